@@ -2,8 +2,6 @@
 //!
 //! The supported interface is the command line and its JSON. This library only offers the entry point.
 
-#![cfg_attr(not(unix), allow(dead_code, unused_variables, reason = "only Unix relays a command's output"))]
-
 mod agents;
 mod canary;
 mod claims;

@@ -8,7 +8,7 @@ use serde_json::Value;
 use crate::edit;
 use crate::error::{Error, Result};
 use crate::git::holds_repository;
-use crate::host::Host;
+use crate::host::{Host, system};
 use crate::runners::Purpose;
 
 const VERSION: u64 = 1;
@@ -37,7 +37,7 @@ pub struct Hooks {
 
 pub fn user_file(host: &Host) -> Option<PathBuf> {
     let chosen = host.var("XDG_CONFIG_HOME").map(PathBuf::from).filter(|path| path.is_absolute());
-    let usual = || if cfg!(windows) { host.path_var("APPDATA") } else { Some(host.home()?.join(".config")) };
+    let usual = || if system::IS_WINDOWS { host.path_var("APPDATA") } else { Some(host.home()?.join(".config")) };
     Some(chosen.or_else(usual)?.join("afterrun/config.toml"))
 }
 

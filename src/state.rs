@@ -8,7 +8,7 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
 use crate::error::{Error, Result};
-use crate::host::Host;
+use crate::host::{Host, system};
 
 /// The content of one state file. It must serialise as an object, to which a `version` field is added.
 pub trait State: Serialize + DeserializeOwned + Default {
@@ -104,14 +104,11 @@ pub fn required_folder(host: &Host) -> Result<PathBuf> {
 
 /// Makes a folder, and those above it, that only the user can open.
 pub fn make_private_folder(folder: &Path) -> io::Result<()> {
-    let mut builder = fs::DirBuilder::new();
-    #[cfg(unix)]
-    std::os::unix::fs::DirBuilderExt::mode(&mut builder, 0o700);
-    builder.recursive(true).create(folder)
+    system::creating_folder_with_mode(0o700).recursive(true).create(folder)
 }
 
 fn open_lock(folder: &Path, name: &str) -> io::Result<File> {
-    let mut options = crate::host::creating_with_mode(0o600);
+    let mut options = system::creating_with_mode(0o600);
     make_private_folder(folder)?;
     options.create(true).read(true).append(true).open(folder.join(name))
 }

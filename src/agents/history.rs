@@ -14,7 +14,7 @@ use walkdir::WalkDir;
 use super::layout::{Place, Store};
 use super::stores::{Known, Stores};
 use super::{AGENTS, Agent, projects, snapshots};
-use crate::host::Host;
+use crate::host::{Host, is_another_users, system};
 use crate::session::{AgentName, Session};
 use crate::store::file;
 use crate::store::sqlite::{self, Selections};
@@ -206,17 +206,10 @@ impl History {
 }
 
 /// Whether `path` is another user's, in a `root` that all share, such as the system's temp folder.
-#[cfg(unix)]
 fn is_foreign(path: &Path, root: &Path) -> bool {
-    use std::os::unix::fs::MetadataExt;
     const STICKY: u32 = 0o1000;
-    root.metadata().is_ok_and(|metadata| metadata.mode() & STICKY != 0)
-        && path.symlink_metadata().is_ok_and(|metadata| metadata.uid() != rustix::process::getuid().as_raw())
-}
-
-#[cfg(not(unix))]
-fn is_foreign(_path: &Path, _root: &Path) -> bool {
-    false
+    let mode = root.metadata().ok().and_then(|metadata| system::permissions(&metadata));
+    mode.is_some_and(|mode| mode & STICKY != 0) && is_another_users(path)
 }
 
 /// A log whose database is gone is no sidecar: nothing else would read it.

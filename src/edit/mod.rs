@@ -11,6 +11,7 @@ use serde_json::Value;
 
 use crate::dotenv;
 use crate::error::{Error, Result};
+use crate::host::system;
 use crate::probe::{Unknown, disk};
 
 /// Files whose names end in `.toml` are TOML. Any other is JSON, with comments allowed, or lines.
@@ -170,7 +171,7 @@ fn replace(path: &Path, text: &str) -> io::Result<()> {
     let mut file = tempfile::NamedTempFile::new_in(folder)?;
     file.write_all(text.as_bytes())?;
     if let Ok(old) = path.metadata() {
-        crate::host::copy_owner(&old, file.as_file());
+        let _ = system::copy_owner(&old, file.as_file());
         file.as_file().set_permissions(old.permissions())?;
     }
     file.as_file().sync_all()?;

@@ -1,11 +1,12 @@
 //! Replaces a zstd file, which cannot be edited in place, with an erased one.
 
-use std::fs::{self, File, OpenOptions};
+use std::fs::{self, File};
 use std::io;
 use std::path::{Path, PathBuf};
 
 use super::plan::Plan;
 use super::target::{self, Target};
+use crate::host::system;
 
 pub fn replace(target: &Target, plan: &Plan) -> io::Result<()> {
     target::require_within_size_limit(target.metadata.len())?;
@@ -36,23 +37,10 @@ pub(super) fn draft_of(path: &Path) -> PathBuf {
 
 /// A draft holds the secrets that are not being erased. Where it can, it gets its name only once it is complete.
 fn write_draft(draft: &Path, fill: impl Fn(&File) -> io::Result<()>) -> io::Result<()> {
-    #[cfg(target_os = "linux")]
-    {
-        use rustix::fs::{AtFlags, CWD, Mode, OFlags, linkat, open};
-        use std::os::fd::AsRawFd;
-        let flags = OFlags::TMPFILE | OFlags::WRONLY | OFlags::CLOEXEC;
-        if let Ok(nameless) = open(draft.with_file_name("."), flags, Mode::RUSR | Mode::WUSR).map(File::from) {
-            fill(&nameless)?;
-            let handle = format!("/proc/self/fd/{}", nameless.as_raw_fd());
-            if linkat(CWD, handle, CWD, draft, AtFlags::SYMLINK_FOLLOW).is_ok() {
-                return Ok(());
-            }
-        }
+    if system::create_whole(draft, &fill)? {
+        return Ok(());
     }
-    let mut options = OpenOptions::new();
-    #[cfg(unix)]
-    std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
-    fill(&options.write(true).create_new(true).open(draft)?)
+    fill(&system::creating_with_mode(0o600).write(true).create_new(true).open(draft)?)
 }
 
 fn fill(draft: &File, target: &Target, plan: &Plan) -> io::Result<()> {
@@ -62,11 +50,7 @@ fn fill(draft: &File, target: &Target, plan: &Plan) -> io::Result<()> {
     encoder.set_pledged_src_size(Some(plan.length))?;
     plan.write(&target.file, &mut encoder)?;
     encoder.finish()?;
-    #[cfg(unix)]
-    {
-        use std::os::unix::fs::{MetadataExt, fchown};
-        fchown(draft, Some(target.metadata.uid()), Some(target.metadata.gid()))?;
-    }
+    system::copy_owner(&target.metadata, draft)?;
     draft.set_permissions(target.metadata.permissions())?;
     draft.set_modified(target.metadata.modified()?)?;
     draft.sync_all()

@@ -1,9 +1,11 @@
 //! The file to be changed, and the reasons to leave it alone.
 
-use std::fs::{File, Metadata, OpenOptions, TryLockError};
+use std::fs::{File, Metadata, TryLockError};
 use std::io;
 use std::path::Path;
 use std::time::SystemTime;
+
+use crate::host::system::{self, Inode};
 
 /// A regular file, reached by its own name and locked against another scrub.
 pub struct Target<'a> {
@@ -15,9 +17,9 @@ pub struct Target<'a> {
 
 impl<'a> Target<'a> {
     pub fn open(path: &'a Path) -> io::Result<Self> {
-        let file = open_unlinked(path, OpenOptions::new().read(true))?;
+        let file = open_unlinked(path, false)?;
         // Some file systems have no locks, and on Windows this one would keep out our own writes.
-        if cfg!(unix) && matches!(file.try_lock(), Err(TryLockError::WouldBlock)) {
+        if !system::IS_WINDOWS && matches!(file.try_lock(), Err(TryLockError::WouldBlock)) {
             return Err(io::Error::new(io::ErrorKind::ResourceBusy, "another program has locked it"));
         }
         let target = Self { path, metadata: file.metadata()?, file };
@@ -30,7 +32,7 @@ impl<'a> Target<'a> {
         if self.metadata.permissions().readonly() {
             return Err(io::Error::new(io::ErrorKind::PermissionDenied, "it is read-only"));
         }
-        let file = open_unlinked(self.path, OpenOptions::new().read(true).write(true))?;
+        let file = open_unlinked(self.path, true)?;
         Stamp::of(&self.metadata)?.require(&file.metadata()?)?;
         Ok(file)
     }
@@ -47,28 +49,33 @@ impl Drop for Target<'_> {
     }
 }
 
-fn open_unlinked(path: &Path, options: &mut OpenOptions) -> io::Result<File> {
+fn open_unlinked(path: &Path, is_writable: bool) -> io::Result<File> {
     match path.symlink_metadata()?.file_type() {
         kind if kind.is_symlink() => return Err(io::Error::other("it is a symbolic link")),
         kind if !kind.is_file() => return Err(io::Error::other("it is not a regular file")),
         _ => {}
     }
     // The path may have become a link or a pipe since the check.
-    #[cfg(unix)]
-    std::os::unix::fs::OpenOptionsExt::custom_flags(
-        options,
-        (rustix::fs::OFlags::NOFOLLOW | rustix::fs::OFlags::NONBLOCK).bits().cast_signed(),
-    );
-    options.open(path)
+    system::opening_without_wait_or_link().read(true).write(is_writable).open(path)
 }
 
 /// What changes when a file is written, replaced or linked.
 #[derive(PartialEq)]
-pub struct Stamp(u64, SystemTime, Option<(u64, u64, u64)>);
+pub struct Stamp {
+    length: u64,
+    modified: SystemTime,
+    inode: Option<Inode>,
+    hard_links: Option<u64>,
+}
 
 impl Stamp {
     pub fn of(metadata: &Metadata) -> io::Result<Self> {
-        Ok(Self(metadata.len(), metadata.modified()?, identity(metadata)))
+        Ok(Self {
+            length: metadata.len(),
+            modified: metadata.modified()?,
+            inode: system::inode(metadata),
+            hard_links: system::hard_links(metadata),
+        })
     }
 
     pub fn require(&self, now: &Metadata) -> io::Result<()> {
@@ -76,25 +83,9 @@ impl Stamp {
     }
 }
 
-/// The device, the inode and the number of names.
-#[cfg(unix)]
-fn identity(metadata: &Metadata) -> Option<(u64, u64, u64)> {
-    use std::os::unix::fs::MetadataExt;
-    Some((metadata.dev(), metadata.ino(), metadata.nlink()))
-}
-
-#[cfg(not(unix))]
-fn identity(_: &Metadata) -> Option<(u64, u64, u64)> {
-    None
-}
-
 /// Refuses to write up to `end` if the system would answer by killing the process.
 pub fn require_within_size_limit(end: u64) -> io::Result<()> {
-    #[cfg(unix)]
-    let limit = rustix::process::getrlimit(rustix::process::Resource::Fsize).current;
-    #[cfg(not(unix))]
-    let limit: Option<u64> = None;
-    match limit {
+    match system::file_size_limit() {
         Some(limit) if end > limit => {
             Err(io::Error::new(io::ErrorKind::FileTooLarge, "it is larger than `ulimit -f` allows to write"))
         }

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use super::stores::{Repair, Store, set_excluded};
 use crate::edit::{Draft, Made};
 use crate::error::{Error, Result};
-use crate::host::{self, Host};
+use crate::host::{self, Host, system};
 use crate::report::{Document, NextStep, Outcome, Report, Row, Section, Tone};
 use crate::state::{self, State};
 use crate::text::count;
@@ -201,11 +201,11 @@ fn private(mode: u32) -> u32 {
 }
 
 fn mode_of(path: &Path) -> Option<u32> {
-    host::permissions(&path.metadata().ok()?)
+    system::permissions(&path.metadata().ok()?)
 }
 
 fn set_mode(path: &Path, mode: u32) -> Result<()> {
-    host::set_permissions(path, mode).map_err(|error| Error::io("change the mode of", path, &error))
+    host::set_mode(path, mode).map_err(|error| Error::io("change the mode of", path, &error))
 }
 
 fn backup_failed(path: &Path) -> Error {

@@ -8,6 +8,7 @@ use super::command::{path_from, quoted};
 use super::index::{Index, IndexRecord};
 use super::status::{self, Entry, OnDisk};
 use super::{Failure, Repository, blob, holds_repository, lfs};
+use crate::host::system;
 
 /// Paths are relative to the repository's root.
 #[derive(Debug, Default)]
@@ -164,6 +165,6 @@ fn link_matches(repository: &Repository, entry: &IndexEntry) -> Result<bool, Fai
 }
 
 fn mode_matches(repository: &Repository, mode: &[u8], metadata: &Metadata) -> bool {
-    crate::host::permissions(metadata).is_none_or(|permissions| (permissions & 0o100 != 0) == (mode == b"100755"))
+    system::permissions(metadata).is_none_or(|permissions| (permissions & 0o100 != 0) == (mode == b"100755"))
         || repository.config().value("core.filemode") == Some("false")
 }

@@ -1,6 +1,6 @@
 //! The one place that builds git commands.
 
-use std::ffi::{OsStr, OsString};
+use std::ffi::OsStr;
 use std::fmt;
 use std::fs::File;
 use std::path::{Path, PathBuf};
@@ -8,9 +8,9 @@ use std::process::{Command, Output};
 use std::time::Duration;
 
 use crate::error::Error;
-use crate::host::{Host, process};
+use crate::host::{Host, process, system};
 
-const NOWHERE: &str = if cfg!(windows) { "NUL" } else { "/dev/null" };
+const NOWHERE: &str = if system::IS_WINDOWS { "NUL" } else { "/dev/null" };
 
 /// Set by git for its hooks, or by a user for another repository. They would point us at the wrong data.
 const DROPPED_VARIABLES: &[&str] = &[
@@ -249,15 +249,8 @@ pub(super) fn records(output: &[u8]) -> impl Iterator<Item = &[u8]> {
     output.split(|&byte| byte == 0).filter(|record| !record.is_empty())
 }
 
-pub(super) fn os_string(bytes: &[u8]) -> OsString {
-    #[cfg(unix)]
-    return <OsStr as std::os::unix::ffi::OsStrExt>::from_bytes(bytes).to_owned();
-    #[cfg(not(unix))]
-    return String::from_utf8_lossy(bytes).into_owned().into();
-}
-
 pub fn path_from(bytes: &[u8]) -> PathBuf {
-    os_string(bytes).into()
+    system::os_string(bytes).into()
 }
 
 /// A path in git's C-style quotes, for lists in which a line break or a colon would end it.

@@ -3,7 +3,8 @@
 use std::collections::BTreeSet;
 use std::ffi::OsString;
 
-use super::command::{Failure, Git, os_string};
+use super::command::{Failure, Git};
+use crate::host::system;
 
 #[derive(Default)]
 pub struct Config {
@@ -66,7 +67,7 @@ impl Setting {
         let key = parts.next().unwrap_or_default();
         Self {
             key: text(key),
-            raw_key: os_string(key),
+            raw_key: system::os_string(key),
             // A key without a value is true.
             value: text(parts.next().unwrap_or(b"true")),
             scope: text(scope),

@@ -14,6 +14,7 @@ use super::changes::Changes;
 use super::command::{Failure, path_from, quoted, records};
 use super::index::{Index, IndexRecord};
 use super::repository::{Repository, holds_repository};
+use crate::host::system;
 use crate::text::hex;
 
 const GONE: &str = "000000";
@@ -216,7 +217,7 @@ impl Disk<'_> {
 
     fn mode(&self, file: &Metadata, recorded: &str) -> &'static str {
         let is_off = |key| self.repository.config().value(key) == Some("false");
-        let is_program = match crate::host::permissions(file).filter(|_| !is_off("core.filemode")) {
+        let is_program = match system::permissions(file).filter(|_| !is_off("core.filemode")) {
             Some(permissions) => permissions & 0o100 != 0,
             None => recorded == PROGRAM,
         };

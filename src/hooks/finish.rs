@@ -11,7 +11,7 @@ use super::{Call, memory};
 use crate::agents::{self, Change, Live};
 use crate::error::{Error, Result};
 use crate::git::Repository;
-use crate::host::{Host, process};
+use crate::host::{Host, process, system};
 use crate::settings::Settings;
 use crate::{state, work};
 
@@ -47,7 +47,7 @@ pub fn begin(call: &Call, is_end: bool) -> Result<()> {
         if is_end { "ended" } else { "started" },
         &call.notice.session,
     ]);
-    process::set_apart(&mut command);
+    system::set_apart(&mut command);
     let spawned = command.stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::null()).spawn();
     let mut child = spawned.map_err(|error| Error::io("start", "afterrun".as_ref(), &error))?;
     // The machine may go when the client does, so the push is waited for. The process says when that is over.

@@ -3,6 +3,8 @@
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, LazyLock};
 
+use super::system;
+
 static IS_REQUESTED: LazyLock<Arc<AtomicBool>> = LazyLock::new(Arc::default);
 
 /// While one exists, Ctrl-C and its like make every program that we run fail at once, and end nothing else.
@@ -30,12 +32,7 @@ pub fn is_requested() -> bool {
 fn ends_us() -> &'static AtomicBool {
     static ENDS_US: LazyLock<Arc<AtomicBool>> = LazyLock::new(|| {
         let ends_us = Arc::new(AtomicBool::new(true));
-        // Without a handler the signal ends us as it always did.
-        #[cfg(unix)]
-        for signal in [signal_hook::consts::SIGINT, signal_hook::consts::SIGTERM] {
-            let _ = signal_hook::flag::register_conditional_default(signal, Arc::clone(&ends_us));
-            let _ = signal_hook::flag::register(signal, Arc::clone(&IS_REQUESTED));
-        }
+        system::catch_interrupts(&ends_us, &IS_REQUESTED);
         ends_us
     });
     &ENDS_US

@@ -1,16 +1,15 @@
 //! The machine we run on. Everything else asks it for the environment, so tests and the demo can swap that out.
 #![expect(clippy::disallowed_methods, reason = "the one place that reads the real environment")]
 
-mod files;
 pub mod interrupt;
 pub mod process;
+pub mod system;
 
 use std::collections::BTreeMap;
 use std::ffi::{OsStr, OsString};
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-pub use self::files::{attribute, copy_owner, creating_with_mode, link, permissions, set_permissions};
 use crate::error::{Error, Result};
 
 /// No `Debug`: the environment holds secrets.
@@ -69,7 +68,7 @@ impl Host {
     }
 
     pub fn home(&self) -> Option<PathBuf> {
-        self.path_var(if cfg!(windows) { "USERPROFILE" } else { "HOME" })
+        self.path_var(if system::IS_WINDOWS { "USERPROFILE" } else { "HOME" })
     }
 
     pub fn temp_dir(&self) -> PathBuf {
@@ -86,8 +85,9 @@ impl Host {
     pub fn scratch_dir(&self) -> Result<tempfile::TempDir> {
         let parent = self.temp_dir();
         let mut builder = tempfile::Builder::new();
-        #[cfg(unix)]
-        builder.permissions(std::os::unix::fs::PermissionsExt::from_mode(0o700));
+        if let Some(private) = system::permissions_of_mode(0o700) {
+            builder.permissions(private);
+        }
         builder.prefix("afterrun-").tempdir_in(&parent).map_err(|error| {
             Error::new(
                 format!("cannot make a temporary folder in {}: {error}", parent.display()),
@@ -113,10 +113,21 @@ impl Host {
     }
 }
 
+/// Does nothing on a system that has no such modes.
+pub fn set_mode(path: &Path, bits: u32) -> std::io::Result<()> {
+    system::permissions_of_mode(bits).map_or(Ok(()), |permissions| std::fs::set_permissions(path, permissions))
+}
+
+/// Whether `path` itself, and not what it links to, is known to be another user's.
+pub fn is_another_users(path: &Path) -> bool {
+    let owner = path.symlink_metadata().ok().and_then(|metadata| system::owner(&metadata));
+    owner.zip(system::ourselves()).is_some_and(|(owner, ourselves)| owner.user != ourselves.user)
+}
+
 fn canonical_name(name: &OsStr) -> OsString {
-    if cfg!(windows) { name.to_ascii_uppercase() } else { name.to_owned() }
+    if system::IS_WINDOWS { name.to_ascii_uppercase() } else { name.to_owned() }
 }
 
 fn is_executable(path: &Path) -> bool {
-    path.metadata().is_ok_and(|file| file.is_file() && permissions(&file).is_none_or(|bits| bits & 0o111 != 0))
+    path.metadata().is_ok_and(|file| file.is_file() && system::permissions(&file).is_none_or(|bits| bits & 0o111 != 0))
 }

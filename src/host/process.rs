@@ -7,7 +7,7 @@ use std::sync::mpsc::{self, Receiver};
 use std::thread;
 use std::time::{Duration, Instant};
 
-use super::interrupt;
+use super::{interrupt, system};
 
 #[derive(Debug)]
 pub enum Failure {
@@ -29,7 +29,7 @@ pub struct Files {
 
 pub fn run_with(mut command: Command, input: &[u8], files: Files, deadline: Duration) -> Result<Output, Failure> {
     let end = Instant::now() + deadline;
-    set_apart(&mut command);
+    system::set_apart(&mut command);
     let typed = || if input.is_empty() { Stdio::null() } else { Stdio::piped() };
     command
         .stdin(files.input.map_or_else(typed, Stdio::from))
@@ -45,12 +45,6 @@ pub fn run_with(mut command: Command, input: &[u8], files: Files, deadline: Dura
         kill(&mut child);
     }
     output
-}
-
-/// Gives it a process group of its own, so that it can be killed with all that it starts, and is not killed with us.
-pub fn set_apart(command: &mut Command) {
-    #[cfg(unix)]
-    std::os::unix::process::CommandExt::process_group(command, 0);
 }
 
 fn collect(child: &mut Child, end: Instant) -> Result<Output, Failure> {
@@ -91,9 +85,8 @@ fn drain(pipe: Option<impl Read + Send + 'static>) -> Receiver<io::Result<Vec<u8
 }
 
 fn kill(child: &mut Child) {
-    // Each of these fails only when the process is gone already.
-    #[cfg(unix)]
-    let _ = rustix::process::kill_process_group(rustix::process::Pid::from_child(child), rustix::process::Signal::KILL);
+    system::kill_descendants(child);
+    // These fail only when the process is gone already.
     let _ = child.kill();
     let _ = child.wait();
 }

@@ -3,14 +3,12 @@
 use sysinfo::System;
 
 use super::{Observed, Unknown, disk};
-use crate::host::Host;
+use crate::host::{Host, system};
 
 /// The user's and the group's id.
 pub fn ids() -> Observed<(u32, u32)> {
-    #[cfg(unix)]
-    return Ok((rustix::process::geteuid().as_raw(), rustix::process::getegid().as_raw()));
-    #[cfg(not(unix))]
-    return Err(Unknown("this system has no such ids".into()));
+    let ourselves = system::ourselves().ok_or_else(|| Unknown("this system has no such ids".into()))?;
+    Ok((ourselves.user, ourselves.group))
 }
 
 pub fn user(host: &Host) -> Observed<String> {
@@ -37,7 +35,7 @@ pub fn boot() -> String {
 }
 
 pub fn locale(host: &Host) -> Observed<String> {
-    first_set(host, &["LC_ALL", "LC_CTYPE", "LANG"]).or(cfg!(unix).then(|| "C".into())).ok_or_else(not_told)
+    first_set(host, &["LC_ALL", "LC_CTYPE", "LANG"]).or((!system::IS_WINDOWS).then(|| "C".into())).ok_or_else(not_told)
 }
 
 pub fn time_zone(host: &Host) -> Observed<String> {

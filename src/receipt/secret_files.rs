@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use super::Observer;
 use super::format::SecretFile;
 use crate::dotenv::{self, Entry};
-use crate::host::{self, Host};
+use crate::host::{Host, system};
 use crate::probe::{Observed, disk};
 use crate::text::is_listed;
 
@@ -35,7 +35,7 @@ pub(super) fn describe(observer: &Observer, mut paths: BTreeSet<PathBuf>) -> BTr
         let found = path.metadata().ok().filter(|found| found.is_file())?;
         let file = SecretFile {
             bytes: found.len(),
-            mode: host::permissions(&found).map(|bits| format!("{bits:o}")),
+            mode: system::permissions(&found).map(|bits| format!("{bits:o}")),
             modified: found.modified().ok().and_then(|time| time.try_into().ok()),
             keys: is_dotenv(disk::name(&path)).then(|| keys(observer.host, &path).into()),
         };

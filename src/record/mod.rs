@@ -1,7 +1,7 @@
 //! Running a user's command untouched, and keeping a receipt of it.
 
 mod output;
-#[cfg(unix)]
+#[cfg_attr(not(unix), path = "inherit.rs")]
 mod relay;
 
 use std::ffi::OsString;
@@ -11,9 +11,9 @@ use std::time::Instant;
 
 use jiff::Timestamp;
 
-use self::output::Stream;
+use self::output::Streams;
 use crate::error::Result;
-use crate::host::Host;
+use crate::host::{Host, system};
 use crate::key::Key;
 use crate::probe::Unknown;
 use crate::receipt::format::{Fact, Receipt, Run, Tool};
@@ -28,7 +28,7 @@ pub struct Ran {
     pub status: ExitStatus,
     began: Timestamp,
     duration_ms: u64,
-    streams: Result<Vec<Stream>, Unknown>,
+    streams: Streams,
 }
 
 /// Runs `argv`, which is not empty, with our standard streams. It fails only if the command cannot be started.
@@ -37,10 +37,7 @@ pub fn run(host: &Host, argv: &[OsString], places: &Places) -> io::Result<Ran> {
     let mut command = host.command(program.as_ref());
     command.args(args);
     let (began, clock) = (Timestamp::now(), Instant::now());
-    #[cfg(unix)]
     let (status, streams) = relay::run(command, places)?;
-    #[cfg(not(unix))]
-    let (status, streams) = (command.status()?, Err(Unknown("output is not recorded on this system".into())));
     let duration_ms = clock.elapsed().as_millis().try_into().unwrap_or(u64::MAX);
     let argv = argv.iter().map(|word| word.to_string_lossy().into_owned()).collect();
     Ok(Ran { argv, status, began, duration_ms, streams })
@@ -63,7 +60,7 @@ impl Ran {
             argv: masked_words(&self.argv, redactor).iter().map(|word| places.shown(word)).collect(),
             argv_digest: key.fingerprint(format!("argv\0{}", neutral.join("\0")).as_bytes()),
             exit_code: self.status.code(),
-            signal: signal(self.status),
+            signal: system::fatal_signal(self.status),
             duration_ms: self.duration_ms,
             tests: streams.as_ref().ok().and_then(|streams| output::test_counts(streams)),
             output: streams.map(output::digest).into(),
@@ -85,7 +82,7 @@ impl Ran {
             command,
             began: self.began,
             ended: Timestamp::now(),
-            exit_code: self.status.code().or(signal(self.status).map(|signal| 128 + signal)),
+            exit_code: self.exit_code(),
             summary: redactor.redact(&summary).into_owned(),
             content: content.clone(),
             lists_files: true,
@@ -95,18 +92,14 @@ impl Ran {
 
     /// Ends this process as the command ended. It returns only if that was with an exit code.
     pub fn end_likewise(&self) -> u8 {
-        #[cfg(unix)]
-        signal(self.status).into_iter().for_each(relay::die_of);
-        let code = self.status.code().or(signal(self.status).map(|signal| 128 + signal));
-        code.and_then(|code| code.try_into().ok()).unwrap_or(u8::MAX)
+        system::fatal_signal(self.status).into_iter().for_each(relay::die_of);
+        self.exit_code().and_then(|code| code.try_into().ok()).unwrap_or(u8::MAX)
     }
-}
 
-fn signal(status: ExitStatus) -> Option<i32> {
-    #[cfg(unix)]
-    return std::os::unix::process::ExitStatusExt::signal(&status);
-    #[cfg(not(unix))]
-    return None;
+    /// As a shell reports it.
+    fn exit_code(&self) -> Option<i32> {
+        self.status.code().or(system::fatal_signal(self.status).map(|signal| 128 + signal))
+    }
 }
 
 /// Masks the words as one line, since `--password` marks the word after it, and takes the line apart again.

@@ -1,10 +1,12 @@
 //! What is kept of a command's output: hashes, and the lines that report results.
+#![cfg_attr(not(unix), allow(dead_code, reason = "only `relay.rs` feeds a stream"))]
 
 use std::sync::LazyLock;
 
 use regex::Regex;
 use sha2::{Digest, Sha256};
 
+use crate::probe::Unknown;
 use crate::receipt::Places;
 use crate::receipt::format::{Output, TestCounts};
 use crate::runners::{self, Reading, Tally};
@@ -15,6 +17,8 @@ const BATCH: usize = 1 << 20;
 const MOST_READINGS: usize = 100_000;
 /// What differs between two runs that did the same: dates, times of day, and durations.
 const UNSTEADY: &str = r"\d{4}-\d\d-\d\d([T ]\d\d:\d\d[\d:.,]*(Z|[+-]\d\d:?\d\d)?)?|\b\d+:\d\d:\d\d([.,]\d+)?|\b(\d+m ?)?\d+([.,]\d+)? ?(ns|µs|us|ms|s|secs?|seconds?)\b|duration_ms:? [\d.]+";
+
+pub type Streams = Result<Vec<Stream>, Unknown>;
 
 #[derive(Default)]
 pub struct Stream {

@@ -17,7 +17,7 @@ use signal_hook::consts::{SIGCHLD, SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SI
 use signal_hook::iterator::SignalsInfo;
 use signal_hook::iterator::exfiltrator::WithOrigin;
 
-use super::output::Stream;
+use super::output::{Stream, Streams};
 use crate::probe::Unknown;
 use crate::receipt::Places;
 
@@ -25,8 +25,6 @@ use crate::receipt::Places;
 const TICK: Timespec = Timespec { tv_sec: 0, tv_nsec: 50_000_000 };
 /// No pipe holds more, so anything beyond this was written after the command ended.
 const MOST_LEFT_IN_PIPE: usize = 1 << 20;
-
-type Streams = Result<Vec<Stream>, Unknown>;
 
 pub fn run(mut command: Command, places: &Places) -> io::Result<(ExitStatus, Streams)> {
     let (stdout, stderr) = (io::stdout(), io::stderr());

@@ -7,21 +7,19 @@ use std::path::{Path, PathBuf};
 
 use super::STANDARD_INPUT;
 use super::coverage::{Coverage, Gap};
+use crate::host::system::{self, Inode};
 
 /// The same for all names of one file or folder.
 #[derive(PartialEq, Eq, Hash)]
-pub struct Identity(#[cfg(unix)] (u64, u64), #[cfg(not(unix))] PathBuf);
+pub enum Identity {
+    Inode(Inode),
+    RealPath(PathBuf),
+}
 
 impl Identity {
-    #[cfg(unix)]
-    pub fn of(_path: &Path, metadata: &Metadata) -> Self {
-        use std::os::unix::fs::MetadataExt;
-        Self((metadata.dev(), metadata.ino()))
-    }
-
-    #[cfg(not(unix))]
-    pub fn of(path: &Path, _metadata: &Metadata) -> Self {
-        Self(path.canonicalize().unwrap_or_else(|_| path.to_owned()))
+    pub fn of(path: &Path, metadata: &Metadata) -> Self {
+        let real_path = || Self::RealPath(path.canonicalize().unwrap_or_else(|_| path.to_owned()));
+        system::inode(metadata).map_or_else(real_path, Self::Inode)
     }
 }
 

@@ -7,6 +7,7 @@ use std::path::Path;
 
 use crate::agents::{self, Change, Filter, HistoryFile, Live, Obstacle, Stores};
 use crate::host::Host;
+use crate::host::system::{self, Inode};
 use crate::text::shell_quote;
 
 /// The machine as it was when this was made.
@@ -17,8 +18,6 @@ pub struct Obstacles<'a> {
     /// How many names each file that has several has among the histories.
     names: OnceCell<HashMap<Inode, u64>>,
 }
-
-type Inode = (u64, u64);
 
 impl<'a> Obstacles<'a> {
     pub fn new(host: &'a Host) -> Self {
@@ -88,14 +87,7 @@ fn quoted(path: &Path) -> String {
 }
 
 /// For a file with several names: which file it is, and how many it has.
-#[cfg(unix)]
 fn hard_links(path: &Path) -> Option<(Inode, u64)> {
-    use std::os::unix::fs::MetadataExt;
-    let metadata = path.metadata().ok().filter(|metadata| metadata.is_file() && metadata.nlink() > 1)?;
-    Some(((metadata.dev(), metadata.ino()), metadata.nlink()))
-}
-
-#[cfg(not(unix))]
-fn hard_links(_path: &Path) -> Option<(Inode, u64)> {
-    None
+    let metadata = path.metadata().ok().filter(|metadata| metadata.is_file())?;
+    system::inode(&metadata).zip(system::hard_links(&metadata).filter(|&count| count > 1))
 }

@@ -1,10 +1,12 @@
 //! Opening files that someone else wrote: they may be compressed, huge, or not files at all.
 
-use std::fs::{File, OpenOptions};
+use std::fs::File;
 use std::io::{self, Read, Seek, SeekFrom};
 use std::path::Path;
 
 use jiff::Timestamp;
+
+use crate::host::system;
 
 const LARGEST_SETTINGS: u64 = 4 << 20;
 const LARGEST_UTF16: u64 = 256 << 20;
@@ -15,11 +17,8 @@ pub const ZSTD_MAGIC: [u8; 4] = [0x28, 0xb5, 0x2f, 0xfd];
 /// Opens a regular file. A pipe or a device, which could block or never end, is an error.
 pub fn open_regular(path: &Path) -> io::Result<File> {
     require_regular(&path.metadata()?)?;
-    let mut options = OpenOptions::new();
     // The path may have become a pipe since the check.
-    #[cfg(unix)]
-    std::os::unix::fs::OpenOptionsExt::custom_flags(&mut options, rustix::fs::OFlags::NONBLOCK.bits().cast_signed());
-    let file = options.read(true).open(path)?;
+    let file = system::opening_without_wait().read(true).open(path)?;
     require_regular(&file.metadata()?)?;
     Ok(file)
 }

@@ -109,3 +109,14 @@ fn no_agent_is_named_outside_its_module_and_the_registry() {
     }
     assert_eq!(strays, [""; 0]);
 }
+
+#[test]
+fn platform_code_stays_in_its_two_places() {
+    let condition = regex::Regex::new(r"cfg(!|_attr)?\((not\()?(unix|windows|target_)").unwrap();
+    let tests = regex::Regex::new(r"(?s)#\[cfg\(test\)\]\s*(#\[cfg\(.*?\)\]\s*)?mod tests(;| \{.*)").unwrap();
+    let is_exempt = |path: &Path| path.ends_with("tests.rs") || path.parent().unwrap().ends_with("host/system");
+    let strays = sources().into_iter().filter(|(module, path, text)| {
+        module != "record" && !is_exempt(path) && condition.is_match(&tests.replace_all(text, ""))
+    });
+    assert_eq!(strays.map(|(_, path, _)| path).collect::<Vec<_>>(), Vec::<PathBuf>::new());
+}

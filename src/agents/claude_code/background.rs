@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use super::shell_result::is_truncated;
 use crate::agents::builder::{Builder, Handle, Reply};
 use crate::agents::{number_after, tagged, text_of};
-use crate::host::Host;
+use crate::host::{Host, system};
 use crate::session::{Action, Ending};
 use crate::store::{Json, file};
 
@@ -79,7 +79,7 @@ impl<'a> Tasks<'a> {
     fn client_folder<'p>(&self, path: &'p Path) -> Option<&'p Path> {
         let folder = path.parent().filter(|it| it.ends_with("tasks") && path.extension() == Some("output".as_ref()))?;
         let real = folder.canonicalize().ok()?;
-        let fixed = cfg!(target_os = "macos").then(|| "/tmp".into());
+        let fixed = system::IS_MACOS.then(|| "/tmp".into());
         let bases = [self.host.path_var("CLAUDE_CODE_TMPDIR"), Some(self.host.temp_dir()), fixed];
         let mut inner = bases.iter().flatten().filter_map(|base| real.strip_prefix(base.canonicalize().ok()?).ok());
         inner.any(|inner| inner.to_string_lossy().starts_with("claude")).then_some(folder)

@@ -4,7 +4,7 @@ use std::path::Path;
 
 use super::places;
 use crate::agents::live::{Client, Processes, markers_in, read_marker};
-use crate::host::Host;
+use crate::host::{Host, system};
 
 pub fn clients(host: &Host, processes: &Processes) -> Vec<Client> {
     let markers = places::roots(host).into_iter().flat_map(|root| markers_in(&root.join("sessions"), "", ".json"));
@@ -15,7 +15,7 @@ fn client(path: &Path, pid: u32, processes: &Processes) -> Option<Client> {
     read_marker(path, |marker| {
         let start = marker.get("procStart");
         let process = match start.word().parse().ok().or_else(|| start.number()) {
-            Some(ticks) if cfg!(target_os = "linux") => processes.started_at_tick(pid, ticks),
+            Some(ticks) if system::IS_LINUX => processes.started_at_tick(pid, ticks),
             _ => processes.author_of(path, pid),
         };
         Some(Client::in_session(marker.get("sessionId").word(), Some(process?)))

@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use crate::agents::Holds;
 use crate::agents::layout::Place::{History, Login, Other};
 use crate::agents::layout::{Layout, Store};
-use crate::host::Host;
+use crate::host::{Host, is_another_users, system};
 
 static ROOT: Layout = Layout {
     folder: ".claude",
@@ -87,22 +87,14 @@ fn temp_folders(host: &Host) -> Vec<PathBuf> {
     let mut bases = vec![host.temp_dir()];
     bases.extend(host.path_var("CLAUDE_CODE_TMPDIR"));
     // There the client passes over the folder that the system gives each user.
-    if cfg!(target_os = "macos") && host.temp_dir().starts_with("/var/folders") {
+    if system::IS_MACOS && host.temp_dir().starts_with("/var/folders") {
         bases.push("/tmp".into());
     }
     bases.iter().flat_map(|base| own_folders_in(base)).collect()
 }
 
 /// Anyone can make a folder of our name in a shared place, so its owner counts. Older releases left out the user's id.
-#[cfg(unix)]
 fn own_folders_in(base: &std::path::Path) -> Vec<PathBuf> {
-    use std::os::unix::fs::MetadataExt;
-    let user = rustix::process::getuid().as_raw();
-    let is_foreign = |folder: &PathBuf| folder.symlink_metadata().is_ok_and(|metadata| metadata.uid() != user);
-    [base.join(format!("claude-{user}")), base.join("claude")].into_iter().filter(|it| !is_foreign(it)).collect()
-}
-
-#[cfg(not(unix))]
-fn own_folders_in(base: &std::path::Path) -> Vec<PathBuf> {
-    vec![base.join("claude"), base.join("claude-0")]
+    let user = system::ourselves().map_or(0, |ourselves| ourselves.user);
+    [base.join(format!("claude-{user}")), base.join("claude")].into_iter().filter(|it| !is_another_users(it)).collect()
 }

@@ -3,6 +3,7 @@
 use std::io::{self, ErrorKind, Read};
 use std::path::Path;
 
+use crate::host::system;
 use crate::store::file::open_regular;
 use crate::store::sqlite;
 
@@ -28,7 +29,7 @@ pub fn require_rewritable(path: &Path) -> io::Result<()> {
         return Err(in_use());
     }
     let size = sqlite::files_of(path).iter().filter_map(|file| file.metadata().ok()).map(|it| it.len()).sum();
-    require_room(size, free_space(path))
+    require_room(size, system::free_space(path))
 }
 
 pub fn in_use() -> io::Error {
@@ -46,17 +47,6 @@ pub fn require_room(size: u64, free: Option<u64>) -> io::Result<()> {
     let (needed, free) = (needed.div_ceil(1 << 20), free >> 20);
     let message = format!("rewriting the database takes {needed} MiB of free disk space, and there are {free} MiB");
     Err(io::Error::new(ErrorKind::StorageFull, message))
-}
-
-#[cfg(unix)]
-fn free_space(path: &Path) -> Option<u64> {
-    let disk = rustix::fs::statvfs(path).ok().filter(|disk| disk.f_blocks > 0)?;
-    Some(disk.f_bavail.saturating_mul(disk.f_frsize))
-}
-
-#[cfg(not(unix))]
-fn free_space(_: &Path) -> Option<u64> {
-    None
 }
 
 /// An idle client holds no lock unless the database has a log. Only where `/proc` lists open files can it be seen.

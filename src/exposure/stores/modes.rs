@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 
 use super::{ExposureKind, Repair, Store};
 use crate::agents::{Holds, Kept};
+use crate::host::system;
 use crate::probe::{disk, platform};
 use crate::text::count;
 
@@ -35,7 +36,7 @@ impl Groups {
         };
         let mut groups: HashMap<_, _> =
             table("/etc/group").iter().filter_map(|row| Some((row[2].parse().ok()?, is_shared(row)))).collect();
-        groups.extend(cfg!(target_os = "macos").then_some((STAFF, true)));
+        groups.extend(system::IS_MACOS.then_some((STAFF, true)));
         Self(groups)
     }
 }
@@ -57,20 +58,14 @@ enum Access {
     Everyone,
 }
 
-#[cfg(unix)]
 fn gate(path: &Path) -> Option<Gate> {
-    use std::os::unix::fs::MetadataExt;
     let found = path.metadata().ok()?;
+    let (mode, group) = (system::permissions(&found)?, system::owner(&found)?.group);
     let needed = if found.is_dir() { 0o1 } else { 0o4 };
-    let is_open_to_group = found.mode() & (needed << 3) != 0;
+    let is_open_to_group = mode & (needed << 3) != 0;
     // With an ACL, the group's bits are the most that it can grant.
-    let has_acl = is_open_to_group && crate::host::attribute(path, "system.posix_acl_access").is_some();
-    Some(Gate { group: found.gid(), is_open_to_group, is_open_to_others: found.mode() & needed != 0, has_acl })
-}
-
-#[cfg(not(unix))]
-fn gate(_: &Path) -> Option<Gate> {
-    None
+    let has_acl = is_open_to_group && system::attribute(path, "system.posix_acl_access").is_some();
+    Some(Gate { group, is_open_to_group, is_open_to_others: mode & needed != 0, has_acl })
 }
 
 fn access(gates: &[Gate], groups: &Groups) -> Access {
@@ -118,7 +113,7 @@ pub fn check(kept: &Kept, groups: &Groups, store: &mut Store) {
     let first_word = kept.agent.id.split('-').next().unwrap_or_default();
     let is_its_own = !kept.is_project && disk::name(&kept.root).to_lowercase().contains(first_word);
     let places = if is_its_own { vec![kept.root.clone()] } else { kept.tops() };
-    store.repairs.extend(places.into_iter().filter(|_| cfg!(unix)).map(Repair::MakePrivate));
+    store.repairs.extend(places.into_iter().filter(|_| !system::IS_WINDOWS).map(Repair::MakePrivate));
 }
 
 #[cfg(test)]

@@ -7,7 +7,7 @@ use super::repositories::escaped;
 use super::{ExposureKind, Repair, Store};
 use crate::agents::Kept;
 use crate::edit::{self, Change};
-use crate::host::Host;
+use crate::host::{Host, system};
 use crate::probe::disk;
 
 /// What marks the top of a synced folder.
@@ -113,6 +113,6 @@ fn is_ignored(folder: &Path, relative: &Path) -> Option<bool> {
 }
 
 fn has_dropbox_mark(path: &Path) -> bool {
-    let is_set = |name| crate::host::attribute(path, name).is_some_and(|value| value.starts_with(b"1"));
+    let is_set = |name| system::attribute(path, name).is_some_and(|value| value.starts_with(b"1"));
     ["user.com.dropbox.ignored", "com.dropbox.ignored"].into_iter().any(is_set)
 }

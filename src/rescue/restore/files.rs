@@ -5,7 +5,7 @@ use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 
 use crate::git::{Failure, Repository, each_object, path_from};
-use crate::host;
+use crate::host::system;
 pub use crate::rescue::safe_path::check;
 
 /// A file in a git tree.
@@ -47,10 +47,10 @@ pub fn write_all(repository: &Repository, root: &Path, entries: &[Entry], is_pri
         if entry.mode == "120000" {
             let mut target = Vec::new();
             content.take(1 << 16).read_to_end(&mut target)?;
-            return host::link(&path_from(&target), &path);
+            return system::link(&path_from(&target), &path);
         }
         let bits = if entry.mode == "100755" { 0o777 } else { 0o666 };
-        let mut options = host::creating_with_mode(if is_private { bits & 0o700 } else { bits });
+        let mut options = system::creating_with_mode(if is_private { bits & 0o700 } else { bits });
         io::copy(content, &mut options.write(true).create_new(true).open(path)?).map(drop)
     })
 }

@@ -137,7 +137,7 @@ impl Checkout<'_> {
             let bits = str::from_utf8(bits).ok().and_then(|bits| u32::from_str_radix(bits, 8).ok());
             let file = files::existing(self.root, &path_from(&path[1..])).filter(|it| it.is_file() && !it.is_symlink());
             if let Some((bits, file)) = bits.zip(file) {
-                crate::host::set_permissions(&file, bits & 0o777)?;
+                crate::host::set_mode(&file, bits & 0o777)?;
             }
         }
         Ok(())

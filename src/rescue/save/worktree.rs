@@ -7,6 +7,7 @@ use super::capture::{Capture, Draft};
 use super::import::Tree;
 use crate::git::{Changes, Content, Failure, IndexRecord, Repository, Scratch, Version};
 use crate::git::{commits_behind, holds_repository, operation, path_from};
+use crate::host::system;
 use crate::receipt::format::is_object_id;
 use crate::rescue::manifest::{PATTERN_FILES, Worktree, list};
 use crate::rescue::safe_path;
@@ -219,7 +220,7 @@ pub fn capture_includes(capture: &mut Capture, worktrees: &[&Repository], draft:
     let (places, files): (Vec<_>, Vec<_>) = files.into_iter().unzip();
     for ((place, file), id) in places.iter().zip(&files).zip(store(capture, &draft.scratch, &files)?) {
         let is_program =
-            file.metadata().ok().and_then(|it| crate::host::permissions(&it)).is_some_and(|bits| bits & 0o100 != 0);
+            file.metadata().ok().and_then(|it| system::permissions(&it)).is_some_and(|bits| bits & 0o100 != 0);
         match id {
             Ok(id) => draft.tree.put(place, if is_program { "100755" } else { "100644" }, &id),
             Err(reason) => {
@@ -306,7 +307,6 @@ fn put(tree: &mut Tree, place: &Path, file: &Path, version: &Version) -> Result<
 
 fn unusual_permissions(root: &Path, path: &Path) -> Option<Vec<u8>> {
     let file = root.join(path).symlink_metadata().ok().filter(|found| found.is_file())?;
-    let bits =
-        crate::host::permissions(&file).map(|bits| bits & 0o777).filter(|bits| ![0o644, 0o755].contains(bits))?;
+    let bits = system::permissions(&file).map(|bits| bits & 0o777).filter(|bits| ![0o644, 0o755].contains(bits))?;
     Some([format!("{bits:o} ").as_bytes(), path.as_os_str().as_encoded_bytes()].concat())
 }

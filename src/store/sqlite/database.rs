@@ -10,6 +10,7 @@ use rusqlite::{Connection, ErrorCode, OpenFlags, OptionalExtension, ToSql, ffi, 
 
 use super::table::{Table, quoted};
 use super::{JOURNAL, LOG, LOG_INDEX, companion, is_database};
+use crate::host::system;
 use crate::store::file::open_regular;
 
 /// How long to wait for a writer.
@@ -156,7 +157,7 @@ impl Access {
     fn parameter(self) -> &'static str {
         match self {
             Self::Shared => "readonly_shm=1",
-            Self::Unindexed if cfg!(windows) => "vfs=win32-none",
+            Self::Unindexed if system::IS_WINDOWS => "vfs=win32-none",
             Self::Unindexed => "vfs=unix-none",
             Self::Immutable => "immutable=1",
         }
