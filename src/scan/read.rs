@@ -37,7 +37,11 @@ impl Reader {
             }
             Format::Utf16 { .. } => {
                 // Programs append to such a file without regard to its encoding.
-                self.split(&mut content, path, Container::Plain, sink)?;
+                self.split(&mut content, path, Container::Plain, &mut |mut chunk| {
+                    // Or else the UTF-16 itself would be searched twice.
+                    chunk.bytes.to_mut().iter_mut().filter(|byte| **byte == 0).for_each(|nul| *nul = b' ');
+                    sink(chunk);
+                })?;
                 self.decode(format, &mut file::open_regular(path)?, path, Container::Plain, sink)
             }
             _ => self.decode(format, &mut content, path, Container::Plain, sink),

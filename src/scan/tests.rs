@@ -7,14 +7,8 @@ use crate::host::Host;
 use crate::secrets::Detector;
 use crate::secrets::secrets_of_variable;
 
-/// Letters and digits that look generated, so that the repository holds no key.
-fn random(length: usize, mut state: u64) -> String {
-    let alphabet: Vec<char> = ('a'..='z').chain('A'..='Z').chain('0'..='9').collect();
-    let draw = |_| {
-        state = state.wrapping_mul(6_364_136_223_846_793_005).wrapping_add(1_442_695_040_888_963_407);
-        alphabet[(state >> 33) as usize % alphabet.len()]
-    };
-    (0..length).map(draw).collect()
+fn random(length: usize, seed: u64) -> String {
+    crate::secrets::tests::expand(&format!("{{b62:{length}}}"), seed)
 }
 
 fn token(seed: u64) -> String {
@@ -127,6 +121,8 @@ fn the_format_is_told_by_content() {
         (utf16(&marked, u16::to_be_bytes), Container::Utf16),
         (utf16(&text, u16::to_le_bytes), Container::Utf16),
         ([utf16("\u{feff}appended to", u16::to_le_bytes), text.clone().into()].concat(), Container::Plain),
+        ([b"some first words\n".into(), utf16(&text[18..], u16::to_le_bytes)].concat(), Container::Plain),
+        ([b"some first words\n".into(), utf16(text[18..].trim(), u16::to_be_bytes)].concat(), Container::Plain),
         ([vec![0; 300], text.clone().into()].concat(), Container::Plain),
     ];
     for (content, container) in cases {

@@ -10,12 +10,11 @@ use base64::Engine;
 use base64::engine::general_purpose::STANDARD_NO_PAD;
 
 use super::decode::Layer;
-use super::detector::traced;
 use super::finding::{self, Confidence, Finding, Secret};
 use super::grams::{self, GRAM, Grams, Place};
 use super::rule::{self, Rule};
-use super::value;
 use super::window::Windows;
+use super::{value, wide};
 
 /// Long spellings whose short pieces do not matter are indexed only this often, so the filter fits the CPU's cache.
 const SPARSE_PERIOD: usize = 20;
@@ -93,7 +92,10 @@ impl Copies {
         let mut findings = Vec::new();
         for window in windows.into_ranges() {
             let layer = Layer::unescaped(raw, window);
-            findings.extend(traced(&layer, self.find_decoded(&layer.text)));
+            findings.extend(layer.traced(self.find_decoded(&layer.text)));
+        }
+        for layer in wide::runs(raw).into_iter().map(|run| Layer::narrowed(raw, run)) {
+            findings.extend(layer.traced(self.find(&layer.text)));
         }
         finding::without_overlaps(findings, |finding| finding.cut_off)
     }

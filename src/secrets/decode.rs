@@ -3,6 +3,7 @@
 use std::ops::Range;
 
 use super::blocks::ESC;
+use super::finding::Finding;
 
 /// Base64 is wrapped at 64 or 76 columns; anything narrower is a value of its own.
 const NARROWEST_BASE64_ROW: usize = 60;
@@ -90,6 +91,13 @@ impl Layer {
         (layer, at)
     }
 
+    /// Every other byte of `range`, from its first.
+    pub fn narrowed(text: &[u8], range: Range<usize>) -> Self {
+        let mut layer = Self::default();
+        range.step_by(2).for_each(|at| layer.put(&text[at..=at], at..at + 1));
+        layer
+    }
+
     /// The ranges of the encoded text that spell these ranges of the decoded text.
     pub fn sources(&self, ranges: &[Range<usize>]) -> Vec<Range<usize>> {
         let mut sources: Vec<Range<usize>> = Vec::new();
@@ -108,6 +116,12 @@ impl Layer {
             }
         }
         sources
+    }
+
+    /// Moves findings in this layer's text to the text that it was decoded from.
+    pub fn traced(&self, mut findings: Vec<Finding>) -> Vec<Finding> {
+        findings.iter_mut().for_each(|finding| finding.ranges = self.sources(&finding.ranges));
+        findings
     }
 
     fn copy(&mut self, encoded: &[u8], source: Range<usize>) {
@@ -191,7 +205,7 @@ fn sextet(character: u8) -> Option<u32> {
     Some(SEXTETS[usize::from(character)].into()).filter(|&sextet| sextet < 64)
 }
 
-fn is_text(byte: u8) -> bool {
+pub fn is_text(byte: u8) -> bool {
     matches!(byte, b' '..=b'~' | b'\n' | b'\r' | b'\t')
 }
 

@@ -5,9 +5,9 @@ use std::sync::LazyLock;
 use super::decode::Layer;
 use super::find::{self, assignment, pem, prose, token, url};
 use super::finding::{self, Confidence, Finding};
-use super::rule;
 use super::sieve::{Cue, Sieve};
 use super::window::Windows;
+use super::{rule, wide};
 
 /// How many layers of base64 and percent-encoding are undone.
 const DEEPEST: usize = 3;
@@ -41,12 +41,21 @@ impl Detector {
         for (at, cue) in self.sieve.cues(raw, &[]) {
             windows.cover(at, CONTEXT_BEFORE, reach(cue));
         }
-        let mut findings = Vec::new();
+        let mut findings = self.search_wide(raw, depth);
         for window in windows.into_ranges() {
-            let layer = Layer::unescaped(raw, window);
-            findings.extend(traced(&layer, self.examine(&layer, depth)));
+            let layer = Layer::unescaped(raw, window.clone());
+            findings.extend(layer.traced(self.examine(&layer, depth)));
+            // Its NULs may have been escaped.
+            if !raw[window].contains(&0) {
+                findings.extend(layer.traced(self.search_wide(&layer.text, depth)));
+            }
         }
         findings
+    }
+
+    fn search_wide(&self, text: &[u8], depth: usize) -> Vec<Finding> {
+        let layers = wide::runs(text).into_iter().map(|run| Layer::narrowed(text, run));
+        layers.flat_map(|layer| layer.traced(self.search(&layer.text, depth))).collect()
     }
 
     fn examine(&self, layer: &Layer, depth: usize) -> Vec<Finding> {
@@ -87,7 +96,7 @@ impl Detector {
         }
         // These come last, so that a value which only looks encoded is first read as it stands.
         for inner in &encoded {
-            findings.extend(traced(inner, self.search(&inner.text, depth + 1)));
+            findings.extend(inner.traced(self.search(&inner.text, depth + 1)));
         }
         findings
     }
@@ -123,9 +132,4 @@ fn reach(cue: Cue) -> usize {
         Cue::Prefix(_) | Cue::Keyword(_) | Cue::Name | Cue::Base64 => 256,
         Cue::Url | Cue::Percent | Cue::Escape => 64,
     }
-}
-
-/// Moves findings in a layer's text to the text that it was decoded from.
-pub(super) fn traced(layer: &Layer, findings: Vec<Finding>) -> impl Iterator<Item = Finding> {
-    findings.into_iter().map(|finding| Finding { ranges: layer.sources(&finding.ranges), ..finding })
 }

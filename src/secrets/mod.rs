@@ -20,6 +20,7 @@ mod stock;
 pub mod tests;
 mod value;
 mod variable;
+mod wide;
 mod window;
 
 pub use copies::Copies;

@@ -210,3 +210,20 @@ fn a_copy_for_sharing_is_clean_and_the_original_stays() {
     scrub(&sandbox, &[name, "-o", name]).exits(2).shows("is the original");
     assert_eq!(read(&path), original);
 }
+
+#[test]
+fn utf16_among_other_text_is_found_and_erased() {
+    let (sandbox, token, password) = (Sandbox::new(), token("wide"), password("wide"));
+    let wide = |text: &str| text.chars().flat_map(|letter| [letter, '\0']).collect::<String>();
+    let printed = wide(&format!("DO_TOKEN={token}\r\n"));
+    let transcript = session(&sandbox).shell("cat .env", &printed, 0).save(&sandbox);
+    let log = |value: &str| format!("DB_PASSWORD={password}\n{}", wide(&format!("logged in with {value}\r\n")));
+    let (original, copy) = (sandbox.write("app.log", log(&password)), sandbox.path("copy.log"));
+
+    sandbox.afterrun(&["secrets"]).exits(1).shows("DigitalOcean");
+    scrub(&sandbox, &[]).exits(0);
+    let erased = json!(wide(&format!("DO_TOKEN={}\r\n", "X".repeat(token.len())))).to_string();
+    assert!(read(&transcript).contains(&erased), "{}", read(&transcript));
+    scrub(&sandbox, &[original.to_str().unwrap(), "-o", copy.to_str().unwrap()]).exits(0);
+    assert_eq!(read(&copy), log(&"X".repeat(password.len())).replace(&password, &marker(&password)));
+}

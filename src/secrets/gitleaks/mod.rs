@@ -14,7 +14,7 @@ use aho_corasick::AhoCorasick;
 use regex::bytes::{Captures, Regex};
 
 use super::decode::Layer;
-use super::detector::{Detector, traced};
+use super::detector::Detector;
 use super::finding::{self, Confidence, Finding};
 use super::rule::Rule;
 
@@ -86,7 +86,7 @@ impl Gitleaks {
                 let candidate = Candidate { rule: custom.rule, secret, matched: &groups[0], line, path };
                 (!self.allows(&candidate)).then(|| Finding::at(text, range, custom.rule, Confidence::Likely))
             });
-            findings.extend(traced(&layer, found.collect()));
+            findings.extend(layer.traced(found.collect()));
         }
         finding::without_overlaps(findings, |finding| finding.rule.shapeless)
     }

@@ -20,6 +20,9 @@ fn short_and_weak_values_show_nothing() {
         ("git push https://VALUE@git.internal/shop.git", "{hex:40}"),
         ("psql postgres://app:VALUE@db/shop", "app"),
         ("curl -u admin:VALUE https://ci.internal", "admin"),
+        ("./deploy -u bob:VALUE prod", "hunter2"),
+        ("skopeo copy --src-creds=bob:VALUE a b", "{b62:20}"),
+        ("wget --user=bob:VALUE", "correcthorse"),
         ("mysql -u root -pVALUE shop", "root"),
     ] {
         let expected = context.replace("VALUE", "[redacted]");
@@ -46,6 +49,7 @@ fn ordinary_text_stays_as_it_is() {
         "the password is wrong",
         "docker login --password-stdin registry.internal",
         "mkdir -p build && docker run -u 1000:1000 image",
+        "docker run --user node:node image && git diff -u HEAD:src/a1.rs",
         "export GITHUB_TOKEN=$TOKEN",
     ] {
         let text = expand(template, 1);
