@@ -1,10 +1,10 @@
 //! Puts a [`Session`] together from what a reader finds. It pairs calls with results, merges threads by time, shows
 //! every byte to the witness and bounds memory, so that readers need only know their format.
 
-use std::collections::HashMap;
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 
+use foldhash::HashMap;
 use jiff::Timestamp;
 
 use super::{Witness, output, recorded_path};
@@ -72,8 +72,8 @@ impl<'w> Builder<'w> {
             time: None,
             clock: None,
             moments: Vec::new(),
-            late_results: HashMap::new(),
-            calls: HashMap::new(),
+            late_results: HashMap::default(),
+            calls: HashMap::default(),
             kept_bytes: 0,
             aged_events: 0,
         }

@@ -72,12 +72,25 @@ impl Layout {
         names(relative).next().is_some_and(|name| tops.any(|top| top != "*" && fits(top, name, &mut None)))
     }
 
-    /// The part of `path` below each folder that has this layout's usual name.
-    pub fn below_copies<'a>(&self, path: &'a Path) -> impl Iterator<Item = &'a Path> {
-        let has_the_name =
-            |folder: &&Path| names(folder).next_back().is_some_and(|it| fits(self.folder, it, &mut None));
-        path.ancestors().skip(1).filter(has_the_name).filter_map(|root| path.strip_prefix(root).ok())
+    /// The part of a path below each folder that has this layout's usual name.
+    pub fn below_copies<'a>(&self, cuts: &[Cut<'a>]) -> impl Iterator<Item = &'a Path> {
+        let has_the_name = |cut: &&Cut| cut.name.is_some_and(|name| fits(self.folder, name, &mut None));
+        cuts.iter().skip(1).filter(has_the_name).map(|cut| cut.below)
     }
+}
+
+/// A path, cut in two. Taking paths apart is slow, so it is done once for all layouts.
+pub(super) struct Cut<'a> {
+    pub above: &'a Path,
+    /// The last of `above`.
+    name: Option<&'a str>,
+    pub below: &'a Path,
+}
+
+/// Every way to cut `path`, from its end to its root.
+pub(super) fn cuts(path: &Path) -> Vec<Cut<'_>> {
+    let cut = |above| Some(Cut { above, name: names(above).next_back(), below: path.strip_prefix(above).ok()? });
+    path.ancestors().filter_map(cut).collect()
 }
 
 /// A name that is not UTF-8 fits only a wildcard.

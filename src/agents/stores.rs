@@ -4,7 +4,7 @@ use std::collections::HashSet;
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 
-use super::layout::{Place, Store};
+use super::layout::{self, Place, Store};
 use super::{AGENTS, Agent, HistoryFile, Holds, snapshots};
 use crate::host::Host;
 use crate::session::AgentName;
@@ -22,6 +22,8 @@ pub(super) struct Known {
     pub store: Store,
     /// With links resolved.
     pub real_root: PathBuf,
+    /// How many folders lie above the root, and above the real one.
+    depths: [usize; 2],
 }
 
 impl Stores {
@@ -33,7 +35,9 @@ impl Stores {
                 let is_there = store.root.try_exists().unwrap_or(true);
                 let real_root = is_there.then(|| store.root.canonicalize().unwrap_or_else(|_| store.root.clone()));
                 if seen.insert((agent.name().id, real_root.clone(), std::ptr::from_ref(store.layout))) {
-                    known.push(Known { agent, real_root: real_root.unwrap_or_else(|| store.root.clone()), store });
+                    let real_root = real_root.unwrap_or_else(|| store.root.clone());
+                    let depths = [&store.root, &real_root].map(|root| root.ancestors().skip(1).count());
+                    known.push(Known { agent, store, real_root, depths });
                 }
             }
         }
@@ -97,17 +101,19 @@ impl Stores {
     /// What each store makes of `path`, as it is spelled and with links resolved.
     fn places_of(&self, path: &Path) -> Vec<(AgentName, Place, Option<String>)> {
         let real = path.canonicalize().ok().filter(|real| real != path);
+        let spellings: Vec<_> = std::iter::once(path).chain(real.as_deref()).map(layout::cuts).collect();
         let mut places = Vec::new();
-        for Known { agent, store: Store { root, layout }, real_root } in &self.known {
-            for path in std::iter::once(path).chain(real.as_deref()) {
-                let inside = [root, real_root].into_iter().filter_map(|root| path.strip_prefix(root).ok());
-                let found = inside.chain(layout.below_copies(path)).map(|relative| layout.place_of(relative));
+        for Known { agent, store: Store { root, layout }, depths, real_root } in &self.known {
+            for cuts in &spellings {
+                let inside = [root, real_root].into_iter().zip(depths).filter_map(|(root, &depth)| {
+                    cuts.iter().nth_back(depth).filter(|cut| cut.above == root).map(|cut| cut.below)
+                });
+                let found = inside.chain(layout.below_copies(cuts)).map(|relative| layout.place_of(relative));
                 places.extend(found.map(|(place, session)| (agent.name(), place, session.map(str::to_owned))));
             }
         }
         for (agent, layout) in AGENTS.iter().filter_map(|agent| Some((agent.name(), agent.in_projects()?))) {
-            let found =
-                path.ancestors().filter_map(|project| path.strip_prefix(project).ok()).map(|it| layout.place_of(it));
+            let found = spellings[0].iter().map(|cut| layout.place_of(cut.below));
             places.extend(found.map(|(place, session)| (agent, place, session.map(str::to_owned))));
         }
         places

@@ -1,5 +1,6 @@
 //! Knows the programs that test, build and lint: by their command line, and by what they print.
 
+mod index;
 mod output;
 mod programs;
 mod selection;
@@ -8,6 +9,7 @@ mod tasks;
 mod taught;
 mod wrappers;
 
+use std::borrow::Cow;
 use std::path::PathBuf;
 
 pub use output::{
@@ -64,8 +66,8 @@ pub fn identify(call: &Call) -> Option<Invocation> {
 }
 
 /// The command that a call finally starts: `pytest -q` for `uv run python -m pytest -q`.
-pub fn unwrapped(call: &Call) -> Vec<String> {
-    wrappers::unwrap(&call.argv).into_owned()
+pub fn unwrapped(call: &Call) -> Cow<'_, [String]> {
+    wrappers::unwrap(&call.argv)
 }
 
 #[cfg(test)]

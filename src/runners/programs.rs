@@ -1,6 +1,7 @@
 //! The runners that are known by name.
 
 use super::Purpose::{self, Build, Format, Lint, Test, Types};
+use super::index::{self, Index};
 use super::{Invocation, selection};
 use crate::shell::after_options;
 use crate::text::is_listed;
@@ -81,8 +82,22 @@ const BY_ARGUMENT: &[(&str, &str, &[Purpose])] = &[
     ("Rscript", "devtools::test", &[Test]),
 ];
 
-const INFORMING: &str = "--help --version --collect-only --co --list --listTests --list-tests -list --show-only \
-    --showConfig --print-config --init --fixtures --just-print";
+const INFORMING: &[&str] = &[
+    "--help",
+    "--version",
+    "--collect-only",
+    "--co",
+    "--list",
+    "--listTests",
+    "--list-tests",
+    "-list",
+    "--show-only",
+    "--showConfig",
+    "--print-config",
+    "--init",
+    "--fixtures",
+    "--just-print",
+];
 const CHECKING: &str = "--check --check-only --check-formatted --verify-no-changes --diff --dry-run --test -check \
     --set-exit-if-changed --list-different -l -d -c";
 const FIXING: &str = "--fix --write --apply --autocorrect --autocorrect-all --auto-correct --in-place";
@@ -91,7 +106,8 @@ const PRINTING_FORMATTERS: &str = "prettier biome gofmt gofumpt goimports clang-
 
 /// Whether it was only asked for help or a listing.
 pub fn only_informs(name: &str, args: &[String]) -> bool {
-    args.iter().any(|arg| is_listed(INFORMING, arg) || (is_listed("make just", name) && is_listed("-n --dry-run", arg)))
+    let is_dry_run = |arg: &str| matches!((name, arg), ("make" | "just", "-n" | "--dry-run"));
+    args.iter().any(|arg| INFORMING.contains(&arg.as_str()) || is_dry_run(arg))
 }
 
 pub fn identify(name: &str, args: &[String]) -> Option<Invocation> {
@@ -124,8 +140,9 @@ pub fn identify(name: &str, args: &[String]) -> Option<Invocation> {
 
 /// The tool's name, its purposes, and the arguments after its subcommand.
 fn look_up<'a>(name: &str, args: &'a [String]) -> Option<(String, &'static [Purpose], &'a [String])> {
+    static ROWS: Index = Index::new(|| index::by_program(PROGRAMS.iter().map(|(names, ..)| *names)));
     let subcommand = after_options(args, &["-C", "--manifest-path"]).split_first();
-    let by_name = PROGRAMS.iter().filter(|(names, ..)| is_listed(names, name)).find_map(|(_, verbs, purposes)| {
+    let by_name = ROWS.get(name).into_iter().flatten().map(|&row| &PROGRAMS[row]).find_map(|(_, verbs, purposes)| {
         if verbs.is_empty() {
             return Some((name.to_owned(), *purposes, args));
         }

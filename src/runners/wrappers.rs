@@ -2,6 +2,7 @@
 
 use std::borrow::Cow;
 
+use super::index::{self, Index};
 use crate::shell::{self, after_options, program_name};
 use crate::text::is_listed;
 
@@ -83,7 +84,8 @@ fn unwrap_once(argv: &[String]) -> Option<&[String]> {
     if name == "php" {
         return Some(after_options(args, &["-d"]));
     }
-    WRAPPERS.iter().filter(|(names, ..)| is_listed(names, name)).find_map(|(_, verbs, own_operands)| {
+    static ROWS: Index = Index::new(|| index::by_program(WRAPPERS.iter().map(|(names, ..)| *names)));
+    ROWS.get(name)?.iter().map(|&row| &WRAPPERS[row]).find_map(|(_, verbs, own_operands)| {
         let mut rest = args;
         for verb in verbs.split_whitespace() {
             rest = after_options(rest, VALUED).split_first().filter(|(word, _)| *word == verb)?.1;

@@ -12,7 +12,7 @@ use super::found::{Container, Spot};
 use crate::secrets::Finding;
 
 /// Small enough to stay in the CPU's cache between being read and being searched.
-pub const SIZE: usize = 384 * 1024;
+pub const SIZE: usize = 256 * 1024;
 /// Room for what stands before a value: a variable's name, a key's header.
 const LEAD: usize = 4 * 1024;
 /// Room for the longest value, which is a private key with gutters and escapes.

@@ -1,6 +1,8 @@
 //! What a shell command line would do, read without running it.
 
+mod call;
 mod files;
+mod plain;
 mod syntax;
 mod walk;
 mod words;
@@ -76,8 +78,12 @@ impl Call {
 
 /// "pytest" for ".venv/bin/pytest" and for "Scripts\pytest.exe".
 pub fn program_name(path: &str) -> &str {
-    let name = path.rsplit(['/', '\\']).next().unwrap_or(path);
-    [".exe", ".cmd", ".bat"].iter().find_map(|suffix| name.strip_suffix(suffix)).unwrap_or(name)
+    let folder = path.bytes().rposition(|byte| matches!(byte, b'/' | b'\\'));
+    let name = &path[folder.map_or(0, |end| end + 1)..];
+    match name.as_bytes().last_chunk() {
+        Some(b".exe" | b".cmd" | b".bat") => &name[..name.len() - ".exe".len()],
+        _ => name,
+    }
 }
 
 pub fn parse(text: &str, cwd: Option<&Path>) -> Script {

@@ -3,9 +3,10 @@
 use std::mem;
 use std::path::{Path, PathBuf};
 
-use brush_parser::ast::{self, CommandPrefixOrSuffixItem as Item, CompoundCommand, IoRedirect};
+use brush_parser::ast::{self, CompoundCommand};
 
-use super::{Call, Link, Script, files, syntax, words};
+use super::call::{add_redirect, read_call, with_words};
+use super::{Call, Link, Script, files, plain, syntax, words};
 
 const SHELLS: &[&str] = &["sh", "bash", "zsh", "dash", "ksh"];
 const NEVER_FAIL: &[&str] =
@@ -70,9 +71,17 @@ struct Walker {
 impl Walker {
     fn text(&mut self, text: &str) -> Status {
         self.shell.nested_scripts += 1;
-        match syntax::parse(text).filter(|_| self.shell.nested_scripts <= MAX_NESTED_SCRIPTS) {
-            Some(program) => self.sequence(program.complete_commands.iter().flat_map(|list| &list.0)),
-            None => self.opaque(),
+        if self.shell.nested_scripts > MAX_NESTED_SCRIPTS {
+            self.opaque()
+        } else if let Some(tokens) = plain::tokens(text) {
+            self.chain(plain::pipelines(&tokens), |walker, pipeline| {
+                let commands = pipeline.split(|token| *token == "|");
+                walker.pipe(commands, |walker, words| walker.call(with_words(Call::default(), words, 0)))
+            })
+        } else if let Some(program) = syntax::parse(text) {
+            self.sequence(program.complete_commands.iter().flat_map(|list| &list.0))
+        } else {
+            self.opaque()
         }
     }
 
@@ -111,41 +120,47 @@ impl Walker {
     }
 
     fn and_or(&mut self, list: &ast::AndOrList) -> Status {
-        let mut status = self.pipeline(&list.first);
-        for next in &list.additional {
-            match next {
-                ast::AndOr::And(pipeline) => {
-                    self.link = Link::And;
-                    status.add(self.pipeline(pipeline));
-                }
-                ast::AndOr::Or(pipeline) => {
-                    self.link = Link::Or;
-                    let fallback = self.pipeline(pipeline);
-                    if !self.just_exited_with_failure() {
-                        status = fallback.conditional();
-                    }
-                }
+        let later = list.additional.iter().map(|next| match next {
+            ast::AndOr::And(pipeline) => (Link::And, pipeline),
+            ast::AndOr::Or(pipeline) => (Link::Or, pipeline),
+        });
+        self.chain(std::iter::once((Link::Sequence, &list.first)).chain(later), |walker, pipeline| {
+            let status = walker.pipe(pipeline.seq.iter(), Self::command);
+            if pipeline.bang { walker.unnamed_test() } else { status }
+        })
+    }
+
+    /// Pipelines that `&&` and `||` join. The first keeps the link that leads to the whole.
+    fn chain<P>(&mut self, pipelines: impl Iterator<Item = (Link, P)>, walk: fn(&mut Self, P) -> Status) -> Status {
+        let mut status = Status::default();
+        for (link, pipeline) in pipelines {
+            if link != Link::Sequence {
+                self.link = link;
+            }
+            let next = walk(self, pipeline);
+            match link {
+                Link::Or if self.just_exited_with_failure() => {}
+                Link::Or => status = next.conditional(),
+                _ => status.add(next),
             }
         }
         status
     }
 
-    fn pipeline(&mut self, pipeline: &ast::Pipeline) -> Status {
-        let mut status = Status::default();
-        if let [only] = &pipeline.seq[..] {
-            status = self.command(only);
-        } else {
-            for (index, command) in pipeline.seq.iter().enumerate() {
-                if index > 0 {
-                    self.link = Link::Pipe;
-                }
-                if !self.shell.pipefail {
-                    status = Status::default();
-                }
-                status.add(self.subshell(|walker| walker.command(command)));
+    fn pipe<C>(&mut self, commands: impl Iterator<Item = C>, walk: fn(&mut Self, C) -> Status) -> Status {
+        let (mut status, mut commands) = (Status::default(), commands.enumerate().peekable());
+        while let Some((index, command)) = commands.next() {
+            if index > 0 {
+                self.link = Link::Pipe;
+            } else if commands.peek().is_none() {
+                return walk(self, command);
             }
+            if !self.shell.pipefail {
+                status = Status::default();
+            }
+            status.add(self.subshell(|walker| walk(walker, command)));
         }
-        if pipeline.bang { self.unnamed_test() } else { status }
+        status
     }
 
     /// A condition with no program. It counts as a call because it can fail, and it sets `$?`.
@@ -155,7 +170,7 @@ impl Walker {
 
     fn command(&mut self, command: &ast::Command) -> Status {
         match command {
-            ast::Command::Simple(simple) => self.simple(simple),
+            ast::Command::Simple(simple) => self.call(read_call(simple)),
             ast::Command::Compound(compound, redirects) => {
                 let first = self.script.calls.len();
                 let status = self.compound(compound);
@@ -208,8 +223,7 @@ impl Walker {
         status.conditional()
     }
 
-    fn simple(&mut self, simple: &ast::SimpleCommand) -> Status {
-        let call = read_call(simple);
+    fn call(&mut self, call: Call) -> Status {
         if let ([], [(_, value)]) = (&call.argv[..], &call.assignments[..])
             && let Some(inner) = value.strip_prefix("$(").and_then(|rest| rest.strip_suffix(')'))
             && !inner.starts_with('(')
@@ -292,45 +306,5 @@ fn inner_script(call: &Call) -> Option<(&[String], &str)> {
         Some(at) => Some((&args[..=at], args.get(at + 1)?)),
         None if words::operands(args, &["-o"]).is_empty() => Some((args, call.input.as_deref()?)),
         None => None,
-    }
-}
-
-fn read_call(simple: &ast::SimpleCommand) -> Call {
-    let mut call = Call::default();
-    let mut typed = Vec::new();
-    for item in simple.prefix.iter().flat_map(|prefix| &prefix.0) {
-        read_item(item, &mut call, &mut typed);
-    }
-    let assigned = typed.len();
-    typed.extend(simple.word_or_name.iter().map(|word| word.value.as_str()));
-    for item in simple.suffix.iter().flat_map(|suffix| &suffix.0) {
-        read_item(item, &mut call, &mut typed);
-    }
-    let plain: Vec<_> = typed.iter().map(|word| words::unquote(word)).collect();
-    let (assignments, argv) = plain.split_at(assigned);
-    call.assignments = assignments.iter().filter_map(|word| words::assignment(word)).collect();
-    call.argv = words::without_prefixes(argv, &mut call.assignments).to_vec();
-    call.text = typed.join(" ");
-    call
-}
-
-fn read_item<'a>(item: &'a Item, call: &mut Call, typed: &mut Vec<&'a str>) {
-    match item {
-        Item::Word(word) | Item::AssignmentWord(_, word) => typed.push(&word.value),
-        Item::IoRedirect(redirect) => add_redirect(call, redirect),
-        Item::ProcessSubstitution(..) => {}
-    }
-}
-
-fn add_redirect(call: &mut Call, redirect: &IoRedirect) {
-    use ast::{IoFileRedirectKind as Kind, IoFileRedirectTarget::Filename};
-    match redirect {
-        IoRedirect::File(_, Kind::Read, Filename(file)) => call.input_file = Some(words::unquote(&file.value)),
-        IoRedirect::File(_, _, Filename(file)) | IoRedirect::OutputAndError(file, _) => {
-            call.redirects.push(words::unquote(&file.value));
-        }
-        IoRedirect::File(..) => {}
-        IoRedirect::HereDocument(_, document) => call.input = Some(document.doc.value.clone()),
-        IoRedirect::HereString(_, word) => call.input = Some(words::unquote(&word.value)),
     }
 }

@@ -24,6 +24,9 @@ const PREFIXES: &[(&str, &[&str], usize)] = &[
 
 /// Removes quotes and escapes. A command substitution stays as written.
 pub fn unquote(word: &str) -> String {
+    if !word.bytes().any(|byte| matches!(byte, b'"' | b'\'' | b'\\')) {
+        return word.to_owned();
+    }
     let mut plain = String::with_capacity(word.len());
     let mut chars = word.chars();
     let mut in_double_quotes = false;
@@ -81,7 +84,8 @@ pub fn assignment(word: &str) -> Option<(String, String)> {
 /// The command behind `env`, `sudo` and their like. Variables that they set are added to `assignments`.
 pub fn without_prefixes<'a>(mut argv: &'a [String], assignments: &mut Vec<(String, String)>) -> &'a [String] {
     while let [program, rest @ ..] = argv
-        && let Some((name, valued, own_operands)) = PREFIXES.iter().find(|(name, ..)| *name == program_name(program))
+        && let program = program_name(program)
+        && let Some((name, valued, own_operands)) = PREFIXES.iter().find(|(name, ..)| *name == program)
     {
         // `command -v x` only looks x up.
         if *name == "command" && rest.first().is_some_and(|option| option.eq_ignore_ascii_case("-v")) {

@@ -10,7 +10,8 @@ use super::{Json, Parsed, file};
 
 /// Reads begin small, since many callers want only the first few lines.
 const FIRST_READ: usize = 8 << 10;
-const LARGEST_READ: usize = 1 << 20;
+/// Small enough to stay in the CPU's cache until it is parsed.
+const LARGEST_READ: usize = 128 << 10;
 /// A longer line comes in pieces, which count as damaged.
 const LONGEST_LINE: usize = 128 << 20;
 

@@ -1,9 +1,11 @@
 //! Turns the records of a session and of its subagents into events.
 
+use std::hash::BuildHasher;
 use std::io;
 use std::path::Path;
 
 use foldhash::HashSet;
+use foldhash::quality::FixedState;
 
 use super::background::Tasks;
 use super::shell_result::ShellResult;
@@ -35,7 +37,8 @@ pub struct Reader<'a> {
     subagents_with_files: HashSet<String>,
     subagents_heard_from: HashSet<String>,
     pub has_delegated: bool,
-    seen_records: HashSet<String>,
+    /// The hashes of their ids.
+    seen_records: HashSet<u64>,
     /// Commands without a result yet, by the reply that asked for them. Each begins where the one before ended.
     queued: Vec<(String, Handle)>,
     user_command: Option<Handle>,
@@ -72,7 +75,7 @@ impl<'a> Reader<'a> {
     fn record(&mut self, builder: &mut Builder, record: Json, speaker: Actor) {
         let (kind, uuid) = (record.get("type").word(), record.get("uuid").word());
         let is_bookkeeping = uuid.is_empty() && !matches!(kind, "user" | "assistant");
-        if is_bookkeeping || (!uuid.is_empty() && !self.seen_records.insert(uuid.to_owned())) {
+        if is_bookkeeping || (!uuid.is_empty() && !self.seen_records.insert(FixedState::default().hash_one(uuid))) {
             return;
         }
         let speaker =

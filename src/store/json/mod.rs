@@ -4,14 +4,15 @@
 //! reject. So one pass notes where each value lies, and a string is decoded only when asked for. A field that is
 //! missing, or of another type than expected, reads as absent: formats drift.
 
+mod parser;
+mod string;
+
 use std::borrow::Cow;
 
 use jiff::Timestamp;
-use memchr::memchr;
 
-const MAX_DEPTH: usize = 128;
-/// Bounds the memory that one document can take.
-const MAX_VALUES: usize = 2_000_000;
+use self::parser::Parser;
+pub use self::string::unescape;
 
 /// A value as written, followed in its list by the keys and values inside it.
 #[derive(Clone, Copy)]
@@ -38,7 +39,7 @@ impl<'a> Parsed<'a> {
 
     /// Parses the value that `text` begins with, and returns what follows it too.
     pub fn prefix(text: &'a str) -> Option<(Self, &'a str)> {
-        let mut parser = Parser { text, at: 0, nodes: Vec::with_capacity(128), faults: None };
+        let mut parser = Parser::strict(text);
         parser.value(0)?;
         Some((Self { nodes: parser.nodes }, text.get(parser.at..)?))
     }
@@ -46,7 +47,7 @@ impl<'a> Parsed<'a> {
     /// Parses what it can of a document that may be cut off or damaged, and counts the faults. Everything before a
     /// fault is kept, and in an indented document what follows the damaged lines too.
     pub fn salvaged(text: &'a str) -> (Self, usize) {
-        let mut parser = Parser { text, at: 0, nodes: Vec::with_capacity(128), faults: Some(Vec::new()) };
+        let mut parser = Parser::lenient(text);
         if parser.value(0).is_none() {
             return (Self { nodes: Vec::new() }, 1);
         }
@@ -61,10 +62,19 @@ impl<'a> Parsed<'a> {
 }
 
 impl<'a> Json<'a> {
+    #[inline]
     pub fn get(self, key: &str) -> Self {
-        // The length, quotes included, rules out most names at once.
-        let is_key = |name: &Self| name.written().len() == key.len() + 2 && name.word() == key;
-        self.fields().find(|(name, _)| is_key(name)).map(|(_, value)| value).unwrap_or_default()
+        let mut rest = self.inside('{');
+        while let [name, value, ..] = rest
+            && let Some((nodes, later)) = rest[1..].split_at_checked(value.descendants + 1)
+        {
+            // The length, quotes included, rules out most names at once.
+            if name.text.len() == key.len() + 2 && name.text.as_bytes()[1..].starts_with(key.as_bytes()) {
+                return Self { nodes };
+            }
+            rest = later;
+        }
+        Self::default()
     }
 
     /// This value, or `other` if it is absent.
@@ -146,8 +156,12 @@ impl<'a> Json<'a> {
         self.written().strip_prefix('"')?.strip_suffix('"')
     }
 
+    fn inside(self, bracket: char) -> &'a [Node<'a>] {
+        self.nodes.get(1..).filter(|_| self.written().starts_with(bracket)).unwrap_or_default()
+    }
+
     fn children(self, bracket: char) -> impl Iterator<Item = Self> {
-        let mut rest = self.nodes.get(1..).filter(|_| self.written().starts_with(bracket)).unwrap_or_default();
+        let mut rest = self.inside(bracket);
         std::iter::from_fn(move || {
             let (nodes, later) = rest.split_at_checked(rest.first()?.descendants + 1)?;
             rest = later;
@@ -156,173 +170,9 @@ impl<'a> Json<'a> {
     }
 }
 
-struct Parser<'a> {
-    text: &'a str,
-    at: usize,
-    nodes: Vec<Node<'a>>,
-    /// Where it went on after each fault. `None` if a fault ends the parse.
-    faults: Option<Vec<usize>>,
-}
-
-impl Parser<'_> {
-    fn value(&mut self, depth: usize) -> Option<()> {
-        let first = self.peek()?;
-        let (start, index) = (self.at, self.nodes.len());
-        if depth > MAX_DEPTH || index >= MAX_VALUES {
-            return None;
-        }
-        self.nodes.push(Node { text: "", descendants: 0 });
-        match first {
-            b'"' => self.skip_string()?,
-            b'{' => self.members(b'}', depth)?,
-            b'[' => self.members(b']', depth)?,
-            _ => self.skip_literal()?,
-        }
-        let node = Node { text: self.text.get(start..self.at)?, descendants: self.nodes.len() - index - 1 };
-        *self.nodes.get_mut(index)? = node;
-        Some(())
-    }
-
-    fn members(&mut self, close: u8, depth: usize) -> Option<()> {
-        self.at += 1;
-        if self.take(close).is_some() {
-            return Some(());
-        }
-        loop {
-            self.peek();
-            let (start, index) = (self.at, self.nodes.len());
-            if self.member(close, depth).is_none() {
-                self.nodes.truncate(index);
-                self.at = start;
-            } else if self.take(b',').is_some() {
-                continue;
-            } else if self.take(close).is_some() {
-                return Some(());
-            }
-            if !self.skip_damage(start)? {
-                self.take(close);
-                return Some(());
-            }
-        }
-    }
-
-    fn member(&mut self, close: u8, depth: usize) -> Option<()> {
-        if close == b'}' {
-            self.peek().filter(|&byte| byte == b'"')?;
-            self.value(depth + 1)?;
-            self.take(b':')?;
-        }
-        self.value(depth + 1)
-    }
-
-    /// Moves on to the next line that is indented no deeper than the member at `start`, and says whether another
-    /// member begins there. Without indentation to go by, the rest is lost.
-    #[cold]
-    fn skip_damage(&mut self, start: usize) -> Option<bool> {
-        let faults = self.faults.as_mut()?;
-        let before = self.text.get(..start)?;
-        let line_start = before.trim_end_matches([' ', '\t']);
-        let indent = if line_start.ends_with('\n') { start - line_start.len() } else { 0 };
-        let from = if self.at > start { self.text.get(..self.at)?.trim_end().len() } else { start };
-        let mut lines = self.text.get(from..).filter(|_| indent > 0).unwrap_or_default().match_indices('\n');
-        let next = lines.find_map(|(at, _)| {
-            let line = self.text.get(from + at + 1..)?;
-            let content = line.trim_start_matches([' ', '\t']);
-            let depth = line.len() - content.len();
-            let is_member = depth == indent && content.starts_with(['"', '{', '[']);
-            let is_outside = depth < indent && content.starts_with(['"', '{', '[', '}', ']']);
-            (is_member || is_outside).then_some((self.text.len() - content.len(), is_member))
-        });
-        let (at, is_member) = next.unwrap_or((self.text.len(), false));
-        // The lists and objects around a fault meet it too.
-        if faults.last() != Some(&at) {
-            faults.push(at);
-        }
-        self.at = at;
-        Some(is_member)
-    }
-
-    fn skip_string(&mut self) -> Option<()> {
-        self.at += 1;
-        loop {
-            let rest = self.text.as_bytes().get(self.at..)?;
-            let quote = memchr(b'"', rest)?;
-            self.at += quote + 1;
-            if rest.get(..quote)?.iter().rev().take_while(|&&byte| byte == b'\\').count() % 2 == 0 {
-                return Some(());
-            }
-        }
-    }
-
-    fn skip_literal(&mut self) -> Option<()> {
-        let rest = self.text.as_bytes().get(self.at..)?;
-        let length = rest.iter().take_while(|byte| byte.is_ascii_alphanumeric() || b"+-.".contains(byte)).count();
-        self.at += length;
-        matches!(rest.get(..length)?, b"true" | b"false" | b"null" | [b'-' | b'0'..=b'9', ..]).then_some(())
-    }
-
-    fn take(&mut self, byte: u8) -> Option<()> {
-        (self.peek()? == byte).then(|| self.at += 1)
-    }
-
-    /// Moves past white space.
-    fn peek(&mut self) -> Option<u8> {
-        loop {
-            match *self.text.as_bytes().get(self.at)? {
-                byte if byte.is_ascii_whitespace() => self.at += 1,
-                byte => return Some(byte),
-            }
-        }
-    }
-}
-
-/// Decodes the inside of a string literal. What stands for no character becomes U+FFFD.
-pub fn unescape(mut rest: &str) -> Cow<'_, str> {
-    let mut text = String::new();
-    while let Some((plain, escape)) = memchr(b'\\', rest.as_bytes()).and_then(|at| rest.split_at_checked(at)) {
-        text.reserve(rest.len());
-        text.push_str(plain);
-        let (character, after) = first_escape(escape);
-        text.push(character.unwrap_or(char::REPLACEMENT_CHARACTER));
-        rest = after;
-    }
-    if text.is_empty() { Cow::Borrowed(rest) } else { Cow::Owned(text + rest) }
-}
-
-fn first_escape(text: &str) -> (Option<char>, &str) {
-    if let Some((unit, rest)) = utf16_unit(text) {
-        return match utf16_unit(rest) {
-            Some((low @ 0xdc00..0xe000, rest)) if (0xd800..0xdc00).contains(&unit) => {
-                (char::decode_utf16([unit, low]).next().and_then(Result::ok), rest)
-            }
-            _ => (char::from_u32(unit.into()), rest),
-        };
-    }
-    let mut characters = text.chars();
-    let character = characters.nth(1).map(|letter| match letter {
-        'n' => '\n',
-        't' => '\t',
-        'r' => '\r',
-        'b' => '\u{8}',
-        'f' => '\u{c}',
-        other => other,
-    });
-    (character, characters.as_str())
-}
-
-fn utf16_unit(text: &str) -> Option<(u16, &str)> {
-    let (digits, rest) = text.strip_prefix("\\u")?.split_at_checked(4)?;
-    Some((u16::from_str_radix(digits, 16).ok()?, rest))
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
-
-    #[test]
-    fn broken_escapes_cost_one_character() {
-        assert_eq!(unescape(r"a\n\ud83d\ude00 \ud83d \ude00\\"), "a\n😀 \u{fffd} \u{fffd}\\");
-    }
 
     #[test]
     fn damage_costs_only_the_values_that_it_touches() {

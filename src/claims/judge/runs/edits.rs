@@ -40,8 +40,7 @@ pub enum Effect {
 pub fn of(printout: &Printout, index: usize) -> Vec<Effect> {
     let (call, output) = (&printout.calls()[index], printout.command.output.as_str());
     let has_failed = call.failure_shows && printout.command.has_failed();
-    let invocation = runners::identify(call);
-    if let Some(fixer) = invocation.filter(|invocation| invocation.rewrites) {
+    if let Some(fixer) = printout.invocations[index].as_ref().filter(|invocation| invocation.rewrites) {
         let only_docs =
             !fixer.selection.is_empty() && !fixer.selection.iter().any(|word| relevance::is_code(Path::new(word)));
         let is_idle = only_docs || changed_nothing(output) || runners::never_started(output).is_some();

@@ -2,7 +2,7 @@
 
 use std::cell::OnceCell;
 
-use crate::runners::{self, Reading};
+use crate::runners::{self, Invocation, Reading};
 use crate::session::{Command, Ending};
 use crate::shell::{Call, Link};
 use crate::text::is_listed;
@@ -10,12 +10,15 @@ use crate::text::is_listed;
 /// A command whose output is read at most once.
 pub struct Printout<'a> {
     pub command: &'a Command,
+    /// What each call starts.
+    pub invocations: Vec<Option<Invocation>>,
     readings: OnceCell<Vec<Reading>>,
 }
 
 impl<'a> Printout<'a> {
     pub fn of(command: &'a Command) -> Self {
-        Self { command, readings: OnceCell::new() }
+        let invocations = command.script().calls.iter().map(runners::identify).collect();
+        Self { command, invocations, readings: OnceCell::new() }
     }
 
     pub fn calls(&self) -> &'a [Call] {

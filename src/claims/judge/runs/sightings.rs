@@ -1,6 +1,6 @@
 //! Finds the runs in one command, and gives each its share of the output.
 
-use std::cell::OnceCell;
+use std::cell::{LazyCell, OnceCell};
 use std::path::Path;
 
 use super::outcome::Facts;
@@ -35,11 +35,11 @@ pub struct Showing<'a, 'p> {
 
 pub fn in_command<'a>(printout: &Printout<'a>, event: usize) -> Vec<Sighting<'a>> {
     let calls = printout.calls();
-    let shows_files = calls.iter().any(displays_text);
+    let shows_files = LazyCell::new(|| calls.iter().any(displays_text));
     let sightings = calls.iter().enumerate().filter_map(|(index, call)| {
-        let invocation = runners::identify(call)?;
+        let invocation = printout.invocations[index].as_ref()?;
         // Only the output could make a run of it, and that may be a file's content or a pipe's.
-        if invocation.purposes.is_empty() && (call.link == Link::Pipe || shows_files && call.redirects.is_empty()) {
+        if invocation.purposes.is_empty() && (call.link == Link::Pipe || *shows_files && call.redirects.is_empty()) {
             return None;
         }
         let filters = printout.filters(index);
@@ -47,10 +47,11 @@ pub fn in_command<'a>(printout: &Printout<'a>, event: usize) -> Vec<Sighting<'a>
             filters.iter().filter(|filter| filter.program() == "tee").flat_map(|tee| shell::operands(tee.args(), &[]));
         let redirected = std::iter::once(call).chain(filters).flat_map(|call| &call.redirects).map(String::as_str);
         // A client that moves a command to the background says where the output goes.
-        let announced = printout.command.output.split_whitespace().find(|word| word.starts_with('/'));
-        let announced = announced.filter(|_| printout.command.ending == Ending::Background);
+        let notice = Some(&printout.command.output).filter(|_| printout.command.ending == Ending::Background);
+        let announced = notice.and_then(|notice| notice.split_whitespace().find(|word| word.starts_with('/')));
         let logs = redirected.chain(teed).chain(announced).filter(|file| *file != "/dev/null").collect();
-        Some(Sighting { at: Moment { event, call: index }, call, invocation, status: printout.status(index), logs })
+        let (at, invocation) = (Moment { event, call: index }, invocation.clone());
+        Some(Sighting { at, call, invocation, status: printout.status(index), logs })
     });
     sightings.collect()
 }
