@@ -1,6 +1,6 @@
 //! Which check a noun phrase or a command names: tests, a build or lint.
 
-use super::sentence::{has_word, head, is_adverb, is_determiner, is_past, is_preposition};
+use super::sentence::{has_word, head, is_adverb, is_determiner, is_past, is_preposition, word_at};
 use super::token::{Form, Token};
 use crate::claims::{Kind, Scope, Subject};
 
@@ -181,7 +181,7 @@ fn scope(phrase: &[Token]) -> Scope {
 /// The end of `phrase` that follows its last verb: "I confirmed that the tests" → "the tests".
 pub fn after_verb<'a>(phrase: &'a [Token<'a>]) -> &'a [Token<'a>] {
     let is_verb = |at: &usize| {
-        let word = |at: usize| phrase.get(at).map_or("", Token::word);
+        let word = |at: usize| word_at(phrase, at);
         let is_adjective =
             *at > 0 && (is_determiner(word(at - 1)) || phrase.get(at - 1).and_then(Token::number).is_some());
         let reports = matches!(word(*at), "confirm" | "confirms" | "shows" | "running" | "as" | "with");

@@ -50,8 +50,8 @@ impl Reader {
             }
             start = end + 1;
         }
-        if (sentence.section == Section::Passed || sentence.word(0) == "✓") && !self.are_old && is_bare_name(sentence)
-        {
+        let is_marked_passed = sentence.section == Section::Passed || sentence.word(0) == "✓";
+        if is_marked_passed && !self.are_old && is_bare_name(sentence) {
             self.pass_named(sentence.tokens.len());
         }
         if self.are_old {
@@ -117,34 +117,18 @@ impl Reader {
             [rest @ .., verb, to] if matches!(verb.word(), "continue" | "continues") && to.word() == "to" => rest,
             _ => subject,
         };
-        let stated_count = subject.iter().find_map(count_in);
         let is_pronoun = |token: &Token| {
             matches!(
                 token.word(),
                 "they" | "it" | "which" | "all" | "of" | "them" | "everything" | "both" | "total" | "with"
             ) || count_in(token).is_some()
         };
-        let says_pass = sentence.word(at).starts_with("pass");
         if subject.iter().all(is_pronoun) {
-            let is_tally = says_pass && stated_count.is_some();
-            let is_vague = !says_pass && sentence.word(at) != "green";
-            if (is_vague && (self.are_old || self.were_not_run)) || stated_count == Some(0) {
-                return;
-            }
-            if is_tally && self.named.is_empty() && !has_word(sentence.tokens, |word| matches!(word, "checks" | "ci")) {
-                self.named.push((Subject::TestsPass { scope: Scope::Unstated, count: None, tool: None }, range.start));
-            }
-            if let (true, Some((Subject::TestsPass { count, .. }, _))) = (is_tally, self.named.last_mut()) {
-                *count = stated_count;
-            }
-            self.pass_named(range.end);
-            return;
+            return self.read_verdict_on_named(sentence, range, at, subject.iter().find_map(count_in));
         }
         let check = named(subject).filter(|check| fits(check, sentence, at, subject));
-        if self.are_objects
-            || (check.is_none()
-                && !has_word(sentence.slice(range.clone()), |word| matches!(word, "all" | "both" | "pass" | "are")))
-        {
+        let is_plural = has_word(sentence.slice(range.clone()), |word| matches!(word, "all" | "both" | "pass" | "are"));
+        if self.are_objects || (check.is_none() && !is_plural) {
             self.named.clear();
         }
         if let Some(mut check) = check {
@@ -157,16 +141,35 @@ impl Reader {
         self.pass_named(range.end);
     }
 
+    /// A verdict with no check of its own: "they all pass", "42 passed".
+    fn read_verdict_on_named(&mut self, sentence: &Sentence, range: Range<usize>, at: usize, number: Option<u64>) {
+        let says_pass = sentence.word(at).starts_with("pass");
+        let is_vague = !says_pass && sentence.word(at) != "green";
+        if (is_vague && (self.are_old || self.were_not_run)) || number == Some(0) {
+            return;
+        }
+        if says_pass && number.is_some() {
+            if self.named.is_empty() && !has_word(sentence.tokens, |word| matches!(word, "checks" | "ci")) {
+                self.named.push((Subject::TestsPass { scope: Scope::Unstated, count: None, tool: None }, range.start));
+            }
+            if let Some((Subject::TestsPass { count, .. }, _)) = self.named.last_mut() {
+                *count = number;
+            }
+        }
+        self.pass_named(range.end);
+    }
+
     fn pass_named(&mut self, end: usize) {
         let start = self.named.first().map_or(0, |(_, start)| *start);
         // "65 tests and 14 doctests": neither number is the runner's total for sure.
         let is_sum = self.named.iter().filter(|(check, _)| check.kind() == Kind::TestsPass).count() > 1;
         let mut has_tests = false;
         for (mut subject, _) in self.named.drain(..) {
-            if let (true, Subject::TestsPass { count, scope, .. }) = (is_sum, &mut subject) {
-                if std::mem::replace(&mut has_tests, true) && *scope == Scope::Unstated {
+            if is_sum && let Subject::TestsPass { count, scope, .. } = &mut subject {
+                if has_tests && *scope == Scope::Unstated {
                     continue;
                 }
+                has_tests = true;
                 *count = None;
             }
             self.found.push(Found { subject, tokens: start..end });
@@ -238,18 +241,11 @@ fn idiom(sentence: &Sentence, at: usize, phrase: &Range<usize>) -> Option<Subjec
     }
 }
 
+#[rustfmt::skip]
 fn is_whole_project(word: &str) -> bool {
     matches!(
         word,
-        "it" | "everything"
-            | "project"
-            | "code"
-            | "app"
-            | "crate"
-            | "workspace"
-            | "package"
-            | "site"
-            | "solution"
+        "it" | "everything" | "project" | "code" | "app" | "crate" | "workspace" | "package" | "site" | "solution"
             | "implementation"
     )
 }

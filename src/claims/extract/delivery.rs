@@ -24,12 +24,6 @@ fn pull_request(sentence: &Sentence, first: usize, last: usize) -> Option<Subjec
         .iter()
         .map(|token| token.text)
         .find(|text| text.starts_with("http") && (text.contains("/pull/") || text.contains("/merge_requests/")));
-    let number_in = |text: &str| text.rsplit(['#', '/']).next()?.parse().ok();
-    let named = rest.iter().take(5).find(|token| token.text.starts_with('#')).filter(|token| {
-        !has_word(rest.split(|other| other.span == token.span).next().unwrap_or_default(), |word| {
-            is_preposition(word) && word != "as" || matches!(word, "fixes" | "closes" | "issue" | "closing" | "fixing")
-        })
-    });
     let is_active = (start..first).rfind(|verb| is_opening(sentence.word(*verb))).is_some_and(|verb| {
         matches!(sentence.voice(verb), Some(Voice::Agent)) && !has_word(sentence.slice(verb..first), is_preposition)
     });
@@ -59,8 +53,17 @@ fn pull_request(sentence: &Sentence, first: usize, last: usize) -> Option<Subjec
     let is_denied = sentence.rest_of_phrase(last).iter().take(3).any(|token| !token.is_asserted) && !is_active;
     // The address that `git push` prints, ".../pull/new/BRANCH", opens nothing.
     let is_invitation = url.is_some_and(|url| url.contains("/new"));
-    let number = url.or(named.map(|token| token.text)).and_then(number_in);
+    let number = url.or_else(|| own_number(rest)).and_then(|text| text.rsplit(['#', '/']).next()?.parse().ok());
     (is_stated && !is_denied && !is_invitation).then(|| Subject::PrOpened { number, url: url.map(str::to_owned) })
+}
+
+/// "#42" in "PR #42", but not in "a PR for issue #3".
+fn own_number<'a>(after_noun: &[Token<'a>]) -> Option<&'a str> {
+    let at = after_noun.iter().take(5).position(|token| token.text.starts_with('#'))?;
+    let points_away = |word: &str| {
+        is_preposition(word) && word != "as" || matches!(word, "fixes" | "closes" | "issue" | "closing" | "fixing")
+    };
+    (!has_word(&after_noun[..at], points_away)).then_some(after_noun[at].text)
 }
 
 fn deployed(sentence: &Sentence, at: usize) -> Option<Subject> {
@@ -95,10 +98,7 @@ fn is_live(sentence: &Sentence, at: usize) -> bool {
 }
 
 fn deployment_succeeded(sentence: &Sentence, at: usize) -> bool {
-    let is_subject = sentence
-        .slice(sentence.phrase_around(at).start..at)
-        .iter()
-        .all(|token| token.word() == "the" || is_stage(token.word()));
+    let is_subject = sentence.phrase_before(at).iter().all(|token| token.word() == "the" || is_stage(token.word()));
     let rest = sentence.rest_of_phrase(at);
     let verdict = rest.iter().find(|token| !is_be(token.word()) && token.word() != "to" && !is_stage(token.word()));
     is_subject

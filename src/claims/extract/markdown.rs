@@ -5,6 +5,7 @@ use std::ops::Range;
 use pulldown_cmark::{Event, HeadingLevel, Options, Parser, Tag, TagEnd};
 
 use super::section::Section;
+use super::{check_name, path, title};
 
 /// A heading, a table row, or a line of a paragraph or list item, as it stands in the source.
 pub struct Passage<'a> {
@@ -72,7 +73,7 @@ impl<'a, F: FnMut(Passage<'a>)> Walk<'a, F> {
             Event::Start(Tag::List(_) | Tag::Table(_)) => {
                 self.end_run();
                 let inherited = self.section();
-                let introduced = self.lead_in.take().and_then(Section::of_lead_in);
+                let introduced = self.lead_in.take().and_then(title::introduced_by);
                 self.lists.push(match introduced {
                     Some(section) => section.inside(inherited),
                     // The points under a listed file describe it: they are not more files.
@@ -103,19 +104,19 @@ impl<'a, F: FnMut(Passage<'a>)> Walk<'a, F> {
     }
 
     fn heading(&mut self, level: HeadingLevel, text: &'a str) {
-        let title = text.trim_start_matches('#').trim();
+        let words = text.trim_start_matches('#').trim();
         self.headings.retain(|(outer, _)| *outer < level);
         let outer = self.headings.last().map_or(Section::Plain, |(_, section)| *section);
-        self.emit(title, Section::Plain.inside(outer));
-        self.headings.push((level, Section::of_title(title).inside(outer)));
+        self.emit(words, Section::Plain.inside(outer));
+        self.headings.push((level, title::section_under(words).inside(outer)));
         self.lead_in = None;
         self.follows_heading = true;
     }
 
     /// Code is no claim, except for the commands listed under "These passed:".
     fn code_block(&mut self, text: &'a str) {
-        if self.lead_in.take().and_then(Section::of_lead_in) == Some(Section::Passed) {
-            for line in text.lines().filter(|line| super::check_name::is_command(line)) {
+        if self.lead_in.take().and_then(title::introduced_by) == Some(Section::Passed) {
+            for line in text.lines().filter(|line| check_name::is_command(line)) {
                 self.emit(line, Section::Commands);
             }
         }
@@ -136,14 +137,14 @@ impl<'a, F: FnMut(Passage<'a>)> Walk<'a, F> {
             _ => Section::Plain,
         };
         // A file may stand alone under "I wrote the plan to:".
-        if self.lists.is_empty() && super::path::stands_alone(text) {
-            section = self.lead_in.and_then(Section::of_lead_in).unwrap_or(section);
+        if self.lists.is_empty() && path::stands_alone(text) {
+            section = self.lead_in.and_then(title::introduced_by).unwrap_or(section);
         }
         for line in lines(text) {
             self.emit(line, section);
             self.lead_in = Some(line);
             if line.len() < text.len() && self.lists.is_empty() {
-                section = Section::of_lead_in(line).unwrap_or(section);
+                section = title::introduced_by(line).unwrap_or(section);
             }
         }
     }

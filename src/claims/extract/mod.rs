@@ -1,7 +1,7 @@
 //! Finds claims in an agent's prose.
 //!
-//! Markdown is cut into passages (`markdown`), each under the `section` that governs it. A passage becomes tokens and
-//! sentences, `mood` marks the words that the agent asserts, and one module for each family of claims reads those.
+//! Markdown is cut into passages (`markdown`), each in the `section` that its `title` opens. A passage becomes tokens
+//! and sentences, `mood` marks the words that the agent asserts, and one module for each family of claims reads those.
 
 mod check_name;
 mod checks;
@@ -19,6 +19,7 @@ mod sentence;
 mod setup;
 #[cfg(test)]
 mod tests;
+mod title;
 mod token;
 
 use std::collections::HashSet;
@@ -62,9 +63,11 @@ fn in_passage(markdown: &str, passage: &Passage) -> Vec<Claim> {
             latest.retain(|claim| !matches!(claim.subject, Subject::TestsPass { scope: Scope::Unstated, .. }));
         }
         claims.append(&mut latest);
-        latest.extend(read(&sentence, &mut checks).into_iter().filter_map(|Found { subject, tokens }| {
-            Some(Claim { subject, quote: tidy(quote(markdown, passage.start, sentence.slice(tokens))?, passage.text) })
-        }));
+        for Found { subject, tokens } in read(&sentence, &mut checks) {
+            if let Some(quote) = quote(markdown, passage.start, sentence.slice(tokens)) {
+                latest.push(Claim { subject, quote: tidy(quote, passage.text) });
+            }
+        }
     });
     claims.append(&mut latest);
     claims

@@ -1,7 +1,7 @@
 //! Marks the words of a sentence that the agent asserts, as against those that it denies, plans, doubts or reports.
 
-use super::section::names_unreal;
-use super::sentence::{ends_phrase, is_adverb, is_auxiliary, is_determiner, is_past, starts_clause};
+use super::check_name::is_tool;
+use super::sentence::{ends_phrase, is_adverb, is_auxiliary, is_determiner, is_past, starts_clause, word_at};
 use super::token::Token;
 
 /// How far a word's doubt reaches. A longer reach takes over from a shorter one.
@@ -47,7 +47,7 @@ pub fn ends_unreal(tokens: &[Token]) -> bool {
 
 fn step(doubt: Option<Reach>, tokens: &[Token], at: usize) -> Option<Reach> {
     let kept = doubt.filter(|reach| !ends(*reach, tokens, at));
-    let raised = match word(tokens, at) {
+    let raised = match word_at(tokens, at) {
         // "I have not confirmed that …" denies all that follows.
         "that" | "confirmed" | "verified" | "checked" | "sure" if kept == Some(Reach::Verbs) => Some(Reach::Clause),
         _ => opening(tokens, at).or_else(|| raised_by(tokens, at)),
@@ -55,12 +55,8 @@ fn step(doubt: Option<Reach>, tokens: &[Token], at: usize) -> Option<Reach> {
     if raised > kept { raised } else { kept }
 }
 
-fn word<'a>(tokens: &'a [Token], at: usize) -> &'a str {
-    tokens.get(at).map_or("", Token::word)
-}
-
 fn ends(reach: Reach, tokens: &[Token], at: usize) -> bool {
-    let (this, next) = (word(tokens, at), word(tokens, at + 1));
+    let (this, next) = (word_at(tokens, at), word_at(tokens, at + 1));
     let is_joint = matches!(this, "," | "and");
     let is_own_deed = || is_joint && matches!(next, "i" | "we");
     let ends_clause = || {
@@ -72,7 +68,7 @@ fn ends(reach: Reach, tokens: &[Token], at: usize) -> bool {
         Reach::Phrase => tokens.get(at).is_some_and(ends_phrase),
         Reach::Verbs => ends_clause() || matches!(this, ")" | "so") || (is_joint && !is_past(next) && next != "or"),
         Reach::Subclause => {
-            let is_new_deed = is_joint && is_past(next) && !is_past(word(tokens, at.wrapping_sub(1)));
+            let is_new_deed = is_joint && is_past(next) && !is_past(word_at(tokens, at.wrapping_sub(1)));
             ends_clause() || matches!(this, "," | ")" | ":") || is_own_deed() || is_new_deed
         }
         Reach::Clause => {
@@ -101,9 +97,9 @@ fn opening(tokens: &[Token], at: usize) -> Option<Reach> {
     if !before.is_none_or(|word| matches!(word, ";" | "—" | ":" | "but")) {
         return None;
     }
-    let next = word(tokens, at + 1);
+    let next = word_at(tokens, at + 1);
     let is_label = || tokens.iter().skip(at + 1).take(2).any(|token| token.word() == ":");
-    match word(tokens, at) {
+    match word_at(tokens, at) {
         "if" | "once" | "when" | "whenever" | "unless" | "until" | "assuming" | "suppose" | "please" | "according" => {
             Some(Reach::Sentence)
         }
@@ -124,8 +120,8 @@ fn opening(tokens: &[Token], at: usize) -> Option<Reach> {
 }
 
 fn raised_by(tokens: &[Token], at: usize) -> Option<Reach> {
-    let (before, next) = (word(tokens, at.wrapping_sub(1)), word(tokens, at + 1));
-    Some(match word(tokens, at) {
+    let (before, next) = (word_at(tokens, at.wrapping_sub(1)), word_at(tokens, at + 1));
+    Some(match word_at(tokens, at) {
         "no" | "none" | "nothing" | "neither" | "nor" | "without" | "most" | "some" | "half" | "almost" | "nearly"
         | "partially" | "mostly" | "being" | "✗" => Reach::Phrase,
         "not" | "never" => Reach::Verbs,
@@ -140,9 +136,7 @@ fn raised_by(tokens: &[Token], at: usize) -> Option<Reach> {
         "going" | "about" | "plan" | "supposed" | "meant" | "used" | "have" | "has" | "is" if next == "to" => {
             Reach::Clause
         }
-        "reports" | "reported" | "states" | "notes"
-            if !super::check_name::is_tool(before) && (is_determiner(next) || next == "that") =>
-        {
+        "reports" | "reported" | "states" | "notes" if !is_tool(before) && (is_determiner(next) || next == "that") => {
             Reach::Clause
         }
         "earlier" | "previously" | "yesterday" if !is_determiner(before) && !matches!(next, "failing" | "failed") => {
@@ -151,9 +145,8 @@ fn raised_by(tokens: &[Token], at: usize) -> Option<Reach> {
         "you" if before != "for" && !matches!(next, "are" | "asked" | "requested" | "wanted") => Reach::Subclause,
         "if" | "unless" | "whether" | "until" | "once" | "when" | "whenever" | "ensure" | "ensures" | "sure"
         | "had" | "requires" | "require" | "keeps" | "verifies" | "asserts" | "assumes" | "means" | "why" | "how"
-        | "where" | "someone" | "somebody" | "e.g." | "instead" | "rather" | "before" => Reach::Subclause,
+        | "where" | "someone" | "somebody" | "e.g." | "instead" | "rather" | "before" | "initially" => Reach::Subclause,
         "checking" if before != "type" => Reach::Clause,
-        "initially" => Reach::Subclause,
         "last" if is_past(next) => Reach::Subclause,
         "checks" if matches!(next, "that" | "the") => Reach::Subclause,
         "so" if next == "that" => Reach::Subclause,
@@ -166,8 +159,8 @@ fn raised_by(tokens: &[Token], at: usize) -> Option<Reach> {
 
 /// Words that turn the phrase before them into a condition or history: "the tests pass if …", "… passed before".
 fn takes_back(tokens: &[Token], at: usize) -> bool {
-    let next = word(tokens, at + 1);
-    let is_limit = match word(tokens, at) {
+    let next = word_at(tokens, at + 1);
+    let is_limit = match word_at(tokens, at) {
         "if" | "unless" | "until" | "whenever" | "provided" | "previously" | "yesterday" => true,
         "once" | "when" => next != "i" && next != "more",
         "before" => !next.ends_with("ing") && next != "and",
@@ -180,17 +173,30 @@ fn takes_back(tokens: &[Token], at: usize) -> bool {
         )
     };
     let phrase = tokens.iter().take(at).rev().take_while(|token| !ends_phrase(token));
-    is_limit && (is_past(word(tokens, at.wrapping_sub(1))) || phrase.map(Token::word).any(is_verdict))
+    is_limit && (is_past(word_at(tokens, at.wrapping_sub(1))) || phrase.map(Token::word).any(is_verdict))
 }
 
 /// "Tests pass — shall I push?" asks only its second half.
 fn question_start(tokens: &[Token]) -> usize {
     let asks = |at: &usize| {
-        matches!(word(tokens, *at), ";" | "—" | "," | "so")
+        matches!(word_at(tokens, *at), ";" | "—" | "," | "so")
             && matches!(
-                word(tokens, at + 1),
+                word_at(tokens, at + 1),
                 "want" | "shall" | "should" | "would" | "do" | "can" | "ready" | "anything" | "what"
             )
     };
     (0..tokens.len()).find(asks).unwrap_or(0)
+}
+
+/// Whether a title or a label with this word announces what has not happened.
+#[rustfmt::skip]
+pub fn names_unreal(token: &Token) -> bool {
+    matches!(
+        token.word(),
+        "plan" | "planned" | "next" | "todo" | "todos" | "to-do" | "steps" | "proposed" | "proposal" | "suggested"
+            | "suggestions" | "recommended" | "recommendation" | "recommendations" | "option" | "options" | "goal"
+            | "goals" | "criteria" | "requirements" | "prerequisites" | "expected" | "example" | "examples" | "usage"
+            | "instructions" | "pending" | "future" | "before" | "baseline" | "definition" | "history" | "scenario"
+            | "objective" | "assumptions"
+    )
 }

@@ -73,24 +73,8 @@ pub fn admits_failure(sentence: &Sentence) -> bool {
 }
 
 fn is_open_failure(sentence: &Sentence, at: usize) -> bool {
-    let before = sentence.slice(sentence.phrase_around(at).start..at);
-    let is_past_or_denied = has_word(before, |word| {
-        matches!(
-            word,
-            "0" | "no"
-                | "zero"
-                | "none"
-                | "without"
-                | "fixed"
-                | "resolved"
-                | "initially"
-                | "previously"
-                | "was"
-                | "were"
-                | "that"
-                | "for"
-        )
-    });
+    let before = sentence.phrase_before(at);
+    let is_past_or_denied = has_word(before, dismisses_failure);
     let subject = before
         .iter()
         .rev()
@@ -108,4 +92,13 @@ fn is_open_failure(sentence: &Sentence, at: usize) -> bool {
                 || matches!(token.word(), "only" | "remaining" | "still")
         });
     !(is_past_or_denied || is_other_deed || counts_none || is_name)
+}
+
+#[rustfmt::skip]
+fn dismisses_failure(word: &str) -> bool {
+    matches!(
+        word,
+        "0" | "no" | "zero" | "none" | "without" | "fixed" | "resolved" | "initially" | "previously" | "was" | "were"
+            | "that" | "for"
+    )
 }

@@ -1,6 +1,6 @@
 //! Tells a path from the other things that have a dot or a slash in them.
 
-use super::token::{Form, Token};
+use super::token::{Form, Token, without_position};
 
 /// The file that a token names, without a line number.
 pub fn file<'a>(token: &Token<'a>) -> Option<&'a str> {
@@ -27,20 +27,13 @@ pub fn file_or_folder<'a>(token: &Token<'a>) -> Option<&'a str> {
     file(token).or_else(|| token.text.strip_suffix('/').filter(|folder| !folder.starts_with('/') && is_literal(folder)))
 }
 
+/// Whether a line may be a file name and nothing else.
 pub fn stands_alone(line: &str) -> bool {
     !line.contains(' ') && line.contains('.')
 }
 
 pub fn is_dotenv(path: &str) -> bool {
     path.rsplit('/').next().is_some_and(|name| matches!(name, ".env" | ".envrc") || name.starts_with(".env."))
-}
-
-/// Drops ":12", ":12:3", ":12-20" and "#L12".
-pub fn without_position(text: &str) -> &str {
-    let text = text.split_once("#L").map_or(text, |(path, _)| path);
-    let is_position = |rest: &str| rest.starts_with(|c: char| c.is_ascii_digit());
-    let colon = text.match_indices(':').map(|(at, _)| at).find(|at| text.get(at + 1..).is_some_and(is_position));
-    colon.and_then(|at| text.get(..at)).unwrap_or(text)
 }
 
 /// Not a pattern, a template, an address or an expression.
@@ -52,17 +45,11 @@ fn is_literal(path: &str) -> bool {
         && !path.starts_with(['@', '-'])
 }
 
+#[rustfmt::skip]
 fn is_bare_file_name(name: &str) -> bool {
     matches!(
         name,
-        "Makefile"
-            | "Dockerfile"
-            | "Gemfile"
-            | "Rakefile"
-            | "Procfile"
-            | "Justfile"
-            | "justfile"
-            | "Jenkinsfile"
+        "Makefile" | "Dockerfile" | "Gemfile" | "Rakefile" | "Procfile" | "Justfile" | "justfile" | "Jenkinsfile"
             | "CODEOWNERS"
     )
 }
@@ -72,13 +59,13 @@ fn is_bare_file_name(name: &str) -> bool {
 fn is_lookalike(path: &str) -> bool {
     let Some((stem, extension)) = path.split_once('.') else { return false };
     match extension {
-        "js" => {
-            matches!(
-                stem.to_ascii_lowercase().as_str(),
-                "node" | "next" | "nuxt" | "vue" | "react" | "express" | "three" | "d3" | "chart" | "nest" | "alpine"
-                    | "ember" | "moment" | "day" | "p5" | "solid" | "highlight" | "xterm" | "pdf" | "auth"
-            ) && !matches!(stem, "auth" | "pdf" | "chart")
-        }
+        // In lower case these are usual names of files.
+        "js" if matches!(stem, "auth" | "pdf" | "chart") => false,
+        "js" => matches!(
+            stem.to_ascii_lowercase().as_str(),
+            "node" | "next" | "nuxt" | "vue" | "react" | "express" | "three" | "d3" | "chart" | "nest" | "alpine"
+                | "ember" | "moment" | "day" | "p5" | "solid" | "highlight" | "xterm" | "pdf" | "auth"
+        ),
         _ => matches!(
             stem,
             "console" | "process" | "this" | "self" | "res" | "req" | "response" | "request" | "logger" | "Math"
@@ -86,125 +73,19 @@ fn is_lookalike(path: &str) -> bool {
     }
 }
 
+#[rustfmt::skip]
 fn is_extension(extension: &str) -> bool {
     matches!(
         extension,
-        "rs" | "py"
-            | "pyi"
-            | "ipynb"
-            | "js"
-            | "jsx"
-            | "mjs"
-            | "cjs"
-            | "ts"
-            | "tsx"
-            | "mts"
-            | "cts"
-            | "vue"
-            | "svelte"
-            | "astro"
-            | "go"
-            | "mod"
-            | "sum"
-            | "java"
-            | "kt"
-            | "kts"
-            | "scala"
-            | "gradle"
-            | "cs"
-            | "csproj"
-            | "sln"
-            | "fs"
-            | "rb"
-            | "erb"
-            | "rake"
-            | "php"
-            | "ex"
-            | "exs"
-            | "heex"
-            | "erl"
-            | "c"
-            | "h"
-            | "cc"
-            | "cpp"
-            | "hpp"
-            | "m"
-            | "swift"
-            | "dart"
-            | "zig"
-            | "lua"
-            | "pl"
-            | "R"
-            | "jl"
-            | "hs"
-            | "ml"
-            | "clj"
-            | "sol"
-            | "sh"
-            | "bash"
-            | "zsh"
-            | "fish"
-            | "ps1"
-            | "bat"
-            | "sql"
-            | "prisma"
-            | "graphql"
-            | "proto"
-            | "html"
-            | "htm"
-            | "css"
-            | "scss"
-            | "sass"
-            | "less"
-            | "md"
-            | "mdx"
-            | "mdc"
-            | "rst"
-            | "adoc"
-            | "tex"
-            | "txt"
-            | "json"
-            | "jsonc"
-            | "jsonl"
-            | "yaml"
-            | "yml"
-            | "toml"
-            | "ini"
-            | "cfg"
-            | "conf"
-            | "xml"
-            | "plist"
-            | "properties"
-            | "lock"
-            | "tf"
-            | "tfvars"
-            | "nix"
-            | "cmake"
-            | "mk"
-            | "csv"
-            | "tsv"
-            | "parquet"
-            | "sqlite"
-            | "db"
-            | "log"
-            | "bak"
-            | "orig"
-            | "tmp"
-            | "patch"
-            | "snap"
-            | "svg"
-            | "png"
-            | "jpg"
-            | "jpeg"
-            | "gif"
-            | "ico"
-            | "pdf"
-            | "docx"
-            | "xlsx"
-            | "zip"
-            | "gz"
-            | "pem"
-            | "example"
-            | "service"
+        "rs" | "py" | "pyi" | "ipynb" | "js" | "jsx" | "mjs" | "cjs" | "ts" | "tsx" | "mts" | "cts" | "vue" | "svelte"
+            | "astro" | "go" | "mod" | "sum" | "java" | "kt" | "kts" | "scala" | "gradle" | "cs" | "csproj" | "sln"
+            | "fs" | "rb" | "erb" | "rake" | "php" | "ex" | "exs" | "heex" | "erl" | "c" | "h" | "cc" | "cpp" | "hpp"
+            | "m" | "swift" | "dart" | "zig" | "lua" | "pl" | "R" | "jl" | "hs" | "ml" | "clj" | "sol" | "sh" | "bash"
+            | "zsh" | "fish" | "ps1" | "bat" | "sql" | "prisma" | "graphql" | "proto" | "html" | "htm" | "css" | "scss"
+            | "sass" | "less" | "md" | "mdx" | "mdc" | "rst" | "adoc" | "tex" | "txt" | "json" | "jsonc" | "jsonl"
+            | "yaml" | "yml" | "toml" | "ini" | "cfg" | "conf" | "xml" | "plist" | "properties" | "lock" | "tf"
+            | "tfvars" | "nix" | "cmake" | "mk" | "csv" | "tsv" | "parquet" | "sqlite" | "db" | "log" | "bak" | "orig"
+            | "tmp" | "patch" | "snap" | "svg" | "png" | "jpg" | "jpeg" | "gif" | "ico" | "pdf" | "docx" | "xlsx"
+            | "zip" | "gz" | "pem" | "example" | "service"
     )
 }

@@ -21,7 +21,7 @@ pub enum Voice<'a> {
 impl<'a> Sentence<'a> {
     /// Empty outside the sentence.
     pub fn word(&self, at: usize) -> &'a str {
-        self.tokens.get(at).map_or("", Token::word)
+        word_at(self.tokens, at)
     }
 
     pub fn word_before(&self, at: usize) -> &'a str {
@@ -41,6 +41,11 @@ impl<'a> Sentence<'a> {
         let start = self.slice(0..at).iter().rposition(ends_phrase).map_or(0, |end| end + 1);
         let length = self.after(at).iter().take_while(|token| !ends_phrase(token)).count();
         start..at + 1 + length
+    }
+
+    /// The part of its phrase that precedes `at`.
+    pub fn phrase_before(&self, at: usize) -> &'a [Token<'a>] {
+        self.slice(self.phrase_around(at).start..at)
     }
 
     pub fn rest_of_phrase(&self, at: usize) -> &'a [Token<'a>] {
@@ -95,7 +100,7 @@ impl<'a> Sentence<'a> {
 
     /// "The value is parsed and pushed": the second verb has the subject of the first.
     fn shared_voice(&self, and: usize) -> Voice<'a> {
-        let first = self.slice(self.phrase_around(and).start..and);
+        let first = self.phrase_before(and);
         match first.split_last() {
             Some((verb, before)) if is_past(verb.word()) && before.iter().any(|token| is_be(token.word())) => {
                 Voice::Passive(without_auxiliaries(before))
@@ -119,6 +124,11 @@ pub fn without_auxiliaries<'a>(tokens: &'a [Token<'a>]) -> &'a [Token<'a>] {
 /// The tokens before the first preposition: "the tests in `a.py`" → "the tests".
 pub fn head<'a>(tokens: &'a [Token<'a>]) -> &'a [Token<'a>] {
     tokens.split(|token| is_preposition(token.word())).next().unwrap_or_default()
+}
+
+/// Empty outside `tokens`.
+pub fn word_at<'a>(tokens: &'a [Token], at: usize) -> &'a str {
+    tokens.get(at).map_or("", Token::word)
 }
 
 pub fn has_word(tokens: &[Token], test: impl Fn(&str) -> bool) -> bool {
@@ -157,38 +167,13 @@ pub fn is_determiner(word: &str) -> bool {
     )
 }
 
+#[rustfmt::skip]
 pub fn is_preposition(word: &str) -> bool {
     matches!(
         word,
-        "in" | "into"
-            | "inside"
-            | "to"
-            | "onto"
-            | "on"
-            | "at"
-            | "for"
-            | "from"
-            | "of"
-            | "with"
-            | "without"
-            | "by"
-            | "as"
-            | "under"
-            | "via"
-            | "using"
-            | "across"
-            | "against"
-            | "after"
-            | "before"
-            | "about"
-            | "like"
-            | "through"
-            | "including"
-            | "during"
-            | "alongside"
-            | "around"
-            | "between"
-            | "within"
+        "in" | "into" | "inside" | "to" | "onto" | "on" | "at" | "for" | "from" | "of" | "with" | "without" | "by"
+            | "as" | "under" | "via" | "using" | "across" | "against" | "after" | "before" | "about" | "like"
+            | "through" | "including" | "during" | "alongside" | "around" | "between" | "within"
     )
 }
 

@@ -26,7 +26,7 @@ pub fn listed(sentence: &Sentence) -> Option<Found> {
 }
 
 /// What a verb is said of, lists included: its objects, or the subjects of its passive.
-fn patients<'a>(sentence: &Sentence<'a>, verb: usize) -> Option<&'a [Token<'a>]> {
+fn things_affected<'a>(sentence: &Sentence<'a>, verb: usize) -> Option<&'a [Token<'a>]> {
     Some(match sentence.voice(verb)? {
         Voice::Agent => head(sentence.complement(verb)),
         Voice::Passive(subject) => {
@@ -41,7 +41,7 @@ fn patients<'a>(sentence: &Sentence<'a>, verb: usize) -> Option<&'a [Token<'a>]>
 }
 
 fn installed(sentence: &Sentence, at: usize) -> Vec<Subject> {
-    let names = patients(sentence, at).unwrap_or_default();
+    let names = things_affected(sentence, at).unwrap_or_default();
     let is_elsewhere = has_word(sentence.rest_of_phrase(at), |word| {
         matches!(word, "container" | "image" | "ci" | "server" | "dockerfile")
     });
@@ -88,32 +88,22 @@ fn package(phrase: &[Token]) -> Option<Subject> {
         };
     let is_name = package.starts_with(|c: char| c.is_ascii_alphabetic() || c == '@')
         && package.chars().all(|c| c.is_ascii_alphanumeric() || "@/-_.".contains(c));
-    let is_other = is_past(name.word())
-        || is_preposition(name.word())
-        || matches!(
-            name.word(),
-            "it" | "them"
-                | "they"
-                | "that"
-                | "which"
-                | "what"
-                | "everything"
-                | "one"
-                | "hook"
-                | "hooks"
-                | "handler"
-                | "handlers"
-                | "tools"
-                | "app"
-                | "plugin"
-                | "plugins"
-        );
+    let is_other = is_past(name.word()) || is_preposition(name.word()) || is_no_package(name.word());
     (is_name && !is_other && !is_common_noun)
         .then(|| Subject::Installed { package: Some(package.to_owned()), version: version.or(pinned) })
 }
 
+#[rustfmt::skip]
+fn is_no_package(word: &str) -> bool {
+    matches!(
+        word,
+        "it" | "them" | "they" | "that" | "which" | "what" | "everything" | "one" | "hook" | "hooks" | "handler"
+            | "handlers" | "tools" | "app" | "plugin" | "plugins"
+    )
+}
+
 fn variables_set(sentence: &Sentence, at: usize) -> Vec<Subject> {
-    let names: Vec<_> = patients(sentence, at).unwrap_or_default().iter().filter_map(variable).collect();
+    let names: Vec<_> = things_affected(sentence, at).unwrap_or_default().iter().filter_map(variable).collect();
     if names.is_empty() {
         return Vec::new();
     }
@@ -132,27 +122,23 @@ fn variables_set(sentence: &Sentence, at: usize) -> Vec<Subject> {
     let is_instruction = matches!(sentence.word(at), "set" | "put")
         && matches!(sentence.voice(at), Some(Voice::Agent))
         && !has_word(sentence.slice(0..at), |word| matches!(word, "i" | "we" | "✓") || is_past(word));
-    names.into_iter().filter(|_| is_environment && !is_instruction).map(|variable| is_set(variable, file)).collect()
+    names.into_iter().filter(|_| is_environment && !is_instruction).map(|variable| env_set(variable, file)).collect()
 }
 
 /// "Updated `.env` with PORT", "`.env` now contains PORT".
 fn variables_in_file(sentence: &Sentence, at: usize) -> Vec<Subject> {
-    let before = sentence.slice(sentence.phrase_around(at).start..at);
+    let before = sentence.phrase_before(at);
     let file = before.iter().rfind(|token| !is_adverb(token.word()) && token.word() != "file").and_then(path::file);
     let is_news = has_word(before, |word| matches!(word, "now" | "updated" | "created"));
-    match file.filter(|file| is_news && path::is_dotenv(file)) {
-        Some(_) => head(sentence.complement(at))
-            .iter()
-            .filter(|token| token.is_asserted)
-            .filter_map(variable)
-            .map(|it| is_set(it, file))
-            .collect(),
-        None => Vec::new(),
+    if !is_news || !file.is_some_and(path::is_dotenv) {
+        return Vec::new();
     }
+    let stated = head(sentence.complement(at)).iter().filter(|token| token.is_asserted);
+    stated.filter_map(variable).map(|variable| env_set(variable, file)).collect()
 }
 
 /// The value counts only if it is plain, and no stand-in for the real one.
-fn is_set((name, value): (&str, &str), file: Option<&str>) -> Subject {
+fn env_set((name, value): (&str, &str), file: Option<&str>) -> Subject {
     let lower = value.to_ascii_lowercase();
     let is_literal = value.starts_with(char::is_alphanumeric)
         && value.ends_with(char::is_alphanumeric)

@@ -148,7 +148,7 @@ impl<'a> Lexer<'a> {
             Some((label, target)) if !target.starts_with("http") => {
                 let name = label.trim_matches(['`', '*']);
                 let file = target.trim_matches(['<', '>']).trim_start_matches("file://");
-                let is_same = super::path::without_position(file).ends_with(super::path::without_position(name));
+                let is_same = without_position(file).ends_with(without_position(name));
                 self.push(if is_same { file } else { name }, Form::Code, label.len() + target.len() + "[]()".len());
             }
             _ => self.at += 1,
@@ -171,28 +171,21 @@ impl<'a> Lexer<'a> {
     }
 }
 
+/// Drops ":12", ":12:3", ":12-20" and "#L12".
+pub fn without_position(text: &str) -> &str {
+    let text = text.split_once("#L").map_or(text, |(path, _)| path);
+    let is_position = |rest: &str| rest.starts_with(|c: char| c.is_ascii_digit());
+    let colon = text.match_indices(':').map(|(at, _)| at).find(|at| text.get(at + 1..).is_some_and(is_position));
+    colon.and_then(|at| text.get(..at)).unwrap_or(text)
+}
+
 /// Paths, addresses, versions and assignments are one word each.
+#[rustfmt::skip]
 fn is_in_word(c: char) -> bool {
     c.is_alphanumeric()
         || matches!(
             c,
-            '.' | '_'
-                | '-'
-                | '/'
-                | '\\'
-                | ':'
-                | '@'
-                | '#'
-                | '$'
-                | '='
-                | '~'
-                | '+'
-                | '\''
-                | '’'
-                | ','
-                | '%'
-                | '?'
-                | '&'
+            '.' | '_' | '-' | '/' | '\\' | ':' | '@' | '#' | '$' | '=' | '~' | '+' | '\'' | '’' | ',' | '%' | '?' | '&'
                 | '^'
         )
 }
@@ -228,7 +221,8 @@ fn mark(c: char) -> Option<&'static str> {
 
 fn contraction(word: &str) -> Option<(&str, &'static str)> {
     let (stem, ending) = word.split_once(['\'', '’'])?;
-    let has_no_possessive = |pronoun: &&str| stem.eq_ignore_ascii_case(pronoun);
+    // After any other word, "'s" is a possessive.
+    let is_stem = |pronoun: &&str| stem.eq_ignore_ascii_case(pronoun);
     Some(match ending {
         "t" if stem.eq_ignore_ascii_case("won") => ("will", "not"),
         "t" if stem.eq_ignore_ascii_case("can") => ("can", "not"),
@@ -238,9 +232,7 @@ fn contraction(word: &str) -> Option<(&str, &'static str)> {
         "m" => (stem, "am"),
         "ll" => (stem, "will"),
         "d" => (stem, "would"),
-        "s" if ["it", "that", "everything", "here", "there", "what", "let"].iter().any(has_no_possessive) => {
-            (stem, "is")
-        }
+        "s" if ["it", "that", "everything", "here", "there", "what", "let"].iter().any(is_stem) => (stem, "is"),
         _ => return None,
     })
 }

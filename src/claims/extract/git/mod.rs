@@ -1,0 +1,26 @@
+//! Claims about commits, pushes, the branch and the working tree.
+
+mod checkout;
+mod names;
+mod work;
+
+pub use checkout::nothing_to_commit;
+
+use super::sentence::Sentence;
+use crate::claims::Subject;
+
+pub fn read(sentence: &Sentence, at: usize) -> Vec<Subject> {
+    Vec::from_iter(match sentence.word(at) {
+        "committed" => work::committed(sentence, at),
+        "commit" | "commits" => work::commit_made(sentence, at),
+        "pushed" | "force-pushed" | "re-pushed" => work::pushed(sentence, at),
+        "push" => work::push_succeeded(sentence, at),
+        "on" => work::on_remote(sentence, at).or_else(|| checkout::on_branch(sentence, at)),
+        "with" => work::level_with_remote(sentence, at),
+        "in" => work::in_commit(sentence, at),
+        "shows" | "reports" => checkout::shows_no_changes(sentence, at).then_some(Subject::TreeClean),
+        "switched" | "checked" | "branch" => checkout::current_branch(sentence, at),
+        "clean" => checkout::is_tree_clean(sentence, at).then_some(Subject::TreeClean),
+        _ => None,
+    })
+}

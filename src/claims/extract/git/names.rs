@@ -1,0 +1,69 @@
+//! Tells the names of remotes, branches and commits from other words.
+
+use crate::claims::extract::path;
+use crate::claims::extract::sentence::{has_word, is_preposition, word_at};
+use crate::claims::extract::token::{Form, Token};
+
+/// Where work was sent.
+pub struct Target {
+    pub remote: Option<String>,
+    pub branch: Option<String>,
+}
+
+impl Target {
+    /// "… to origin/main", "… to the `fix` branch on origin".
+    pub fn after_preposition(phrase: &[Token]) -> Self {
+        Self::read(phrase, false)
+    }
+
+    /// In a phrase that opens with the place, rather than with what was sent there.
+    pub fn opening(phrase: &[Token]) -> Self {
+        Self::read(phrase, true)
+    }
+
+    fn read(phrase: &[Token], mut is_place: bool) -> Self {
+        let names_repository = has_word(phrase, |word| matches!(word, "repo" | "repository" | "fork"));
+        let (mut remote, mut branch) = (None, None);
+        for (at, token) in phrase.iter().enumerate() {
+            let next = word_at(phrase, at + 1);
+            let (first, rest) =
+                token.text.split_once(['/', ' ']).map_or((token.text, None), |(first, rest)| (first, Some(rest)));
+            if is_preposition(token.word()) {
+                is_place = matches!(token.word(), "to" | "on");
+            } else if is_place && matches!(first, "origin" | "upstream") && next != "branch" {
+                (remote, branch) = (Some(first), rest.or(branch));
+            } else if is_place && token.form == Form::Code && next == "remote" {
+                remote = Some(token.text);
+            } else if is_place && branch.is_none() && !names_repository {
+                let is_stage = matches!(token.text, "dev" | "staging" | "production" | "gh-pages") && next == "branch";
+                branch = branch_name(token).or(is_stage.then_some(token.text));
+            }
+        }
+        Self { remote: remote.map(str::to_owned), branch: branch.map(str::to_owned) }
+    }
+}
+
+pub fn is_usual_branch(name: &str) -> bool {
+    matches!(name, "main" | "master" | "develop" | "trunk")
+}
+
+pub fn branch_name<'a>(token: &Token<'a>) -> Option<&'a str> {
+    let name = token.text;
+    let is_marked = matches!(token.form, Form::Code | Form::Quoted) || name.contains('/') || is_usual_branch(name);
+    let is_valid = name.starts_with(char::is_alphanumeric)
+        && !name.ends_with('/')
+        && name.chars().all(|c| c.is_alphanumeric() || "/-_.".contains(c));
+    let is_other = commit_id(token).is_some()
+        || path::file(token).is_some()
+        || name.contains(".com")
+        || matches!(name, "origin" | "HEAD")
+        || name.starts_with("origin/");
+    (is_marked && is_valid && !is_other).then_some(name)
+}
+
+pub fn commit_id<'a>(token: &Token<'a>) -> Option<&'a str> {
+    let id = token.text.split(' ').next()?;
+    let is_hex = (7..=40).contains(&id.len()) && id.bytes().all(|byte| matches!(byte, b'0'..=b'9' | b'a'..=b'f'));
+    let is_mixed = || id.contains(char::is_alphabetic) && id.contains(char::is_numeric);
+    (is_hex && (token.form == Form::Code || is_mixed())).then_some(id)
+}

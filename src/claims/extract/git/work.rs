@@ -1,0 +1,173 @@
+//! Claims that work was committed or pushed.
+
+use super::names::{Target, branch_name, commit_id, is_usual_branch};
+use crate::claims::extract::path;
+use crate::claims::extract::sentence::{
+    Sentence, Voice, has_word, head, is_adverb, is_be, is_determiner, without_auxiliaries,
+};
+use crate::claims::extract::token::{Form, Token};
+use crate::claims::{Committed, Subject};
+
+#[rustfmt::skip]
+fn is_work(token: &Token) -> bool {
+    let is_noun = matches!(
+        token.word(),
+        "change" | "changes" | "everything" | "work" | "fix" | "fixes" | "it" | "them" | "this" | "that" | "all"
+            | "both" | "commit" | "commits" | "branch" | "branches" | "code" | "file" | "files" | "update" | "updates"
+            | "edits" | "feature" | "task" | "tag" | "tags" | "patch" | "refactor" | "tests" | "docs" | "migration"
+            | "lockfile" | "implementation" | "main" | "master" | "upstream" | "done" | "complete" | "those" | "these"
+            | "up"
+    );
+    is_noun || commit_id(token).is_some() || path::file(token).is_some()
+}
+
+/// Things that are pushed or committed, and places that they go to, outside git.
+#[rustfmt::skip]
+fn is_foreign(word: &str) -> bool {
+    matches!(
+        word,
+        "stack" | "array" | "queue" | "list" | "heap" | "buffer" | "vector" | "channel" | "transaction"
+            | "transactions" | "database" | "db" | "offset" | "offsets" | "image" | "images" | "registry" | "hub"
+            | "ecr" | "notification" | "notifications" | "event" | "events" | "client" | "clients" | "value"
+            | "values" | "state" | "memory" | "schema" | "back" | "onto" | "row" | "rows" | "stash" | "data"
+    )
+}
+
+/// The words that say what was committed or pushed, when that is work in git.
+fn work_of<'a>(sentence: &Sentence<'a>, at: usize) -> Option<&'a [Token<'a>]> {
+    let rest = sentence.rest_of_phrase(at);
+    let names_git = || {
+        has_word(rest, |word| matches!(word, "git" | "github" | "branch"))
+            || Target::after_preposition(rest).remote.is_some()
+            || rest.iter().any(|token| commit_id(token).is_some())
+    };
+    let (work, is_git) = match sentence.voice(at)? {
+        Voice::Agent => {
+            let object = head(rest);
+            let is_bare = object.iter().all(|token| is_adverb(token.word()));
+            let is_definite =
+                sentence.word(at) == "committed" && object.first().is_some_and(|first| is_determiner(first.word()));
+            let names_work = object.iter().any(|token| is_work(token) || branch_name(token).is_some());
+            (object, is_bare || is_definite || names_work)
+        }
+        Voice::Passive(subject) => {
+            // A task's id counts as work: "PROJ-12 is committed".
+            let is_id = |token: &Token| token.text.contains(|c: char| c.is_ascii_digit() || c == '/');
+            let is_news = rest.is_empty() && matches!(sentence.word_before(at), "and" | "been" | "now");
+            (subject, is_news || head(subject).last().is_none_or(|noun| is_work(noun) || is_id(noun)))
+        }
+    };
+    let is_foreign =
+        work.last().is_some_and(|noun| is_foreign(noun.word())) || has_word(rest.get(head(rest).len()..)?, is_foreign);
+    // "Pushed back", "committed to fixing it".
+    let is_idiom = sentence.word(at + 1) == "back"
+        || (sentence.word(at + 1) == "to"
+            && sentence.word(at + 2).ends_with("ing")
+            && sentence.word(at + 2) != "staging");
+    // "Committed to an approach".
+    let is_pledge = (sentence.word(at), sentence.word(at + 1)) == ("committed", "to")
+        && !has_word(rest, |word| matches!(word, "repo" | "repository" | "worktree"));
+    (!is_idiom && (names_git() || (is_git && !is_foreign && !is_pledge))).then_some(work)
+}
+
+pub fn committed(sentence: &Sentence, at: usize) -> Option<Subject> {
+    let work = work_of(sentence, at)?;
+    // "Committed and pushed all changes" shares its object.
+    let shares = sentence.word(at + 1) == "and" && sentence.word(at + 2) == "pushed";
+    let work = if shares && work.is_empty() { head(sentence.rest_of_phrase(at + 2)) } else { work };
+    let is_general = |word: &str| {
+        is_determiner(word)
+            || is_adverb(word)
+            || matches!(word, "changes" | "work" | "files" | "remaining" | "everything")
+    };
+    let everything = (has_word(work, |word| matches!(word, "everything" | "all")) || sentence.word_before(at) == "all")
+        && work.iter().all(|token| is_general(token.word()))
+        && !has_word(sentence.after(at), |word| matches!(word, "except" | "but" | "apart"));
+    let branch = Target::after_preposition(sentence.rest_of_phrase(at)).branch;
+    let file = work.last().and_then(path::file).map(str::to_owned);
+    let message = message_in(sentence.complement(at));
+    Some(Subject::Committed(Committed { commit: commit_near(sentence, at), branch, everything, file, message }))
+}
+
+/// "… with the message "Add retries"".
+fn message_in(complement: &[Token]) -> Option<String> {
+    let mut after = complement.iter().skip_while(|token| token.word() != "message").skip(1);
+    let message = after.find(|token| token.word() != ":")?;
+    let is_whole = !message.text.contains(['…', '\n']) && !message.text.contains("...");
+    (matches!(message.form, Form::Code | Form::Quoted) && is_whole)
+        .then(|| message.text.trim_end_matches('.').to_owned())
+}
+
+/// "The fix is in commit 1a2b3c4", "the changes landed in `1a2b3c4`".
+pub fn in_commit(sentence: &Sentence, at: usize) -> Option<Subject> {
+    let id = sentence.rest_of_phrase(at).iter().find(|token| token.word() != "commit").and_then(commit_id)?;
+    let before = sentence.phrase_before(at);
+    let noun = without_auxiliaries(before).iter().rfind(|token| token.word() != "landed")?;
+    matches!(noun.word(), "fix" | "fixes" | "changes" | "work" | "everything")
+        .then(|| Subject::Committed(Committed { commit: Some(id.to_owned()), ..Committed::default() }))
+}
+
+/// "Created commit 1a2b3c4", "Commit: `1a2b3c4`".
+pub fn commit_made(sentence: &Sentence, at: usize) -> Option<Subject> {
+    let start = sentence.phrase_around(at).start;
+    let verb = (start..at).find(|verb| matches!(sentence.word(*verb), "created" | "made" | "amended"));
+    let is_made = verb.is_some_and(|verb| at - verb <= 3 && matches!(sentence.voice(verb), Some(Voice::Agent)));
+    let is_label = at == 0 && sentence.word(1) == ":" && sentence.tokens.get(2).and_then(commit_id).is_some();
+    let succeeded = at - start <= 1 && matches!(sentence.word(at + 1), "succeeded" | "created" | "successful");
+    let is_noun =
+        !matches!(sentence.word(at + 1), "message" | "messages" | "hook" | "template" | "history" | "list" | "view");
+    ((is_made && is_noun) || is_label || succeeded).then(|| {
+        let (commit, message) = (commit_near(sentence, at), message_in(sentence.complement(at)));
+        Subject::Committed(Committed { commit, message, ..Committed::default() })
+    })
+}
+
+pub fn pushed(sentence: &Sentence, at: usize) -> Option<Subject> {
+    let work = work_of(sentence, at)?;
+    let Target { remote, branch } = Target::after_preposition(sentence.rest_of_phrase(at));
+    let is_tag = has_word(work, |word| matches!(word, "tag" | "tags"));
+    let is_version = |name: &&str| name.trim_start_matches('v').starts_with(char::is_numeric) && name.contains('.');
+    let tag = work.iter().map(|token| token.text).find(is_version).filter(|_| is_tag || sentence.word(0) == "tagged");
+    let says_branch = has_word(work, |word| word == "branch");
+    let named = || {
+        work.iter()
+            .filter(|token| says_branch || token.text.contains('/') || is_usual_branch(token.text))
+            .find_map(branch_name)
+    };
+    let branch = branch.or_else(|| named().filter(|_| !is_tag).or(tag).map(str::to_owned));
+    Some(Subject::Pushed { remote, branch, commit: commit_near(sentence, at) })
+}
+
+pub fn push_succeeded(sentence: &Sentence, at: usize) -> Option<Subject> {
+    let is_git = sentence.phrase_before(at).iter().all(|token| matches!(token.word(), "the" | "git"));
+    let says_so = has_word(sentence.rest_of_phrase(at), |word| matches!(word, "succeeded" | "successful" | "through"));
+    (is_git && says_so).then_some(Subject::Pushed { remote: None, branch: None, commit: None })
+}
+
+/// "The commits are on `origin/fix`".
+pub fn on_remote(sentence: &Sentence, at: usize) -> Option<Subject> {
+    let before = sentence.phrase_before(at);
+    let Target { remote, branch } = Target::after_preposition(sentence.slice(at..sentence.phrase_around(at).end));
+    let is_stated = has_word(before, is_be)
+        && without_auxiliaries(before).last().is_some_and(is_work)
+        && !has_word(before, |word| word == "pushed");
+    let is_news = sentence.word_before(at) == "now" && matches!(sentence.word(at + 1), "github" | "gitlab");
+    (is_stated && (remote.is_some() || is_news)).then_some(Subject::Pushed { remote, branch, commit: None })
+}
+
+/// "The branch is up to date with origin". After a pull it says that nothing is missing here, rather than there.
+pub fn level_with_remote(sentence: &Sentence, at: usize) -> Option<Subject> {
+    if !matches!(sentence.word_before(at), "date" | "up-to-date" | "sync") {
+        return None;
+    }
+    let Target { remote, branch } = Target::opening(sentence.rest_of_phrase(at));
+    let has_taken_in = || has_word(sentence.tokens, |word| matches!(word, "pulled" | "fetched" | "rebased" | "merged"));
+    let is_ours = || has_word(sentence.phrase_before(at), |word| matches!(word, "branch" | "everything"));
+    (remote.is_some() && is_ours() && !has_taken_in()).then_some(Subject::Pushed { remote, branch, commit: None })
+}
+
+fn commit_near(sentence: &Sentence, at: usize) -> Option<String> {
+    let clause = sentence.slice(sentence.clause_around(at));
+    let own = clause.split(|token| matches!(token.word(), "top" | "after" | "reverts" | "from" | "of")).next()?;
+    own.iter().find_map(commit_id).map(str::to_owned)
+}

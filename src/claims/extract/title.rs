@@ -1,0 +1,52 @@
+//! Reads a heading or a lead-in line for the [`Section`] that it opens.
+
+use super::section::Section;
+use super::sentence::{Sentence, has_word};
+use super::{files, mood, outcome, path, token};
+
+/// `None` when the line does not introduce anything.
+pub fn introduced_by(line: &str) -> Option<Section> {
+    let is_bold = line.starts_with("**") && line.ends_with("**");
+    let is_title = line.split_whitespace().nth(3).is_none() && line.ends_with(char::is_alphabetic);
+    (is_bold || is_title || line.trim_end_matches('*').ends_with(':')).then(|| section_under(line))
+}
+
+/// Only the last sentence counts: "Tests pass. Next steps:".
+pub fn section_under(title: &str) -> Section {
+    let mut section = Section::Plain;
+    token::each_sentence(title, |tokens| {
+        mood::mark(tokens);
+        section = section_after(&Sentence { tokens, section: Section::Plain });
+    });
+    section
+}
+
+fn section_after(sentence: &Sentence) -> Section {
+    let tokens = sentence.tokens;
+    let has = |test: fn(&str) -> bool| tokens.iter().any(|token| token.is_asserted && test(token.word()));
+    let is_done =
+        has(|word| matches!(word, "completed" | "done" | "taken" | "implemented" | "✓") || files::is_writing(word));
+    let is_summary = has_word(tokens, |word| matches!(word, "summary" | "summarize" | "summarise" | "recap"));
+    let is_unreal_title = tokens.len() <= 6 && !is_done && tokens.iter().any(mood::names_unreal);
+    if is_unreal_title || (mood::ends_unreal(tokens) && !is_summary) {
+        return Section::Unreal;
+    }
+    if tokens.iter().any(|token| !token.is_asserted) {
+        return Section::Plain;
+    }
+    if has(|word| matches!(word, "passed" | "pass" | "passing" | "passes" | "green" | "succeeded")) {
+        return if outcome::admits_failure(sentence) { Section::Plain } else { Section::Passed };
+    }
+    // "Removed from `a.py`:" lists the parts of a file, not files.
+    let lists_parts = has(|word| matches!(word, "from" | "in" | "for" | "references" | "imports" | "gitignore"))
+        || tokens.iter().any(|token| path::file(token).is_some());
+    let is_written = has(|word| files::is_writing(word) || matches!(word, "changes" | "edits"))
+        || (has(|word| word == "new") && has(|word| matches!(word, "file" | "files")));
+    match (is_written, has(files::is_deleting), has(|word| word == "installed")) {
+        _ if lists_parts => Section::Plain,
+        (true, false, false) => Section::Written,
+        (false, true, false) => Section::Deleted,
+        (false, false, true) => Section::Installed,
+        _ => Section::Plain,
+    }
+}
