@@ -33,7 +33,7 @@ pub fn of(program: &str, args: &[String]) -> Vec<String> {
         OWN_FILTERS.iter().find(|(names, _)| is_listed(names, program)).map_or("", |(_, options)| options);
     let is_filter = |option: &str| is_listed(FILTERS, option) || is_listed(own_filters, option);
     let mut selection = Vec::new();
-    let mut previous = "-";
+    let mut previous = "";
     for arg in args {
         let picks = match arg.split_once('=') {
             Some((option, _)) if !is_filter(previous) => is_filter(option) || is_listed("TEST TESTS SPEC ARGS", option),

@@ -89,11 +89,7 @@ fn counts_are_read_from_each_runners_summary() {
         ("README.md:3: expect 7 passed in 0.31s", (0, 0, 0)),
     ];
     let counts = |output| {
-        let tallies = read_output(output).into_iter().filter_map(|reading| match reading.finding {
-            Finding::Counts(tally) => Some(tally),
-            _ => None,
-        });
-        let total = tallies.fold(Tally::default(), |sum, tally| sum + tally);
+        let total = tallies(&read_output(output)).into_iter().fold(Tally::default(), |sum, tally| sum + tally);
         (total.passed, total.failed, total.skipped)
     };
     let wrong: Vec<_> = cases

@@ -1,10 +1,14 @@
 //! Reads results out of what a command printed.
 
+mod launchers;
+
 use std::borrow::Cow;
 use std::sync::{LazyLock, OnceLock};
 
 use aho_corasick::AhoCorasick;
 use regex::bytes::{Regex, RegexBuilder};
+
+pub use launchers::{echoed_commands, is_placeholder, never_started, task_failed};
 
 use super::Purpose;
 use super::summaries::{Meaning, SUMMARIES};
@@ -96,12 +100,12 @@ pub fn read_output(output: &str) -> Vec<Reading> {
         let (before, after) = output.split_at(hit.start());
         let start = before.rfind(['\n', '\r']).map_or(0, |at| at + 1);
         let end = hit.start() + after.find(['\n', '\r']).unwrap_or(after.len());
-        let is_too_long = end - start > MAX_LINE;
-        let reading = (!is_too_long).then(|| read_line(hit.pattern().as_usize(), &output[start..end], &output[end..]));
-        if reading.as_ref().is_none_or(Option::is_some) {
+        if end - start > MAX_LINE {
+            read_up_to = end;
+        } else if let Some(reading) = read_line(hit.pattern().as_usize(), &output[start..end], &output[end..]) {
+            readings.push(reading);
             read_up_to = end;
         }
-        readings.extend(reading.flatten());
     }
     readings
 }
@@ -166,12 +170,12 @@ fn tally(line: &str) -> Tally {
         let next = |step: usize| words.get(at + step).copied().unwrap_or_default();
         // unittest writes "skipped=2" after "Ran 9 tests".
         let leads = label_leads || previous == "of" || line.contains(&format!("{previous}={number}"));
-        let label = if leads { previous } else { next(1) };
-        match if !leads && is_listed("passed failed", next(2)) && is_listed("test tests", label) {
-            next(2)
-        } else {
-            label
-        } {
+        let label = match (next(1), next(2)) {
+            _ if leads => previous,
+            ("test" | "tests", verdict @ ("passed" | "failed")) => verdict,
+            (word, _) => word,
+        };
+        match label {
             "passed" | "passing" | "pass" | "succeeded" | "ok" => (tally.passed, states_passed) = (number, true),
             "failures" if line.contains(&format!("expected failures={number}")) => tally.skipped += number,
             "failed" | "failing" | "fail" | "failure" | "failures" | "error" | "errors" | "invalid" | "timed" => {
@@ -180,14 +184,8 @@ fn tally(line: &str) -> Tally {
             "skipped" | "skips" | "pending" | "ignored" | "excluded" | "todo" | "incomplete" => tally.skipped += number,
             "deselected" | "filtered" => tally.deselected += number,
             "doctest" | "doctests" => (tally.doctests, total) = (number, total + number),
-            other
-                if is_listed(
-                    "test tests example examples spec specs run runs of property properties features",
-                    other,
-                ) =>
-            {
-                total += number;
-            }
+            "test" | "tests" | "example" | "examples" | "spec" | "specs" | "run" | "runs" | "of" | "property"
+            | "properties" | "features" => total += number,
             _ => {}
         }
     }
@@ -195,57 +193,4 @@ fn tally(line: &str) -> Tally {
         tally.passed = total.saturating_sub(tally.failed + tally.skipped);
     }
     tally
-}
-
-/// The line which says that the runner could not be started.
-pub fn never_started(output: &str) -> Option<&str> {
-    static SIGNS: LazyLock<Option<Regex>> = LazyLock::new(|| {
-        compile(concat!(
-            r".*(command not found|\d: \S+ not found$|is not recognized as|Missing script|No rule to make target '[\w-]+'\.",
-            r"|no such (sub)?command|Failed to spawn|could not determine executable|: No module named \w+$|task .* could not be found",
-            r"|does not contain recipe|Cannot connect to the Docker|could not find `Cargo|error: unrecognized arguments|no test specified",
-            r"|ERROR: file or directory not found|Could not read package.json|(sh|cd): .*([Nn]o such file|Permission denied))",
-        ))
-    });
-    last_line_matching(output, SIGNS.as_ref()?)
-}
-
-/// The line with which a task runner reports that its task failed.
-pub fn task_failed(output: &str) -> Option<&str> {
-    static SIGNS: LazyLock<Option<Regex>> = LazyLock::new(|| {
-        compile(concat!(
-            r"g?make(\[\d+\])?: \*\*\* |npm (ERR!|error) (code|Lifecycle|Test failed)|.{0,4}ELIFECYCLE|error Command failed",
-            r"|error: ([Rr]ecipe|script) .* (failed|exited)|task: Failed|.*ERROR +(task|run) failed|rake aborted!",
-        ))
-    });
-    last_line_matching(output, SIGNS.as_ref()?)
-}
-
-fn last_line_matching<'a>(output: &'a str, pattern: &Regex) -> Option<&'a str> {
-    output.lines().rev().take(20).map(str::trim).find(|line| pattern.is_match(line.as_bytes()))
-}
-
-/// Lines that may be commands which a task runner printed before it ran them.
-pub fn echoed_commands(output: &str) -> impl Iterator<Item = &str> {
-    output.lines().take(200).filter(|line| line.len() < MAX_LINE).filter_map(|line| {
-        let bare = without_prefix(line);
-        // make and just print the command as it is.
-        ["> ", "$ ", "+ "].iter().find_map(|mark| bare.strip_prefix(mark)).or_else(|| {
-            let program = crate::shell::program_name(line.split(' ').next()?);
-            let is_command = is_listed("cargo go uv poetry npx npm pnpm mix bundle python python3", program)
-                || !super::purposes_of(program).is_empty() && !is_listed("test t b c check run build compile", program);
-            (is_command && !line.contains([':', ','])).then_some(line)
-        })
-    })
-}
-
-/// Whether a task's script does nothing but `echo` or exit.
-pub fn is_placeholder(output: &str) -> bool {
-    let does_nothing = |script: &str| {
-        let calls = crate::shell::parse(script, None).calls;
-        !calls.is_empty() && calls.iter().all(|call| is_listed("echo true exit", call.program()))
-    };
-    // npm first prints "> name@version task".
-    let mut scripts = echoed_commands(output).filter(|line| !line.contains('@')).peekable();
-    scripts.peek().is_some() && scripts.all(does_nothing)
 }
