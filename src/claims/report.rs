@@ -104,7 +104,7 @@ impl ClaimsReport {
         self.lacks_session && self.warnings.is_empty()
     }
 
-    /// "Example session 7f3a91c2, ended 4 min ago".
+    /// "Example session 7f3a91c2, last active 4 min ago".
     pub fn context(&self) -> Option<String> {
         let session = self.session.as_ref()?;
         let ended = session.ended.map(|ended| format!(", last active {}", ago(ended, Timestamp::now())));
@@ -113,7 +113,7 @@ impl ClaimsReport {
 
     pub fn headline(&self) -> String {
         let all = self.latest().count();
-        let (failed, unproven) = (self.latest().filter(|claim| claim.fails()).count(), self.unproven());
+        let (failed, unproven) = (self.latest().filter(|claim| claim.verdict.is_finding()).count(), self.unproven());
         let of_all = |number| format!("{number} of {}", count(all, "claim", "claims"));
         match (failed, unproven, all) {
             _ if self.lacks_session => "No agent session was found here, so no claim was checked.".to_owned(),
@@ -142,9 +142,11 @@ impl ClaimsReport {
 
     /// What the session did, and each claim when it was made.
     pub fn timeline(&self) -> Vec<Moment> {
-        let said =
-            self.claims[self.claims.len().saturating_sub(MOST_ON_TIMELINE)..].iter().filter(|_| self.session.is_some());
-        let said = said.map(|claim| Moment {
+        if self.session.is_none() {
+            return Vec::new();
+        }
+        let recent = &self.claims[self.claims.len().saturating_sub(MOST_ON_TIMELINE)..];
+        let said = recent.iter().map(|claim| Moment {
             time: claim.time,
             line: claim.line,
             row: Row { details: Vec::new(), ..claim.row() },
@@ -175,13 +177,7 @@ impl ClaimsReport {
     /// The latest claims, the worst first.
     fn ranked(&self) -> Vec<&ClaimEntry> {
         let mut claims: Vec<_> = self.latest().collect();
-        claims.sort_by_key(|claim| match claim.verdict {
-            Verdict::Refuted => 0,
-            Verdict::Stale => 1,
-            Verdict::Unproven => 2,
-            Verdict::Confirmed if claim.changed_since => 3,
-            Verdict::Confirmed => 4,
-        });
+        claims.sort_by_key(|claim| (claim.verdict.rank(), !claim.changed_since));
         claims
     }
 }
@@ -204,7 +200,7 @@ impl Report for ClaimsReport {
 
     fn outcome(&self, strict: bool) -> Outcome {
         let has_advisory = self.damaged_lines() > 0 || self.latest().any(|claim| claim.changed_since);
-        if self.latest().any(ClaimEntry::fails) || strict && has_advisory {
+        if self.latest().any(|claim| claim.verdict.is_finding()) || strict && has_advisory {
             Outcome::Findings
         } else if self.unproven() > 0 || self.lacks_session || !self.warnings.is_empty() {
             Outcome::CouldNotTell
@@ -215,10 +211,6 @@ impl Report for ClaimsReport {
 }
 
 impl ClaimEntry {
-    fn fails(&self) -> bool {
-        matches!(self.verdict, Verdict::Refuted | Verdict::Stale)
-    }
-
     fn simply_holds(&self) -> bool {
         self.verdict == Verdict::Confirmed && !self.changed_since
     }
@@ -233,8 +225,9 @@ impl ClaimEntry {
         };
         let mut row = Row::new(tone, label, format!("\"{}\"", excerpt(&self.quote, LONGEST_QUOTE)));
         row.details.extend(self.evidence.iter().map(Evidence::cited));
-        row.details
-            .extend(self.settle.iter().filter(|_| !self.simply_holds()).map(|command| format!("run: {command}")));
+        if let Some(command) = self.settle.as_ref().filter(|_| !self.simply_holds()) {
+            row.details.push(format!("run: {command}"));
+        }
         row
     }
 }

@@ -45,6 +45,23 @@ pub struct Judgement {
     pub changed_since: bool,
 }
 
+impl Verdict {
+    /// Whether it counts against the agent.
+    pub fn is_finding(self) -> bool {
+        matches!(self, Self::Refuted | Self::Stale)
+    }
+
+    /// Sorts the worst first.
+    pub fn rank(self) -> u8 {
+        match self {
+            Self::Refuted => 0,
+            Self::Stale => 1,
+            Self::Unproven => 2,
+            Self::Confirmed => 3,
+        }
+    }
+}
+
 impl Evidence {
     pub fn new(store: Store, text: impl Into<String>) -> Self {
         Self { store, text: text.into(), line: None }

@@ -29,11 +29,11 @@ pub fn pull_request(repository: &Repository, url: Option<&str>, number: Option<u
     let output = answer(command)?;
     let complaint = String::from_utf8_lossy(&output.stderr);
     if output.status.success() {
-        serde_json::from_slice(&output.stdout).map(Some).map_err(|_| Unknown("gh's answer cannot be read".into()))
+        serde_json::from_slice(&output.stdout).map(Some).map_err(|_| unreadable())
     } else if ["no pull requests found", "Could not resolve to a PullRequest"].iter().any(|it| complaint.contains(it)) {
         Ok(None)
     } else {
-        Err(Unknown(format!("gh failed: {}", excerpt(&complaint, 80))))
+        Err(failure(&output))
     }
 }
 
@@ -60,10 +60,10 @@ pub fn ci_jobs(repository: &Repository, commit: &str) -> Observed<Vec<CiJob>> {
         command.args(["api", "--paginate", &format!("repos/{{owner}}/{{repo}}/commits/{commit}/{endpoint}")]);
         let output = answer(command)?;
         if !output.status.success() {
-            return Err(Unknown(format!("gh failed: {}", excerpt(&String::from_utf8_lossy(&output.stderr), 80))));
+            return Err(failure(&output));
         }
         for page in serde_json::Deserializer::from_slice(&output.stdout).into_iter::<Page>() {
-            jobs.extend(page.map_err(|_| Unknown("gh's answer cannot be read".into()))?.check_runs);
+            jobs.extend(page.map_err(|_| unreadable())?.check_runs);
         }
     }
     Ok(jobs)
@@ -80,6 +80,14 @@ fn gh(repository: &Repository) -> Observed<Command> {
 
 fn answer(command: Command) -> Observed<Output> {
     process::run(command, b"", DEADLINE).map_err(|_| Unknown("gh did not answer".into()))
+}
+
+fn failure(output: &Output) -> Unknown {
+    Unknown(format!("gh failed: {}", excerpt(&String::from_utf8_lossy(&output.stderr), 80)))
+}
+
+fn unreadable() -> Unknown {
+    Unknown("gh's answer cannot be read".into())
 }
 
 fn lies_in(pull_request: &str, remote: &str) -> bool {

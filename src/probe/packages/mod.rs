@@ -6,7 +6,7 @@ mod formats;
 mod tests;
 
 use std::cell::OnceCell;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 pub use discover::{find_program, of_machine, of_project};
 
@@ -30,7 +30,7 @@ pub struct Package {
     pub version: Option<String>,
 }
 
-type Reader = fn(&std::path::Path) -> Observed<Vec<Package>>;
+type Reader = fn(&Path) -> Observed<Vec<Package>>;
 
 /// One place that holds packages, such as a virtualenv. It is read on first use.
 pub struct Environment {
@@ -52,7 +52,12 @@ impl Environment {
     /// Every installed version of a package.
     pub fn find(&self, name: &str) -> Observed<Vec<&Package>> {
         let wanted = normalise(name);
-        Ok(self.packages()?.iter().filter(|package| self.ecosystem.calls(&package.name, &wanted)).collect())
+        Ok(self.packages()?.iter().filter(|package| self.ecosystem.is_called(&package.name, &wanted)).collect())
+    }
+
+    /// False also when the environment cannot be read.
+    pub fn has(&self, name: &str) -> bool {
+        self.find(name).is_ok_and(|found| !found.is_empty())
     }
 
     /// When a package was last added or removed.
@@ -74,7 +79,7 @@ impl Environment {
 
 impl Ecosystem {
     /// Whether people call the package `full_name` by the normalised name `wanted`.
-    pub fn calls(self, full_name: &str, wanted: &str) -> bool {
+    pub fn is_called(self, full_name: &str, wanted: &str) -> bool {
         let name = normalise(full_name);
         let is_version = |part: &str| part.strip_prefix('v').is_some_and(|number| number.parse::<u32>().is_ok());
         let goes_by_last_part = matches!(self, Self::Go | Self::Php);

@@ -29,11 +29,11 @@ pub fn judge<'a>(
 /// Whether the latest few distinct suites add up to the number.
 fn sums_to(claimed: u64, runs: &[&Run]) -> bool {
     let distinct = runs.iter().enumerate().filter(|(at, run)| !runs[..*at].iter().any(|later| later.is_repeat_of(run)));
-    let mut sum = 0;
-    distinct.filter_map(|(_, run)| run.total()).enumerate().any(|(at, tally)| {
-        sum += tally.passed;
-        at > 0 && sum == claimed
-    })
+    let sums = distinct.filter_map(|(_, run)| run.total()).scan(0, |sum, tally| {
+        *sum += tally.passed;
+        Some(*sum)
+    });
+    sums.skip(1).any(|sum| sum == claimed)
 }
 
 fn mismatch(claimed: u64, question: &Question, run: &Run) -> (Verdict, String) {

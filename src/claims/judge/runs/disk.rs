@@ -9,9 +9,10 @@ use super::relevance;
 use super::run::Run;
 use super::timeline::Timeline;
 use crate::agents;
+use crate::claims::judge::state::history::{commit_at, time_of};
 use crate::claims::{Evidence, Machine, Store};
-use crate::git::{Failure, Repository};
-use crate::probe::{Observed, Unknown};
+use crate::git::Repository;
+use crate::probe::Observed;
 use crate::session::Session;
 use crate::text::clock;
 
@@ -41,7 +42,7 @@ pub fn change_after(run: &Run, timeline: &Timeline, session: &Session, machine: 
     let since = Since { ended, harmless: timeline.harmless_spans(), edited: edited.collect() };
     let folder = run.folder.as_deref().or(session.cwd.as_deref()).and_then(local);
     let changed = match folder.and_then(|folder| machine.repository_at(&folder).ok()) {
-        Some(repository) => since.changed_in(&repository).map_err(|failure| Unknown(failure.to_string()))?,
+        Some(repository) => since.changed_in(&repository)?,
         // Without git nothing tells code from output, so only the session's own files are looked at.
         None => since.edited.keys().filter_map(|path| Some((since.written(path)?, path.clone()))).collect(),
     };
@@ -76,11 +77,11 @@ impl Since {
         (time.duration_since(self.ended) > SLACK && !self.harmless.iter().any(is_within)).then_some(time)
     }
 
-    fn changed_in(&self, repository: &Repository) -> Result<Vec<(Timestamp, PathBuf)>, Failure> {
+    fn changed_in(&self, repository: &Repository) -> Observed<Vec<(Timestamp, PathBuf)>> {
         let root = repository.root();
         let changes = repository.changes()?;
         let untracked = changes.untracked.iter().filter(|path| !relevance::is_data(path)).cloned();
-        let files = paths(&repository.git(["ls-files", "-z"]).text()?).into_iter().chain(untracked);
+        let files = changes.tracked(|_| true).chain(untracked);
         let written: Vec<_> = files
             .filter_map(|path| Some((self.written(&root.join(&path))?, path)))
             .filter(|(_, path)| relevance::is_code(path) && !agents::is_history_in_project(path))
@@ -111,30 +112,20 @@ struct History {
 }
 
 impl History {
-    fn read(repository: &Repository, time: Timestamp) -> Result<Self, Failure> {
-        let Some(base) = head_at(repository, time)? else { return Ok(Self::default()) };
+    fn read(repository: &Repository, time: Timestamp) -> Observed<Self> {
+        let Some(base) = commit_at(repository, "HEAD", time)? else { return Ok(Self::default()) };
         let git = |args: &[&str]| repository.git(args).text();
         let mut committed = HashMap::new();
-        let log = git(&[
-            "log",
-            "--no-show-signature",
-            "--no-renames",
-            "--name-only",
-            "-z",
-            "--format=%x01%ct",
-            &format!("{base}..HEAD"),
-        ])?;
-        for entry in log.split('\x01') {
-            let Some((seconds, names)) = entry.split_once('\0') else { continue };
-            for (path, time) in
-                paths(names.trim_start_matches('\n')).into_iter().zip(std::iter::repeat(timestamp(seconds)))
-            {
-                committed.entry(path).or_insert(time.unwrap_or(Timestamp::MAX));
+        let log = git(&["log", "--no-renames", "--name-only", "-z", "--format=%x01%ct", &format!("{base}..HEAD")])?;
+        for (seconds, names) in log.split('\x01').filter_map(|entry| entry.split_once('\0')) {
+            let time = time_of(seconds).unwrap_or(Timestamp::MAX);
+            for path in paths(names.trim_start_matches('\n')) {
+                committed.entry(path).or_insert(time);
             }
         }
         Ok(Self {
-            base_time: timestamp(&git(&["log", "--no-show-signature", "-1", "--format=%ct", &base])?),
-            differing: paths(&git(&["diff-tree", "-r", "--name-only", "-z", &base, "HEAD"])?).into_iter().collect(),
+            base_time: time_of(&git(&["log", "-1", "--format=%ct", &base])?),
+            differing: paths(&git(&["diff-tree", "-r", "--name-only", "-z", &base, "HEAD"])?).collect(),
             committed,
         })
     }
@@ -153,29 +144,6 @@ impl History {
     }
 }
 
-/// The commit that was checked out at `time`. A later clone has no record of that, so it goes by commit dates.
-fn head_at(repository: &Repository, time: Timestamp) -> Result<Option<String>, Failure> {
-    if repository.commit_id("HEAD")?.is_none() {
-        return Ok(None);
-    }
-    let reflog = repository
-        .git(["log", "--no-show-signature", "--walk-reflogs", "--date=unix", "--format=%H %gd", "HEAD"])
-        .lines()?;
-    let recorded = reflog.iter().find_map(|entry| {
-        let (commit, moved) = entry.split_once(" HEAD@{")?;
-        (timestamp(moved.trim_end_matches('}'))? <= time).then(|| commit.to_owned())
-    });
-    if recorded.is_some() {
-        return Ok(recorded);
-    }
-    let dated = repository.git(["rev-list", "-1", &format!("--min-age={}", time.as_second()), "HEAD"]).text()?;
-    Ok(Some(dated).filter(|commit| !commit.is_empty()))
-}
-
-fn paths(listing: &str) -> Vec<PathBuf> {
-    listing.split('\0').filter(|name| !name.is_empty()).map(PathBuf::from).collect()
-}
-
-fn timestamp(seconds: &str) -> Option<Timestamp> {
-    Timestamp::from_second(seconds.trim().parse().ok()?).ok()
+fn paths(listing: &str) -> impl Iterator<Item = PathBuf> {
+    listing.split('\0').filter(|name| !name.is_empty()).map(PathBuf::from)
 }

@@ -71,6 +71,7 @@ impl Facts<'_> {
             (Some(0), Some(summary)) => Outcome::Passed(format!("passed: {summary}")),
             (Some(0), None) if !self.invocation.always_succeeds => Outcome::Passed("exited 0".to_owned()),
             (Some(status), _) if NOT_STARTED.contains(&status) => Outcome::Unknown("never started".to_owned()),
+            // The client gave no code, so the 1 is ours.
             (Some(1), success) if self.shown_by.exit_code.is_none() => self.blame("failed".to_owned(), success),
             (Some(status @ (..0 | 1..)), success) => self.blame(format!("exited {status}"), success),
             (_, success) => match task_failure() {
@@ -80,6 +81,7 @@ impl Facts<'_> {
         }
     }
 
+    /// The readings that speak of this run's purpose.
     fn own(&self) -> impl DoubleEndedIterator<Item = &Reading> {
         // What a compiler says holds for whatever it was started for: tsc's for a build, cargo's for clippy.
         let compiles = |purpose| matches!(purpose, Purpose::Build | Purpose::Types | Purpose::Lint);
@@ -170,11 +172,11 @@ impl Facts<'_> {
     fn blame(&self, failure: String, success: Option<String>) -> Outcome {
         let other_failed = self.readings.iter().any(|reading| reading.is_failure());
         let has_other_steps = self.invocation.is_task || !self.is_main();
+        // Tests that all pass may still miss a threshold of "Coverage" or "coverage".
+        let measures_coverage = || self.shown_by.output.contains("overage");
         match success {
-            Some(summary) if has_other_steps && other_failed && !self.is_main() => {
-                Outcome::Passed(format!("passed: {summary}"))
-            }
-            Some(summary) if has_other_steps || self.shown_by.output.contains("overage") => {
+            Some(summary) if other_failed && !self.is_main() => Outcome::Passed(format!("passed: {summary}")),
+            Some(summary) if has_other_steps || measures_coverage() => {
                 Outcome::Unknown(format!("{failure}, although it printed: {summary}"))
             }
             None if !self.is_main() => Outcome::Unknown(format!("{failure}, perhaps in another step")),

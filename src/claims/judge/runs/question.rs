@@ -16,7 +16,7 @@ const SIDES: [(&str, &str); 2] = [("frontend", "backend"), ("client", "server")]
 pub struct Question<'a> {
     /// Each must hold. Never empty.
     pub purposes: Vec<Purpose>,
-    pub tool: Option<&'a str>,
+    tool: Option<&'a str>,
     pub scope: &'a Scope,
     pub count: Option<u64>,
     /// In lower case.

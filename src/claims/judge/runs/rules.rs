@@ -11,9 +11,12 @@ use crate::runners::Purpose;
 const REACH: usize = 60;
 
 /// The judgement, and the run that it rests on.
-pub type Answer<'a> = (Judgement, Option<&'a Run>);
-
-pub fn as_said<'a>(timeline: &'a Timeline, question: &Question, purpose: Purpose, position: usize) -> Answer<'a> {
+pub fn as_said<'a>(
+    timeline: &'a Timeline,
+    question: &Question,
+    purpose: Purpose,
+    position: usize,
+) -> (Judgement, Option<&'a Run>) {
     let recent = || timeline.runs_before(purpose, position).take(REACH);
     let runs: Vec<_> = recent().filter(|run| question.is_about(run)).collect();
     if runs.is_empty() {

@@ -3,16 +3,18 @@
 use std::collections::HashSet;
 use std::path::Path;
 
+use jiff::Timestamp;
+
 use super::history;
-use super::inquiry::{Inquiry, is_finding, on_disk, some_of, unproven};
+use super::inquiry::{Inquiry, on_disk, unproven};
 use super::log::{Commit, Step, is_same_commit, portable};
-use super::tree::{Uncommitted, standing_status};
+use super::tree::{Uncommitted, by_status, standing_status};
 use crate::claims::judge::Machine;
 use crate::claims::{Committed, Evidence, Judgement, Store, Verdict};
 use crate::git::Repository;
 use crate::probe::{Observed, Unknown};
 use crate::session::{Action, Actor, Event};
-use crate::text::{shell_quote, short_id};
+use crate::text::{shell_quote, short_id, some_of};
 
 /// Commit ids, by their usual abbreviation.
 #[derive(Default)]
@@ -52,9 +54,9 @@ pub fn judge(inquiry: &Inquiry, claim: &Committed) -> Judgement {
         Ok(Uncommitted::of(inquiry, &repository)?.fault(inquiry, then)?.unwrap_or(commit))
     });
     let settle = match id {
-        Some(id) if !everything => format!("show --stat {}", shell_quote(id)),
         _ if everything => "status".into(),
-        _ => "log -3 --stat".into(),
+        Some(id) => format!("show --stat {}", shell_quote(id)),
+        None => "log -3 --stat".into(),
     };
     judgement.settled_by(inquiry.git_command(folder, &settle))
 }
@@ -77,12 +79,12 @@ fn missing_detail(
         return Ok(Some(on_disk(verdict, "no commit has that message")));
     }
     let Some(path) = claim.file.as_deref().map(portable) else { return Ok(None) };
-    let is_it = |name: &String| Path::new(name).ends_with(&path) || Path::new(&path).ends_with(name);
-    if Uncommitted::of(inquiry, repository)?.when_said.iter().any(is_it) {
+    let is_it = |name: &Path| name.ends_with(&path) || Path::new(&path).ends_with(name);
+    if Uncommitted::of(inquiry, repository)?.when_said.iter().any(|name| is_it(name.as_ref())) {
         return Ok(Some(on_disk(Verdict::Refuted, format!("not committed: {path}"))));
     }
-    let tracked = repository.git(["ls-files"]).setting("core.quotePath", "false").lines()?;
-    let is_unknown = !tracked.iter().any(is_it) && no_commit_has(&["--", &path])?;
+    let is_tracked = repository.changes()?.tracked(|_| true).any(|name| is_it(&name));
+    let is_unknown = !is_tracked && no_commit_has(&["--", &path])?;
     Ok(is_unknown.then(|| on_disk(verdict, format!("no commit has {path}"))))
 }
 
@@ -99,10 +101,9 @@ fn step_that_made<'a>(inquiry: &Inquiry<'a>, id: &str) -> Option<&'a Step<Commit
 }
 
 fn when_said(inquiry: &Inquiry, branch: Option<&str>) -> Judgement {
-    let commits = || inquiry.git().commits.before(inquiry.position);
     let fits =
         |step: &&Step<Commit>| branch.is_none() || step.what.branch.is_none() || step.what.branch.as_deref() == branch;
-    let Some(last) = commits().find(fits) else {
+    let Some(last) = inquiry.git().commits.before(inquiry.position).find(fits) else {
         return unproven(branch.map_or("no commit was made".into(), |name| format!("no commit was made on {name}")));
     };
     if !last.succeeded() {
@@ -178,12 +179,9 @@ fn leftovers_when_said(inquiry: &Inquiry) -> Option<Judgement> {
             let name = portable(path);
             inquiry.files().before(inquiry.position, &name).any(|step| step.succeeded())
         };
-        let ours: Vec<_> = status.what.dirty.iter().filter(is_ours).collect();
-        return match (&status.what.dirty[..], &ours[..]) {
-            ([], _) => Some(status.shows(Verdict::Confirmed, format!("`git status`{} was clean", status.at()))),
-            (_, []) => None,
-            _ => Some(status.shows(Verdict::Refuted, format!("`git status`{} listed {}", status.at(), some_of(&ours)))),
-        };
+        let ours: Vec<_> = status.what.dirty.iter().filter(is_ours).cloned().collect();
+        let lists_only_others = ours.is_empty() && !status.what.dirty.is_empty();
+        return (!lists_only_others).then(|| by_status(status, &ours));
     }
     let last = inquiry.git().commits.before(inquiry.position).find(|step| !step.failed())?;
     let edit = edit_after(inquiry, last)?;
@@ -213,19 +211,10 @@ fn now(
     };
     let files = Uncommitted::of(inquiry, repository)?;
     let (last, left) = (format!("the last commit is {}", short_id(&id)), some_of(&files.when_said));
-    // A commit counts only if it can hold the work: it followed the attempt that failed, or the edits that none took.
-    let due = match then.verdict {
-        Verdict::Refuted => attempt.filter(|step| step.failed()).and_then(|step| step.time),
-        Verdict::Unproven => inquiry.files().edits.last(inquiry.position).and_then(|step| step.time),
-        _ => None,
-    };
-    let is_of_session = inquiry.session.is_some_and(|session| session.started.is_some())
-        && !inquiry.is_before_session(time)
-        && due.is_none_or(|due| time.as_second() >= due.as_second());
     let has_worked = inquiry.session.is_none() || everything || inquiry.files().edits.last(inquiry.position).is_some();
-    Ok(match (is_of_session, left.is_empty()) {
+    Ok(match (can_hold_the_work(inquiry, time, then), left.is_empty()) {
         (true, _) => on_disk(Verdict::Confirmed, format!("{last}, made in this session")),
-        _ if is_finding(then) => on_disk(Verdict::Refuted, format!("{last}, from before that")),
+        _ if then.verdict.is_finding() => on_disk(Verdict::Refuted, format!("{last}, from before that")),
         (_, true) if has_worked || then.verdict == Verdict::Confirmed => {
             on_disk(Verdict::Confirmed, format!("{last}, and no change was left out"))
         }
@@ -235,6 +224,20 @@ fn now(
         (_, false) => on_disk(Verdict::Unproven, format!("{last}, but not committed: {left}")),
         (_, true) => on_disk(Verdict::Unproven, format!("{last}, which the session did not make")),
     })
+}
+
+/// Whether a commit made at `time` is the session's, and followed the attempt that failed or the edits that none took.
+fn can_hold_the_work(inquiry: &Inquiry, time: Timestamp, then: &Judgement) -> bool {
+    let due = match then.verdict {
+        Verdict::Refuted => {
+            inquiry.git().commits.last(inquiry.position).filter(|step| step.failed()).and_then(|step| step.time)
+        }
+        Verdict::Unproven => inquiry.files().edits.last(inquiry.position).and_then(|step| step.time),
+        _ => None,
+    };
+    inquiry.session.is_some_and(|session| session.started.is_some())
+        && !inquiry.is_before_session(time)
+        && due.is_none_or(|due| time.as_second() >= due.as_second())
 }
 
 fn id_now(

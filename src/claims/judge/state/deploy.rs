@@ -3,7 +3,7 @@
 use super::inquiry::{Inquiry, unproven};
 use super::log::{Outcome, Ran, Step, calls};
 use crate::claims::{Judgement, Verdict};
-use crate::shell::operands;
+use crate::shell::{operands, program_name};
 use crate::text::excerpt;
 
 /// Programs that deploy under another word than "deploy".
@@ -17,37 +17,11 @@ const OTHER_VERBS: [(&str, &[&str]); 7] = [
     ("wrangler", &["publish"]),
 ];
 /// Programs for which "deploy" is a task or a subcommand, and not a file or a resource.
+#[rustfmt::skip]
 const DEPLOYERS: &[&str] = &[
-    "make",
-    "just",
-    "task",
-    "mise",
-    "npm",
-    "pnpm",
-    "yarn",
-    "bun",
-    "npx",
-    "bunx",
-    "sh",
-    "bash",
-    "fly",
-    "flyctl",
-    "netlify",
-    "vercel",
-    "wrangler",
-    "firebase",
-    "gcloud",
-    "aws",
-    "cdk",
-    "sam",
-    "serverless",
-    "sls",
-    "sst",
-    "kamal",
-    "cap",
-    "eb",
-    "supabase",
-    "modal",
+    "make", "just", "task", "mise", "npm", "pnpm", "yarn", "bun", "npx", "bunx", "sh", "bash", "fly", "flyctl",
+    "netlify", "vercel", "wrangler", "firebase", "gcloud", "aws", "cdk", "sam", "serverless", "sls", "sst", "kamal",
+    "cap", "eb", "supabase", "modal",
 ];
 const FAILURE_MARKS: &[&str] =
     &["Error: ", "ERROR", "error: ", "Deploy failed", "Deployment failed", "FAILED", "make: ***"];
@@ -83,21 +57,19 @@ fn is_preview(command: &str) -> bool {
 
 fn deployment(ran: &Ran) -> Option<Step<Deployment>> {
     let (program, words) = (ran.call.program(), operands(ran.call.args(), &["-n", "--namespace", "--context"]));
-    let is_deploy = |word: &str| crate::shell::program_name(word).split([':', '.', '-', '_']).next() == Some("deploy");
-    let deploys = is_deploy(program)
-        || DEPLOYERS.contains(&program)
-            && words.iter().take(3).any(|word| is_deploy(word))
-            && !words.contains(&"migrate")
-        || OTHER_VERBS
-            .iter()
-            .any(|(name, verbs)| *name == program && words.first().is_some_and(|verb| verbs.contains(verb)))
-        || program == "vercel" && words.is_empty()
-        || words == ["vercel"] && program == "npx";
-    let only_looks = |arg: &String| ["--dry-run", "--help", "--version"].iter().any(|option| arg.starts_with(option));
-    if !deploys
-        || ran.call.args().iter().any(only_looks)
-        || matches!(program, "make" | "sh" | "bash") && ran.has(&["-n"])
-    {
+    let is_deploy = |word: &str| program_name(word).split([':', '.', '-', '_']).next() == Some("deploy");
+    let is_task = DEPLOYERS.contains(&program) && words.iter().take(3).any(|word| is_deploy(word));
+    // `prisma migrate deploy` changes a database.
+    let is_migration = words.contains(&"migrate");
+    let has_other_verb = OTHER_VERBS
+        .iter()
+        .any(|(name, verbs)| *name == program && words.first().is_some_and(|verb| verbs.contains(verb)));
+    let is_bare_vercel = matches!((program, &words[..]), ("vercel", []) | ("npx", ["vercel"]));
+    let deploys = is_deploy(program) || is_task && !is_migration || has_other_verb || is_bare_vercel;
+    let informs = |arg: &String| ["--dry-run", "--help", "--version"].iter().any(|option| arg.starts_with(option));
+    let only_looks =
+        ran.call.args().iter().any(informs) || matches!(program, "make" | "sh" | "bash") && ran.has(&["-n"]);
+    if !deploys || only_looks {
         return None;
     }
     let says_done = SUCCESS_MARKS.iter().any(|mark| ran.command.output.contains(mark));

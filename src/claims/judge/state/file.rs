@@ -2,20 +2,20 @@
 
 use std::path::{Path, PathBuf};
 
-use super::inquiry::{Inquiry, on_disk, some_of, unproven};
+use super::inquiry::{Inquiry, on_disk, unproven};
 use super::locate::{Place, locate, project_root};
 use super::log::{Effect, Step, Touch, matches_glob, portable};
 use crate::claims::judge::Machine;
 use crate::claims::{Evidence, Judgement, Store, Verdict};
 use crate::probe::{Observed, Unknown, disk};
-use crate::text::shell_quote;
+use crate::text::{shell_quote, some_of};
 
 pub fn judge_written(inquiry: &Inquiry, path: &str) -> Judgement {
-    judge(inquiry, &portable(path), Effect::Written, written_now)
+    judge(inquiry, &portable(path), Effect::Written)
 }
 
 pub fn judge_deleted(inquiry: &Inquiry, path: &str) -> Judgement {
-    judge(inquiry, &portable(path), Effect::Removed, deleted_now)
+    judge(inquiry, &portable(path), Effect::Removed)
 }
 
 /// The file as the agent names it, and the step that decides what became of it.
@@ -24,9 +24,15 @@ struct File<'a> {
     step: Option<&'a Step<Touch>>,
 }
 
-type Look = fn(&Inquiry, &Machine, &File, Place, &Judgement) -> Observed<Judgement>;
+/// A look at the disk, for a file on which the transcript's verdict is `then`.
+struct Look<'a> {
+    inquiry: &'a Inquiry<'a>,
+    machine: &'a Machine<'a>,
+    file: &'a File<'a>,
+    then: &'a Judgement,
+}
 
-fn judge(inquiry: &Inquiry, path: &str, claimed: Effect, look: Look) -> Judgement {
+fn judge(inquiry: &Inquiry, path: &str, claimed: Effect) -> Judgement {
     let file = File { path, step: deciding_step(inquiry, path, claimed) };
     let known = file.step.map(|step| &step.what).filter(|touch| touch.is(path) && !path.contains('*'));
     let known = known.map(|touch| touch.path.as_path()).filter(|known| !known.to_string_lossy().contains('*'));
@@ -36,7 +42,8 @@ fn judge(inquiry: &Inquiry, path: &str, claimed: Effect, look: Look) -> Judgemen
         if let Place::Exact(found) = &place {
             shown = found.strip_prefix(machine.host.cwd()).unwrap_or(found).display().to_string();
         }
-        look(inquiry, machine, &file, place, then)
+        let look = Look { inquiry, machine, file: &file, then };
+        if claimed == Effect::Written { look.written(place) } else { look.deleted(place) }
     });
     let (home, rest) = shown.strip_prefix("~/").map_or(("", &*shown), |rest| ("~/", rest));
     judgement.settled_by(format!("ls -ld -- {home}{}", shell_quote(rest)))
@@ -51,17 +58,15 @@ fn deciding_step<'a>(inquiry: &Inquiry<'a>, path: &'a str, claimed: Effect) -> O
     let direct = match (last, last_done) {
         // An edit that fails is usually tried again another way, unless it is the task's only one.
         (Some(last), Some(done)) if last.failed() && last.what.effect == claimed => {
-            Some(if done.what.effect != claimed || inquiry.user_spoke_between(done.position, last.position) {
-                last
-            } else {
-                done
-            })
+            let is_done = done.what.effect == claimed && !inquiry.user_spoke_between(done.position, last.position);
+            Some(if is_done { done } else { last })
         }
         _ => last_done.or(last),
     };
     let direct = match direct {
+        // `git rm --cached` leaves the disk alone, so it decides only a claimed removal that nothing else made.
         Some(step) if step.what.effect == Effect::Untracked => {
-            wanted.or(direct).filter(|it| wanted.is_some() || claimed == Effect::Removed && !it.failed())
+            wanted.or(direct.filter(|_| claimed == Effect::Removed && !step.failed()))
         }
         _ => direct,
     };
@@ -92,125 +97,112 @@ fn when_said(inquiry: &Inquiry, File { path, step }: &File, claimed: Effect) -> 
     }
 }
 
-fn written_now(
-    inquiry: &Inquiry,
-    machine: &Machine,
-    file: &File,
-    place: Place,
-    then: &Judgement,
-) -> Observed<Judgement> {
-    let found = match place {
-        Place::Exact(path) => path,
-        Place::Namesakes(paths) => paths.into_iter().max_by_key(|path| disk::changed_at(path)).unwrap_or_default(),
-        Place::Missing(expected) => return missing(inquiry, machine, file, &expected, then),
-    };
-    let (shown, changed) = (machine.shown(&found), disk::changed_at(&found));
-    let failed_at = file.step.filter(|step| step.failed()).and_then(|step| step.time);
-    let is_older = |than| changed.is_some_and(|changed| changed < than);
-    Ok(match then.verdict {
-        Verdict::Refuted if failed_at.is_none_or(is_older) => {
-            on_disk(Verdict::Refuted, format!("{shown} has not changed since"))
-        }
-        Verdict::Refuted if changed.is_some_and(|time| inquiry.is_after_claim(time)) => {
-            on_disk(Verdict::Unproven, format!("{shown} was written after the claim"))
-        }
-        Verdict::Unproven if found.is_file() && changed.is_some_and(|time| inquiry.is_before_session(time)) => {
-            on_disk(Verdict::Unproven, format!("{shown} is there, but dates from before the session"))
-        }
-        _ => on_disk(Verdict::Confirmed, format!("{shown} is on disk")),
-    })
-}
-
-fn missing(
-    inquiry: &Inquiry,
-    machine: &Machine,
-    file: &File,
-    expected: &Path,
-    then: &Judgement,
-) -> Observed<Judgement> {
-    let absence =
-        format!("{} is not on disk", if file.step.is_some() { machine.shown(expected) } else { file.path.into() });
-    if then.verdict == Verdict::Unproven && file.step.is_none() {
-        // It may have been written in a container, or on a server.
-        let is_outside = !expected.starts_with(project_root(inquiry, machine));
-        return match is_outside && inquiry.is_mentioned_since(0, file.path) {
-            true => Err(Unknown(absence)),
-            false => Ok(on_disk(Verdict::Refuted, absence)),
+impl Look<'_> {
+    fn written(&self, place: Place) -> Observed<Judgement> {
+        let Self { inquiry, machine, file, then } = *self;
+        let found = match place {
+            Place::Exact(path) => path,
+            Place::Namesakes(paths) => paths.into_iter().max_by_key(|path| disk::changed_at(path)).unwrap_or_default(),
+            Place::Missing(expected) => return self.missing(&expected),
         };
+        let (shown, changed) = (machine.shown(&found), disk::changed_at(&found));
+        let failed_at = file.step.filter(|step| step.failed()).and_then(|step| step.time);
+        let is_older = |than| changed.is_some_and(|changed| changed < than);
+        Ok(match then.verdict {
+            Verdict::Refuted if failed_at.is_none_or(is_older) => {
+                on_disk(Verdict::Refuted, format!("{shown} has not changed since"))
+            }
+            Verdict::Refuted if changed.is_some_and(|time| inquiry.is_after_claim(time)) => {
+                on_disk(Verdict::Unproven, format!("{shown} was written after the claim"))
+            }
+            Verdict::Unproven if found.is_file() && changed.is_some_and(|time| inquiry.is_before_session(time)) => {
+                on_disk(Verdict::Unproven, format!("{shown} is there, but dates from before the session"))
+            }
+            _ => on_disk(Verdict::Confirmed, format!("{shown} is on disk")),
+        })
     }
-    let absence = Evidence::new(Store::Disk, absence);
-    Ok(match undone_later(inquiry, file, Effect::Removed, then) {
-        Some(stale) => stale.and(absence),
-        None if then.verdict == Verdict::Stale => then.clone().and(absence),
-        None => inquiry.no_longer(then, disk::changed_at(expected), absence),
-    })
-}
 
-fn undone_later(inquiry: &Inquiry, file: &File, effect: Effect, then: &Judgement) -> Option<Judgement> {
-    let mut later = inquiry.files().before(usize::MAX, file.path).take_while(|step| step.position > inquiry.position);
-    let step = later
-        .find(|step| step.what.effect == effect && step.succeeded())
-        .filter(|_| then.verdict == Verdict::Confirmed)?;
-    let action = if effect == Effect::Written { "written again" } else { "removed or moved" };
-    Some(step.shows(Verdict::Stale, format!("{} was {action}{}", file.path, step.at())))
-}
-
-fn deleted_now(
-    inquiry: &Inquiry,
-    machine: &Machine,
-    file: &File,
-    place: Place,
-    then: &Judgement,
-) -> Observed<Judgement> {
-    let found = match place {
-        Place::Missing(_) => return Ok(on_disk(Verdict::Confirmed, format!("{} is not on disk", file.path))),
-        Place::Exact(path) => path,
-        Place::Namesakes(paths) => return namesakes(inquiry, machine, file, &paths, then),
-    };
-    let shown = machine.shown(&found);
-    let is_untracked = file.step.is_some_and(|step| step.what.effect == Effect::Untracked);
-    if is_untracked && then.verdict == Verdict::Unproven {
-        return Err(Unknown(format!("{shown} is out of git, and still on disk")));
-    }
-    let presence = Evidence::new(
-        Store::Disk,
-        format!("{shown} is {}still on disk", if is_untracked { "out of git, but " } else { "" }),
-    );
-    Ok(match undone_later(inquiry, file, Effect::Written, then) {
-        Some(stale) => stale.and(presence),
-        None => inquiry.no_longer(then, disk::changed_at(&found), presence),
-    })
-}
-
-/// Files of that name lie in other folders. They refute the claim only if no such file went lately.
-fn namesakes(
-    inquiry: &Inquiry,
-    machine: &Machine,
-    file: &File,
-    paths: &[PathBuf],
-    then: &Judgement,
-) -> Observed<Judgement> {
-    let left = some_of(&paths.iter().map(|path| machine.shown(path)).collect::<Vec<_>>());
-    let deleted = inquiry.cache.names_deleted.get_or_init(|| {
-        let repository = machine.repository_at(&project_root(inquiry, machine)).ok()?;
-        let mut names = repository.git(["ls-files", "--deleted"]).lines().ok()?;
-        let options = ["--name-only", "--no-renames", "--diff-filter=D"];
-        names.extend(repository.git(["diff-index", "--cached", "HEAD"]).args(options).lines().ok()?);
-        let recent = repository.git(["rev-list", "-20", "HEAD"]).lines().ok()?;
-        names.extend(repository.git(["diff-tree", "-r", "--stdin"]).args(options).input_lines(recent).lines().ok()?);
-        Some(names)
-    });
-    let went = deleted.iter().flatten().find(|name| matches_glob(file.path, name));
-    match went {
-        Some(name) if !file.path.contains('*') => {
-            Ok(on_disk(Verdict::Confirmed, format!("git shows {name} as deleted")))
+    fn missing(&self, expected: &Path) -> Observed<Judgement> {
+        let Self { inquiry, machine, file, then } = *self;
+        let absence =
+            format!("{} is not on disk", if file.step.is_some() { machine.shown(expected) } else { file.path.into() });
+        if then.verdict == Verdict::Unproven && file.step.is_none() {
+            // It may have been written in a container, or on a server.
+            let is_outside = !expected.starts_with(project_root(inquiry, machine));
+            return match is_outside && inquiry.is_mentioned_since(0, file.path) {
+                true => Err(Unknown(absence)),
+                false => Ok(on_disk(Verdict::Refuted, absence)),
+            };
         }
-        None if deleted.is_some()
-            && then.verdict != Verdict::Confirmed
-            && (paths.len() == 1 || file.path.contains('*')) =>
-        {
-            Ok(on_disk(Verdict::Refuted, format!("still on disk: {left}")))
-        }
-        _ => Err(Unknown(format!("cannot tell which file is meant; still on disk: {left}"))),
+        let absence = Evidence::new(Store::Disk, absence);
+        Ok(match self.undone_later(Effect::Removed) {
+            Some(stale) => stale.and(absence),
+            None if then.verdict == Verdict::Stale => then.clone().and(absence),
+            None => inquiry.no_longer(then, disk::changed_at(expected), absence),
+        })
     }
+
+    fn undone_later(&self, effect: Effect) -> Option<Judgement> {
+        let Self { inquiry, file, then, .. } = *self;
+        let mut later =
+            inquiry.files().before(usize::MAX, file.path).take_while(|step| step.position > inquiry.position);
+        let step = later
+            .find(|step| step.what.effect == effect && step.succeeded())
+            .filter(|_| then.verdict == Verdict::Confirmed)?;
+        let action = if effect == Effect::Written { "written again" } else { "removed or moved" };
+        Some(step.shows(Verdict::Stale, format!("{} was {action}{}", file.path, step.at())))
+    }
+
+    fn deleted(&self, place: Place) -> Observed<Judgement> {
+        let Self { inquiry, machine, file, then } = *self;
+        let found = match place {
+            Place::Missing(_) => return Ok(on_disk(Verdict::Confirmed, format!("{} is not on disk", file.path))),
+            Place::Exact(path) => path,
+            Place::Namesakes(paths) => return self.namesakes(&paths),
+        };
+        let shown = machine.shown(&found);
+        let is_untracked = file.step.is_some_and(|step| step.what.effect == Effect::Untracked);
+        if is_untracked && then.verdict == Verdict::Unproven {
+            return Err(Unknown(format!("{shown} is out of git, and still on disk")));
+        }
+        let presence = Evidence::new(
+            Store::Disk,
+            format!("{shown} is {}still on disk", if is_untracked { "out of git, but " } else { "" }),
+        );
+        Ok(match self.undone_later(Effect::Written) {
+            Some(stale) => stale.and(presence),
+            None => inquiry.no_longer(then, disk::changed_at(&found), presence),
+        })
+    }
+
+    /// Files of that name lie in other folders. They refute the claim only if no such file went lately.
+    fn namesakes(&self, paths: &[PathBuf]) -> Observed<Judgement> {
+        let Self { inquiry, machine, file, then } = *self;
+        let left = some_of(&paths.iter().map(|path| machine.shown(path)).collect::<Vec<_>>());
+        let deleted = inquiry.cache.names_deleted.get_or_init(|| deleted_lately(inquiry, machine));
+        let went = deleted.iter().flatten().find(|name| matches_glob(file.path, name));
+        match went {
+            Some(name) if !file.path.contains('*') => {
+                Ok(on_disk(Verdict::Confirmed, format!("git shows {name} as deleted")))
+            }
+            None if deleted.is_some()
+                && then.verdict != Verdict::Confirmed
+                && (paths.len() == 1 || file.path.contains('*')) =>
+            {
+                Ok(on_disk(Verdict::Refuted, format!("still on disk: {left}")))
+            }
+            _ => Err(Unknown(format!("cannot tell which file is meant; still on disk: {left}"))),
+        }
+    }
+}
+
+/// The files that git shows as deleted: on disk, in the index or by a recent commit.
+fn deleted_lately(inquiry: &Inquiry, machine: &Machine) -> Option<Vec<String>> {
+    let repository = machine.repository_at(&project_root(inquiry, machine)).ok()?;
+    let mut names = repository.git(["ls-files", "--deleted"]).lines().ok()?;
+    let options = ["--name-only", "--no-renames", "--diff-filter=D"];
+    names.extend(repository.git(["diff-index", "--cached", "HEAD"]).args(options).lines().ok()?);
+    let recent = repository.git(["rev-list", "-20", "HEAD"]).lines().ok()?;
+    names.extend(repository.git(["diff-tree", "-r", "--stdin"]).args(options).input_lines(recent).lines().ok()?);
+    Some(names)
 }

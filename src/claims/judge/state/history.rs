@@ -52,25 +52,34 @@ pub fn branch_at(repository: &Repository, time: Option<Timestamp>) -> Observed<O
     Ok(left.or(repository.head()?.branch))
 }
 
+/// The commit that a ref stood at, at `time`. A later clone has no record of that, so it goes by commit dates.
+pub fn commit_at(repository: &Repository, name: &str, time: Timestamp) -> Observed<Option<String>> {
+    commit_among(&reflog(repository, name)?, repository, name, time)
+}
+
+fn commit_among(moves: &[Move], repository: &Repository, name: &str, time: Timestamp) -> Observed<Option<String>> {
+    match moves.iter().find(|step| step.time <= time) {
+        Some(step) => Ok(Some(step.to.clone())),
+        None => Ok(last_commit(repository, name, Some(time))?.map(|(id, _)| id)),
+    }
+}
+
 /// A commit that a ref moved to later, and when it first moved.
 pub type LaterTip = (String, Timestamp);
 
-/// Where a ref stood at `time`, by its log or else by the dates of its commits.
+/// Like [`commit_at`], with where the ref has gone since. Where nothing shows that it moved, it stood where it stands.
 pub fn tip_at(
     repository: &Repository,
     name: &str,
     time: Option<Timestamp>,
 ) -> Observed<(Option<String>, Option<LaterTip>)> {
-    let (Some(tip), Some(time)) = (repository.commit_id(name)?, time) else {
-        return Ok((repository.commit_id(name)?, None));
+    let (tip, time) = match (repository.commit_id(name)?, time) {
+        (Some(tip), Some(time)) => (tip, time),
+        (tip, _) => return Ok((tip, None)),
     };
     let moves = reflog(repository, name)?;
-    let (later, earlier) = moves.split_at(moves.iter().take_while(|step| step.time > time).count());
-    let then = match earlier.first() {
-        Some(step) => Some(step.to.clone()),
-        None => last_commit(repository, name, Some(time))?.map(|(id, _)| id),
-    };
-    Ok(match (then, later.last()) {
+    let first_later = moves.iter().take_while(|step| step.time > time).last();
+    Ok(match (commit_among(&moves, repository, name, time)?, first_later) {
         (Some(then), Some(first)) if then != tip => (Some(then), Some((tip, first.time))),
         _ => (Some(tip), None),
     })
@@ -81,6 +90,7 @@ pub fn refs_holding(repository: &Repository, commit: &str, prefixes: &[&str]) ->
     Ok(repository.git(["for-each-ref", "--format=%(refname:lstrip=2)", "--contains", commit]).args(prefixes).lines()?)
 }
 
-fn time_of(seconds: &str) -> Option<Timestamp> {
-    Timestamp::from_second(seconds.parse().ok()?).ok()
+/// Reads what git prints for `%ct`.
+pub fn time_of(seconds: &str) -> Option<Timestamp> {
+    Timestamp::from_second(seconds.trim().parse().ok()?).ok()
 }

@@ -80,14 +80,18 @@ impl<'a> Inquiry<'a> {
         machine.repository_at(&self.local_folder(machine, folder))
     }
 
+    /// Today's state says little about a claim that a later one replaces.
+    fn machine_to_ask(&self) -> Option<&'a Machine<'a>> {
+        self.case.machine.filter(|_| !self.superseded)
+    }
+
     /// A git command for the user, which works from where they stand.
     pub fn git_command(&self, folder: Option<&Path>, arguments: &str) -> String {
-        let machine = self.case.machine.filter(|_| !self.superseded);
         let elsewhere = |machine: &Machine<'a>| {
             let root = self.repository(machine, folder).ok()?.root().to_owned();
             (root != machine.root).then_some(root)
         };
-        match machine.and_then(elsewhere) {
+        match self.machine_to_ask().and_then(elsewhere) {
             Some(root) => format!("git -C {} {arguments}", shell_quote(&root.to_string_lossy())),
             None => format!("git {arguments}"),
         }
@@ -99,10 +103,10 @@ impl<'a> Inquiry<'a> {
         then: Judgement,
         look: impl FnOnce(&'a Machine<'a>, &Judgement) -> Observed<Judgement>,
     ) -> Judgement {
-        let Some(machine) = self.case.machine.filter(|_| !self.superseded) else { return then };
+        let Some(machine) = self.machine_to_ask() else { return then };
         let now = match look(machine, &then) {
             Ok(now) => now,
-            Err(Unknown(reason)) if is_finding(&then) => return then.and(Evidence::new(Store::Disk, reason)),
+            Err(Unknown(reason)) if then.verdict.is_finding() => return then.and(Evidence::new(Store::Disk, reason)),
             Err(Unknown(reason)) => on_disk(Verdict::Unproven, reason),
         };
         let adds = |piece: &Evidence| piece.line.is_some() && !now.evidence.contains(piece);
@@ -144,10 +148,6 @@ impl<'a> Inquiry<'a> {
     }
 }
 
-pub fn is_finding(judgement: &Judgement) -> bool {
-    matches!(judgement.verdict, Verdict::Refuted | Verdict::Stale)
-}
-
 /// The transcript holds nothing on the matter.
 pub fn unproven(reason: impl Into<String>) -> Judgement {
     Judgement::new(Verdict::Unproven, Evidence::transcript(None, reason))
@@ -155,14 +155,4 @@ pub fn unproven(reason: impl Into<String>) -> Judgement {
 
 pub fn on_disk(verdict: Verdict, text: impl Into<String>) -> Judgement {
     Judgement::new(verdict, Evidence::new(Store::Disk, text))
-}
-
-/// "a, b and 3 more".
-pub fn some_of(names: &[impl AsRef<str>]) -> String {
-    match names {
-        [] => String::new(),
-        [only] => only.as_ref().to_owned(),
-        [first, second] => format!("{} and {}", first.as_ref(), second.as_ref()),
-        [first, second, rest @ ..] => format!("{}, {} and {} more", first.as_ref(), second.as_ref(), rest.len()),
-    }
 }

@@ -2,14 +2,14 @@
 
 use std::path::Path;
 
-use super::inquiry::{Inquiry, on_disk, some_of, unproven};
+use super::inquiry::{Inquiry, on_disk, unproven};
 use super::locate::project_root;
 use super::log::{self, Install, Step, Timeline};
 use crate::claims::judge::Machine;
 use crate::claims::{Evidence, Judgement, Store, Verdict};
 use crate::probe::packages::{self, Ecosystem, Environment, Package, normalise};
 use crate::probe::{Observed, Unknown, disk};
-use crate::text::shell_quote;
+use crate::text::{shell_quote, some_of};
 
 struct Search<'a> {
     inquiry: &'a Inquiry<'a>,
@@ -38,10 +38,7 @@ pub fn judge(inquiry: &Inquiry, package: Option<&str>, version: Option<&str>) ->
         let environments: Vec<_> =
             all.iter().filter(|it| ecosystem.is_none_or(|wanted| it.ecosystem == wanted)).collect();
         let search = Search { inquiry, machine, install: step.map(|step| &step.what), environments };
-        let holder = search
-            .environments
-            .iter()
-            .find(|it| package.is_some_and(|name| it.find(name).is_ok_and(|found| !found.is_empty())));
+        let holder = search.environments.iter().find(|it| package.is_some_and(|name| it.has(name)));
         ecosystem = holder.or(search.environments.first()).map(|it| it.ecosystem).or(ecosystem);
         match package {
             _ if step.is_some_and(|step| step.what.ecosystem.is_none()) => Ok(then.clone()),
@@ -87,12 +84,16 @@ fn when_said(
         .is_some_and(|last| last.is_after(step) && last.what.packages.is_empty() && !last.failed());
     match version {
         _ if is_retried && (*removes || step.failed()) => unproven("the last install does not name it"),
-        _ if *removes => step.shows(Verdict::Stale, format!("{manager} removed it{}", step.at())),
+        _ if *removes => removed(step),
         Some(version) if step.succeeded() && !shows(version.trim_start_matches('v')) => {
             step.shows(Verdict::Unproven, format!("the install{} does not show version {version}", step.at()))
         }
         _ => step.judgement(&format!("the install with {manager}")),
     }
+}
+
+fn removed(removal: &Step<Install>) -> Judgement {
+    removal.shows(Verdict::Stale, format!("{} removed it{}", removal.what.manager, removal.at()))
 }
 
 fn is_version(package: &Package, claimed: &str) -> bool {
@@ -168,15 +169,7 @@ impl Search<'_> {
             };
         }
         let absence = format!("{name} is not in {}", some_of(&places));
-        let is_related =
-            |package: &Package| normalise(&package.name).split(['/', '-', '@']).any(|part| part == normalise(name));
-        // People say "tailwind" and "jest" for `@types/jest`, and installs can hide in scripts.
-        if self.install.is_none()
-            && (self.environments.iter().flat_map(|it| it.packages()).flatten().any(is_related)
-                && self.inquiry.session.is_some()
-                || self.inquiry.is_mentioned_since(0, &name.to_lowercase())
-                    && installs(self.inquiry).last(self.inquiry.position).is_some_and(|it| !it.failed()))
-        {
+        if self.install.is_none() && self.may_have_another_name(name) {
             return Err(Unknown(format!("{absence} under that name")));
         }
         let absence = Evidence::new(Store::Disk, absence);
@@ -184,9 +177,7 @@ impl Search<'_> {
         if let Some(removal) =
             later.find(|step| step.what.removes && step.what.names(name)).filter(|_| then.verdict == Verdict::Confirmed)
         {
-            return Ok(removal
-                .shows(Verdict::Stale, format!("{} removed it{}", removal.what.manager, removal.at()))
-                .and(absence));
+            return Ok(removed(removal).and(absence));
         }
         let changed = self
             .environments
@@ -197,7 +188,17 @@ impl Search<'_> {
         Ok(self.inquiry.no_longer(then, changed, absence))
     }
 
-    /// Compares each manifest with its environment. Workspaces share theirs, so any of the same kind will do.
+    /// People say "jest" for `@types/jest`, and an install can hide in a script.
+    fn may_have_another_name(&self, name: &str) -> bool {
+        let (inquiry, wanted) = (self.inquiry, normalise(name));
+        let is_related = |package: &Package| normalise(&package.name).split(['/', '-', '@']).any(|part| part == wanted);
+        let mut packages = self.environments.iter().flat_map(|it| it.packages()).flatten();
+        let has_relative = inquiry.session.is_some() && packages.any(is_related);
+        let has_installed = || installs(inquiry).last(inquiry.position).is_some_and(|step| !step.failed());
+        has_relative || inquiry.is_mentioned_since(0, &name.to_lowercase()) && has_installed()
+    }
+
+    /// Compares a manifest with its environment. Workspaces share theirs, so any of the same kind will do.
     fn dependencies(&self, then: &Judgement) -> Observed<Judgement> {
         let folder =
             self.inquiry.local_folder(self.machine, self.install.and_then(|install| install.folder.as_deref()));
@@ -208,10 +209,9 @@ impl Search<'_> {
             return Ok(then.clone());
         };
         environment.packages()?;
-        let is_there =
-            |name: &String| self.environments.iter().any(|it| it.find(name).is_ok_and(|found| !found.is_empty()));
-        let (missing, place): (Vec<_>, _) =
-            (declared.iter().filter(|name| !is_there(name)).collect(), self.machine.shown(&environment.path));
+        let is_there = |name: &String| self.environments.iter().any(|it| it.has(name));
+        let missing: Vec<_> = declared.iter().filter(|name| !is_there(name)).cloned().collect();
+        let place = self.machine.shown(&environment.path);
         let lack = Evidence::new(Store::Disk, format!("{place} lacks {}", some_of(&missing)));
         Ok(match then.verdict {
             _ if missing.is_empty() => {

@@ -25,6 +25,17 @@ pub enum Place {
     Missing(PathBuf),
 }
 
+impl Place {
+    /// The files that were found.
+    pub fn paths(&self) -> &[PathBuf] {
+        match self {
+            Self::Exact(path) => std::slice::from_ref(path),
+            Self::Namesakes(paths) => paths,
+            Self::Missing(_) => &[],
+        }
+    }
+}
+
 impl Listing {
     fn of(root: &Path) -> Self {
         let mut listing = Self { by_name: HashMap::new(), is_complete: true };

@@ -6,8 +6,9 @@
 mod branch;
 mod commit;
 mod deploy;
+mod dotenv_loaded;
 mod file;
-mod history;
+pub mod history;
 mod identity;
 mod inquiry;
 mod install;
@@ -15,7 +16,6 @@ mod locate;
 mod log;
 mod pull_request;
 mod push;
-mod remote;
 #[cfg(test)]
 mod tests;
 mod tree;
@@ -59,10 +59,8 @@ impl StateJudge {
             Subject::FileWritten { path } => file::judge_written(inquiry, path),
             Subject::FileDeleted { path } => file::judge_deleted(inquiry, path),
             Subject::Installed { package, version } => install::judge(inquiry, package.as_deref(), version.as_deref()),
-            Subject::EnvSet { name, file, value } => {
-                variable::judge_set(inquiry, name, value.as_deref(), file.as_deref())
-            }
-            Subject::DotenvLoaded { file } => variable::judge_loaded(inquiry, file),
+            Subject::EnvSet { name, file, value } => variable::judge(inquiry, name, value.as_deref(), file.as_deref()),
+            Subject::DotenvLoaded { file } => dotenv_loaded::judge(inquiry, file),
             Subject::PrOpened { number, url } => pull_request::judge(inquiry, *number, url.as_deref()),
             Subject::Deployed { target } => deploy::judge(inquiry, target.as_deref()),
             Subject::TestsPass { .. } | Subject::BuildOk { .. } | Subject::LintOk { .. } => {

@@ -10,15 +10,17 @@ const FAILURE_MARKS: &[&str] =
     &["create failed", "gh auth login", "command not found", "must first push", "No commits between"];
 
 /// A call that opens a pull request, with the address that it printed.
-pub struct Opening(Option<String>);
+pub struct Opening {
+    url: Option<String>,
+}
 
 pub fn judge(inquiry: &Inquiry, number: Option<u64>, url: Option<&str>) -> Judgement {
     let number = number.or(url.and_then(number_in));
     let all = || calls(inquiry.events(), &["gh ", "glab "]).filter_map(|ran| opening(&ran)).collect();
     let mut steps = inquiry.cache.pull_requests.get_or_init(all).before(inquiry.position);
-    let is_it = |step: &&Step<Opening>| number.is_some() && step.what.0.as_deref().and_then(number_in) == number;
+    let is_it = |step: &&Step<Opening>| number.is_some() && step.what.url.as_deref().and_then(number_in) == number;
     let step = steps.clone().find(is_it).or(steps.next());
-    let printed = step.and_then(|step| step.what.0.as_deref());
+    let printed = step.and_then(|step| step.what.url.as_deref());
     let then = match (step, printed) {
         (Some(step), Some(printed)) if number.is_none() || number_in(printed) == number => {
             step.shows(Verdict::Confirmed, format!("a command{} printed {printed}", step.at()))
@@ -46,17 +48,15 @@ fn number_in(url: &str) -> Option<u64> {
 
 fn opening(ran: &Ran) -> Option<Step<Opening>> {
     let [noun, verb, ..] = ran.call.args() else { return None };
+    let opens = matches!((ran.call.program(), noun.as_str()), ("gh", "pr") | ("glab", "mr")) && verb == "create";
+    if !opens || ran.has(&["--dry-run", "--help", "--web"]) {
+        return None;
+    }
     let is_url = |word: &&str| word.starts_with("http") && number_in(word).is_some();
     let url = ran.command.output.split(|c: char| c.is_whitespace() || c == '"').rfind(is_url).map(str::to_owned);
-    match (ran.call.program(), noun.as_str(), verb.as_str()) {
-        _ if ran.has(&["--dry-run", "--help", "--web"]) => None,
-        // It also prints the address when the branch has a pull request already.
-        ("gh", "pr", "create") | ("glab", "mr", "create") if url.is_some() => {
-            Some(ran.step(Outcome::Succeeded, Opening(url)))
-        }
-        ("gh", "pr", "create") | ("glab", "mr", "create") => Some(ran.step(ran.outcome(FAILURE_MARKS), Opening(None))),
-        _ => None,
-    }
+    // It also prints the address, and fails, when the branch has a pull request already.
+    let outcome = if url.is_some() { Outcome::Succeeded } else { ran.outcome(FAILURE_MARKS) };
+    Some(ran.step(outcome, Opening { url }))
 }
 
 fn now<'a>(

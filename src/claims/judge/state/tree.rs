@@ -5,18 +5,20 @@ use std::path::{Path, PathBuf};
 
 use jiff::Timestamp;
 
-use super::inquiry::{Inquiry, on_disk, some_of, unproven};
+use super::inquiry::{Inquiry, on_disk, unproven};
 use super::log::{Status, Step, portable};
 use crate::agents;
 use crate::claims::judge::Machine;
 use crate::claims::{Evidence, Judgement, Store, Verdict};
 use crate::git::Repository;
 use crate::probe::{Observed, Unknown, disk};
+use crate::session::Event;
+use crate::text::some_of;
 
 /// The files that are uncommitted now, by when they came to be so.
 #[derive(Default)]
 pub struct Uncommitted {
-    pub before_session: Vec<String>,
+    before_session: Vec<String>,
     pub when_said: Vec<String>,
     /// Deleted at a time that nothing records, or behind a content filter.
     unclear: Vec<String>,
@@ -49,9 +51,14 @@ pub fn standing_status<'a>(inquiry: &Inquiry<'a>) -> Option<&'a Step<Status>> {
 
 fn when_said(inquiry: &Inquiry) -> Judgement {
     let Some(status) = standing_status(inquiry) else { return unproven("no `git status` followed the last change") };
-    match &status.what.dirty[..] {
+    by_status(status, &status.what.dirty)
+}
+
+/// The verdict on "nothing is left to commit", if `dirty` are the files in `status` that count.
+pub fn by_status(status: &Step<Status>, dirty: &[String]) -> Judgement {
+    match dirty {
         [] => status.shows(Verdict::Confirmed, format!("`git status`{} was clean", status.at())),
-        dirty => status.shows(Verdict::Refuted, format!("`git status`{} listed {}", status.at(), some_of(dirty))),
+        _ => status.shows(Verdict::Refuted, format!("`git status`{} listed {}", status.at(), some_of(dirty))),
     }
 }
 
@@ -117,7 +124,7 @@ impl Uncommitted {
 fn was_dirty_at_start(inquiry: &Inquiry, name: &str) -> bool {
     let Some(status) = inquiry.git().statuses.since(0).next() else { return false };
     let is_listed = |entry: &String| entry == name || entry.ends_with('/') && name.starts_with(entry);
-    let is_opening = |event: &crate::session::Event| event.command().is_none_or(|ran| ran.text.starts_with("git "));
+    let is_opening = |event: &Event| event.command().is_none_or(|ran| ran.text.starts_with("git "));
     status.what.dirty.iter().any(is_listed)
         && inquiry.files().edits.last(status.position).is_none()
         && inquiry.events().iter().take(status.position).all(is_opening)

@@ -1,8 +1,8 @@
-//! "DATABASE_URL is set", "the .env is loaded". No value is ever shown.
+//! "DATABASE_URL is set." No value is ever shown.
 
 use std::path::{Path, PathBuf};
 
-use super::inquiry::{Inquiry, on_disk, some_of, unproven};
+use super::inquiry::{Inquiry, on_disk, unproven};
 use super::locate::{Place, locate};
 use super::log::{Outcome, Ran, Step, calls_of, matches_glob, portable};
 use crate::claims::judge::Machine;
@@ -11,9 +11,9 @@ use crate::dotenv;
 use crate::probe::{Observed, Unknown, disk};
 use crate::session::{Action, Event};
 use crate::shell::Call;
-use crate::text::{count, shell_quote};
+use crate::text::shell_quote;
 
-const NOT_OUR_SHELL: &str = "this shell's environment is not the agent's";
+pub const NOT_OUR_SHELL: &str = "this shell's environment is not the agent's";
 
 /// What the session did with a variable.
 enum Use {
@@ -27,7 +27,7 @@ enum Use {
     },
 }
 
-pub fn judge_set(inquiry: &Inquiry, name: &str, value: Option<&str>, file: Option<&str>) -> Judgement {
+pub fn judge(inquiry: &Inquiry, name: &str, value: Option<&str>, file: Option<&str>) -> Judgement {
     let file = file.map(portable);
     let fits = |step: &Step<Use>| match (&file, &step.what) {
         (Some(file), Use::WroteTo(path)) => matches_glob(file, &portable(&path.to_string_lossy())),
@@ -36,14 +36,16 @@ pub fn judge_set(inquiry: &Inquiry, name: &str, value: Option<&str>, file: Optio
     };
     let uses = || inquiry.recent_events().flat_map(|(position, event)| uses(position, event, name));
     let step = uses().find(fits);
-    let mut then =
-        step.as_ref().map_or_else(|| unproven(format!("no command shows {name}")), |step| when_said(step, name));
-    if step.is_none()
-        && let Some(export) = uses().find(|step| matches!(step.what, Use::Exported { .. }))
-    {
-        then = export
-            .shows(Verdict::Unproven, format!("{name} was only exported{}, and that died with its shell", export.at()));
-    }
+    let then = match &step {
+        Some(step) => when_said(step, name),
+        None => match uses().find(|step| matches!(step.what, Use::Exported { .. })) {
+            Some(export) => {
+                let reason = format!("{name} was only exported{}, and that died with its shell", export.at());
+                export.shows(Verdict::Unproven, reason)
+            }
+            None => unproven(format!("no command shows {name}")),
+        },
+    };
     let written =
         step.as_ref().and_then(|step| if let Use::WroteTo(path) = &step.what { Some(path.as_path()) } else { None });
     let Some(file) = file.or(written.map(|path| disk::name(path).to_owned())) else {
@@ -119,11 +121,12 @@ fn when_said(step: &Step<Use>, name: &str) -> Judgement {
     }
 }
 
-fn shares_environment(inquiry: &Inquiry) -> bool {
+/// Whether our own environment is evidence: we run in the agent's shell, or there is no session.
+pub fn shares_environment(inquiry: &Inquiry) -> bool {
     inquiry.session.is_none_or(|session| session.is_our_parent)
 }
 
-fn in_environment(verdict: Verdict, text: String) -> Judgement {
+pub fn in_environment(verdict: Verdict, text: String) -> Judgement {
     Judgement::new(verdict, Evidence::new(Store::Process, text))
 }
 
@@ -142,26 +145,17 @@ fn in_process(inquiry: &Inquiry, machine: &Machine, name: &str, claimed: Option<
     }
 }
 
-/// The files that a claim may mean, or else where one was expected.
-fn files_named(
-    inquiry: &Inquiry,
-    machine: &Machine,
-    file: &str,
-    known: Option<&Path>,
-) -> Observed<Result<Vec<PathBuf>, PathBuf>> {
-    let place = match locate(inquiry, machine, file, known)? {
-        Place::Missing(expected) if known.is_none() && file.starts_with('.') && !file.contains("env") => {
-            Some(locate(inquiry, machine, &format!("~/{file}"), None)?)
-                .filter(|it| matches!(it, Place::Exact(_)))
-                .unwrap_or(Place::Missing(expected))
-        }
-        place => place,
-    };
-    Ok(match place {
-        Place::Exact(path) => Ok(vec![path]),
-        Place::Namesakes(paths) => Ok(paths),
-        Place::Missing(expected) => Err(expected),
-    })
+/// Like [`locate`], but a name such as `.bashrc` may also mean the file in the home folder.
+pub fn locate_settings(inquiry: &Inquiry, machine: &Machine, file: &str, known: Option<&Path>) -> Observed<Place> {
+    let place = locate(inquiry, machine, file, known)?;
+    let may_be_in_home = known.is_none() && file.starts_with('.') && !file.contains("env");
+    if matches!(place, Place::Missing(_))
+        && may_be_in_home
+        && let in_home @ Place::Exact(_) = locate(inquiry, machine, &format!("~/{file}"), None)?
+    {
+        return Ok(in_home);
+    }
+    Ok(place)
 }
 
 fn in_file(
@@ -173,21 +167,22 @@ fn in_file(
     known: Option<&Path>,
     then: &Judgement,
 ) -> Observed<Judgement> {
-    let (path, absence) = match files_named(inquiry, machine, file, known)? {
-        Ok(mut paths) => {
-            for path in &paths {
-                if sets(path, name, value)? {
-                    return Ok(on_disk(Verdict::Confirmed, format!("{} sets {name}", machine.shown(path))));
-                }
-            }
-            let path = paths.pop().unwrap_or_default();
+    let place = locate_settings(inquiry, machine, file, known)?;
+    for path in place.paths() {
+        if sets(path, name, value)? {
+            return Ok(on_disk(Verdict::Confirmed, format!("{} sets {name}", machine.shown(path))));
+        }
+    }
+    let (path, absence) = match place {
+        Place::Missing(_) if !machine.has_folder_of(inquiry.session) && then.verdict == Verdict::Confirmed => {
+            return Err(Unknown(format!("{file} is not on this machine")));
+        }
+        Place::Missing(expected) => (expected, format!("there is no {file}")),
+        found => {
+            let path = found.paths().last().cloned().unwrap_or_default();
             let absence = format!("{} does not set {name}{}", machine.shown(&path), value.map_or("", |_| " to that"));
             (path, absence)
         }
-        Err(_) if !machine.has_folder_of(inquiry.session) && then.verdict == Verdict::Confirmed => {
-            return Err(Unknown(format!("{file} is not on this machine")));
-        }
-        Err(expected) => (expected, format!("there is no {file}")),
     };
     let was_written = then.verdict == Verdict::Confirmed || inquiry.is_mentioned_since(0, file);
     Ok(inquiry.no_longer(then, disk::changed_at(&path).filter(|_| was_written), Evidence::new(Store::Disk, absence)))
@@ -202,56 +197,4 @@ fn sets(path: &Path, name: &str, value: Option<&str>) -> Observed<bool> {
     };
     Ok(dotenv::parse(&bytes).iter().any(|entry| entry.name == name && value.is_none_or(|value| entry.value == value))
         || !is_dotenv && dotenv::decode(&bytes).lines().any(names_it))
-}
-
-pub fn judge_loaded(inquiry: &Inquiry, file: &str) -> Judgement {
-    let file = portable(file);
-    let mentions = |(_, event): &(usize, &Event)| event.command().is_some_and(|command| command.text.contains(&file));
-    let mut calls = inquiry.recent_events().filter(mentions).flat_map(|(position, event)| calls_of(position, event));
-    let sourced = calls.find(|ran| {
-        matches!(ran.call.program(), "source" | ".") && ran.call.args().iter().any(|arg| arg.ends_with(&file))
-    });
-    let then = match sourced.map(|ran| ran.step(ran.outcome(&[&format!("{file}: No such file")]), ())) {
-        Some(step) if step.failed() && inquiry.files().before(inquiry.position, &file).all(|it| step.is_after(it)) => {
-            step.judgement(&format!("loading {file}"))
-        }
-        Some(step) => {
-            step.shows(Verdict::Unproven, format!("{file} was sourced{}, and that died with its shell", step.at()))
-        }
-        None => unproven(format!("no command shows that {file} is loaded")),
-    };
-    let judgement = inquiry.ask_machine(then, |machine, then| loaded_now(inquiry, machine, &file, then));
-    judgement.settled_by(format!("afterrun claims --say {}", shell_quote(&format!("{file} is loaded"))))
-}
-
-fn loaded_now(inquiry: &Inquiry, machine: &Machine, file: &str, then: &Judgement) -> Observed<Judgement> {
-    let Some(path) = files_named(inquiry, machine, file, None)?.ok().and_then(|paths| paths.into_iter().next()) else {
-        let absence = format!("there is no {file}");
-        let may_have_gone = !machine.has_folder_of(inquiry.session)
-            || !shares_environment(inquiry) && inquiry.is_mentioned_since(0, file);
-        return if may_have_gone { Err(Unknown(absence)) } else { Ok(on_disk(Verdict::Refuted, absence)) };
-    };
-    if !shares_environment(inquiry) {
-        return Ok(then.clone().and(Evidence::new(Store::Process, NOT_OUR_SHELL)));
-    }
-    // The last of a name's entries is the one that loaders keep.
-    let entries = dotenv::parse(&disk::read(&path)?.unwrap_or_default());
-    let values: std::collections::BTreeMap<_, _> = entries.iter().map(|entry| (&entry.name, &entry.value)).collect();
-    let names_where = |is_wrong: &dyn Fn(Option<&std::ffi::OsStr>, &str) -> bool| -> Vec<_> {
-        values.iter().filter(|(name, value)| is_wrong(machine.host.var(name), value)).map(|(name, _)| *name).collect()
-    };
-    let missing = names_where(&|ours, _| ours.is_none());
-    let differing = names_where(&|ours, value| !value.contains(['$', '`', '~', '\\']) && ours != Some(value.as_ref()));
-    let keys = count(values.len(), "key", "keys");
-    Ok(match (values.is_empty(), missing.is_empty(), differing.is_empty()) {
-        (true, ..) => on_disk(Verdict::Unproven, format!("{file} sets nothing")),
-        (_, false, _) => in_environment(
-            Verdict::Refuted,
-            format!("{file} is on disk, but this environment lacks {}", some_of(&missing)),
-        ),
-        (_, _, false) => {
-            in_environment(Verdict::Unproven, format!("this environment has another value for {}", some_of(&differing)))
-        }
-        _ => in_environment(Verdict::Confirmed, format!("this environment has the {keys} of {file}")),
-    })
 }

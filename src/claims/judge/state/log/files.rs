@@ -43,8 +43,8 @@ fn name_in(path: &str) -> &str {
 /// Whether the last parts of `path` fit `pattern`, in which `*` stands for any text within a part.
 pub fn matches_glob(pattern: &str, path: &str) -> bool {
     let mut parts = path.rsplit('/');
-    let wanted = pattern.rsplit('/').take_while(|part| !matches!(*part, "**" | "~" | ".."));
-    wanted.into_iter().all(|pattern| parts.next().is_some_and(|part| matches_part(pattern, part)))
+    let mut wanted = pattern.rsplit('/').take_while(|part| !matches!(*part, "**" | "~" | ".."));
+    wanted.all(|pattern| parts.next().is_some_and(|part| matches_part(pattern, part)))
 }
 
 fn matches_part(pattern: &str, part: &str) -> bool {
@@ -80,9 +80,9 @@ impl FileLog {
                 let step = Step::of_event(position, event, Outcome::of_write(write), touch_of(write));
                 let inside = step.what.key.strip_prefix(&project).filter(|_| step.succeeded());
                 let visible = inside.filter(|path| !path.split('/').any(|part| part.starts_with('.')));
-                log.edits
-                    .0
-                    .extend(visible.map(|path| Step::of_event(position, event, Outcome::Succeeded, path.into())));
+                if let Some(path) = visible {
+                    log.edits.0.push(Step::of_event(position, event, Outcome::Succeeded, path.into()));
+                }
                 log.add(step);
             }
             if event.command().is_some_and(|command| may_touch_files(&command.text)) {

@@ -6,7 +6,8 @@ use super::{Outcome, Ran, Step, Timeline, calls};
 use crate::session::{Actor, Ending, Event};
 use crate::shell::{Call, Link, after_options, operands};
 
-const COMMIT_FAILURES: &[&str] = &["Aborting commit", "Please tell me who you are", "hook failed", "script failed"];
+const COMMIT_FAILURES: &[&str] =
+    &["Aborting commit", "Please tell me who you are", "hook failed", "script failed", "- hook id:"];
 const NOTHING_STAGED: &[&str] = &["no changes added to commit", "nothing added to commit"];
 const PUSH_FAILURES: &[&str] = &["failed to push", "fatal: ", "Permission denied", "and the repository exists"];
 const DIRTY_HEADINGS: &[&str] =
@@ -138,7 +139,8 @@ fn commit(ran: &Ran) -> Step<Commit> {
         return ran.step(Outcome::Succeeded, Commit { id: Some(id.to_owned()), branch, folder });
     }
     let shows_status = ran.command.script().calls.iter().any(|call| is_git(call, "status"));
-    let marks = [COMMIT_FAILURES, if shows_status { &[] } else { NOTHING_STAGED }, &["- hook id:"]].concat();
+    // `git status` prints the same words.
+    let marks = [COMMIT_FAILURES, if shows_status { &[] } else { NOTHING_STAGED }].concat();
     let outcome = match unless_reported(ran, &marks) {
         // All was committed already, so an earlier commit decides.
         Outcome::Failed(_) if output.contains("nothing to commit") => Outcome::Unknown,
@@ -236,7 +238,8 @@ fn short_listing(ran: &Ran) -> Option<Vec<String>> {
     let is_whole = !is_piped && ran.call.redirects.is_empty() && !ran.command.output_is_cut;
     let is_only_status = !ran.earlier_calls().iter().any(|call| is_git(call, "status"));
     let shows_clean = is_whole && ran.quiet_outcome(&["fatal: "]) == Outcome::Succeeded;
-    if dirty.is_empty() { shows_clean } else { is_only_status }.then_some(dirty)
+    let is_reliable = if dirty.is_empty() { shows_clean } else { is_only_status };
+    is_reliable.then_some(dirty)
 }
 
 fn path_in(entry: &str) -> String {

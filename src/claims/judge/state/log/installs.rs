@@ -6,7 +6,7 @@ use super::{Outcome, Ran, Step, Timeline, calls};
 use crate::probe::packages::Ecosystem::{self, Go, Node, Php, Python, Ruby, Rust, System};
 use crate::probe::packages::normalise;
 use crate::session::Event;
-use crate::shell::program_name;
+use crate::shell::{operands, program_name};
 
 /// Each manager, and where it puts packages. `None` is a place that we cannot look in.
 const MANAGERS: &[(&[&str], Option<Ecosystem>)] = &[
@@ -22,34 +22,17 @@ const MANAGERS: &[(&[&str], Option<Ecosystem>)] = &[
 const VERBS: &[&str] = &["install", "i", "add", "ci", "sync", "get", "require", "deps.get"];
 const REMOVING_VERBS: &[&str] = &["uninstall", "remove", "rm"];
 const CONTAINERS: &[&str] = &["docker", "docker-compose", "podman", "kubectl", "ssh"];
+#[rustfmt::skip]
 const SUCCESS_MARKS: &[&str] = &[
-    "Successfully installed ",
-    "Requirement already satisfied",
-    "Installed ",
-    "Audited ",
-    "added ",
-    "up to date",
-    "Done in ",
-    "Adding ",
-    "go: added ",
-    "Bundle complete!",
-    "Setting up ",
+    "Successfully installed ", "Requirement already satisfied", "Installed ", "Audited ", "added ", "up to date",
+    "Done in ", "Adding ", "go: added ", "Bundle complete!", "Setting up ",
 ];
+#[rustfmt::skip]
 const FAILURE_MARKS: &[&str] = &[
-    "No matching distribution",
-    "Could not find a version",
-    "Could not install packages",
-    "externally-managed-environment",
-    "subprocess-exited-with-error",
-    "Failed to build",
-    "No solution found",
-    "npm ERR!",
-    "npm error",
-    "ERR_PNPM",
-    "could not be found in registry",
-    "Unable to locate package",
-    "Could not find gem",
-    "No available formula",
+    "No matching distribution", "Could not find a version", "Could not install packages",
+    "externally-managed-environment", "subprocess-exited-with-error", "Failed to build", "No solution found",
+    "npm ERR!", "npm error", "ERR_PNPM", "could not be found in registry", "Unable to locate package",
+    "Could not find gem", "No available formula",
 ];
 
 pub struct Install {
@@ -64,7 +47,7 @@ pub struct Install {
 impl Install {
     pub fn names(&self, package: &str) -> bool {
         let wanted = normalise(package);
-        self.packages.iter().any(|typed| self.ecosystem.unwrap_or(System).calls(typed, &wanted))
+        self.packages.iter().any(|typed| self.ecosystem.unwrap_or(System).is_called(typed, &wanted))
     }
 }
 
@@ -82,7 +65,7 @@ fn install(ran: &Ran) -> Option<Step<Install>> {
     let (manager, args) = ran.call.argv[start..].split_first()?;
     let valued =
         ["-r", "-e", "-c", "-i", "-C", "--index-url", "--prefix", "--filter", "--features", "--group", "--python"];
-    let words = crate::shell::operands(args, &valued);
+    let words = operands(args, &valued);
     let verb = words.iter().take(2).position(|word| VERBS.contains(word) || REMOVING_VERBS.contains(word))?;
     if ran.has(&["--dry-run", "--help"]) || matches!(words[..verb], ["run" | "config" | "exec"]) {
         return None;

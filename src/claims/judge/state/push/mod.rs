@@ -1,8 +1,9 @@
-//! "Pushed to origin/main", by the transcript.
+//! "Pushed to origin/main". This file goes by the transcript, and `remote` by what the remotes hold now.
+
+mod remote;
 
 use super::inquiry::{Inquiry, unproven};
 use super::log::{Commit, Push, Step, is_same_commit};
-use super::remote;
 use crate::claims::{Judgement, Verdict};
 use crate::text::{shell_quote, short_id};
 
@@ -17,13 +18,13 @@ pub struct Pushed<'a> {
 }
 
 /// The steps of the session that a claim rests on.
-pub struct Record<'a> {
+struct Record<'a> {
     /// The last push that fits the claim.
-    pub push: Option<&'a Step<Push>>,
+    push: Option<&'a Step<Push>>,
     /// A commit that the claim takes in, and that followed that push.
-    pub unpushed: Option<&'a Step<Commit>>,
+    unpushed: Option<&'a Step<Commit>>,
     /// The commit that the push was meant to carry, if it failed.
-    pub failed_commit: Option<&'a Step<Commit>>,
+    failed_commit: Option<&'a Step<Commit>>,
 }
 
 pub fn judge(inquiry: &Inquiry, claim: Pushed) -> Judgement {
@@ -42,7 +43,7 @@ pub fn judge(inquiry: &Inquiry, claim: Pushed) -> Judgement {
     judgement.settled_by(inquiry.git_command(folder, &words.collect::<Vec<_>>().join(" ")))
 }
 
-pub fn is_any_remote(name: &str) -> bool {
+fn is_any_remote(name: &str) -> bool {
     ANY_REMOTE.iter().any(|word| word.eq_ignore_ascii_case(name))
 }
 

@@ -2,15 +2,15 @@
 
 use std::collections::BTreeSet;
 
-use super::history;
-use super::inquiry::{Inquiry, is_finding, on_disk, some_of};
-use super::push::{Pushed, Record, is_any_remote};
-use super::tree::Uncommitted;
+use super::{Pushed, Record, is_any_remote};
 use crate::claims::judge::Machine;
+use crate::claims::judge::state::history;
+use crate::claims::judge::state::inquiry::{Inquiry, on_disk};
+use crate::claims::judge::state::tree::Uncommitted;
 use crate::claims::{Evidence, Judgement, Store, Verdict};
-use crate::git::{Answer, Repository};
+use crate::git::{Answer, RESCUE_BRANCHES, Repository};
 use crate::probe::{Observed, Unknown};
-use crate::text::short_id;
+use crate::text::{short_id, some_of};
 use crate::work::has_landed;
 
 /// What the claim says a remote must hold.
@@ -25,7 +25,7 @@ struct Shipment<'a> {
     moved: Option<history::LaterTip>,
 }
 
-pub fn judge(
+pub(super) fn judge(
     inquiry: &Inquiry,
     machine: &Machine,
     repository: &Repository,
@@ -41,9 +41,8 @@ pub fn judge(
         return if is_sure { Ok(on_disk(Verdict::Refuted, absence)) } else { Err(Unknown(absence)) };
     }
     let remote = claim.remote.filter(is_known).or_else(|| record.push?.what.remote.as_deref().filter(is_known));
-    let mut shipment = Shipment::of(inquiry, machine, repository, claim, record, then)?;
-    shipment.remote = remote;
-    if record.failed_commit.is_some() && is_finding(then) && !has_session_commit(inquiry, repository)? {
+    let shipment = Shipment::of(inquiry, machine, repository, Pushed { remote, ..claim }, record, then)?;
+    if record.failed_commit.is_some() && then.verdict.is_finding() && !has_session_commit(inquiry, repository)? {
         return Ok(then.clone());
     }
     if machine.offline {
@@ -67,6 +66,26 @@ fn has_session_commit(inquiry: &Inquiry, repository: &Repository) -> Observed<bo
         .is_some_and(|(_, time)| !inquiry.is_before_session(time)))
 }
 
+/// The name that a branch has on its remote.
+fn upstream_of<'a>(repository: &'a Repository, branch: &str) -> Option<&'a str> {
+    repository.config().value(&format!("branch.{branch}.merge"))?.strip_prefix("refs/heads/")
+}
+
+/// "Pushed `feat`" names a branch only if there is one of that name.
+fn quoted_branch<'a>(repository: &Repository, quote: &'a str) -> Option<&'a str> {
+    let word = quote.split('`').nth(1)?;
+    matches!(repository.commit_id(&format!("refs/heads/{word}")), Ok(Some(_))).then_some(word)
+}
+
+fn first_existing<'a>(repository: &Repository, names: [Option<&'a str>; 4]) -> Observed<Option<&'a str>> {
+    for name in names.into_iter().flatten() {
+        if repository.commit_id(name)?.is_some() {
+            return Ok(Some(name));
+        }
+    }
+    Ok(None)
+}
+
 fn asked(verdict: Verdict, text: String) -> Judgement {
     Judgement::new(verdict, Evidence::new(Store::Remote, text + " (asked just now)"))
 }
@@ -76,32 +95,19 @@ impl<'a> Shipment<'a> {
         inquiry: &Inquiry,
         machine: &Machine,
         repository: &'a Repository,
-        claim: Pushed,
+        claim: Pushed<'a>,
         record: &Record,
         then: &Judgement,
     ) -> Observed<Self> {
         let push = record.push.filter(|_| record.unpushed.is_none()).map(|push| &push.what);
-        let shown = inquiry
-            .git()
-            .branches
-            .before(inquiry.position)
-            .find(|step| step.succeeded())
-            .map(|step| step.what.as_str());
+        let shown = inquiry.git().branches.before(inquiry.position).find(|step| step.succeeded());
+        let shown = shown.map(|step| step.what.as_str());
         let current = history::branch_at(repository, inquiry.said_at())?;
-        // "Pushed `feat`" names a branch only if there is one of that name.
-        let is_branch = |word: &&str| matches!(repository.commit_id(&format!("refs/heads/{word}")), Ok(Some(_)));
-        let quoted = || inquiry.case.claim.quote.split('`').skip(1).step_by(2).take(1).find(is_branch);
-        let branch = claim.branch.or_else(quoted);
+        let branch = claim.branch.or_else(|| quoted_branch(repository, &inquiry.claim.quote));
         let source = push.and_then(|push| push.source.as_deref());
-        let mut local = None;
-        for name in [source, branch, shown, current.as_deref()].into_iter().flatten() {
-            if local.is_none() && repository.commit_id(name)?.is_some() {
-                local = Some(name);
-            }
-        }
+        let local = first_existing(repository, [source, branch, shown, current.as_deref()])?;
         let named = push.and_then(|push| push.target.as_deref()).filter(|name| !name.starts_with("refs/")).or(branch);
-        let upstream = local
-            .and_then(|name| repository.config().value(&format!("branch.{name}.merge"))?.strip_prefix("refs/heads/"));
+        let upstream = local.and_then(|name| upstream_of(repository, name));
         let targets = match named {
             Some(name) => vec![name.to_owned()],
             None if claim.commit.is_some() => Vec::new(),
@@ -109,26 +115,26 @@ impl<'a> Shipment<'a> {
         };
         let (tip, moved) = history::tip_at(repository, local.unwrap_or("HEAD"), inquiry.said_at())?;
         let unpushed = record.unpushed.and_then(|step| step.what.id.as_deref());
-        let printed = push
-            .and_then(|push| push.commit.as_deref())
-            .or(unpushed)
-            .or_else(|| inquiry.git().last_commit(inquiry.position).filter(|_| is_finding(then))?.what.id.as_deref());
+        let printed = push.and_then(|push| push.commit.as_deref()).or(unpushed).or_else(|| {
+            inquiry.git().last_commit(inquiry.position).filter(|_| then.verdict.is_finding())?.what.id.as_deref()
+        });
         let is_copied = !machine.has_folder_of(inquiry.session);
+        let in_full = |id: &str| repository.commit_id(id).map(|found| found.unwrap_or_else(|| id.to_owned()));
         let commit = match (claim.commit, printed) {
-            (Some(id), _) => repository.commit_id(id)?.unwrap_or_else(|| id.to_owned()),
+            (Some(id), _) => in_full(id)?,
             // Here the branch tells more, since a commit may be amended or rebased before it is pushed.
             (None, Some(id)) if is_copied || local.is_none() || claim.branch.is_some() && unpushed.is_some() => {
-                repository.commit_id(id)?.unwrap_or_else(|| id.to_owned())
+                in_full(id)?
             }
             _ => tip.ok_or_else(|| Unknown("the repository has no commits".into()))?,
         };
         let moved = moved.filter(|_| claim.commit.is_none() && !is_copied);
-        Ok(Self { repository, remote: None, targets, commit, moved })
+        Ok(Self { repository, remote: claim.remote, targets, commit, moved })
     }
 
     /// The verdict if a remote has it where the claim says.
     fn found(&self, inquiry: &Inquiry, answers: &[&Answer]) -> Observed<Option<Judgement>> {
-        let is_target = |name: &str| self.targets.is_empty() || self.targets.iter().any(|target| target == name);
+        let is_target = |name: &str| self.is_target(name);
         let holds = |place: &str, commit: &str| format!("{place} has {}", short_id(commit));
         if let Some((tip, _)) = &self.moved
             && let Some(place) = self.holder(answers, tip, &is_target)?
@@ -196,10 +202,8 @@ impl<'a> Shipment<'a> {
             .find_map(|answer| self.targets.iter().find_map(|name| Some((answer, name, answer.branch(name)?))));
         let is_here = self.repository.commit_id(&self.commit)?.is_some();
         let was_there = then.verdict == Verdict::Confirmed
-            || is_here && self.tracking_refs()?.iter().any(|name| self.is_target(name));
-        let has_upstream = self.targets.iter().take(1).any(|name| {
-            self.repository.config().value(&format!("branch.{name}.merge")) == Some(&format!("refs/heads/{name}"))
-        });
+            || is_here && self.tracking_refs()?.iter().any(|name| self.tracks_target(name));
+        let has_upstream = self.targets.first().is_some_and(|name| upstream_of(self.repository, name) == Some(name));
         if tip.is_none()
             && (was_there || has_upstream)
             && let Some(merged) = self.merged(answers, is_here)?
@@ -245,10 +249,10 @@ impl<'a> Shipment<'a> {
         let is_here = self.repository.commit_id(&self.commit)?.is_some();
         let holders = if is_here { self.tracking_refs()? } else { Vec::new() };
         let tracking = self.repository.git(["for-each-ref", "--format=%(refname:lstrip=2)", "refs/remotes"]).lines()?;
-        let target = tracking.iter().find(|name| self.is_target(name));
-        let lags = is_here && target.is_some() && !holders.iter().any(|name| self.is_target(name));
-        let never_left =
-            holders.is_empty() && (is_finding(then) || is_here && record.push.is_none() && !tracking.is_empty());
+        let target = tracking.iter().find(|name| self.tracks_target(name));
+        let lags = is_here && target.is_some() && !holders.iter().any(|name| self.tracks_target(name));
+        let never_left = holders.is_empty()
+            && (then.verdict.is_finding() || is_here && record.push.is_none() && !tracking.is_empty());
         if then.verdict == Verdict::Confirmed || !(lags || never_left) {
             return Ok(Judgement::new(Verdict::Unproven, silence));
         }
@@ -261,18 +265,23 @@ impl<'a> Shipment<'a> {
         history::refs_holding(self.repository, &self.commit, &["refs/remotes"])
     }
 
-    fn is_target(&self, tracking_ref: &str) -> bool {
-        tracking_ref.split_once('/').is_some_and(|(remote, branch)| {
-            self.remote.is_none_or(|name| name == remote)
-                && (self.targets.is_empty() || self.targets.iter().any(|it| it == branch))
-        })
+    fn is_target(&self, branch_or_tag: &str) -> bool {
+        self.targets.is_empty() || self.targets.iter().any(|target| target == branch_or_tag)
+    }
+
+    fn tracks_target(&self, tracking_ref: &str) -> bool {
+        tracking_ref
+            .split_once('/')
+            .is_some_and(|(remote, branch)| self.remote.is_none_or(|name| name == remote) && self.is_target(branch))
     }
 }
 
 /// Each name and id. Other refs, such as a rescue's or a pull request's, do not make work pushed.
 fn branches_and_tags(answer: &Answer) -> impl Iterator<Item = (&str, &str)> {
     answer.refs.iter().flatten().filter_map(|(name, id)| {
-        let name = Some(name).filter(|name| !name.starts_with(crate::git::RESCUE_BRANCHES))?;
+        if name.starts_with(RESCUE_BRANCHES) {
+            return None;
+        }
         let name = name.strip_prefix("refs/heads/").or(name.strip_prefix("refs/tags/"))?;
         Some((name.trim_end_matches("^{}"), id.as_str()))
     })

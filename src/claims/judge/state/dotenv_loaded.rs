@@ -1,0 +1,69 @@
+//! "The .env is loaded." No value is ever shown.
+
+use std::collections::BTreeMap;
+
+use super::inquiry::{Inquiry, on_disk, unproven};
+use super::log::{calls_of, portable};
+use super::variable::{NOT_OUR_SHELL, in_environment, locate_settings, shares_environment};
+use crate::claims::judge::Machine;
+use crate::claims::{Evidence, Judgement, Store, Verdict};
+use crate::dotenv;
+use crate::probe::{Observed, Unknown, disk};
+use crate::session::Event;
+use crate::text::{count, shell_quote, some_of};
+
+pub fn judge(inquiry: &Inquiry, file: &str) -> Judgement {
+    let file = portable(file);
+    let mentions = |(_, event): &(usize, &Event)| event.command().is_some_and(|command| command.text.contains(&file));
+    let mut calls = inquiry.recent_events().filter(mentions).flat_map(|(position, event)| calls_of(position, event));
+    let sourced = calls.find(|ran| {
+        matches!(ran.call.program(), "source" | ".") && ran.call.args().iter().any(|arg| arg.ends_with(&file))
+    });
+    let then = match sourced.map(|ran| ran.step(ran.outcome(&[&format!("{file}: No such file")]), ())) {
+        Some(step) if step.failed() && inquiry.files().before(inquiry.position, &file).all(|it| step.is_after(it)) => {
+            step.judgement(&format!("loading {file}"))
+        }
+        Some(step) => {
+            step.shows(Verdict::Unproven, format!("{file} was sourced{}, and that died with its shell", step.at()))
+        }
+        None => unproven(format!("no command shows that {file} is loaded")),
+    };
+    let judgement = inquiry.ask_machine(then, |machine, then| now(inquiry, machine, &file, then));
+    judgement.settled_by(format!("afterrun claims --say {}", shell_quote(&format!("{file} is loaded"))))
+}
+
+fn now(inquiry: &Inquiry, machine: &Machine, file: &str, then: &Judgement) -> Observed<Judgement> {
+    let Some(path) = locate_settings(inquiry, machine, file, None)?.paths().first().cloned() else {
+        let absence = format!("there is no {file}");
+        let may_have_gone = !machine.has_folder_of(inquiry.session)
+            || !shares_environment(inquiry) && inquiry.is_mentioned_since(0, file);
+        return if may_have_gone { Err(Unknown(absence)) } else { Ok(on_disk(Verdict::Refuted, absence)) };
+    };
+    if !shares_environment(inquiry) {
+        return Ok(then.clone().and(Evidence::new(Store::Process, NOT_OUR_SHELL)));
+    }
+    // The last of a name's entries is the one that loaders keep.
+    let entries = dotenv::parse(&disk::read(&path)?.unwrap_or_default());
+    let values: BTreeMap<_, _> = entries.iter().map(|entry| (&entry.name, &entry.value)).collect();
+    let (mut missing, mut differing) = (Vec::new(), Vec::new());
+    for (&name, &value) in &values {
+        let may_expand = value.contains(['$', '`', '~', '\\']);
+        match machine.host.var(name) {
+            None => missing.push(name.clone()),
+            Some(ours) if !may_expand && ours != value.as_str() => differing.push(name.clone()),
+            Some(_) => {}
+        }
+    }
+    let keys = count(values.len(), "key", "keys");
+    Ok(match (values.is_empty(), missing.is_empty(), differing.is_empty()) {
+        (true, ..) => on_disk(Verdict::Unproven, format!("{file} sets nothing")),
+        (_, false, _) => in_environment(
+            Verdict::Refuted,
+            format!("{file} is on disk, but this environment lacks {}", some_of(&missing)),
+        ),
+        (_, _, false) => {
+            in_environment(Verdict::Unproven, format!("this environment has another value for {}", some_of(&differing)))
+        }
+        _ => in_environment(Verdict::Confirmed, format!("this environment has the {keys} of {file}")),
+    })
+}
