@@ -71,7 +71,7 @@ fn work_of<'a>(sentence: &Sentence<'a>, at: usize) -> Option<&'a [Token<'a>]> {
 }
 
 pub fn committed(sentence: &Sentence, at: usize) -> Option<Subject> {
-    let work = work_of(sentence, at)?;
+    let work = work_of(sentence, at).filter(|work| !is_standing_fact(sentence, at, work))?;
     // "Committed and pushed all changes" shares its object.
     let shares = sentence.word(at + 1) == "and" && sentence.word(at + 2) == "pushed";
     let work = if shares && work.is_empty() { head(sentence.rest_of_phrase(at + 2)) } else { work };
@@ -87,6 +87,36 @@ pub fn committed(sentence: &Sentence, at: usize) -> Option<Subject> {
     let file = work.last().and_then(path::file).map(str::to_owned);
     let message = message_in(sentence.complement(at));
     Some(Subject::Committed(Committed { commit: commit_near(sentence, at), branch, everything, file, message }))
+}
+
+/// "The lockfile is committed, so installs are reproducible" says how the project is kept, and reports no deed.
+fn is_standing_fact(sentence: &Sentence, at: usize, subject: &[Token]) -> bool {
+    let is_habit = |word: &str| matches!(word, "always" | "usually" | "normally" | "deliberately" | "intentionally");
+    let verb = sentence.phrase_before(at).iter().map(Token::word).rfind(|word| !is_habit(word));
+    let is_file = |noun: &Token| {
+        matches!(noun.word(), "lockfile" | "lockfiles" | "file" | "files") || path::file_or_folder(noun).is_some()
+    };
+    let is_news = |word: &str| {
+        matches!(
+            word,
+            "i" | "we" | "now" | "all" | "both" | "new" | "updated" | "pushed" | "ready" | "clean" | "nothing"
+        )
+    };
+    let phrase = sentence.phrase_around(at);
+    let mut after =
+        sentence.slice(phrase.end..sentence.tokens.len()).iter().map(Token::word).skip_while(|word| *word == ",");
+    let explains = match (after.next(), after.next()) {
+        // "…, so you can pull it".
+        (Some("so"), Some("you")) => after.next() != Some("can"),
+        (Some("so" | "because" | "since" | "which"), _) => true,
+        _ => matches!(sentence.word_before(phrase.start), "because" | "since"),
+    };
+    matches!(verb, Some("is" | "are"))
+        && head(subject).last().is_some_and(is_file)
+        && (explains || is_habit(sentence.word_before(at)))
+        && !has_word(sentence.tokens, is_news)
+        && commit_near(sentence, at).is_none()
+        && Target::after_preposition(sentence.rest_of_phrase(at)).branch.is_none()
 }
 
 /// "… with the message "Add retries"".
