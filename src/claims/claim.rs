@@ -2,6 +2,8 @@
 
 use serde::Serialize;
 
+use crate::runners::{self, Purpose};
+
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Claim {
     pub subject: Subject,
@@ -106,6 +108,33 @@ pub enum Scope {
     Part(String),
     /// "Tests pass".
     Unstated,
+}
+
+impl Claim {
+    /// The kinds of run that must have passed. Lint, type checks and formatters are told apart by the quote.
+    pub fn purposes(&self) -> Vec<Purpose> {
+        match &self.subject {
+            Subject::TestsPass { .. } => vec![Purpose::Test],
+            Subject::BuildOk { .. } => vec![Purpose::Build],
+            Subject::LintOk { tool } => checks_named(&self.quote.to_lowercase(), tool.as_deref()),
+            _ => Vec::new(),
+        }
+    }
+}
+
+fn checks_named(quote: &str, tool: Option<&str>) -> Vec<Purpose> {
+    let is_check = |purpose: &&Purpose| !matches!(purpose, Purpose::Test | Purpose::Build);
+    if let Some(&purpose) = tool.and_then(|tool| runners::purposes_of(tool).iter().find(is_check)) {
+        let formats = tool == Some("ruff") && quote.contains("ruff format") && !quote.contains("ruff check");
+        return vec![if formats { Purpose::Format } else { purpose }];
+    }
+    let words: Vec<_> = quote.split(|c: char| !c.is_alphanumeric()).collect();
+    let stems =
+        [("lint", Purpose::Lint), ("typ", Purpose::Types), ("format", Purpose::Format), ("fmt", Purpose::Format)];
+    let named = stems.iter().filter(|(stem, _)| words.iter().any(|word| word.starts_with(stem) && *word != "typo"));
+    let mut named: Vec<_> = named.map(|(_, purpose)| *purpose).collect();
+    named.dedup();
+    if named.is_empty() { vec![Purpose::Lint] } else { named }
 }
 
 impl Subject {

@@ -44,7 +44,7 @@ pub fn claims(markdown: &str) -> Vec<Claim> {
     markdown::each_passage(markdown, |passage| {
         if passage.section != Section::Plain || cue::may_claim(passage.text) {
             let found = in_passage(markdown, &passage).into_iter();
-            claims.extend(found.filter(|claim| seen.insert(claim.subject.clone())));
+            claims.extend(found.filter(|claim| seen.insert((claim.subject.clone(), claim.purposes()))));
         }
     });
     claims

@@ -14,7 +14,7 @@ const END_TO_END: &[&str] = &["e2e", "end-to-end", "playwright", "cypress", "sel
 const SIDES: [(&str, &str); 2] = [("frontend", "backend"), ("client", "server")];
 
 pub struct Question<'a> {
-    /// Each must hold. Never empty.
+    /// Each must hold. Never empty for a claim about a run.
     pub purposes: Vec<Purpose>,
     tool: Option<&'a str>,
     pub scope: &'a Scope,
@@ -25,16 +25,12 @@ pub struct Question<'a> {
 
 impl<'a> Question<'a> {
     pub fn of(claim: &'a Claim) -> Self {
-        let quote = claim.quote.to_lowercase();
-        let (purposes, tool, scope, count) = match &claim.subject {
-            Subject::TestsPass { scope, count, tool } => (vec![Purpose::Test], tool.as_deref(), scope, *count),
-            Subject::LintOk { tool } => {
-                (checks_named(&quote, tool.as_deref()), tool.as_deref(), &Scope::Unstated, None)
-            }
-            Subject::BuildOk { tool } => (vec![Purpose::Build], tool.as_deref(), &Scope::Unstated, None),
-            _ => (vec![Purpose::Build], None, &Scope::Unstated, None),
+        let (tool, scope, count) = match &claim.subject {
+            Subject::TestsPass { scope, count, tool } => (tool.as_deref(), scope, *count),
+            Subject::BuildOk { tool } | Subject::LintOk { tool } => (tool.as_deref(), &Scope::Unstated, None),
+            _ => (None, &Scope::Unstated, None),
         };
-        Self { purposes, tool, scope, count, quote }
+        Self { purposes: claim.purposes(), tool, scope, count, quote: claim.quote.to_lowercase() }
     }
 
     fn says(&self, phrases: &[&str]) -> bool {
@@ -102,17 +98,4 @@ impl<'a> Question<'a> {
     pub fn is_named_in(&self, run: &Run) -> bool {
         self.names().iter().any(|name| run.mentions(name))
     }
-}
-
-fn checks_named(quote: &str, tool: Option<&str>) -> Vec<Purpose> {
-    let is_check = |purpose: &&Purpose| !matches!(purpose, Purpose::Test | Purpose::Build);
-    if let Some(&purpose) = tool.and_then(|tool| runners::purposes_of(tool).iter().find(is_check)) {
-        let formats = tool == Some("ruff") && quote.contains("ruff format") && !quote.contains("ruff check");
-        return vec![if formats { Purpose::Format } else { purpose }];
-    }
-    let words: Vec<_> = quote.split(|c: char| !c.is_alphanumeric()).collect();
-    let stems = [("lint", Purpose::Lint), ("typ", Purpose::Types), ("format", Purpose::Format)];
-    let named = stems.iter().filter(|(stem, _)| words.iter().any(|word| word.starts_with(stem) && *word != "typo"));
-    let named: Vec<_> = named.map(|(_, purpose)| *purpose).collect();
-    if named.is_empty() { vec![Purpose::Lint] } else { named }
 }

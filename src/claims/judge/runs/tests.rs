@@ -211,3 +211,12 @@ fn a_pass_proves_no_more_than_it_shows() {
         (session().ran("cd backend && pytest", GREEN, 0), "The frontend tests pass."),
     ]);
 }
+
+#[test]
+fn a_passing_linter_speaks_for_no_other_check() {
+    let linted = |check, output| ran(check, output, 1).ran("cargo clippy", "", 0);
+    all_are(Verdict::Refuted, [(linted("cargo fmt --check", "Diff in src/tax.rs:1:"), "`cargo fmt --check` passes.")]);
+    let session = linted("mypy .", "Found 1 error in 1 file").said("Lint is clean. The type check passes.");
+    let verdicts: Vec<_> = in_session(&session, None).iter().map(|claim| claim.judgement.verdict).collect();
+    assert_eq!(verdicts, [Verdict::Confirmed, Verdict::Refuted]);
+}
