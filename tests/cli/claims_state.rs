@@ -94,6 +94,8 @@ fn pasted_sentences_are_judged_by_the_machine() {
         ("I set TZ=UTC.", |_| {}, "confirmed"),
         ("I set TZ=CET.", |_| {}, "refuted"),
         ("I added PORT=80 to `.env`.", |repo| drop(repo.write(".env", "PORT=8080")), "refuted"),
+        ("I added PORT=80 to `.envrc`.", |repo| drop(repo.write(".envrc", "export PORT=8080")), "refuted"),
+        ("I added PORT=80 to `.envrc`.", |repo| drop(repo.write(".envrc", "export PORT=${PORT:-80}")), "confirmed"),
         ("Committed as 1a2b3c4d.", |_| {}, "refuted"),
         ("I committed all changes.", |_| {}, "confirmed"),
         ("We are on main.", push_branch, "refuted"),

@@ -188,13 +188,19 @@ fn in_file(
     Ok(inquiry.no_longer(then, disk::changed_at(&path).filter(|_| was_written), Evidence::new(Store::Disk, absence)))
 }
 
-/// In formats other than that of `.env`, such as YAML, the name on a line that is no comment counts.
-fn sets(path: &Path, name: &str, value: Option<&str>) -> Observed<bool> {
+/// In a script such as `.bashrc`, the name on a line that is no comment counts, unless its value is plain to see.
+fn sets(path: &Path, name: &str, claimed: Option<&str>) -> Observed<bool> {
     let bytes = disk::read(path)?.unwrap_or_default();
+    let entries = dotenv::parse(&bytes);
+    let values: Vec<_> = entries.iter().filter(|entry| entry.name == name).map(|entry| entry.value.as_str()).collect();
+    if values.iter().any(|value| claimed.is_none_or(|claimed| *value == claimed)) {
+        return Ok(true);
+    }
     let is_dotenv = disk::name(path).split('.').any(|part| part == "env");
+    let is_plain = |value: &&str| value.chars().all(|c| c.is_alphanumeric() || "./:_-".contains(c));
+    let has_other_value = !values.is_empty() && values.iter().all(is_plain);
     let names_it = |line: &str| {
         !line.trim_start().starts_with(['#', '/']) && has_word(line, name) && !line.contains(&format!("${name}"))
     };
-    Ok(dotenv::parse(&bytes).iter().any(|entry| entry.name == name && value.is_none_or(|value| entry.value == value))
-        || !is_dotenv && dotenv::decode(&bytes).lines().any(names_it))
+    Ok(!is_dotenv && !has_other_value && dotenv::decode(&bytes).lines().any(names_it))
 }
