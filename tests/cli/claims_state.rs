@@ -100,6 +100,7 @@ fn pasted_sentences_are_judged_by_the_machine() {
         ("I committed all changes.", |_| {}, "confirmed"),
         ("We are on main.", push_branch, "refuted"),
         ("The working tree is clean.", |repo| drop(repo.write("new.txt", "")), "refuted"),
+        ("The working tree is clean.", |repo| drop(repo.git(&["init", "inner"])), "refuted"),
         ("I created `app.py`.", |_| {}, "confirmed"),
         ("I created docs/plan.md.", |_| {}, "refuted"),
         ("I removed `app.py`.", |_| {}, "refuted"),
@@ -151,6 +152,19 @@ fn only_the_sessions_own_leftovers_refute_committed_everything() {
     repo.write("README.md", "changed earlier");
     for (edited, verdict) in [("src/app.py", "confirmed"), ("README.md", "refuted")] {
         let session = next_session(&repo).edit(edited).shell("git commit -m Fix", &report, 0);
+        assert_eq!(judge(&repo, &session.say("I committed all changes."))["verdict"], verdict);
+    }
+}
+
+#[test]
+fn an_edit_that_git_overlooks_leaves_committed_everything_unproven() {
+    let sandbox = Sandbox::new();
+    let repo = sandbox.pushed("shop");
+    let report = format!("[main {}] Fix", repo.git(&["rev-parse", "--short", "HEAD"]));
+    repo.git(&["update-index", "--assume-unchanged", "README.md"]);
+    repo.write("README.md", "changed");
+    for (edited, verdict) in [("src/app.py", "confirmed"), ("README.md", "unproven")] {
+        let session = next_session(&repo).edit(edited).shell("git commit -am Fix", &report, 0);
         assert_eq!(judge(&repo, &session.say("I committed all changes."))["verdict"], verdict);
     }
 }

@@ -1,7 +1,7 @@
 //! "The working tree is clean", and which uncommitted files are the session's doing.
 
 use std::collections::BTreeSet;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use jiff::Timestamp;
 
@@ -22,6 +22,8 @@ pub struct Uncommitted {
     pub when_said: Vec<String>,
     /// Deleted at a time that nothing records, or behind a content filter.
     unclear: Vec<String>,
+    /// Folders that git cannot open, and edits of the session's that git was told to overlook.
+    unseen: Vec<String>,
     later: Vec<String>,
     first_later_change: Option<Timestamp>,
 }
@@ -63,7 +65,13 @@ pub fn by_status(status: &Step<Status>, dirty: &[String]) -> Judgement {
 }
 
 fn now<'a>(inquiry: &Inquiry<'a>, machine: &Machine<'a>, then: &Judgement) -> Observed<Judgement> {
-    let mut files = Uncommitted::of(inquiry, &*inquiry.repository(machine, None)?)?;
+    let repository = inquiry.repository(machine, None)?;
+    let mut files = Uncommitted::of(inquiry, &repository)?;
+    // `git status` lists a repository inside this one as untracked, although no commit here would take its files.
+    let changes = repository.changes()?;
+    for folder in changes.nested.iter().filter(|folder| !changes.index().has_files_in(folder)) {
+        files.add(inquiry, name_of(folder), &repository.root().join(folder), true);
+    }
     files.when_said.append(&mut files.before_session);
     let fault = files.fault(inquiry, then)?;
     Ok(fault.unwrap_or_else(|| on_disk(Verdict::Confirmed, "nothing is staged, changed or untracked")))
@@ -72,13 +80,18 @@ fn now<'a>(inquiry: &Inquiry<'a>, machine: &Machine<'a>, then: &Judgement) -> Ob
 impl Uncommitted {
     pub fn of(inquiry: &Inquiry, repository: &Repository) -> Observed<Self> {
         let changes = repository.changes()?;
-        let name = |path: &PathBuf| portable(&path.to_string_lossy());
-        let mut files = Self { unclear: changes.unverified.iter().map(name).collect(), ..Self::default() };
+        let is_ours = |name: &String| inquiry.files().before(inquiry.position, name).any(|step| !step.failed());
+        let hidden = changes.hidden.iter().map(name_of).filter(is_ours);
+        let mut files = Self {
+            unclear: changes.unverified.iter().map(name_of).collect(),
+            unseen: changes.unreadable.iter().map(name_of).chain(hidden).collect(),
+            ..Self::default()
+        };
         let lists = [&changes.staged, &changes.modified, &changes.untracked, &changes.moved_gitlinks];
         let untracked: BTreeSet<_> = changes.untracked.iter().collect();
         let work = lists.into_iter().flatten().filter(|path| !agents::is_history_in_project(path));
         for path in work.collect::<BTreeSet<_>>() {
-            files.add(inquiry, name(path), &repository.root().join(path), untracked.contains(path));
+            files.add(inquiry, name_of(path), &repository.root().join(path), untracked.contains(path));
         }
         Ok(files)
     }
@@ -112,12 +125,19 @@ impl Uncommitted {
         if !self.unclear.is_empty() {
             return Err(Unknown(format!("cannot tell whether {} had changed by then", some_of(&self.unclear))));
         }
+        if !self.unseen.is_empty() {
+            return Err(Unknown(format!("git does not see changes in {}", some_of(&self.unseen))));
+        }
         let change = Evidence::new(Store::Disk, format!("{} changed afterwards", some_of(&self.later)));
         Ok(self.first_later_change.map(|time| match then.verdict {
             Verdict::Refuted => then.clone(),
             _ => inquiry.changed_later(time, change),
         }))
     }
+}
+
+fn name_of(path: impl AsRef<Path>) -> String {
+    portable(&path.as_ref().to_string_lossy())
 }
 
 /// Whether the session's first `git status`, ahead of its first edit, listed the file.
