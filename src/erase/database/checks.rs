@@ -4,6 +4,7 @@ use std::io::{self, ErrorKind, Read};
 use std::path::Path;
 
 use crate::host::system;
+use super::errors::{in_use, read_only};
 use crate::store::file::open_regular;
 use crate::store::sqlite;
 
@@ -30,14 +31,6 @@ pub fn require_rewritable(path: &Path) -> io::Result<()> {
     }
     let size = sqlite::files_of(path).iter().filter_map(|file| file.metadata().ok()).map(|it| it.len()).sum();
     require_room(size, system::free_space(path))
-}
-
-pub fn in_use() -> io::Error {
-    io::Error::new(ErrorKind::ResourceBusy, "another program has the database open")
-}
-
-pub fn read_only() -> io::Error {
-    io::Error::new(ErrorKind::PermissionDenied, "the database or its folder is read-only")
 }
 
 /// A vacuum writes the database twice: to its own copy, and to the log or journal.

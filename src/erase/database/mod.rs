@@ -4,6 +4,7 @@
 //! no room to rewrite it, `PermissionDenied` if it is read-only, `Unsupported` if a search index cannot be rebuilt.
 
 mod checks;
+mod errors;
 mod purge;
 mod rewrite;
 mod rows;
@@ -69,8 +70,8 @@ fn may_hold_copy(path: &Path, logins: Logins, is_editable: &dyn Fn(&str) -> bool
             return;
         }
         bytes.clear();
-        found = !piece.content.take(LONGEST).read_to_end(&mut bytes).is_ok_and(|length| (length as u64) < LONGEST)
-            || !matches!(eraser.erase(&bytes, None), Ok(None));
+        let is_whole = piece.content.take(LONGEST).read_to_end(&mut bytes).is_ok_and(|length| (length as u64) < LONGEST);
+        found = !is_whole || !matches!(eraser.erase(&bytes, None), Ok(None));
     });
     found || visited.is_err()
 }

@@ -2,7 +2,7 @@
 
 use std::{fs, io};
 
-use super::rewrite::explain;
+use super::errors::explain;
 use crate::store::sqlite::{self, Database, Table, quoted};
 
 const PIN_PREFIX: &str = "afterrun_keeps_row_ids_of_";
@@ -54,7 +54,7 @@ fn pin_row_ids(database: &Database, name: &str) -> rusqlite::Result<()> {
     database.connection.execute_batch(&format!("CREATE INDEX {pin} ON {} ({column}) WHERE 0", quoted(name)))
 }
 
-/// Those that an interrupted run left too.
+/// This also drops the indexes that an interrupted run left.
 fn unpin_row_ids(database: &Database) -> rusqlite::Result<()> {
     let pins = format!("SELECT name FROM sqlite_schema WHERE type = 'index' AND name GLOB '{PIN_PREFIX}*'");
     let pins = database.select(&pins, |row| row.get::<_, String>(0))?;

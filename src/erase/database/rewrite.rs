@@ -3,14 +3,15 @@
 //! Every step is a transaction of SQLite's own, so a kill or a full disk loses nothing.
 
 use std::fs::File;
-use std::io::{self, ErrorKind};
+use std::io;
 use std::path::Path;
 use std::sync::{Mutex, PoisonError};
 use std::time::{Duration, SystemTime};
 
 use rusqlite::config::DbConfig;
-use rusqlite::{Connection, ErrorCode, OpenFlags};
+use rusqlite::{Connection, OpenFlags};
 
+use super::errors::explain;
 use super::{checks, purge};
 use crate::store::sqlite::{self, Database};
 
@@ -70,19 +71,4 @@ fn edit_and_purge(database: &Database, edit: impl FnOnce(&Database) -> io::Resul
     purge::prepare(database)?;
     transaction.commit().map_err(explain)?;
     purge::finish(database).map(|()| count)
-}
-
-/// SQLite's own messages can quote the schema, so they are not passed on.
-pub fn explain(error: rusqlite::Error) -> io::Error {
-    match error.sqlite_error_code() {
-        Some(ErrorCode::DatabaseBusy | ErrorCode::DatabaseLocked) => checks::in_use(),
-        Some(ErrorCode::ReadOnly | ErrorCode::CannotOpen | ErrorCode::PermissionDenied) => checks::read_only(),
-        Some(ErrorCode::DiskFull) => io::Error::new(ErrorKind::StorageFull, "the disk is full"),
-        Some(ErrorCode::DatabaseCorrupt | ErrorCode::NotADatabase) => io::Error::other("the database is damaged"),
-        Some(ErrorCode::ConstraintViolation) => io::Error::other("two rows would get the same key"),
-        _ => io::Error::other(match error.sqlite_error() {
-            Some(cause) => format!("SQLite could not rewrite it (error {})", cause.extended_code),
-            None => "SQLite could not rewrite it".to_owned(),
-        }),
-    }
 }

@@ -6,7 +6,7 @@ use rusqlite::types::ValueRef;
 use rusqlite::{ErrorCode, Row, params_from_iter};
 
 use super::Kept;
-use super::rewrite::explain;
+use super::errors::explain;
 use super::value::{Erased, Eraser};
 use crate::store::sqlite::{Database, Logins, Table, quoted};
 

@@ -7,7 +7,7 @@ use regex::Regex;
 use rusqlite::types::ValueRef;
 use rusqlite::{ErrorCode, params_from_iter};
 
-use super::rewrite::explain;
+use super::errors::explain;
 use super::value::Eraser;
 use crate::store::sqlite::{Database, Logins, quoted};
 

@@ -114,7 +114,8 @@ impl<'a> Node<'a> {
         if length <= most {
             return Some(length);
         }
-        Some(least + (length - least) % (usable - POINTER)).filter(|&local| local <= most).or(Some(least))
+        let filling_last_page = least + (length - least) % (usable - POINTER);
+        Some(if filling_last_page <= most { filling_last_page } else { least })
     }
 }
 

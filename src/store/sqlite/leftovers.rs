@@ -41,7 +41,7 @@ pub fn visit(path: &Path, logins: Logins, login_tables: &LoginTables, visitor: V
 impl Leftovers<'_> {
     fn discard_login_overflow(&mut self, address: Address, length: usize) -> io::Result<()> {
         let mut bytes = self.pages.read(address, length)?;
-        for end in self.logins.erase_rows(&mut bytes) {
+        for end in self.logins.blank_rows(&mut bytes) {
             self.claim_chain(u32_at(&bytes, end), address)?;
         }
         Ok(())
@@ -51,10 +51,10 @@ impl Leftovers<'_> {
     fn show_node(&mut self, version: Version, visitor: Visitor) -> io::Result<()> {
         let page = self.pages.page(version.address)?;
         let Some(node) = Node::parse(&page) else { return Ok(()) };
-        let mut erased = page.clone();
+        let mut blanked = page.clone();
         let rows: Option<Vec<_>> =
             node.cells().map(|it| it.and_then(|cell| Some((node.values(&cell)?, cell)))).collect();
-        let Some(rows) = rows else { return self.show_fragment(version.address, &mut erased, visitor) };
+        let Some(rows) = rows else { return self.show_fragment(version.address, &mut blanked, visitor) };
         if rows.iter().any(|(values, _)| self.could_be_in_login_table(values)) {
             return Ok(());
         }
@@ -71,7 +71,7 @@ impl Leftovers<'_> {
             }
         }
         for gap in node.gaps() {
-            self.show_fragment(address_of(&gap), erased.get_mut(gap).unwrap_or_default(), visitor)?;
+            self.show_fragment(address_of(&gap), blanked.get_mut(gap).unwrap_or_default(), visitor)?;
         }
         Ok(())
     }
@@ -86,8 +86,8 @@ impl Leftovers<'_> {
         if !has_content(bytes) {
             return Ok(());
         }
-        self.logins.erase_rows(bytes);
-        self.logins.erase_first_word(bytes);
+        self.logins.blank_rows(bytes);
+        self.logins.blank_first_word(bytes);
         let (mut start, mut text_length) = (0, 0);
         for (at, &byte) in bytes.iter().enumerate() {
             if byte == 0 && text_length >= SHORTEST {
@@ -119,7 +119,7 @@ impl Leftovers<'_> {
             chain.extend(self.claim_chain(self.next_of(start.address)?, start.address)?);
             for (index, &address) in chain.iter().enumerate() {
                 let mut head = overflow_content(self.pages, self.logins, address)?;
-                if self.logins.erase_first_word(&mut head) < head.len() {
+                if self.logins.blank_first_word(&mut head) < head.len() {
                     self.show(address + POINTER as u64, &head, chain.get(index + 1..).unwrap_or_default(), visitor);
                     break;
                 }
@@ -175,6 +175,6 @@ impl Read for ChainReader<'_> {
 /// The unused end of an overflow page can hold rows from the page's earlier life.
 fn overflow_content(pages: &Pages, logins: Logins, address: Address) -> io::Result<Vec<u8>> {
     let mut content = pages.read(address + POINTER as u64, pages.usable - POINTER)?;
-    logins.erase_rows(&mut content);
+    logins.blank_rows(&mut content);
     Ok(content)
 }

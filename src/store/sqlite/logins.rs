@@ -75,22 +75,22 @@ impl Logins {
     ///
     /// A row's key and value are one run of text, which the next record's header or an overflow pointer ends. SQLite
     /// fills free space from its end, so a value seldom outlives its key.
-    pub(super) fn erase_rows(self, bytes: &mut [u8]) -> Vec<usize> {
+    pub(super) fn blank_rows(self, bytes: &mut [u8]) -> Vec<usize> {
         let keys = self.key_prefixes.iter().flat_map(|prefix| memmem::find_iter(bytes, prefix));
         let follows_header = |&start: &usize| {
             start < LONGEST_HEADER || bytes.iter().take(start).rev().take(LONGEST_HEADER).any(|&it| is_control(it))
         };
         let starts: Vec<_> = keys.filter(follows_header).collect();
-        starts.into_iter().map(|start| erase_while(bytes, start, |byte| !is_control(byte))).collect()
+        starts.into_iter().map(|start| blank_while(bytes, start, |byte| !is_control(byte))).collect()
     }
 
     /// Zeroes the word that a fragment begins with: it could be a login whose key is gone. Returns where it ended.
-    pub(super) fn erase_first_word(self, bytes: &mut [u8]) -> usize {
+    pub(super) fn blank_first_word(self, bytes: &mut [u8]) -> usize {
         if self.key_prefixes.is_empty() {
             return 0;
         }
         let text = bytes.windows(SHORTEST_TEXT).position(|run| run.iter().all(|byte| (b' '..=b'~').contains(byte)));
-        text.map_or(0, |start| erase_while(bytes, start, |it| it.is_ascii_alphanumeric() || b"+-./_".contains(&it)))
+        text.map_or(0, |start| blank_while(bytes, start, |it| it.is_ascii_alphanumeric() || b"+-./_".contains(&it)))
     }
 }
 
@@ -98,6 +98,9 @@ pub fn is_control(byte: u8) -> bool {
     byte < b' ' && !matches!(byte, b'\t' | b'\n' | b'\r')
 }
 
-fn erase_while(bytes: &mut [u8], start: usize, belongs: impl Fn(u8) -> bool) -> usize {
-    start + bytes.iter_mut().skip(start).take_while(|byte| belongs(**byte)).map(|byte| *byte = 0).count()
+fn blank_while(bytes: &mut [u8], start: usize, belongs: impl Fn(u8) -> bool) -> usize {
+    let rest = bytes.get_mut(start..).unwrap_or_default();
+    let length = rest.iter().take_while(|&&byte| belongs(byte)).count();
+    rest[..length].fill(0);
+    start + length
 }

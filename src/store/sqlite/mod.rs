@@ -11,6 +11,7 @@ mod database;
 mod leftovers;
 mod logins;
 mod pages;
+mod rows;
 mod selection;
 mod survey;
 mod table;
@@ -22,7 +23,8 @@ use std::path::{Path, PathBuf};
 
 use jiff::Timestamp;
 
-pub use self::database::{Database, Row, distrust_schema};
+pub use self::database::{Database, distrust_schema};
+pub use self::rows::Row;
 pub use self::logins::Logins;
 pub use self::selection::{Selection, Selections, visit as visit_selected};
 pub use self::table::{Table, quoted};

@@ -9,6 +9,9 @@ use super::pages::{Address, Pages, Version};
 
 /// A shorter stretch can hold no secret.
 pub const SHORTEST: usize = 8;
+/// Offsets in the database's header.
+const PAGE_COUNT_AT: usize = 28;
+const FIRST_TRUNK_AT: usize = 32;
 
 #[derive(Default)]
 pub struct Survey {
@@ -25,8 +28,9 @@ impl Survey {
     pub fn of(pages: &Pages, closed_roots: &[u32]) -> io::Result<Self> {
         let mut survey = Self::default();
         let closed = pages_of_trees(pages, closed_roots)?;
-        let free = survey.follow_free_list(pages)?;
-        let live_count = u32_at(&pages.page(pages.current(1).map_or(0, |it| it.address))?, 28).filter(|&it| it > 0);
+        let header = pages.page(pages.current(1).map_or(0, |it| it.address))?;
+        let free = survey.follow_free_list(pages, u32_at(&header, FIRST_TRUNK_AT))?;
+        let live_count = u32_at(&header, PAGE_COUNT_AT).filter(|&it| it > 0);
         let mut next_pages = vec![0; pages.count as usize + 1];
         let mut overflows = Vec::new();
         let is_open = |version: &Version| !closed.contains(&version.number);
@@ -52,9 +56,8 @@ impl Survey {
         Ok(survey)
     }
 
-    fn follow_free_list(&mut self, pages: &Pages) -> io::Result<FreeList> {
+    fn follow_free_list(&mut self, pages: &Pages, mut next: Option<u32>) -> io::Result<FreeList> {
         let mut free = FreeList::default();
-        let mut next = u32_at(&pages.page(pages.current(1).map_or(0, |it| it.address))?, 32);
         while let Some(trunk) = next.and_then(|it| pages.current(it)).filter(|it| free.trunks.insert(it.number)) {
             let page = pages.page(trunk.address)?;
             let leaves = (u32_at(&page, 4).unwrap_or(0) as usize).min(page.len() / POINTER);
