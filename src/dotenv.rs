@@ -13,7 +13,7 @@ pub struct Entry {
 
 /// Every assignment, in order. A name that repeats comes twice, and lines that assign nothing are skipped.
 pub fn parse(bytes: &[u8]) -> Vec<Entry> {
-    let text = decode(bytes).replace("\r\n", "\n").replace('\r', "\n");
+    let text = with_line_feeds(bytes);
     let (mut rest, mut line, mut entries) = (text.as_str(), 1, Vec::new());
     while !rest.is_empty() {
         let mut tail = rest;
@@ -27,6 +27,11 @@ pub fn parse(bytes: &[u8]) -> Vec<Entry> {
         rest = next;
     }
     entries
+}
+
+/// The text whose lines [`parse`] counts.
+pub fn with_line_feeds(bytes: &[u8]) -> String {
+    decode(bytes).replace("\r\n", "\n").replace('\r', "\n")
 }
 
 /// The text of a file in UTF-8 or, as Windows PowerShell writes it, UTF-16, without a byte order mark.

@@ -9,6 +9,11 @@ pub fn count(number: usize, singular: &str, plural: &str) -> String {
     format!("{number} {}", if number == 1 { singular } else { plural })
 }
 
+/// "1 copy", "2 copies".
+pub fn copies(number: u64) -> String {
+    count(usize::try_from(number).unwrap_or(usize::MAX), "copy", "copies")
+}
+
 pub fn hex(bytes: &[u8]) -> String {
     bytes.iter().map(|byte| format!("{byte:02x}")).collect()
 }

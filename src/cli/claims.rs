@@ -53,7 +53,8 @@ pub fn run(args: &Args, host: &Host, console: &mut Console) -> Result<Outcome> {
 fn read_standard_input() -> Result<String> {
     let (mut bytes, limit) = (Vec::new(), LONGEST_MESSAGE_MIB << 20);
     let read = io::stdin().take(limit + 1).read_to_end(&mut bytes);
-    if read.map_err(|error| Error::io("read", "standard input".as_ref(), &error))? as u64 > limit {
+    let length = read.map_err(|error| Error::io("read", "standard input".as_ref(), &error))?;
+    if length as u64 > limit {
         let cause = format!("standard input holds more than {LONGEST_MESSAGE_MIB} MiB");
         return Err(Error::new(cause, "give the agent's closing message alone, or its transcript with --session"));
     }

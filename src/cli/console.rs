@@ -10,8 +10,10 @@ use clap::builder::PossibleValue;
 use indicatif::{ProgressBar, ProgressDrawTarget, ProgressStyle};
 
 use crate::error::{Error, Result};
+use crate::leaks::Onlooker;
 use crate::render::{self, Format};
 use crate::report::{Annotated, Outcome, Report};
+use crate::scan;
 use crate::secrets::Redactor;
 
 /// Work that ends sooner shows no bar.
@@ -81,9 +83,14 @@ impl ValueEnum for FormatOrSarif {
 
 impl ReportOptions<FormatOrSarif> {
     /// `None` if SARIF was asked for.
-    pub fn common(self) -> Option<ReportOptions> {
+    fn common(self) -> Option<ReportOptions> {
         let FormatOrSarif::Common(format) = self.format else { return None };
         Some(ReportOptions { format, json: self.json, strict: self.strict })
+    }
+
+    /// For a report that points into no file. `what` is such as "a mark".
+    pub fn without_sarif(self, what: &str) -> Result<ReportOptions> {
+        self.common().ok_or_else(|| Error::new(format!("{what} cannot be written as SARIF"), "use --json"))
     }
 }
 
@@ -151,7 +158,7 @@ impl Console {
 
     /// No, unless somebody at a terminal says yes.
     pub fn ask(&self, question: &str) -> bool {
-        io::stdin().is_terminal() && io::stderr().is_terminal() && self.is_agreed(question)
+        can_ask() && self.is_agreed(question)
     }
 
     /// Shows `plan` on standard error and asks `question`. If the work is not to be done, the plan is the report.
@@ -162,8 +169,7 @@ impl Console {
         consent: Consent,
         options: ReportOptions,
     ) -> Result<Decision> {
-        let can_ask = io::stdin().is_terminal() && io::stderr().is_terminal();
-        if !consent.yes && !can_ask {
+        if !consent.yes && !can_ask() {
             let outcome = self.report(plan, options)?;
             self.note("Nothing was changed: there is no terminal to ask on. Add --yes to go ahead.");
             return Ok(Decision::Stop(outcome));
@@ -231,12 +237,27 @@ impl Console {
     }
 }
 
+impl Onlooker for Console {
+    fn redactor(&mut self) -> &mut Redactor {
+        &mut self.redactor
+    }
+
+    fn progress_bar(&self) -> Box<dyn FnMut(scan::Progress)> {
+        let bar = self.progress("Searching");
+        Box::new(move |scan::Progress { done, total }| bar.set(done, total))
+    }
+}
+
 /// A panic's message may quote what was being read, so only its place is shown.
 pub fn hide_panic_messages() {
     std::panic::set_hook(Box::new(|panic| {
         let place = panic.location().map(ToString::to_string).unwrap_or_default();
         let _ = writeln!(io::stderr(), "error: a bug stopped afterrun at {place}\n next: please report it");
     }));
+}
+
+fn can_ask() -> bool {
+    io::stdin().is_terminal() && io::stderr().is_terminal()
 }
 
 fn write_out(text: &str) -> Result<()> {

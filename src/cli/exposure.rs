@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use super::console::{Consent, Console, Decision, FormatOrSarif, ReportOptions};
-use super::secrets::SearchArgs;
+use super::search::SearchArgs;
 use crate::error::{Error, Result};
 use crate::exposure::{self, Approvals, ExposureReport, Fix};
 use crate::host::Host;
@@ -65,7 +65,7 @@ pub fn run(args: &Args, host: &Host, console: &mut Console) -> Result<Outcome> {
 }
 
 fn fix(args: &Args, host: &Host, console: &Console) -> Result<Outcome> {
-    let options = args.report.common().ok_or_else(|| Error::new("a fix cannot be written as SARIF", "use --json"))?;
+    let options = args.report.without_sarif("a fix")?;
     let mut fix =
         if args.undo { Fix::plan_undo(host)? } else { Fix::plan(host, &exposure::stores(host).0, args.sandbox) };
     if fix.has_work() {

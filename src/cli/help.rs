@@ -1,13 +1,10 @@
-//! The help, grouped by the question asked, and the manual page made from it.
+//! The help, grouped by the question asked.
 
 use std::fmt::Write;
 
 use clap::Command;
 
-use super::console::Console;
-use crate::error::{Error, Result};
-use crate::report::Outcome;
-
+pub const EXIT_STATUSES: &str = "0 nothing wrong, 1 findings, 2 error, 3 could not tell.";
 const GROUPS: [(&str, &[&str]); 5] = [
     ("Is the work safe?", &["work", "save", "restore"]),
     ("Is what the agent said true?", &["claims", "sessions"]),
@@ -39,8 +36,7 @@ const EXAMPLES: &[&str] = &[
     "hooks install",
     "completions bash",
 ];
-const CLOSING: &str = "New here? Try `afterrun demo`. Each command has examples in its --help.\n\
-    Exit status: 0 nothing wrong, 1 findings, 2 error, 3 could not tell.";
+const CLOSING: &str = "New here? Try `afterrun demo`. Each command has examples in its --help.";
 
 pub fn arranged(program: Command) -> Command {
     let (heading, name) = (*program.get_styles().get_header(), *program.get_styles().get_literal());
@@ -48,59 +44,20 @@ pub fn arranged(program: Command) -> Command {
     for (question, commands) in GROUPS {
         _ = writeln!(groups, "{heading}{question}{heading:#}");
         for command in commands.iter().filter_map(|command| program.find_subcommand(command)) {
-            _ = writeln!(
-                groups,
-                "  {name}{:13}{name:#}{}",
-                command.get_name(),
-                command.get_about().unwrap_or_default()
-            );
+            let (word, about) = (command.get_name(), command.get_about().unwrap_or_default());
+            _ = writeln!(groups, "  {name}{word:13}{name:#}{about}");
         }
         groups.push('\n');
     }
     let template = format!(
         "{{about-with-newline}}\n{{usage-heading}} {{usage}}\n\n{groups}{heading}Options{heading:#}\n{{options}}{{after-help}}"
     );
-    program.help_template(template).after_help(CLOSING).mut_subcommands(|command| {
+    let closing = format!("{CLOSING}\nExit status: {EXIT_STATUSES}");
+    program.help_template(template).after_help(closing).mut_subcommands(|command| {
         let own = EXAMPLES.iter().filter(|example| example.split(' ').next() == Some(command.get_name()));
         let lines: String = own.map(|example| format!("\n  afterrun {example}")).collect();
         if lines.is_empty() { command } else { command.after_help(format!("{heading}Examples:{heading:#}{lines}")) }
     })
-}
-
-/// One page, with a section for each command.
-pub fn manual(mut program: Command, console: &Console) -> Result<Outcome> {
-    fn write_commands(parent: &Command, page: &mut Vec<u8>) -> std::io::Result<()> {
-        for command in parent.get_subcommands().filter(|command| command.get_name() != "help") {
-            let (man, mut body) = (clap_mangen::Man::new(command.clone()), Vec::new());
-            man.render_synopsis_section(&mut body)?;
-            man.render_description_section(&mut body)?;
-            man.render_options_section(&mut body)?;
-            let title = command.get_bin_name().unwrap_or_default().to_uppercase();
-            let body = String::from_utf8_lossy(&body)
-                .replace(".SH SYNOPSIS", &format!(".SH \"{title}\""))
-                .replace(".SH DESCRIPTION", ".PP");
-            page.extend(body.replace(".SH OPTIONS\n", "").bytes());
-            write_commands(command, page)?;
-        }
-        Ok(())
-    }
-    program.build();
-    let (man, mut page) = (clap_mangen::Man::new(program.clone()), Vec::new());
-    let sections = [
-        clap_mangen::Man::render_title,
-        clap_mangen::Man::render_name_section,
-        clap_mangen::Man::render_synopsis_section,
-        clap_mangen::Man::render_description_section,
-        clap_mangen::Man::render_options_section,
-    ];
-    let written = sections
-        .iter()
-        .try_for_each(|section| section(&man, &mut page))
-        .and_then(|()| write_commands(&program, &mut page));
-    written.map_err(|error| Error::io("write", "the manual page".as_ref(), &error))?;
-    let statuses =
-        ".SH \"EXIT STATUS\"\n0 nothing wrong, 1 findings, 2 error, 3 could not tell. run exits as its command did.\n";
-    console.own_text(&(String::from_utf8_lossy(&page) + statuses)).map(|()| Outcome::Clean)
 }
 
 #[cfg(test)]

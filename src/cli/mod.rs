@@ -11,11 +11,13 @@ mod help;
 mod hook_call;
 mod hooks;
 mod main_screen;
+mod man;
 mod receipt;
 mod restore;
 mod run;
 mod save;
 mod scrub;
+mod search;
 mod secrets;
 mod session_choice;
 mod sessions;
@@ -120,7 +122,7 @@ fn explain_usage(usage: &clap::Error, console: &Console) -> Result<u8> {
 fn dispatch(cli: Cli, console: &mut Console) -> Result<u8> {
     let host = Host::real()?;
     *console = Console::for_host(&host);
-    // The first two read them unless told not to, and the demo reads nothing of the user's.
+    // `secrets` and `scrub` read the `.env` files unless told not to, and the demo reads nothing of the user's.
     if !matches!(cli.command, Some(Command::Secrets(_) | Command::Scrub(_) | Command::Demo(_))) {
         crate::leaks::Needles::teach(host.cwd(), &mut console.redactor);
     }
@@ -147,7 +149,7 @@ fn dispatch(cli: Cli, console: &mut Console) -> Result<u8> {
         Command::Hooks(args) => hooks::run(&args, &host, console),
         Command::Demo(args) => demo::run(&args, &host, console),
         Command::Completions(args) => completions::run(&args, program(), console),
-        Command::Man => help::manual(program(), console),
+        Command::Man => man::run(program(), console),
     };
     outcome.map(Outcome::exit_status)
 }

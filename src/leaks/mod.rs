@@ -4,10 +4,12 @@
 
 mod inventory;
 mod marks;
+mod names;
 mod needles;
 mod report;
 mod scope;
 mod screen;
+mod searcher;
 mod wording;
 
 pub use inventory::Inventory;
@@ -17,4 +19,5 @@ pub use marks::{Marks, Status, mark};
 pub use needles::Needles;
 pub use report::{Coverage, Entry, SecretsReport};
 pub use scope::Scope;
-pub use wording::file_kind;
+pub use names::file_kind;
+pub use searcher::{Onlooker, Searcher};

@@ -49,7 +49,7 @@ impl Needles {
     /// Adds a file of `NAME=value` lines, of bare values one a line, or with a private key.
     pub fn add_known(&mut self, path: &Path) -> Result<()> {
         let bytes = read_small(path).map_err(|error| Error::io("read", path, &error))?;
-        let text = dotenv::decode(&bytes).replace("\r\n", "\n").replace('\r', "\n");
+        let text = dotenv::with_line_feeds(&bytes);
         let mut found = Detector::built_in().scan(text.as_bytes());
         let (mut left_out, entries) = (Vec::new(), dotenv::parse(&bytes));
         // Whatever lies between a value's first line and its last is no value of its own.

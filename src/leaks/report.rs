@@ -10,7 +10,7 @@ use serde::Serialize;
 use super::inventory::{Inventory, Leak};
 use super::marks::{Marks, Status};
 use super::needles::Needles;
-use super::wording;
+use super::names;
 use crate::agents::{self, HistoryFile};
 use crate::error::Result;
 use crate::host::Host;
@@ -187,7 +187,7 @@ impl Entry {
             rule: found.rule.id,
             title: found.rule.title,
             preview: finding.preview(),
-            urgency: wording::urgency(found.rule.urgency),
+            urgency: names::urgency(found.rule.urgency),
             expires,
             expired: expires.is_some_and(|time| time < Timestamp::now()),
             revoke_url: found.rule.revoke,
@@ -204,7 +204,7 @@ impl Entrance {
     fn of(origin: &Origin, place: Option<Place>) -> Self {
         let call = origin.call.as_ref();
         Self {
-            kind: wording::source(origin.source),
+            kind: names::source(origin.source),
             agent: origin.agent.map(|agent| agent.id),
             agent_title: origin.agent.map(|agent| agent.title),
             session: origin.session.clone(),
@@ -213,7 +213,7 @@ impl Entrance {
             file: call.and_then(|call| call.file.clone()),
             command: call.and_then(|call| call.command.clone()),
             place,
-            summary: wording::entrance(origin),
+            summary: names::entrance(origin),
         }
     }
 }
@@ -243,7 +243,7 @@ impl Place {
             git_object,
             deleted,
             cut_off: spot.cut_off,
-            file_kind: file.map_or("file", |file| wording::file_kind(file.holds)),
+            file_kind: file.map_or("file", |file| names::file_kind(file.holds)),
             agent: file.map(|file| file.agent.id),
             session: file.and_then(|file| file.session.clone()),
         }

@@ -31,6 +31,11 @@ impl Scope {
         agents::history_of(host, session).into()
     }
 
+    /// One file, without asking whose it is.
+    pub fn of_file(path: &Path) -> Self {
+        Self { paths: vec![path.to_owned()], ..Self::default() }
+    }
+
     /// The files in and under `paths`, whoever wrote them.
     pub fn of_paths(host: &Host, paths: &[PathBuf], filter: &Filter) -> Self {
         let stores = Stores::new(host);

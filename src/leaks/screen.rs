@@ -4,13 +4,12 @@ use std::path::Path;
 
 use super::marks::Status;
 use super::report::{Coverage, Entry, Gap, Place, SecretsReport};
-use super::wording;
+use super::{names, wording};
 use crate::report::{
     Annotated, Annotation, Annotations, Document, Level, Location, Moment, NextStep, Outcome, Report, Row, Section,
-    Tone,
+    Tone, capped,
 };
-use crate::text::size;
-use crate::text::{self, count};
+use crate::text::{self, count, size};
 
 const MOST_GAPS: usize = 5;
 const MOST_ON_MAIN_SCREEN: usize = 5;
@@ -87,7 +86,7 @@ impl SecretsReport {
     }
 
     fn origin_rows(&self) -> impl Iterator<Item = Row> {
-        wording::SOURCES
+        names::SOURCES
             .iter()
             .filter_map(|(_, kind, words)| Some(Row::new(Tone::Plain, self.origins.get(kind)?.to_string(), *words)))
     }
@@ -136,7 +135,7 @@ fn full_row(secret: &Entry) -> Row {
 
 fn brief_row(secret: &Entry) -> Row {
     let time = secret.origin.time.map(|time| format!("at {} ", text::clock(time))).unwrap_or_default();
-    let mut facts = vec![format!("entered {time}{}", secret.origin.summary), wording::copy_count(secret)];
+    let mut facts = vec![format!("entered {time}{}", secret.origin.summary), text::copies(secret.copies)];
     let env_file = secret.env.first().and_then(|variable| Path::new(&variable.path).file_name());
     facts.extend(env_file.map(|name| format!("still in {}", name.display())));
     facts.extend(secret.expired.then(|| "expired".to_owned()));
@@ -157,11 +156,7 @@ fn dismissal(status: Status) -> Option<&'static str> {
 }
 
 fn gap_rows(gaps: &[Gap], tone: Tone, label: &str) -> Vec<Row> {
-    let shown = gaps.iter().take(MOST_GAPS);
-    let mut rows: Vec<_> = shown.map(|gap| Row::new(tone, label, &gap.path).detail(&gap.reason)).collect();
-    let more = gaps.len() - rows.len();
-    rows.extend((more > 0).then(|| Row::new(tone, label, format!("{more} more, which --json lists"))));
-    rows
+    capped(gaps.iter().map(|gap| Row::new(tone, label, &gap.path).detail(&gap.reason)), MOST_GAPS, tone, label)
 }
 
 fn next_steps(Entry { fingerprint, .. }: &Entry) -> Vec<NextStep> {

@@ -115,3 +115,11 @@ impl NextStep {
         Self { command: command.into(), purpose: purpose.into() }
     }
 }
+
+/// At most `most` of the rows, and then one with this tone and label that counts the others.
+pub fn capped(mut rows: impl Iterator<Item = Row>, most: usize, tone: Tone, label: &str) -> Vec<Row> {
+    let mut shown: Vec<_> = rows.by_ref().take(most).collect();
+    let more = rows.count();
+    shown.extend((more > 0).then(|| Row::new(tone, label, format!("{more} more, which --json lists"))));
+    shown
+}

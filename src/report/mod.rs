@@ -4,7 +4,7 @@ mod annotation;
 mod document;
 
 pub use annotation::{Annotation, Annotations, Level, Location};
-pub use document::{Document, Moment, NextStep, Row, Section, Tone};
+pub use document::{Document, Moment, NextStep, Row, Section, Tone, capped};
 
 /// Its serialised form is the JSON that scripts rely on: add fields, but rename and remove none. Use strings for
 /// paths, since not every path is UTF-8.

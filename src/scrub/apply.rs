@@ -14,17 +14,15 @@ use super::obstacles::{self, Obstacles, obstacle};
 use super::plan::{Plan, Target};
 use crate::agents::{self, HistoryFile, Obstacle, Overwrite, SignedThinking};
 use crate::erase;
-use crate::leaks::Needles;
 use crate::secrets::Secret;
 
 /// Why files that the plan meant to edit were left, in whole or in part.
 pub type Setbacks = BTreeMap<PathBuf, Obstacle>;
 
-impl Plan<'_> {
-    /// `needles` are the values that the next search will know without any telling copy.
-    pub fn apply(&self, needles: &Needles) -> Setbacks {
+impl<'a> Plan<'a> {
+    pub fn apply(&self) -> Setbacks {
         // A client may have started while the user read the plan.
-        let (obstacles, mut setbacks) = (Obstacles::new(self.host), Setbacks::new());
+        let (obstacles, mut setbacks) = (Obstacles::new(self.host()), Setbacks::new());
         let mut targets: Vec<_> = self.targets.iter().filter(|target| target.erasable() > 0).collect();
         // Editing a database also clears its deleted rows, which may be all that tells of a value.
         targets.sort_by_key(|target| target.is_database);
@@ -38,7 +36,7 @@ impl Plan<'_> {
             edit(target, &target.telling(), &mut setbacks);
         }
         targets.retain(|target| !target.telling().is_empty() && !setbacks.contains_key(&target.path));
-        let mut stranded = self.stranded(needles, &setbacks);
+        let mut stranded: HashMap<_, _> = self.stranded(&self.left(&setbacks)).into_iter().collect();
         for target in targets {
             let telling = target.telling();
             let clues: HashMap<_, _> = stranded.extract_if(|secret, _| telling.contains(secret)).collect();
@@ -51,13 +49,18 @@ impl Plan<'_> {
         setbacks
     }
 
-    /// The values whose only copies to outlast this scrub are bare ones that a later scrub could erase, with a file each.
-    fn stranded(&self, needles: &Needles, setbacks: &Setbacks) -> HashMap<&Secret, &PathBuf> {
-        let left = || self.targets.iter().filter(|it| it.obstacle.is_some() || setbacks.contains_key(&it.path));
-        let mut findable: Secrets = left().flat_map(Target::telling).collect();
-        findable.extend(needles.findings.iter().map(|needle| &needle.secret));
-        let for_now = left().filter(|target| target.file.is_some_and(|file| file.uneditable().is_none()));
-        let bare = for_now.flat_map(|target| target.tallies.iter().map(|&(secret, _)| (secret, &target.path)));
+    /// The files whose copies outlast this scrub.
+    pub fn left(&self, setbacks: &Setbacks) -> Vec<&Target<'a>> {
+        self.targets.iter().filter(|it| it.obstacle.is_some() || setbacks.contains_key(&it.path)).collect()
+    }
+
+    /// The values that a search of `left` alone would miss, each with a file there from which a later scrub could
+    /// erase a bare copy.
+    pub fn stranded<'t>(&self, left: &[&'t Target<'a>]) -> Vec<(&'a Secret, &'t Path)> {
+        let mut findable: Secrets = left.iter().flat_map(|target| target.telling()).collect();
+        findable.extend(self.searcher.needles.findings.iter().map(|needle| &needle.secret));
+        let for_now = left.iter().filter(|target| target.file.is_some_and(|file| file.uneditable().is_none()));
+        let bare = for_now.flat_map(|&target| target.tallies.iter().map(|&(secret, _)| (secret, &*target.path)));
         bare.filter(|(secret, _)| !findable.contains(secret)).collect()
     }
 
@@ -74,15 +77,20 @@ impl Plan<'_> {
     }
 
     /// What can be done just now to some whole records of `path`.
-    pub(super) fn erasure(&self, records: &[u8], path: &Path, file: Option<&HistoryFile>, spared: &Secrets) -> Erasure {
+    pub fn erasure(&self, records: &[u8], path: &Path, file: Option<&HistoryFile>, spared: &Secrets) -> Erasure {
         let (mut copies, mut withdrawals) = (self.finder.copies_in(records, path, spared), Vec::new());
         if !copies.is_empty() {
             let protected = agents::protected(file, records);
             copies.retain(|copy| !protected.opaque.iter().any(|range| touches(copy, range)));
             for SignedThinking { text, withdrawal } in protected.thinking {
-                let stays = self.choice.keeps_signed_thinking;
-                if (stays || withdrawal.is_some()) && copies.extract_if(.., |copy| touches(copy, &text)).count() > 0 {
-                    withdrawals.extend(withdrawal.filter(|_| !stays).map(|Overwrite { at, bytes }| (at, bytes)));
+                // Thinking that is withdrawn already, or cannot be, is edited like any other text.
+                let is_kept = self.choice.keeps_signed_thinking;
+                if !is_kept && withdrawal.is_none() {
+                    continue;
+                }
+                let holds_copy = copies.extract_if(.., |copy| touches(copy, &text)).count() > 0;
+                if holds_copy && !is_kept {
+                    withdrawals.extend(withdrawal.map(|Overwrite { at, bytes }| (at, bytes)));
                 }
             }
         }
@@ -110,11 +118,4 @@ fn edit_file(path: &Path, erasure: &(dyn Fn(&[u8]) -> Erasure + Sync)) -> io::Re
     }
     erase::patch_file(path, &|records| erasure(records).withdrawals)?;
     Ok(first.unwrap_or(0) + erase::in_file(path, &find)?)
-}
-
-impl<'a> Target<'a> {
-    /// The values of which it holds a telling copy.
-    pub(super) fn telling(&self) -> Secrets<'a> {
-        self.tallies.iter().filter(|(_, tally)| tally.telling > 0).map(|&(secret, _)| secret).collect()
-    }
 }

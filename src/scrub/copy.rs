@@ -7,13 +7,15 @@ use serde::Serialize;
 use tempfile::NamedTempFile;
 
 use super::finder::{Secrets, touches};
-use super::plan::Plan;
+use super::plan::{Choice, Plan};
 use super::report::{self, SecretEntry};
 use super::screen;
 use crate::agents::{self, Stores};
 use crate::erase;
 use crate::error::{Error, Result};
 use crate::host::Host;
+use crate::leaks::{Inventory, Onlooker, Scope, Searcher};
+use crate::session::Session;
 use crate::report::{Document, Outcome, Report, Row, Section, Tone};
 use crate::store::{file, sqlite};
 
@@ -31,7 +33,7 @@ pub struct CopyReport {
     original: String,
     copy: String,
     /// `false` if a secret could not be erased.
-    pub written: bool,
+    written: bool,
     secrets: Vec<SecretEntry>,
     notes: Vec<String>,
 }
@@ -45,8 +47,22 @@ impl<'a> CleanCopy<'a> {
         Ok(Self { original, destination, may_replace, draft })
     }
 
-    /// Writes the draft, and says where it lies.
-    pub fn write(&mut self, plan: &Plan) -> Result<PathBuf> {
+    /// `scope` is the original, and `everything` a search of all that may tell which values in it are secret.
+    pub fn write(
+        self,
+        scope: Scope,
+        searcher: &Searcher,
+        everything: &Inventory,
+        onlooker: &mut dyn Onlooker,
+    ) -> Result<CopyReport> {
+        let before = searcher.search(scope, Some(everything), onlooker);
+        let plan = Plan::new(searcher, &before, Choice::default())?;
+        self.write_draft(&plan)?;
+        let after = searcher.search(Scope::of_file(self.draft.path()), Some(&before), onlooker);
+        self.finish(&plan, &Plan::new(searcher, &after, Choice::default())?)
+    }
+
+    fn write_draft(&self, plan: &Plan) -> Result<()> {
         require_read_in_full(plan, self.original)?;
         // Nothing is lost here, so what is only doubtful goes too.
         let find = |records: &[u8]| {
@@ -57,12 +73,11 @@ impl<'a> CleanCopy<'a> {
         };
         let mut writer = BufWriter::new(self.draft.as_file());
         let written = erase::copy(self.original, &mut writer, &find).and_then(|_| writer.flush());
-        written.map_err(|error| Error::io("write", self.destination, &error))?;
-        Ok(self.draft.path().to_owned())
+        written.map_err(|error| Error::io("write", self.destination, &error))
     }
 
     /// `rest` is what a search found in the draft.
-    pub fn finish(self, plan: &Plan, rest: &Plan) -> Result<CopyReport> {
+    fn finish(self, plan: &Plan, rest: &Plan) -> Result<CopyReport> {
         require_read_in_full(rest, self.destination)?;
         let (Self { original, destination, may_replace, draft }, written) = (self, rest.secrets.is_empty());
         if written {
@@ -72,6 +87,30 @@ impl<'a> CleanCopy<'a> {
         let [original, copy] = [original, destination].map(|path| path.display().to_string());
         Ok(CopyReport { original, copy, written, secrets: report::secrets(plan, rest), notes: plan.notes() })
     }
+}
+
+/// Clean copies of a session's transcripts, made in `folder`, each with its name. `None` if one cannot be made.
+pub fn copy_transcripts(
+    session: &Session,
+    folder: &Path,
+    searcher: &Searcher,
+    onlooker: &mut dyn Onlooker,
+) -> Result<Option<Vec<(String, PathBuf)>>> {
+    let everything = searcher.search_everything(Some(session), onlooker);
+    let mut copies: Vec<(String, PathBuf)> = Vec::new();
+    for (number, original) in session.transcripts.iter().enumerate() {
+        let mut name = original.file_name().unwrap_or_default().to_string_lossy().into_owned();
+        if copies.iter().any(|(taken, _)| *taken == name) {
+            name = format!("{number}-{name}");
+        }
+        let path = folder.join(&name);
+        let Ok(copy) = CleanCopy::begin(searcher.host, original, &path, false) else { return Ok(None) };
+        if !copy.write(Scope::of_file(original), searcher, &everything, onlooker)?.written {
+            return Ok(None);
+        }
+        copies.push((name, path));
+    }
+    Ok(Some(copies))
 }
 
 fn require_text(host: &Host, original: &Path) -> Result<()> {

@@ -1,21 +1,25 @@
 //! Erases the secrets that a search found, and keeps the history.
 //!
-//! A [`Plan`] says what is to be erased and what must be left. A second plan, made from a search after the first was
-//! applied, is what remains. [`ScrubReport`] is what may be shown of them.
+//! A plan says what is to be erased and what must be left. A second plan, made from a search after the first was
+//! applied, is what remains. [`Job`] erases in place, [`DeletionJob`] also removes sessions, and [`CleanCopy`] leaves
+//! the original alone.
 
 mod apply;
 mod copy;
 mod delete;
 mod finder;
+mod job;
 mod obstacles;
 mod plan;
 mod report;
 mod screen;
 mod survey;
 
-pub use copy::{CleanCopy, CopyReport};
+#[cfg(test)]
+pub use copy::CopyReport;
+pub use copy::{CleanCopy, copy_transcripts};
 #[cfg(test)]
 pub use delete::report::DeletionReport;
-pub use delete::{Deletion, Selection};
-pub use plan::{Choice, Plan};
-pub use report::ScrubReport;
+pub use delete::{DeletionJob, Selection};
+pub use job::{Job, Search};
+pub use plan::Choice;

@@ -3,38 +3,38 @@
 use std::collections::{BTreeMap, HashMap, HashSet};
 use std::path::{Path, PathBuf};
 
-use super::finder::Finder;
+use super::finder::{Finder, Secrets};
 use super::obstacles::{self, Obstacles};
 use super::survey::Survey;
 use crate::agents::{Change, HistoryFile, Holds, Obstacle};
 use crate::error::Result;
 use crate::host::Host;
 use crate::key::Key;
-use crate::leaks::{Inventory, Marks, Scope, Status};
+use crate::leaks::{Inventory, Marks, Scope, Searcher, Status};
 use crate::scan::{Container, Found, Tally};
-use crate::secrets::{Gitleaks, Secret};
+use crate::secrets::Secret;
 use crate::store::sqlite;
 use crate::{state, text};
 
 /// What the user asked for, apart from the files.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Choice {
-    /// None means all but those marked as not a secret.
-    pub fingerprints: Vec<String>,
+    /// `None` means all. Those marked as not a secret are left either way.
+    pub fingerprints: Option<Vec<String>>,
     pub keeps_pre_edit_copies: bool,
     pub keeps_signed_thinking: bool,
 }
 
 pub struct Plan<'a> {
-    pub(super) host: &'a Host,
-    pub(super) inventory: &'a Inventory,
-    pub(super) choice: &'a Choice,
-    pub(super) secrets: Vec<Chosen<'a>>,
+    pub searcher: &'a Searcher<'a>,
+    pub inventory: &'a Inventory,
+    pub choice: Choice,
+    pub secrets: Vec<Chosen<'a>>,
     /// How many were passed over as false alarms.
     false_alarms: usize,
     /// In order of path.
-    pub(super) targets: Vec<Target<'a>>,
-    pub(super) finder: Finder<'a>,
+    pub targets: Vec<Target<'a>>,
+    pub finder: Finder<'a>,
 }
 
 pub struct Chosen<'a> {
@@ -58,28 +58,19 @@ pub struct Target<'a> {
 }
 
 impl<'a> Plan<'a> {
-    pub fn new(
-        host: &'a Host,
-        inventory: &'a Inventory,
-        gitleaks: Option<&'a Gitleaks>,
-        choice: &'a Choice,
-    ) -> Result<Self> {
-        let mut secrets = named(host, inventory)?;
-        secrets.retain(|it| choice.fingerprints.is_empty() || choice.fingerprints.contains(&it.fingerprint));
+    pub fn new(searcher: &'a Searcher, inventory: &'a Inventory, choice: Choice) -> Result<Self> {
+        let mut secrets = with_fingerprints(searcher.host, inventory)?;
+        secrets.retain(|it| choice.fingerprints.as_ref().is_none_or(|wanted| wanted.contains(&it.fingerprint)));
         let false_alarms = secrets.extract_if(.., |it| it.status == Status::NotASecret).count();
-        let finder = Finder::new(inventory.found(), secrets.iter().map(|it| &it.found.secret).collect(), gitleaks);
-        let (mut targets, obstacles) = (targets(&secrets, &inventory.history), Obstacles::new(host));
-        targets.iter_mut().for_each(|target| target.examine(choice, &obstacles, &finder));
-        Ok(Self { host, inventory, choice, secrets, false_alarms, targets, finder })
+        let chosen = secrets.iter().map(|it| &it.found.secret).collect();
+        let finder = Finder::new(inventory.found(), chosen, searcher.gitleaks.as_ref());
+        let (mut targets, obstacles) = (targets(&secrets, &inventory.history), Obstacles::new(searcher.host));
+        targets.iter_mut().for_each(|target| target.examine(&choice, &obstacles, &finder));
+        Ok(Self { searcher, inventory, choice, secrets, false_alarms, targets, finder })
     }
 
-    /// The same search, with nothing to erase.
-    pub fn emptied(self) -> Self {
-        Self { secrets: Vec::new(), targets: Vec::new(), ..self }
-    }
-
-    pub fn has_work(&self) -> bool {
-        self.targets.iter().any(|target| target.erasable() > 0)
+    pub fn host(&self) -> &'a Host {
+        self.searcher.host
     }
 
     pub fn notes(&self) -> Vec<String> {
@@ -98,10 +89,9 @@ impl<'a> Plan<'a> {
 
     /// What the user may not expect when `scope` is only a part of the history, of which `everything` is the search.
     pub fn notes_on_selection(&self, scope: &Scope, everything: &Inventory) -> Vec<String> {
-        let mut notes = Vec::new();
-        let shared = self.targets.iter().filter(|target| scope.rows.contains_key(&target.path));
-        notes
-            .extend(shared.map(|it| format!("other sessions share {}, and lose these secrets too", it.path.display())));
+        let shared = self.targets.iter().map(|target| &target.path).filter(|path| scope.rows.contains_key(*path));
+        let mut notes: Vec<_> =
+            shared.map(|path| format!("other sessions share {}, and lose these secrets too", path.display())).collect();
 
         let chosen: HashSet<_> = self.secrets.iter().map(|it| &it.found.secret).collect();
         let selected: HashSet<_> = scope.paths.iter().filter_map(|path| path.canonicalize().ok()).collect();
@@ -116,13 +106,19 @@ impl<'a> Plan<'a> {
         notes
     }
 
-    /// The fingerprints that were asked for, and that no value has.
-    pub(super) fn unmatched(&self) -> impl Iterator<Item = &String> {
-        self.choice.fingerprints.iter().filter(|&wanted| self.secrets.iter().all(|it| it.fingerprint != *wanted))
+    /// Those of `fingerprints` that none of its secrets has.
+    pub fn lacking(&self, fingerprints: &[String]) -> Vec<String> {
+        let is_absent = |wanted: &&String| self.secrets.iter().all(|it| it.fingerprint != **wanted);
+        fingerprints.iter().filter(is_absent).cloned().collect()
     }
 }
 
-impl Target<'_> {
+impl<'a> Target<'a> {
+    /// The values of which it holds a telling copy.
+    pub fn telling(&self) -> Secrets<'a> {
+        self.tallies.iter().filter(|(_, tally)| tally.telling > 0).map(|&(secret, _)| secret).collect()
+    }
+
     pub fn copies(&self) -> u64 {
         self.tallies.iter().map(|(_, tally)| tally.copies).sum()
     }
@@ -156,7 +152,7 @@ impl Target<'_> {
 }
 
 /// Unlike a search, a scrub stops if the marks cannot be read: it would erase what the user wants kept.
-fn named<'a>(host: &Host, inventory: &'a Inventory) -> Result<Vec<Chosen<'a>>> {
+fn with_fingerprints<'a>(host: &Host, inventory: &'a Inventory) -> Result<Vec<Chosen<'a>>> {
     if inventory.leaks.is_empty() {
         return Ok(Vec::new());
     }

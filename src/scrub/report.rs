@@ -63,19 +63,19 @@ pub struct Left {
 }
 
 impl ScrubReport {
-    pub fn of_plan(plan: &Plan, notes: Vec<String>) -> Self {
+    pub fn of_plan(plan: &Plan, notes: Vec<String>, not_found: Vec<String>) -> Self {
         Self {
             applied: false,
             secrets: secrets(plan, plan),
             files: plan.targets.iter().map(FileEntry::of).collect(),
-            not_found: plan.unmatched().cloned().collect(),
+            not_found,
             coverage: Coverage::of(plan.inventory),
             notes,
         }
     }
 
     /// `rest` comes from a search after `plan` was applied, and alone says what remains.
-    pub fn of_result(plan: &Plan, setbacks: &Setbacks, rest: &Plan, mut notes: Vec<String>) -> Self {
+    pub fn of_result(plan: &Plan, setbacks: &Setbacks, rest: &Plan, mut notes: Vec<String>, not_found: Vec<String>) -> Self {
         let is_bare = |it: &&Chosen| it.found.tallies.iter().all(|tally| tally.telling == 0);
         notes.extend(rest.secrets.iter().filter(is_bare).map(|Chosen { fingerprint, .. }| {
             format!("nothing marks what is left of {fingerprint} as a secret, so a later search may miss it: revoke it")
@@ -95,7 +95,7 @@ impl ScrubReport {
             applied: true,
             secrets: secrets(plan, rest),
             files: files.into_values().collect(),
-            not_found: plan.unmatched().cloned().collect(),
+            not_found,
             coverage: Coverage::of(rest.inventory),
             notes,
         }

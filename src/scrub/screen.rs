@@ -5,8 +5,8 @@ use std::cmp::Reverse;
 use super::report::{FileEntry, ScrubReport, SecretEntry};
 use crate::agents::Holds;
 use crate::leaks::{self, Status};
-use crate::report::{Document, Outcome, Report, Row, Section, Tone};
-use crate::text::count;
+use crate::report::{self, Document, Outcome, Report, Row, Section, Tone};
+use crate::text::{copies, count};
 
 const MOST_ROWS: usize = 20;
 const REMINDER: &str =
@@ -129,13 +129,6 @@ fn left_rows(file: &FileEntry) -> impl Iterator<Item = Row> {
     })
 }
 
-fn capped(mut rows: impl Iterator<Item = Row>) -> Vec<Row> {
-    let mut shown: Vec<_> = rows.by_ref().take(MOST_ROWS).collect();
-    let more = rows.count();
-    shown.extend((more > 0).then(|| Row::new(Tone::Plain, "", format!("{more} more, which --json lists"))));
-    shown
-}
-
-fn copies(number: u64) -> String {
-    count(usize::try_from(number).unwrap_or(usize::MAX), "copy", "copies")
+fn capped(rows: impl Iterator<Item = Row>) -> Vec<Row> {
+    report::capped(rows, MOST_ROWS, Tone::Plain, "")
 }

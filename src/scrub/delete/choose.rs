@@ -11,7 +11,9 @@ use super::pending::Pending;
 use super::{Deletion, Doomed, Kept, index};
 use crate::agents::{self, Belongings, Change, Filter, HistoryFile, Holds, Live, Owned};
 use crate::error::Result;
-use crate::scrub::Plan;
+use crate::host::Host;
+use crate::leaks::Scope;
+use crate::scrub::plan::Plan;
 use crate::session::{AgentName, Session};
 use crate::{state, text};
 
@@ -22,15 +24,14 @@ pub struct Selection<'a> {
     pub filter: Filter,
     pub older_than: Option<Timestamp>,
     pub session: Option<&'a Session>,
-    /// None means any.
+    /// Empty for any.
     pub fingerprints: Vec<String>,
 }
 
 impl Selection<'_> {
-    /// The fingerprints that were asked for, and that no value has.
-    pub fn not_in(&self, found: &Plan) -> Vec<String> {
-        let is_absent = |wanted: &&String| found.secrets.iter().all(|it| it.fingerprint != **wanted);
-        self.fingerprints.iter().filter(is_absent).cloned().collect()
+    /// All the history of its agents: the secrets of a session lie in shared files too, whatever their age.
+    pub fn scope(&self, host: &Host) -> Scope {
+        Scope::of_agents(host, &Filter { agents: self.filter.agents.clone(), since: None })
     }
 
     fn is_by_age(&self) -> bool {
@@ -56,22 +57,17 @@ impl Deletion {
     /// `found` has every secret in the whole history of the selected agents.
     pub fn plan(found: &Plan, selection: &Selection) -> Result<Self> {
         let mut deletion = Self { is_named: selection.session.is_some(), ..Self::default() };
-        let (pending, live) = (state::load::<Pending>(found.host)?, Live::new(found.host));
-        let (files, listed) = (holdings::by_file(found), LazyCell::new(|| agents::list(found.host).0));
+        let (pending, live) = (state::load::<Pending>(found.host())?, Live::new(found.host()));
+        let (files, listed) = (holdings::by_file(found), LazyCell::new(|| agents::list(found.host()).0));
         let wanted_in = |path: &Path| files.get(path).into_iter().flatten().filter(|it| selection.wants(it)).cloned();
         if !deletion.is_named && !selection.is_by_age() {
             deletion.fingerprints.extend(files.keys().flat_map(|path| wanted_in(path)));
         }
         for agent in agents::names().filter(|&agent| selection.filter.wants(agent)) {
-            let all = Belongings::of(found.host, agent);
+            let all = Belongings::of(found.host(), agent);
             let divided = all.as_ref().ok().and_then(Option::as_ref);
-            let undivided = found.targets.iter().filter_map(|target| target.file).filter(|file| {
-                file.agent == agent
-                    && selection.session.is_none()
-                    && selection.admits_age(|| file.modified)
-                    && divided.is_none_or(|all| all.is_undivided(file))
-            });
-            let stray: Fingerprints = undivided.flat_map(|file| wanted_in(&file.path)).collect();
+            let undivided = undivided_files(found, selection, agent, divided);
+            let stray: Fingerprints = undivided.iter().flat_map(|file| wanted_in(&file.path)).collect();
             if !stray.is_empty() || deletion.is_named && divided.is_none() {
                 let reason = match &all {
                     Ok(Some(_)) => format!("in some of its files, {INSEPARABLE}"),
@@ -122,6 +118,21 @@ impl Deletion {
     }
 }
 
+/// The selected files of `agent` that hold a secret, and that no one session can be taken out of.
+fn undivided_files<'a>(
+    found: &Plan<'a>,
+    selection: &Selection,
+    agent: AgentName,
+    divided: Option<&Belongings>,
+) -> Vec<&'a HistoryFile> {
+    if selection.session.is_some() {
+        return Vec::new();
+    }
+    let files = found.targets.iter().filter_map(|target| target.file).filter(|file| file.agent == agent);
+    let selected = files.filter(|file| selection.admits_age(|| file.modified));
+    selected.filter(|file| divided.is_none_or(|all| all.is_undivided(file))).collect()
+}
+
 /// All that goes with each of `going`, if no other session does.
 pub(super) fn doomed(all: &Belongings, going: &[String]) -> Vec<Doomed> {
     let is_unneeded = |users: &BTreeSet<String>| users.iter().all(|user| going.contains(user));
@@ -162,9 +173,7 @@ fn obstacle(all: &Belongings, owned: &Owned, live: &Live) -> Option<String> {
         return Some(format!("it is in a database where {INSEPARABLE}"));
     }
     let databases: BTreeSet<_> = owned.rows.iter().map(|rows| &rows.database).collect();
-    if let Some(link) =
-        owned.files.iter().map(|file| &file.path).chain(databases.clone()).find_map(|it| all.link_above(it))
-    {
+    if let Some(link) = places(owned).find_map(|path| all.link_above(path)) {
         return Some(format!("nothing is deleted through a link, and {} is one", link.display()));
     }
     let agent = all.agent;
@@ -181,6 +190,10 @@ fn obstacle(all: &Belongings, owned: &Owned, live: &Live) -> Option<String> {
 
 fn lies_at(owned: &Owned, path: &Path) -> bool {
     let Ok(real) = path.canonicalize() else { return false };
-    let mut own = owned.files.iter().map(|file| &file.path).chain(owned.rows.iter().map(|rows| &rows.database));
-    owned.is_inseparable || own.any(|own| own.canonicalize().is_ok_and(|own| own == real))
+    owned.is_inseparable || places(owned).any(|own| own.canonicalize().is_ok_and(|own| own == real))
+}
+
+/// Its files, and the databases in which it has rows.
+fn places(owned: &Owned) -> impl Iterator<Item = &PathBuf> {
+    owned.files.iter().map(|file| &file.path).chain(owned.rows.iter().map(|rows| &rows.database))
 }

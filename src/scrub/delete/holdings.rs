@@ -5,7 +5,7 @@ use std::path::Path;
 
 use crate::agents::Belongings;
 use crate::scan::Container;
-use crate::scrub::Plan;
+use crate::scrub::plan::Plan;
 use crate::store::sqlite::Database;
 
 pub type Fingerprints = BTreeSet<String>;

@@ -4,6 +4,7 @@
 mod choose;
 mod holdings;
 mod index;
+mod job;
 mod pending;
 mod remove;
 pub(super) mod report;
@@ -12,13 +13,13 @@ use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 pub use self::choose::Selection;
-use super::Choice;
+pub use self::job::DeletionJob;
 use crate::agents::{HistoryFile, Index, Owned, SessionRows};
 use crate::session::AgentName;
 
 /// Made by [`Deletion::plan`], which changes nothing.
 #[derive(Default)]
-pub struct Deletion {
+struct Deletion {
     /// A fork comes before the session that it needs.
     sessions: Vec<Doomed>,
     kept: Vec<Kept>,
@@ -59,21 +60,9 @@ enum State {
 /// What would go if it could.
 struct Kept {
     agent: AgentName,
-    /// None where sessions cannot be told apart.
+    /// `None` where sessions cannot be told apart.
     id: Option<String>,
     reason: String,
-}
-
-impl Deletion {
-    pub fn is_empty(&self) -> bool {
-        self.sessions.is_empty()
-    }
-
-    /// What is to be erased in place, if anything is.
-    pub fn choice(&self) -> Option<Choice> {
-        let fingerprints = Vec::from_iter(self.fingerprints.iter().cloned());
-        (!fingerprints.is_empty()).then(|| Choice { fingerprints, ..Choice::default() })
-    }
 }
 
 impl Doomed {

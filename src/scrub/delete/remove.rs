@@ -13,23 +13,21 @@ use crate::agents::{self, Belongings, Live, Stores};
 use crate::erase::{self, Rows};
 use crate::error::{Error, Result};
 use crate::host::Host;
-use crate::leaks::Needles;
-use crate::scrub::Plan;
 use crate::scrub::apply::Setbacks;
-use crate::scrub::plan::Target;
+use crate::scrub::plan::Plan;
 
 impl Deletion {
     /// Applies `plan`, and then removes the sessions. One at which a step fails loses nothing further, and neither do
     /// those that it needs.
-    pub fn carry_out(&mut self, plan: &Plan, needles: &Needles) -> Result<Setbacks> {
-        let host = plan.host;
+    pub fn carry_out(&mut self, plan: &Plan) -> Result<Setbacks> {
+        let host = plan.host();
         Pending::record(host, &self.sessions)?;
-        let setbacks = plan.apply(needles);
-        self.spare_clues(plan, needles, &setbacks);
+        let setbacks = plan.apply();
+        self.spare_clues(plan, &setbacks);
         self.look_again(host);
-        self.for_each(|session| remove_files(&session.side_files));
+        self.take_step(|session| remove_files(&session.side_files));
         self.delete_rows(&Stores::new(host));
-        self.for_each(|session| {
+        self.take_step(|session| {
             for (path, list) in &session.indexes {
                 index::take_out(path, *list, &session.id).map_err(|error| Error::io("edit", path, &error).cause)?;
             }
@@ -38,25 +36,22 @@ impl Deletion {
             session.state = State::Deleted;
             Ok(())
         });
-        self.check(host);
+        self.confirm_gone(host);
         // The report matters more. A stale entry names a session that is gone.
         Pending::record(host, &self.sessions).ok();
         Ok(setbacks)
     }
 
     /// Keeps a session that alone gives away a value of which a bare copy had to be left for a later scrub.
-    fn spare_clues(&mut self, plan: &Plan, needles: &Needles, setbacks: &Setbacks) {
+    fn spare_clues(&mut self, plan: &Plan, setbacks: &Setbacks) {
         let going: HashSet<&Path> = self.sessions.iter().flat_map(Doomed::places).collect();
-        let is_left = |target: &&Target| target.obstacle.is_some() || setbacks.contains_key(&target.path);
-        let (clues, staying): (Vec<_>, Vec<_>) =
-            plan.targets.iter().filter(is_left).partition(|target| going.contains(&*target.path));
-        let mut findable: HashSet<_> = staying.iter().flat_map(|target| target.telling()).collect();
-        findable.extend(needles.findings.iter().map(|needle| &needle.secret));
-        for left in staying.iter().filter(|target| target.file.is_some_and(|file| file.uneditable().is_none())) {
-            let bare: HashSet<_> = left.tallies.iter().map(|it| it.0).filter(|it| !findable.contains(it)).collect();
-            for clue in clues.iter().filter(|clue| !clue.telling().is_disjoint(&bare)) {
-                let reason = format!("without it, a secret left in {} could not be found again", left.path.display());
-                self.fail_at(&clue.path, &reason);
+        let (doomed, staying): (Vec<_>, Vec<_>) =
+            plan.left(setbacks).into_iter().partition(|target| going.contains(&*target.path));
+        let clues: Vec<_> = doomed.iter().map(|target| (&target.path, target.telling())).collect();
+        for (secret, left_in) in plan.stranded(&staying) {
+            for (clue, _) in clues.iter().filter(|(_, telling)| telling.contains(secret)) {
+                let reason = format!("without it, a secret left in {} could not be found again", left_in.display());
+                self.fail_at(clue, &reason);
             }
         }
     }
@@ -82,7 +77,7 @@ impl Deletion {
     }
 
     /// "Deleted" is said only of what a new listing lacks.
-    fn check(&mut self, host: &Host) {
+    fn confirm_gone(&mut self, host: &Host) {
         self.with_each_agent(host, &State::Deleted, |all, sessions| {
             for session in sessions.into_iter().filter(|it| all.sessions.contains_key(&it.id)) {
                 session.state = State::Failed("a part of it is still there".to_owned());
@@ -99,17 +94,19 @@ impl Deletion {
                 continue;
             }
             match Belongings::of(host, agent) {
-                Ok(all) => all.into_iter().zip([sessions]).for_each(|(all, sessions)| visit(&all, sessions)),
+                Ok(Some(all)) => visit(&all, sessions),
+                Ok(None) => {}
                 Err(error) => sessions.into_iter().for_each(|it| it.state = State::Failed(error.cause.clone())),
             }
         }
     }
 
     fn fail_at(&mut self, path: &Path, reason: &str) {
-        self.for_each(|session| if session.places().any(|own| own == path) { Err(reason.to_owned()) } else { Ok(()) });
+        self.take_step(|session| if session.places().any(|own| own == path) { Err(reason.to_owned()) } else { Ok(()) });
     }
 
-    fn for_each(&mut self, step: impl Fn(&mut Doomed) -> Result<(), String>) {
+    /// Takes `step` for each session that is still to go. One fails if the step does, or if its fork has.
+    fn take_step(&mut self, step: impl Fn(&mut Doomed) -> Result<(), String>) {
         let mut failed = BTreeSet::new();
         for session in &mut self.sessions {
             if session.state == State::Planned {

@@ -7,7 +7,7 @@ use serde::Serialize;
 
 use super::{Deletion, Doomed, Kept, State};
 use crate::report::{Document, Outcome, Report, Row, Section, Tone};
-use crate::scrub::ScrubReport;
+use crate::scrub::report::ScrubReport;
 use crate::text;
 
 #[derive(Serialize)]
