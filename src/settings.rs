@@ -41,6 +41,18 @@ pub fn user_file(host: &Host) -> Option<PathBuf> {
     Some(chosen.or_else(usual)?.join("afterrun/config.toml"))
 }
 
+/// Each value in a file, under a key such as `watch` or `tasks.test`.
+fn dotted_entries(file: &Value) -> Vec<(String, &Value)> {
+    let mut entries = Vec::new();
+    for (name, value) in file.as_object().into_iter().flatten() {
+        match value.as_object().filter(|_| name == "tasks" || name == "hooks") {
+            Some(table) => entries.extend(table.iter().map(|(key, value)| (format!("{name}.{key}"), value))),
+            None => entries.push((name.clone(), value)),
+        }
+    }
+    entries
+}
+
 impl Settings {
     pub fn of(host: &Host) -> Result<Self> {
         let mut settings = Self::default();
@@ -62,21 +74,16 @@ impl Settings {
         if table["version"].as_u64().is_some_and(|version| version > VERSION) {
             return Err(Error::new(format!("{} is for a newer afterrun", file.display()), "upgrade afterrun"));
         }
-        for (name, value) in table.as_object().into_iter().flatten() {
-            let inner = value.as_object().filter(|_| name == "tasks" || name == "hooks");
-            let entries =
-                inner.map(|table| table.iter().map(|(key, value)| (format!("{name}.{key}"), value)).collect());
-            for (key, value) in entries.unwrap_or_else(|| vec![(name.clone(), value)]) {
-                let fault = |what: &str, next: &str| Error::new(format!("in {}, `{key}` {what}", file.display()), next);
-                outcome = outcome.and(if is_project && key.starts_with("hooks") {
-                    Err(fault("is not for a project to set", "move it to the user's file; see docs/settings.md"))
-                } else {
-                    match self.set(&key, value, is_project) {
-                        Some(set) => set.map_err(|expected| fault(&format!("must be {expected}"), "correct it")),
-                        None => Err(fault("is an unknown key", "remove it, or see docs/settings.md for the keys")),
-                    }
-                });
-            }
+        for (key, value) in dotted_entries(&table) {
+            let fault = |what: &str, next: &str| Error::new(format!("in {}, `{key}` {what}", file.display()), next);
+            outcome = outcome.and(if is_project && key.starts_with("hooks") {
+                Err(fault("is not for a project to set", "move it to the user's file; see docs/settings.md"))
+            } else {
+                match self.set(&key, value, is_project) {
+                    Some(set) => set.map_err(|expected| fault(&format!("must be {expected}"), "correct it")),
+                    None => Err(fault("is an unknown key", "remove it, or see docs/settings.md for the keys")),
+                }
+            });
         }
         outcome
     }
