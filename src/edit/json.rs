@@ -8,7 +8,7 @@ use jsonc_parser::{CollectOptions, ParseOptions};
 use serde::Serialize;
 use serde_json::{Value, json};
 
-use super::{Change, Fault, Made, line_end};
+use super::{Change, Earlier, Fault, Made, line_end};
 
 /// What the clients' own parsers take, at most.
 fn options() -> ParseOptions {
@@ -31,6 +31,15 @@ pub fn read(text: &str) -> Result<Value, Fault> {
 
 fn span(node: &impl Ranged) -> Range<usize> {
     node.start()..node.end()
+}
+
+fn equals(node: &Node, value: &Value) -> bool {
+    Value::from(node.clone()) == *value
+}
+
+/// Whether the text of an object or a list has not even a comment between its brackets.
+fn is_blank(container: &str) -> bool {
+    container[1..container.len() - 1].trim().is_empty()
 }
 
 /// An object or a list.
@@ -86,11 +95,21 @@ impl Container {
 
     /// The reverse of [`Self::push`], for a member anywhere.
     fn remove(&self, index: usize, text: &mut String) {
-        let member = &self.members[index];
+        let member = self.members[index].clone();
         let (own_comma, earlier_comma) = (self.comma_after(index, text), self.comma_after(index.wrapping_sub(1), text));
-        own_comma.into_iter().for_each(|at| _ = text.remove(at));
-        text.replace_range(text[..member.start].trim_end().len()..member.end, "");
-        earlier_comma.filter(|_| own_comma.is_none()).into_iter().for_each(|at| _ = text.remove(at));
+        if let Some(at) = own_comma {
+            text.remove(at);
+        }
+        // The space before it goes too, unless the rest of its line would then join a comment.
+        let gap_start = self.members[..index].last().map_or(self.span.start, |earlier| earlier.end);
+        let gap = text[gap_start..member.start].trim_end();
+        let follows_comment = gap.lines().last().is_some_and(|line| line.contains("//"));
+        let ends_line = text[member.end..].lines().next().is_none_or(|rest| rest.trim().is_empty());
+        let start = if follows_comment && !ends_line { member.start } else { gap_start + gap.len() };
+        text.replace_range(start..member.end, "");
+        if let (Some(at), None) = (earlier_comma, own_comma) {
+            text.remove(at);
+        }
     }
 }
 
@@ -129,8 +148,8 @@ fn descend<'n, 't>(mut node: &'n Node<'t>, keys: &[String]) -> (&'n Node<'t>, us
     (node, keys.len())
 }
 
-/// Returns the depth and the earlier text for a [`Made`], unless there was nothing to do.
-pub fn apply(text: &mut String, change: &Change) -> Result<Option<(usize, Option<String>)>, Fault> {
+/// `None` if there was nothing to do.
+pub fn apply(text: &mut String, change: &Change) -> Result<Option<Earlier>, Fault> {
     let (Change::Set { keys, value } | Change::Append { keys, value }) = change else { return Ok(None) };
     if parse(text)?.is_none() {
         let opening = if text.is_empty() || text.ends_with('\n') { "" } else { line_end(text) };
@@ -142,15 +161,15 @@ pub fn apply(text: &mut String, change: &Change) -> Result<Option<(usize, Option
     let misshapen = || Fault::Shape(if depth == 0 { "the top level".into() } else { keys[..depth].join(".") });
     let is_append = matches!(change, Change::Append { .. });
     if depth == keys.len() && !is_append {
-        if Value::from(node.clone()) == *value {
+        if equals(node, value) {
             return Ok(None);
         }
         text.replace_range(span(node), &value.to_string());
-        return Ok(Some((depth, Some(old[span(node)].to_owned()))));
+        return Ok(Some(Earlier { depth, before: Some(old[span(node)].to_owned()) }));
     }
     let container = Container::of(node).ok_or_else(misshapen)?;
     match (node, keys.get(depth)) {
-        (Node::Array(list), None) if list.elements.iter().any(|it| Value::from(it.clone()) == *value) => {
+        (Node::Array(list), None) if list.elements.iter().any(|it| equals(it, value)) => {
             return Ok(None);
         }
         (Node::Array(_), None) => container.push(text, "", value),
@@ -161,39 +180,44 @@ pub fn apply(text: &mut String, change: &Change) -> Result<Option<(usize, Option
         }
         _ => return Err(misshapen()),
     }
-    let is_blank = old[container.span.start + 1..container.span.end - 1].trim().is_empty();
-    Ok(Some((depth, is_blank.then(|| old[container.span].to_owned()))))
+    let before = Some(&old[container.span]).filter(|it| is_blank(it)).map(str::to_owned);
+    Ok(Some(Earlier { depth, before }))
 }
 
 pub fn undo(text: &mut String, made: &Made) -> Result<(), Fault> {
     let (Change::Set { keys, value } | Change::Append { keys, value }) = &made.change else { return Ok(()) };
     let old = text.clone();
     let Some(root) = parse(&old)? else { return Ok(()) };
-    let is_ours = |node: &Node| Value::from(node.clone()) == *value;
-    let (mut depth, index) = match (descend(&root, keys), &made.change) {
-        ((_, depth), _) if depth < keys.len() => return Ok(()),
-        ((Node::Array(list), depth), Change::Append { .. }) => (depth, list.elements.iter().rposition(is_ours)),
-        ((node, _), _) if !is_ours(node) => return Ok(()),
-        ((node, depth), _) if made.depth == depth => {
-            made.before.iter().for_each(|before| text.replace_range(span(node), before));
+    let node_at = |depth: usize| descend(&root, &keys[..depth]).0;
+    let (node, mut depth) = descend(&root, keys);
+    if depth < keys.len() {
+        return Ok(());
+    }
+    // From here on, `depth` keys lead to the container that loses its member `index`.
+    let index = match (node, &made.change) {
+        (Node::Array(list), Change::Append { .. }) => list.elements.iter().rposition(|it| equals(it, value)),
+        _ if !equals(node, value) => None,
+        _ if made.depth == depth => {
+            if let Some(before) = &made.before {
+                text.replace_range(span(node), before);
+            }
             return Ok(());
         }
-        ((_, depth), _) => (depth - 1, position(descend(&root, &keys[..depth - 1]).0, &keys[depth - 1])),
+        _ => {
+            depth -= 1;
+            position(node_at(depth), &keys[depth])
+        }
     };
-    let (Some(mut index), Some(mut container)) = (index, Container::of(descend(&root, &keys[..depth]).0)) else {
-        return Ok(());
-    };
+    let Some((mut index, mut container)) = index.zip(Container::of(node_at(depth))) else { return Ok(()) };
     // What was made only to hold it goes with it.
     while container.members.len() == 1 && depth > made.depth {
         depth -= 1;
-        let parent = descend(&root, &keys[..depth]).0;
+        let parent = node_at(depth);
         (index, container) = position(parent, &keys[depth]).zip(Container::of(parent)).ok_or(Fault::Syntax(0))?;
     }
     container.remove(index, text);
     let rest = container.span.start..container.span.end - (old.len() - text.len());
-    if let Some(before) =
-        made.before.as_ref().filter(|_| depth == made.depth && text[rest.start + 1..rest.end - 1].trim().is_empty())
-    {
+    if let Some(before) = made.before.as_ref().filter(|_| depth == made.depth && is_blank(&text[rest.clone()])) {
         text.replace_range(rest, before);
     }
     Ok(())

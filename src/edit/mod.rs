@@ -40,6 +40,7 @@ pub struct Made {
     pub depth: usize,
     /// The text of the value that it replaced, or of the empty object or list that it went into.
     pub before: Option<String>,
+    /// The file was not there before our first change to it.
     pub created_file: bool,
 }
 
@@ -66,6 +67,18 @@ impl Made {
     pub fn assumed(file: &Path, change: Change) -> Self {
         Self { file: file.to_owned(), change, depth: 0, before: None, created_file: false }
     }
+
+    /// Takes over what the `earlier` changes of another command know of the file as it first was. Whichever is undone
+    /// last then leaves it so.
+    pub fn after(mut self, earlier: &[Self]) -> Self {
+        for first in earlier.iter().filter(|it| it.file == self.file && it.depth == 0) {
+            self.created_file |= first.created_file;
+            if self.depth == 0 && self.before.is_none() {
+                self.before.clone_from(&first.before);
+            }
+        }
+        self
+    }
 }
 
 /// The settings in a file. A missing or empty one gives null.
@@ -73,6 +86,12 @@ pub fn read(path: &Path) -> Result<Value> {
     let Some(bytes) = bytes_of(path)? else { return Ok(Value::Null) };
     let text = dotenv::decode(&bytes);
     if is_toml(path) { toml::read(&text) } else { json::read(&text) }.map_err(|fault| fault.error(path, &text))
+}
+
+/// What a change found in its place: the fields of these names in [`Made`].
+struct Earlier {
+    depth: usize,
+    before: Option<String>,
 }
 
 /// Why a file cannot be edited.
@@ -121,12 +140,13 @@ impl Draft {
             Change::Line(line) if text.lines().any(|it| it == line) => Ok(None),
             Change::Line(line) => {
                 text.insert_str(0, &format!("{line}{}", line_end(&old)));
-                Ok(Some((0, None)))
+                Ok(Some(Earlier { depth: 0, before: None }))
             }
             _ if is_toml(&self.path) => toml::apply(&mut text, change),
             _ => json::apply(&mut text, change),
         };
-        let Some((depth, before)) = outcome.map_err(|fault| fault.error(&self.path, &old))? else { return Ok(None) };
+        let earlier = outcome.map_err(|fault| fault.error(&self.path, &old))?;
+        let Some(Earlier { depth, before }) = earlier else { return Ok(None) };
         self.text = Some(text);
         Ok(Some(Made { file: self.path.clone(), change: change.clone(), depth, before, created_file }))
     }

@@ -74,6 +74,14 @@ fn what_is_added_follows_the_files_style_and_what_the_user_adds_later_stays() {
 }
 
 #[test]
+fn what_shares_a_line_with_our_entry_does_not_slip_into_a_comment() {
+    let original = "{\"a\": [\n  \"w\" // why\n]}";
+    let later = |text: String| text.replace("\"x\"", "\"x\", \"mine\"");
+    let [_, undone] = there_and_back("s.json", Some(original), &[Change::append(&["a"], "x")], later);
+    assert_eq!(undone.unwrap(), "{\"a\": [\n  \"w\", // why\n   \"mine\"\n]}");
+}
+
+#[test]
 fn any_toml_comes_back_byte_for_byte() {
     let changes =
         [Change::set(&["top"], "new"), Change::set(&["p", "q", "~/a b"], "deny"), Change::set(&["p", "on"], true)];

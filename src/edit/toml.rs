@@ -3,7 +3,7 @@
 use serde_json::Value;
 use toml_edit::{DocumentMut, Item, Table, TableLike};
 
-use super::{Change, Fault, Made, line_end};
+use super::{Change, Earlier, Fault, Made, line_end};
 
 pub fn read(text: &str) -> Result<Value, Fault> {
     let table: ::toml::Table =
@@ -38,7 +38,7 @@ fn overwrite(old: &mut toml_edit::Value, mut new: toml_edit::Value) {
     *old = new;
 }
 
-pub fn apply(text: &mut String, change: &Change) -> Result<Option<(usize, Option<String>)>, Fault> {
+pub fn apply(text: &mut String, change: &Change) -> Result<Option<Earlier>, Fault> {
     let Change::Set { keys, value } = change else { return Ok(None) };
     let misshapen = || Fault::Shape(keys.join("."));
     let ((last, tables), new) = keys.split_last().zip(plain(value)).ok_or_else(misshapen)?;
@@ -56,37 +56,38 @@ pub fn apply(text: &mut String, change: &Change) -> Result<Option<(usize, Option
                 let old = item.as_value_mut().ok_or_else(misshapen)?;
                 let before = old.clone().decorated("", "").to_string();
                 overwrite(old, new);
-                Ok(Some((keys.len(), Some(before))))
+                Ok(Some(Earlier { depth: keys.len(), before: Some(before) }))
             }
             None => {
                 table.insert(last, Item::Value(new));
-                Ok(Some((depth, None)))
+                Ok(Some(Earlier { depth, before: None }))
             }
         }
     })
 }
 
 pub fn undo(text: &mut String, made: &Made) -> Result<(), Fault> {
-    fn undo_in(table: &mut dyn TableLike, keys: &[String], depth: usize, value: &Value, made: &Made) {
-        let Some((key, item)) = keys.first().and_then(|key| Some((key, table.get_mut(key)?))) else { return };
-        let is_to_go = match (keys.len(), made.before.as_ref().and_then(|before| before.parse().ok())) {
-            (1, _) if !is_same(item, value) => false,
-            (1, Some(before)) => {
-                return item.as_value_mut().into_iter().zip([before]).for_each(|(old, new)| overwrite(old, new));
-            }
-            (1, None) => true,
-            _ => item.as_table_like_mut().is_some_and(|inner| {
-                undo_in(inner, &keys[1..], depth + 1, value, made);
-                inner.is_empty() && depth >= made.depth
-            }),
-        };
-        if is_to_go {
-            table.remove(key);
-        }
-    }
     let Change::Set { keys, value } = &made.change else { return Ok(()) };
     edit(text, |root| {
         undo_in(root, keys, 0, value, made);
         Ok(())
     })
+}
+
+/// `depth` keys lead to `table`, and `keys` are the others.
+fn undo_in(table: &mut dyn TableLike, keys: &[String], depth: usize, value: &Value, made: &Made) {
+    let Some((key, inner_keys)) = keys.split_first() else { return };
+    let Some(item) = table.get_mut(key) else { return };
+    if !inner_keys.is_empty() {
+        let Some(inner) = item.as_table_like_mut() else { return };
+        undo_in(inner, inner_keys, depth + 1, value, made);
+        if inner.is_empty() && depth >= made.depth {
+            table.remove(key);
+        }
+    } else if is_same(item, value) {
+        match (item.as_value_mut(), made.before.as_ref().and_then(|before| before.parse().ok())) {
+            (Some(ours), Some(before)) => overwrite(ours, before),
+            _ => _ = table.remove(key),
+        }
+    }
 }
