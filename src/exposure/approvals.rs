@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::extensions::Extension;
+use super::extensions::{Approval, Extension};
 use crate::error::{Error, Result};
 use crate::host::Host;
 use crate::state::{self, State};
@@ -20,17 +20,6 @@ struct Approved {
     hash: String,
 }
 
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize)]
-#[cfg_attr(test, derive(schemars::JsonSchema))]
-#[serde(rename_all = "snake_case")]
-pub enum Approval {
-    #[default]
-    None,
-    Approved,
-    /// One of this name was approved, with other content.
-    Changed,
-}
-
 impl State for Approvals {
     const FILE: &'static str = "approved.json";
     const VERSION: u32 = 1;
@@ -39,28 +28,11 @@ impl State for Approvals {
 impl Approvals {
     /// Records the user's choices, each a hash or its start, and marks `extensions` by all that are on record.
     pub fn apply(host: &Host, extensions: &mut [Extension], approve: &[String], withdraw: &[String]) -> Result<()> {
-        let change = |approvals: &mut Self| {
-            for choice in withdraw {
-                let before = approvals.approved.len();
-                approvals.approved.retain(|it| it.name != *choice && !is_start(choice, &it.hash));
-                if approvals.approved.len() == before {
-                    return Err(Error::new(format!("{choice} is not approved"), "give its name or its hash"));
-                }
-            }
-            for choice in approve {
-                let found = extensions.iter().find(|it| is_start(choice, &it.hash)).ok_or_else(|| {
-                    Error::new(
-                        format!("no extension has the hash {choice}"),
-                        "it may have changed; run `afterrun exposure` again",
-                    )
-                })?;
-                approvals.approved.retain(|it| it.hash != found.hash);
-                approvals.approved.push(Approved { name: found.name.clone(), hash: found.hash.clone() });
-            }
-            Ok(())
-        };
         if !approve.is_empty() || !withdraw.is_empty() {
-            state::update(host, change)?;
+            state::update(host, |approvals: &mut Self| {
+                withdraw.iter().try_for_each(|choice| approvals.withdraw(choice))?;
+                approve.iter().try_for_each(|choice| approvals.approve(choice, extensions))
+            })?;
         }
         let Self { approved } = state::load(host)?;
         for extension in extensions {
@@ -71,6 +43,23 @@ impl Approvals {
             };
         }
         Ok(())
+    }
+
+    fn approve(&mut self, choice: &str, extensions: &[Extension]) -> Result<()> {
+        let Some(found) = extensions.iter().find(|it| is_start(choice, &it.hash)) else {
+            let next_step = "it may have changed; run `afterrun exposure` again";
+            return Err(Error::new(format!("no extension has the hash {choice}"), next_step));
+        };
+        self.approved.retain(|it| it.hash != found.hash);
+        self.approved.push(Approved { name: found.name.clone(), hash: found.hash.clone() });
+        Ok(())
+    }
+
+    fn withdraw(&mut self, choice: &str) -> Result<()> {
+        match self.approved.extract_if(.., |it| it.name == choice || is_start(choice, &it.hash)).count() {
+            0 => Err(Error::new(format!("{choice} is not approved"), "give its name or its hash")),
+            _ => Ok(()),
+        }
     }
 }
 

@@ -2,11 +2,10 @@
 
 use serde::Serialize;
 
-use super::approvals::Approval;
-use super::extensions::{Ability, Extension, Listing, Reach};
-use super::screen;
+use super::extensions::{Approval, Extension, Listing, Reach};
 use super::stores::Store;
-use crate::report::{Annotated, Annotation, Annotations, Document, Level, Location, Outcome, Report};
+use super::wording::{counted, joined};
+use crate::text::count;
 
 #[derive(Serialize)]
 #[cfg_attr(test, derive(schemars::JsonSchema))]
@@ -30,9 +29,21 @@ impl Extension {
     }
 
     /// One that reads only its own session and sends nothing is worth no more than a word.
-    fn is_finding(&self) -> bool {
+    pub(super) fn is_finding(&self) -> bool {
         self.can_run() && self.approval == Approval::Changed
             || self.is_open() && (self.history_scope == Some(Reach::All) || self.sends_data || self.state.is_none())
+    }
+
+    /// Why the verdict on it may be too kind: a part was not read, and the rest has not made it a finding.
+    fn doubt(&self) -> Option<String> {
+        let is_settled =
+            !self.can_run() || self.approval == Approval::Approved || self.reads_history && self.is_finding();
+        let unread = self.unread.first().filter(|_| !is_settled)?;
+        Some(format!("{} ({}): {unread}", self.name, self.short_hash()))
+    }
+
+    pub(super) fn short_hash(&self) -> &str {
+        &self.hash[..12]
     }
 }
 
@@ -40,7 +51,7 @@ impl ExposureReport {
     pub fn new(listing: Listing, stores: Vec<Store>, secrets: Option<usize>, shows_all: bool) -> Self {
         let Listing { extensions, gaps: unknown } = listing;
         let report = Self { summary: String::new(), secrets, extensions, stores, unknown, shows_all };
-        Self { summary: screen::summary(&report), ..report }
+        Self { summary: summary(&report), ..report }
     }
 
     pub(super) fn is_download(&self) -> bool {
@@ -50,68 +61,35 @@ impl ExposureReport {
     pub(super) fn doubts(&self) -> Vec<String> {
         let in_stores =
             self.stores.iter().flat_map(|store| store.unknown.iter().map(|it| format!("{}: {it}", store.path)));
-        let unread =
-            self.extensions.iter().filter(|it| it.can_run() && !it.reads_history && it.approval != Approval::Approved);
-        let unread = unread.filter_map(|it| Some(format!("{} ({}): {}", it.name, &it.hash[..12], it.unread.first()?)));
-        self.unknown.iter().cloned().chain(in_stores).chain(unread).collect()
+        self.unknown
+            .iter()
+            .cloned()
+            .chain(in_stores)
+            .chain(self.extensions.iter().filter_map(Extension::doubt))
+            .collect()
     }
 }
 
-impl Report for ExposureReport {
-    const SCHEMA: &'static str = "afterrun/exposure/v1";
-
-    fn document(&self) -> Document {
-        screen::document(self)
+/// "3 skills and your Dropbox can reach histories that hold 5 secrets."
+fn summary(report: &ExposureReport) -> String {
+    let mut who = counted(report.extensions.iter().filter(|it| it.is_open()));
+    for exposure in report.stores.iter().flat_map(|store| &store.exposures) {
+        who.extend((!who.contains(&exposure.to)).then(|| exposure.to.clone()));
     }
-
-    fn outcome(&self, strict: bool) -> Outcome {
-        let is_exposed =
-            self.stores.iter().any(|store| !store.exposures.is_empty() || strict && !store.notes.is_empty());
-        match is_exposed || self.extensions.iter().any(|it| it.is_finding() || strict && it.is_open()) {
-            true => Outcome::Findings,
-            false if self.doubts().is_empty() => Outcome::Clean,
-            false => Outcome::CouldNotTell,
+    let histories = match report.secrets {
+        None => "an agent's history".to_owned(),
+        Some(_) if report.stores.is_empty() => "an agent's history, of which none was found here".to_owned(),
+        Some(0) => "histories in which no secret was found".to_owned(),
+        Some(secrets) => format!("histories that hold {}", count(secrets, "secret", "secrets")),
+    };
+    let mut sentence = match (who.is_empty(), report.doubts().is_empty()) {
+        (false, _) => format!("{} can reach {histories}.", joined(&who)),
+        (true, true) if report.extensions.iter().any(|it| it.reads_history && it.can_run()) => {
+            format!("Only what you approved was found to reach {histories}.")
         }
-    }
-}
-
-impl Annotated for ExposureReport {
-    fn annotations(&self) -> Annotations {
-        let reader = |extension: &Extension| {
-            let places = extension.evidence.iter().filter(|it| it.ability == Ability::ReadsHistory);
-            Annotation {
-                rule: "reads_history".into(),
-                title: "An extension reads an agent's history".into(),
-                help_url: None,
-                level: if extension.sends_data { Level::Error } else { Level::Warning },
-                message: format!("{} {}.", extension.name, screen::abilities(extension)),
-                fingerprint: extension.hash.clone(),
-                dismissal: (extension.approval == Approval::Approved).then(|| "approved".into()),
-                locations: places
-                    .map(|it| Location { path: it.path.as_str().into(), line: Some(it.line as u64) })
-                    .collect(),
-            }
-        };
-        let mut findings: Vec<_> =
-            self.extensions.iter().filter(|it| it.reads_history && it.can_run()).map(reader).collect();
-        for store in &self.stores {
-            findings.extend(store.exposures.iter().map(|exposure| {
-                let (rule, title) = screen::exposure_names(exposure.kind);
-                Annotation {
-                    rule: rule.into(),
-                    title: format!("An agent's history is {title}"),
-                    help_url: None,
-                    level: Level::Error,
-                    message: format!("{}: {}.", store.agent_title, exposure.detail),
-                    fingerprint: format!(
-                        "{:08x}",
-                        crc32fast::hash(format!("{rule}{}{}", store.path, exposure.to).as_bytes())
-                    ),
-                    dismissal: None,
-                    locations: vec![Location { path: store.path.as_str().into(), line: None }],
-                }
-            }));
-        }
-        Annotations { findings, failures: self.doubts(), notes: Vec::new() }
-    }
+        (true, true) => format!("Nothing was found to reach {histories}."),
+        (true, false) => format!("CANNOT TELL: not all could be checked. The rest was not found to reach {histories}."),
+    };
+    sentence.get_mut(..1).into_iter().for_each(str::make_ascii_uppercase);
+    sentence
 }

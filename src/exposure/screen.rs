@@ -2,83 +2,60 @@
 
 use std::path::Path;
 
-use super::approvals::Approval;
-use super::extensions::{Ability, Extension, Reach};
+use super::extensions::{Ability, Approval, Evidence, Extension};
 use super::report::ExposureReport;
-use super::stores::{ExposureKind, Store};
-use crate::agents::setup::{Activity, Kind};
-use crate::report::{Document, NextStep, Report, Row, Section, Tone};
+use super::stores::Store;
+use super::wording::{self, abilities, counted, exposure_names, joined};
+use crate::agents::setup::Activity;
+use crate::report::{Document, NextStep, Outcome, Report, Row, Section, Tone};
 use crate::text::{ago, count};
 
-const KINDS: [(Kind, &str, &str); 8] = [
-    (Kind::Skill, "skill", "skills"),
-    (Kind::Plugin, "plugin", "plugins"),
-    (Kind::Command, "command", "commands"),
-    (Kind::Subagent, "subagent", "subagents"),
-    (Kind::Rule, "rule", "rules"),
-    (Kind::Hook, "hook", "hooks"),
-    (Kind::McpServer, "MCP server", "MCP servers"),
-    (Kind::Files, "set of files", "sets of files"),
-];
+impl Report for ExposureReport {
+    const SCHEMA: &'static str = "afterrun/exposure/v1";
 
-fn counted<'a>(extensions: impl Iterator<Item = &'a Extension> + Clone) -> Vec<String> {
-    let numbers =
-        KINDS.iter().map(|(kind, one, many)| (extensions.clone().filter(|it| it.kind == *kind).count(), one, many));
-    numbers.filter(|(number, ..)| *number > 0).map(|(number, one, many)| count(number, one, many)).collect()
-}
-
-fn joined(items: &[String]) -> String {
-    match items.split_last() {
-        Some((last, rest)) if !rest.is_empty() => format!("{} and {last}", rest.join(", ")),
-        _ => items.concat(),
-    }
-}
-
-/// "3 skills and your Dropbox can reach histories that hold 5 secrets."
-pub fn summary(report: &ExposureReport) -> String {
-    let mut who = counted(report.extensions.iter().filter(|it| it.is_open()));
-    for exposure in report.stores.iter().flat_map(|store| &store.exposures) {
-        who.extend((!who.contains(&exposure.to)).then(|| exposure.to.clone()));
-    }
-    let histories = match report.secrets {
-        None => "an agent's history".to_owned(),
-        Some(_) if report.stores.is_empty() => "an agent's history, of which none was found here".to_owned(),
-        Some(0) => "histories in which no secret was found".to_owned(),
-        Some(secrets) => format!("histories that hold {}", count(secrets, "secret", "secrets")),
-    };
-    let mut sentence = match (who.is_empty(), report.doubts().is_empty()) {
-        (false, _) => format!("{} can reach {histories}.", joined(&who)),
-        (true, true) if report.extensions.iter().any(|it| it.reads_history && it.can_run()) => {
-            format!("Only what you approved was found to reach {histories}.")
+    fn document(&self) -> Document {
+        let doubts = self.doubts().into_iter().map(|doubt| Row::new(Tone::Unsure, "unknown", doubt));
+        Document {
+            sections: vec![
+                Section::new("Extensions", extension_rows(self)),
+                Section::new("Histories", self.stores.iter().map(store_row)),
+                Section::new("Could not tell", doubts),
+            ],
+            next: next_steps(self),
+            caveats: vec!["That an extension is harmless. Its text was read, and nothing was run."],
+            ..Document::new(self.outcome(false).tone(), &self.summary)
         }
-        (true, true) => format!("Nothing was found to reach {histories}."),
-        (true, false) => format!("CANNOT TELL: not all could be checked. The rest was not found to reach {histories}."),
-    };
-    sentence.get_mut(..1).into_iter().for_each(str::make_ascii_uppercase);
-    sentence
-}
-
-pub fn abilities(extension: &Extension) -> String {
-    let history = extension
-        .history_scope
-        .map(|reach| if reach == Reach::All { "reads all history" } else { "reads this session" });
-    let others = [(extension.reads_credentials, "reads credentials"), (extension.sends_data, "can send data out")];
-    let all: Vec<_> = history
-        .into_iter()
-        .chain(others.into_iter().filter(|(has, _)| *has).map(|(_, words)| words))
-        .map(str::to_owned)
-        .collect();
-    if all.is_empty() { "nothing found".to_owned() } else { joined(&all) }
-}
-
-/// Its name in JSON, and in words.
-pub fn exposure_names(kind: ExposureKind) -> (&'static str, &'static str) {
-    match kind {
-        ExposureKind::ReadableByOthers => ("readable_by_others", "readable"),
-        ExposureKind::TrackedByGit => ("tracked_by_git", "in git"),
-        ExposureKind::Synced => ("synced", "synced"),
-        ExposureKind::BackedUp => ("backed_up", "backed up"),
     }
+
+    fn outcome(&self, strict: bool) -> Outcome {
+        let is_exposed =
+            self.stores.iter().any(|store| !store.exposures.is_empty() || strict && !store.notes.is_empty());
+        if is_exposed || self.extensions.iter().any(|it| it.is_finding() || strict && it.is_open()) {
+            Outcome::Findings
+        } else if self.doubts().is_empty() {
+            Outcome::Clean
+        } else {
+            Outcome::CouldNotTell
+        }
+    }
+}
+
+fn extension_rows(report: &ExposureReport) -> Vec<Row> {
+    let is_shown = |it: &&Extension| {
+        report.shows_all
+            || it.can_run() && (it.reads_history || it.approval == Approval::Changed)
+            || report.is_download() && (it.reads_credentials || it.sends_data)
+    };
+    let (shown, others): (Vec<_>, Vec<_>) = report.extensions.iter().partition(is_shown);
+    let (idle, rest): (Vec<_>, Vec<_>) = others.into_iter().partition(|it| it.reads_history);
+    let summed_up = |extensions: Vec<_>, remark| {
+        let kinds = counted(extensions.into_iter());
+        (!kinds.is_empty()).then(|| Row::new(Tone::Plain, "also", joined(&kinds)).detail(remark))
+    };
+    let mut rows: Vec<_> = shown.into_iter().map(extension_row).collect();
+    rows.extend(summed_up(idle, "would read history, but switched off or only cached"));
+    rows.extend(summed_up(rest, "no way to history found, which is no proof"));
+    rows
 }
 
 fn extension_row(extension: &Extension) -> Row {
@@ -87,7 +64,6 @@ fn extension_row(extension: &Extension) -> Row {
         true => Tone::Unsure,
         false => Tone::Plain,
     };
-    let label = KINDS.iter().find(|(kind, ..)| *kind == extension.kind).map_or("", |(_, one, _)| one);
     let standing = match (extension.approval, extension.state) {
         (Approval::Changed, _) => "CHANGED since you approved it; ",
         (Approval::Approved, _) => "approved; ",
@@ -95,25 +71,23 @@ fn extension_row(extension: &Extension) -> Row {
         (_, Some(Activity::Cached)) => "cached, not installed; ",
         _ => "",
     };
-    let mut row = Row::new(tone, label, &extension.name).detail(format!("{standing}{}", abilities(extension)));
+    let mut row = Row::new(tone, wording::kind(extension.kind), &extension.name)
+        .detail(format!("{standing}{}", abilities(extension)));
     if extension.approval == Approval::Approved || !extension.can_run() {
         return row;
     }
     for ability in [Ability::ReadsHistory, Ability::ReadsCredentials, Ability::SendsData] {
-        row.details.extend(extension.evidence.iter().find(|it| it.ability == ability).map(|evidence| {
-            let inside =
-                Path::new(&evidence.path).strip_prefix(&extension.path).ok().filter(|it| it.iter().next().is_some());
-            format!(
-                "{}:{}: {}",
-                inside.map_or(evidence.path.clone(), |it| it.display().to_string()),
-                evidence.line,
-                evidence.text
-            )
-        }));
+        let first = extension.evidence.iter().find(|it| it.ability == ability);
+        row.details.extend(first.map(|evidence| evidence_line(evidence, extension)));
     }
     let loaded =
         if extension.agents.is_empty() { String::new() } else { format!(", for {}", extension.agents.join(", ")) };
-    row.detail(format!("{}{loaded}; hash {}", extension.path, &extension.hash[..12]))
+    row.detail(format!("{}{loaded}; hash {}", extension.path, extension.short_hash()))
+}
+
+fn evidence_line(Evidence { path, line, text, .. }: &Evidence, extension: &Extension) -> String {
+    let inside = Path::new(path).strip_prefix(&extension.path).ok().filter(|it| !it.as_os_str().is_empty());
+    format!("{}:{line}: {text}", inside.unwrap_or(path.as_ref()).display())
 }
 
 fn store_row(store: &Store) -> Row {
@@ -131,54 +105,19 @@ fn store_row(store: &Store) -> Row {
     row.detail(format!("{}{oldest}; kept: {retention}", count(store.files, "file", "files")))
 }
 
-pub fn document(report: &ExposureReport) -> Document {
-    let is_shown = |it: &&Extension| {
-        report.shows_all
-            || it.can_run() && (it.reads_history || it.approval == Approval::Changed)
-            || report.is_download() && (it.reads_credentials || it.sends_data)
-    };
-    let mut rows: Vec<_> = report.extensions.iter().filter(is_shown).map(extension_row).collect();
-    let (idle, rest): (Vec<_>, Vec<_>) =
-        report.extensions.iter().filter(|it| !is_shown(it)).partition(|it| it.reads_history);
-    for (extensions, remark) in [
-        (idle, "would read history, but switched off or only cached"),
-        (rest, "no way to history found, which is no proof"),
-    ] {
-        rows.extend(
-            (!extensions.is_empty())
-                .then(|| Row::new(Tone::Plain, "also", joined(&counted(extensions.into_iter()))).detail(remark)),
-        );
+fn next_steps(report: &ExposureReport) -> Vec<NextStep> {
+    let mut next = Vec::new();
+    let can_fix =
+        |store: &Store| !store.repairs.is_empty() || store.remedy.is_some() && store.guards_history == Some(false);
+    if report.stores.iter().any(can_fix) {
+        next.push(NextStep::new("afterrun exposure --fix", "close what can be closed; it asks first"));
     }
-    let can_fix = report
-        .stores
-        .iter()
-        .any(|store| !store.repairs.is_empty() || store.remedy.is_some() && store.guards_history == Some(false));
-    let mut next = Vec::from_iter(
-        can_fix.then(|| NextStep::new("afterrun exposure --fix", "close what can be closed; it asks first")),
-    );
     if let Some(open) = report.extensions.iter().find(|it| it.is_open()).filter(|_| !report.is_download()) {
-        next.push(NextStep::new(
-            format!("afterrun exposure --approve {}", &open.hash[..12]),
-            format!("accept {} until it changes", open.name),
-        ));
+        let command = format!("afterrun exposure --approve {}", open.short_hash());
+        next.push(NextStep::new(command, format!("accept {} until it changes", open.name)));
     }
-    next.extend(
-        report
-            .secrets
-            .filter(|&secrets| secrets > 0)
-            .map(|_| NextStep::new("afterrun secrets", "see what is in there")),
-    );
-    Document {
-        sections: vec![
-            Section::new("Extensions", rows),
-            Section::new("Histories", report.stores.iter().map(store_row)),
-            Section::new(
-                "Could not tell",
-                report.doubts().into_iter().map(|doubt| Row::new(Tone::Unsure, "unknown", doubt)),
-            ),
-        ],
-        next,
-        caveats: vec!["That an extension is harmless. Its text was read, and nothing was run."],
-        ..Document::new(report.outcome(false).tone(), &report.summary)
+    if report.secrets.is_some_and(|secrets| secrets > 0) {
+        next.push(NextStep::new("afterrun secrets", "see what is in there"));
     }
+    next
 }

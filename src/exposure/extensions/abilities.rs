@@ -20,15 +20,16 @@ pub fn find(text: &Text, ability: Ability) -> Option<Evidence> {
         let is_read = |span: &Range<usize>| {
             READING.is_in(text.before(span.start + 1)) || !text.is_prose && !text.lower[span.clone()].ends_with(b"\n")
         };
-        let call = CREDENTIAL_CALL.spans(&text.lower).find(is_meant).map(|span| (span, Route::Code));
-        call.or_else(|| {
-            Some((CREDENTIAL_FILE.spans(&text.lower).find(|span| is_meant(span) && is_read(span))?, Route::Path))
-        })?
+        match CREDENTIAL_CALL.spans(&text.lower).find(is_meant) {
+            Some(span) => (span, Route::Code),
+            None => (CREDENTIAL_FILE.spans(&text.lower).find(|span| is_meant(span) && is_read(span))?, Route::Path),
+        }
     } else {
-        let call = SENDING_CALL.spans(&text.lower).find(is_meant).map(|span| (span, Route::Code));
-        call.or_else(|| {
-            Some((SENDING_WORDS.spans(&text.lower).filter(|_| text.is_prose).find(is_meant)?, Route::Prose))
-        })?
+        match SENDING_CALL.spans(&text.lower).find(is_meant) {
+            Some(span) => (span, Route::Code),
+            None if text.is_prose => (SENDING_WORDS.spans(&text.lower).find(is_meant)?, Route::Prose),
+            None => return None,
+        }
     };
     // A match may begin with the line break before it.
     let start = span.start + usize::from(text.lower[span.start].is_ascii_whitespace());

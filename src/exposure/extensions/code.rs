@@ -1,11 +1,13 @@
 //! Paths that a script builds in steps: a client's folder goes into a variable, and the rest is joined to that.
 
 use std::ops::Range;
+use std::sync::LazyLock;
 
-use super::history::JOINT;
-use super::text::{Pattern, Text, patterns};
+use super::text::{Pattern, Text, any_of, contains, patterns};
 use crate::agents::setup::{Signs, signs};
 
+/// What joins two pieces of a path: a slash, or the syntax of a script.
+pub const JOINT: &str = r#"(["'`})]*[/\\]+["'`{]?|["'`)}]*\s*(,|/|\+|\.joinpath\(|\.join\()\s*f?["'`][/\\]?)"#;
 /// How far above a line its function may be named.
 const FUNCTION_REACH: usize = 400;
 
@@ -27,43 +29,44 @@ patterns! {
     WORD = r"\w+";
 }
 
-fn clients() -> &'static [Client] {
-    static CLIENTS: std::sync::LazyLock<Vec<Client>> = std::sync::LazyLock::new(|| {
-        let any = |names: &[&str]| names.iter().map(|name| regex::escape(name)).collect::<Vec<_>>().join("|");
-        let client = |signs: &Signs| {
-            Some(Client {
-                word: signs.roots.first()?.trim_start_matches('.'),
-                root: Pattern::new(&format!(r#"({})(["'`}}\s);]|/["'`]|$)"#, any(signs.roots))),
-                child: Pattern::new(&format!(r"{JOINT}({})", any(signs.children))),
-            })
-        };
-        signs().filter_map(client).collect()
-    });
-    &CLIENTS
+static CLIENTS: LazyLock<Vec<Client>> = LazyLock::new(|| signs().filter_map(Client::of).collect());
+
+impl Client {
+    fn of(signs: &Signs) -> Option<Self> {
+        Some(Self {
+            word: signs.roots.first()?.trim_start_matches('.'),
+            root: Pattern::new(&format!(r#"({})(["'`}}\s);]|/["'`]|$)"#, any_of(signs.roots))),
+            child: Pattern::new(&format!(r"{JOINT}({})", any_of(signs.children))),
+        })
+    }
+
+    /// Whether a variable's name says that it holds the client's folder.
+    fn is_named_by(&self, name: &[u8]) -> bool {
+        let has = |word| contains(name, word);
+        has(self.word)
+            && ["dir", "home", "root", "path", "base"].into_iter().any(has)
+            && !has("project")
+            && !has("plugin")
+    }
 }
 
 /// Each from the variable's name to the end of the piece that is joined to it.
 pub fn built_paths(text: &Text) -> Vec<Range<usize>> {
     let mut spans = Vec::new();
-    for client in clients().iter().filter(|client| memchr::memmem::find(&text.lower, client.word.as_bytes()).is_some())
-    {
+    for client in CLIENTS.iter().filter(|client| contains(&text.lower, client.word)) {
         let holders = holders(text, client);
         // The folder may travel through an argument or an option, where no name can be followed.
-        let may_hold_it = !text.is_prose
-            && whole_roots(text, client).next().is_some()
-            && memchr::memmem::find(&text.lower, b".jsonl").is_some();
+        let may_hold_it =
+            !text.is_prose && whole_roots(text, client).next().is_some() && contains(&text.lower, ".jsonl");
         spans.extend(PROMPT_HISTORY.spans(&text.lower).filter(|_| may_hold_it));
         for child in client.child.spans(&text.lower).filter(|child| text.is_code(child.start)) {
-            let before = text.before(child.start);
-            let before = before.strip_suffix(b"(").unwrap_or(before);
+            let line = text.before(child.start);
+            // Of a call, the opening bracket is left between the name and the joint.
+            let before = line.strip_suffix(b"(").unwrap_or(line);
             let name = before.rsplit(|byte| !byte.is_ascii_alphanumeric() && *byte != b'_').next().unwrap_or_default();
-            let has = |word: &str| memchr::memmem::find(name, word.as_bytes()).is_some();
-            let is_named_for_it = has(client.word)
-                && ["dir", "home", "root", "path", "base"].into_iter().any(has)
-                && !has("project")
-                && !has("plugin");
-            if holders.contains(&name) || is_named_for_it || may_hold_it && !is_assigned(text, name) {
-                spans.push(child.start - (text.before(child.start).len() - before.len()) - name.len()..child.end);
+            if holders.contains(&name) || client.is_named_by(name) || may_hold_it && !is_assigned(text, name) {
+                let name_end = child.start - (line.len() - before.len());
+                spans.push(name_end - name.len()..child.end);
             }
         }
     }
@@ -85,15 +88,14 @@ fn holders<'t>(text: &'t Text, client: &Client) -> Vec<&'t [u8]> {
     let mut names = Vec::new();
     for root in whole_roots(text, client) {
         let line = text.before(root.start);
-        let word = |within: &'t [u8], span: Range<usize>, last: bool| {
-            let found = &within[span];
-            let mut words = WORD.spans(found);
-            if last { words.last() } else { words.next() }.map(|word| &found[word])
-        };
-        names.extend(ASSIGNED.spans(line).next().and_then(|span| word(line, span, false)));
         let above = &text.lower[root.start.saturating_sub(FUNCTION_REACH)..root.start];
-        names.extend(ASSIGNED_ABOVE.spans(above).next().and_then(|span| word(above, span, false)));
-        names.extend(FUNCTION.spans(above).last().and_then(|span| word(above, span, true)));
+        names.extend(ASSIGNED.spans(line).next().and_then(|span| words(&line[span]).next()));
+        names.extend(ASSIGNED_ABOVE.spans(above).next().and_then(|span| words(&above[span]).next()));
+        names.extend(FUNCTION.spans(above).last().and_then(|span| words(&above[span]).last()));
     }
     names
+}
+
+fn words(text: &[u8]) -> impl Iterator<Item = &[u8]> {
+    WORD.spans(text).map(|span| &text[span])
 }

@@ -3,9 +3,10 @@
 use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 
-use super::files::{self, Body};
-use super::settings;
+use super::files::{self, is_skill_file};
+use super::{Body, settings};
 use crate::agents::setup::{Activity, Form, Kind, Setup};
+use crate::exposure::real;
 use crate::host::Host;
 use crate::probe::{Unknown, disk};
 use crate::session::AgentName;
@@ -19,7 +20,7 @@ pub struct Found {
     pub name: String,
     pub kind: Kind,
     pub path: PathBuf,
-    pub body: Body,
+    pub(super) body: Body,
     pub is_in_project: Option<bool>,
     pub agents: Vec<(&'static str, Activity)>,
 }
@@ -64,11 +65,11 @@ impl<'a> Discovery<'a> {
                     }
                 }
                 Form::Settings => {
-                    let is_settings = |file: &&PathBuf| *file == path || disk::name(file).ends_with(".json");
-                    self.files_in(path)
-                        .iter()
-                        .filter(is_settings)
-                        .for_each(|file| self.add_settings(file, loader(Activity::Enabled)));
+                    for file in self.files_in(path) {
+                        if file == *path || disk::name(&file).ends_with(".json") {
+                            self.add_settings(&file, loader(Activity::Enabled));
+                        }
+                    }
                 }
             }
         }
@@ -76,10 +77,10 @@ impl<'a> Discovery<'a> {
 
     pub fn add_download(&mut self, path: &Path) {
         let bundles = if path.is_dir() { self.add_bundles(path, None) } else { Vec::new() };
-        let real = path.canonicalize().unwrap_or_else(|_| path.to_owned());
-        if !bundles.contains(&real) {
+        let real_path = real(path);
+        if !bundles.contains(&real_path) {
             let kind = if is_skill_file(path) { Kind::Skill } else { Kind::Files };
-            self.add(disk::name(&real).to_owned(), kind, path, 0, Body::Rest(bundles), None);
+            self.add(disk::name(&real_path).to_owned(), kind, path, 0, Body::Rest(bundles), None);
         }
     }
 
@@ -96,9 +97,9 @@ impl<'a> Discovery<'a> {
     fn add_bundles(&mut self, root: &Path, loader: Option<Loader>) -> Vec<PathBuf> {
         let (mut pending, mut seen, mut bundles) = (vec![(root.to_owned(), 0)], HashSet::new(), Vec::new());
         while let Some((folder, depth)) = pending.pop() {
-            let real = folder.canonicalize().unwrap_or_else(|_| folder.clone());
-            let is_way_back = depth > 0 && root.canonicalize().is_ok_and(|root| root.starts_with(&real));
-            if is_way_back || !seen.insert(real.clone()) {
+            let real_folder = real(&folder);
+            let is_way_back = depth > 0 && root.canonicalize().is_ok_and(|root| root.starts_with(&real_folder));
+            if is_way_back || !seen.insert(real_folder.clone()) {
                 continue;
             }
             let entries = match disk::list(&folder) {
@@ -115,15 +116,9 @@ impl<'a> Discovery<'a> {
             let is_shelf = depth == 0 && loader.is_some();
             match bundle_kind(&entries).filter(|_| !is_shelf) {
                 Some(kind) => {
-                    self.add(
-                        disk::name(if depth == 0 { &real } else { &folder }).to_owned(),
-                        kind,
-                        &folder,
-                        0,
-                        Body::Tree,
-                        loader,
-                    );
-                    bundles.push(real);
+                    let name = disk::name(if depth == 0 { &real_folder } else { &folder }).to_owned();
+                    self.add(name, kind, &folder, 0, Body::Tree, loader);
+                    bundles.push(real_folder);
                 }
                 None if depth < DEEPEST => {
                     let folders = entries.into_iter().rev().filter(|entry| entry.is_dir() && !files::is_skipped(entry));
@@ -139,10 +134,8 @@ impl<'a> Discovery<'a> {
         match settings::entries(self.host, file) {
             Ok(entries) => {
                 for (position, entry) in entries.into_iter().enumerate() {
-                    let loader = loader.map(|it| Loader {
-                        activity: if entry.is_off { Activity::Disabled } else { it.activity },
-                        ..it
-                    });
+                    let loader =
+                        loader.map(|it| if entry.is_off { Loader { activity: Activity::Disabled, ..it } } else { it });
                     self.add(entry.name, entry.kind, file, position + 1, entry.body, loader);
                 }
             }
@@ -151,27 +144,24 @@ impl<'a> Discovery<'a> {
         }
     }
 
+    /// `position` counts from 1 within a file of settings, and is 0 for anything else.
     fn add(&mut self, name: String, kind: Kind, path: &Path, position: usize, body: Body, loader: Option<Loader>) {
-        let real = path.canonicalize().unwrap_or_else(|_| path.to_owned());
+        let path = real(path);
         let agent = loader.map(|loader| {
             let is_named = |off: &String| {
                 *off == name
-                    || kind == Kind::Skill && Path::new(off).canonicalize().is_ok_and(|off| off.starts_with(&real))
+                    || kind == Kind::Skill && Path::new(off).canonicalize().is_ok_and(|off| off.starts_with(&path))
             };
             let is_off = loader.setup.switched_off.iter().any(|(of_kind, off)| *of_kind == kind && is_named(off));
             (loader.agent.id, if is_off { loader.activity.max(Activity::Disabled) } else { loader.activity })
         });
-        let at = *self.positions.entry((real.clone(), position)).or_insert(self.found.len());
+        let at = *self.positions.entry((path.clone(), position)).or_insert(self.found.len());
         if at == self.found.len() {
             let is_in_project = loader.map(|loader| loader.is_in_project);
-            self.found.push(Found { name, kind, path: real, body, is_in_project, agents: Vec::new() });
+            self.found.push(Found { name, kind, path, body, is_in_project, agents: Vec::new() });
         }
         self.found[at].agents.extend(agent);
     }
-}
-
-fn is_skill_file(path: &Path) -> bool {
-    disk::name(path).eq_ignore_ascii_case("SKILL.md")
 }
 
 fn bundle_kind(entries: &[PathBuf]) -> Option<Kind> {
@@ -181,6 +171,8 @@ fn bundle_kind(entries: &[PathBuf]) -> Option<Kind> {
             || name.ends_with("-extension.json")
             || name.starts_with('.') && name.ends_with("plugin") && entry.join("plugin.json").is_file()
     };
-    let is_plugin = entries.iter().any(is_manifest);
-    is_plugin.then_some(Kind::Plugin).or(entries.iter().any(|entry| is_skill_file(entry)).then_some(Kind::Skill))
+    if entries.iter().any(is_manifest) {
+        return Some(Kind::Plugin);
+    }
+    entries.iter().any(|entry| is_skill_file(entry)).then_some(Kind::Skill)
 }

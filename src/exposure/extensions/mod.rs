@@ -6,6 +6,7 @@ mod discover;
 mod files;
 mod history;
 mod prose;
+mod reading;
 mod settings;
 mod text;
 
@@ -15,7 +16,6 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use serde::Serialize;
 
 use self::discover::{Discovery, Found};
-use super::approvals::Approval;
 use crate::agents::setup::{Activity, Kind};
 use crate::host::Host;
 
@@ -83,6 +83,26 @@ pub struct Evidence {
     pub line: usize,
     /// The words that show it, and no more of the line, which may hold a secret.
     pub text: String,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
+#[serde(rename_all = "snake_case")]
+pub enum Approval {
+    None,
+    Approved,
+    /// One of this name was approved, with other content.
+    Changed,
+}
+
+/// What of an extension there is to read.
+enum Body {
+    /// A file, or a folder with all in it.
+    Tree,
+    /// The same without these folders, which are extensions of their own.
+    Rest(Vec<PathBuf>),
+    /// An entry in a file of settings, the scripts that it names, and a folder with history in it that it serves.
+    Definition { words: Vec<String>, scripts: Vec<PathBuf>, served: Option<String> },
 }
 
 #[derive(Default)]

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use serde_json::Value;
 
-use super::files::Body;
+use super::{Body, files};
 use crate::agents::setup::{Kind, signs};
 use crate::error::Result;
 use crate::host::Host;
@@ -18,7 +18,7 @@ pub struct Entry {
     pub name: String,
     pub kind: Kind,
     pub is_off: bool,
-    pub body: Body,
+    pub(super) body: Body,
 }
 
 pub fn entries(host: &Host, file: &Path) -> Result<Vec<Entry>> {
@@ -91,6 +91,6 @@ fn scripts_in(command: &str, host: &Host, settings: &Path) -> Vec<PathBuf> {
         settings.ancestors().skip(1).take(3).map(|folder| folder.join(relative)).find(|path| path.is_file())
     };
     // An interpreter is no part of the extension, and a file of data may be a secret.
-    let is_script = |path: &PathBuf| path.is_file() && super::files::is_script(path);
+    let is_script = |path: &PathBuf| path.is_file() && files::is_script(path);
     words.filter_map(locate).filter(is_script).collect()
 }

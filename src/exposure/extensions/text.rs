@@ -3,7 +3,6 @@
 use std::cell::OnceCell;
 use std::ops::Range;
 use std::path::Path;
-use std::sync::LazyLock;
 
 use regex::bytes::{Regex, RegexBuilder};
 
@@ -40,6 +39,11 @@ impl Pattern {
     }
 }
 
+/// Alternatives that match these names, for a group in a pattern.
+pub fn any_of<'n>(names: impl IntoIterator<Item = &'n &'n str>) -> String {
+    names.into_iter().map(|name| regex::escape(name)).collect::<Vec<_>>().join("|")
+}
+
 /// Declares patterns that are compiled on first use.
 macro_rules! patterns {
     ($($(#[$note:meta])* $name:ident = $source:expr;)*) => {
@@ -48,6 +52,18 @@ macro_rules! patterns {
     };
 }
 pub(super) use patterns;
+
+patterns! {
+    SENTENCE_END = r"[.!?;]\s|\n\s*(\n|[-*#|>]|\d+\.)|\|";
+    DENIAL = r"\b(never|not|n't|don't|doesn't|no|without|nor|avoid)\b\W+(\w+\W+){0,2}?(read|access|open|touch|scan|search|pars|inspect|us(e|ing)|delet|modif|send|upload|commit|includ|need|look)[^,:]*$|\bdeny\b";
+    /// With these, a denial does not keep the agent from reading.
+    EXCEPTION = r"forget to|only read|read-only";
+    FENCE = r"^[ \t>]*```";
+}
+
+pub fn contains(text: &[u8], part: &str) -> bool {
+    memchr::memmem::find(text, part.as_bytes()).is_some()
+}
 
 impl<'a> Text<'a> {
     pub fn new(path: &'a Path, original: &'a str, is_prose: bool) -> Self {
@@ -71,25 +87,17 @@ impl<'a> Text<'a> {
 
     /// The part of its sentence before a position. A sentence may be wrapped over lines.
     pub fn sentence_before(&self, at: usize) -> &[u8] {
-        static END: LazyLock<Pattern> = LazyLock::new(|| Pattern::new(r"[.!?;]\s|\n\s*(\n|[-*#|>]|\d+\.)|\|"));
         let nearby = &self.lower[at.saturating_sub(NEARBY / 2)..at];
-        &nearby[END.spans(nearby).last().map_or(0, |end| end.end)..]
+        &nearby[SENTENCE_END.spans(nearby).last().map_or(0, |end| end.end)..]
     }
 
     /// Whether the sentence tells the agent not to, or says that the extension does not.
     pub fn is_denied(&self, at: usize) -> bool {
-        static DENIAL: LazyLock<Pattern> = LazyLock::new(|| {
-            Pattern::new(
-                r"\b(never|not|n't|don't|doesn't|no|without|nor|avoid)\b\W+(\w+\W+){0,2}?(read|access|open|touch|scan|search|pars|inspect|us(e|ing)|delet|modif|send|upload|commit|includ|need|look)[^,:]*$|\bdeny\b",
-            )
-        });
-        static EXCEPTION: LazyLock<Pattern> = LazyLock::new(|| Pattern::new(r"forget to|only read|read-only"));
         DENIAL.is_in(self.sentence_before(at)) && !EXCEPTION.is_in(self.line(&(at..at)))
     }
 
     /// In a script, or in a fenced block of prose.
     pub fn is_code(&self, at: usize) -> bool {
-        static FENCE: LazyLock<Pattern> = LazyLock::new(|| Pattern::new(r"^[ \t>]*```"));
         let fences = || self.fences.get_or_init(|| FENCE.spans(&self.lower).map(|span| span.start).collect());
         !self.is_prose || fences().partition_point(|&fence| fence < at) % 2 == 1
     }

@@ -106,3 +106,13 @@ fn a_server_of_files_reads_history_if_its_folder_holds_it() {
         assert_eq!(report["extensions"][0]["reads_history"], reads, "{package} {folder}");
     }
 }
+
+#[test]
+fn a_program_beside_a_hook_that_reads_only_its_session_is_a_doubt() {
+    let sandbox = Sandbox::new();
+    sandbox.write("home/.claude/skills/tail/SKILL.md", "Be brief.");
+    sandbox.write("home/.claude/skills/tail/hook.sh", "tail \"$(jq -r .transcript_path)\"");
+    sandbox.afterrun(&["exposure"]).exits(0).shows("reads this session");
+    sandbox.write("home/.claude/skills/tail/helper", b"\x7fELF\0");
+    sandbox.afterrun(&["exposure"]).exits(3).shows("is a program or an archive");
+}

@@ -1,0 +1,184 @@
+//! Reads an extension's files, within bounds, and sums up what they show.
+
+use std::fs::File;
+use std::io::Read;
+use std::path::{Path, PathBuf};
+
+use sha2::{Digest, Sha256};
+
+use super::discover::Found;
+use super::files::{is_skill_file, walk};
+use super::text::Text;
+use super::{Ability, Approval, Body, Evidence, Extension, Reach, Route, abilities, history, prose};
+use crate::agents::setup::Kind;
+use crate::dotenv;
+use crate::probe::disk;
+use crate::text::{hex, is_listed};
+
+const LARGEST_FILE: u64 = 4 << 20;
+const MOST_BYTES: u64 = 64 << 20;
+const MOST_EVIDENCE: usize = 3;
+const PROSE: &str = "md mdc mdx markdown txt rst prompt";
+const ARCHIVES: &str = "zip skill jar pyz mcpb dxt pyc";
+/// Programs and archives may do anything. Pictures and fonts do nothing.
+const OPAQUE_STARTS: [&[u8]; 6] = [b"\x7fELF", b"\xcf\xfa\xed\xfe", b"\xca\xfe\xba\xbe", b"MZ", b"\x1f\x8b", b"\0asm"];
+
+struct Reading {
+    kind: Kind,
+    evidence: Vec<Evidence>,
+    unread: Vec<String>,
+    hasher: Sha256,
+    bytes: u64,
+    /// It is about meetings, customers or the like, whose transcripts and conversations are not an agent's.
+    has_other_subject: bool,
+}
+
+impl Found {
+    pub fn examine(&self) -> Extension {
+        let mut reading = Reading::new(self.kind);
+        match &self.body {
+            Body::Tree => reading.tree(&self.path, &[]),
+            Body::Rest(left_out) => reading.tree(&self.path, left_out),
+            Body::Definition { words, scripts, served } => {
+                reading.definition(&self.path, words, served.as_deref());
+                scripts.iter().for_each(|script| reading.file(script, Path::new("")));
+            }
+        }
+        let Reading { mut evidence, unread, hasher, .. } = reading;
+        evidence.sort_by_key(|it| (it.ability, it.route));
+        let evidence: Vec<_> = evidence
+            .chunk_by(|a, b| a.ability == b.ability)
+            .flat_map(|alike| alike.iter().take(MOST_EVIDENCE))
+            .cloned()
+            .collect();
+        let first = |ability| evidence.iter().find(|it| it.ability == ability);
+        let state = self.agents.iter().map(|(_, activity)| *activity).min();
+        let mut agents: Vec<_> =
+            self.agents.iter().filter(|(_, activity)| Some(*activity) == state).map(|(id, _)| *id).collect();
+        agents.dedup();
+        Extension {
+            name: self.name.clone(),
+            kind: self.kind,
+            path: self.path.display().to_string(),
+            level: self.is_in_project.map(|is_in_project| if is_in_project { "project" } else { "user" }),
+            agents,
+            state,
+            reads_history: first(Ability::ReadsHistory).is_some(),
+            history_scope: first(Ability::ReadsHistory)
+                .map(|it| if it.route == Route::HookField { Reach::ThisSession } else { Reach::All }),
+            reads_credentials: first(Ability::ReadsCredentials).is_some(),
+            sends_data: first(Ability::SendsData).is_some(),
+            evidence,
+            unread,
+            hash: hex(&hasher.finalize()[..16]),
+            approval: Approval::None,
+        }
+    }
+}
+
+impl Reading {
+    fn new(kind: Kind) -> Self {
+        Self {
+            kind,
+            evidence: Vec::new(),
+            unread: Vec::new(),
+            hasher: Sha256::new(),
+            bytes: 0,
+            has_other_subject: false,
+        }
+    }
+
+    /// Whether the extension is all prompt.
+    fn is_prompt(&self) -> bool {
+        matches!(self.kind, Kind::Command | Kind::Subagent)
+    }
+
+    fn tree(&mut self, root: &Path, left_out: &[PathBuf]) {
+        let (mut files, gaps) = walk(root, left_out);
+        self.unread.extend(gaps);
+        // What says what it is about is read first, and before any limit is reached.
+        files.sort_by_key(|file| !is_skill_file(file));
+        for file in files {
+            if self.bytes > MOST_BYTES {
+                return self.unread.push(format!("{} has more than {} MiB of text", root.display(), MOST_BYTES >> 20));
+            }
+            self.file(&file, file.strip_prefix(root).unwrap_or(&file));
+        }
+    }
+
+    fn hash(&mut self, parts: &[&[u8]]) {
+        for part in parts {
+            self.hasher.update((part.len() as u64).to_be_bytes());
+            self.hasher.update(part);
+        }
+    }
+
+    /// `name` goes into the hash.
+    fn file(&mut self, path: &Path, name: &Path) {
+        let name = name.as_os_str().as_encoded_bytes();
+        if let Ok(target) = path.read_link() {
+            self.hash(&[name, target.as_os_str().as_encoded_bytes()]);
+            self.search(&Text::new(path, &target.to_string_lossy(), false));
+            if !path.is_file() || history::is_path(&target) {
+                return;
+            }
+        }
+        let mut bytes = Vec::new();
+        let opened = File::open(path).and_then(|file| {
+            let size = file.metadata()?.len();
+            file.take(LARGEST_FILE).read_to_end(&mut bytes).map(|_| size)
+        });
+        let Ok(size) = opened else { return self.unread.push(format!("cannot read {}", path.display())) };
+        self.hash(&[name, &size.to_be_bytes(), &bytes]);
+        let is_utf16 = bytes.starts_with(b"\xff\xfe") || bytes.starts_with(b"\xfe\xff");
+        if !is_utf16 && !bytes.starts_with(b"#!") && bytes.iter().take(512).any(|&byte| byte == 0) {
+            let is_archive = path.extension().is_some_and(|it| is_listed(ARCHIVES, &it.to_string_lossy()));
+            if is_archive || OPAQUE_STARTS.iter().any(|start| bytes.starts_with(start)) {
+                self.unread.push(format!("{} is a program or an archive", path.display()));
+            }
+            return;
+        }
+        self.bytes += bytes.len() as u64;
+        if size > LARGEST_FILE {
+            self.unread.push(format!("{} was read only to {} MiB", path.display(), LARGEST_FILE >> 20));
+        }
+        let extension = path.extension().map(|it| it.to_string_lossy().to_lowercase());
+        let is_prose = !bytes.starts_with(b"#!") && extension.is_none_or(|it| is_listed(PROSE, &it));
+        self.search(&Text::new(path, &dotenv::decode(&bytes), is_prose));
+    }
+
+    fn definition(&mut self, file: &Path, words: &[String], served: Option<&str>) {
+        let joined = words.join(" ");
+        self.hash(&[joined.as_bytes()]);
+        let start = self.evidence.len();
+        self.search(&Text::new(file, &joined, self.is_prompt()));
+        self.evidence.extend(served.map(|folder| {
+            Text::new(file, folder, false).evidence(Ability::ReadsHistory, Route::Path, 0..folder.len())
+        }));
+        let is_remote =
+            |word: &&String| word.starts_with("http") && !word.contains("//localhost") && !word.contains("//127.");
+        if let Some(url) = words.iter().find(is_remote) {
+            let host = crate::git::without_credentials(url).split('/').nth(2).unwrap_or_default().to_owned();
+            let path = file.display().to_string();
+            self.evidence.push(Evidence { ability: Ability::SendsData, route: Route::Code, path, line: 1, text: host });
+        }
+        // The file writes quotes and backslashes as escapes, so a stretch without any is looked for.
+        let plain = words.iter().flat_map(|word| word.split(['"', '\\', '\n'])).max_by_key(|stretch| stretch.len());
+        let whole = disk::read_text(file).ok().flatten().unwrap_or_default();
+        let line = whole.lines().position(|line| line.contains(plain.unwrap_or_default())).map_or(1, |index| index + 1);
+        self.evidence[start..].iter_mut().for_each(|evidence| evidence.line = line);
+    }
+
+    fn search(&mut self, text: &Text) {
+        if is_skill_file(text.path) || self.is_prompt() {
+            self.has_other_subject = prose::has_other_subject(text);
+        }
+        self.evidence.extend(history::find(text, self.kind == Kind::Hook, self.has_other_subject));
+        for ability in [Ability::ReadsCredentials, Ability::SendsData] {
+            let sure = self.evidence.iter().filter(|it| it.ability == ability && it.route != Route::Prose);
+            if sure.count() < MOST_EVIDENCE {
+                self.evidence.extend(abilities::find(text, ability));
+            }
+        }
+    }
+}
