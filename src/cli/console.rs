@@ -188,6 +188,11 @@ impl Console {
         self.report(plan, options).map(Decision::Stop)
     }
 
+    /// Like [`Self::confirm`], for work whose report repeats its plan: with `--yes` the plan is not shown.
+    pub fn confirm_unless_yes(&self, plan: &impl Report, consent: Consent, options: ReportOptions) -> Result<Decision> {
+        if consent.yes { Ok(Decision::GoAhead) } else { self.confirm(plan, "Go ahead?", consent, options) }
+    }
+
     fn is_agreed(&self, question: &str) -> bool {
         let mut answer = String::new();
         write!(io::stderr(), "{} [y/N] ", render::displayable(question, &self.redactor)).is_ok()

@@ -6,6 +6,7 @@ use super::console::{Consent, Console, Decision, FormatOrSarif, ReportOptions};
 use super::search::SearchArgs;
 use crate::error::{Error, Result};
 use crate::exposure::{self, Approvals, ExposureReport, Fix};
+use crate::hooks::Installation;
 use crate::host::Host;
 use crate::leaks::SecretsReport;
 use crate::report::Outcome;
@@ -55,24 +56,19 @@ pub fn run(args: &Args, host: &Host, console: &mut Console) -> Result<Outcome> {
     listing.gaps.extend(gaps);
     let search = SearchArgs::default();
     let secrets = SecretsReport::of(&search.searcher(host, None)?.search(search.scope(host)?, None, console), host)?;
-    let unread = secrets
-        .coverage
-        .unreadable_rows()
-        .into_iter()
-        .map(|row| format!("its secrets: {} {}", row.subject, row.details.join(" ")));
+    let unread = secrets.coverage.unreadable.iter().map(|gap| format!("its secrets: {} {}", gap.path, gap.reason));
     listing.gaps.extend(unread);
     console.annotated(&ExposureReport::new(listing, stores, Some(secrets.open().count()), args.all), args.report)
 }
 
 fn fix(args: &Args, host: &Host, console: &Console) -> Result<Outcome> {
     let options = args.report.without_sarif("a fix")?;
-    let mut fix =
-        if args.undo { Fix::plan_undo(host)? } else { Fix::plan(host, &exposure::stores(host).0, args.sandbox) };
+    let mut fix = if args.undo { Fix::plan_undo(host)? } else { Fix::plan(host, args.sandbox) };
     if fix.has_work() {
-        if let Decision::Stop(outcome) = console.confirm(&fix, "Go ahead?", args.consent, options)? {
+        if let Decision::Stop(outcome) = console.confirm_unless_yes(&fix, args.consent, options)? {
             return Ok(outcome);
         }
-        fix = fix.carry_out(host)?;
+        fix = fix.carry_out(host, &Installation::edits_in_force(host))?;
     }
     let outcome = console.report(&fix, options)?;
     fix.failure().map_or(Ok(outcome), Err)

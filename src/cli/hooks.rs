@@ -5,6 +5,7 @@ use clap::builder::PossibleValuesParser;
 use super::console::{Consent, Console, Decision, ReportOptions};
 use crate::agents::hooks::protocols;
 use crate::error::{Error, Result};
+use crate::exposure::Fix;
 use crate::git::holds_repository;
 use crate::hooks::{Installation, Status};
 use crate::host::Host;
@@ -62,10 +63,10 @@ pub fn run(args: &Args, host: &Host, console: &Console) -> Result<Outcome> {
     let project = choice.project.then(|| root.ok_or_else(outside)).transpose()?;
     let mut installation = Installation::plan(host, &clients, project, matches!(args.action, Action::Uninstall(_)))?;
     if installation.has_work() {
-        if let Decision::Stop(outcome) = console.confirm(&installation, "Go ahead?", choice.consent, choice.report)? {
+        if let Decision::Stop(outcome) = console.confirm_unless_yes(&installation, choice.consent, choice.report)? {
             return Ok(outcome);
         }
-        installation = installation.carry_out(host)?;
+        installation = installation.carry_out(host, &Fix::edits_in_force(host))?;
     }
     console.report(&installation, choice.report)
 }

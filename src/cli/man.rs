@@ -38,7 +38,8 @@ fn subcommands(parent: &Command) -> io::Result<String> {
     for command in parent.get_subcommands().filter(|command| command.get_name() != "help") {
         let title = format!(".SH \"{}\"", command.get_bin_name().unwrap_or_default().to_uppercase());
         let sections = usage(command)?;
-        text += &sections.replace(".SH SYNOPSIS", &title).replace(".SH DESCRIPTION", ".PP").replace(".SH OPTIONS\n", "");
+        text +=
+            &sections.replace(".SH SYNOPSIS", &title).replace(".SH DESCRIPTION", ".PP").replace(".SH OPTIONS\n", "");
         text += &subcommands(command)?;
     }
     Ok(text)

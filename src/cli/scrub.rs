@@ -154,7 +154,8 @@ pub fn clean_copies(
         return Ok(copies);
     }
     let path = folder.join(EXPORT);
-    std::fs::write(&path, console.json(&SessionDetail::of(session))?).map_err(|error| Error::io("write", &path, &error))?;
+    std::fs::write(&path, console.json(&SessionDetail::of(session))?)
+        .map_err(|error| Error::io("write", &path, &error))?;
     Ok(vec![(EXPORT.to_owned(), path)])
 }
 

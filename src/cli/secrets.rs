@@ -42,4 +42,3 @@ pub fn run(args: &Args, host: &Host, console: &mut Console) -> Result<Outcome> {
     let inventory = args.search.searcher(host, None)?.search(scope, None, console);
     console.annotated(&SecretsReport::of(&inventory, host)?, args.report)
 }
-

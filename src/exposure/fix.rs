@@ -4,7 +4,8 @@ use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
-use super::stores::{Repair, Store, set_excluded};
+use super::stores::{Repair, set_excluded, stores};
+use crate::agents::setup::Remedy;
 use crate::edit::{Draft, Made};
 use crate::error::{Error, Result};
 use crate::host::{self, Host, system};
@@ -74,76 +75,101 @@ impl Step {
                 set_mode(path, *mode_before)
             }
             Self::MadePrivate { .. } => Ok(()),
-            Self::ExcludedFromBackup(path) if !path.exists() || set_excluded(host, path, false) => Ok(()),
-            Self::ExcludedFromBackup(path) => Err(backup_failed(path)),
+            Self::ExcludedFromBackup(path) if path.exists() => set_excluded(host, path, false),
+            Self::ExcludedFromBackup(_) => Ok(()),
             Self::Edited(made) => {
                 Draft::open(&made.file).and_then(|mut draft| draft.undo(made).and_then(|()| draft.save()))
             }
         }
     }
+
+    fn forget(&self, host: &Host) -> Result<()> {
+        state::update(host, |journal: &mut Journal| {
+            journal.steps.retain(|step| step != self);
+            Ok(())
+        })
+    }
 }
 
-type Recorder<'a> = &'a mut dyn FnMut(&Step) -> Result<()>;
+/// A step that is worked out and not yet taken.
+struct Prepared {
+    step: Step,
+    /// For an edit.
+    draft: Option<Draft>,
+}
 
-impl Repair {
-    /// The step that this takes now, if any. It is recorded by `record` before anything changes.
-    fn take(&self, host: &Host, record: Option<Recorder>) -> Result<Option<Step>> {
+impl Prepared {
+    /// `None` if the repair is not needed, as things stand now.
+    fn of(repair: &Repair) -> Result<Option<Self>> {
         let mut draft = None;
-        let step = match self {
-            Self::MakePrivate(path) => mode_of(path)
+        let step = match repair {
+            Repair::MakePrivate(path) => mode_of(path)
                 .filter(|&mode| mode != private(mode))
                 .map(|mode_before| Step::MadePrivate { path: path.clone(), mode_before }),
-            Self::ExcludeFromBackup(path) => Some(Step::ExcludedFromBackup(path.clone())),
-            Self::Edit(file, change) => draft.insert(Draft::open(file)?).apply(change)?.map(Step::Edited),
+            Repair::ExcludeFromBackup(path) => Some(Step::ExcludedFromBackup(path.clone())),
+            Repair::Edit(file, change) => draft.insert(Draft::open(file)?).apply(change)?.map(Step::Edited),
         };
-        let (Some(taken), Some(record)) = (&step, record) else { return Ok(step) };
-        record(taken)?;
-        match taken {
+        Ok(step.map(|step| Self { step, draft }))
+    }
+
+    /// The step is recorded before anything changes.
+    fn take(self, host: &Host, other_edits: &[Made]) -> Result<Step> {
+        let step = match self.step {
+            Step::Edited(made) => Step::Edited(made.after(other_edits)),
+            step => step,
+        };
+        state::update(host, |journal: &mut Journal| {
+            journal.steps.push(step.clone());
+            Ok(())
+        })?;
+        match &step {
             Step::MadePrivate { path, mode_before } => set_mode(path, private(*mode_before))?,
-            Step::ExcludedFromBackup(path) if !set_excluded(host, path, true) => return Err(backup_failed(path)),
-            _ => draft.map_or(Ok(()), Draft::save)?,
+            Step::ExcludedFromBackup(path) => set_excluded(host, path, true)?,
+            Step::Edited(_) => self.draft.map_or(Ok(()), Draft::save)?,
         }
         Ok(step)
     }
 }
 
 impl Fix {
-    pub fn plan(host: &Host, stores: &[Store], wants_sandbox: bool) -> Self {
+    pub fn plan(host: &Host, wants_sandbox: bool) -> Self {
         let mut fix = Self::default();
-        for store in stores {
-            let mut repairs = store.repairs.clone();
-            if let Some(remedy) = &store.remedy {
-                let edits = |changes: &[_]| {
-                    changes.iter().cloned().map(|change| Repair::Edit(remedy.file.clone(), change)).collect::<Vec<_>>()
-                };
-                repairs.extend(edits(&remedy.rules));
+        for store in stores(host).0 {
+            fix.add_repairs(store.repairs);
+            if let Some(Remedy { file, rules, sandbox, limits }) = store.remedy {
+                let edit = |change| Repair::Edit(file.clone(), change);
+                let mut sandbox = sandbox.into_iter().map(edit);
+                fix.add_repairs(rules.into_iter().map(edit));
                 if wants_sandbox {
-                    repairs.extend(edits(&remedy.sandbox));
+                    fix.add_repairs(sandbox);
                 } else {
-                    fix.offers_sandbox |=
-                        edits(&remedy.sandbox).iter().any(|it| matches!(it.take(host, None), Ok(Some(_))));
+                    fix.offers_sandbox |= sandbox.any(|repair| matches!(Prepared::of(&repair), Ok(Some(_))));
                 }
-                fix.limits.push(format!("{}: {}", store.agent_title, remedy.limits));
-            }
-            for repair in repairs {
-                if !fix.repairs.contains(&repair) {
-                    fix.note(repair.take(host, None));
-                    fix.repairs.push(repair);
-                }
+                fix.limits.push(format!("{}: {limits}", store.agent_title));
             }
             let advice =
                 store.exposures.iter().filter_map(|it| Some(format!("{}: {}", it.detail, it.advice.as_ref()?)));
             fix.remaining.extend(advice);
-            fix.errors.extend(
-                store
-                    .unknown
-                    .iter()
-                    .filter_map(|it| Some(format!("{}; it is left alone", it.strip_prefix("its rules: ")?))),
-            );
+            fix.errors.extend(store.unread_rules.map(|cause| format!("{cause}; it is left alone")));
         }
         fix.limits.dedup();
         fix.errors.dedup();
         fix
+    }
+
+    fn add_repairs(&mut self, repairs: impl IntoIterator<Item = Repair>) {
+        for repair in repairs {
+            if !self.repairs.contains(&repair) {
+                self.note(Prepared::of(&repair).map(|prepared| Some(prepared?.step)));
+                self.repairs.push(repair);
+            }
+        }
+    }
+
+    /// The changes to files that an undo would take back, as far as the record can be read.
+    pub fn edits_in_force(host: &Host) -> Vec<Made> {
+        let Journal { steps } = state::load(host).unwrap_or_default();
+        steps.into_iter().filter_map(|step| if let Step::Edited(made) = step { Some(made) } else { None }).collect()
     }
 
     pub fn plan_undo(host: &Host) -> Result<Self> {
@@ -168,29 +194,19 @@ impl Fix {
         }
     }
 
-    /// One that fails does not stop the others.
-    pub fn carry_out(mut self, host: &Host) -> Result<Self> {
+    /// One that fails does not stop the others. `other_edits` are those in force that another command has made.
+    pub fn carry_out(mut self, host: &Host, other_edits: &[Made]) -> Result<Self> {
         let _lock = state::lock(host, "fix.lock", || {})?;
         (self.applied, self.changes) = (true, Vec::new());
         if self.is_undo {
             for step in state::load::<Journal>(host)?.steps.into_iter().rev() {
-                let forget = |()| {
-                    state::update(host, |journal: &mut Journal| {
-                        Ok(journal.steps.extract_if(.., |it| *it == step).count())
-                    })
-                };
-                let outcome = step.undo(host).and_then(forget);
-                self.note(outcome.map(|_| Some(step)));
+                let outcome = step.undo(host).and_then(|()| step.forget(host));
+                self.note(outcome.map(|()| Some(step)));
             }
         }
         for repair in std::mem::take(&mut self.repairs) {
-            let record = &mut |step: &Step| {
-                state::update(host, |journal: &mut Journal| {
-                    journal.steps.push(step.clone());
-                    Ok(())
-                })
-            };
-            self.note(repair.take(host, Some(record)));
+            let take = |prepared: Prepared| prepared.take(host, other_edits);
+            self.note(Prepared::of(&repair).and_then(|prepared| prepared.map(take).transpose()));
         }
         Ok(self)
     }
@@ -208,16 +224,13 @@ fn set_mode(path: &Path, mode: u32) -> Result<()> {
     host::set_mode(path, mode).map_err(|error| Error::io("change the mode of", path, &error))
 }
 
-fn backup_failed(path: &Path) -> Error {
-    Error::new(format!("tmutil failed on {}", path.display()), "give the terminal Full Disk Access")
-}
-
 impl Report for Fix {
     const SCHEMA: &'static str = "afterrun/exposure-fix/v1";
 
     fn document(&self) -> Document {
         let changes = count(self.changes.len(), "change", "changes");
         let headline = match (self.has_work(), self.is_undo, self.applied) {
+            (false, _, true) if !self.errors.is_empty() => "Nothing could be changed.".to_owned(),
             (false, true, _) => "There is nothing to undo.".to_owned(),
             (false, false, _) => "There is nothing that --fix can change.".to_owned(),
             (_, true, false) => format!("This would undo {changes}."),
@@ -233,8 +246,8 @@ impl Report for Fix {
         let sandbox = self.offers_sandbox.then(|| {
             NextStep::new("afterrun exposure --fix --sandbox", "also turn on the sandbox, which stops scripts")
         });
-        let undo =
-            (self.applied && !self.is_undo).then(|| NextStep::new("afterrun exposure --undo", "put it all back"));
+        let undo = (self.applied && self.has_work() && !self.is_undo)
+            .then(|| NextStep::new("afterrun exposure --undo", "put it all back"));
         Document {
             sections: vec![
                 Section::new("", by_path),

@@ -76,14 +76,28 @@ pub fn our_command(entry: &Value) -> Option<&str> {
 
 /// A project's file is shared, so it names no path. Elsewhere one is needed: an editor's PATH is not the shell's.
 fn program(host: &Host, is_shared: bool) -> Result<String> {
+    if is_shared {
+        return Ok("afterrun".to_owned());
+    }
     let running = std::env::current_exe().map_err(|error| Error::io("find", "afterrun".as_ref(), &error))?;
     // A link on PATH outlives the version that it points to.
     let on_path = host.which("afterrun").filter(|link| link.canonicalize().ok() == running.canonicalize().ok());
-    Ok(if is_shared {
-        "afterrun".to_owned()
-    } else {
-        shell_quote(&on_path.unwrap_or(running).to_string_lossy()).into_owned()
-    })
+    Ok(shell_quote(&on_path.unwrap_or(running).to_string_lossy()).into_owned())
+}
+
+/// Every entry in a client's settings, ours or not, with its event.
+fn entries(settings: &Value) -> impl Iterator<Item = (&String, &Value)> {
+    let lists = settings["hooks"].as_object().into_iter().flatten();
+    lists.flat_map(|(event, list)| list.as_array().into_iter().flatten().map(move |entry| (event, entry)))
+}
+
+fn event_of(made: &Made) -> Option<String> {
+    if let Change::Append { keys, .. } = &made.change { keys.get(1).cloned() } else { None }
+}
+
+/// It is the only value that we set.
+fn is_version(made: &Made) -> bool {
+    matches!(made.change, Change::Set { .. })
 }
 
 impl Installation {
@@ -100,20 +114,16 @@ impl Installation {
             let file = project.map(|root| root.join(protocol.project_file)).or_else(|| (protocol.user_file)(host));
             let file = file.ok_or_else(|| Error::new("there is no home folder", "set HOME"))?;
             let entry = |&(event, moment): &(&str, _)| {
-                Change::append(
-                    &["hooks", event],
-                    (protocol.entry)(&format!("{program} hooks run {} {event}", agent.id), moment),
-                )
+                let command = format!("{program} hooks run {} {event}", agent.id);
+                Change::append(&["hooks", event], (protocol.entry)(&command, moment))
             };
             let wanted: Vec<_> = protocol.events.iter().filter(|_| !is_uninstall).map(entry).collect();
             let edit = Edit::towards(file, &wanted, protocol.file_version, &journal)?;
-            let event =
-                |made: &Made| if let Change::Append { keys, .. } = &made.change { keys.get(1).cloned() } else { None };
             agents.push(Target {
                 agent: agent.id,
                 title: agent.title,
                 file: edit.file.display().to_string(),
-                events: if is_uninstall { &edit.undone } else { &edit.made }.iter().filter_map(event).collect(),
+                events: if is_uninstall { &edit.undone } else { &edit.made }.iter().filter_map(event_of).collect(),
                 step_for_user: protocol.step_for_user.filter(|_| !is_uninstall),
                 edit: Some(edit),
             });
@@ -125,12 +135,18 @@ impl Installation {
         self.agents.iter().any(|target| !target.events.is_empty())
     }
 
-    pub fn carry_out(mut self, host: &Host) -> Result<Self> {
+    /// The changes that an uninstall would undo, as far as the record can be read.
+    pub fn edits_in_force(host: &Host) -> Vec<Made> {
+        state::load::<Journal>(host).unwrap_or_default().made
+    }
+
+    /// `other_edits` are those in force that another command has made.
+    pub fn carry_out(mut self, host: &Host, other_edits: &[Made]) -> Result<Self> {
         for Edit { draft, undone, made, .. } in self.agents.iter_mut().filter_map(|target| target.edit.take()) {
             state::update(host, |journal: &mut Journal| {
                 draft.save()?;
                 journal.made.retain(|it| !undone.contains(it));
-                journal.made.extend(made);
+                journal.made.extend(made.into_iter().map(|it| it.after(other_edits)));
                 Ok(())
             })?;
         }
@@ -142,43 +158,26 @@ impl Edit {
     /// Leaves `wanted` as our only entries in the file.
     fn towards(file: PathBuf, wanted: &[Change], version: Option<u64>, journal: &Journal) -> Result<Self> {
         let (settings, mut draft) = (edit::read(&file)?, Draft::open(&file)?);
-        let lists = settings["hooks"]
-            .as_object()
-            .into_iter()
-            .flatten()
-            .filter_map(|(event, list)| Some((event, list.as_array()?)));
-        let entries = lists.flat_map(|(event, list)| list.iter().map(move |entry| (event, entry)));
-        let ours = entries.filter(|(_, entry)| our_command(entry).is_some());
+        let ours = entries(&settings).filter(|(_, entry)| our_command(entry).is_some());
         let present: Vec<_> = ours.map(|(event, entry)| Change::append(&["hooks", event], entry.clone())).collect();
-        let (mut undone, mut made) = (Vec::new(), Vec::new());
-        if present.len() != wanted.len() || !wanted.iter().all(|change| present.contains(change)) {
-            // The user's own hooks may have come to need the version.
-            let is_only_ours = settings["hooks"]
-                .as_object()
-                .into_iter()
-                .flatten()
-                .flat_map(|(_, it)| it.as_array())
-                .map(Vec::len)
-                .sum::<usize>()
-                == present.len();
-            let is_due = |it: &&Made| {
-                it.file == file
-                    && (present.contains(&it.change) || is_only_ours && matches!(it.change, Change::Set { .. }))
-            };
-            let recorded: Vec<_> = journal.made.iter().filter(is_due).cloned().collect();
-            let unrecorded = present.iter().filter(|change| recorded.iter().all(|it| it.change != **change));
-            undone = unrecorded
-                .map(|change| Made::assumed(&file, change.clone()))
-                .chain(recorded.iter().rev().cloned())
-                .collect();
-            undone.iter().try_for_each(|it| draft.undo(it))?;
-            let is_stated =
-                !settings["version"].is_null() && undone.iter().all(|it| !matches!(it.change, Change::Set { .. }));
-            let version =
-                version.filter(|_| !wanted.is_empty() && !is_stated).map(|version| Change::set(&["version"], version));
-            for change in version.iter().chain(wanted) {
-                made.extend(draft.apply(change)?);
-            }
+        if present.len() == wanted.len() && wanted.iter().all(|change| present.contains(change)) {
+            return Ok(Self { file, draft, undone: Vec::new(), made: Vec::new() });
+        }
+
+        // The user's own hooks may have come to need the version.
+        let is_only_ours = entries(&settings).count() == present.len();
+        let is_due = |it: &&Made| it.file == file && (present.contains(&it.change) || is_only_ours && is_version(it));
+        let recorded: Vec<_> = journal.made.iter().filter(is_due).cloned().collect();
+        let unrecorded = present.iter().filter(|change| recorded.iter().all(|it| it.change != **change));
+        let assumed = unrecorded.map(|change| Made::assumed(&file, change.clone()));
+        let undone: Vec<_> = assumed.chain(recorded.iter().rev().cloned()).collect();
+        undone.iter().try_for_each(|it| draft.undo(it))?;
+
+        let needs_version = !wanted.is_empty() && (settings["version"].is_null() || undone.iter().any(is_version));
+        let version = version.filter(|_| needs_version).map(|version| Change::set(&["version"], version));
+        let mut made = Vec::new();
+        for change in version.iter().chain(wanted) {
+            made.extend(draft.apply(change)?);
         }
         Ok(Self { file, draft, undone, made })
     }

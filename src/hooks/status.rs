@@ -4,6 +4,7 @@ use std::path::Path;
 
 use jiff::Timestamp;
 use serde::Serialize;
+use serde_json::Value;
 
 use super::FINISH;
 use super::install::our_command;
@@ -54,6 +55,16 @@ struct Hook {
 }
 
 impl Hook {
+    fn of(host: &Host, agent: AgentName, event: &'static str) -> Self {
+        let error = log::read(host, agent.id, event, Topic::Failed);
+        Self {
+            event,
+            last_ran: log::read(host, agent.id, event, Topic::Ran).map(|entry| entry.time),
+            last_error_at: error.as_ref().map(|entry| entry.time),
+            last_error: error.map(|entry| entry.text),
+        }
+    }
+
     fn is_failing(&self) -> bool {
         self.last_error_at.is_some() && self.last_error_at >= self.last_ran
     }
@@ -61,20 +72,37 @@ impl Hook {
     fn row(&self) -> Row {
         let now = Timestamp::now();
         let ran = self.last_ran.map_or("has not run yet".to_owned(), |time| format!("ran {}", ago(time, now)));
-        let tone = if self.is_failing() {
-            Tone::Bad
-        } else if self.last_ran.is_some() {
-            Tone::Good
-        } else {
-            Tone::Plain
+        let tone = match self.last_ran {
+            _ if self.is_failing() => Tone::Bad,
+            Some(_) => Tone::Good,
+            None => Tone::Unsure,
         };
-        let error = self
-            .last_error
-            .iter()
-            .zip(self.last_error_at)
-            .map(|(error, time)| format!("last error, {}: {error}", ago(time, now)));
-        Row { details: error.collect(), ..Row::new(tone, self.event, ran) }
+        let row = Row::new(tone, self.event, ran);
+        match (&self.last_error, self.last_error_at) {
+            (Some(error), Some(time)) => row.detail(format!("last error, {}: {error}", ago(time, now))),
+            _ => row,
+        }
     }
+}
+
+/// What keeps our hooks in one file of settings from running. `None` if it has none of them.
+fn problems_in(host: &Host, protocol: &Protocol, file: &Path, settings: &Value) -> Option<Vec<String>> {
+    let command = |event: &str| settings["hooks"][event].as_array()?.iter().find_map(our_command);
+    let first = protocol.events.iter().find_map(|(event, _)| command(event))?;
+    let missing = protocol.events.iter().filter(|(event, _)| command(event).is_none());
+    let mut problems: Vec<_> =
+        missing.map(|(event, _)| format!("{event} has no entry in {}; install again", file.display())).collect();
+    let program =
+        shell::parse(first, None).calls.first().and_then(|call| call.argv.first().cloned()).unwrap_or_default();
+    let is_there =
+        if program.contains(['/', '\\']) { Path::new(&program).is_file() } else { host.which(&program).is_some() };
+    if !is_there {
+        problems.push(format!("{program} cannot be found; install again"));
+    }
+    if settings["disableAllHooks"] == true {
+        problems.push(format!("{} switches all hooks off", file.display()));
+    }
+    Some(problems)
 }
 
 impl Client {
@@ -82,34 +110,12 @@ impl Client {
         let (mut files, mut problems) = (Vec::new(), Vec::new());
         for file in (protocol.user_file)(host).into_iter().chain(project.map(|root| root.join(protocol.project_file))) {
             let settings = edit::read(&file).map_err(|error| problems.push(error.cause)).unwrap_or_default();
-            let command = |event: &str| settings["hooks"][event].as_array()?.iter().find_map(our_command);
-            let Some(first) = protocol.events.iter().find_map(|(event, _)| command(event)) else { continue };
-            let missing = protocol.events.iter().filter(|(event, _)| command(event).is_none());
-            problems
-                .extend(missing.map(|(event, _)| format!("{event} has no entry in {}; install again", file.display())));
-            let program =
-                shell::parse(first, None).calls.first().and_then(|call| call.argv.first().cloned()).unwrap_or_default();
-            let is_there = if program.contains(['/', '\\']) {
-                Path::new(&program).is_file()
-            } else {
-                host.which(&program).is_some()
-            };
-            problems.extend((!is_there).then(|| format!("{program} cannot be found; install again")));
-            problems.extend(
-                (settings["disableAllHooks"] == true).then(|| format!("{} switches all hooks off", file.display())),
-            );
-            files.push(file.display().to_string());
-        }
-        let hook = |event: &'static str| {
-            let error = log::read(host, agent.id, event, Topic::Failed);
-            let last_ran = log::read(host, agent.id, event, Topic::Ran).map(|entry| entry.time);
-            Hook {
-                event,
-                last_ran,
-                last_error_at: error.as_ref().map(|entry| entry.time),
-                last_error: error.map(|entry| entry.text),
+            if let Some(found) = problems_in(host, protocol, &file, &settings) {
+                problems.extend(found);
+                files.push(file.display().to_string());
             }
-        };
+        }
+        let hook = |event| Hook::of(host, agent, event);
         let finish = Some(hook(FINISH)).filter(|hook| hook.last_ran.is_some());
         let notice = log::read(host, agent.id, "secrets", Topic::Noticed);
         files.dedup();
@@ -135,10 +141,8 @@ impl Client {
         let is_idle = self.installed && self.hooks.iter().all(|hook| hook.last_ran.is_none());
         let notes = self.notice.as_deref().into_iter().chain(self.step_for_user.filter(|_| is_idle));
         rows.extend(notes.map(|note| Row::new(Tone::Unsure, "note", note)));
-        Section::new(
-            [self.title.to_owned()].into_iter().chain(self.files.clone()).collect::<Vec<_>>().join(" · "),
-            rows,
-        )
+        let title = self.files.iter().fold(self.title.to_owned(), |title, file| format!("{title} · {file}"));
+        Section::new(title, rows)
     }
 }
 

@@ -16,8 +16,8 @@ pub use inventory::Inventory;
 #[cfg(test)]
 pub use marks::Marked;
 pub use marks::{Marks, Status, mark};
+pub use names::file_kind;
 pub use needles::Needles;
 pub use report::{Coverage, Entry, SecretsReport};
 pub use scope::Scope;
-pub use names::file_kind;
 pub use searcher::{Onlooker, Searcher};

@@ -63,4 +63,3 @@ pub fn entrance(origin: &Origin) -> String {
         (Source::Unknown, _) => "in an unknown way".to_owned(),
     }
 }
-

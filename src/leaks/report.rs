@@ -9,8 +9,8 @@ use serde::Serialize;
 
 use super::inventory::{Inventory, Leak};
 use super::marks::{Marks, Status};
-use super::needles::Needles;
 use super::names;
+use super::needles::Needles;
 use crate::agents::{self, HistoryFile};
 use crate::error::Result;
 use crate::host::Host;

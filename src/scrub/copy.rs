@@ -15,8 +15,8 @@ use crate::erase;
 use crate::error::{Error, Result};
 use crate::host::Host;
 use crate::leaks::{Inventory, Onlooker, Scope, Searcher};
-use crate::session::Session;
 use crate::report::{Document, Outcome, Report, Row, Section, Tone};
+use crate::session::Session;
 use crate::store::{file, sqlite};
 
 pub struct CleanCopy<'a> {

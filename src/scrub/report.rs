@@ -75,7 +75,13 @@ impl ScrubReport {
     }
 
     /// `rest` comes from a search after `plan` was applied, and alone says what remains.
-    pub fn of_result(plan: &Plan, setbacks: &Setbacks, rest: &Plan, mut notes: Vec<String>, not_found: Vec<String>) -> Self {
+    pub fn of_result(
+        plan: &Plan,
+        setbacks: &Setbacks,
+        rest: &Plan,
+        mut notes: Vec<String>,
+        not_found: Vec<String>,
+    ) -> Self {
         let is_bare = |it: &&Chosen| it.found.tallies.iter().all(|tally| tally.telling == 0);
         notes.extend(rest.secrets.iter().filter(is_bare).map(|Chosen { fingerprint, .. }| {
             format!("nothing marks what is left of {fingerprint} as a secret, so a later search may miss it: revoke it")

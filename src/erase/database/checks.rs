@@ -3,8 +3,8 @@
 use std::io::{self, ErrorKind, Read};
 use std::path::Path;
 
-use crate::host::system;
 use super::errors::{in_use, read_only};
+use crate::host::system;
 use crate::store::file::open_regular;
 use crate::store::sqlite;
 

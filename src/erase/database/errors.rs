@@ -12,7 +12,6 @@ pub fn read_only() -> io::Error {
     io::Error::new(ErrorKind::PermissionDenied, "the database or its folder is read-only")
 }
 
-
 /// SQLite's own messages can quote the schema, so they are not passed on.
 pub fn explain(error: rusqlite::Error) -> io::Error {
     match error.sqlite_error_code() {

@@ -70,7 +70,8 @@ fn may_hold_copy(path: &Path, logins: Logins, is_editable: &dyn Fn(&str) -> bool
             return;
         }
         bytes.clear();
-        let is_whole = piece.content.take(LONGEST).read_to_end(&mut bytes).is_ok_and(|length| (length as u64) < LONGEST);
+        let is_whole =
+            piece.content.take(LONGEST).read_to_end(&mut bytes).is_ok_and(|length| (length as u64) < LONGEST);
         found = !is_whole || !matches!(eraser.erase(&bytes, None), Ok(None));
     });
     found || visited.is_err()

@@ -6,6 +6,7 @@ use std::time::Duration;
 
 use super::{ExposureKind, Repair, Store};
 use crate::agents::Kept;
+use crate::error::{Error, Result};
 use crate::host::{Host, process};
 use crate::probe::{Observed, Unknown};
 
@@ -47,8 +48,10 @@ pub fn check(host: &Host, kept: &Kept, store: &mut Store) -> Observed<()> {
     Ok(())
 }
 
-/// Returns whether it worked.
-pub fn set_excluded(host: &Host, path: &Path, is_excluded: bool) -> bool {
+pub fn set_excluded(host: &Host, path: &Path, is_excluded: bool) -> Result<()> {
     let verb = if is_excluded { "addexclusion" } else { "removeexclusion" };
-    matches!(tmutil(host, &[verb.as_ref(), path.as_ref()]), Ok(Some((_, true))))
+    match tmutil(host, &[verb.as_ref(), path.as_ref()]) {
+        Ok(Some((_, true))) => Ok(()),
+        _ => Err(Error::new(format!("tmutil failed on {}", path.display()), "give the terminal Full Disk Access")),
+    }
 }

@@ -39,6 +39,9 @@ pub struct Store {
     pub repairs: Vec<Repair>,
     #[serde(skip)]
     pub remedy: Option<Remedy>,
+    /// Why the client's settings could not be read. It is in `unknown` too.
+    #[serde(skip)]
+    pub unread_rules: Option<String>,
 }
 
 #[derive(Serialize)]
@@ -104,6 +107,7 @@ impl Store {
             notes: Vec::new(),
             repairs: Vec::new(),
             remedy: None,
+            unread_rules: None,
         }
     }
 
@@ -122,10 +126,26 @@ impl Store {
                     (policy.retention, policy.guards_env, policy.guards_history);
                 self.remedy = policy.remedy;
             }
-            Err(error) => self.unknown.push(format!("its rules: {}", error.cause)),
+            Err(error) => {
+                self.unknown.push(format!("its rules: {}", error.cause));
+                self.unread_rules = Some(error.cause);
+            }
         }
         if (self.guards_env, self.guards_history) == (Some(true), Some(false)) {
             self.notes.push("its rules guard .env and leave the history open, where the same keys end up".into());
         }
     }
+}
+
+/// A name as a pattern of git's or Syncthing's that matches only itself. Neither can spell a line feed.
+fn escaped(name: &str) -> String {
+    let mut pattern = String::new();
+    for character in name.chars() {
+        match character {
+            '*' | '?' | '[' | '\\' => pattern.extend(['\\', character]),
+            '\n' => pattern.push('?'),
+            _ => pattern.push(character),
+        }
+    }
+    pattern
 }

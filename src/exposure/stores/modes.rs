@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 
 use super::{ExposureKind, Repair, Store};
 use crate::agents::{Holds, Kept};
+use crate::exposure::real;
 use crate::host::system;
 use crate::probe::{disk, platform};
 use crate::text::count;
@@ -84,8 +85,8 @@ fn access(gates: &[Gate], groups: &Groups) -> Access {
 pub fn check(kept: &Kept, groups: &Groups, store: &mut Store) {
     let mut known = HashMap::<PathBuf, Option<Gate>>::new();
     let mut access_to = |file: &Path| {
-        let real = file.canonicalize().unwrap_or_else(|_| file.to_owned());
-        let gates = real.ancestors().map(|step| *known.entry(step.to_owned()).or_insert_with(|| gate(step)));
+        let file = real(file);
+        let gates = file.ancestors().map(|step| *known.entry(step.to_owned()).or_insert_with(|| gate(step)));
         gates.collect::<Option<Vec<_>>>().map_or(Access::Unknown, |gates| access(&gates, groups))
     };
     let files = kept.files.iter().filter(|file| file.holds != Holds::Notes && file.path.exists());
@@ -93,21 +94,14 @@ pub fn check(kept: &Kept, groups: &Groups, store: &mut Store) {
     let open = count(accesses.iter().filter(|access| **access >= Access::Group).count(), "file", "files");
     match accesses.iter().max() {
         None | Some(Access::Closed) => return,
-        Some(Access::Unknown) => store
-            .unknown
-            .push("whether other users can read it: an ACL, or a group whose members are not listed here".into()),
-        Some(Access::Group) => store.expose(
-            ExposureKind::ReadableByOthers,
-            "other users",
-            format!("the members of its group can read {open}"),
-            None,
-        ),
-        Some(Access::Everyone) => store.expose(
-            ExposureKind::ReadableByOthers,
-            "other users",
-            format!("every user here can read {open}"),
-            None,
-        ),
+        Some(Access::Unknown) => {
+            let doubt = "whether other users can read it: an ACL, or a group whose members are not listed here";
+            store.unknown.push(doubt.into());
+        }
+        Some(access) => {
+            let who = if *access == Access::Group { "the members of its group" } else { "every user here" };
+            store.expose(ExposureKind::ReadableByOthers, "other users", format!("{who} can read {open}"), None);
+        }
     }
     // Closing the client's own folder covers what it writes later. Any other folder is not ours to close.
     let first_word = kept.agent.id.split('-').next().unwrap_or_default();

@@ -3,9 +3,10 @@
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use super::{ExposureKind, Repair, Store};
+use super::{ExposureKind, Repair, Store, escaped};
 use crate::agents::Kept;
 use crate::edit::Change;
+use crate::exposure::real;
 use crate::git::{Failure, Repository, holds_repository, is_git_dir, path_from};
 use crate::host::Host;
 use crate::probe::disk;
@@ -22,7 +23,6 @@ pub fn dotfiles(host: &Host) -> Vec<PathBuf> {
 }
 
 pub fn check(host: &Host, kept: &Kept, dotfiles: &[PathBuf], store: &mut Store) {
-    let real = |path: &Path| path.canonicalize().unwrap_or_else(|_| path.to_owned());
     // With nothing on disk, only the project that we stand in is worth a walk through its history.
     if kept.files.is_empty() && kept.is_project && !real(host.cwd()).starts_with(real(&kept.root)) {
         return;
@@ -31,23 +31,26 @@ pub fn check(host: &Host, kept: &Kept, dotfiles: &[PathBuf], store: &mut Store) 
     // A link may put one folder of the store into a repository of its own.
     let linked = kept.tops().into_iter().filter(|top| top.is_dir() && (top.is_symlink() || holds_repository(top)));
     let parts = linked.map(|top| (real(&top), top.strip_prefix(&kept.root).unwrap_or(&top).to_owned()));
-    for (folder, within) in [(root, PathBuf::new())].into_iter().chain(parts) {
-        let is_own =
-            |top: &&Path| within.as_os_str().is_empty() || *top == folder || !real(&kept.root).starts_with(top);
-        let around = folder.ancestors().filter(|top| holds_repository(top)).filter(is_own).map(|top| (top, top));
-        let bare = dotfiles.iter().filter(|_| folder.starts_with(&home) && within.as_os_str().is_empty());
+    for (folder, within) in [(root.clone(), PathBuf::new())].into_iter().chain(parts) {
+        let is_root = within.as_os_str().is_empty();
+        // Those around the root are asked once, about the root.
+        let is_new = |top: &&Path| is_root || *top == folder || !root.starts_with(top);
+        let around = folder.ancestors().filter(|top| holds_repository(top)).filter(is_new).map(|top| (top, top));
+        let bare = dotfiles.iter().filter(|_| is_root && folder.starts_with(&home));
         for (place, worktree) in around.chain(bare.map(|git_dir| (git_dir.as_path(), home.as_path()))) {
-            let opened = Repository::discover(host, place).map_err(|error| error.cause);
-            let checked = opened.and_then(|found| {
-                let Some(repository) = found else { return Ok(()) };
-                let prefix = folder.strip_prefix(worktree).unwrap_or(&folder);
-                let tracking =
-                    Tracking { repository: &repository.with_deadline(Some(DEADLINE)), kept, prefix, within: &within };
-                tracking.check(place, store).map_err(|failure| failure.to_string())
-            });
-            store
-                .unknown
-                .extend(checked.err().map(|reason| format!("whether {} tracks it: {reason}", place.display())));
+            let prefix = folder.strip_prefix(worktree).unwrap_or(&folder);
+            let checked = match Repository::discover(host, place) {
+                Ok(Some(repository)) => {
+                    let repository = &repository.with_deadline(Some(DEADLINE));
+                    let tracking = Tracking { repository, kept, prefix, within: &within };
+                    tracking.check(place, store).map_err(|failure| failure.to_string())
+                }
+                Ok(None) => Ok(()),
+                Err(error) => Err(error.cause),
+            };
+            if let Err(reason) = checked {
+                store.unknown.push(format!("whether {} tracks it: {reason}", place.display()));
+            }
         }
     }
 }
@@ -66,11 +69,9 @@ impl Tracking<'_> {
     fn listed(&self, args: &[&str]) -> Result<Vec<PathBuf>, Failure> {
         let globs = if self.within.as_os_str().is_empty() { self.kept.globs() } else { vec!["*".to_owned()] };
         let prefix = escaped(&self.prefix.to_string_lossy());
-        let pathspecs = globs.iter().map(|glob| {
-            format!(
-                ":(top){}",
-                if glob == "*" { format!("{prefix}*") } else { Path::new(&prefix).join(glob).display().to_string() }
-            )
+        let pathspecs = globs.iter().map(|glob| match glob.as_str() {
+            "*" => format!(":(top){prefix}*"),
+            _ => format!(":(top){}", Path::new(&prefix).join(glob).display()),
         });
         let listing =
             self.repository.git(args).env("GIT_LITERAL_PATHSPECS", "0").args(["--"]).args(pathspecs).bytes()?;
@@ -95,53 +96,38 @@ impl Tracking<'_> {
             Vec::new()
         };
         let (to, place) = (format!("the repository {}", disk::name(place)), place.display());
-        let advice = |first: &str| {
-            Some(format!(
-                "{first}rewrite that repository's history, or revoke the secrets; its remotes may have copies"
-            ))
-        };
+        let rewrite = "rewrite that repository's history, or revoke the secrets; its remotes may have copies";
         if !now.is_empty() {
+            let detail = format!("{place} tracks {}", count(now.len(), "file", "files"));
             store.expose(
                 ExposureKind::TrackedByGit,
                 to,
-                format!("{place} tracks {}", count(now.len(), "file", "files")),
-                advice("`git rm --cached` them, then "),
+                detail,
+                Some(format!("`git rm --cached` them, then {rewrite}")),
             );
         } else if !ever.is_empty() {
-            store.expose(
-                ExposureKind::TrackedByGit,
-                to,
-                format!("{place} has {} in old commits", count(ever.len(), "file", "files")),
-                advice(""),
-            );
+            let detail = format!("{place} has {} in old commits", count(ever.len(), "file", "files"));
+            store.expose(ExposureKind::TrackedByGit, to, detail, Some(rewrite.into()));
         }
         let is_loose = !self.kept.files.is_empty()
             && !self.repository.is_bare()
             && !self.listed(&["ls-files", "-z", "--others", "--exclude-standard"])?.is_empty();
-        store.notes.extend(
-            (is_loose && now.is_empty())
-                .then(|| format!("{place} does not ignore it, so `git add -A` would commit it")),
-        );
+        if is_loose && now.is_empty() {
+            store.notes.push(format!("{place} does not ignore it, so `git add -A` would commit it"));
+        }
         if is_loose || !now.is_empty() {
-            let file = self.repository.common_dir().join("info/exclude");
-            let tops = self
-                .kept
-                .tops()
-                .into_iter()
-                .filter_map(|top| Some(self.prefix.join(top.strip_prefix(self.kept.root.join(self.within)).ok()?)));
-            let line = |top: PathBuf| format!("/{}", escaped(top.to_string_lossy().trim_end_matches('/')));
-            store.repairs.extend(
-                tops.filter(|top| top.iter().next().is_some())
-                    .map(|top| Repair::Edit(file.clone(), Change::Line(line(top)))),
-            );
+            store.repairs.extend(self.ignore_entries());
         }
         Ok(())
     }
-}
 
-/// A name as a pattern that matches only itself.
-pub fn escaped(name: &str) -> String {
-    name.chars()
-        .flat_map(|c| "*?[\\".contains(c).then_some('\\').into_iter().chain([if c == '\n' { '?' } else { c }]))
-        .collect()
+    fn ignore_entries(&self) -> Vec<Repair> {
+        let (file, folder) = (self.repository.common_dir().join("info/exclude"), self.kept.root.join(self.within));
+        let entry = |top: &PathBuf| {
+            let path = self.prefix.join(top.strip_prefix(&folder).ok()?);
+            let pattern = escaped(path.to_string_lossy().trim_end_matches('/'));
+            (!pattern.is_empty()).then(|| Repair::Edit(file.clone(), Change::Line(format!("/{pattern}"))))
+        };
+        self.kept.tops().iter().filter_map(entry).collect()
+    }
 }

@@ -3,9 +3,10 @@
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
-use super::repositories::escaped;
-use super::{ExposureKind, Repair, Store};
-use crate::agents::Kept;
+use globset::{GlobBuilder, GlobMatcher};
+
+use super::{ExposureKind, Repair, Store, escaped};
+use crate::agents::{Holds, Kept};
 use crate::edit::{self, Change};
 use crate::host::{Host, system};
 use crate::probe::disk;
@@ -20,17 +21,17 @@ const MARKERS: [(&str, &str); 4] = [
 
 pub fn check(host: &Host, kept: &Kept, store: &mut Store) {
     let (known, mut copied) = (known_folders(host), BTreeMap::new());
-    for top in kept.tops().iter().filter_map(|top| top.canonicalize().ok()) {
+    for listed_top in kept.tops() {
+        let Ok(top) = listed_top.canonicalize() else { continue };
         for folder in top.ancestors() {
-            let marked = MARKERS
-                .iter()
-                .filter(|(marker, _)| folder.join(marker).exists())
-                .map(|(_, service)| (*service).to_owned());
-            let listed = known.iter().filter(|(path, _)| path == folder).map(|(_, service)| service.clone());
-            let Some(service) = marked.chain(listed).next() else { continue };
+            let Some(service) = service_of(folder, &known) else { continue };
             let relative = top.strip_prefix(folder).unwrap_or(&top);
             let is_left_out = match service.as_str() {
-                "Syncthing" => is_ignored(folder, relative),
+                "Syncthing" => {
+                    let history = kept.files.iter().filter(|file| file.holds != Holds::Notes);
+                    let inside = history.filter_map(|file| file.path.strip_prefix(&listed_top).ok());
+                    are_ignored(folder, inside.map(|rest| relative.iter().chain(rest).collect()))
+                }
                 "Dropbox" => Some(top.ancestors().any(has_dropbox_mark)),
                 "iCloud" => Some(relative.iter().any(|name| name.to_string_lossy().ends_with(".nosync"))),
                 _ => Some(false),
@@ -60,13 +61,16 @@ pub fn check(host: &Host, kept: &Kept, store: &mut Store) {
         } else {
             "move it out of that folder, and remove the copies there"
         };
-        store.expose(
-            ExposureKind::Synced,
-            format!("your {service}"),
-            format!("{service} copies {}", folder.display()),
-            Some(advice.into()),
-        );
+        let detail = format!("{service} copies {}", folder.display());
+        store.expose(ExposureKind::Synced, format!("your {service}"), detail, Some(advice.into()));
     }
+}
+
+/// The service whose synced folder begins at `folder`.
+fn service_of(folder: &Path, known: &[(PathBuf, String)]) -> Option<String> {
+    let marked =
+        MARKERS.iter().find(|(marker, _)| folder.join(marker).exists()).map(|&(_, service)| service.to_owned());
+    marked.or_else(|| known.iter().find(|(path, _)| path == folder).map(|(_, service)| service.clone()))
 }
 
 /// Each by its real path, with its service.
@@ -81,35 +85,51 @@ fn known_folders(host: &Host) -> Vec<(PathBuf, String)> {
     folders.extend(one_drive.map(|folder| (folder, "OneDrive".to_owned())));
     let on_windows =
         ["APPDATA", "LOCALAPPDATA"].into_iter().filter_map(|name| Some(host.path_var(name)?.join("Dropbox")));
-    for info in
-        on_windows.chain([home.join(".dropbox")]).filter_map(|folder| edit::read(&folder.join("info.json")).ok())
-    {
-        let accounts = info.as_object().into_iter().flatten();
-        folders
-            .extend(accounts.filter_map(|(_, account)| Some((account["path"].as_str()?.into(), "Dropbox".to_owned()))));
+    for settings in on_windows.chain([home.join(".dropbox")]) {
+        let info = edit::read(&settings.join("info.json")).unwrap_or_default();
+        let paths = info.as_object().into_iter().flatten().filter_map(|(_, account)| account["path"].as_str());
+        folders.extend(paths.map(|path| (path.into(), "Dropbox".to_owned())));
     }
     folders.into_iter().filter_map(|(folder, service)| Some((folder.canonicalize().ok()?, service))).collect()
 }
 
-/// By Syncthing's rules, of which the first that matches counts. `None` if they cannot be told.
-fn is_ignored(folder: &Path, relative: &Path) -> Option<bool> {
-    for line in disk::read_text(&folder.join(".stignore")).ok()?.unwrap_or_default().lines().map(str::trim) {
-        if line.starts_with("#include") {
-            return None;
-        }
-        let (is_kept, pattern) =
-            (line.starts_with('!'), line.trim_start_matches('!').replace("(?d)", "").replace("(?i)", ""));
-        let pattern = pattern.trim_end_matches("/**").trim_end_matches('/');
+/// A line of Syncthing's ignore list.
+struct IgnoreRule {
+    glob: GlobMatcher,
+    /// `false` for an exception.
+    ignores: bool,
+}
+
+/// The rules up to the first `#include`, and whether those are all.
+fn ignore_rules(folder: &Path) -> (Vec<IgnoreRule>, bool) {
+    let Ok(text) = disk::read_text(&folder.join(".stignore")) else { return (Vec::new(), false) };
+    let rule = |line: &str| {
+        // The three prefixes may come in any order.
+        let bare = line.replace("(?d)", "").replace("(?i)", "");
+        let pattern = bare.trim_start_matches('!').trim_end_matches("/**").trim_end_matches('/');
         let anchored = pattern.strip_prefix('/').map_or(format!("**/{pattern}"), str::to_owned);
-        let Ok(glob) = globset::GlobBuilder::new(&anchored).literal_separator(true).build() else { continue };
-        let glob = glob.compile_matcher();
-        if !line.starts_with("//")
-            && relative.ancestors().any(|path| path.iter().next().is_some() && glob.is_match(path))
-        {
-            return Some(!is_kept);
+        let glob = GlobBuilder::new(&anchored).literal_separator(true).case_insensitive(line.contains("(?i)")).build();
+        Some(IgnoreRule { glob: glob.ok()?.compile_matcher(), ignores: !bare.starts_with('!') })
+    };
+    let text = text.unwrap_or_default();
+    let lines = text.lines().map(str::trim).filter(|line| !line.is_empty() && !line.starts_with("//"));
+    let is_include = |line: &str| line.starts_with("#include");
+    (lines.clone().take_while(|line| !is_include(line)).filter_map(rule).collect(), !lines.clone().any(is_include))
+}
+
+/// Whether Syncthing leaves out all of `files`, which are given from `folder`. `None` if that cannot be told.
+fn are_ignored(folder: &Path, files: impl Iterator<Item = PathBuf>) -> Option<bool> {
+    let ((rules, are_all_rules), mut answer) = (ignore_rules(folder), Some(true));
+    for file in files {
+        let steps = || file.ancestors().filter(|path| !path.as_os_str().is_empty());
+        // The first rule that matches counts.
+        match rules.iter().find(|rule| steps().any(|path| rule.glob.is_match(path))) {
+            Some(rule) if rule.ignores => {}
+            None if !are_all_rules => answer = None,
+            _ => return Some(false),
         }
     }
-    Some(false)
+    answer
 }
 
 fn has_dropbox_mark(path: &Path) -> bool {

@@ -18,7 +18,8 @@ impl<'a> DeletionJob<'a> {
     pub fn plan(search: &'a Search, selection: &'a Selection) -> Result<Self> {
         let found = search.plan(Choice::default())?;
         let deletion = Deletion::plan(&found, selection)?;
-        let choice = Choice { fingerprints: Some(deletion.fingerprints.iter().cloned().collect()), ..Choice::default() };
+        let choice =
+            Choice { fingerprints: Some(deletion.fingerprints.iter().cloned().collect()), ..Choice::default() };
         let scrub = Job::new(search, search.plan(choice)?, found.notes(), found.lacking(&selection.fingerprints));
         Ok(Self { selection, deletion, scrub })
     }

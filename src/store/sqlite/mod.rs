@@ -24,8 +24,8 @@ use std::path::{Path, PathBuf};
 use jiff::Timestamp;
 
 pub use self::database::{Database, distrust_schema};
-pub use self::rows::Row;
 pub use self::logins::Logins;
+pub use self::rows::Row;
 pub use self::selection::{Selection, Selections, visit as visit_selected};
 pub use self::table::{Table, quoted};
 use super::file::{self, open_regular};

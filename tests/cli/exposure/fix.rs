@@ -74,3 +74,30 @@ fn a_history_in_a_project_gets_an_ignore_entry_that_dirties_nothing() {
     repo.afterrun(&["exposure", "--fix", "--yes"]).exits(0);
     assert_eq!(repo.git(&["status", "--porcelain"]), "");
 }
+
+#[test]
+fn a_fix_and_the_hooks_give_back_the_same_file_or_none_in_any_order() {
+    let [fix, hooks] = [["exposure --fix", "exposure --undo"], ["hooks install", "hooks uninstall"]];
+    for original in [None, Some("{ }\n")] {
+        for (first, second) in [(fix, hooks), (hooks, fix)] {
+            let sandbox = Sandbox::new();
+            history(&sandbox);
+            let settings = sandbox.path("home/.claude/settings.json");
+            original.into_iter().for_each(|text| fs::write(&settings, text).unwrap());
+            for command in [first[0], second[0], first[1], second[1]] {
+                let run = sandbox.afterrun(&Vec::from_iter(command.split(' ').chain(["--yes"])));
+                assert_eq!(run.exits(0).stderr, "", "the plan is not shown beside the result");
+            }
+            assert_eq!(fs::read_to_string(settings).ok().as_deref(), original, "{first:?}");
+        }
+    }
+}
+
+#[test]
+fn an_undo_that_fails_does_not_say_that_there_was_nothing_to_undo() {
+    let sandbox = Sandbox::new();
+    history(&sandbox);
+    sandbox.afterrun(&["exposure", "--fix", "--yes"]).exits(0);
+    sandbox.write("home/.claude/settings.json", "{");
+    sandbox.afterrun(&["exposure", "--undo", "--yes"]).exits(2).shows("Nothing could be changed");
+}

@@ -61,6 +61,10 @@ fn a_link_into_a_synced_folder_is_followed_and_an_ignore_list_is_obeyed() {
     assert_eq!(found(&sandbox), ["synced: home"]);
     sandbox.write("home/.stignore", "// agents\n.claude\n");
     assert_eq!(found(&sandbox), [""; 0]);
+    for exception in ["!/.claude/projects/*/*.jsonl", "(?i)!.CLAUDE"] {
+        sandbox.write("home/.stignore", format!("{exception}\n.claude\n"));
+        assert_eq!(found(&sandbox), ["synced: home"], "{exception}");
+    }
     sandbox.write("home/.stignore", "#include more\n");
     sandbox.afterrun(&["exposure"]).exits(3).shows("whether Syncthing copies it");
     sandbox.write("box/file", "");
@@ -82,4 +86,15 @@ fn rules_that_guard_only_env_and_the_retention_are_named() {
     );
     sandbox.afterrun(&["exposure"]).exits(0).shows("guard .env and leave the history open").shows("kept: 90 days");
     sandbox.afterrun(&["exposure", "--strict"]).exits(1);
+}
+
+#[test]
+fn every_history_that_cannot_be_searched_is_named() {
+    let sandbox = Sandbox::new();
+    let transcript = history(&sandbox);
+    for number in 0..7 {
+        sandbox.write(transcript.with_file_name(format!("{number}.jsonl")), b"\x28\xb5\x2f\xfd damaged");
+    }
+    let report = sandbox.afterrun(&["exposure", "--json"]).exits(3).json();
+    assert_eq!(report["unknown"].as_array().unwrap().len(), 7, "{report:#}");
 }

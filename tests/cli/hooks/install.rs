@@ -29,6 +29,8 @@ fn each_client_gets_one_entry_an_event_after_the_users_own_and_its_bytes_back() 
     assert_eq!(read(), before);
     sandbox.afterrun(&["hooks", "install", "--yes"]).exits(0).shows("trust the new hooks");
     let installed = read();
+    let status = sandbox.afterrun(&["hooks", "status"]);
+    status.shows("\n  ? SessionStart").shows("\n  ? sessionStart");
     sandbox.afterrun(&["hooks", "install", "--yes"]).exits(0).shows("installed already");
     assert_eq!(read(), installed);
     let parsed = |index: usize| serde_json::from_str::<Value>(installed[index].as_ref().unwrap()).unwrap();
