@@ -1,6 +1,5 @@
 //! Which files belong to an extension.
 
-use std::fs::File;
 use std::io::Read;
 use std::path::{Path, PathBuf};
 
@@ -8,6 +7,7 @@ use walkdir::WalkDir;
 
 use super::history;
 use crate::probe::disk;
+use crate::store::file::open_regular;
 use crate::text::is_listed;
 
 const MOST_ENTRIES: usize = 10_000;
@@ -24,7 +24,7 @@ pub fn is_skipped(folder: &Path) -> bool {
 pub fn is_script(path: &Path) -> bool {
     let mut start = [0; 2];
     path.extension().is_some_and(|extension| is_listed(SCRIPTS, &extension.to_string_lossy()))
-        || File::open(path).and_then(|mut file| file.read_exact(&mut start)).is_ok() && start == *b"#!"
+        || open_regular(path).and_then(|mut file| file.read_exact(&mut start)).is_ok() && start == *b"#!"
 }
 
 /// The files and links at or under `root`, and what could not be walked.
@@ -56,6 +56,9 @@ pub fn walk(root: &Path, left_out: &[PathBuf]) -> (Vec<PathBuf>, Vec<String>) {
             if leads_away || is_skipped(entry.path()) || left_out.contains(&real) {
                 entries.skip_current_dir();
             }
+        }
+        if !entry.file_type().is_dir() && !entry.file_type().is_file() {
+            gaps.push(format!("{} is not a regular file", entry.path().display()));
         }
         if entry.file_type().is_file() || entry.path_is_symlink() && entry.depth() > 0 {
             files.push(entry.into_path());

@@ -1,6 +1,5 @@
 //! Reads an extension's files, within bounds, and sums up what they show.
 
-use std::fs::File;
 use std::io::Read;
 use std::path::{Path, PathBuf};
 
@@ -13,6 +12,7 @@ use super::{Ability, Approval, Body, Evidence, Extension, Reach, Route, abilitie
 use crate::agents::setup::Kind;
 use crate::dotenv;
 use crate::probe::disk;
+use crate::store::file::open_regular;
 use crate::text::{hex, is_listed};
 
 const LARGEST_FILE: u64 = 4 << 20;
@@ -124,18 +124,16 @@ impl Reading {
             }
         }
         let mut bytes = Vec::new();
-        let opened = File::open(path).and_then(|file| {
+        let opened = open_regular(path).and_then(|file| {
             let size = file.metadata()?.len();
             file.take(LARGEST_FILE).read_to_end(&mut bytes).map(|_| size)
         });
         let Ok(size) = opened else { return self.unread.push(format!("cannot read {}", path.display())) };
         self.hash(&[name, &size.to_be_bytes(), &bytes]);
-        let is_utf16 = bytes.starts_with(b"\xff\xfe") || bytes.starts_with(b"\xfe\xff");
-        if !is_utf16 && !bytes.starts_with(b"#!") && bytes.iter().take(512).any(|&byte| byte == 0) {
-            let is_archive = path.extension().is_some_and(|it| is_listed(ARCHIVES, &it.to_string_lossy()));
-            if is_archive || OPAQUE_STARTS.iter().any(|start| bytes.starts_with(start)) {
-                self.unread.push(format!("{} is a program or an archive", path.display()));
-            }
+        let is_archive = path.extension().is_some_and(|it| is_listed(ARCHIVES, &it.to_string_lossy()));
+        if is_binary(&bytes) && (is_archive || OPAQUE_STARTS.iter().any(|start| bytes.starts_with(start))) {
+            return self.unread.push(format!("{} is a program or an archive", path.display()));
+        } else if is_binary(&bytes) && !may_be_utf16(&bytes) {
             return;
         }
         self.bytes += bytes.len() as u64;
@@ -181,4 +179,18 @@ impl Reading {
             }
         }
     }
+}
+
+fn head(bytes: &[u8]) -> &[u8] {
+    &bytes[..bytes.len().min(512)]
+}
+
+fn is_binary(bytes: &[u8]) -> bool {
+    let is_marked_as_text = [b"\xff\xfe", b"\xfe\xff", b"#!"].iter().any(|mark| bytes.starts_with(*mark));
+    !is_marked_as_text && head(bytes).contains(&0)
+}
+
+/// It is full of NULs too, but has no runs of them, and no control codes but the halves of quotes and dashes.
+fn may_be_utf16(bytes: &[u8]) -> bool {
+    !head(bytes).iter().any(|byte| matches!(byte, 1..=8 | 14..=18)) && !head(bytes).windows(4).any(|it| it == [0; 4])
 }
