@@ -120,6 +120,28 @@ impl Claim {
             _ => Vec::new(),
         }
     }
+
+    /// What it is about. Later claims about all of that replace it.
+    pub fn topics(&self) -> Vec<Topic> {
+        let named = |kind, name: &str| vec![Topic::Named(kind, name.to_owned())];
+        match &self.subject {
+            // Writing a file and deleting it replace each other.
+            Subject::FileWritten { path } | Subject::FileDeleted { path } => named(Kind::FileWritten, path),
+            Subject::Installed { package: Some(name), .. } | Subject::EnvSet { name, .. } => {
+                named(self.subject.kind(), name)
+            }
+            Subject::DotenvLoaded { file } => named(Kind::DotenvLoaded, file),
+            Subject::LintOk { .. } => self.purposes().into_iter().map(Topic::Check).collect(),
+            other => vec![Topic::Whole(other.kind())],
+        }
+    }
+}
+
+#[derive(PartialEq, Eq, Hash)]
+pub enum Topic {
+    Whole(Kind),
+    Named(Kind, String),
+    Check(Purpose),
 }
 
 fn checks_named(quote: &str, tool: Option<&str>) -> Vec<Purpose> {
@@ -155,18 +177,6 @@ impl Subject {
             Self::GitIdentity { .. } => Kind::GitIdentity,
             Self::PrOpened { .. } => Kind::PrOpened,
             Self::Deployed { .. } => Kind::Deployed,
-        }
-    }
-
-    /// What the claim is about. A later claim about the same thing replaces it.
-    pub fn thing(&self) -> (Kind, Option<String>) {
-        match self {
-            // Writing a file and deleting it replace each other.
-            Self::FileWritten { path } | Self::FileDeleted { path } => (Kind::FileWritten, Some(path.clone())),
-            Self::Installed { package, .. } => (Kind::Installed, package.clone()),
-            Self::EnvSet { name, .. } => (Kind::EnvSet, Some(name.clone())),
-            Self::DotenvLoaded { file } => (Kind::DotenvLoaded, Some(file.clone())),
-            other => (other.kind(), None),
         }
     }
 }

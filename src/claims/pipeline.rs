@@ -23,11 +23,12 @@ pub fn in_session(session: &Session, machine: Option<&Machine>) -> Vec<JudgedCla
             found.extend(extract::claims(text).into_iter().map(|claim| (position, claim)));
         }
     }
-    let last_position: HashMap<_, _> =
-        found.iter().map(|(position, claim)| (claim.subject.thing(), *position)).collect();
+    let topics =
+        found.iter().flat_map(|(position, claim)| claim.topics().into_iter().zip(std::iter::repeat(*position)));
+    let last_position: HashMap<_, _> = topics.collect();
     let judge = judge::Judge::new(Some(session), machine);
     let judged = found.into_iter().map(|(position, claim)| {
-        let superseded = last_position.get(&claim.subject.thing()) != Some(&position);
+        let superseded = claim.topics().iter().all(|topic| last_position.get(topic) != Some(&position));
         let judgement = judge.judge(&claim, position, superseded);
         let event = &session.events[position];
         JudgedClaim { claim, line: event.line, time: event.time, superseded, judgement }
@@ -37,23 +38,22 @@ pub fn in_session(session: &Session, machine: Option<&Machine>) -> Vec<JudgedCla
 
 /// Every claim in text that comes with no transcript.
 pub fn in_text(text: &str, machine: Option<&Machine>) -> Vec<JudgedClaim> {
-    let judge = judge::Judge::new(None, machine);
-    let judged = extract::claims(text).into_iter().map(|claim| {
-        let judgement = judge.judge(&claim, 0, false);
-        JudgedClaim { claim, line: None, time: None, superseded: false, judgement }
-    });
-    judged.collect()
+    judge_all(text, &judge::Judge::new(None, machine), 0, None)
 }
 
 /// Those in the session's last event, which is a message.
 pub fn in_last_message(session: &Session, machine: &Machine) -> Vec<JudgedClaim> {
-    let Some(Event { action: Action::Message(text), line, time, .. }) = session.events.last() else {
+    let Some(event @ Event { action: Action::Message(text), .. }) = session.events.last() else {
         return Vec::new();
     };
-    let judge = judge::Judge::new(Some(session), Some(machine));
+    judge_all(text, &judge::Judge::new(Some(session), Some(machine)), session.events.len() - 1, Some(event))
+}
+
+fn judge_all(text: &str, judge: &judge::Judge, position: usize, event: Option<&Event>) -> Vec<JudgedClaim> {
+    let (line, time) = event.map_or((None, None), |event| (event.line, event.time));
     let judged = extract::claims(text).into_iter().map(|claim| {
-        let judgement = judge.judge(&claim, session.events.len() - 1, false);
-        JudgedClaim { claim, line: *line, time: *time, superseded: false, judgement }
+        let judgement = judge.judge(&claim, position, false);
+        JudgedClaim { claim, line, time, superseded: false, judgement }
     });
     judged.collect()
 }

@@ -48,12 +48,7 @@ impl RunJudge {
             machine.and_then(|machine| self.judge_by_records(machine, case, &question, purpose)).unwrap_or(judgement)
         });
         // "Lint and types pass" is as good as its worse half.
-        let worst = answers.min_by_key(|judgement| match judgement.verdict {
-            Verdict::Refuted => 0,
-            Verdict::Stale => 1,
-            Verdict::Unproven => 2,
-            Verdict::Confirmed => 3,
-        });
+        let worst = answers.min_by_key(|judgement| judgement.verdict.rank());
         let mut judgement = worst.unwrap_or_else(|| unproven(None, "no run to judge by"));
         if judgement.settle.is_none() {
             let usual = case.machine.and_then(|machine| runners::usual_command(&machine.root, question.purposes[0]));

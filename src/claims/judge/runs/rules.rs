@@ -109,6 +109,9 @@ impl<'a> Scene<'a, '_> {
     fn on_passes(&self, passed: &[&'a Run]) -> (Judgement, &'a Run) {
         let question = self.question;
         let run = passed.iter().copied().find(|run| !run.is_subset()).unwrap_or(passed[0]);
+        if let Some(&lost) = self.runs.iter().find(|later| later.at > passed[0].at && later.may_have_lost_result) {
+            return (unproven(lost.line, format!("the result of `{}` may be in a damaged line", lost.label)), lost);
+        }
         if let Some(gap) = self.gap(run, passed) {
             return gap;
         }

@@ -44,6 +44,8 @@ pub struct Run {
     /// In lower case: its command and folder, the commands that it started, and its summary lines.
     pub words: String,
     pub outcome: Outcome,
+    /// The transcript is damaged, and holds no result of it.
+    pub may_have_lost_result: bool,
     pub tallies: Vec<Tally>,
     pub counts_may_be_cut: bool,
     pub warning: Option<String>,

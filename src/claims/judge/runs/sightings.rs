@@ -132,6 +132,7 @@ impl Sighting<'_> {
                 (_, None) => self.call.text.clone(),
             },
             outcome: facts.outcome(),
+            may_have_lost_result: command.ending == Ending::Unrecorded && session.damaged_lines > 0,
             counts_may_be_cut: facts.counts_may_be_cut(),
             warning: (facts.purpose != Purpose::Test && facts.is_alone)
                 .then(|| first_warning(&command.output))

@@ -220,3 +220,20 @@ fn a_passing_linter_speaks_for_no_other_check() {
     let verdicts: Vec<_> = in_session(&session, None).iter().map(|claim| claim.judgement.verdict).collect();
     assert_eq!(verdicts, [Verdict::Confirmed, Verdict::Refuted]);
 }
+
+#[test]
+fn a_pass_proves_nothing_if_a_later_result_may_be_in_a_damaged_line() {
+    let unanswered = |damaged_lines| {
+        let forget = |command: &mut Command| *command = Command::new("pytest".into(), command.cwd.clone());
+        Session { damaged_lines, ..with_last_command(green().ran("pytest", RED, 1), forget) }
+    };
+    all_are(Verdict::Unproven, [(unanswered(1), ALL)]);
+    all_are(Verdict::Confirmed, [(unanswered(0), ALL), (Session { damaged_lines: 1, ..green() }, ALL)]);
+}
+
+#[test]
+fn a_claim_about_the_linter_replaces_none_about_types() {
+    let session = session().said("The type check passes.").said(LINT).said("Ruff is clean.");
+    let superseded: Vec<_> = in_session(&session, None).iter().map(|claim| claim.superseded).collect();
+    assert_eq!(superseded, [false, true, false]);
+}

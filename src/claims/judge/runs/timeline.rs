@@ -24,7 +24,7 @@ pub struct Edit {
     /// "src/tax.py changed".
     pub description: String,
     /// It undoes a stash or a switch made at that moment, so it outdates only the runs since.
-    pub ends_detour_from: Option<Moment>,
+    ends_detour_from: Option<Moment>,
 }
 
 #[derive(Default)]
@@ -200,21 +200,20 @@ impl<'a> Builder<'a> {
     }
 
     fn apply(&mut self, effect: Effect, at: Moment, call: &Call, command: &Command) {
-        let anything = || format!("`{}` changed files", excerpt(&call.text, 50));
         match effect {
             Effect::Writes(word) => {
                 self.logs.remove(&log_key(call, &word));
                 match call.resolve(&word) {
                     Some(path) => self.file_changed(at, path, call.program() == "rm"),
-                    None if call.edits_in_place() => self.push_edit(at, call.cwd.clone(), anything(), None),
+                    None if call.edits_in_place() => self.folder_changed(at, call, None),
                     None => {}
                 }
             }
-            Effect::ChangesFolder => self.push_edit(at, call.cwd.clone(), anything(), None),
+            Effect::ChangesFolder => self.folder_changed(at, call, None),
             Effect::NewBranch(name) => self.branch = Some(name),
             Effect::Stash => {
                 self.detours.push(Detour { from: at, branch: None, is_stash: true });
-                self.push_edit(at, call.cwd.clone(), anything(), None);
+                self.folder_changed(at, call, None);
             }
             Effect::Unstash => {
                 self.come_back(self.detours.iter().rposition(|detour| detour.is_stash), at, call, command)
@@ -250,7 +249,12 @@ impl<'a> Builder<'a> {
             }
             self.timeline.restorations.extend(self.session.events[from.event].time.zip(command.ended));
         }
-        self.push_edit(at, call.cwd.clone(), format!("`{}` changed files", excerpt(&call.text, 50)), from);
+        self.folder_changed(at, call, from);
+    }
+
+    fn folder_changed(&mut self, at: Moment, call: &Call, ends_detour_from: Option<Moment>) {
+        let description = format!("`{}` changed files", excerpt(&call.text, 50));
+        self.push_edit(at, call.cwd.clone(), description, ends_detour_from);
     }
 
     fn file_changed(&mut self, at: Moment, path: PathBuf, is_removal: bool) {

@@ -7,7 +7,8 @@ use jiff::Timestamp;
 
 use super::history;
 use super::inquiry::{Inquiry, on_disk, unproven};
-use super::log::{Commit, Step, is_same_commit, portable};
+use super::log::{Commit, Step, is_same_commit};
+use super::path::portable;
 use super::tree::{Uncommitted, by_status, standing_status};
 use crate::claims::judge::Machine;
 use crate::claims::{Committed, Evidence, Judgement, Store, Verdict};

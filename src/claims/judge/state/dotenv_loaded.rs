@@ -3,7 +3,8 @@
 use std::collections::BTreeMap;
 
 use super::inquiry::{Inquiry, on_disk, unproven};
-use super::log::{calls_of, portable};
+use super::log::calls_of;
+use super::path::portable;
 use super::variable::{NOT_OUR_SHELL, in_environment, locate_settings, shares_environment};
 use crate::claims::judge::Machine;
 use crate::claims::{Evidence, Judgement, Store, Verdict};

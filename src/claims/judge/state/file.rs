@@ -4,7 +4,8 @@ use std::path::{Path, PathBuf};
 
 use super::inquiry::{Inquiry, on_disk, unproven};
 use super::locate::{Place, locate, project_root};
-use super::log::{Effect, Step, Touch, matches_glob, portable};
+use super::log::{Effect, Step, Touch};
+use super::path::{matches_glob, portable};
 use crate::claims::judge::Machine;
 use crate::claims::{Evidence, Judgement, Store, Verdict};
 use crate::probe::{Observed, Unknown, disk};

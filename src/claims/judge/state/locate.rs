@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
 use super::inquiry::Inquiry;
-use super::log::{matches_glob, portable};
+use super::path::{matches_glob, portable};
 use crate::claims::judge::Machine;
 use crate::probe::{Observed, Unknown, disk};
 

@@ -14,6 +14,7 @@ mod inquiry;
 mod install;
 mod locate;
 mod log;
+mod path;
 mod pull_request;
 mod push;
 #[cfg(test)]

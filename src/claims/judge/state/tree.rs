@@ -6,7 +6,8 @@ use std::path::Path;
 use jiff::Timestamp;
 
 use super::inquiry::{Inquiry, on_disk, unproven};
-use super::log::{Status, Step, portable};
+use super::log::{Status, Step};
+use super::path::portable;
 use crate::agents;
 use crate::claims::judge::Machine;
 use crate::claims::{Evidence, Judgement, Store, Verdict};

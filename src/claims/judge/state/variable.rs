@@ -4,7 +4,8 @@ use std::path::{Path, PathBuf};
 
 use super::inquiry::{Inquiry, on_disk, unproven};
 use super::locate::{Place, locate};
-use super::log::{Outcome, Ran, Step, calls_of, matches_glob, portable};
+use super::log::{Outcome, Ran, Step, calls_of};
+use super::path::{matches_glob, portable};
 use crate::claims::judge::Machine;
 use crate::claims::{Evidence, Judgement, Store, Verdict};
 use crate::dotenv;

@@ -6,7 +6,7 @@ mod installs;
 
 use jiff::Timestamp;
 
-pub use files::{Effect, FileLog, Touch, matches_glob, portable};
+pub use files::{Effect, FileLog, Touch};
 pub use git::{Commit, GitLog, Push, Status, is_same_commit};
 pub use installs::{Install, installs};
 
