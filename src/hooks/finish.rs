@@ -2,7 +2,7 @@
 //! history until that has ended, so a second process does this.
 
 use std::io::{BufRead, BufReader};
-use std::process::{Command, Stdio};
+use std::process::Stdio;
 use std::time::{Duration, Instant};
 
 use serde_json::Value;
@@ -11,7 +11,7 @@ use super::{Call, memory};
 use crate::agents::{self, Change, Live};
 use crate::error::{Error, Result};
 use crate::git::Repository;
-use crate::host::{Host, process, system};
+use crate::host::{self, Host, process, system};
 use crate::settings::Settings;
 use crate::{state, work};
 
@@ -20,11 +20,6 @@ pub const FINISH: &str = "finish";
 const PATIENCE: Duration = Duration::from_secs(30);
 const PAUSE: Duration = Duration::from_millis(500);
 const DEADLINE: Duration = Duration::from_mins(10);
-
-fn ourselves(host: &Host) -> Result<Command> {
-    let program = std::env::current_exe().map_err(|error| Error::io("find", "afterrun".as_ref(), &error))?;
-    Ok(host.command(&program))
-}
 
 /// Starts that process if it has anything to do. At a session's start it only catches up on those that crashed.
 pub fn begin(call: &Call, is_end: bool) -> Result<()> {
@@ -38,7 +33,7 @@ pub fn begin(call: &Call, is_end: bool) -> Result<()> {
     if !scrubs && !pushes {
         return Ok(());
     }
-    let mut command = ourselves(call.host)?;
+    let mut command = call.host.command(&host::own_path()?);
     command.args([
         "hooks",
         "run",
@@ -83,7 +78,7 @@ pub fn finish(
 
 /// The report of one of our own commands, and whether it found nothing left to do.
 fn run(host: &Host, args: &[&str]) -> Result<(Value, bool)> {
-    let mut command = ourselves(host)?;
+    let mut command = host.command(&host::own_path()?);
     command.args(args).args(["--yes", "--json"]);
     let output = process::run(command, b"", DEADLINE)
         .map_err(|_| Error::new(format!("`afterrun {}` did not finish", args[0]), ""))?;

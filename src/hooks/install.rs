@@ -8,9 +8,10 @@ use serde_json::Value;
 use crate::agents::hooks::Protocol;
 use crate::edit::{self, Change, Draft, Made};
 use crate::error::{Error, Result};
-use crate::host::Host;
+use crate::host::{self, Host};
 use crate::report::{Document, NextStep, Outcome, Report, Row, Section, Tone};
 use crate::session::AgentName;
+use crate::shell::program_name;
 use crate::state::{self, State};
 use crate::text::shell_quote;
 
@@ -67,11 +68,16 @@ pub fn our_command(entry: &Value) -> Option<&str> {
     let is_ours = |command: &&str| match crate::shell::parse(command, None).calls.as_slice() {
         [call] => {
             let is_whole = call.text == *command && call.assignments.is_empty() && call.argv.len() == 5;
-            is_whole && call.program().starts_with("afterrun") && call.argv[1..3] == ["hooks", "run"]
+            is_whole && is_our_name(call.program()) && call.argv[1..3] == ["hooks", "run"]
         }
         _ => false,
     };
     hook["command"].as_str().filter(is_ours)
+}
+
+/// The program may have been renamed.
+fn is_our_name(name: &str) -> bool {
+    name.starts_with("afterrun") || host::own_path().is_ok_and(|path| program_name(&path.to_string_lossy()) == name)
 }
 
 /// A project's file is shared, so it names no path. Elsewhere one is needed: an editor's PATH is not the shell's.
@@ -79,7 +85,7 @@ fn program(host: &Host, is_shared: bool) -> Result<String> {
     if is_shared {
         return Ok("afterrun".to_owned());
     }
-    let running = std::env::current_exe().map_err(|error| Error::io("find", "afterrun".as_ref(), &error))?;
+    let running = host::own_path()?;
     // A link on PATH outlives the version that it points to.
     let on_path = host.which("afterrun").filter(|link| link.canonicalize().ok() == running.canonicalize().ok());
     Ok(shell_quote(&on_path.unwrap_or(running).to_string_lossy()).into_owned())

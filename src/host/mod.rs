@@ -113,6 +113,11 @@ impl Host {
     }
 }
 
+/// The program that is running.
+pub fn own_path() -> Result<PathBuf> {
+    std::env::current_exe().map_err(|error| Error::io("find", "afterrun".as_ref(), &error))
+}
+
 /// Does nothing on a system that has no such modes.
 pub fn set_mode(path: &Path, bits: u32) -> std::io::Result<()> {
     system::permissions_of_mode(bits).map_or(Ok(()), |permissions| std::fs::set_permissions(path, permissions))

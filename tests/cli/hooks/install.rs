@@ -5,7 +5,7 @@ use std::fs;
 use serde_json::{Value, json};
 
 use super::call;
-use crate::support::Sandbox;
+use crate::support::{Run, Sandbox};
 
 #[test]
 fn each_client_gets_one_entry_an_event_after_the_users_own_and_its_bytes_back() {
@@ -90,4 +90,14 @@ fn a_command_that_the_user_built_around_ours_stays() {
     sandbox.afterrun(&["hooks", "install", "--yes"]).exits(0);
     sandbox.afterrun(&["hooks", "uninstall", "--yes"]).exits(0);
     assert_eq!(fs::read_to_string(file).unwrap(), own);
+}
+
+#[test]
+fn a_renamed_program_knows_its_own_entries() {
+    let sandbox = Sandbox::new();
+    let renamed = sandbox.path("checker");
+    Run::of(sandbox.command("cp").arg(env!("CARGO_BIN_EXE_afterrun")).arg(&renamed)).exits(0);
+    for (action, says) in [("install", "Installed"), ("install", "installed already"), ("uninstall", "Uninstalled")] {
+        Run::of(sandbox.command(&renamed).args(["hooks", action, "--agent", "codex", "--yes"])).exits(0).shows(says);
+    }
 }
