@@ -10,6 +10,7 @@ use clap::builder::PossibleValue;
 use indicatif::{ProgressBar, ProgressDrawTarget, ProgressStyle};
 
 use crate::error::{Error, Result};
+use crate::host::Host;
 use crate::leaks::Onlooker;
 use crate::render::{self, Format};
 use crate::report::{Annotated, Outcome, Report};
@@ -111,15 +112,13 @@ pub struct Console {
     pub redactor: Redactor,
     /// Standard output carries a file, so reports go to standard error.
     is_streaming: bool,
-    /// From `COLUMNS`, for output that goes to no terminal.
-    columns: Option<usize>,
+    width: Option<usize>,
 }
 
 impl Console {
     /// One that knows the secrets in the environment.
-    pub fn for_host(host: &crate::host::Host) -> Self {
-        let columns = host.var("COLUMNS").and_then(|number| number.to_str()?.parse().ok()).filter(|&width| width > 0);
-        let mut console = Self { columns, ..Self::default() };
+    pub fn for_host(host: &Host) -> Self {
+        let mut console = Self { width: width(host), ..Self::default() };
         for (name, value) in host.vars() {
             console.redactor.learn_variable(&name.to_string_lossy(), &value.to_string_lossy());
         }
@@ -127,8 +126,7 @@ impl Console {
     }
 
     pub fn report(&self, report: &impl Report, options: ReportOptions) -> Result<Outcome> {
-        let width = terminal_size::terminal_size_of(io::stdout()).map(|(width, _)| usize::from(width.0));
-        let text = render::report(report, options.format(), &self.redactor, width.or(self.columns))?;
+        let text = render::report(report, options.format(), &self.redactor, self.width)?;
         if self.is_streaming {
             let _ = write!(anstream::AutoStream::auto(io::stderr()), "{text}");
         } else {
@@ -251,6 +249,12 @@ impl Onlooker for Console {
         let bar = self.progress("Searching");
         Box::new(move |scan::Progress { done, total }| bar.set(done, total))
     }
+}
+
+/// Of the terminal on standard output, or else from `COLUMNS`.
+pub fn width(host: &Host) -> Option<usize> {
+    let columns = || host.var("COLUMNS")?.to_str()?.parse().ok().filter(|&width| width > 0);
+    terminal_size::terminal_size_of(io::stdout()).map(|(width, _)| usize::from(width.0)).or_else(columns)
 }
 
 /// A panic's message may quote what was being read, so only its place is shown.

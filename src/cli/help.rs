@@ -4,6 +4,8 @@ use std::fmt::Write;
 
 use clap::Command;
 
+use crate::render;
+
 pub const EXIT_STATUSES: &str = "0 nothing wrong, 1 findings, 2 error, 3 could not tell.";
 const GROUPS: [(&str, &[&str]); 5] = [
     ("Is the work safe?", &["work", "save", "restore"]),
@@ -34,18 +36,27 @@ const EXAMPLES: &[&str] = &[
     "exposure ~/Downloads/some-skill",
     "exposure --fix",
     "hooks install",
+    "hooks install --project",
+    "hooks uninstall --yes",
+    "hooks status",
+    "demo --format html",
     "completions bash",
+    "man",
 ];
 const CLOSING: &str = "New here? Try `afterrun demo`. Each command has examples in its --help.";
 
-pub fn arranged(program: Command) -> Command {
+/// `width` is the terminal's.
+pub fn arranged(program: Command, width: Option<usize>) -> Command {
+    const INDENT: usize = 15;
     let (heading, name) = (*program.get_styles().get_header(), *program.get_styles().get_literal());
     let mut groups = String::new();
     for (question, commands) in GROUPS {
         _ = writeln!(groups, "{heading}{question}{heading:#}");
         for command in commands.iter().filter_map(|command| program.find_subcommand(command)) {
             let (word, about) = (command.get_name(), command.get_about().unwrap_or_default());
-            _ = writeln!(groups, "  {name}{word:13}{name:#}{about}");
+            let about = about.to_string();
+            let lines = render::wrap(&about, width.map_or(usize::MAX, |width| width.saturating_sub(INDENT)));
+            _ = writeln!(groups, "  {name}{word:0$}{name:#}{1}", INDENT - 2, lines.join(&format!("\n{:INDENT$}", "")));
         }
         groups.push('\n');
     }
@@ -53,11 +64,16 @@ pub fn arranged(program: Command) -> Command {
         "{{about-with-newline}}\n{{usage-heading}} {{usage}}\n\n{groups}{heading}Options{heading:#}\n{{options}}{{after-help}}"
     );
     let closing = format!("{CLOSING}\nExit status: {EXIT_STATUSES}");
-    program.help_template(template).after_help(closing).mut_subcommands(|command| {
-        let own = EXAMPLES.iter().filter(|example| example.split(' ').next() == Some(command.get_name()));
-        let lines: String = own.map(|example| format!("\n  afterrun {example}")).collect();
-        if lines.is_empty() { command } else { command.after_help(format!("{heading}Examples:{heading:#}{lines}")) }
-    })
+    program.help_template(template).after_help(closing).mut_subcommands(|command| with_examples(command, 0))
+}
+
+/// `depth` is how many commands stand above it.
+fn with_examples(command: Command, depth: usize) -> Command {
+    let heading = *command.get_styles().get_header();
+    let own = EXAMPLES.iter().filter(|example| example.split(' ').nth(depth) == Some(command.get_name()));
+    let lines: String = own.map(|example| format!("\n  afterrun {example}")).collect();
+    let command = command.after_help(format!("{heading}Examples:{heading:#}{lines}"));
+    command.mut_subcommands(|inner| with_examples(inner, depth + 1))
 }
 
 #[cfg(test)]
@@ -66,12 +82,13 @@ mod tests {
 
     #[test]
     fn every_command_is_in_a_group_and_every_example_parses() {
-        let program = crate::cli::program();
+        let program = crate::cli::program(None);
         let mut grouped: Vec<_> = GROUPS.iter().flat_map(|(_, commands)| commands.iter().copied()).collect();
         let mut all: Vec<_> = program.get_subcommands().map(Command::get_name).collect();
         grouped.sort_unstable();
         all.sort_unstable();
         assert_eq!(grouped, all);
+        assert!(all.iter().all(|name| EXAMPLES.iter().any(|example| example.split(' ').next() == Some(name))));
         for example in EXAMPLES {
             let argv = &crate::shell::parse(&format!("afterrun {example}"), None).calls[0].argv;
             assert!(program.clone().try_get_matches_from(argv).is_ok(), "{example}");

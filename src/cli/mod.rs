@@ -26,11 +26,13 @@ mod work;
 
 use std::process::ExitCode;
 
+use clap::error::{ContextKind, ErrorKind};
 use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
 
 use self::console::Console;
 use crate::error::Result;
 use crate::host::Host;
+use crate::leaks::Needles;
 use crate::report::Outcome;
 use crate::settings::Settings;
 
@@ -87,8 +89,8 @@ enum Command {
     Man,
 }
 
-fn program() -> clap::Command {
-    help::arranged(Cli::command())
+fn program(width: Option<usize>) -> clap::Command {
+    help::arranged(Cli::command(), width)
 }
 
 pub fn run() -> ExitCode {
@@ -100,31 +102,48 @@ pub fn run() -> ExitCode {
     }
     let status = std::panic::catch_unwind(|| {
         let mut console = Console::default();
-        let status = match program().try_get_matches().and_then(|matches| Cli::from_arg_matches(&matches)) {
+        let status = match program(Host::real().ok().and_then(|host| console::width(&host)))
+            .try_get_matches()
+            .and_then(|matches| Cli::from_arg_matches(&matches))
+        {
             Ok(cli) => dispatch(cli, &mut console),
-            Err(usage) => explain_usage(&usage, &console),
+            Err(usage) => explain_usage(&usage, &args, &mut console),
         };
         status.inspect_err(|error| console.error(error)).ok()
     });
     status.ok().flatten().unwrap_or(ERROR_STATUS).into()
 }
 
-fn explain_usage(usage: &clap::Error, console: &Console) -> Result<u8> {
-    if usage.use_stderr() {
-        // It quotes the arguments, which may hold a secret.
-        console.note(&usage.render().to_string());
-        Ok(ERROR_STATUS)
-    } else {
-        console.own_text(&usage.render().ansi().to_string()).map(|()| 0)
+fn explain_usage(usage: &clap::Error, args: &[String], console: &mut Console) -> Result<u8> {
+    if !usage.use_stderr() {
+        return console.own_text(&usage.render().ansi().to_string()).map(|()| 0);
     }
+    // It quotes the arguments, which may hold a secret.
+    let host = Host::real()?;
+    *console = Console::for_host(&host);
+    if !args.iter().any(|arg| arg == "--no-env") {
+        Needles::teach(host.cwd(), &mut console.redactor);
+    }
+    console.note(&usage.render().to_string());
+    if usage.kind() == ErrorKind::ArgumentConflict && usage.get(ContextKind::InvalidSubcommand).is_some() {
+        console.note("Options go after the command, as in `afterrun work --json`.");
+    }
+    Ok(ERROR_STATUS)
 }
 
 fn dispatch(cli: Cli, console: &mut Console) -> Result<u8> {
     let host = Host::real()?;
     *console = Console::for_host(&host);
-    // `secrets` and `scrub` read the `.env` files unless told not to, and the demo reads nothing of the user's.
-    if !matches!(cli.command, Some(Command::Secrets(_) | Command::Scrub(_) | Command::Demo(_))) {
-        crate::leaks::Needles::teach(host.cwd(), &mut console.redactor);
+    let reads_env_files = match &cli.command {
+        Some(Command::Secrets(secrets::Args { search, .. }) | Command::Scrub(scrub::Args { search, .. })) => {
+            !search.no_env
+        }
+        // It reads nothing of the user's.
+        Some(Command::Demo(_)) => false,
+        _ => true,
+    };
+    if reads_env_files {
+        Needles::teach(host.cwd(), &mut console.redactor);
     }
     if matches!(cli.command, None | Some(Command::Claims(_) | Command::Run(_))) {
         crate::runners::teach(&Settings::of(&host)?.tasks);
@@ -148,8 +167,8 @@ fn dispatch(cli: Cli, console: &mut Console) -> Result<u8> {
         Command::Exposure(args) => exposure::run(&args, &host, console),
         Command::Hooks(args) => hooks::run(&args, &host, console),
         Command::Demo(args) => demo::run(&args, &host, console),
-        Command::Completions(args) => completions::run(&args, program(), console),
-        Command::Man => man::run(program(), console),
+        Command::Completions(args) => completions::run(&args, program(None), console),
+        Command::Man => man::run(program(None), console),
     };
     outcome.map(Outcome::exit_status)
 }

@@ -23,7 +23,7 @@ const QUESTION: &str = "Erase them for good?";
 #[command(mut_arg("paths", |paths| paths.help("Files or folders of history [default: every agent's history]")))]
 pub struct Args {
     #[command(flatten)]
-    search: SearchArgs,
+    pub search: SearchArgs,
     /// Only files last written before then: 30d, 2026-03-01
     #[arg(long, value_name = "WHEN", value_parser = past_time)]
     older_than: Option<Timestamp>,

@@ -30,7 +30,7 @@ pub struct SearchArgs {
     known: Vec<PathBuf>,
     /// Do not read the projects' .env files
     #[arg(long)]
-    no_env: bool,
+    pub no_env: bool,
     /// Add the rules and allowlists of a Gitleaks TOML file
     #[arg(long, value_name = "FILE")]
     gitleaks: Option<PathBuf>,

@@ -10,7 +10,7 @@ use crate::report::Outcome;
 #[derive(clap::Args)]
 pub struct Args {
     #[command(flatten)]
-    search: SearchArgs,
+    pub search: SearchArgs,
     #[command(flatten)]
     report: ReportOptions<FormatOrSarif>,
     #[command(flatten, next_help_heading = "Marking, which stops a secret from failing the exit status")]

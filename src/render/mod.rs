@@ -10,6 +10,7 @@ use std::fmt::Write;
 
 pub use self::json::{escaped as escaped_json, masked as masked_json};
 pub use self::sarif::render as sarif;
+pub use self::terminal::wrap;
 use crate::error::Result;
 use crate::report::{Report, Tone};
 use crate::secrets::Redactor;

@@ -4,7 +4,7 @@ use std::fmt::Write;
 
 use serde_json::{Value, json};
 
-use super::json;
+use super::{displayable, json};
 use crate::report::{Annotation, Annotations, Location};
 use crate::secrets::Redactor;
 
@@ -58,7 +58,7 @@ fn result(finding: &Annotation, redactor: &Redactor) -> Value {
 
 /// In a message, brackets would make a link.
 fn message(text: &str, redactor: &Redactor) -> Value {
-    json!({"text": redactor.redact(text).replace('\\', r"\\").replace('[', r"\[").replace(']', r"\]")})
+    json!({"text": displayable(text, redactor).replace('\\', r"\\").replace('[', r"\[").replace(']', r"\]")})
 }
 
 fn location(id: usize, Location { path, line }: &Location, redactor: &Redactor) -> Value {

@@ -128,7 +128,7 @@ impl Screen {
 }
 
 /// Breaks at spaces. A word wider than the room stays whole, so that paths and links can be copied.
-fn wrap(line: &str, room: usize) -> Vec<&str> {
+pub fn wrap(line: &str, room: usize) -> Vec<&str> {
     let (mut lines, mut start, mut end) = (Vec::new(), 0, 0);
     for word in line.split_inclusive(' ') {
         if end > start && line[start..end].width() + word.trim_end().width() > room {

@@ -11,6 +11,10 @@ fn help_completions_and_the_manual_page_cover_the_commands() {
     sandbox.afterrun(&["completions", "zsh"]).exits(0).shows("--allow-secrets");
     sandbox.afterrun(&["man"]).exits(0).shows(".TH afterrun 1").shows("AFTERRUN HOOKS INSTALL");
     sandbox.afterrun(&["wrok"]).exits(2).shows("similar");
+    sandbox.afterrun(&["--json", "work"]).exits(2).shows("Options go after the command");
+    sandbox.afterrun(&["hooks", "status", "--help"]).exits(0).shows("Examples:\n  afterrun hooks status");
+    let narrow = Run::of(sandbox.program(&["--help"]).env("COLUMNS", "40")).stdout;
+    assert!(narrow.contains("\n  work         List what exists only on\n               this machine\n"), "{narrow}");
 }
 
 #[test]

@@ -44,3 +44,12 @@ fn an_error_shows_no_secret_of_the_environment() {
     let run = Run::of(sandbox.program(&["sessions", &value]).env("DEPLOY_TOKEN", &value));
     run.exits(2).shows("[redacted]").hides(&value);
 }
+
+#[test]
+fn no_error_shows_a_value_of_the_env_file() {
+    let (sandbox, value) = (Sandbox::new(), generated(24));
+    sandbox.write(".env", format!("DB_PASSWORD={value}\n"));
+    for args in [&[&*value][..], &["secrets", &value], &["scrub", &value], &["work", "--format", &value]] {
+        sandbox.afterrun(args).exits(2).shows("[redacted]").hides(&value);
+    }
+}

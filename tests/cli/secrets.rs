@@ -151,6 +151,11 @@ fn sarif_points_at_the_line_and_only_some_commands_offer_it() {
     assert_eq!(run["results"][0]["partialFingerprints"]["afterrun/v1"], secret["fingerprint"]);
     assert_eq!(run["tool"]["driver"]["rules"][0]["id"], secret["rule"]);
     sandbox.afterrun(&["sessions", "--format", "sarif"]).exits(2);
+
+    Transcript::new(sandbox.path("shop")).shell("./keys \u{1b}c", &stripe_key(), 0).save(&sandbox);
+    let log = sandbox.afterrun(&["secrets", "--format", "sarif"]).json();
+    let message = log["runs"][0]["results"][0]["message"]["text"].as_str().unwrap();
+    assert!(message.contains("./keys") && !message.contains('\u{1b}'), "{message:?}");
 }
 
 #[test]
