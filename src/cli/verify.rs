@@ -25,9 +25,7 @@ pub struct Args {
 }
 
 pub fn run(args: &Args, host: &Host, console: &Console) -> Result<Outcome> {
-    let repository = Repository::discover(host, host.cwd())?.ok_or_else(|| {
-        Error::new(format!("{} is not in a git repository", host.cwd().display()), "run it in a clone of the project")
-    })?;
+    let repository = Repository::require(host, host.cwd(), "run it in a clone of the project")?;
     let path = shelf::resolve(host, repository.root(), &args.file)?.unwrap_or_else(|| host.cwd().join(&args.file));
     let bytes = file::read(&path)?;
     let receipt = file::parse(&path, &file::json(&path, &bytes)?)?.ok_or_else(|| {

@@ -52,11 +52,7 @@ pub fn run(args: &Args, host: &Host, console: &mut Console) -> Result<Outcome> {
 }
 
 fn open(host: &Host, folder: &Path) -> Result<Repository> {
-    Repository::discover(host, folder)?.ok_or_else(|| {
-        let folder: PathBuf = host.cwd().join(folder).components().collect();
-        let cause = format!("{} is not in a git repository", folder.display());
-        Error::new(cause, "name a repository, or add --recursive to search the folders below")
-    })
+    Repository::require(host, folder, "name a repository, or add --recursive to search the folders below")
 }
 
 fn set_aside(args: &Args, repository: &Repository, console: &Console) -> Result<Outcome> {

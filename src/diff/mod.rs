@@ -12,9 +12,9 @@ use self::comparison::{Comparison, Kind, Verdict};
 pub use self::foreign::Sketch;
 pub use self::report::DiffReport;
 pub use self::sessions::Try;
-use crate::git::Repository;
+use crate::git::{Repository, is_object_id};
 use crate::receipt::changed_files;
-use crate::receipt::format::{GitState, Receipt, Run, Runner, is_object_id};
+use crate::receipt::format::{GitState, Receipt, Run, Runner};
 
 /// One of the two things compared.
 pub enum Side {

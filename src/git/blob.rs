@@ -4,13 +4,10 @@ use std::path::{Path, PathBuf};
 
 use sha2::Digest;
 
+use super::Repository;
 use super::command::{Failure, quoted};
 use super::lfs::{self, Pointer};
-use super::repository::Repository;
 use crate::text::hex;
-
-/// No LFS pointer is longer.
-const LONGEST_POINTER: u64 = 1024;
 
 /// For each file, relative to the root, its id or why that cannot be told.
 pub(super) fn of_files(repository: &Repository, files: &[PathBuf]) -> Result<Vec<Result<String, String>>, Failure> {
@@ -60,23 +57,17 @@ pub(super) fn of_link(repository: &Repository, link: &Path) -> Result<String, St
 }
 
 fn of_lfs_file(repository: &Repository, file: &Path) -> std::io::Result<String> {
-    let size = file.metadata()?.len();
-    if size <= LONGEST_POINTER {
+    if file.metadata()?.len() <= lfs::POINTER_LIMIT {
         let bytes = std::fs::read(file)?;
         // LFS stores an empty file, and one that is a pointer already, as it is.
         if bytes.is_empty() || Pointer::parse(&bytes).is_some() {
             return Ok(of_bytes(repository, &bytes));
         }
     }
-    let pointer =
-        format!("version https://git-lfs.github.com/spec/v1\noid sha256:{}\nsize {size}\n", lfs::sha256(file)?);
-    Ok(of_bytes(repository, pointer.as_bytes()))
+    Ok(of_bytes(repository, Pointer::of_file(file)?.text().as_bytes()))
 }
 
 fn of_bytes(repository: &Repository, content: &[u8]) -> String {
     let object = [format!("blob {}\0", content.len()).as_bytes(), content].concat();
-    match repository.config().value("extensions.objectformat") {
-        Some("sha256") => hex(&sha2::Sha256::digest(object)),
-        _ => hex(&sha1::Sha1::digest(object)),
-    }
+    if repository.is_sha256() { hex(&sha2::Sha256::digest(object)) } else { hex(&sha1::Sha1::digest(object)) }
 }

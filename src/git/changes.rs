@@ -6,9 +6,9 @@ use std::path::{Path, PathBuf};
 
 use super::command::{path_from, quoted};
 use super::index::{Index, IndexRecord};
+use super::mode::{self, GITLINK, LINK, PROGRAM};
 use super::status::{self, Entry, OnDisk};
 use super::{Failure, Repository, blob, holds_repository, lfs};
-use crate::host::system;
 
 /// Paths are relative to the repository's root.
 #[derive(Debug, Default)]
@@ -16,7 +16,7 @@ pub struct Changes {
     pub staged: Vec<PathBuf>,
     /// Edited, deleted, unmerged, or added with `--intent-to-add`.
     pub modified: Vec<PathBuf>,
-    /// The last of those.
+    /// Those of `modified` that were added with `--intent-to-add`.
     pub intended: Vec<PathBuf>,
     pub untracked: Vec<PathBuf>,
     /// Edited behind an assume-unchanged or skip-worktree bit.
@@ -60,12 +60,14 @@ impl Changes {
     }
 
     pub fn index(&self) -> Index<'_> {
-        Index(IndexRecord::all(&self.listing).collect())
+        Index { records: IndexRecord::all(&self.listing).collect() }
     }
 
     /// The paths in the index whose last part `is_wanted`.
     pub fn tracked(&self, is_wanted: impl Fn(&str) -> bool) -> impl Iterator<Item = PathBuf> {
-        let name = |path| str::from_utf8(<[u8]>::rsplit(path, |&byte| byte == b'/').next()?).ok();
+        fn name(path: &[u8]) -> Option<&str> {
+            str::from_utf8(path.rsplit(|&byte| byte == b'/').next()?).ok()
+        }
         IndexRecord::all(&self.listing)
             .filter(move |record| name(record.path).is_some_and(&is_wanted))
             .map(|record| path_from(record.path))
@@ -111,14 +113,14 @@ impl Changes {
                 }
             }
             let entry = || IndexEntry { path: path_from(path), id: String::from_utf8_lossy(id).into_owned() };
-            if mode == b"160000" {
+            if mode == GITLINK.as_bytes() {
                 self.gitlinks.push(entry());
             } else if record.skips_worktree() || record.is_assumed_unchanged() {
                 let entry = entry();
                 match repository.root().join(&entry.path).symlink_metadata() {
                     // Outside a sparse checkout.
                     Err(_) if record.skips_worktree() => {}
-                    Ok(metadata) if metadata.is_symlink() && mode == b"120000" => {
+                    Ok(metadata) if metadata.is_symlink() && mode == LINK.as_bytes() => {
                         self.hidden.extend((!link_matches(repository, &entry)?).then_some(entry.path));
                     }
                     Ok(metadata) if metadata.is_file() && mode_matches(repository, mode, &metadata) => {
@@ -164,7 +166,7 @@ fn link_matches(repository: &Repository, entry: &IndexEntry) -> Result<bool, Fai
     Ok(Path::read_link(&repository.root().join(&entry.path)).is_ok_and(|target| target == stored))
 }
 
-fn mode_matches(repository: &Repository, mode: &[u8], metadata: &Metadata) -> bool {
-    system::permissions(metadata).is_none_or(|permissions| (permissions & 0o100 != 0) == (mode == b"100755"))
-        || repository.config().value("core.filemode") == Some("false")
+fn mode_matches(repository: &Repository, recorded: &[u8], file: &Metadata) -> bool {
+    mode::is_program(file).is_none_or(|is_program| is_program == (recorded == PROGRAM.as_bytes()))
+        || repository.config().flag("core.filemode") == Some(false)
 }

@@ -12,6 +12,9 @@ use crate::host::{Host, process, system};
 
 const NOWHERE: &str = if system::IS_WINDOWS { "NUL" } else { "/dev/null" };
 
+/// The deadline for work that takes as long as its data needs.
+pub const UNHURRIED: Duration = Duration::from_hours(6);
+
 /// Set by git for its hooks, or by a user for another repository. They would point us at the wrong data.
 const DROPPED_VARIABLES: &[&str] = &[
     "GIT_ALTERNATE_OBJECT_DIRECTORIES",
@@ -78,6 +81,7 @@ const SETTINGS: &[(&str, &str)] = &[
 /// look at the files `--ignore-submodules=dirty`: no setting switches those programs off.
 pub struct Git {
     command: Command,
+    /// How many `GIT_CONFIG_KEY_n` variables are taken.
     settings: usize,
     input: Vec<u8>,
     files: process::Files,
@@ -181,6 +185,16 @@ impl Git {
 
     pub fn input_lines(self, lines: impl IntoIterator<Item = impl fmt::Display>) -> Self {
         self.input(lines.into_iter().map(|line| format!("{line}\n")).collect::<String>())
+    }
+
+    /// For `--stdin`: the history of `wanted`, less that of `known`.
+    pub fn input_range(
+        self,
+        wanted: impl IntoIterator<Item = impl fmt::Display>,
+        known: impl IntoIterator<Item = impl fmt::Display>,
+    ) -> Self {
+        let wanted = wanted.into_iter().map(|id| id.to_string());
+        self.input_lines(wanted.chain(known.into_iter().map(|id| format!("^{id}"))))
     }
 
     /// Standard output, if git succeeds.

@@ -46,6 +46,13 @@ impl Config {
         self.get(key).map(|setting| setting.value.as_str())
     }
 
+    /// A boolean setting, in any of the ways that git spells one.
+    pub fn flag(&self, key: &str) -> Option<bool> {
+        let is_false =
+            |value: &str| ["false", "no", "off", "0", ""].iter().any(|word| value.eq_ignore_ascii_case(word));
+        self.value(key).map(|value| !is_false(value))
+    }
+
     /// Each `(subsection, value)` of the settings `section.*.name`.
     pub fn each<'a>(&'a self, section: &'a str, name: &'a str) -> impl Iterator<Item = (&'a str, &'a str)> {
         self.settings().filter_map(move |setting| {

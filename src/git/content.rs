@@ -9,19 +9,12 @@ use std::path::{Path, PathBuf};
 
 use sha2::{Digest, Sha256};
 
-use super::blob;
 use super::changes::Changes;
-use super::command::{Failure, path_from, quoted, records};
-use super::index::{Index, IndexRecord};
-use super::repository::{Repository, holds_repository};
-use crate::host::system;
+use super::command::{Failure, Git, path_from, quoted, records};
+use super::index::Index;
+use super::mode::{self, FILE, GITLINK, GONE, LINK, PROGRAM};
+use super::{Repository, blob, holds_repository};
 use crate::text::hex;
-
-const GONE: &str = "000000";
-const FILE: &str = "100644";
-const PROGRAM: &str = "100755";
-const LINK: &str = "120000";
-const GITLINK: &str = "160000";
 
 /// Paths are relative to the root, with `/`.
 pub struct Content {
@@ -60,8 +53,9 @@ impl Version {
         Self::new(GONE, Ok(String::new()))
     }
 
-    fn of(record: Option<&IndexRecord>) -> Self {
+    fn in_index(index: &Index, path: &Path) -> Self {
         let text = |bytes| String::from_utf8_lossy(bytes).into_owned();
+        let record = index.entries(path).first();
         record.map_or_else(Self::gone, |record| Self { mode: text(record.mode), id: Ok(text(record.id)) })
     }
 }
@@ -75,15 +69,14 @@ impl Content {
         let mut doubted: BTreeSet<_> = changes.gitlinks.iter().map(|gitlink| gitlink.path.clone()).collect();
         if options.hashes_everything {
             let is_on_disk = |path: &PathBuf| repository.root().join(path).symlink_metadata().is_ok();
-            doubted.extend(index.0.iter().map(|record| path_from(record.path)).filter(is_on_disk));
+            doubted.extend(index.records.iter().map(|record| path_from(record.path)).filter(is_on_disk));
         }
         let disk = Disk { repository, index: &index, options };
         let hash = &mut |files: &[PathBuf]| blob::of_files(repository, files);
         let mut modified = disk.versions(&edited | &doubted, hash)?;
-        modified.retain(|path, version| edited.contains(path) || *version != Version::of(index.entries(path).first()));
+        modified.retain(|path, version| edited.contains(path) || *version != Version::in_index(&index, path));
         let untracked = disk.versions(disk.new_paths(changes)?, hash)?;
-        let staged =
-            changes.staged.iter().map(|path| (path.clone(), Version::of(index.entries(path).first()))).collect();
+        let staged = changes.staged.iter().map(|path| (path.clone(), Version::in_index(&index, path))).collect();
         let id = match changes.unreadable.first() {
             Some(folder) => Err(format!("cannot look inside {}", folder.display())),
             None => index.id_with(modified.iter().chain(&untracked)),
@@ -91,31 +84,33 @@ impl Content {
         Ok(Self { id, staged, modified, untracked })
     }
 
-    /// These paths byte for byte, with no filter or line-ending rule. `store` is given absolute paths.
-    pub fn as_bytes(
+    /// These paths byte for byte, with no filter or line-ending rule.
+    pub fn unfiltered(
         repository: &Repository,
         paths: impl IntoIterator<Item = PathBuf>,
-        mut store: Option<Hasher>,
+    ) -> Result<BTreeMap<PathBuf, Version>, Failure> {
+        Self::unfiltered_with(repository, paths, &mut |files| {
+            let hash = repository.git(["hash-object", "--no-filters", "--stdin-paths"]);
+            let ids = hash.input_lines(files.iter().map(|file| quoted(file))).lines()?;
+            Ok(ids.into_iter().map(Ok).collect())
+        })
+    }
+
+    /// Like [`Self::unfiltered`], with the ids that `hash` gives. It is given absolute paths.
+    pub fn unfiltered_with(
+        repository: &Repository,
+        paths: impl IntoIterator<Item = PathBuf>,
+        hash: Hasher,
     ) -> Result<BTreeMap<PathBuf, Version>, Failure> {
         let options = ContentOptions { hashes_everything: false, is_left_out: &|_| false };
         let disk = Disk { repository, index: &repository.changes()?.index(), options };
         disk.versions(paths.into_iter().collect(), &mut |files| {
-            let files: Vec<_> = files.iter().map(|file| repository.root().join(file)).collect();
-            let Some(store) = &mut store else {
-                let hash = repository.git(["hash-object", "--no-filters", "--stdin-paths"]);
-                return Ok(hash
-                    .input_lines(files.iter().map(|file| quoted(file)))
-                    .lines()?
-                    .into_iter()
-                    .map(Ok)
-                    .collect());
-            };
-            store(&files)
+            hash(&files.iter().map(|file| repository.root().join(file)).collect::<Vec<_>>())
         })
     }
 
     /// `ls_tree` is a `git ls-tree` without options.
-    pub fn id_of_commit(ls_tree: super::Git, commit: &str) -> Result<String, Failure> {
+    pub fn id_of_commit(ls_tree: Git, commit: &str) -> Result<String, Failure> {
         Ok(hex(&Sha256::digest(ls_tree.args(["-r", "-z", "--full-tree", commit]).bytes()?)))
     }
 
@@ -138,13 +133,14 @@ impl Content {
 }
 
 impl Index<'_> {
+    /// The content id of the index, with `changed` in place of its own entries.
     fn id_with<'v>(&self, changed: impl Iterator<Item = (&'v PathBuf, &'v Version)>) -> Result<String, String> {
         let mut replacements = BTreeMap::new();
         for (path, Version { mode, id }) in changed {
             let id = id.as_ref().map_err(|reason| format!("{}: {reason}", path.display()))?;
             replacements.insert(bytes(path), (mode.as_bytes(), id.as_bytes()));
         }
-        let kept = self.0.iter().filter(|record| !replacements.contains_key(record.path));
+        let kept = self.records.iter().filter(|record| !replacements.contains_key(record.path));
         let mut entries: Vec<_> = kept.map(|record| (record.path, (record.mode, record.id))).collect();
         entries.extend(replacements.into_iter().filter(|(_, (mode, _))| *mode != GONE.as_bytes()));
         entries.sort_by_key(|(path, _)| *path);
@@ -161,6 +157,7 @@ fn bytes(path: &Path) -> &[u8] {
     path.as_os_str().as_encoded_bytes()
 }
 
+/// Reads the versions of files as they are in the worktree.
 struct Disk<'a> {
     repository: &'a Repository,
     index: &'a Index<'a>,
@@ -185,7 +182,7 @@ impl Disk<'_> {
         let (mut versions, mut files) = (BTreeMap::new(), Vec::new());
         for path in paths {
             let place = self.repository.root().join(&path);
-            let recorded = Version::of(self.index.entries(&path).first());
+            let recorded = Version::in_index(self.index, &path);
             let version = match place.symlink_metadata() {
                 Err(error) if matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory) => Version::gone(),
                 Err(error) => Version { id: Err(error.kind().to_string()), ..recorded },
@@ -216,11 +213,8 @@ impl Disk<'_> {
     }
 
     fn mode(&self, file: &Metadata, recorded: &str) -> &'static str {
-        let is_off = |key| self.repository.config().value(key) == Some("false");
-        let is_program = match system::permissions(file).filter(|_| !is_off("core.filemode")) {
-            Some(permissions) => permissions & 0o100 != 0,
-            None => recorded == PROGRAM,
-        };
+        let is_off = |key| self.repository.config().flag(key) == Some(false);
+        let is_program = mode::is_program(file).filter(|_| !is_off("core.filemode")).unwrap_or(recorded == PROGRAM);
         match recorded {
             LINK if is_off("core.symlinks") => LINK,
             _ if is_program => PROGRAM,

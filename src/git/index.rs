@@ -5,7 +5,9 @@ use std::path::Path;
 use super::command::records;
 
 /// Sorted by path, then by stage.
-pub struct Index<'a>(pub Vec<IndexRecord<'a>>);
+pub struct Index<'a> {
+    pub records: Vec<IndexRecord<'a>>,
+}
 
 /// `H 100644 ID 0<tab>PATH`.
 pub struct IndexRecord<'a> {
@@ -38,19 +40,19 @@ impl<'a> IndexRecord<'a> {
 }
 
 impl<'a> Index<'a> {
-    fn from(&self, path: &[u8]) -> &[IndexRecord<'a>] {
-        &self.0[self.0.partition_point(|record| record.path < path)..]
+    fn starting_at(&self, path: &[u8]) -> &[IndexRecord<'a>] {
+        &self.records[self.records.partition_point(|record| record.path < path)..]
     }
 
     /// None, one, or the sides of a conflict.
     pub fn entries(&self, path: &Path) -> &[IndexRecord<'a>] {
         let path = path.as_os_str().as_encoded_bytes();
-        let rest = self.from(path);
+        let rest = self.starting_at(path);
         &rest[..rest.iter().take_while(|record| record.path == path).count()]
     }
 
     pub fn has_files_in(&self, folder: &Path) -> bool {
         let prefix = [folder.as_os_str().as_encoded_bytes(), b"/"].concat();
-        self.from(&prefix).first().is_some_and(|record| record.path.starts_with(&prefix))
+        self.starting_at(&prefix).first().is_some_and(|record| record.path.starts_with(&prefix))
     }
 }

@@ -7,12 +7,11 @@ use std::path::{Path, PathBuf};
 
 use sha2::{Digest, Sha256};
 
-use super::survey::masked;
 use super::transport::Transport;
 use super::{Failure, Remote, Repository};
 
 /// The specification keeps pointers below this size.
-const POINTER_LIMIT: usize = 1024;
+pub const POINTER_LIMIT: u64 = 1024;
 
 /// git-lfs can prove that a server has an object only by downloading it.
 const DOWNLOAD_LIMIT: u64 = 256 << 20;
@@ -32,6 +31,15 @@ impl Pointer {
         Some(Self { oid: oid.to_owned(), size: field("size ")?.parse().ok()? })
     }
 
+    pub(super) fn of_file(path: &Path) -> io::Result<Self> {
+        Ok(Self { oid: sha256(path)?, size: path.metadata()?.len() })
+    }
+
+    /// What git stores in place of the content.
+    pub(super) fn text(&self) -> String {
+        format!("version https://git-lfs.github.com/spec/v1\noid sha256:{}\nsize {}\n", self.oid, self.size)
+    }
+
     /// Where a store, such as `.git/lfs`, keeps the content.
     pub fn path_in(&self, store: &Path) -> PathBuf {
         let part = |range| self.oid.get(range).unwrap_or_default();
@@ -43,7 +51,7 @@ impl Pointer {
     }
 }
 
-fn is_oid(text: &str) -> bool {
+pub fn is_oid(text: &str) -> bool {
     text.len() == 64 && text.bytes().all(|byte| byte.is_ascii_hexdigit())
 }
 
@@ -62,9 +70,8 @@ pub fn stored_objects(
     if !store.join("objects").read_dir().is_ok_and(|mut entries| entries.next().is_some()) {
         return Ok(BTreeMap::new());
     }
-    let walk =
-        repository.git(["rev-list", "--objects"]).args(revisions.unwrap_or(&["--exclude=refs/remotes/*", "--all"]));
-    let walk = walk.args(["--indexed-objects"]);
+    let revisions = revisions.unwrap_or(&["--exclude=refs/remotes/*", "--all"]);
+    let walk = repository.git(["rev-list", "--objects"]).args(revisions).args(["--indexed-objects"]);
     let named = walk.args(["--missing=allow-any", &format!("--filter=blob:limit={POINTER_LIMIT}")]).bytes()?;
     let described = repository.git(["cat-file", "--batch-check=%(objecttype) %(objectname) %(rest)"]).input(named);
     let described = described.lines()?;
@@ -113,7 +120,7 @@ pub fn missing_from(
     let fetch = fetch.setting("lfs.transfer.maxretries", "1").setting("lfs.fetchrecentalways", "false");
     let fetch = server.iter().fold(fetch, |fetch, url| fetch.setting("lfs.url", url));
     match fetch.args(["lfs", "fetch", "--include=", "--exclude=", "origin", "main"]).bytes() {
-        Err(failure) if !failure.to_string().contains("[404]") => Err(masked(failure, remote)),
+        Err(failure) if !failure.to_string().contains("[404]") => Err(failure.masked(&remote.url)),
         _ => Ok(absent(&[store])),
     }
 }
@@ -135,9 +142,9 @@ fn configured_server(repository: &Repository, remote: &Remote) -> Result<Option<
 
 /// A `fast-import` stream for a branch `main` that holds just these pointers.
 fn commit_of(pointers: &BTreeSet<Pointer>) -> String {
-    let files = pointers.iter().map(|Pointer { oid, size }| {
-        let text = format!("version https://git-lfs.github.com/spec/v1\noid sha256:{oid}\nsize {size}\n");
-        format!("M 100644 inline {oid}\ndata {}\n{text}\n", text.len())
+    let files = pointers.iter().map(|pointer| {
+        let text = pointer.text();
+        format!("M 100644 inline {}\ndata {}\n{text}\n", pointer.oid, text.len())
     });
     format!("commit refs/heads/main\ncommitter afterrun <> 0 +0000\ndata 0\n{}", files.collect::<String>())
 }

@@ -5,29 +5,120 @@ mod changes;
 mod command;
 mod config;
 mod content;
+mod discovery;
+mod ids;
 mod index;
+mod layout;
 pub mod lfs;
+pub mod mode;
 mod objects;
 pub mod operation;
 mod refs;
 mod remote;
-mod repository;
 mod scratch;
 mod status;
 mod survey;
 mod transport;
 
-pub use changes::{Changes, IndexEntry};
-pub use command::{Failure, Git, path_from, quoted};
-pub use config::Config;
-pub use content::{Content, ContentOptions, Version};
-pub use index::IndexRecord;
-pub use objects::{Object, Objects, may_have_refs};
-pub use refs::{Head, Ref, Stash, Worktree, commits_behind};
-pub use remote::{Place, Remote, without_credentials, without_password};
-pub use repository::{Repository, holds_repository, is_git_dir};
-pub use scratch::{Scratch, UNHURRIED, each_object};
-pub use survey::{Answer, Survey};
+use std::ffi::OsStr;
+use std::path::{Path, PathBuf};
+use std::sync::OnceLock;
+use std::time::Duration;
+
+pub use self::changes::{Changes, IndexEntry};
+pub use self::command::{Failure, Git, UNHURRIED, path_from, quoted};
+pub use self::config::Config;
+pub use self::content::{Content, ContentOptions, Version};
+pub use self::ids::{commits_among, each_object, is_object_id, missing_among};
+pub use self::index::IndexRecord;
+pub use self::layout::{holds_repository, is_git_dir, may_have_refs};
+pub use self::objects::{Object, Objects};
+pub use self::refs::{Head, Ref, Stash, Worktree};
+pub use self::remote::{Place, Remote, without_credentials, without_password};
+pub use self::scratch::Scratch;
+pub use self::survey::{Answer, Survey};
+use crate::host::Host;
 
 /// Where a rescue goes on a remote that takes nothing but branches.
 pub const RESCUE_BRANCHES: &str = "refs/heads/afterrun-rescue/";
+
+const LOCAL_DEADLINE: Duration = Duration::from_secs(120);
+const REMOTE_DEADLINE: Duration = Duration::from_secs(15);
+
+/// One worktree of a repository, or a bare repository. It remembers the state of the files and what the remotes said,
+/// so share one value between the parts of a report.
+pub struct Repository {
+    host: Host,
+    program: PathBuf,
+    root: PathBuf,
+    git_dir: PathBuf,
+    common_dir: PathBuf,
+    is_bare: bool,
+    config: Config,
+    deadline: Option<Duration>,
+    changes: OnceLock<Result<Changes, Failure>>,
+    survey: OnceLock<Survey>,
+}
+
+impl Repository {
+    /// Replaces the time that each git command is given, remote or local.
+    pub fn with_deadline(mut self, deadline: Option<Duration>) -> Self {
+        self.deadline = deadline;
+        self
+    }
+
+    pub fn host(&self) -> &Host {
+        &self.host
+    }
+
+    /// The top of the worktree, or the folder of a bare repository.
+    pub fn root(&self) -> &Path {
+        &self.root
+    }
+
+    /// This worktree's own git folder.
+    pub fn git_dir(&self) -> &Path {
+        &self.git_dir
+    }
+
+    /// The git folder that all worktrees share.
+    pub fn common_dir(&self) -> &Path {
+        &self.common_dir
+    }
+
+    pub fn is_bare(&self) -> bool {
+        self.is_bare
+    }
+
+    pub fn config(&self) -> &Config {
+        &self.config
+    }
+
+    fn is_sha256(&self) -> bool {
+        self.config.value("extensions.objectformat") == Some("sha256")
+    }
+
+    /// A git command in the root, which cannot reach a remote.
+    pub fn git(&self, args: impl IntoIterator<Item = impl AsRef<OsStr>>) -> Git {
+        let git = Git::new(&self.host, &self.program, &self.root, self.deadline.unwrap_or(LOCAL_DEADLINE)).hardened();
+        let git = if self.is_bare { git.without_worktree(&self.git_dir) } else { git };
+        // The user's own filters go too: that of LFS writes into the repository.
+        self.config.filter_keys().into_iter().fold(git, |git, key| git.setting(key, "")).args(args)
+    }
+
+    /// A git command for another git folder, with the time that a remote is given.
+    fn git_in(&self, git_dir: &Path) -> Git {
+        let deadline = self.deadline.unwrap_or(REMOTE_DEADLINE);
+        Git::new(&self.host, &self.program, git_dir, deadline).hardened().env("GIT_DIR", git_dir)
+    }
+
+    /// What differs between HEAD, the index and the files. Read once.
+    pub fn changes(&self) -> Result<&Changes, Failure> {
+        self.changes.get_or_init(|| Changes::read(self)).as_ref().map_err(Failure::clone)
+    }
+
+    /// What the remotes hold now. They are asked once, at the first call.
+    pub fn survey(&self) -> &Survey {
+        self.survey.get_or_init(|| Survey::take(self))
+    }
+}

@@ -5,10 +5,10 @@ use std::io;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
-use memchr::{memchr, memmem};
+use memchr::memchr;
 
-use super::command::{Failure, Git, path_from};
-use super::repository::read_small;
+use super::command::{Failure, Git};
+use super::layout::read_small;
 use crate::host::Host;
 use crate::text::shell_quote;
 
@@ -120,10 +120,10 @@ impl Reader<'_> {
         let column = |index| refs.iter().filter_map(move |line| line.split_whitespace().nth(index));
         let tips: BTreeSet<_> = column(0).collect();
         // A rebase leaves commits of the user's that no branch reaches.
-        let bases = column(1).filter(|parent| !tips.contains(parent)).map(|parent| format!("^{parent}"));
+        let bases = column(1).filter(|parent| !tips.contains(parent));
         let walk = self.git(&["rev-list", "--objects", "--no-object-names", "--stdin"]);
         let walk = walk.args(["--not", "--branches", "--tags", "--remotes"]);
-        Ok(walk.input_lines(tips.iter().map(ToString::to_string).chain(bases)).lines()?.into_iter().collect())
+        Ok(walk.input_range(&tips, bases).lines()?.into_iter().collect())
     }
 
     /// Leaves out those that cannot be fetched.
@@ -200,19 +200,6 @@ fn names_in(folder: &Path) -> io::Result<Vec<String>> {
         Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(Vec::new()),
         entries => entries?.map(|entry| Ok(entry?.file_name().to_string_lossy().into_owned())).collect(),
     }
-}
-
-/// Whether the repository whose root is `folder` may have refs that begin with `prefix`. It starts no program, so it
-/// can be asked about every project.
-pub fn may_have_refs(folder: &Path, prefix: &str) -> bool {
-    let follow = |base: &Path, file: &str, label: &str| {
-        Some(base.join(path_from(read_small(&base.join(file))?.trim_ascii_end().strip_prefix(label.as_bytes())?)))
-    };
-    let git_dir = follow(folder, ".git", "gitdir: ").unwrap_or_else(|| folder.join(".git"));
-    let shared = follow(&git_dir, "commondir", "").unwrap_or(git_dir);
-    let has = |name| shared.join(name).exists();
-    let is_packed = || read_small(&shared.join("packed-refs")).map(|it| memmem::find(&it, prefix.as_bytes()).is_some());
-    has(prefix) || has("reftable") || has("packed-refs") && is_packed().unwrap_or(true)
 }
 
 impl From<Failure> for io::Error {

@@ -5,7 +5,8 @@ use std::path::PathBuf;
 
 use jiff::Timestamp;
 
-use super::repository::linked_worktree;
+use super::ids::commits_behind;
+use super::layout::linked_worktree;
 use super::{Failure, Git, Repository};
 
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
@@ -43,6 +44,13 @@ pub struct Worktree {
     pub head: Head,
     /// Locked worktrees may lie on a disk that is not mounted.
     pub is_locked: bool,
+}
+
+impl Head {
+    /// Its commit, if it is on no branch.
+    pub fn detached(&self) -> Option<&str> {
+        self.commit.as_deref().filter(|_| self.branch.is_none())
+    }
 }
 
 impl Repository {
@@ -115,14 +123,4 @@ fn read_head(git: impl Fn(&[&str]) -> Git) -> Result<Head, Failure> {
     let branch = git(&["symbolic-ref", "--quiet", "HEAD"]).optional()?;
     let branch = branch.map(|name| name.strip_prefix("refs/heads/").unwrap_or(&name).to_owned());
     Ok(Head { branch, commit: git(&["rev-parse", "--verify", "--quiet", "HEAD"]).optional()? })
-}
-
-/// For each id, the commit that it is or tags, if we have it. `cat_file` is a `git cat-file` without options.
-pub fn commits_behind<'a>(
-    cat_file: Git,
-    ids: impl IntoIterator<Item = &'a str>,
-) -> Result<Vec<Option<String>>, Failure> {
-    let questions = ids.into_iter().map(|id| format!("{id}^{{}}"));
-    let answers = cat_file.args(["--batch-check=%(objectname) %(objecttype)"]).input_lines(questions).lines()?;
-    Ok(answers.iter().map(|line| line.strip_suffix(" commit").map(str::to_owned)).collect())
 }

@@ -4,8 +4,8 @@ use std::net::IpAddr;
 use std::path::{Path, PathBuf};
 
 use super::command::path_from;
-use super::repository::read_small;
-use super::{Config, Repository};
+use super::layout::read_small;
+use super::{Config, Failure, Repository};
 
 /// One URL of a remote. No `Debug`: the URL may hold a password.
 #[derive(Clone)]
@@ -35,15 +35,15 @@ impl Repository {
     /// Every distinct fetch and push URL of every remote. This asks nobody.
     pub fn remotes(&self) -> Vec<Remote> {
         let config = self.config();
+        let resolve = |url: &str| rewrite(config, "insteadof", url).unwrap_or_else(|| url.to_owned());
         let mut urls = Vec::new();
         for (name, url) in config.each("remote", "url") {
             let has_push_url = config.get(&format!("remote.{name}.pushurl")).is_some();
-            let fetch_url = rewrite(config, "insteadof", url).unwrap_or_else(|| url.to_owned());
+            let fetch_url = resolve(url);
             let push_url = rewrite(config, "pushinsteadof", url).unwrap_or_else(|| fetch_url.clone());
             urls.push((name.to_owned(), fetch_url, false));
             urls.extend((!has_push_url).then(|| (name.to_owned(), push_url, true)));
         }
-        let resolve = |url: &str| rewrite(config, "insteadof", url).unwrap_or_else(|| url.to_owned());
         urls.extend(config.each("remote", "pushurl").map(|(name, url)| (name.to_owned(), resolve(url), true)));
         // `git push -u URL` and `gh pr checkout` put a URL where a remote's name belongs.
         for (_, url) in config.each("branch", "remote").chain(config.each("branch", "pushremote")) {
@@ -58,6 +58,13 @@ impl Repository {
                 None => remotes.push(self.remote(name, url, is_push_url)),
             }
         }
+        remotes
+    }
+
+    /// Those to which a push would take work out of this repository.
+    pub fn push_remotes(&self) -> Vec<Remote> {
+        let mut remotes = self.remotes();
+        remotes.retain(|remote| remote.is_push_url && remote.place != Place::ThisRepository);
         remotes
     }
 
@@ -106,8 +113,26 @@ impl Remote {
 
     /// A URL without secrets that works from any folder.
     pub fn portable_url(&self) -> String {
-        let folder = self.folder.as_ref().filter(|_| !self.url.starts_with("file://"));
-        folder.map_or_else(|| without_password(&self.url), |folder| folder.to_string_lossy().into_owned())
+        self.as_path().map_or_else(|| without_password(&self.url), |folder| folder.to_string_lossy().into_owned())
+    }
+
+    /// Its folder, if the URL is a bare path, which may be relative.
+    pub(super) fn as_path(&self) -> Option<&Path> {
+        self.folder.as_deref().filter(|_| !self.url.starts_with("file://"))
+    }
+
+    pub fn is_same_as(&self, other: &Self) -> bool {
+        self.name == other.name && self.portable_url() == other.portable_url()
+    }
+}
+
+impl Failure {
+    /// For a command that talked to `url`. Git repeats URLs in its messages, some with a token where the user name
+    /// belongs.
+    pub fn masked(self, url: &str) -> Self {
+        let Self::Exited { code, message } = self else { return self };
+        let mask = |word: &str| if word.contains("://") { without_credentials(url) } else { word.to_owned() };
+        Self::Exited { code, message: message.split(' ').map(mask).collect::<Vec<_>>().join(" ") }
     }
 }
 
@@ -117,6 +142,7 @@ fn rewrite(config: &Config, rule: &str, url: &str) -> Option<String> {
     matches.min_by_key(|(_, rest)| rest.len()).map(|(base, rest)| format!("{base}{rest}"))
 }
 
+/// Without user name, password or query.
 pub fn without_credentials(url: &str) -> String {
     let Some((scheme, rest)) = url.split_once("://").filter(|(scheme, _)| *scheme != "file") else {
         return url.to_owned();

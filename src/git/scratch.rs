@@ -1,17 +1,13 @@
 //! A temporary repository in which to make objects. It reads the real one's, and never writes to it.
 
 use std::fs::{self, File};
-use std::io::{self, BufRead, BufReader, Read, Seek, Write};
+use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use super::command::quoted;
-use super::survey::masked;
+use super::command::{UNHURRIED, quoted};
 use super::transport::Transport;
 use super::{Failure, Git, Remote, Repository};
-
-/// For work on this disk that takes as long as its data needs.
-pub const UNHURRIED: Duration = Duration::from_hours(6);
 
 pub struct Scratch<'a> {
     repository: &'a Repository,
@@ -59,38 +55,9 @@ impl<'a> Scratch<'a> {
         let push = git().deadline(deadline).args(["push", "--quiet", "--no-verify", "--no-follow-tags", "--no-signed"]);
         let pushed = push.args(["--recurse-submodules=no", "origin", &format!("{id}:{name}")]).bytes();
         let listed = pushed.and_then(|_| git().args(["ls-remote", "origin", name]).text());
-        match listed.map_err(|failure| masked(failure, remote))?.starts_with(id) {
-            true => Ok(()),
-            false => Err(Failure::Exited { code: None, message: "it took the push, and does not list the ref".into() }),
+        if !listed.map_err(|failure| failure.masked(&remote.url))?.starts_with(id) {
+            return Err(Failure::Exited { code: None, message: "it took the push, and does not list the ref".into() });
         }
+        Ok(())
     }
-}
-
-/// Gives `visit` the position, type and content of each object. They pass through a file in `folder`, not through memory.
-///
-/// `cat_file` is a `git cat-file` without options.
-pub fn each_object<'i>(
-    cat_file: Git,
-    ids: impl IntoIterator<Item = &'i str>,
-    folder: &Path,
-    visit: &mut dyn FnMut(usize, &str, &mut dyn Read) -> io::Result<()>,
-) -> Result<(), Failure> {
-    let mut file = tempfile::tempfile_in(folder)?;
-    let batch = cat_file.deadline(UNHURRIED).args(["--batch=%(objecttype) %(objectsize)"]);
-    batch.input_lines(ids).write_to(file.try_clone()?).bytes()?;
-    file.rewind()?;
-    let (mut reader, mut header) = (BufReader::new(file), String::new());
-    for position in 0.. {
-        header.clear();
-        if reader.read_line(&mut header)? == 0 {
-            break;
-        }
-        let described = header.trim_end().split_once(' ').and_then(|(kind, size)| Some((kind, size.parse().ok()?)));
-        let (kind, size) = described.ok_or_else(|| Failure::Io(format!("the object {}", header.trim_end())))?;
-        let mut content = reader.by_ref().take(size);
-        visit(position, kind, &mut content)?;
-        io::copy(&mut content, &mut io::sink())?;
-        reader.seek_relative(1)?;
-    }
-    Ok(())
 }

@@ -5,11 +5,12 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::ffi::OsStr;
+use std::path::PathBuf;
 use std::sync::OnceLock;
 use std::thread;
 
 use super::command::quoted;
-use super::refs::commits_behind;
+use super::ids::{commits_among, is_object_id, missing_among};
 use super::transport::Transport;
 use super::{Failure, Git, Place, Remote, Repository};
 
@@ -56,7 +57,7 @@ impl Survey {
     }
 
     /// The folder that holds what was fetched.
-    pub(super) fn objects(&self) -> Option<std::path::PathBuf> {
+    pub(super) fn objects(&self) -> Option<PathBuf> {
         self.transport.as_ref().ok().map(Transport::objects)
     }
 
@@ -72,9 +73,8 @@ impl Survey {
     /// must. Before calling the result unpushed, look at each [`Answer::failure`].
     pub fn unreached(&self, repository: &Repository, tips: &[&str], among: &[&Answer]) -> Result<Vec<String>, Failure> {
         let look = || {
-            let live = self.live_commits(repository, among)?.into_iter().map(|id| format!("^{id}"));
-            let revisions = tips.iter().map(|&tip| tip.to_owned()).chain(live);
-            self.git(repository, ["rev-list", "--stdin"]).input_lines(revisions).lines()
+            let live = self.live_commits(repository, among)?;
+            self.git(repository, ["rev-list", "--stdin"]).input_range(tips, live).lines()
         };
         let unreached = look()?;
         if unreached.is_empty() || among.iter().all(|answer| answer.fetch.get().is_some()) {
@@ -87,7 +87,7 @@ impl Survey {
     /// The commits at these remotes' refs, as far as we have them.
     pub fn live_commits(&self, repository: &Repository, among: &[&Answer]) -> Result<BTreeSet<String>, Failure> {
         let ids: BTreeSet<_> = among.iter().flat_map(|answer| answer.ids()).collect();
-        Ok(commits_behind(self.git(repository, ["cat-file"]), ids)?.into_iter().flatten().collect())
+        commits_among(self.git(repository, ["cat-file"]), ids)
     }
 
     /// Downloads the history that we lack into a temporary folder, once a remote.
@@ -97,8 +97,8 @@ impl Survey {
 
     fn fetch_missing(&self, repository: &Repository, answer: &Answer) -> Result<(), Failure> {
         let (Ok(refs), Ok(transport)) = (&answer.refs, &self.transport) else { return Ok(()) };
-        let found = repository.git(["cat-file", "--batch-check"]).input_lines(refs.values()).lines()?;
-        let missing = refs.iter().zip(found).filter(|(_, found)| found.ends_with(" missing")).map(|(named, _)| named);
+        let missing_ids = missing_among(repository.git(["cat-file"]), refs.values())?;
+        let missing = refs.iter().filter(|(_, id)| missing_ids.contains(*id));
         let (mut wanted, others): (Vec<_>, Vec<_>) =
             missing.partition(|(name, _)| name.starts_with("refs/heads/") || name.starts_with("refs/tags/"));
         if others.len() <= MOST_OTHER_REFS {
@@ -117,7 +117,8 @@ impl Survey {
         let git = git.setting("fetch.unpackLimit", "1");
         let git = git.args(["fetch", "--quiet", "--stdin", "--refmap=", "--no-tags", "--no-write-fetch-head"]);
         let git = git.args(["--no-recurse-submodules", "--no-auto-gc", "origin"]);
-        git.input_lines(wanted.iter().map(|(_, id)| id)).bytes().map(drop).map_err(|f| masked(f, &answer.remote))
+        let fetched = git.input_lines(wanted.iter().map(|(_, id)| id)).bytes();
+        fetched.map(drop).map_err(|failure| failure.masked(&answer.remote.url))
     }
 }
 
@@ -133,17 +134,9 @@ fn list_refs(
         return Err(Failure::Io("it needs a helper program that the repository names".into()));
     }
     let listing = transport.git(repository, remote).args(["ls-remote", "origin"]).text();
-    let listing = listing.map_err(|failure| masked(failure, remote))?;
+    let listing = listing.map_err(|failure| failure.masked(&remote.url))?;
     let named = listing.lines().filter_map(|line| line.split_once('\t'));
-    let is_id = |id: &str| id.len() >= 40 && id.bytes().all(|byte| byte.is_ascii_hexdigit());
-    Ok(named.filter(|(id, _)| is_id(id)).map(|(id, name)| (name.to_owned(), id.to_owned())).collect())
-}
-
-/// Git repeats URLs in its messages, some with a token where the user name belongs.
-pub(super) fn masked(failure: Failure, remote: &Remote) -> Failure {
-    let Failure::Exited { code, message } = failure else { return failure };
-    let mask = |word: &str| if word.contains("://") { remote.shown_url() } else { word.to_owned() };
-    Failure::Exited { code, message: message.split(' ').map(mask).collect::<Vec<_>>().join(" ") }
+    Ok(named.filter(|(id, _)| is_object_id(id)).map(|(id, name)| (name.to_owned(), id.to_owned())).collect())
 }
 
 fn in_parallel<T: Sync, R: Send>(

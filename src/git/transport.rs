@@ -8,7 +8,7 @@ use std::{fs, io};
 
 use super::command::quoted;
 use super::config::Setting;
-use super::repository::read_small;
+use super::layout::read_small;
 use super::{Config, Failure, Git, Remote, Repository};
 
 const BUILT_IN_PROTOCOLS: [&str; 5] = ["file", "git", "http", "https", "ssh"];
@@ -30,7 +30,7 @@ impl Transport {
     /// One that cannot see the repository's objects, so that whatever it comes to hold is from a remote.
     pub fn empty(repository: &Repository) -> Result<Self, Failure> {
         let transport = Self::new(repository)?;
-        fs::remove_file(transport.objects().join("info/alternates")).map_err(|error| Failure::Io(error.to_string()))?;
+        fs::remove_file(transport.objects().join("info/alternates"))?;
         Ok(transport)
     }
 
@@ -45,17 +45,14 @@ impl Transport {
 
     /// A git command that knows `remote` as `origin`. The URL stays off the command line, which others can read.
     pub fn git(&self, repository: &Repository, remote: &Remote) -> Git {
-        let is_path = remote.folder.is_some() && !remote.url.starts_with("file://");
-        let url =
-            remote.folder.as_deref().filter(|_| is_path).map_or(remote.url.as_str().into(), Path::to_string_lossy);
-        let git = repository.git_in(self.scratch.path()).env("GIT_ALLOW_PROTOCOL", protocols(repository));
+        let url = remote.as_path().map_or(remote.url.as_str().into(), Path::to_string_lossy);
+        let git = repository.git_in(self.folder());
         let git = self.settings.iter().fold(git, |git, (key, value)| git.setting(key, value));
         let git = git
             .setting("remote.origin.url", &*url)
             // The URL is rewritten already, and this longest of matches keeps it so.
-            .setting(format!("url.{url}.insteadOf"), &*url)
-            .setting("credential.interactive", "false");
-        without_ssh_prompts(git, repository)
+            .setting(format!("url.{url}.insteadOf"), &*url);
+        online(git, repository)
     }
 }
 
@@ -63,9 +60,14 @@ impl Repository {
     /// Like [`Self::git`], but it can reach remotes, and obeys this repository's settings in doing so. Only for one that
     /// we have made ourselves.
     pub fn git_online(&self, args: impl IntoIterator<Item = impl AsRef<std::ffi::OsStr>>) -> Git {
-        let git = self.git(args).env("GIT_ALLOW_PROTOCOL", protocols(self));
-        without_ssh_prompts(git.setting("credential.interactive", "false"), self)
+        online(self.git(args), self)
     }
+}
+
+/// Lets a command reach remotes, and keeps it from asking the user anything.
+fn online(git: Git, repository: &Repository) -> Git {
+    let git = git.env("GIT_ALLOW_PROTOCOL", protocols(repository)).setting("credential.interactive", "false");
+    without_ssh_prompts(git, repository)
 }
 
 fn lay_out(folder: &Path, repository: &Repository) -> io::Result<()> {
@@ -76,10 +78,7 @@ fn lay_out(folder: &Path, repository: &Repository) -> io::Result<()> {
     if let Some(boundary) = read_small(&repository.common_dir().join("shallow")) {
         fs::write(folder.join("shallow"), boundary)?;
     }
-    let format = match repository.config().value("extensions.objectformat") {
-        Some("sha256") => "sha256",
-        _ => "sha1",
-    };
+    let format = if repository.is_sha256() { "sha256" } else { "sha1" };
     let config = format!("[core]\nrepositoryformatversion = 1\nbare = true\n[extensions]\nobjectformat = {format}\n");
     fs::write(folder.join("config"), config)
 }

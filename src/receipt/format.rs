@@ -339,8 +339,3 @@ impl Run {
         }
     }
 }
-
-/// Whether `text` is a whole git object id. One from a receipt must be, before it goes into a command.
-pub fn is_object_id(text: &str) -> bool {
-    matches!(text.len(), 40 | 64) && text.bytes().all(|byte| byte.is_ascii_hexdigit())
-}

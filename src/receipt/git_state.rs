@@ -3,10 +3,10 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
 
-use super::format::{Fact, FileVersion, GitState, StashEntry, is_object_id};
+use super::format::{Fact, FileVersion, GitState, StashEntry};
 use super::places::spelled;
 use super::{Observer, file};
-use crate::git::{Content, ContentOptions, Repository, Version};
+use crate::git::{Content, ContentOptions, Repository, Version, is_object_id};
 use crate::probe::{Observed, Unknown};
 use crate::work::{self, Verdict};
 

@@ -5,8 +5,7 @@ use std::io::{BufRead, BufReader, Read, Seek, SeekFrom};
 use std::path::Path;
 
 use crate::error::{Error, Result};
-use crate::git::{Failure, Git, UNHURRIED};
-use crate::receipt::format::is_object_id;
+use crate::git::{Failure, Git, UNHURRIED, is_object_id};
 
 const SIGNATURES: [&str; 2] = ["# v2 git bundle", "# v3 git bundle"];
 const LONGEST_HEADER: u64 = 64 << 20;

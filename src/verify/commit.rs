@@ -4,9 +4,9 @@ use std::collections::BTreeSet;
 use std::io::Read;
 
 use super::report::{Answer, Finding, Question};
-use crate::git::{self, Content, Failure, Git, Place, Repository, lfs};
+use crate::git::{self, Content, Failure, Git, Place, Repository, is_object_id, lfs};
 use crate::probe::{Observed, Unknown};
-use crate::receipt::format::{Fact, GitState, Receipt, is_object_id};
+use crate::receipt::format::{Fact, GitState, Receipt};
 use crate::text::{count, short_id};
 
 /// How many refs of a remote are tried for one to name.

@@ -97,7 +97,7 @@ impl Rescued {
     /// Takes out of `paths` those that a rescue holds as they are now.
     pub fn drop_held(&self, repository: &Repository, state: FileState, paths: &mut Vec<PathBuf>) {
         let Some(changes) = repository.changes().ok().filter(|_| !self.marks.is_empty()) else { return };
-        let on_disk = (state != FileState::Staged).then(|| Content::as_bytes(repository, paths.iter().cloned(), None));
+        let on_disk = (state != FileState::Staged).then(|| Content::unfiltered(repository, paths.iter().cloned()));
         let staged = Mark::index_entries(repository, changes, paths);
         let mut staged = staged.iter();
         paths.retain(|path| {

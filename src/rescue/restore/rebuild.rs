@@ -7,9 +7,8 @@ use super::files::{self, Entry};
 use super::remotes::{self, FETCHED};
 use super::{RestoreReport, Source, worktree};
 use crate::error::{Error, Result};
-use crate::git::{Failure, Git, Repository, UNHURRIED, lfs};
+use crate::git::{Failure, Git, Repository, UNHURRIED, is_object_id, lfs};
 use crate::host::Host;
-use crate::receipt::format::is_object_id;
 use crate::rescue::bundle::{self, Header};
 use crate::rescue::manifest::{self, Manifest};
 

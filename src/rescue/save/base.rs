@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use crate::git::{Answer, Failure, Place, Remote, Repository};
+use crate::git::{Answer, Failure, Git, Place, Remote, Repository, commits_among};
 use crate::rescue::BRANCHES;
 
 #[derive(Default)]
@@ -18,7 +18,7 @@ impl<'a> Base<'a> {
         // A remote on this machine dies with it, so it counts only where there is no other.
         let has_far = answers.iter().any(|answer| answer.remote.place == Place::AnotherMachine);
         let counts = |remote: &Remote| match target {
-            Some(target) => remote.name == target.name && remote.portable_url() == target.portable_url(),
+            Some(target) => remote.is_same_as(target),
             None => remote.place == if has_far { Place::AnotherMachine } else { Place::ThisMachine },
         };
         let answers: Vec<_> = answers.iter().filter(|answer| answer.refs.is_ok() && counts(&answer.remote)).collect();
@@ -36,8 +36,7 @@ impl<'a> Base<'a> {
                 true => repository.git(args),
                 false => repository.survey().git(repository, args),
             };
-            let known = self.commits(git(&["cat-file"]))?.into_iter().map(|id| format!("^{id}"));
-            git(&["rev-list", "--stdin"]).input_lines(tips.iter().cloned().chain(known)).lines()
+            git(&["rev-list", "--stdin"]).input_range(tips, self.commits(git(&["cat-file"]))?).lines()
         };
         let unreached = look()?;
         if unreached.is_empty() || self.answers.is_empty() {
@@ -49,7 +48,7 @@ impl<'a> Base<'a> {
     }
 
     /// Those that can be seen by `cat_file`, a `git cat-file` without options.
-    pub fn commits(&self, cat_file: crate::git::Git) -> Result<Vec<String>, Failure> {
-        Ok(crate::git::commits_behind(cat_file, self.ids.iter().copied())?.into_iter().flatten().collect())
+    pub fn commits(&self, cat_file: Git) -> Result<BTreeSet<String>, Failure> {
+        commits_among(cat_file, &self.ids)
     }
 }

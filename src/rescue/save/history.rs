@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use super::Base;
 use super::capture::{Capture, Draft};
-use crate::git::{Answer, Failure, Ref, Repository, commits_behind, lfs};
+use crate::git::{Answer, Failure, Ref, Repository, commits_among, lfs};
 use crate::rescue::manifest::{self, Stash};
 use crate::work::{self, Mark};
 
@@ -102,18 +102,15 @@ fn keep_named(
     base: &Base,
     draft: &mut Draft,
 ) -> Result<(), Failure> {
-    let present: BTreeSet<_> =
-        commits_behind(repository.git(["cat-file"]), named.iter().map(String::as_str))?.into_iter().flatten().collect();
+    let present = commits_among(repository.git(["cat-file"]), named)?;
     if present.is_empty() {
         return Ok(());
     }
     let kept = base.commits(repository.git(["cat-file"]))?.into_iter().chain(draft.tips.iter().cloned());
-    let revisions = present.iter().cloned().chain(kept.map(|id| format!("^{id}")));
-    let loose = repository.git(["rev-list", "--stdin"]).input_lines(revisions).lines()?;
-    draft
-        .manifest
-        .refs
-        .extend(present.iter().filter(|id| loose.contains(id)).map(|id| (format!("refs/rescued/{id}"), id.clone())));
+    let loose = repository.git(["rev-list", "--stdin"]).input_range(&present, kept).lines()?;
+    for id in present.iter().filter(|id| loose.contains(id)) {
+        draft.manifest.refs.insert(format!("refs/rescued/{id}"), id.clone());
+    }
     draft.tips.extend(present);
     Ok(())
 }

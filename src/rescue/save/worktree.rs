@@ -6,9 +6,8 @@ use std::path::{Component, Path, PathBuf};
 use super::capture::{Capture, Draft};
 use super::import::Tree;
 use crate::git::{Changes, Content, Failure, IndexRecord, Repository, Scratch, Version};
-use crate::git::{commits_behind, holds_repository, operation, path_from};
+use crate::git::{commits_among, holds_repository, is_object_id, operation, path_from};
 use crate::host::system;
-use crate::receipt::format::is_object_id;
 use crate::rescue::manifest::{PATTERN_FILES, Worktree, list};
 use crate::rescue::safe_path;
 use crate::work::{self, Mark};
@@ -80,20 +79,20 @@ impl Snapshot<'_, '_, '_> {
                 tree.put(path, &text(entry.mode), &text(entry.id));
             }
         }
-        let conflicts: Vec<_> = index.0.iter().filter(|entry| entry.stage != b"0").collect();
+        let conflicts: Vec<_> = index.records.iter().filter(|entry| entry.stage != b"0").collect();
         for entry in &conflicts {
             tree.remove(&path_from(entry.path));
             self.draft.tree.put(format!("objects/{}", text(entry.id)), &text(entry.mode), &text(entry.id));
         }
         let info = |entry: &&IndexRecord| [entry.mode, b" ", entry.id, b" ", entry.stage, b"\t", entry.path].concat();
         self.list(list::CONFLICTS, conflicts.iter().map(info));
-        let skipped = || index.0.iter().filter(|entry| entry.skips_worktree()).map(|entry| entry.path);
+        let skipped = || index.records.iter().filter(|entry| entry.skips_worktree()).map(|entry| entry.path);
         let root = self.repository.root();
         self.list(list::SKIP_WORKTREE, skipped());
         self.list(list::ABSENT, skipped().filter(|path| root.join(path_from(path)).symlink_metadata().is_err()));
         self.list(
             list::ASSUME_UNCHANGED,
-            index.0.iter().filter(|entry| entry.is_assumed_unchanged()).map(|entry| entry.path),
+            index.records.iter().filter(|entry| entry.is_assumed_unchanged()).map(|entry| entry.path),
         );
         self.list(list::INTENT_TO_ADD, changes.intended.iter().map(|path| path.as_os_str().as_encoded_bytes()));
         self.capture.contents.marks.extend(Mark::index_entries(self.repository, changes, &changes.staged));
@@ -165,7 +164,7 @@ impl Snapshot<'_, '_, '_> {
         let is_id = |word: &&str| word.len() >= 7 && word.bytes().all(|byte| byte.is_ascii_hexdigit());
         let ids: Vec<_> = lines.flat_map(|line| line.split_whitespace().take(3).find(is_id)).collect();
         if !ids.is_empty() {
-            self.draft.tips.extend(commits_behind(repository.git(["cat-file"]), ids)?.into_iter().flatten());
+            self.draft.tips.extend(commits_among(repository.git(["cat-file"]), ids)?);
         }
         // While a branch is rebased HEAD is detached, and git will not finish without that branch.
         for name in ["rebase-merge/head-name", "rebase-apply/head-name"].iter().filter_map(|name| files.get(*name)) {
@@ -257,7 +256,7 @@ fn read(
     scratch: &Scratch,
     paths: BTreeSet<PathBuf>,
 ) -> Result<BTreeMap<PathBuf, Version>, Failure> {
-    let mut versions = Content::as_bytes(repository, paths, Some(&mut |files| store(capture, scratch, files)))?;
+    let mut versions = Content::unfiltered_with(repository, paths, &mut |files| store(capture, scratch, files))?;
     for (path, version) in versions.extract_if(.., |_, version| version.id.is_err() && version.mode != "160000") {
         capture.leave_out(&repository.root().join(path), version.id.err().unwrap_or_default());
     }

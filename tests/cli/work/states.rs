@@ -62,6 +62,8 @@ states! { shipped:
         "git config core.autocrlf true; rm README.md; git checkout .; echo work > README.md"
     hiding_bits_without_edits []
         "git update-index --assume-unchanged README.md; git update-index --skip-worktree src/app.py"
+    modes_that_git_is_told_to_ignore []
+        "git config core.fileMode off; git update-index --assume-unchanged README.md; chmod +x README.md"
     clean_inner_repositories [] "submodule; git worktree add ../linked; git clone ../remotes/lib.git vendor/lib"
     uninitialised_submodule [] "submodule; git submodule deinit lib"
     removed_submodule [] "submodule; git rm lib; git commit -m Gone; git push"

@@ -1,33 +1,14 @@
-//! Finding a repository, and running git in it.
+//! Finding the repository that a folder lies in.
 
-use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
-use std::time::Duration;
 
 use super::command::{Failure, Git, path_from};
-use super::{Changes, Config, Survey};
+use super::layout::{holds_repository, is_git_dir, linked_worktree};
+use super::{Config, LOCAL_DEADLINE, Repository};
 use crate::error::{Error, Result};
 use crate::host::Host;
 use crate::text::shell_quote;
-
-const LOCAL_DEADLINE: Duration = Duration::from_secs(120);
-const REMOTE_DEADLINE: Duration = Duration::from_secs(15);
-
-/// One worktree of a repository, or a bare repository. It remembers the state of the files and what the remotes said,
-/// so share one value between the parts of a report.
-pub struct Repository {
-    host: Host,
-    program: PathBuf,
-    root: PathBuf,
-    git_dir: PathBuf,
-    common_dir: PathBuf,
-    is_bare: bool,
-    config: Config,
-    deadline: Option<Duration>,
-    changes: OnceLock<Result<Changes, Failure>>,
-    survey: OnceLock<Survey>,
-}
 
 impl Repository {
     /// The repository that `folder` lies in. `None` means that there is none; one that git refuses is an error.
@@ -49,6 +30,14 @@ impl Repository {
             })?;
         }
         Ok(found)
+    }
+
+    /// Like [`Self::discover`], for a command that can do nothing without one.
+    pub fn require(host: &Host, folder: &Path, next_step: &str) -> Result<Self> {
+        Self::discover(host, folder)?.ok_or_else(|| {
+            let folder: PathBuf = host.cwd().join(folder).components().collect();
+            Error::new(format!("{} is not in a git repository", folder.display()), next_step)
+        })
     }
 
     /// Another repository or worktree, whose root is exactly `folder`, with this one's host and deadline.
@@ -118,96 +107,13 @@ impl Repository {
             survey: OnceLock::new(),
         }
     }
-
-    /// Replaces the time that each git command is given, remote or local.
-    pub fn with_deadline(mut self, deadline: Option<Duration>) -> Self {
-        self.deadline = deadline;
-        self
-    }
-
-    pub fn host(&self) -> &Host {
-        &self.host
-    }
-
-    /// The top of the worktree, or the folder of a bare repository.
-    pub fn root(&self) -> &Path {
-        &self.root
-    }
-
-    /// This worktree's own git folder.
-    pub fn git_dir(&self) -> &Path {
-        &self.git_dir
-    }
-
-    /// The git folder that all worktrees share.
-    pub fn common_dir(&self) -> &Path {
-        &self.common_dir
-    }
-
-    pub fn is_bare(&self) -> bool {
-        self.is_bare
-    }
-
-    pub fn config(&self) -> &Config {
-        &self.config
-    }
-
-    /// A git command in the root, which cannot reach a remote.
-    pub fn git(&self, args: impl IntoIterator<Item = impl AsRef<OsStr>>) -> Git {
-        let git = Git::new(&self.host, &self.program, &self.root, self.deadline.unwrap_or(LOCAL_DEADLINE)).hardened();
-        let git = if self.is_bare { git.without_worktree(&self.git_dir) } else { git };
-        // The user's own filters go too: that of LFS writes into the repository.
-        self.config.filter_keys().into_iter().fold(git, |git, key| git.setting(key, "")).args(args)
-    }
-
-    /// A git command for another git folder, with the time that a remote is given.
-    pub(super) fn git_in(&self, git_dir: &Path) -> Git {
-        let deadline = self.deadline.unwrap_or(REMOTE_DEADLINE);
-        Git::new(&self.host, &self.program, git_dir, deadline).hardened().env("GIT_DIR", git_dir)
-    }
-
-    /// What differs between HEAD, the index and the files. Read once.
-    pub fn changes(&self) -> Result<&Changes, Failure> {
-        self.changes.get_or_init(|| Changes::read(self)).as_ref().map_err(Failure::clone)
-    }
-
-    /// What the remotes hold now. They are asked once, at the first call.
-    pub fn survey(&self) -> &Survey {
-        self.survey.get_or_init(|| Survey::take(self))
-    }
-}
-
-/// Whether `folder` has a `.git` that is meant as one. Some tools leave empty ones as markers.
-pub fn holds_repository(folder: &Path) -> bool {
-    let dot_git = folder.join(".git");
-    dot_git.metadata().is_ok_and(|metadata| match metadata.is_dir() {
-        true => ["objects", "HEAD"].iter().any(|name| dot_git.join(name).try_exists().unwrap_or(true)),
-        false => metadata.is_file() && metadata.len() > 0,
-    })
-}
-
-/// Whether `folder` is itself a git folder, such as a bare repository.
-pub fn is_git_dir(folder: &Path) -> bool {
-    folder.join("HEAD").is_file() && folder.join("objects").is_dir() && folder.join("refs").is_dir()
 }
 
 fn worktree_of(git_dir: &Path, config: &Config) -> Option<PathBuf> {
-    if git_dir.ends_with(".git") && config.value("core.bare") != Some("true") {
+    if git_dir.ends_with(".git") && config.flag("core.bare") != Some(true) {
         return git_dir.parent().map(Path::to_owned);
     }
     linked_worktree(git_dir).filter(|worktree| holds_repository(worktree))
-}
-
-/// Where the worktree that a folder under `.git/worktrees` describes was last seen.
-pub(super) fn linked_worktree(git_dir: &Path) -> Option<PathBuf> {
-    let pointer = read_small(&git_dir.join("gitdir"))?;
-    git_dir.join(path_from(pointer.trim_ascii_end())).parent().map(Path::to_owned)
-}
-
-/// One of git's own small files. Anything else in its place, such as a FIFO, is not opened.
-pub(super) fn read_small(path: &Path) -> Option<Vec<u8>> {
-    path.metadata().ok().filter(|metadata| metadata.is_file() && metadata.len() < 1 << 24)?;
-    std::fs::read(path).ok()
 }
 
 fn refusal(folder: &Path, failure: &Failure) -> Error {

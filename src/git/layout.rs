@@ -1,0 +1,46 @@
+//! What can be told from git's own files, without running it.
+
+use std::path::{Path, PathBuf};
+
+use memchr::memmem;
+
+use super::command::path_from;
+
+/// Whether `folder` has a `.git` that is meant as one. Some tools leave empty ones as markers.
+pub fn holds_repository(folder: &Path) -> bool {
+    let dot_git = folder.join(".git");
+    dot_git.metadata().is_ok_and(|metadata| match metadata.is_dir() {
+        true => ["objects", "HEAD"].iter().any(|name| dot_git.join(name).try_exists().unwrap_or(true)),
+        false => metadata.is_file() && metadata.len() > 0,
+    })
+}
+
+/// Whether `folder` is itself a git folder, such as a bare repository.
+pub fn is_git_dir(folder: &Path) -> bool {
+    folder.join("HEAD").is_file() && folder.join("objects").is_dir() && folder.join("refs").is_dir()
+}
+
+/// Where the worktree that a folder under `.git/worktrees` describes was last seen.
+pub(super) fn linked_worktree(git_dir: &Path) -> Option<PathBuf> {
+    let pointer = read_small(&git_dir.join("gitdir"))?;
+    git_dir.join(path_from(pointer.trim_ascii_end())).parent().map(Path::to_owned)
+}
+
+/// One of git's own small files. Anything else in its place, such as a FIFO, is not opened.
+pub(super) fn read_small(path: &Path) -> Option<Vec<u8>> {
+    path.metadata().ok().filter(|metadata| metadata.is_file() && metadata.len() < 1 << 24)?;
+    std::fs::read(path).ok()
+}
+
+/// Whether the repository whose root is `folder` may have refs that begin with `prefix`. It starts no program, so it
+/// can be asked about every project.
+pub fn may_have_refs(folder: &Path, prefix: &str) -> bool {
+    let follow = |base: &Path, file: &str, label: &str| {
+        Some(base.join(path_from(read_small(&base.join(file))?.trim_ascii_end().strip_prefix(label.as_bytes())?)))
+    };
+    let git_dir = follow(folder, ".git", "gitdir: ").unwrap_or_else(|| folder.join(".git"));
+    let shared = follow(&git_dir, "commondir", "").unwrap_or(git_dir);
+    let has = |name| shared.join(name).exists();
+    let is_packed = || read_small(&shared.join("packed-refs")).map(|it| memmem::find(&it, prefix.as_bytes()).is_some());
+    has(prefix) || has("reftable") || has("packed-refs") && is_packed().unwrap_or(true)
+}
