@@ -30,7 +30,7 @@ pub use self::command::{Failure, Git, UNHURRIED, path_from, quoted};
 pub use self::config::Config;
 pub use self::content::{Content, ContentOptions, Version};
 pub use self::ids::{commits_among, each_object, is_object_id, missing_among};
-pub use self::index::IndexRecord;
+pub use self::index::{Index, IndexRecord};
 pub use self::layout::{holds_repository, is_git_dir, may_have_refs};
 pub use self::objects::{Object, Objects};
 pub use self::refs::{Head, Ref, Stash, Worktree};

@@ -7,12 +7,13 @@ use super::findings::{Advisory, AdvisoryKind as Kind, Findings, Risk};
 use super::history::tool_refs;
 use super::{Options, processes, wording};
 use crate::git::{Head, Place, Repository};
+use crate::probe::platform;
 use crate::text::{count, short_id};
 
 pub fn gather(repository: &Repository, options: &Options, findings: &Findings) -> Vec<Advisory> {
     let head = repository.head().unwrap_or_default();
     let set_aside = findings.set_aside.iter().map(|risk| wording::name(risk, repository.root()));
-    let detached = head.commit.iter().filter(|_| head.branch.is_none()).map(|id| short_id(id).to_owned());
+    let detached = head.detached().map(|id| short_id(id).to_owned());
     let advisories = [
         Advisory::about(Kind::SetAside, "set aside, and still only on this machine", set_aside),
         Advisory::about(Kind::DetachedHead, "HEAD is detached", detached),
@@ -52,14 +53,14 @@ pub fn unseen_by_git(repository: &Repository, written: &[PathBuf]) -> BTreeSet<P
     let ignored = repository.changes().map(|changes| changes.ignored.as_slice()).unwrap_or_default();
     files.retain(|file| {
         let inside = file.strip_prefix(repository.root()).ok();
-        !worktrees.iter().any(|other| is_in_rather(file, &other.path, repository))
+        !worktrees.iter().any(|other| belongs_to_other(file, &other.path, repository))
             && inside.is_none_or(|path| ignored.iter().any(|place| path.starts_with(place)))
     });
     files
 }
 
 /// Whether `file` belongs to `worktree` rather than to ours. Either may lie inside the other.
-fn is_in_rather(file: &Path, worktree: &Path, ours: &Repository) -> bool {
+fn belongs_to_other(file: &Path, worktree: &Path, ours: &Repository) -> bool {
     file.starts_with(worktree) && (worktree.starts_with(ours.root()) || !file.starts_with(ours.root()))
 }
 
@@ -131,12 +132,15 @@ fn foreign_identities(repository: &Repository, findings: &Findings) -> Option<Ad
         Risk::Commits { commits, .. } => commits.as_slice(),
         _ => &[],
     });
-    let unpushed = Some(unpushed.collect::<BTreeSet<_>>()).filter(|commits| !commits.is_empty())?;
+    let unpushed: BTreeSet<_> = unpushed.collect();
+    if unpushed.is_empty() {
+        return None;
+    }
     let log = repository.git(["log", "--no-walk", "--stdin", "--format=%an <%ae>%n%cn <%ce>"]).input_lines(unpushed);
     let identities: BTreeSet<_> = log.lines().ok()?.into_iter().collect();
     let configured = ["user.email", "author.email", "committer.email"].map(|key| repository.config().value(key));
     let configured: Vec<_> = configured.into_iter().flatten().map(str::to_lowercase).collect();
-    let host_name = sysinfo::System::host_name().unwrap_or_default().to_lowercase();
+    let host_name = platform::host_name().unwrap_or_default().to_lowercase();
     let odd = identities.into_iter().filter_map(|identity| {
         let email = identity.rsplit('<').next()?.trim_end_matches('>').to_lowercase();
         let why = match &*configured {

@@ -1,9 +1,11 @@
-//! What an inspection found, exactly enough to capture it.
+//! What an inspection found: risks, doubts and advisories.
 
+use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
 use jiff::Timestamp;
 
+use super::shown_from;
 use crate::git::lfs::Pointer;
 use crate::git::{Failure, Stash};
 
@@ -141,7 +143,7 @@ impl Findings {
     }
 
     /// Gives those of its files that are among `paths` risks of their own.
-    pub fn set_files_apart(&mut self, paths: &std::collections::HashSet<PathBuf>) {
+    pub fn set_files_apart(&mut self, paths: &HashSet<PathBuf>) {
         let mut apart = Vec::new();
         for risk in &mut self.risks {
             if let Risk::Files(state, files) = risk
@@ -168,7 +170,7 @@ impl Findings {
 
     /// Files the findings of a worktree or an inner repository under that one entry.
     pub fn absorb_inner(&mut self, kind: InnerKind, parent: &Path, root: PathBuf, inner: Self) {
-        let place = super::wording::relative(&root, parent);
+        let place = shown_from(&root, parent);
         for mut advisory in inner.advisories {
             advisory.items.iter_mut().for_each(|item| *item = format!("{item} in {place}"));
             self.advise(advisory);

@@ -19,7 +19,7 @@ pub fn tool_refs() -> impl Iterator<Item = &'static str> {
 }
 
 /// The repository's history, held against some of its remotes.
-pub struct History<'a> {
+struct History<'a> {
     repository: &'a Repository,
     refs: &'a [Ref],
     /// Missing when offline.
@@ -37,11 +37,6 @@ pub fn judge(
 ) -> Result<Findings, Failure> {
     let refs = repository.refs()?;
     let times = creation_times(repository)?;
-    let is_work = |name: &str| {
-        name != "refs/stash"
-            && !name.starts_with("refs/tags/")
-            && !NOT_WORK.iter().copied().chain(tool_refs()).any(|p| name.starts_with(p))
-    };
     let mut tips = Vec::new();
     for Ref { name, commit, .. } in refs.iter().filter(|found| is_work(&found.name)) {
         let time = times.get(name).copied();
@@ -65,6 +60,13 @@ pub fn judge(
     Ok(findings)
 }
 
+/// Whether the commits of this ref count. Stashes and tags are judged apart.
+fn is_work(name: &str) -> bool {
+    let mut passed_over = NOT_WORK.iter().copied().chain(tool_refs()).chain(["refs/tags/"]);
+    name != "refs/stash" && !passed_over.any(|prefix| name.starts_with(prefix))
+}
+
+/// By the full name of each ref, when its commit or its annotated tag was made.
 pub fn creation_times(repository: &Repository) -> Result<HashMap<String, Timestamp>, Failure> {
     let lines = repository.git(["for-each-ref", "--format=%(refname) %(creatordate:unix)"]).lines()?;
     let parse = |line: &String| {
@@ -102,8 +104,7 @@ impl<'a> History<'a> {
 
     /// `rev-list` of `tips`, less what `known` reaches.
     fn beyond(&self, tips: &[&str], known: &BTreeSet<String>) -> Result<Vec<String>, Failure> {
-        let revisions = tips.iter().map(|&tip| tip.to_owned()).chain(known.iter().map(|id| format!("^{id}")));
-        self.git(&["rev-list", "--stdin"]).input_lines(revisions).lines()
+        self.git(&["rev-list", "--stdin"]).input_range(tips, known).lines()
     }
 
     fn judge_commits(&self, tips: &[Tip], findings: &mut Findings) -> Result<(), Failure> {
@@ -115,6 +116,7 @@ impl<'a> History<'a> {
             ),
             None => (ids.iter().map(|&id| id.to_owned()).collect(), BTreeSet::new()),
         };
+        // What a remote has now is proof. What one that is silent had at the last fetch only makes it a doubt.
         let recorded = &live | &self.last_seen().filter_map(|found| found.commit.clone()).collect();
         let unrecorded: HashSet<_> = self.beyond(&ids, &recorded)?.into_iter().collect();
         let (mut merged, mut needs_silent_remote) = (Vec::new(), false);

@@ -6,7 +6,8 @@ use std::path::{Path, PathBuf};
 use super::findings::{Advisory, AdvisoryKind, FileState, Findings, Holder, InnerKind, Risk, Tip};
 use super::rescued::Rescued;
 use super::{Options, SetAside, history, ignored, search};
-use crate::git::{Changes, Failure, Head, IndexEntry, Repository, Worktree, holds_repository, operation};
+use crate::git::{Changes, Failure, Head, IndexEntry, Repository, Worktree};
+use crate::git::{commits_among, holds_repository, mode, operation};
 
 /// How many of the parent's latest commits are searched for the submodule commits that they name.
 const PARENT_COMMITS: &str = "--max-count=200";
@@ -75,10 +76,8 @@ impl Inspection<'_> {
         let inner = self.inner_repositories(repository, changes);
         // A submodule that is listed for its own sake needs no second entry for having moved.
         let is_listed = |path: &PathBuf| {
-            inner
-                .risks
-                .iter()
-                .any(|risk| matches!(risk, Risk::Inner { root, .. } if *root == repository.root().join(path)))
+            let folder = repository.root().join(path);
+            inner.risks.iter().any(|risk| matches!(risk, Risk::Inner { root, .. } if *root == folder))
         };
         let moved = changes.moved_gitlinks.iter().filter(|path| !is_listed(path));
         let mut files = [
@@ -128,7 +127,7 @@ impl Inspection<'_> {
             self.inner(parent, kind, root, &named, findings);
         } else if search::is_folder(&root) {
             // Git never looks into the folder of a submodule that is not checked out.
-            let mut files = search::files(&root).iter().map(|file| gitlink.path.join(file)).collect();
+            let mut files = search::files_under(&root).iter().map(|file| gitlink.path.join(file)).collect();
             self.rescued.drop_held(parent, FileState::Untracked, &mut files);
             let files: Vec<_> =
                 files.iter().filter_map(|file| Some(file.strip_prefix(&gitlink.path).ok()?.into())).collect();
@@ -152,10 +151,9 @@ impl Inspection<'_> {
         let mut inner = Findings::default();
         match parent.open(&root) {
             Ok(repository) => {
-                let present = repository.git(["cat-file", "--batch-check=%(objecttype) %(objectname)"]);
-                let present = inner.checked("its commits", present.input_lines(named).lines()).unwrap_or_default();
-                let ids = present.iter().filter_map(|line| line.strip_prefix("commit "));
-                let tips = ids.map(|id| Tip { holder: Holder::Parent, id: id.to_owned(), time: None });
+                let present = commits_among(repository.git(["cat-file"]), named);
+                let present = inner.checked("its commits", present).unwrap_or_default();
+                let tips = present.into_iter().map(|id| Tip { holder: Holder::Parent, id, time: None });
                 inner.absorb(self.repository(&repository, tips.collect()));
             }
             Err(error) => inner.doubts.push(error.cause),
@@ -164,7 +162,7 @@ impl Inspection<'_> {
     }
 }
 
-/// Those that no gitlink need lead to.
+/// The repositories that are found without a gitlink: untracked, ignored, or in the git folder's `modules`.
 pub fn repositories_inside(parent: &Repository, changes: &Changes) -> Vec<(InnerKind, PathBuf)> {
     // A submodule's history stays here after `git submodule deinit` or `git rm`.
     let modules = [(InnerKind::Submodule, parent.git_dir().join("modules"))];
@@ -177,7 +175,7 @@ pub fn repositories_inside(parent: &Repository, changes: &Changes) -> Vec<(Inner
 }
 
 fn detached(head: &Head, holder: Holder) -> Option<Tip> {
-    head.commit.clone().filter(|_| head.branch.is_none()).map(|id| Tip { holder, id, time: None })
+    head.detached().map(|id| Tip { holder, id: id.to_owned(), time: None })
 }
 
 fn declared_submodules(repository: &Repository) -> Result<Vec<PathBuf>, Failure> {
@@ -195,7 +193,7 @@ pub fn commits_named(parent: &Repository, gitlink: &IndexEntry) -> Result<BTreeS
     let diff = parent.git(["diff-tree", "--stdin", "-r", "--root", "--ignore-submodules=none", "--"]);
     let changes = diff.args([&gitlink.path]).input(recent).lines()?;
     let new_id = |line: &String| match *line.split(' ').collect::<Vec<_>>() {
-        [_, "160000", _, id, ..] => Some(id.to_owned()),
+        [_, mode::GITLINK, _, id, ..] => Some(id.to_owned()),
         _ => None,
     };
     Ok(changes.iter().filter_map(new_id).chain([gitlink.id.clone()]).collect())

@@ -34,9 +34,8 @@ struct Search<'a> {
 
 impl Search<'_> {
     fn run(&self) -> Result<bool, Failure> {
-        let revisions = self.known.iter().map(|id| format!("^{id}")).chain([self.tip.to_owned()]);
-        let walk = (self.git)(&["rev-list", "--parents", "--boundary", "--stdin"]).input_lines(revisions);
-        let lines = walk.lines()?;
+        let walk = (self.git)(&["rev-list", "--parents", "--boundary", "--stdin"]);
+        let lines = walk.input_range([self.tip], self.known).lines()?;
         let (bases, own): (Vec<_>, Vec<_>) = lines.iter().partition(|line| line.starts_with('-'));
         for base in bases.iter().filter_map(|line| line.trim_start_matches('-').split(' ').next()).take(MOST_BASES) {
             if self.finds(&format!("{} {base}", self.tip))? || self.finds_edits_since(base)? {
@@ -96,10 +95,9 @@ impl Search<'_> {
 
     /// The remote's commits beyond `start` that touch the first of `paths`, oldest first.
     fn candidates(&self, paths: &[u8], start: &str, options: &[&str]) -> Result<Vec<String>, Failure> {
-        let revisions = self.known.iter().cloned().chain([format!("^{start}")]);
         let walk = (self.git)(&["rev-list", "--no-merges", "--full-history", "--reverse", "--stdin"]);
         let walk = walk.args(options).args(["--"]).args(plain_paths(paths).next());
-        let mut candidates = walk.input_lines(revisions).lines()?;
+        let mut candidates = walk.input_range(self.known, [start]).lines()?;
         candidates.truncate(MOST_CANDIDATES);
         Ok(candidates)
     }

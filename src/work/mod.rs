@@ -16,25 +16,26 @@ mod set_aside;
 mod wording;
 
 use std::collections::HashSet;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use jiff::Timestamp;
 
+pub use self::advice::unseen_by_git;
+pub use self::history::{creation_times, tool_refs};
 pub use self::ignored::{is_disposable, is_marked_as_cache};
+pub use self::inspect::{commits_named, repositories_inside};
+pub use self::landed::has_landed;
 pub use self::overview::Overview;
 pub use self::report::{Verdict, WorkReport};
+use self::rescued::Rescued;
+pub use self::rescued::{Mark, Rescues};
+pub use self::search::files_under;
 #[cfg(test)]
 pub use self::set_aside::Listing as SetAsideListing;
 pub use self::set_aside::SetAside;
 use crate::error::Result;
 use crate::git::Repository;
 use crate::state;
-pub use advice::unseen_by_git;
-pub use history::{creation_times, tool_refs};
-pub use inspect::{commits_named, repositories_inside};
-pub use landed::has_landed;
-pub use rescued::{Mark, Rescues};
-pub use search::files as files_under;
 
 #[derive(Debug, Clone, Default)]
 pub struct Options {
@@ -52,7 +53,7 @@ pub struct Options {
 /// report; only an unreadable state file stops it.
 pub fn assess(repository: &Repository, options: &Options) -> Result<WorkReport> {
     let set_aside: SetAside = state::load(repository.host())?;
-    let rescued = if options.offline { rescued::Rescued::default() } else { rescued::Rescued::of(repository)? };
+    let rescued = if options.offline { Rescued::default() } else { Rescued::of(repository)? };
     let mut findings = inspect::inspect(repository, options, &set_aside, &rescued);
     findings.relies_on_this_machine |= rescued.relies_on_this_machine;
     findings.advisories.extend(rescued.advisory());
@@ -60,6 +61,19 @@ pub fn assess(repository: &Repository, options: &Options) -> Result<WorkReport> 
     findings.drop_repeated_advice();
     findings.set_files_apart(&options.already_there);
     Ok(WorkReport::new(repository, options, &findings))
+}
+
+/// Whether `time` falls in the session that began at `start`. Git keeps whole seconds.
+pub fn is_since(time: Option<Timestamp>, start: Option<Timestamp>) -> bool {
+    time.zip(start).is_some_and(|(time, start)| time.as_second() >= start.as_second())
+}
+
+/// Short for a folder in or beside `base`, and absolute otherwise.
+fn shown_from(path: &Path, base: &Path) -> String {
+    let beside = || Some(Path::new("..").join(path.strip_prefix(base.parent()?).ok()?));
+    let short = path.strip_prefix(base).ok().map(Path::to_owned).or_else(beside);
+    let shown = short.as_deref().unwrap_or(path).display().to_string();
+    if shown.is_empty() { ".".into() } else { shown }
 }
 
 #[cfg(test)]

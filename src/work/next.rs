@@ -2,7 +2,7 @@
 
 use super::findings::{FileState, Holder, Risk};
 use super::{advice, wording};
-use crate::git::{Place, Repository};
+use crate::git::Repository;
 use crate::report::NextStep;
 use crate::text::{shell_quote, short_id};
 
@@ -10,9 +10,8 @@ const MOST_STEPS: usize = 2;
 
 /// For the current work, and for the first of the older risks.
 pub fn steps(repository: &Repository, current: &[&Risk], older: &[&Risk], offline: bool) -> Vec<NextStep> {
-    let remotes = repository.remotes();
-    let usable = remotes.iter().filter(|remote| remote.is_push_url && remote.place != Place::ThisRepository);
-    let remote = usable.min_by_key(|remote| remote.name != "origin").map(|remote| remote.name.as_str());
+    let remotes = repository.push_remotes();
+    let remote = remotes.iter().map(|remote| remote.name.as_str()).min_by_key(|name| *name != "origin");
     let is_here = repository.host().cwd().starts_with(repository.root());
     let root = repository.root().to_string_lossy();
     let git = if is_here { "git".to_owned() } else { format!("git -C {}", shell_quote(&root)) };

@@ -9,7 +9,7 @@ use std::time::Duration;
 use serde::Serialize;
 
 use super::report::Verdict;
-use super::{Options, WorkReport, assess, search, wording};
+use super::{Options, WorkReport, assess, search, shown_from};
 use crate::error::{Error, Result};
 use crate::git::Repository;
 use crate::host::Host;
@@ -78,7 +78,7 @@ impl Overview {
     }
 
     fn shown(&self, path: &str) -> String {
-        wording::relative(path.as_ref(), &self.cwd)
+        shown_from(path.as_ref(), &self.cwd)
     }
 
     fn row(&self, report: &WorkReport) -> Row {

@@ -2,11 +2,10 @@
 
 use std::path::Path;
 
-use jiff::Timestamp;
 use serde::Serialize;
 
 use super::findings::{Advisory, AdvisoryKind, FileState, Findings, Holder, InnerKind, Risk};
-use super::{Options, next, wording};
+use super::{Options, is_since, next, wording};
 use crate::git::{Head, Place, Remote, Repository};
 use crate::report::{Document, NextStep, Outcome, Report, Row, Section, Tone};
 use crate::text::{count, short_id, some_of};
@@ -78,10 +77,12 @@ impl WorkReport {
 
     pub(super) fn new(repository: &Repository, options: &Options, findings: &Findings) -> Self {
         let head = repository.head().unwrap_or_default();
-        let verdict = match findings {
-            Findings { risks, .. } if !risks.is_empty() => Verdict::AtRisk,
-            _ if options.offline || !findings.is_shipped() => Verdict::Unknown,
-            _ => Verdict::Shipped,
+        let verdict = if !findings.risks.is_empty() {
+            Verdict::AtRisk
+        } else if options.offline || !findings.doubts.is_empty() {
+            Verdict::Unknown
+        } else {
+            Verdict::Shipped
         };
         let remotes = reported_remotes(repository, options.offline);
         let has_far_remote = remotes.iter().any(|remote| remote.place == Place::AnotherMachine);
@@ -268,10 +269,7 @@ fn kind(risk: &Risk) -> &'static str {
 }
 
 fn is_older(risk: &Risk, head: &Head, options: &Options) -> bool {
-    // Git keeps whole seconds.
-    let predates = |time: Option<Timestamp>| {
-        time.zip(options.session_start).is_none_or(|(time, start)| time.as_second() < start.as_second())
-    };
+    let predates = |time| !is_since(time, options.session_start);
     match risk {
         Risk::Commits { tip, .. } => head.commit.as_ref() != Some(&tip.id) && predates(tip.time),
         Risk::Tag { time, .. } => predates(*time),
@@ -288,10 +286,8 @@ fn reported_remotes(repository: &Repository, offline: bool) -> Vec<ReportedRemot
         place: remote.place,
         answered,
     };
-    match offline {
-        true => repository.remotes().iter().map(|remote| report(remote, None)).collect(),
-        false => {
-            repository.survey().answers.iter().map(|answer| report(&answer.remote, Some(answer.refs.is_ok()))).collect()
-        }
+    if offline {
+        return repository.remotes().iter().map(|remote| report(remote, None)).collect();
     }
+    repository.survey().answers.iter().map(|answer| report(&answer.remote, Some(answer.refs.is_ok()))).collect()
 }

@@ -10,7 +10,7 @@ use sha2::{Digest, Sha256};
 
 use super::findings::{Advisory, AdvisoryKind, FileState, Risk};
 use crate::error::Result;
-use crate::git::{Changes, Content, Place, Repository, Version, operation};
+use crate::git::{Content, Index, Place, Repository, Version, operation};
 use crate::state::{self, State};
 use crate::text::hex;
 
@@ -24,11 +24,11 @@ pub struct Rescues {
 }
 
 #[derive(Serialize, Deserialize)]
-pub struct Pushed {
+struct Pushed {
     /// The git folder that its worktrees share.
-    pub repository: String,
-    pub commit: String,
-    pub marks: Vec<String>,
+    repository: String,
+    commit: String,
+    marks: Vec<String>,
 }
 
 impl State for Rescues {
@@ -40,11 +40,10 @@ impl Rescues {
     pub fn add(repository: &Repository, commit: String, marks: Vec<String>) -> Result<()> {
         let key = repository.common_dir().to_string_lossy().into_owned();
         state::update(repository.host(), |state: &mut Self| {
-            let mut excess = state.rescues.iter().filter(|it| it.repository == key).count().saturating_sub(MOST_KEPT);
-            state
-                .rescues
-                .retain(|it| it.repository != key || excess.checked_sub(1).map(|rest| excess = rest).is_none());
-            state.rescues.push(Pushed { repository: key, commit, marks });
+            state.rescues.push(Pushed { repository: key.clone(), commit, marks });
+            let is_ours = |pushed: &Pushed| pushed.repository == key;
+            let excess = state.rescues.iter().filter(|pushed| is_ours(pushed)).count().saturating_sub(MOST_KEPT);
+            state.rescues.extract_if(.., |pushed| is_ours(pushed)).take(excess).for_each(drop);
             Ok(())
         })
     }
@@ -86,7 +85,7 @@ impl Rescued {
         match risk {
             _ if self.marks.is_empty() => false,
             Risk::Commits { commits, .. } => commits.iter().all(|id| has(id)),
-            Risk::Tag { name, id, .. } => has(&format!("{name} {id}")),
+            Risk::Tag { name, id, .. } => self.marks.contains(&Mark::tag(repository, name, id)),
             Risk::Lfs(objects) => objects.iter().all(|(pointer, _)| has(&pointer.oid)),
             Risk::Operation(_) => operation::files(repository)
                 .is_ok_and(|files| self.marks.contains(&Mark::operation(repository, &files))),
@@ -96,26 +95,31 @@ impl Rescued {
 
     /// Takes out of `paths` those that a rescue holds as they are now.
     pub fn drop_held(&self, repository: &Repository, state: FileState, paths: &mut Vec<PathBuf>) {
-        let Some(changes) = repository.changes().ok().filter(|_| !self.marks.is_empty()) else { return };
-        let on_disk = (state != FileState::Staged).then(|| Content::unfiltered(repository, paths.iter().cloned()));
-        let staged = Mark::index_entries(repository, changes, paths);
-        let mut staged = staged.iter();
-        paths.retain(|path| {
-            let is_same_on_disk = on_disk.as_ref().is_none_or(|versions| {
-                let version = versions.as_ref().ok().and_then(|versions| versions.get(path));
-                version
-                    .and_then(|version| Mark::file(repository, path, version))
-                    .is_some_and(|it| self.marks.contains(&it))
-            });
-            !(staged.next().is_some_and(|mark| self.marks.contains(mark)) && is_same_on_disk)
-        });
+        if self.marks.is_empty() {
+            return;
+        }
+        let Ok(changes) = repository.changes() else { return };
+        let is_staged = state == FileState::Staged;
+        let on_disk =
+            if is_staged { Ok(BTreeMap::new()) } else { Content::unfiltered(repository, paths.iter().cloned()) };
+        let Ok(on_disk) = on_disk else { return };
+        let index = changes.index();
+        let has = |mark: String| self.marks.contains(&mark);
+        let has_file = |path: &Path| on_disk.get(path).and_then(|it| Mark::file(repository, path, it)).is_some_and(has);
+        paths.retain(|path| !(has(Mark::staged(repository, &index, path)) && (is_staged || has_file(path))));
     }
 }
 
+/// Makes marks. They are stored, so what goes into one must not change.
 pub struct Mark;
 
 impl Mark {
-    /// Of a commit, a stash or an LFS object by its id, or of a tag by its full name, a space and its id.
+    /// `name` is in full.
+    pub fn tag(repository: &Repository, name: &str, id: &str) -> String {
+        Self::object(repository, &format!("{name} {id}"))
+    }
+
+    /// Of a commit, a stash or an LFS object.
     pub fn object(repository: &Repository, id: &str) -> String {
         digest(repository.common_dir(), &[b"object", id.as_bytes()])
     }
@@ -131,14 +135,11 @@ impl Mark {
         Some(digest(&repository.root().join(path), &[b"file", version.mode.as_bytes(), id.as_bytes()]))
     }
 
-    /// For each path, of all that the index says about it.
-    pub fn index_entries(repository: &Repository, changes: &Changes, paths: &[PathBuf]) -> Vec<String> {
-        let index = changes.index();
-        let mark = |path: &PathBuf| {
-            let parts = index.entries(path).iter().flat_map(|entry| [entry.mode, entry.id, entry.stage]);
-            digest(&repository.root().join(path), &[&b"index"[..]].into_iter().chain(parts).collect::<Vec<_>>())
-        };
-        paths.iter().map(mark).collect()
+    /// Of all that the index says about a path, which may be nothing.
+    pub fn staged(repository: &Repository, index: &Index, path: &Path) -> String {
+        let mut parts: Vec<&[u8]> = vec![b"index"];
+        parts.extend(index.entries(path).iter().flat_map(|entry| [entry.mode, entry.id, entry.stage]));
+        digest(&repository.root().join(path), &parts)
     }
 }
 

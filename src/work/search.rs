@@ -33,7 +33,7 @@ pub fn repositories(folder: &Path) -> Found {
 }
 
 /// Everything but folders under `folder`, relative to it. What cannot be read is listed too.
-pub fn files(folder: &Path) -> Vec<PathBuf> {
+pub fn files_under(folder: &Path) -> Vec<PathBuf> {
     let paths = walkdir::WalkDir::new(folder).min_depth(1).into_iter().filter_map(|entry| match entry {
         Ok(entry) => (!entry.file_type().is_dir()).then(|| entry.into_path()),
         Err(error) => error.path().map(Path::to_owned),

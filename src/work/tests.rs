@@ -10,7 +10,7 @@ use crate::host::Host;
 const COMMIT_TIME: i64 = 1_700_000_000;
 
 /// An empty `main`, a commit on `side`, and a `build` folder that is ignored.
-fn repository_in(root: &std::path::Path) -> Repository {
+fn repository_in(root: &Path) -> Repository {
     let host = Host::isolated(root).with_var("GIT_COMMITTER_DATE", format!("{COMMIT_TIME} +0000"));
     for arguments in ["init -b side work", "-C work commit --allow-empty -m First", "-C work switch --orphan main"] {
         let mut git = host.command(&host.which("git").unwrap());

@@ -3,6 +3,7 @@
 use std::path::Path;
 
 use super::findings::{FileState, Holder, InnerKind, Risk};
+use super::shown_from;
 use crate::git::Answer;
 use crate::text::{count, excerpt, short_id, some_of};
 
@@ -32,7 +33,7 @@ pub fn name(risk: &Risk, root: &Path) -> String {
         Risk::Stash(stash) => stash.name.clone(),
         Risk::Files(..) | Risk::Lfs(_) => some_of(&paths(risk)),
         Risk::Operation(command) => format!("git {command}"),
-        Risk::Inner { root: inner, .. } => relative(inner, root),
+        Risk::Inner { root: inner, .. } => shown_from(inner, root),
     }
 }
 
@@ -68,12 +69,4 @@ pub fn holder(holder: &Holder) -> String {
 pub fn silence(answer: &Answer) -> Option<String> {
     let what = if answer.refs.is_ok() { "did not send its new commits" } else { "did not answer" };
     Some(format!("{} {what}: {}", answer.remote.name, answer.failure()?))
-}
-
-/// Short for a folder in or beside `base`, and absolute otherwise.
-pub fn relative(path: &Path, base: &Path) -> String {
-    let beside = || Some(Path::new("..").join(path.strip_prefix(base.parent()?).ok()?));
-    let short = path.strip_prefix(base).ok().map(Path::to_owned).or_else(beside);
-    let shown = short.as_deref().unwrap_or(path).display().to_string();
-    if shown.is_empty() { ".".into() } else { shown }
 }

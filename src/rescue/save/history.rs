@@ -74,7 +74,7 @@ fn keep_ref(
     let is_listed = |answer: &&Answer| answer.refs.as_ref().is_ok_and(|refs| refs.get(&name) == Some(&id));
     if name.starts_with("refs/tags/") && !base.answers.iter().any(is_listed) {
         capture.contents.refs.push(capture.named(repository, &name.replacen("refs/tags/", "tag ", 1)));
-        capture.contents.marks.push(Mark::object(repository, &format!("{name} {id}")));
+        capture.contents.marks.push(Mark::tag(repository, &name, &id));
         draft.tagged.extend(commit.clone());
     }
     // Only a commit can be a parent, so any other object goes into the tree.

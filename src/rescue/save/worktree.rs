@@ -69,6 +69,11 @@ impl Snapshot<'_, '_, '_> {
         }
     }
 
+    fn mark_staged(&mut self, paths: &[PathBuf]) {
+        let index = self.changes.index();
+        self.capture.contents.marks.extend(paths.iter().map(|path| Mark::staged(self.repository, &index, path)));
+    }
+
     fn index(&mut self, head: Option<&str>) -> Result<String, Failure> {
         let (changes, mut tree) = (self.changes, Tree::default());
         let index = changes.index();
@@ -95,7 +100,7 @@ impl Snapshot<'_, '_, '_> {
             index.records.iter().filter(|entry| entry.is_assumed_unchanged()).map(|entry| entry.path),
         );
         self.list(list::INTENT_TO_ADD, changes.intended.iter().map(|path| path.as_os_str().as_encoded_bytes()));
-        self.capture.contents.marks.extend(Mark::index_entries(self.repository, changes, &changes.staged));
+        self.mark_staged(&changes.staged);
         tree.commit(&self.draft.scratch, &self.draft.author, "The index\n", head, &[])
     }
 
@@ -143,7 +148,7 @@ impl Snapshot<'_, '_, '_> {
                 }
             }
         }
-        self.capture.contents.marks.extend(Mark::index_entries(self.repository, changes, &saved));
+        self.mark_staged(&saved);
         let all: BTreeSet<_> = saved.iter().chain(&changes.staged).collect();
         self.list(list::PERMISSIONS, all.iter().filter_map(|path| unusual_permissions(root, path)));
         let shown: Vec<_> = all.into_iter().map(|path| self.capture.shown(&root.join(path))).collect();
