@@ -6,20 +6,12 @@ use std::time::Duration;
 use super::console::{Consent, Console, Decision, ReportOptions};
 use super::{scrub, session_choice};
 use crate::error::{Error, Result};
-use crate::git::{Failure, Place, Remote, Repository};
-use crate::host::{Host, interrupt};
-use crate::leaks::Needles;
-use crate::report::{NextStep, Outcome};
-use crate::rescue::save::{self, Contents, Current, Destination, Options, Rescue, SaveReport, Watchlist};
-use crate::rescue::{self, BRANCHES, REFS};
-use crate::session::Session;
-use crate::text::{shell_quote, some_of};
-use crate::work::{self, Rescues};
-use crate::{claims, state};
-
-/// A push is given this long, and a second more for each so many bytes.
-const PUSH_SECONDS: u64 = 30;
-const SLOW_UPLOAD: u64 = 200 << 10;
+use crate::git::{Failure, Remote, Repository};
+use crate::host::Host;
+use crate::report::Outcome;
+use crate::rescue::bundle;
+use crate::rescue::save::{self, Current, Disclosure, Push, Request, SaveReport};
+use crate::text::some_of;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -62,216 +54,103 @@ pub struct Args {
     report: ReportOptions,
 }
 
-struct Job<'a> {
-    args: &'a Args,
-    repository: &'a Repository,
-    session_start: Option<jiff::Timestamp>,
-    files_written: Vec<PathBuf>,
-    includes: Vec<PathBuf>,
-    session_files: Vec<(String, PathBuf)>,
-    offered: Vec<String>,
-}
-
 pub fn run(args: &Args, host: &Host, console: &mut Console) -> Result<Outcome> {
-    let repository = Repository::discover(host, host.cwd())?.ok_or_else(|| {
-        Error::new(format!("{} is not in a git repository", host.cwd().display()), "run `git init` first, or use tar")
-    })?;
-    if args.output.as_deref() == Some(Path::new("-")) {
+    let repository = Repository::require(host, host.cwd(), "run `git init` first, or use tar")?;
+    let is_streamed = args.output.as_deref() == Some(Path::new("-"));
+    if is_streamed {
         console.reserve_standard_output()?;
     }
-    let session = session_choice::read(args.session.as_deref(), host, Some(&repository), console)?.session;
     let scratch = host.scratch_dir()?;
-    let mut job = Job::new(args, &repository, session.as_ref())?;
-    if !args.consent.yes
-        && !job.offered.is_empty()
-        && console.ask(&format!("The session also wrote {}. Include that?", some_of(&job.offered)))
-    {
-        job.includes.extend(job.offered.drain(..).map(|path| host.cwd().join(path)));
+    let request = request(args, &repository, scratch.path(), console)?;
+    if let Some(name) = &args.push {
+        return push(args, &request, &save::target(&repository, name.as_deref())?, console);
+    }
+    let report = if is_streamed {
+        with_bar(console, |progress| save::to_stream(&request, progress, |file| console.stream(file)))?
+    } else {
+        write(args, &request, console)?
+    };
+    console.report(&report, args.report)
+}
+
+/// The scrubbed copies of a session are made in `scratch`.
+fn request<'a>(args: &Args, repository: &'a Repository, scratch: &Path, console: &mut Console) -> Result<Request<'a>> {
+    let host = repository.host();
+    let session = session_choice::read(args.session.as_deref(), host, Some(repository), console)?.session;
+    let real = |path: &PathBuf| host.cwd().join(path).canonicalize().map_err(|error| Error::io("read", path, &error));
+    let mut request = Request {
+        repository,
+        is_full: args.full,
+        largest_file: args.max_file_size.saturating_mul(1 << 20),
+        includes: args.include.iter().map(real).collect::<Result<_>>()?,
+        current: session.as_ref().map(|session| Current::of(session, repository)).unwrap_or_default(),
+        session_files: Vec::new(),
+    };
+    let offered = request.offered_names();
+    let question = format!("The session also wrote {}. Include that?", some_of(&offered));
+    if !args.consent.yes && !offered.is_empty() && console.ask(&question) {
+        request.includes.extend(request.offered());
     }
     if args.with_session {
-        let session =
-            session.as_ref().ok_or_else(|| Error::new("no session has worked here", "name one with --session"))?;
-        job.session_files = scrub::clean_copies(session, scratch.path(), host, console)?;
+        let session = session.ok_or_else(|| Error::new("no session has worked here", "name one with --session"))?;
+        request.session_files = scrub::clean_copies(&session, scratch, host, console)?;
     }
-    match &args.push {
-        Some(name) => job.push(&target(&repository, name.as_deref())?, console),
-        None => console.report(&job.write(console)?, args.report),
-    }
+    Ok(request)
 }
 
-/// The remote that is named, else the one that `git push` would use.
-fn target(repository: &Repository, name: Option<&str>) -> Result<Remote> {
-    let mut remotes = repository.remotes();
-    remotes.retain(|remote| remote.is_push_url && remote.place != Place::ThisRepository);
-    let branch = repository.head()?.branch.unwrap_or_default();
-    let keys = [format!("branch.{branch}.pushremote"), "remote.pushdefault".into(), format!("branch.{branch}.remote")];
-    let usual = keys.iter().filter_map(|key| repository.config().value(key)).chain(["origin"]);
-    let only = remotes.first().filter(|_| remotes.len() == 1).map(|remote| remote.name.as_str());
-    let wanted: Vec<_> = name.map_or_else(|| usual.chain(only).collect(), |name| vec![name]);
-    wanted.iter().find_map(|name| remotes.iter().find(|remote| remote.name == *name)).cloned().ok_or_else(|| {
-        let cause =
-            name.map_or("there is no remote to push to".to_owned(), |name| format!("there is no remote {name}"));
-        Error::new(cause, "name one from `git remote`, or leave out --push to write a file")
-    })
+/// The bar is wiped before anything else is shown.
+fn with_bar<T>(console: &Console, job: impl FnOnce(&dyn Fn(u64, u64)) -> T) -> T {
+    let bar = console.progress("Saving");
+    job(&|done, total| bar.set(done, total))
 }
 
-impl<'a> Job<'a> {
-    fn new(args: &'a Args, repository: &'a Repository, session: Option<&Session>) -> Result<Self> {
-        let host = repository.host();
-        let real =
-            |path: &PathBuf| host.cwd().join(path).canonicalize().map_err(|error| Error::io("read", path, &error));
-        let includes = args.include.iter().map(real).collect::<Result<Vec<_>>>()?;
-        let machine = claims::Machine::new(host, Some(repository), true);
-        let written = session.map(Session::files_written).unwrap_or_default();
-        let files_written: Vec<_> =
-            written.iter().filter_map(|path| machine.local_path(session, path)?.canonicalize().ok()).collect();
-        let unseen = work::unseen_by_git(repository, &files_written).into_iter();
-        let offered = unseen.filter(|file| !includes.iter().any(|include| file.starts_with(include)));
-        let offered =
-            offered.map(|file| file.strip_prefix(host.cwd()).unwrap_or(&file).display().to_string()).collect();
-        let session_start = session.and_then(|session| session.started);
-        Ok(Self { args, repository, session_start, files_written, includes, session_files: Vec::new(), offered })
+fn write(args: &Args, request: &Request, console: &Console) -> Result<SaveReport> {
+    let chosen = args.output.as_ref().map(|path| request.repository.host().cwd().join(path));
+    if let Some(path) = &chosen {
+        require_free(path, args.consent, console)?;
     }
+    with_bar(console, |progress| save::to_file(request, chosen.as_deref(), progress))
+}
 
-    fn capture(&self, push: Option<(&Remote, &Watchlist)>, console: &Console) -> Result<(Rescue<'a>, Contents)> {
-        let bar = console.progress("Saving");
-        let current = Current { session_start: self.session_start, files_written: self.files_written.clone() };
-        let options = Options {
-            is_full: self.args.full,
-            target: push.map(|(remote, _)| remote),
-            narrowed_to: (push.is_some() && !self.args.all).then_some(current),
-            includes: self.includes.clone(),
-            session_files: self.session_files.clone(),
-            largest_file: self.args.max_file_size.saturating_mul(1 << 20),
-            keeps_filtered_back: push.is_some() && !self.args.allow_secrets,
-            watchlist: push.map(|(_, watchlist)| watchlist),
-            progress: &|done, total| bar.set(done, total),
-        };
-        save::capture(self.repository, &options)
-    }
+fn require_free(path: &Path, consent: Consent, console: &Console) -> Result<()> {
+    let (cause, next_step) = match path.symlink_metadata() {
+        Err(_) => return Ok(()),
+        Ok(found) if !found.is_file() => ("is not a regular file", "name a file, or stream it with -o -"),
+        Ok(found) if found.len() == 0 => return Ok(()),
+        Ok(_) if !bundle::is_bundle(path) => ("exists and is no bundle", "choose another name"),
+        Ok(_) if consent.yes || console.ask(&format!("Replace {}?", path.display())) => return Ok(()),
+        Ok(_) => ("exists", "choose another name, or add --yes to replace it"),
+    };
+    Err(Error::new(format!("{} {cause}", path.display()), next_step))
+}
 
-    fn write(&self, console: &Console) -> Result<SaveReport> {
-        let host = self.repository.host();
-        let chosen = self.args.output.as_ref().filter(|path| *path != Path::new("-")).map(|path| host.cwd().join(path));
-        chosen.iter().try_for_each(|path| self.require_free(path, console))?;
-        let _deferred = interrupt::defer();
-        let (rescue, contents) = self.capture(None, console)?;
-        if self.args.output.is_some() && chosen.is_none() {
-            let (file, bytes) = rescue.as_temporary_file()?;
-            console.stream(&file)?;
-            return Ok(SaveReport::new(Destination::StandardOutput, bytes, contents, &self.offered));
-        }
-        let path = chosen.map_or_else(|| default_path(self.repository, &rescue), Ok)?;
-        let unwritable = |error| Error::io("write", &path, &error);
-        // It is born with mode 600, and gets its name only once it has been read back.
-        let draft = tempfile::NamedTempFile::new_in(path.parent().unwrap_or(&path)).map_err(unwritable)?;
-        let bytes = rescue.write(draft.as_file(), draft.path())?;
-        draft.persist(&path).map_err(|failure| unwritable(failure.error))?;
-        let shown = path.canonicalize().unwrap_or_else(|_| path.clone()).display().to_string();
-        let mut report = SaveReport::new(Destination::File { path: shown.clone() }, bytes, contents, &self.offered);
-        report
-            .next
-            .push(NextStep::new(format!("scp THIS_MACHINE:{} .", shell_quote(&shown)), "run this on another machine"));
-        let name = path.file_name().unwrap_or_default().to_string_lossy();
-        report.restore_command = Some(format!("afterrun restore {} NEW_DIR", shell_quote(&name)));
-        Ok(report)
-    }
-
-    fn require_free(&self, path: &Path, console: &Console) -> Result<()> {
-        let (cause, next_step) = match path.symlink_metadata() {
-            Err(_) => return Ok(()),
-            Ok(found) if !found.is_file() => ("is not a regular file", "name a file, or stream it with -o -"),
-            Ok(found) if found.len() == 0 => return Ok(()),
-            Ok(_) if !rescue::bundle::is_bundle(path) => ("exists and is no bundle", "choose another name"),
-            Ok(_) if self.args.consent.yes || console.ask(&format!("Replace {}?", path.display())) => return Ok(()),
-            Ok(_) => ("exists", "choose another name, or add --yes to replace it"),
-        };
-        Err(Error::new(format!("{} {cause}", path.display()), next_step))
-    }
-
-    fn push(&self, remote: &Remote, console: &mut Console) -> Result<Outcome> {
-        let (args, repository) = (self.args, self.repository);
-        let mut answers = repository.survey().answers.iter();
-        let answer =
-            answers.find(|it| it.remote.name == remote.name && it.remote.portable_url() == remote.portable_url());
-        if let Some(Err(failure)) = answer.map(|answer| &answer.refs) {
-            return self.fall_back(remote, failure, false, console);
-        }
-        let mut needles = Needles::default();
-        needles.add_projects([repository.host().cwd()]);
-        let watchlist = Watchlist::new(repository.host(), &needles)?;
-        let deferred = interrupt::defer();
-        let (rescue, contents) = self.capture(Some((remote, &watchlist)), console)?;
-        let bytes = rescue.measure()?;
-        drop(deferred);
-        contents.secrets.iter().for_each(|leak| console.redactor.learn_secret(leak.finding.rule, &leak.finding.secret));
-
-        let mut name = format!("{}{}", if args.as_branch { BRANCHES } else { REFS }, rescue.name);
-        let is_refused = !contents.secrets.is_empty() && !args.allow_secrets;
-        let planned = Destination::Planned {
-            remote: remote.name.clone(),
-            url: remote.portable_url(),
-            r#ref: name.clone(),
-            is_refused,
-        };
-        let mut report = SaveReport::new(planned, bytes, contents, &self.offered);
-        if is_refused {
-            report.next.push(NextStep::new("afterrun save", "write a private file instead"));
-            report.next.push(NextStep::new("afterrun save --push --allow-secrets", "publish them all the same"));
-            return console.report(&report, args.report);
-        }
-        if let Decision::Stop(outcome) = console.confirm(&report, "Push it?", args.consent, args.report)? {
-            return Ok(outcome);
-        }
-        let deadline = Duration::from_secs(args.timeout.unwrap_or(PUSH_SECONDS + bytes / SLOW_UPLOAD));
-        let send = |name: &str| (interrupt::defer(), rescue.push(remote, name, deadline)).1;
-        let mut sent = send(&name);
-        let may_take_branch = matches!(sent, Err(Failure::Exited { .. })) && !args.as_branch;
-        let question = format!("{} refused {name}. Push it as a new branch, which may start CI?", remote.name);
-        if may_take_branch && !args.consent.yes && console.ask(&question) {
-            name = format!("{BRANCHES}{}", rescue.name);
-            sent = send(&name);
-        }
-        if let Err(failure) = sent {
-            return self.fall_back(remote, &failure, may_take_branch, console);
-        }
-        Rescues::add(repository, rescue.commit.clone(), std::mem::take(&mut report.contents.marks))?;
-        let after = work::assess(&repository.open(repository.root())?, &work::Options::default())?;
-        report.still_at_risk = after.unshipped();
-        if !report.still_at_risk.is_empty() && !args.all {
-            report.next.push(NextStep::new("afterrun save --push --all", "publish the rest too"));
-        }
-        report.restore_command =
-            Some(format!("afterrun restore {} NEW_DIR", shell_quote(&format!("{}#{name}", remote.portable_url()))));
-        let is_on_this_machine = remote.place != Place::AnotherMachine;
-        report.destination = Destination::Pushed {
-            remote: remote.name.clone(),
-            url: remote.portable_url(),
-            r#ref: name,
-            is_on_this_machine,
-        };
+fn push(args: &Args, request: &Request, remote: &Remote, console: &mut Console) -> Result<Outcome> {
+    let write_instead = |failure: &Failure, may_take_branch, console: &Console| {
+        let report = write(args, request, console)?.instead_of_push(&remote.name, failure, may_take_branch);
         console.report(&report, args.report)
+    };
+    if let Some(failure) = save::silence_of(request.repository, remote) {
+        return write_instead(failure, false, console);
     }
-
-    fn fall_back(
-        &self,
-        remote: &Remote,
-        failure: &Failure,
-        may_take_branch: bool,
-        console: &Console,
-    ) -> Result<Outcome> {
-        let mut report = self.write(console)?;
-        report.push_failure = Some(format!("{}: {failure}", remote.name));
-        if may_take_branch {
-            let command = format!("afterrun save --push {} --as-branch", shell_quote(&remote.name));
-            report.next.insert(0, NextStep::new(command, "try a new branch, which may start CI"));
-        }
-        console.report(&report, self.args.report)
+    let disclosure = Disclosure { is_everything: args.all, allows_secrets: args.allow_secrets };
+    let mut push = with_bar(console, |progress| Push::prepare(request, remote, disclosure, args.as_branch, progress))?;
+    push.secrets().for_each(|finding| console.redactor.learn_secret(finding.rule, &finding.secret));
+    if push.is_refused() {
+        return console.report(&push.plan, args.report);
     }
-}
-
-fn default_path(repository: &Repository, rescue: &Rescue) -> Result<PathBuf> {
-    let folder = state::required_folder(repository.host())?.join("rescues");
-    state::make_private_folder(&folder).map_err(|error| Error::io("write in", &folder, &error))?;
-    Ok(folder.join(format!("{}-{}.bundle", crate::probe::disk::name(repository.root()), rescue.name)))
+    if let Decision::Stop(outcome) = console.confirm(&push.plan, "Push it?", args.consent, args.report)? {
+        return Ok(outcome);
+    }
+    let timeout = args.timeout.map(Duration::from_secs);
+    let mut sent = push.send(timeout);
+    let may_take_branch = matches!(sent, Err(Failure::Exited { .. })) && !args.as_branch;
+    let question = format!("{} refused {}. Push it as a new branch, which may start CI?", remote.name, push.ref_name);
+    if may_take_branch && !args.consent.yes && console.ask(&question) {
+        push.turn_into_branch();
+        sent = push.send(timeout);
+    }
+    match sent {
+        Ok(()) => console.report(&push.record()?, args.report),
+        Err(failure) => write_instead(&failure, may_take_branch, console),
+    }
 }

@@ -3,6 +3,9 @@
 use std::io;
 use std::path::{Component, Path};
 
+/// Why a file that fails [`check`] is not saved.
+pub const UNSAFE_NAME: &str = "some systems take its name for `.git`; rename it";
+
 pub fn check(path: &Path) -> io::Result<()> {
     let is_plain = |part: Component| matches!(part, Component::Normal(name) if !is_git_folder(&name.to_string_lossy()));
     match path.components().next().is_some() && path.components().all(is_plain) {

@@ -13,7 +13,7 @@ pub struct Base<'a> {
 }
 
 impl<'a> Base<'a> {
-    pub fn of(repository: &'a Repository, target: Option<&Remote>) -> Result<Self, Failure> {
+    pub fn of(repository: &'a Repository, target: Option<&Remote>) -> Self {
         let answers = &repository.survey().answers;
         // A remote on this machine dies with it, so it counts only where there is no other.
         let has_far = answers.iter().any(|answer| answer.remote.place == Place::AnotherMachine);
@@ -26,7 +26,7 @@ impl<'a> Base<'a> {
             name.starts_with("refs/tags/") || name.starts_with("refs/heads/") && !name.starts_with(BRANCHES)
         };
         let refs = answers.iter().flat_map(|answer| answer.refs.iter().flatten());
-        Ok(Self { ids: refs.filter(|(name, _)| is_lasting(name)).map(|(_, id)| id.as_str()).collect(), answers })
+        Self { ids: refs.filter(|(name, _)| is_lasting(name)).map(|(_, id)| id.as_str()).collect(), answers }
     }
 
     /// The commits of `tips` that it lacks.

@@ -2,10 +2,11 @@
 
 use std::collections::BTreeSet;
 
-use super::Base;
+use super::base::Base;
 use super::capture::{Capture, Draft};
-use crate::git::{Answer, Failure, Ref, Repository, commits_among, lfs};
-use crate::rescue::manifest::{self, Stash};
+use crate::git::{Answer, Failure, Ref, Repository, commits_among, lfs, mode, without_password};
+use crate::probe::disk;
+use crate::rescue::manifest::{self, Manifest, Stash};
 use crate::work::{self, Mark};
 
 /// Git's own bookkeeping, and what belongs to one worktree.
@@ -18,28 +19,21 @@ pub fn capture(
     base: &Base,
     draft: &mut Draft,
 ) -> Result<(), Failure> {
-    let narrowed_to = capture.options.narrowed_to.as_ref();
-    // Git keeps whole seconds.
-    let is_recent = |time: Option<jiff::Timestamp>| {
-        narrowed_to.is_none_or(|it| {
-            time.zip(it.session_start).is_some_and(|(time, start)| time.as_second() >= start.as_second())
-        })
-    };
+    let narrowed_to = capture.narrowed_to();
+    let is_recent = |time| narrowed_to.is_none_or(|current| work::is_since(time, current.session_start));
     let times = work::creation_times(repository)?;
-    let checked_out: Vec<_> =
-        draft.manifest.worktrees.iter().filter_map(|it| Some(format!("refs/heads/{}", it.branch.as_ref()?))).collect();
-    let rebased = draft.manifest.refs.keys().cloned().collect::<Vec<_>>();
-    for found in repository.refs()? {
+    let branches = draft.manifest.worktrees.iter().filter_map(|worktree| worktree.branch.as_ref());
+    let checked_out = branches.map(|branch| format!("refs/heads/{branch}"));
+    // A branch that is being rebased is among the refs already.
+    let in_use: Vec<_> = checked_out.chain(draft.manifest.refs.keys().cloned()).collect();
+    for found in repository.refs()?.into_iter().filter(|it| !NOT_SHARED.iter().any(|start| it.name.starts_with(start)))
+    {
         let name = found.name.as_str();
         let is_copy = name.starts_with("refs/remotes/") || work::tool_refs().any(|prefix| name.starts_with(prefix));
-        let is_wanted = match () {
-            () if NOT_SHARED.iter().any(|prefix| name.starts_with(prefix)) => false,
-            () if is_copy => !name.ends_with("/HEAD") && capture.options.target.is_none(),
-            () => {
-                checked_out.contains(&found.name)
-                    || rebased.contains(&found.name)
-                    || is_recent(times.get(name).copied())
-            }
+        let is_wanted = if is_copy {
+            !name.ends_with("/HEAD") && capture.publication.is_none()
+        } else {
+            in_use.contains(&found.name) || is_recent(times.get(name).copied())
         };
         if is_wanted {
             keep_ref(capture, repository, found, base, draft)?;
@@ -50,17 +44,20 @@ pub fn capture(
         draft.tips.insert(stash.id.clone());
         draft.manifest.stashes.push(Stash { id: stash.id, message: stash.message });
     }
-    draft.tips.extend(
-        draft.manifest.refs.iter().filter(|(name, _)| name.starts_with("refs/rescued/")).map(|(_, id)| id.clone()),
-    );
     keep_named(repository, named, base, draft)?;
     large_files(capture, repository, base, draft)?;
-    let shallow = crate::probe::disk::read_text(&repository.common_dir().join("shallow")).ok().flatten();
+    let shallow = disk::read_text(&repository.common_dir().join("shallow")).ok().flatten();
     draft.manifest.shallow = shallow.unwrap_or_default().lines().map(str::to_owned).collect();
-    draft.manifest.is_partial = repository.config().each("remote", "promisor").any(|(_, value)| value == "true")
-        || repository.config().get("extensions.partialclone").is_some();
+    draft.manifest.is_partial = is_partial_clone(repository);
     draft.manifest.settings = settings(repository, &draft.manifest, narrowed_to.is_some());
     Ok(())
+}
+
+fn is_partial_clone(repository: &Repository) -> bool {
+    let config = repository.config();
+    let is_promisor = |name: &str| config.flag(&format!("remote.{name}.promisor")) == Some(true);
+    config.each("remote", "promisor").any(|(name, _)| is_promisor(name))
+        || config.get("extensions.partialclone").is_some()
 }
 
 fn keep_ref(
@@ -82,11 +79,15 @@ fn keep_ref(
     while Some(&object) != commit.as_ref() && !base.ids.contains(object.as_str()) {
         let kind = repository.git(["cat-file", "-t", &object]).text()?;
         if kind != "tag" {
-            draft.tree.put(format!("objects/{object}"), if kind == "tree" { "040000" } else { "100644" }, &object);
+            draft.tree.put(
+                format!("objects/{object}"),
+                if kind == "tree" { mode::FOLDER } else { mode::FILE },
+                &object,
+            );
             break;
         }
         let tag = repository.git(["cat-file", "tag", &object]).bytes()?;
-        draft.tree.write(format!("tags/{object}"), "100644", &tag);
+        draft.tree.write(format!("tags/{object}"), mode::FILE, &tag);
         object = String::from_utf8_lossy(&tag).split_whitespace().nth(1).unwrap_or_default().to_owned();
     }
     // A tracking ref holds nobody's work, so it is kept only where its commit is.
@@ -109,7 +110,7 @@ fn keep_named(
     let kept = base.commits(repository.git(["cat-file"]))?.into_iter().chain(draft.tips.iter().cloned());
     let loose = repository.git(["rev-list", "--stdin"]).input_range(&present, kept).lines()?;
     for id in present.iter().filter(|id| loose.contains(id)) {
-        draft.manifest.refs.insert(format!("refs/rescued/{id}"), id.clone());
+        draft.keep_unnamed(id);
     }
     draft.tips.extend(present);
     Ok(())
@@ -117,21 +118,22 @@ fn keep_named(
 
 fn large_files(capture: &mut Capture, repository: &Repository, base: &Base, draft: &mut Draft) -> Result<(), Failure> {
     let narrow: Vec<_> = ["--single-worktree"].into_iter().chain(draft.tips.iter().map(String::as_str)).collect();
-    let mut objects = lfs::stored_objects(repository, capture.options.narrowed_to.as_ref().map(|_| narrow.as_slice()))?;
+    let mut objects = lfs::stored_objects(repository, capture.narrowed_to().map(|_| narrow.as_slice()))?;
     for answer in &base.answers {
+        if objects.is_empty() {
+            break;
+        }
         // Where a remote cannot say, the objects go in.
-        let wanted: BTreeSet<_> = objects.keys().cloned().collect();
-        if let Some(Ok(missing)) = (!wanted.is_empty()).then(|| lfs::missing_from(repository, &answer.remote, &wanted))
-        {
+        if let Ok(missing) = lfs::missing_from(repository, &answer.remote, &objects.keys().cloned().collect()) {
             objects.retain(|pointer, _| missing.contains(pointer));
         }
     }
     let store = lfs::store(repository);
     let files: Vec<_> = objects.keys().map(|pointer| pointer.path_in(&store)).collect();
-    for ((pointer, path), id) in objects.iter().zip(super::worktree::store(capture, &draft.scratch, &files)?) {
+    for ((pointer, path), id) in objects.iter().zip(capture.store(&draft.scratch, &files)?) {
         match id {
             Ok(id) => {
-                draft.tree.put(format!("lfs/{}", pointer.oid), "100644", &id);
+                draft.tree.put(format!("lfs/{}", pointer.oid), mode::FILE, &id);
                 capture.contents.lfs_objects.push(capture.named(repository, path));
                 capture.contents.marks.push(Mark::object(repository, &pointer.oid));
             }
@@ -141,21 +143,24 @@ fn large_files(capture: &mut Capture, repository: &Repository, base: &Base, draf
     Ok(())
 }
 
-fn settings(repository: &Repository, manifest: &manifest::Manifest, is_narrowed: bool) -> Vec<(String, String)> {
+fn settings(repository: &Repository, manifest: &Manifest, is_narrowed: bool) -> Vec<(String, String)> {
     let mut settings = Vec::new();
     let remotes = repository.remotes();
-    for remote in
-        remotes.iter().filter(|remote| repository.config().get(&format!("remote.{}.url", remote.name)).is_some())
-    {
-        let is_first = !settings.iter().any(|(key, _)| *key == format!("remote.{}.url", remote.name));
-        let has_others = remotes.iter().filter(|other| other.name == remote.name).count() > 1;
-        let keys = [is_first.then_some("url"), (has_others && remote.is_push_url).then_some("pushurl")];
-        settings.extend(
-            keys.into_iter().flatten().map(|key| (format!("remote.{}.{key}", remote.name), remote.portable_url())),
-        );
+    for remote in &remotes {
+        let key = |name| format!("remote.{}.{name}", remote.name);
+        // A URL that a branch names in place of a remote has no settings.
+        if repository.config().get(&key("url")).is_none() {
+            continue;
+        }
+        if settings.iter().all(|(known, _)| *known != key("url")) {
+            settings.push((key("url"), remote.portable_url()));
+        }
+        if remote.is_push_url && remotes.iter().filter(|other| other.name == remote.name).count() > 1 {
+            settings.push((key("pushurl"), remote.portable_url()));
+        }
     }
     for setting in repository.config().settings() {
-        let (key, value) = (setting.key.as_str(), crate::git::without_password(&setting.value));
+        let (key, value) = (setting.key.as_str(), without_password(&setting.value));
         let branch = key.strip_prefix("branch.").and_then(|rest| rest.rsplit_once('.'));
         let is_kept = match branch {
             Some((branch, _)) => !is_narrowed || manifest.refs.contains_key(&format!("refs/heads/{branch}")),

@@ -1,9 +1,9 @@
 //! Making commits with `git fast-import`, which needs no index and reads only the trees that change.
 
-use std::io::Write;
+use std::io::{self, Write};
 use std::path::Path;
 
-use crate::git::{Failure, Repository, Scratch, quoted};
+use crate::git::{Failure, Repository, Scratch, mode, quoted};
 use crate::probe::identity::{self, Part};
 
 /// The changes of one commit. Removals come first, so that a file can take a folder's place.
@@ -27,6 +27,11 @@ impl Tree {
         self.additions.extend(content.iter().chain(b"\n"));
     }
 
+    pub fn copy_link(&mut self, path: impl AsRef<Path>, link: &Path) -> io::Result<()> {
+        self.write(path, mode::LINK, link.read_link()?.as_os_str().as_encoded_bytes());
+        Ok(())
+    }
+
     /// Commits it on top of `from`, or of nothing, with `others` as further parents.
     pub fn commit(
         &self,
@@ -40,8 +45,7 @@ impl Tree {
         _ = writeln!(stream, "commit refs/made\nmark :1\ncommitter {author} now\ndata {}\n{message}", message.len());
         from.iter().for_each(|id| _ = writeln!(stream, "from {id}"));
         others.iter().for_each(|id| _ = writeln!(stream, "merge {id}"));
-        let stream =
-            [&stream, &self.removals, &self.additions, &b"\nget-mark :1\n".to_vec()].map(Vec::as_slice).concat();
+        stream.extend(self.removals.iter().chain(&self.additions).chain(b"\nget-mark :1\n"));
         // Unpacking would touch the repository's own copy of each object that it already has.
         let import = scratch.git(["fast-import", "--quiet", "--force", "--date-format=now"]);
         import.setting("fastimport.unpackLimit", "0").input(stream).text()

@@ -3,7 +3,8 @@
 use std::collections::HashSet;
 use std::io::Read;
 
-use super::Rescue;
+use super::commit::Rescue;
+use super::contents::Leak;
 use crate::dotenv;
 use crate::error::Result;
 use crate::git::{Failure, each_object};
@@ -11,7 +12,7 @@ use crate::host::Host;
 use crate::key::Key;
 use crate::leaks::{Marks, Needles, Status};
 use crate::scan::SHORTEST_SOUGHT;
-use crate::secrets::{Copies, Detector, Finding};
+use crate::secrets::{Copies, Detector};
 use crate::state;
 use crate::text::short_id;
 
@@ -26,19 +27,10 @@ pub struct Watchlist {
     marks: Marks,
 }
 
-#[derive(Clone, serde::Serialize)]
-#[cfg_attr(test, derive(schemars::JsonSchema))]
-pub struct Leak {
-    pub fingerprint: String,
-    pub rule: &'static str,
-    pub title: &'static str,
-    pub place: String,
-    #[serde(skip)]
-    pub finding: Finding,
-}
-
 impl Watchlist {
-    pub fn new(host: &Host, needles: &Needles) -> Result<Self> {
+    pub fn new(host: &Host) -> Result<Self> {
+        let mut needles = Needles::default();
+        needles.add_projects([host.cwd()]);
         let mut known = Copies::new(SHORTEST_SOUGHT);
         needles.findings.iter().for_each(|needle| known.add(needle.rule, &needle.secret));
         Ok(Self { known, key: Key::of(host)?, marks: state::load(host)? })
@@ -48,11 +40,10 @@ impl Watchlist {
 /// Each secret once, with the first place that holds it.
 pub fn search(rescue: &Rescue, watchlist: &Watchlist, named: &dyn Fn(&str) -> String) -> Result<Vec<Leak>, Failure> {
     let objects = rescue.objects()?;
-    let objects: Vec<_> = objects.iter().map(|line| line.split_once(' ').unwrap_or((line, ""))).collect();
     let (mut leaks, mut seen) = (Vec::new(), HashSet::new());
-    let ids = objects.iter().map(|(id, _)| *id);
+    let ids = objects.iter().map(|(id, _)| id.as_str());
     each_object(rescue.scratch.git(["cat-file"]), ids, rescue.scratch.folder(), &mut |position, kind, content| {
-        let (id, path) = objects.get(position).copied().unwrap_or_default();
+        let Some((id, path)) = objects.get(position) else { return Ok(()) };
         let mut window = Vec::new();
         while kind != "tree" && content.take(WINDOW).read_to_end(&mut window)? > 0 {
             let is_utf16 = window.starts_with(b"\xff\xfe") || window.starts_with(b"\xfe\xff");

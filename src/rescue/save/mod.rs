@@ -1,176 +1,83 @@
-//! Capturing a repository as one commit, without writing to it.
+//! Capturing a repository as one commit, without writing to it, and getting that commit into a file or to a remote.
 
 mod base;
 mod capture;
+mod commit;
+mod contents;
+mod file;
 mod history;
 mod import;
+mod includes;
 mod inspection;
+mod push;
 mod report;
+mod walk;
 mod worktree;
 
-use std::collections::BTreeSet;
-use std::fs::File;
-use std::io::Write;
 use std::path::{Path, PathBuf};
-use std::time::Duration;
 
 use jiff::Timestamp;
 
-use self::base::Base;
-use self::capture::Capture;
-pub use self::inspection::{Leak, Watchlist};
-pub use self::report::{Destination, SaveReport};
-use super::bundle::{self, Header};
-use crate::error::{Error, Result};
-use crate::git::{Failure, Remote, Repository, Scratch};
+pub use self::file::{to_file, to_stream};
+pub use self::push::{Push, silence_of, target};
+pub use self::report::SaveReport;
+use crate::error::Error;
+use crate::git::{Failure, Repository};
+use crate::session::Session;
+use crate::{claims, work};
 
-pub struct Options<'a> {
+/// What the user wants saved, wherever it is to go.
+pub struct Request<'a> {
+    pub repository: &'a Repository,
     /// Leave out nothing that a remote has.
     pub is_full: bool,
-    /// The remote that it is for. Only what that one has is left out.
-    pub target: Option<&'a Remote>,
-    /// Without one, everything is captured.
-    pub narrowed_to: Option<Current>,
-    /// Ignored and outside files and folders, by absolute paths.
+    pub largest_file: u64,
+    /// Ignored and outside files and folders, by their real paths.
     pub includes: Vec<PathBuf>,
+    pub current: Current,
     /// Scrubbed copies of a session, each with its name.
     pub session_files: Vec<(String, PathBuf)>,
-    pub largest_file: u64,
-    /// Files that git would have encrypted are left out, since no filter is run.
-    pub keeps_filtered_back: bool,
-    /// If given, the content is searched for secrets.
-    pub watchlist: Option<&'a Watchlist>,
-    /// Takes the bytes read so far and in all.
-    pub progress: &'a dyn Fn(u64, u64),
 }
 
 /// What counts as current work, beside this worktree's.
+#[derive(Default)]
 pub struct Current {
-    pub session_start: Option<Timestamp>,
-    pub files_written: Vec<PathBuf>,
+    session_start: Option<Timestamp>,
+    /// By their real paths.
+    files_written: Vec<PathBuf>,
 }
 
-/// What a rescue holds and lacks, its inner repositories included.
-#[derive(Default, Clone, serde::Serialize)]
-#[cfg_attr(test, derive(schemars::JsonSchema))]
-pub struct Contents {
-    /// Those that no remote is known to have.
-    pub commits: usize,
-    pub refs: Vec<String>,
-    pub stashes: Vec<String>,
-    pub files: Vec<String>,
-    pub operations: Vec<String>,
-    pub lfs_objects: Vec<String>,
-    pub worktrees: Vec<String>,
-    pub repositories: Vec<String>,
-    pub included: Vec<String>,
-    pub left_out: Vec<LeftOut>,
-    /// The remotes without which it cannot be restored.
-    pub needs: BTreeSet<Needed>,
-    pub secrets: Vec<Leak>,
-    #[serde(skip)]
-    pub marks: Vec<String>,
+/// What a push may publish.
+#[derive(Clone, Copy)]
+pub struct Disclosure {
+    /// Not only the current work.
+    pub is_everything: bool,
+    pub allows_secrets: bool,
 }
 
-#[derive(Clone, serde::Serialize)]
-#[cfg_attr(test, derive(schemars::JsonSchema))]
-pub struct LeftOut {
-    pub path: String,
-    pub reason: String,
+/// Takes the bytes read so far and in all.
+type Progress<'a> = &'a dyn Fn(u64, u64);
+
+impl Current {
+    pub fn of(session: &Session, repository: &Repository) -> Self {
+        let machine = claims::Machine::new(repository.host(), Some(repository), true);
+        let real = |path: &Path| machine.local_path(Some(session), path)?.canonicalize().ok();
+        let files_written = session.files_written().iter().filter_map(|path| real(path)).collect();
+        Self { session_start: session.started, files_written }
+    }
 }
 
-#[derive(Clone, PartialEq, Eq, PartialOrd, Ord, serde::Serialize)]
-#[cfg_attr(test, derive(schemars::JsonSchema))]
-pub struct Needed {
-    pub url: String,
-    pub is_on_this_machine: bool,
-}
-
-/// A commit that exists only in a temporary folder, until it is written or pushed.
-pub struct Rescue<'a> {
-    repository: &'a Repository,
-    scratch: Scratch<'a>,
-    pub commit: String,
-    /// Without `refs/rescue/`.
-    pub name: String,
-    /// The commits at which its history meets that of a remote.
-    boundary: Vec<String>,
-    /// What a shallow clone lacked.
-    cut_off_parents: Vec<String>,
-    /// For plain git: each id and name.
-    named: Vec<(String, String)>,
-    is_partial: bool,
-}
-
-pub fn capture<'a>(repository: &'a Repository, options: &Options) -> Result<(Rescue<'a>, Contents)> {
-    let mut capture = Capture::new(repository, options);
-    let rescue = capture.repository(repository, &BTreeSet::new())?;
-    Ok((rescue, capture.contents))
-}
-
-impl Rescue<'_> {
-    fn revisions(&self) -> impl Iterator<Item = String> {
-        [self.commit.clone()].into_iter().chain(self.boundary.iter().map(|id| format!("^{id}")))
+impl Request<'_> {
+    /// The ignored and outside files that the session wrote, and that are not included.
+    pub fn offered(&self) -> Vec<PathBuf> {
+        let unseen = work::unseen_by_git(self.repository, &self.current.files_written).into_iter();
+        unseen.filter(|file| !self.includes.iter().any(|include| file.starts_with(include))).collect()
     }
 
-    fn missing_objects(&self) -> &'static str {
-        if self.is_partial { "--missing=allow-any" } else { "--missing=error" }
-    }
-
-    /// Each id, and after it a space and a path if it has one.
-    fn objects(&self) -> Result<Vec<String>, Failure> {
-        self.scratch
-            .git(["rev-list", "--objects", "--stdin", self.missing_objects()])
-            .input_lines(self.revisions())
-            .lines()
-    }
-
-    /// Writes the bundle into `file`, which is empty and lies at `path`, and reads it back. Returns its size.
-    pub fn write(&self, mut file: &File, path: &Path) -> Result<u64> {
-        let unwritable = |error| Error::io("write", path, &error);
-        let header = Header {
-            prerequisites: [self.boundary.as_slice(), &self.cut_off_parents].concat(),
-            refs: [(self.commit.clone(), format!("{}{}", super::REFS, self.name))]
-                .into_iter()
-                .chain(self.named.clone())
-                .collect(),
-        };
-        file.write_all(header.text().as_bytes()).map_err(unwritable)?;
-        // Not a thin pack, so that its manifest can be read before any remote is known.
-        let pack = self.scratch.git(["pack-objects", "--revs", "--stdout", "--delta-base-offset", "--quiet"]);
-        let pack = pack.args([self.missing_objects()]).input_lines(self.revisions());
-        pack.write_to(file.try_clone().map_err(unwritable)?).bytes().map_err(failed)?;
-        file.sync_all().map_err(unwritable)?;
-        self.read_back(path)?;
-        Ok(file.metadata().map_err(unwritable)?.len())
-    }
-
-    fn read_back(&self, path: &Path) -> Result<()> {
-        let ((header, pack), copy) = (Header::read(path)?, Scratch::empty(self.repository).map_err(failed)?);
-        bundle::unpack(copy.git(["index-pack"]), pack).map_err(|why| bundle::damaged(path, &why.to_string()))?;
-        let objects = self.objects().map_err(failed)?;
-        let ids = objects.iter().map(|line| line.split(' ').next().unwrap_or_default()).chain(header.rescue());
-        let answers = copy.git(["cat-file", "--batch-check=found"]).input_lines(ids).lines().map_err(failed)?;
-        match answers.iter().find(|answer| *answer != "found") {
-            None if header.rescue() == Some(&self.commit) => Ok(()),
-            missing => Err(bundle::damaged(path, missing.map_or("it names another commit", String::as_str))),
-        }
-    }
-
-    /// The size of the bundle, which is about that of a push.
-    pub fn measure(&self) -> Result<u64> {
-        self.as_temporary_file().map(|(_, size)| size)
-    }
-
-    /// The file goes when the rescue is dropped.
-    pub fn as_temporary_file(&self) -> Result<(PathBuf, u64)> {
-        let path = self.scratch.folder().join("rescue.bundle");
-        let file = File::create(&path).map_err(|error| Error::io("write", &path, &error))?;
-        self.write(&file, &path).map(|size| (path, size))
-    }
-
-    pub fn push(&self, remote: &Remote, name: &str, deadline: Duration) -> Result<(), Failure> {
-        self.scratch.push(remote, &self.commit, name, deadline)
+    /// Those files as the user would type them.
+    pub fn offered_names(&self) -> Vec<String> {
+        let cwd = self.repository.host().cwd();
+        self.offered().iter().map(|file| file.strip_prefix(cwd).unwrap_or(file).display().to_string()).collect()
     }
 }
 
@@ -178,10 +85,4 @@ fn failed(failure: Failure) -> Error {
     let next =
         "fix that and try again; a full temp folder needs TMPDIR set to another, and a damaged repository a plain copy";
     Error::new(format!("cannot make the rescue: {failure}"), next)
-}
-
-impl<'a> Options<'a> {
-    fn base<'r>(&self, repository: &'r Repository, is_outermost: bool) -> Result<Base<'r>, Failure> {
-        if self.is_full { Ok(Base::default()) } else { Base::of(repository, self.target.filter(|_| is_outermost)) }
-    }
 }

@@ -2,26 +2,28 @@
 
 use serde::Serialize;
 
-use super::Contents;
+use super::Request;
+use super::contents::{Contents, Leak};
+use crate::git::Failure;
 use crate::report::{Document, NextStep, Outcome, Report, Row, Section, Tone};
 use crate::text::{count, shell_quote, size, some_of};
 
 #[derive(Serialize)]
 #[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct SaveReport {
-    pub destination: Destination,
-    pub bytes: u64,
+    pub(super) destination: Destination,
+    pub(super) bytes: u64,
     #[serde(flatten)]
-    pub contents: Contents,
+    pub(super) contents: Contents,
     /// Ignored and outside files that the session wrote, and that are not included.
-    pub offered: Vec<String>,
+    offered: Vec<String>,
     /// Why a push that was asked for became a file.
-    pub push_failure: Option<String>,
+    push_failure: Option<String>,
     /// After a push, what `afterrun work` still lists.
-    pub still_at_risk: Vec<String>,
-    pub restore_command: Option<String>,
+    pub(super) still_at_risk: Vec<String>,
+    restore_command: Option<String>,
     #[serde(skip)]
-    pub next: Vec<NextStep>,
+    pub(super) next: Vec<NextStep>,
 }
 
 #[derive(Serialize)]
@@ -48,9 +50,23 @@ pub enum Destination {
 }
 
 impl SaveReport {
-    pub fn new(destination: Destination, bytes: u64, contents: Contents, offered: &[String]) -> Self {
-        let (offered, still_at_risk, next) = (offered.to_vec(), Vec::new(), Vec::new());
+    pub(super) fn new(destination: Destination, bytes: u64, contents: Contents, request: &Request) -> Self {
+        let (offered, still_at_risk, next) = (request.offered_names(), Vec::new(), Vec::new());
         Self { destination, bytes, contents, offered, push_failure: None, still_at_risk, restore_command: None, next }
+    }
+
+    /// Says why a push to `remote` became this file.
+    pub fn instead_of_push(mut self, remote: &str, failure: &Failure, may_take_branch: bool) -> Self {
+        self.push_failure = Some(format!("{remote}: {failure}"));
+        if may_take_branch {
+            let command = format!("afterrun save --push {} --as-branch", shell_quote(remote));
+            self.next.insert(0, NextStep::new(command, "try a new branch, which may start CI"));
+        }
+        self
+    }
+
+    pub(super) fn restores_from(&mut self, source: &str) {
+        self.restore_command = Some(format!("afterrun restore {} NEW_DIR", shell_quote(source)));
     }
 
     fn headline(&self) -> String {
@@ -136,7 +152,7 @@ impl Report for SaveReport {
     fn document(&self) -> Document {
         let left_out = self.contents.left_out.iter().map(|it| Row::new(Tone::Bad, "", &it.path).detail(&it.reason));
         let at_risk = self.still_at_risk.iter().map(|risk| Row::new(Tone::Bad, "", risk));
-        let secret = |leak: &super::Leak| Row::new(Tone::Bad, leak.title, &leak.place).detail(&leak.fingerprint);
+        let secret = |leak: &Leak| Row::new(Tone::Bad, leak.title, &leak.place).detail(&leak.fingerprint);
         let mut next = self.next.clone();
         if !self.offered.is_empty() {
             let includes: Vec<_> =

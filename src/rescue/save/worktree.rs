@@ -1,21 +1,20 @@
 //! Captures what belongs to one worktree: HEAD, the index, the files and an unfinished operation.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::path::{Component, Path, PathBuf};
+use std::path::{Path, PathBuf};
 
 use super::capture::{Capture, Draft};
 use super::import::Tree;
-use crate::git::{Changes, Content, Failure, IndexRecord, Repository, Scratch, Version};
-use crate::git::{commits_among, holds_repository, is_object_id, operation, path_from};
+use crate::git::{Changes, Content, Failure, IndexRecord, Repository, Version};
+use crate::git::{commits_among, holds_repository, is_object_id, mode, operation, path_from};
 use crate::host::system;
+use crate::probe::disk;
+use crate::receipt::spelled;
 use crate::rescue::manifest::{PATTERN_FILES, Worktree, list};
 use crate::rescue::safe_path;
 use crate::work::{self, Mark};
 
-const UNSAFE_NAME: &str = "some systems take its name for `.git`; rename it";
 const OWN_REFS: [&str; 3] = ["refs/bisect/", "refs/rewritten/", "refs/worktree/"];
-/// Files are stored in batches of about this size, between which the progress bar moves.
-const BATCH_BYTES: u64 = 32 << 20;
 
 /// `first_root` is that of the repository's first worktree.
 pub fn capture(
@@ -26,15 +25,12 @@ pub fn capture(
 ) -> Result<(), Failure> {
     let head = repository.head()?;
     let own_refs = repository.git(["for-each-ref", "--format=%(refname) %(objectname)"]).args(OWN_REFS).lines()?;
+    let own_refs = own_refs.iter().filter_map(|line| line.split_once(' '));
     let inside = repository.root().strip_prefix(first_root).ok().filter(|path| !path.as_os_str().is_empty());
     let mut worktree = Worktree {
         name: repository.root().file_name().unwrap_or_default().to_string_lossy().into_owned(),
-        path: inside.map(crate::receipt::spelled),
-        refs: own_refs
-            .iter()
-            .filter_map(|line| line.split_once(' '))
-            .map(|(name, id)| (name.into(), id.into()))
-            .collect(),
+        path: inside.map(spelled),
+        refs: own_refs.map(|(name, id)| (name.into(), id.into())).collect(),
         branch: head.branch,
         commit: head.commit,
         ..Worktree::default()
@@ -65,7 +61,7 @@ impl Snapshot<'_, '_, '_> {
     fn list(&mut self, name: &str, entries: impl IntoIterator<Item = impl AsRef<[u8]>>) {
         let content: Vec<u8> = entries.into_iter().flat_map(|entry| [entry.as_ref(), b"\0"].concat()).collect();
         if !content.is_empty() {
-            self.draft.tree.write(self.folder.join(name), "100644", &content);
+            self.draft.tree.write(self.folder.join(name), mode::FILE, &content);
         }
     }
 
@@ -74,6 +70,7 @@ impl Snapshot<'_, '_, '_> {
         self.capture.contents.marks.extend(paths.iter().map(|path| Mark::staged(self.repository, &index, path)));
     }
 
+    /// Makes the commit that holds the index, and lists what no commit can say about it.
     fn index(&mut self, head: Option<&str>) -> Result<String, Failure> {
         let (changes, mut tree) = (self.changes, Tree::default());
         let index = changes.index();
@@ -104,56 +101,83 @@ impl Snapshot<'_, '_, '_> {
         tree.commit(&self.draft.scratch, &self.draft.author, "The index\n", head, &[])
     }
 
+    /// Makes the commit that holds the files as they are on disk, on top of that of the index.
     fn files(&mut self, index: &str) -> Result<String, Failure> {
+        let root = self.repository.root();
+        let (mut changed, mut strays) = self.uncommitted();
+        self.leave_out_unfit(&mut changed, &mut strays)?;
+        let versions = self.store(&changed | &strays)?;
+        let (mut tree, saved): (_, Vec<_>) = (Tree::default(), versions.keys().cloned().collect());
+        for (path, version) in &versions {
+            self.capture.contents.marks.extend(Mark::file(self.repository, path, version));
+            if strays.contains(path) {
+                put(&mut self.draft.tree, &self.folder.join("ignored").join(path), &root.join(path), version)?;
+            } else if version.mode != mode::GITLINK {
+                tree.remove(path);
+                put(&mut tree, path, &root.join(path), version)?;
+            }
+        }
+        self.mark_staged(&saved);
+        let all: BTreeSet<_> = saved.iter().chain(&self.changes.staged).collect();
+        self.list(list::PERMISSIONS, all.iter().filter_map(|path| unusual_permissions(root, path)));
+        for path in all {
+            self.capture.contents.files.push(self.capture.shown(&root.join(path)));
+        }
+        tree.commit(&self.draft.scratch, &self.draft.author, "The files\n", Some(index), &[])
+    }
+
+    /// The paths that differ from the index, and the strays: files that git does not see, and no commit may hold.
+    fn uncommitted(&self) -> (BTreeSet<PathBuf>, BTreeSet<PathBuf>) {
         let (changes, root) = (self.changes, self.repository.root());
         let changed =
             [&changes.modified, &changes.hidden, &changes.unverified, &changes.untracked, &changes.moved_gitlinks];
-        let mut changed: BTreeSet<_> = changed.into_iter().flatten().cloned().collect();
+        let changed: BTreeSet<_> = changed.into_iter().flatten().cloned().collect();
+        let mut strays = BTreeSet::new();
         // Git never looks into the folder of a submodule that is not checked out.
-        let vacant =
-            changes.gitlinks.iter().map(|gitlink| &gitlink.path).filter(|path| !holds_repository(&root.join(path)));
-        let strays =
-            vacant.flat_map(|folder| work::files_under(&root.join(folder)).into_iter().map(|file| folder.join(file)));
-        let mut strays: BTreeSet<_> = strays.collect();
-        if self.capture.options.target.is_none() {
+        for folder in changes.gitlinks.iter().map(|it| &it.path).filter(|path| !holds_repository(&root.join(path))) {
+            strays.extend(work::files_under(&root.join(folder)).iter().map(|file| folder.join(file)));
+        }
+        if self.capture.publication.is_none() {
             // Taken out of git and then ignored. That is often done to a secret, so it is never published.
             let index = changes.index();
             let is_left = |path: &&PathBuf| index.entries(path).is_empty() && root.join(path).is_file();
             strays.extend(changes.staged.iter().filter(|path| !changed.contains(*path)).filter(is_left).cloned());
         }
-        for paths in [&mut changed, &mut strays] {
+        (changed, strays)
+    }
+
+    fn leave_out_unfit(
+        &mut self,
+        changed: &mut BTreeSet<PathBuf>,
+        strays: &mut BTreeSet<PathBuf>,
+    ) -> Result<(), Failure> {
+        let root = self.repository.root();
+        for paths in [&mut *changed, strays] {
             for path in paths.extract_if(.., |path| safe_path::check(path).is_err()) {
-                self.capture.leave_out(&root.join(path), UNSAFE_NAME);
+                self.capture.leave_out(&root.join(path), safe_path::UNSAFE_NAME);
             }
         }
-        if self.capture.options.keeps_filtered_back {
+        if self.capture.publication.is_some_and(|it| !it.disclosure.allows_secrets) {
+            let reason = "its filter may encrypt it, and is not run; see --allow-secrets";
             for path in self.repository.behind_filter(changed.iter().filter(|path| root.join(path).exists()))? {
                 changed.remove(&path);
-                self.capture
-                    .leave_out(&root.join(path), "its filter may encrypt it, and is not run; see --allow-secrets");
+                self.capture.leave_out(&root.join(path), reason);
             }
         }
-        changes.unreadable.iter().for_each(|path| self.capture.leave_out(&root.join(path), "it cannot be opened"));
+        for path in &self.changes.unreadable {
+            self.capture.leave_out(&root.join(path), "it cannot be opened");
+        }
+        Ok(())
+    }
 
-        let versions = read(self.capture, self.repository, &self.draft.scratch, &changed | &strays)?;
-        let (mut tree, saved): (_, Vec<_>) = (Tree::default(), versions.keys().cloned().collect());
-        for (path, version) in &versions {
-            self.capture.contents.marks.extend(Mark::file(self.repository, path, version));
-            match strays.contains(path) {
-                true => put(&mut self.draft.tree, &self.folder.join("ignored").join(path), &root.join(path), version)?,
-                false if version.mode == "160000" => {}
-                false => {
-                    tree.remove(path);
-                    put(&mut tree, path, &root.join(path), version)?;
-                }
-            }
+    /// The versions of those that could be stored.
+    fn store(&mut self, paths: BTreeSet<PathBuf>) -> Result<BTreeMap<PathBuf, Version>, Failure> {
+        let store = &mut |files: &[PathBuf]| self.capture.store(&self.draft.scratch, files);
+        let mut versions = Content::unfiltered_with(self.repository, paths, store)?;
+        for (path, version) in versions.extract_if(.., |_, it| it.id.is_err() && it.mode != mode::GITLINK) {
+            self.capture.leave_out(&self.repository.root().join(path), version.id.err().unwrap_or_default());
         }
-        self.mark_staged(&saved);
-        let all: BTreeSet<_> = saved.iter().chain(&changes.staged).collect();
-        self.list(list::PERMISSIONS, all.iter().filter_map(|path| unusual_permissions(root, path)));
-        let shown: Vec<_> = all.into_iter().map(|path| self.capture.shown(&root.join(path))).collect();
-        self.capture.contents.files.extend(shown);
-        tree.commit(&self.draft.scratch, &self.draft.author, "The files\n", Some(index), &[])
+        Ok(versions)
     }
 
     fn operation(&mut self) -> Result<(), Failure> {
@@ -178,12 +202,12 @@ impl Snapshot<'_, '_, '_> {
             self.draft.manifest.refs.extend(id.map(|id| (name, id)));
         }
         for (name, folder) in PATTERN_FILES.into_iter().zip([repository.common_dir(), repository.git_dir()]) {
-            files.extend(
-                crate::probe::disk::read(&folder.join(name)).ok().flatten().map(|content| (name.into(), content)),
-            );
+            if let Ok(Some(content)) = disk::read(&folder.join(name)) {
+                files.insert(name.into(), content);
+            }
         }
         for (name, content) in files {
-            self.draft.tree.write(self.folder.join("git").join(name), "100644", &content);
+            self.draft.tree.write(self.folder.join("git").join(name), mode::FILE, &content);
         }
         Ok(())
     }
@@ -194,116 +218,10 @@ fn is_prose(name: &str) -> bool {
     ["msg", "message", "patch", "final-commit"].iter().any(|word| file.contains(word))
 }
 
-/// Captures what `--include` names, and the copies of a session.
-pub fn capture_includes(capture: &mut Capture, worktrees: &[&Repository], draft: &mut Draft) -> Result<(), Failure> {
-    let mut files = BTreeMap::new();
-    for include in &capture.options.includes {
-        let walk = walkdir::WalkDir::new(include).into_iter().filter_entry(|entry| entry.file_name() != ".git");
-        for entry in walk {
-            match entry {
-                Ok(entry) if entry.file_type().is_dir() => {}
-                Ok(entry) if safe_path::check(&place_of(entry.path(), worktrees)).is_err() => {
-                    capture.leave_out(entry.path(), UNSAFE_NAME);
-                }
-                Ok(entry) => _ = files.insert(place_of(entry.path(), worktrees), entry.into_path()),
-                Err(error) => capture.leave_out(error.path().unwrap_or(include), "it cannot be read"),
-            }
-        }
-    }
-    let shown: Vec<_> = files.values().map(|file| capture.shown(file)).collect();
-    capture.contents.included.extend(shown);
-    for (name, copy) in &capture.options.session_files {
-        files.insert(Path::new("session").join(name), copy.clone());
-        capture.contents.included.push(format!("the scrubbed transcript {name}"));
-    }
-    let (links, files): (Vec<_>, Vec<_>) =
-        files.into_iter().partition(|(_, file)| file.is_symlink() && !file.is_file());
-    for (place, link) in links {
-        draft.tree.write(place, "120000", link.read_link()?.as_os_str().as_encoded_bytes());
-    }
-    let (places, files): (Vec<_>, Vec<_>) = files.into_iter().unzip();
-    for ((place, file), id) in places.iter().zip(&files).zip(store(capture, &draft.scratch, &files)?) {
-        let is_program =
-            file.metadata().ok().and_then(|it| system::permissions(&it)).is_some_and(|bits| bits & 0o100 != 0);
-        match id {
-            Ok(id) => draft.tree.put(place, if is_program { "100755" } else { "100644" }, &id),
-            Err(reason) => {
-                let shown = capture.shown(file);
-                capture.contents.included.retain(|path| *path != shown);
-                capture.leave_out(file, reason);
-            }
-        }
-    }
-    Ok(())
-}
-
-/// Where an included file goes in the rescue's tree.
-fn place_of(file: &Path, worktrees: &[&Repository]) -> PathBuf {
-    let inside = worktrees.iter().enumerate().filter(|(_, worktree)| !worktree.is_bare());
-    let inside = inside.filter_map(|(number, worktree)| Some((number, file.strip_prefix(worktree.root()).ok()?)));
-    match inside
-        .min_by_key(|(_, path)| path.as_os_str().len())
-        .filter(|(_, path)| path.iter().all(|part| part != ".git"))
-    {
-        Some((number, path)) => PathBuf::from(format!("worktrees/{number}/ignored")).join(path),
-        None => {
-            let parts = file.components().filter(|part| matches!(part, Component::Normal(_))).map(Component::as_os_str);
-            Path::new("outside")
-                .join(parts.map(|part| if part == ".git" { "_git".as_ref() } else { part }).collect::<PathBuf>())
-        }
-    }
-}
-
-/// The versions of those that could be stored.
-fn read(
-    capture: &mut Capture,
-    repository: &Repository,
-    scratch: &Scratch,
-    paths: BTreeSet<PathBuf>,
-) -> Result<BTreeMap<PathBuf, Version>, Failure> {
-    let mut versions = Content::unfiltered_with(repository, paths, &mut |files| store(capture, scratch, files))?;
-    for (path, version) in versions.extract_if(.., |_, version| version.id.is_err() && version.mode != "160000") {
-        capture.leave_out(&repository.root().join(path), version.id.err().unwrap_or_default());
-    }
-    Ok(versions)
-}
-
-/// For each file, by its absolute path, its id or why it is left out.
-pub fn store(
-    capture: &mut Capture,
-    scratch: &Scratch,
-    files: &[PathBuf],
-) -> Result<Vec<Result<String, String>>, Failure> {
-    let size = |file: &PathBuf| match file.metadata().map_err(|error| error.kind().to_string())? {
-        found if !found.is_file() => Err("not a regular file".to_owned()),
-        found if found.len() > capture.options.largest_file => {
-            Err(format!("it has {} MiB; raise --max-file-size", found.len().div_ceil(1 << 20)))
-        }
-        found => std::fs::File::open(file).map(|_| found.len()).map_err(|error| error.kind().to_string()),
-    };
-    let sizes: Vec<_> = files.iter().map(size).collect();
-    let total = capture.bytes_read + sizes.iter().flatten().sum::<u64>();
-    let (mut ids, mut batch, mut batch_start) = (Vec::new(), Vec::new(), capture.bytes_read);
-    let mut readable = files.iter().zip(&sizes).filter_map(|(file, size)| Some((file, size.as_ref().ok()?))).peekable();
-    while let Some((file, size)) = readable.next() {
-        batch.push(file.clone());
-        capture.bytes_read += size;
-        if capture.bytes_read - batch_start >= BATCH_BYTES || readable.peek().is_none() {
-            ids.extend(scratch.add_files(&std::mem::take(&mut batch))?);
-            batch_start = capture.bytes_read;
-            (capture.options.progress)(capture.bytes_read, total);
-        }
-    }
-    let mut ids = ids.into_iter();
-    Ok(sizes.into_iter().map(|size| size.and_then(|_| ids.next().ok_or_else(|| "git gave no id".to_owned()))).collect())
-}
-
 fn put(tree: &mut Tree, place: &Path, file: &Path, version: &Version) -> Result<(), Failure> {
     match (version.mode.as_str(), &version.id) {
-        ("120000", _) if file.is_symlink() => {
-            tree.write(place, "120000", file.read_link()?.as_os_str().as_encoded_bytes())
-        }
-        ("000000" | "160000", _) | (_, Err(_)) => {}
+        (mode::LINK, _) if file.is_symlink() => tree.copy_link(place, file)?,
+        (mode::GONE | mode::GITLINK, _) | (_, Err(_)) => {}
         (mode, Ok(id)) => tree.put(place, mode, id),
     }
     Ok(())

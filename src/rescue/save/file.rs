@@ -1,0 +1,50 @@
+//! A rescue as a bundle.
+
+use std::path::{Path, PathBuf};
+
+use super::commit::Rescue;
+use super::report::{Destination, SaveReport};
+use super::{Progress, Request, walk};
+use crate::error::{Error, Result};
+use crate::host::interrupt;
+use crate::probe::disk;
+use crate::report::NextStep;
+use crate::state;
+use crate::text::shell_quote;
+
+/// Replaces whatever is at `chosen`, which is absolute. Without one, it goes to the state folder.
+pub fn to_file(request: &Request, chosen: Option<&Path>, progress: Progress) -> Result<SaveReport> {
+    let _deferred = interrupt::defer();
+    let (rescue, contents) = walk::capture(request, None, progress)?;
+    let path = chosen.map_or_else(|| default_path(&rescue), |path| Ok(path.to_owned()))?;
+    let unwritable = |error| Error::io("write", &path, &error);
+    // It is born with mode 600, and gets its name only once it has been read back.
+    let draft = tempfile::NamedTempFile::new_in(path.parent().unwrap_or(&path)).map_err(unwritable)?;
+    let bytes = rescue.write(draft.as_file(), draft.path())?;
+    draft.persist(&path).map_err(|failure| unwritable(failure.error))?;
+    let path = path.canonicalize().unwrap_or(path);
+    let mut report = SaveReport::new(Destination::File { path: path.display().to_string() }, bytes, contents, request);
+    let copy = format!("scp THIS_MACHINE:{} .", shell_quote(&path.to_string_lossy()));
+    report.next.push(NextStep::new(copy, "run this on another machine"));
+    report.restores_from(&path.file_name().unwrap_or_default().to_string_lossy());
+    Ok(report)
+}
+
+/// Hands `stream` a temporary file that holds the bundle.
+pub fn to_stream(
+    request: &Request,
+    progress: Progress,
+    stream: impl FnOnce(&Path) -> Result<()>,
+) -> Result<SaveReport> {
+    let _deferred = interrupt::defer();
+    let (rescue, contents) = walk::capture(request, None, progress)?;
+    let (file, bytes) = rescue.write_temporary()?;
+    stream(&file)?;
+    Ok(SaveReport::new(Destination::StandardOutput, bytes, contents, request))
+}
+
+fn default_path(rescue: &Rescue) -> Result<PathBuf> {
+    let folder = state::required_folder(rescue.repository.host())?.join("rescues");
+    state::make_private_folder(&folder).map_err(|error| Error::io("write in", &folder, &error))?;
+    Ok(folder.join(format!("{}-{}.bundle", disk::name(rescue.repository.root()), rescue.name)))
+}

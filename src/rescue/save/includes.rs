@@ -1,0 +1,69 @@
+//! Captures what `--include` names, and the copies of a session.
+
+use std::collections::BTreeMap;
+use std::path::{Component, Path, PathBuf};
+
+use walkdir::WalkDir;
+
+use super::capture::{Capture, Draft};
+use crate::git::{Failure, Repository, mode};
+use crate::rescue::safe_path;
+
+pub fn capture(capture: &mut Capture, worktrees: &[&Repository], draft: &mut Draft) -> Result<(), Failure> {
+    let mut files = included(capture, worktrees);
+    for file in files.values() {
+        capture.contents.included.push(capture.shown(file));
+    }
+    for (name, copy) in &capture.request.session_files {
+        files.insert(Path::new("session").join(name), copy.clone());
+        capture.contents.included.push(format!("the scrubbed transcript {name}"));
+    }
+    let (links, files): (Vec<_>, Vec<_>) =
+        files.into_iter().partition(|(_, file)| file.is_symlink() && !file.is_file());
+    for (place, link) in links {
+        draft.tree.copy_link(place, &link)?;
+    }
+    let (places, files): (Vec<_>, Vec<_>) = files.into_iter().unzip();
+    for ((place, file), id) in places.iter().zip(&files).zip(capture.store(&draft.scratch, &files)?) {
+        let is_program = file.metadata().is_ok_and(|found| mode::is_program(&found) == Some(true));
+        match id {
+            Ok(id) => draft.tree.put(place, if is_program { mode::PROGRAM } else { mode::FILE }, &id),
+            Err(reason) => {
+                let shown = capture.shown(file);
+                capture.contents.included.retain(|path| *path != shown);
+                capture.leave_out(file, reason);
+            }
+        }
+    }
+    Ok(())
+}
+
+/// Each file, by its place in the rescue's tree.
+fn included(capture: &mut Capture, worktrees: &[&Repository]) -> BTreeMap<PathBuf, PathBuf> {
+    let mut files = BTreeMap::new();
+    for include in &capture.request.includes {
+        for entry in WalkDir::new(include).into_iter().filter_entry(|entry| entry.file_name() != ".git") {
+            match entry {
+                Ok(entry) if entry.file_type().is_dir() => {}
+                Ok(entry) => match place_of(entry.path(), worktrees) {
+                    place if safe_path::check(&place).is_ok() => _ = files.insert(place, entry.into_path()),
+                    _ => capture.leave_out(entry.path(), safe_path::UNSAFE_NAME),
+                },
+                Err(error) => capture.leave_out(error.path().unwrap_or(include), "it cannot be read"),
+            }
+        }
+    }
+    files
+}
+
+fn place_of(file: &Path, worktrees: &[&Repository]) -> PathBuf {
+    let checkouts = worktrees.iter().enumerate().filter(|(_, worktree)| !worktree.is_bare());
+    let around = checkouts.filter_map(|(number, worktree)| Some((number, file.strip_prefix(worktree.root()).ok()?)));
+    let nearest = around.min_by_key(|(_, path)| path.as_os_str().len());
+    if let Some((number, path)) = nearest.filter(|(_, path)| path.iter().all(|part| part != ".git")) {
+        return PathBuf::from(format!("worktrees/{number}/ignored")).join(path);
+    }
+    let parts = file.components().filter(|part| matches!(part, Component::Normal(_))).map(Component::as_os_str);
+    let path: PathBuf = parts.map(|part| if part == ".git" { "_git".as_ref() } else { part }).collect();
+    Path::new("outside").join(path)
+}
