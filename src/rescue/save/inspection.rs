@@ -1,7 +1,7 @@
 //! Searches all that a rescue would publish for secrets: files, old versions, and the messages of commits and tags.
 
 use std::collections::HashSet;
-use std::io::Read;
+use std::io::{self, Read};
 
 use super::commit::Rescue;
 use super::contents::Leak;
@@ -44,11 +44,10 @@ pub fn search(rescue: &Rescue, watchlist: &Watchlist, named: &dyn Fn(&str) -> St
     let ids = objects.iter().map(|(id, _)| id.as_str());
     each_object(rescue.scratch.git(["cat-file"]), ids, rescue.scratch.folder(), &mut |position, kind, content| {
         let Some((id, path)) = objects.get(position) else { return Ok(()) };
-        let mut window = Vec::new();
-        while kind != "tree" && content.take(WINDOW).read_to_end(&mut window)? > 0 {
-            let is_utf16 = window.starts_with(b"\xff\xfe") || window.starts_with(b"\xfe\xff");
-            let decoded = is_utf16.then(|| dotenv::decode(&window).into_owned());
-            let bytes = decoded.as_ref().map_or(window.as_slice(), String::as_bytes);
+        if kind == "tree" {
+            return Ok(());
+        }
+        in_windows(content, |bytes| {
             for finding in Detector::built_in().scan(bytes).into_iter().chain(watchlist.known.find(bytes)) {
                 let fingerprint = watchlist.key.fingerprint(finding.secret.expose());
                 if watchlist.marks.status_of(&fingerprint) == Status::Open && seen.insert(fingerprint.clone()) {
@@ -57,9 +56,24 @@ pub fn search(rescue: &Rescue, watchlist: &Watchlist, named: &dyn Fn(&str) -> St
                     leaks.push(Leak { fingerprint, rule: finding.rule.id, title: finding.rule.title, place, finding });
                 }
             }
-            window.drain(..window.len().saturating_sub(OVERLAP));
-        }
-        Ok(())
+        })
     })?;
     Ok(leaks)
+}
+
+/// Gives `visit` the content in overlapping pieces, each decoded if the content is UTF-16.
+fn in_windows(content: &mut dyn Read, mut visit: impl FnMut(&[u8])) -> io::Result<()> {
+    let mut window = Vec::new();
+    while content.take(WINDOW).read_to_end(&mut window)? > 0 {
+        let is_utf16 = window.starts_with(b"\xff\xfe") || window.starts_with(b"\xfe\xff");
+        if is_utf16 {
+            visit(dotenv::decode(&window).as_bytes());
+        } else {
+            visit(&window);
+        }
+        // The byte order mark stays for the next piece.
+        let start = if is_utf16 { 2 } else { 0 };
+        window.drain(start..window.len().saturating_sub(OVERLAP).max(start));
+    }
+    Ok(())
 }

@@ -91,6 +91,15 @@ fn a_secret_anywhere_in_it_stops_the_push() {
 }
 
 #[test]
+fn a_secret_at_the_end_of_a_long_utf16_file_stops_the_push() {
+    let sandbox = Sandbox::new();
+    let repo = sandbox.pushed("work");
+    let text = format!("\u{feff}{}dop_v1_{}\n", "a line of output\n".repeat(260_000), "3f9c1b7e5a2d8046".repeat(4));
+    repo.write("output.txt", text.encode_utf16().flat_map(u16::to_le_bytes).collect::<Vec<_>>());
+    repo.afterrun(&["save", "--push", "--yes"]).exits(1).shows("it would publish 1 secret");
+}
+
+#[test]
 fn a_refused_ref_leads_to_a_file_and_the_offer_of_a_branch_that_is_no_push() {
     let sandbox = Sandbox::new();
     let repo = sandbox.pushed("work");
