@@ -10,7 +10,7 @@ use crate::host::interrupt;
 use crate::probe::disk;
 use crate::report::NextStep;
 use crate::state;
-use crate::text::shell_quote;
+use crate::text::{shell_quote, short_id};
 
 /// Replaces whatever is at `chosen`, which is absolute. Without one, it goes to the state folder.
 pub fn to_file(request: &Request, chosen: Option<&Path>, progress: Progress) -> Result<SaveReport> {
@@ -24,7 +24,10 @@ pub fn to_file(request: &Request, chosen: Option<&Path>, progress: Progress) -> 
     draft.persist(&path).map_err(|failure| unwritable(failure.error))?;
     let path = path.canonicalize().unwrap_or(path);
     let mut report = SaveReport::new(Destination::File { path: path.display().to_string() }, bytes, contents, request);
-    let copy = format!("scp THIS_MACHINE:{} .", shell_quote(&path.to_string_lossy()));
+    // The name that we give is too long for a command on one line, and its commit tells it from any other.
+    let source =
+        if chosen.is_some() { path.clone() } else { path.with_file_name(format!("*{}*", short_id(&rescue.commit))) };
+    let copy = format!("scp {} .", shell_quote(&format!("THIS_MACHINE:{}", source.display())));
     report.next.push(NextStep::new(copy, "run this on another machine"));
     report.restores_from(&path.file_name().unwrap_or_default().to_string_lossy());
     Ok(report)

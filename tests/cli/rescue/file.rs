@@ -104,6 +104,17 @@ fn a_file_over_the_cap_or_with_an_unsafe_name_is_named_and_the_rest_is_saved() {
 }
 
 #[test]
+fn the_suggested_copy_matches_the_newest_rescue_and_no_other() {
+    let sandbox = Sandbox::new();
+    let repo = sandbox.pushed("work");
+    repo.afterrun(&["save"]).exits(0);
+    let screen = repo.afterrun(&["save"]).stdout;
+    let pattern = screen.split_once("scp 'THIS_MACHINE:").unwrap().1.split_once('\'').unwrap().0;
+    let name = screen.split_once("afterrun restore ").unwrap().1.split_once(' ').unwrap().0;
+    script(&repo, &format!("mkdir ../copied; cp {pattern} ../copied; test \"$(ls ../copied)\" = {name}"));
+}
+
+#[test]
 fn it_replaces_a_bundle_when_told_to_and_never_another_file() {
     let sandbox = Sandbox::new();
     let repo = sandbox.pushed("work");
