@@ -1,7 +1,8 @@
 //! `afterrun restore`.
 
-use std::io;
-use std::path::PathBuf;
+use std::fs::File;
+use std::io::{self, Read};
+use std::path::{Path, PathBuf};
 
 use super::console::{Consent, Console, ReportOptions};
 use crate::error::{Error, Result};
@@ -29,29 +30,32 @@ pub struct Args {
 
 pub fn run(args: &Args, host: &Host, console: &mut Console) -> Result<Outcome> {
     let scratch = host.scratch_dir()?;
-    let path = host.cwd().join(&args.source);
-    let source = if args.source == "-" || path.exists() && !path.is_file() && !path.is_dir() {
-        // A pipe can be read only once.
-        let copy = scratch.path().join("standard input");
-        let reader: io::Result<Box<dyn io::Read>> = match args.source.as_str() {
-            "-" => Ok(Box::new(io::stdin())),
-            _ => std::fs::File::open(&path).map(|file| Box::new(file) as _),
-        };
-        let copied = reader.and_then(|mut reader| io::copy(&mut reader, &mut std::fs::File::create(&copy)?));
-        copied.map(|_| Source::File(copy)).map_err(|error| Error::io("read", args.source.as_ref(), &error))?
-    } else if path.is_file() || args.source.ends_with(".bundle") && !args.source.contains('#') {
-        Source::File(path)
-    } else {
-        let (place, name) = match args.source.rsplit_once('#') {
-            Some((place, name)) => (place, Some(name)),
-            None if args.source.starts_with("refs/") => ("origin", Some(args.source.as_str())),
-            None => (args.source.as_str(), None),
-        };
-        Source::Remote { url: url_of(place, host), name: name.map(str::to_owned) }
-    };
+    let source = source(&args.source, host, scratch.path())?;
     let from: Vec<_> = args.from.iter().map(|place| url_of(place, host)).collect();
     let _deferred = interrupt::defer();
     console.report(&restore::restore(host, &source, &host.cwd().join(&args.folder), &from)?, args.report)
+}
+
+/// What can be read only once is copied into `scratch`.
+fn source(typed: &str, host: &Host, scratch: &Path) -> Result<Source> {
+    let path = host.cwd().join(typed);
+    let is_pipe = path.exists() && !path.is_file() && !path.is_dir();
+    if typed == "-" || is_pipe {
+        let copy = scratch.join("standard input");
+        let keep = |reader: &mut dyn Read| io::copy(reader, &mut File::create(&copy)?);
+        let kept =
+            if typed == "-" { keep(&mut io::stdin()) } else { File::open(&path).and_then(|mut pipe| keep(&mut pipe)) };
+        return kept.map(|_| Source::File(copy)).map_err(|error| Error::io("read", typed.as_ref(), &error));
+    }
+    if path.is_file() || typed.ends_with(".bundle") && !typed.contains('#') {
+        return Ok(Source::File(path));
+    }
+    let (place, name) = match typed.rsplit_once('#') {
+        Some((place, name)) => (place, Some(name)),
+        None if typed.starts_with("refs/") => ("origin", Some(typed)),
+        None => (typed, None),
+    };
+    Ok(Source::Remote { url: url_of(place, host), name: name.map(str::to_owned) })
 }
 
 /// Git will run in another folder, where a relative path or a remote's name would mean nothing.

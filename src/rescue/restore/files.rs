@@ -4,9 +4,9 @@ use std::fs;
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 
-use crate::git::{Failure, Repository, each_object, path_from};
+use crate::git::{Failure, Repository, each_object, mode, path_from};
 use crate::host::system;
-pub use crate::rescue::safe_path::check;
+use crate::rescue::safe_path::check;
 
 /// A file in a git tree.
 pub struct Entry {
@@ -39,17 +39,17 @@ impl Entry {
 
 /// Writes each under `root`, in place of what is there. With `is_private`, only the user can read them.
 pub fn write_all(repository: &Repository, root: &Path, entries: &[Entry], is_private: bool) -> Result<(), Failure> {
-    let entries: Vec<_> = entries.iter().filter(|entry| entry.mode != "160000").collect();
+    let entries: Vec<_> = entries.iter().filter(|entry| entry.mode != mode::GITLINK).collect();
     let ids = entries.iter().map(|entry| entry.id.as_str());
     each_object(repository.git(["cat-file"]), ids, repository.git_dir(), &mut |position, _, content| {
         let Some(entry) = entries.get(position) else { return Ok(()) };
         let path = clear(root, &entry.path)?;
-        if entry.mode == "120000" {
+        if entry.mode == mode::LINK {
             let mut target = Vec::new();
             content.take(1 << 16).read_to_end(&mut target)?;
             return system::link(&path_from(&target), &path);
         }
-        let bits = if entry.mode == "100755" { 0o777 } else { 0o666 };
+        let bits = if entry.mode == mode::PROGRAM { 0o777 } else { 0o666 };
         let mut options = system::creating_with_mode(if is_private { bits & 0o700 } else { bits });
         io::copy(content, &mut options.write(true).create_new(true).open(path)?).map(drop)
     })

@@ -5,13 +5,16 @@ mod operation;
 mod rebuild;
 mod remotes;
 mod report;
+mod site;
+mod unpacked;
 mod worktree;
 
-use std::fs;
+use std::fmt::Display;
 use std::path::{Path, PathBuf};
+use std::{fs, io};
 
-use self::rebuild::Site;
 pub use self::report::RestoreReport;
+use self::site::{Move, Site};
 use crate::error::{Error, Result};
 use crate::host::Host;
 
@@ -36,21 +39,15 @@ pub fn restore(host: &Host, source: &Source, folder: &Path, more_remotes: &[Stri
     let folder: PathBuf = real_parent.join(folder.strip_prefix(parent).unwrap_or(folder)).components().collect();
     let staging = tempfile::Builder::new().prefix(".afterrun-restore-").tempdir_in(&real_parent).map_err(unwritable)?;
     let mut site = Site::new(host, staging.path(), &folder, more_remotes);
-    site.rebuild(source)?;
-    let [(main, _), (built_worktrees, worktrees)] = site.moves();
-    if built_worktrees.exists() {
-        require_empty(&worktrees)?;
-        make_parent(&worktrees)
-            .and_then(|()| fs::rename(&built_worktrees, &worktrees))
-            .map_err(|error| Error::io("write", &worktrees, &error))?;
+    let main = site.main.from.clone();
+    fs::create_dir(&main).map_err(|error| Error::io("write", &main, &error))?;
+    rebuild::repository(&mut site, source, &main, 0)?;
+    if site.worktrees.from.exists() {
+        require_empty(&site.worktrees.to)?;
+        move_folder(&site.worktrees).map_err(|error| Error::io("write", &site.worktrees.to, &error))?;
     }
-    let moved = match exists {
-        // It may be a mount point, or somebody's current folder.
-        true => main.read_dir().and_then(|mut all| {
-            all.try_for_each(|entry| entry.and_then(|it| fs::rename(it.path(), folder.join(it.file_name()))))
-        }),
-        false => make_parent(&folder).and_then(|()| fs::rename(&main, &folder)),
-    };
+    // One that exists may be a mount point, or somebody's current folder.
+    let moved = if exists { move_entries(&site.main) } else { move_folder(&site.main) };
     moved.map_err(unwritable)?;
     Ok(site.report)
 }
@@ -60,11 +57,25 @@ fn require_empty(folder: &Path) -> Result<bool> {
     match folder.read_dir().map(|mut entries| entries.next().is_none()) {
         Ok(true) => Ok(true),
         Ok(false) => Err(Error::new(format!("{} is not empty", folder.display()), "name a new folder")),
-        Err(error) if error.kind() == std::io::ErrorKind::NotFound && !folder.is_symlink() => Ok(false),
+        Err(error) if error.kind() == io::ErrorKind::NotFound && !folder.is_symlink() => Ok(false),
         Err(error) => Err(Error::io("use", folder, &error)),
     }
 }
 
-fn make_parent(path: &Path) -> std::io::Result<()> {
-    path.parent().map_or(Ok(()), fs::create_dir_all)
+fn move_folder(Move { from, to }: &Move) -> io::Result<()> {
+    to.parent().map_or(Ok(()), fs::create_dir_all)?;
+    fs::rename(from, to)
+}
+
+fn move_entries(Move { from, to }: &Move) -> io::Result<()> {
+    for entry in from.read_dir()? {
+        let name = entry?.file_name();
+        fs::rename(from.join(&name), to.join(&name))?;
+    }
+    Ok(())
+}
+
+fn unusable(why: impl Display) -> Error {
+    let next_step = "nothing was left behind; the manual shows how to open it with plain git";
+    Error::new(format!("cannot restore the rescue: {why}"), next_step)
 }

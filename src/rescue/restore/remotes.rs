@@ -1,9 +1,10 @@
 //! Fetching from remotes: the rescue itself, and the history that it leaves out.
 
 use std::collections::BTreeSet;
+use std::fmt::Display;
 
 use crate::error::{Error, Result};
-use crate::git::{Failure, Git, Repository, without_credentials};
+use crate::git::{Failure, Git, Repository, UNHURRIED, missing_among, without_credentials};
 use crate::rescue::manifest::{Manifest, is_portable};
 use crate::rescue::{BRANCHES, REFS};
 use crate::text::some_of;
@@ -11,33 +12,21 @@ use crate::text::some_of;
 /// Holds what was fetched until the real refs do.
 pub const FETCHED: &str = "refs/afterrun-fetched/";
 
-/// A command for a remote whose URL stays off the command line, which others can read.
-fn at(repository: &Repository, url: &str, args: &[&str]) -> Git {
-    repository.git_online(args).setting("remote.afterrun-source.url", url).args(["afterrun-source"])
+/// Runs a command whose last argument is a remote. The URL stays off the command line, which others can read.
+fn ask(git: Git, url: &str) -> Result<Vec<String>, Failure> {
+    git.setting("remote.afterrun-source.url", url).args(["afterrun-source"]).lines()
 }
 
-fn fetch(
-    repository: &Repository,
-    url: &str,
-    refspecs: impl IntoIterator<Item = impl std::fmt::Display>,
-) -> Result<(), Failure> {
-    let options = [
-        "fetch",
-        "--quiet",
-        "--stdin",
-        "--no-tags",
-        "--no-write-fetch-head",
-        "--no-recurse-submodules",
-        "--no-auto-gc",
-        "--update-shallow",
-    ];
-    at(repository, url, &options).deadline(crate::git::UNHURRIED).input_lines(refspecs).bytes().map(drop)
+fn fetch(repository: &Repository, url: &str, refspecs: impl IntoIterator<Item = impl Display>) -> Result<(), Failure> {
+    let fetch = repository.git_online(["fetch", "--quiet", "--stdin", "--no-tags", "--no-write-fetch-head"]);
+    let fetch = fetch.args(["--no-recurse-submodules", "--no-auto-gc", "--update-shallow"]);
+    ask(fetch.deadline(UNHURRIED).input_lines(refspecs), url).map(drop)
 }
 
 /// The id and the full name of the rescue called `name`, or of the only one.
 pub fn find_rescue(repository: &Repository, url: &str, name: Option<&str>) -> Result<(String, String)> {
     let shown = without_credentials(url);
-    let listing = at(repository, url, &["ls-remote"]).lines().map_err(|failure| {
+    let listing = ask(repository.git_online(["ls-remote"]), url).map_err(|failure| {
         Error::new(
             format!("cannot read {shown}: {}", failure.to_string().replace(url, &shown)),
             "name a bundle, or URL#REF",
@@ -68,25 +57,24 @@ pub fn fetch_base(
     needed: &[String],
     wanted: &[String],
 ) -> Vec<String> {
-    let is_url = |key: &str| key.starts_with("remote.") && key.ends_with(".url");
-    let configured = || manifest.settings.iter().filter(|(key, _)| is_url(key));
-    let named = manifest.base_remotes.iter().chain(configured().filter(|_| manifest.is_partial).map(|(_, url)| url));
+    let lacking = |ids: &[String]| {
+        missing_among(repository.git(["cat-file"]), ids).unwrap_or_else(|_| ids.iter().cloned().collect())
+    };
+    // Any remote of a partial clone may have the objects that it lacked.
+    let promisors = named_remotes(manifest).filter(|_| manifest.is_partial).map(|(_, url)| url);
+    let recorded = manifest.base_remotes.iter().chain(promisors).filter(|url| is_portable("remote.origin.url", url));
     let (mut failures, mut tried) = (Vec::new(), BTreeSet::new());
-    for url in
-        more.iter().chain(named.filter(|url| is_portable("remote.origin.url", url))).filter(|url| tried.insert(*url))
-    {
-        let lacking = |ids: &[String]| missing(repository, ids).unwrap_or_else(|_| ids.to_vec());
+    for url in more.iter().chain(recorded).filter(|url| tried.insert(*url)) {
         if !manifest.is_partial && lacking(needed).is_empty() && lacking(wanted).is_empty() {
             break;
         }
-        let own = format!("{FETCHED}{}", tried_name(url));
+        let own = format!("{FETCHED}{:08x}", crc32fast::hash(url.as_bytes()));
         let mut refspecs = vec![format!("+refs/heads/*:{own}/heads/*"), format!("+refs/tags/*:{own}/tags/*")];
-        let name = configured().find(|(key, value)| value == url && is_portable(key, value));
-        let name = name.and_then(|(key, _)| key.strip_prefix("remote.")?.strip_suffix(".url"));
-        refspecs.extend(
-            name.filter(|name| !name.contains([':', '*', ' ']))
-                .map(|name| format!("+refs/heads/*:refs/remotes/{name}/*")),
-        );
+        if let Some((name, _)) = named_remotes(manifest).find(|(_, its_url)| *its_url == url)
+            && !name.contains([':', '*', ' '])
+        {
+            refspecs.push(format!("+refs/heads/*:refs/remotes/{name}/*"));
+        }
         if let Err(failure) = fetch(repository, url, refspecs) {
             failures.push(format!("{}: {failure}", without_credentials(url)));
             continue;
@@ -99,12 +87,8 @@ pub fn fetch_base(
     failures
 }
 
-fn tried_name(url: &str) -> String {
-    format!("{:08x}", crc32fast::hash(url.as_bytes()))
-}
-
-/// Those of `ids`, which are whole ids, that the repository lacks.
-pub fn missing(repository: &Repository, ids: &[String]) -> Result<Vec<String>, Failure> {
-    let answers = repository.git(["cat-file", "--batch-check=found"]).input_lines(ids).lines()?;
-    Ok(answers.iter().filter_map(|line| Some(line.strip_suffix(" missing")?.to_owned())).collect())
+/// The name and the URL of each remote that the repository had, and that is safe to ask.
+fn named_remotes(manifest: &Manifest) -> impl Iterator<Item = (&str, &String)> {
+    let settings = manifest.settings.iter().filter(|(key, value)| is_portable(key, value));
+    settings.filter_map(|(key, url)| Some((key.strip_prefix("remote.")?.strip_suffix(".url")?, url)))
 }

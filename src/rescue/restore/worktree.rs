@@ -1,66 +1,73 @@
 //! Rebuilds worktrees: HEAD, the index, the files and an unfinished operation.
 
 use std::collections::HashSet;
-use std::fs;
+use std::fs::{self, File};
+use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
 use super::files::{self, Entry};
 use super::operation::defused;
-use super::rebuild::{Rebuilding, Site};
-use crate::git::{Content, Failure, Git, UNHURRIED, lfs, path_from};
+use super::site::Site;
+use super::unpacked::Unpacked;
+use crate::git::{Content, Failure, Git, Repository, UNHURRIED, lfs, path_from};
+use crate::host;
+use crate::receipt::spelled;
 use crate::rescue::manifest::{Worktree, list};
+use crate::rescue::safe_path;
 use crate::text::count;
 
-/// Returns each one's root and git folder.
-pub fn rebuild_all(site: &mut Site, rebuilding: &Rebuilding) -> Result<Vec<(PathBuf, PathBuf)>, Failure> {
-    let (repository, mut places) = (&rebuilding.repository, Vec::new());
-    for (number, worktree) in rebuilding.manifest.worktrees.iter().enumerate() {
-        let (root, git_dir) = match number {
-            0 => (repository.root().to_owned(), repository.git_dir().to_owned()),
-            _ => link(site, rebuilding, worktree)?,
+/// Where a worktree is built.
+pub struct Folders {
+    pub root: PathBuf,
+    pub git_dir: PathBuf,
+}
+
+pub fn rebuild_all(site: &mut Site, unpacked: &Unpacked) -> Result<Vec<Folders>, Failure> {
+    let (repository, mut all) = (&unpacked.repository, Vec::new());
+    for (number, worktree) in unpacked.manifest.worktrees.iter().enumerate() {
+        let folders = match number {
+            0 => Folders { root: repository.root().to_owned(), git_dir: repository.git_dir().to_owned() },
+            _ => link(site, repository, worktree)?,
         };
-        let own = Entry::under(&rebuilding.entries, format!("worktrees/{number}"));
-        Checkout { rebuilding, root: &root, git_dir: &git_dir, own }.rebuild(worktree, site)?;
-        places.push((root, git_dir));
+        let own = Entry::under(&unpacked.entries, format!("worktrees/{number}"));
+        Checkout { repository, root: &folders.root, git_dir: &folders.git_dir, own }.rebuild(worktree, site)?;
+        all.push(folders);
     }
     // Git cannot follow these until all has been moved, so they come last.
-    for (root, git_dir) in places.iter().skip(1) {
-        let line = |prefix: &str, path: PathBuf| {
-            [prefix.as_bytes(), site.final_place(&path).as_os_str().as_encoded_bytes(), b"\n"].concat()
-        };
-        fs::write(git_dir.join("gitdir"), line("", root.join(".git")))?;
-        fs::File::create_new(root.join(".git"))
-            .and_then(|mut file| std::io::Write::write_all(&mut file, &line("gitdir: ", git_dir.clone())))?;
+    let line = |prefix: &str, path: &Path| {
+        [prefix.as_bytes(), site.final_place(path).as_os_str().as_encoded_bytes(), b"\n"].concat()
+    };
+    for Folders { root, git_dir } in all.iter().skip(1) {
+        fs::write(git_dir.join("gitdir"), line("", &root.join(".git")))?;
+        File::create_new(root.join(".git"))?.write_all(&line("gitdir: ", git_dir))?;
     }
-    Ok(places)
+    Ok(all)
 }
 
 /// Makes the folder and the git folder of a linked worktree.
-fn link(site: &mut Site, rebuilding: &Rebuilding, worktree: &Worktree) -> Result<(PathBuf, PathBuf), Failure> {
-    let repository = &rebuilding.repository;
+fn link(site: &mut Site, repository: &Repository, worktree: &Worktree) -> io::Result<Folders> {
     let name = worktree.name.replace(|c: char| !c.is_alphanumeric() && !"-_".contains(c), "-");
-    let unused = |folder: &Path| {
-        let names =
-            (1..).map(|number| if number == 1 && !name.is_empty() { name.clone() } else { format!("{name}{number}") });
-        let path =
-            names.map(|name| folder.join(name)).find(|path| path.symlink_metadata().is_err()).unwrap_or_default();
-        fs::create_dir_all(&path).map(|()| path)
+    let root = match worktree.path.as_ref().map(Path::new) {
+        Some(path) => safe_path::check(path).and_then(|()| files::make_folder(repository.root(), path))?,
+        None => make_numbered(&site.worktrees.from, &name)?,
     };
-    let root = match &worktree.path {
-        Some(path) => {
-            files::check(path.as_ref()).and_then(|()| files::make_folder(repository.root(), path.as_ref()))?
-        }
-        None => unused(&site.moves()[1].0)?,
-    };
-    let git_dir = unused(&repository.git_dir().join("worktrees"))?;
+    let git_dir = make_numbered(&repository.git_dir().join("worktrees"), &name)?;
     fs::write(git_dir.join("commondir"), "../..\n")?;
     fs::write(git_dir.join("HEAD"), "ref: refs/heads/afterrun-unborn\n")?;
-    site.report.worktrees.push(site.final_place(&root).display().to_string());
-    Ok((root, git_dir))
+    site.report.worktrees.push(site.shown(&root));
+    Ok(Folders { root, git_dir })
+}
+
+/// Makes a new folder in `parent`, with a number after `name` if that is taken or empty.
+fn make_numbered(parent: &Path, name: &str) -> io::Result<PathBuf> {
+    let names =
+        (1..).map(|number| if number == 1 && !name.is_empty() { name.into() } else { format!("{name}{number}") });
+    let path = names.map(|name| parent.join(name)).find(|path| path.symlink_metadata().is_err()).unwrap_or_default();
+    fs::create_dir_all(&path).map(|()| path)
 }
 
 struct Checkout<'a> {
-    rebuilding: &'a Rebuilding,
+    repository: &'a Repository,
     root: &'a Path,
     git_dir: &'a Path,
     /// Its part of the rescue's tree.
@@ -69,7 +76,7 @@ struct Checkout<'a> {
 
 impl Checkout<'_> {
     fn git(&self, args: &[&str]) -> Git {
-        let git = self.rebuilding.repository.git(["-C".as_ref(), self.root]).deadline(UNHURRIED);
+        let git = self.repository.git(["-C".as_ref(), self.root]).deadline(UNHURRIED);
         let git = git.setting("core.sparseCheckout", "false").setting("core.protectHFS", "true");
         git.setting("submodule.recurse", "false")
             .env("GIT_DIR", self.git_dir)
@@ -99,15 +106,10 @@ impl Checkout<'_> {
         }
         let (Some(index), Some(on_disk)) = (&worktree.index, &worktree.files) else { return Ok(()) };
         self.git(&["read-tree", index]).bytes()?;
-        let (tracked, absent) = (self.git(&["ls-files", "-z"]).bytes()?, self.list(list::ABSENT)?);
-        let absent: HashSet<_> = absent.split(|&byte| byte == 0).collect();
-        let present =
-            tracked.split_inclusive(|&byte| byte == 0).filter(|path| !absent.contains(&path[..path.len() - 1]));
-        self.git(&["checkout-index", "--force", "-z", "--stdin"])
-            .input(present.collect::<Vec<_>>().concat())
-            .bytes()?;
+        self.check_out()?;
         self.fill_large_files(index, site)?;
         self.overlay([index, on_disk])?;
+        self.set_permissions()?;
         self.apply(list::CONFLICTS, &["update-index", "-z", "--index-info"])?;
         self.apply(
             list::INTENT_TO_ADD,
@@ -120,9 +122,20 @@ impl Checkout<'_> {
         self.operation(site)
     }
 
+    /// Writes the files of the index, but for those outside a sparse checkout.
+    fn check_out(&self) -> Result<(), Failure> {
+        fn paths(list: &[u8]) -> impl Iterator<Item = &[u8]> {
+            list.split_inclusive(|&byte| byte == 0)
+        }
+        let (tracked, absent) = (self.git(&["ls-files", "-z"]).bytes()?, self.list(list::ABSENT)?);
+        let absent: HashSet<_> = paths(&absent).collect();
+        let present: Vec<_> = paths(&tracked).filter(|path| !absent.contains(path)).collect();
+        self.git(&["checkout-index", "--force", "-z", "--stdin"]).input(present.concat()).bytes().map(drop)
+    }
+
     /// Changed files were saved byte for byte, so they must not pass through git's checkout.
     fn overlay(&self, commits: [&str; 2]) -> Result<(), Failure> {
-        let repository = &self.rebuilding.repository;
+        let repository = self.repository;
         let mut changed = Vec::new();
         for (path, [_, version]) in Content::between(repository, commits)? {
             match version.id.ok().filter(|id| !id.is_empty()) {
@@ -131,13 +144,16 @@ impl Checkout<'_> {
             }
         }
         files::write_all(repository, self.root, &changed, false)?;
-        files::write_all(repository, self.root, &Entry::under(&self.own, "ignored"), true)?;
+        files::write_all(repository, self.root, &Entry::under(&self.own, "ignored"), true)
+    }
+
+    fn set_permissions(&self) -> Result<(), Failure> {
         for record in self.list(list::PERMISSIONS)?.split(|&byte| byte == 0) {
             let Some((bits, path)) = memchr::memchr(b' ', record).map(|space| record.split_at(space)) else { continue };
             let bits = str::from_utf8(bits).ok().and_then(|bits| u32::from_str_radix(bits, 8).ok());
             let file = files::existing(self.root, &path_from(&path[1..])).filter(|it| it.is_file() && !it.is_symlink());
             if let Some((bits, file)) = bits.zip(file) {
-                crate::host::set_mode(&file, bits & 0o777)?;
+                host::set_mode(&file, bits & 0o777)?;
             }
         }
         Ok(())
@@ -148,11 +164,11 @@ impl Checkout<'_> {
         let listing = self.git(&["ls-files", "-z", ":(attr:filter=lfs)"]).env("GIT_LITERAL_PATHSPECS", "0").bytes()?;
         let pointer = |path: &[u8]| {
             let file = files::existing(self.root, &path_from(path)).filter(|file| !file.is_symlink())?;
-            file.metadata().ok().filter(|found| found.is_file() && found.len() <= 1024)?;
+            file.metadata().ok().filter(|found| found.is_file() && found.len() <= lfs::POINTER_LIMIT)?;
             Some((lfs::Pointer::parse(&fs::read(&file).ok()?)?, file))
         };
         let pointers: Vec<_> = listing.split(|&byte| byte == 0).filter_map(pointer).collect();
-        let repository = &self.rebuilding.repository;
+        let repository = self.repository;
         let store = lfs::store(repository);
         for remote in repository.remotes() {
             if pointers.iter().any(|(pointer, _)| !pointer.is_in(&store))
@@ -165,14 +181,11 @@ impl Checkout<'_> {
         }
         let (filled, lacking): (Vec<_>, Vec<_>) = pointers.into_iter().partition(|(pointer, _)| pointer.is_in(&store));
         for (pointer, file) in filled {
-            std::io::copy(&mut fs::File::open(pointer.path_in(&store))?, &mut fs::File::create(file)?)?;
+            io::copy(&mut File::open(pointer.path_in(&store))?, &mut File::create(file)?)?;
         }
         if !lacking.is_empty() {
             let files = count(lacking.len(), "LFS file is", "LFS files are");
-            site.report.lost.push(format!(
-                "{files} still a pointer in {}: run `git lfs pull`",
-                site.final_place(self.root).display()
-            ));
+            site.report.lost.push(format!("{files} still a pointer in {}: run `git lfs pull`", site.shown(self.root)));
         }
         Ok(())
     }
@@ -180,8 +193,8 @@ impl Checkout<'_> {
     fn operation(&self, site: &mut Site) -> Result<(), Failure> {
         for entry in Entry::under(&self.own, "git") {
             let content = self.git(&["cat-file", "blob", &entry.id]).bytes()?;
-            let name = crate::receipt::spelled(&entry.path);
-            let folder = if name == "info/exclude" { self.rebuilding.repository.git_dir() } else { self.git_dir };
+            let name = spelled(&entry.path);
+            let folder = if name == "info/exclude" { self.repository.git_dir() } else { self.git_dir };
             if let Some(content) = defused(&name, &content, &mut site.report.dropped) {
                 fs::write(files::clear(folder, &entry.path)?, content)?;
             }

@@ -1,0 +1,39 @@
+//! The hidden folder in which everything is built, and where each part of it goes in the end.
+
+use std::path::{Path, PathBuf};
+
+use super::RestoreReport;
+use crate::host::Host;
+
+pub struct Site<'a> {
+    pub host: &'a Host,
+    pub staging: &'a Path,
+    pub main: Move,
+    /// For those that lay outside the repository.
+    pub worktrees: Move,
+    /// URLs that may have the history which the rescue leaves out.
+    pub more_remotes: &'a [String],
+    pub report: RestoreReport,
+}
+
+pub struct Move {
+    pub from: PathBuf,
+    pub to: PathBuf,
+}
+
+impl<'a> Site<'a> {
+    pub fn new(host: &'a Host, staging: &'a Path, destination: &Path, more_remotes: &'a [String]) -> Self {
+        let main = Move { from: staging.join("main"), to: destination.to_owned() };
+        let worktrees = Move { from: staging.join("worktrees"), to: destination.with_added_extension("worktrees") };
+        Self { host, staging, main, worktrees, more_remotes, report: RestoreReport::new(destination) }
+    }
+
+    pub fn final_place(&self, built: &Path) -> PathBuf {
+        let moved = |Move { from, to }: &Move| Some(to.join(built.strip_prefix(from).ok()?));
+        moved(&self.main).or_else(|| moved(&self.worktrees)).unwrap_or_else(|| built.to_owned()).components().collect()
+    }
+
+    pub fn shown(&self, built: &Path) -> String {
+        self.final_place(built).display().to_string()
+    }
+}

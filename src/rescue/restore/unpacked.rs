@@ -1,0 +1,139 @@
+//! Gets a rescue's objects, and the history that it builds on, into a new repository.
+
+use std::fs;
+use std::path::Path;
+
+use super::files::Entry;
+use super::remotes::{self, FETCHED};
+use super::site::Site;
+use super::{Source, unusable};
+use crate::error::{Error, Result};
+use crate::git::{Failure, Git, Repository, UNHURRIED, is_object_id, missing_among};
+use crate::host::Host;
+use crate::rescue::bundle::{self, Header};
+use crate::rescue::manifest::{self, Manifest};
+
+const LOST_HISTORY: &str = "the rescue builds on history that cannot be fetched";
+
+/// A repository that has all the objects of a rescue, and as yet none of its refs or files.
+pub struct Unpacked {
+    pub repository: Repository,
+    pub manifest: Manifest,
+    /// Of the rescue's own tree.
+    pub entries: Vec<Entry>,
+}
+
+/// The rescue's own objects, before the remotes are asked for the rest.
+struct Received {
+    repository: Repository,
+    commit: String,
+    /// The commits that it builds on.
+    prerequisites: Vec<String>,
+}
+
+impl Unpacked {
+    pub fn new(site: &Site, source: &Source, root: &Path) -> Result<Self> {
+        let received = Received::new(site, source, root)?;
+        let manifest = received.manifest()?;
+        received.write_tags().map_err(unusable)?;
+        received.complete_history(&manifest, site.more_remotes)?;
+        let entries = Entry::all(&received.repository, &received.commit).map_err(unusable)?;
+        Ok(Self { repository: received.repository, manifest, entries })
+    }
+}
+
+/// Whether the rescue itself was sound, and only the remotes failed it.
+pub fn is_lost_history(error: &Error) -> bool {
+    error.cause.starts_with(LOST_HISTORY)
+}
+
+impl Received {
+    fn new(site: &Site, source: &Source, root: &Path) -> Result<Self> {
+        match source {
+            Source::File(path) => {
+                let (header, pack) = Header::read(path)?;
+                let commit = header.rescue().ok_or_else(not_a_rescue)?.to_owned();
+                let repository = init(site.host, root, commit.len() == 64)?;
+                let damaged = |why: Failure| bundle::damaged(path, &why.to_string());
+                bundle::unpack(repository.git(["index-pack"]), pack).map_err(damaged)?;
+                repository.git(["cat-file", "commit", &commit]).bytes().map_err(damaged)?;
+                Ok(Self { repository, commit, prerequisites: header.prerequisites })
+            }
+            Source::Remote { url, name } => {
+                let (commit, name) =
+                    remotes::find_rescue(&init(site.host, site.staging, false)?, url, name.as_deref())?;
+                let repository = init(site.host, root, commit.len() == 64)?;
+                remotes::fetch_rescue(&repository, url, &name).map_err(unusable)?;
+                Ok(Self { repository, commit, prerequisites: Vec::new() })
+            }
+        }
+    }
+
+    fn manifest(&self) -> Result<Manifest> {
+        let bytes = self.repository.git(["cat-file", "blob", &format!("{}:{}", self.commit, manifest::FILE)]).bytes();
+        let manifest = Manifest::parse(&bytes.map_err(|_| not_a_rescue())?)?;
+        if !is_well_formed(&manifest) {
+            return Err(unusable("its manifest is malformed"));
+        }
+        Ok(manifest)
+    }
+
+    /// Annotated tags travel as files in the rescue's tree.
+    fn write_tags(&self) -> Result<(), Failure> {
+        // There is no such folder if the remotes have every tag.
+        for tag in Entry::all(&self.repository, &format!("{}:tags", self.commit)).unwrap_or_default() {
+            let content = self.repository.git(["cat-file", "blob", &tag.id]).bytes()?;
+            self.repository.git(["hash-object", "-w", "-t", "tag", "--literally", "--stdin"]).input(content).bytes()?;
+        }
+        Ok(())
+    }
+
+    fn complete_history(&self, manifest: &Manifest, more_remotes: &[String]) -> Result<()> {
+        let Self { repository, commit, prerequisites } = self;
+        let own = manifest.refs.iter().filter(|(name, _)| !name.starts_with("refs/remotes/"));
+        let wanted: Vec<_> = own.map(|(_, id)| format!("{id}^{{}}")).collect();
+        let failures = remotes::fetch_base(repository, manifest, more_remotes, prerequisites, &wanted);
+        self.mark_shallow(&manifest.shallow).map_err(unusable)?;
+        let walk = repository.git(["rev-list", "--objects", "--quiet", commit, "--not", &format!("--glob={FETCHED}*")]);
+        walk.deadline(UNHURRIED).bytes().map(drop).map_err(|_| {
+            let why = if failures.is_empty() { "no remote has it any more".to_owned() } else { failures.join("; ") };
+            Error::new(format!("{LOST_HISTORY}: {why}"), "add --from URL, for any clone or remote that has it")
+        })
+    }
+
+    /// Tells git which of these commits still lack their parents.
+    fn mark_shallow(&self, commits: &[String]) -> Result<(), Failure> {
+        let repository = &self.repository;
+        let absent = missing_among(repository.git(["cat-file"]), commits)?;
+        let lacks_parents =
+            |id: &str| repository.git(["log", "-1", "--format=", &format!("{id}^@"), "--"]).bytes().is_err();
+        let cut_off = commits.iter().filter(|id| !absent.contains(*id) && lacks_parents(id));
+        let lines: String = cut_off.map(|id| format!("{id}\n")).collect();
+        if !lines.is_empty() {
+            fs::write(repository.git_dir().join("shallow"), lines)?;
+        }
+        Ok(())
+    }
+}
+
+fn init(host: &Host, root: &Path, is_sha256: bool) -> Result<Repository> {
+    let format = if is_sha256 { "--object-format=sha256" } else { "--object-format=sha1" };
+    let git = Git::in_folder(host, root)?.env("GIT_DEFAULT_REF_FORMAT", "files");
+    git.args(["init", "--quiet", "--template=", format]).bytes().map_err(unusable)?;
+    let made = Repository::discover(host, root)?.filter(|found| found.root() == root);
+    made.ok_or_else(|| unusable("git made no repository"))
+}
+
+/// What goes into git's command lines must be what it claims to be.
+fn is_well_formed(manifest: &Manifest) -> bool {
+    let refs = || manifest.refs.iter().chain(manifest.worktrees.iter().flat_map(|worktree| &worktree.refs));
+    let commits = manifest.worktrees.iter().flat_map(|it| [&it.commit, &it.index, &it.files]).flatten();
+    let stashes = manifest.stashes.iter().map(|stash| &stash.id);
+    refs().map(|(_, id)| id).chain(commits).chain(&manifest.shallow).chain(stashes).all(|id| is_object_id(id))
+        && refs().all(|(name, _)| name.starts_with("refs/") && !name.contains('\0'))
+        && !manifest.worktrees.is_empty()
+}
+
+fn not_a_rescue() -> Error {
+    Error::new("that is not a rescue from `afterrun save`", "an ordinary bundle opens with `git clone FILE`")
+}
