@@ -14,7 +14,8 @@ pub const FETCHED: &str = "refs/afterrun-fetched/";
 
 /// Runs a command whose last argument is a remote. The URL stays off the command line, which others can read.
 fn ask(git: Git, url: &str) -> Result<Vec<String>, Failure> {
-    git.setting("remote.afterrun-source.url", url).args(["afterrun-source"]).lines()
+    let answer = git.setting("remote.afterrun-source.url", url).args(["afterrun-source"]).lines();
+    answer.map_err(|failure| failure.masked(url))
 }
 
 fn fetch(repository: &Repository, url: &str, refspecs: impl IntoIterator<Item = impl Display>) -> Result<(), Failure> {
@@ -26,12 +27,8 @@ fn fetch(repository: &Repository, url: &str, refspecs: impl IntoIterator<Item = 
 /// The id and the full name of the rescue called `name`, or of the only one.
 pub fn find_rescue(repository: &Repository, url: &str, name: Option<&str>) -> Result<(String, String)> {
     let shown = without_credentials(url);
-    let listing = ask(repository.git_online(["ls-remote"]), url).map_err(|failure| {
-        Error::new(
-            format!("cannot read {shown}: {}", failure.to_string().replace(url, &shown)),
-            "name a bundle, or URL#REF",
-        )
-    })?;
+    let listing = ask(repository.git_online(["ls-remote"]), url)
+        .map_err(|failure| Error::new(format!("cannot read {shown}: {failure}"), "name a bundle, or URL#REF"))?;
     let is_rescue = |full: &str| [REFS, BRANCHES].iter().any(|prefix| full.starts_with(prefix));
     let is_meant = |full: &str| name.is_none_or(|name| full == name || full.ends_with(&format!("/{name}")));
     let all: Vec<_> =

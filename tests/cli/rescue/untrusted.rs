@@ -1,6 +1,8 @@
 //! Rescues that are damaged, or made to do harm.
 
 use std::fs;
+use std::io::{BufRead, BufReader, Write};
+use std::net::TcpListener;
 
 use serde_json::{Value, json};
 
@@ -40,6 +42,27 @@ fn a_damaged_file_or_a_used_folder_gets_a_clear_error_and_leaves_nothing() {
     fs::create_dir(sandbox.path("empty")).unwrap();
     sandbox.repo("empty").afterrun(&["restore", "../work.bundle", "."]).exits(0);
     assert_eq!(sandbox.repo("empty").git(&["status", "--short"]), "");
+}
+
+#[test]
+fn a_token_in_the_url_of_a_remote_that_refuses_it_stays_hidden() {
+    let server = TcpListener::bind("127.0.0.1:0").unwrap();
+    let url = format!("http://opensesame@{}/a.git", server.local_addr().unwrap());
+    std::thread::spawn(move || {
+        for mut caller in server.incoming().flatten() {
+            BufReader::new(&caller).lines().map_while(Result::ok).take_while(|line| !line.is_empty()).for_each(drop);
+            let _ = caller.write_all(b"HTTP/1.0 401 Unauthorized\r\nWWW-Authenticate: Basic realm=\"git\"\r\n\r\n");
+        }
+    });
+    let sandbox = Sandbox::new();
+    sandbox.afterrun(&["restore", &url, "new"]).exits(2).shows("cannot read").hides("opensesame");
+    sandbox.pushed("work").afterrun(&["save", "-o", "../work.bundle"]).exits(0);
+    fs::remove_dir_all(sandbox.path("remotes")).unwrap();
+    sandbox
+        .afterrun(&["restore", "work.bundle", "new", "--from", &url])
+        .exits(2)
+        .shows("builds on")
+        .hides("opensesame");
 }
 
 /// Restores a rescue of `repo` whose manifest was edited, and to whose tree files were added.
