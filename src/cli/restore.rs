@@ -4,7 +4,7 @@ use std::fs::File;
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 
-use super::console::{Consent, Console, ReportOptions};
+use super::console::{Console, ReportOptions};
 use crate::error::{Error, Result};
 use crate::git::Repository;
 use crate::host::{Host, interrupt};
@@ -21,9 +21,9 @@ pub struct Args {
     /// Also fetch the history that the rescue builds on from here
     #[arg(long, value_name = "URL")]
     from: Vec<String>,
-    // Accepted for scripts; no file of the user's changes, so there is nothing to ask.
-    #[command(flatten)]
-    _consent: Consent,
+    /// Has no effect: restore replaces nothing, and so never asks
+    #[arg(long = "yes", short = 'y')]
+    _yes: bool,
     #[command(flatten)]
     report: ReportOptions,
 }

@@ -40,7 +40,7 @@ fn a_damaged_file_or_a_used_folder_gets_a_clear_error_and_leaves_nothing() {
     sandbox.afterrun(&["restore", "plain.bundle", "new"]).exits(2).shows("not a rescue");
     sandbox.afterrun(&["restore", "work.bundle", "work"]).exits(2).shows("is not empty");
     fs::create_dir(sandbox.path("empty")).unwrap();
-    sandbox.repo("empty").afterrun(&["restore", "../work.bundle", "."]).exits(0);
+    sandbox.repo("empty").afterrun(&["restore", "../work.bundle", ".", "--yes"]).exits(0);
     assert_eq!(sandbox.repo("empty").git(&["status", "--short"]), "");
 }
 
