@@ -188,7 +188,7 @@ impl Report for CanaryReport {
             lost => format!("{lost} of 6 did not survive."),
         };
         Document {
-            context: self.planted_at.map(|time| format!("marker planted {}", ago(time, Timestamp::now()))),
+            context: self.planted_at.map(|time| format!("Marker planted {}", ago(time, Timestamp::now()))),
             sections: vec![Section::new("", survived.each().map(row))],
             ..Document::new(self.outcome(false).tone(), headline)
         }

@@ -117,7 +117,7 @@ impl Report for VerifyReport {
             Outcome::Findings => "THE RECEIPT DOES NOT HOLD.",
         };
         Document {
-            context: Some(format!("receipt of {}", self.summary)),
+            context: Some(format!("Receipt of {}", self.summary)),
             sections: vec![
                 Section::new("", self.rows.iter().map(Finding::row)).headed(["Answer", "Question", "Evidence"]),
             ],

@@ -60,7 +60,7 @@ impl Report for RestoreReport {
             .flat_map(|(items, tone, label)| items.iter().map(move |item| Row::new(tone, label, item)));
         let dropped = self.dropped.iter().map(|line| Row::new(Tone::Plain, "", line));
         Document {
-            context: self.saved_at.map(|time| format!("rescue saved {}", ago(time, jiff::Timestamp::now()))),
+            context: self.saved_at.map(|time| format!("Rescue saved {}", ago(time, jiff::Timestamp::now()))),
             sections: vec![
                 Section::new("", rows),
                 Section::new("Taken out of the unfinished operation, so that nothing runs", dropped),
