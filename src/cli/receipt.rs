@@ -9,7 +9,7 @@ use crate::git::Repository;
 use crate::host::Host;
 use crate::key::Key;
 use crate::receipt::format::Receipt;
-use crate::receipt::{Observer, Options, Taken, Watch, file, shelf, signature};
+use crate::receipt::{Observer, Options, Taken, Watch, file, shelf};
 use crate::report::{Outcome, Report};
 use crate::session::Session;
 use crate::settings::Settings;
@@ -76,10 +76,7 @@ pub fn run(args: &Args, host: &Host, console: &mut Console) -> Result<Outcome> {
 
 impl Recording {
     pub fn options(&self, host: &Host, offline: bool) -> Result<Options> {
-        let repository =
-            (!self.watch.is_empty()).then(|| Repository::discover(host, host.cwd()).ok()).flatten().flatten();
-        let directory = repository.and_then(|found| Some(host.cwd().strip_prefix(found.root()).ok()?.to_owned()));
-        let watch = Watch::new(&self.watch, &directory.unwrap_or_default())?;
+        let watch = if self.watch.is_empty() { Watch::default() } else { Watch::new(&self.watch, &directory(host))? };
         let watch = watch.and(Watch::new(&Settings::of(host)?.watch, Path::new(""))?);
         Ok(Options { offline, anonymous: self.anonymous, hashes_everything: self.full_hash, watch })
     }
@@ -115,23 +112,15 @@ impl Recording {
 
     /// Returns the path of the signature, if it makes one.
     pub fn save(&self, receipt: &Receipt, path: &Path, host: &Host, console: &Console) -> Result<Option<PathBuf>> {
-        let signature_path = signature::path_for(path);
-        let Some(key) = &self.sign else {
-            // That of the receipt that this one replaces would read as a forgery.
-            if signature::is_one(&signature_path) && file::begins_like_one(path) {
-                std::fs::remove_file(&signature_path).map_err(|error| Error::io("remove", &signature_path, &error))?;
-            }
-            return file::write(path, &file::text(receipt, &console.redactor)?).map(|()| None);
-        };
-        if signature_path.exists() && !signature::is_one(&signature_path) {
-            return Err(Error::new(
-                format!("{} exists and is no signature", signature_path.display()),
-                "name another file",
-            ));
+        match &self.sign {
+            Some(key) => file::save_signed(receipt, path, key, host, &console.redactor).map(Some),
+            None => file::save(receipt, path, &console.redactor).map(|()| None),
         }
-        let statement = file::statement(receipt, &console.redactor)?;
-        let signature = signature::sign(host, key, &statement)?;
-        file::write(path, &statement)?;
-        file::write(&signature_path, &signature).map(|()| Some(signature_path))
     }
+}
+
+/// The current folder, from the root of its repository.
+fn directory(host: &Host) -> PathBuf {
+    let Ok(Some(repository)) = Repository::discover(host, host.cwd()) else { return PathBuf::new() };
+    host.cwd().strip_prefix(repository.root()).map(Path::to_owned).unwrap_or_default()
 }

@@ -2,12 +2,14 @@
 
 use std::fs::File;
 use std::io::Read;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use serde_json::{Value, json};
 
 use super::format::{Receipt, SCHEMA};
+use super::signature;
 use crate::error::{Error, Result};
+use crate::host::Host;
 use crate::secrets::Redactor;
 use crate::{dotenv, render, state};
 
@@ -23,7 +25,7 @@ pub fn text(receipt: &Receipt, redactor: &Redactor) -> Result<String> {
 }
 
 /// The receipt as the predicate of an in-toto Statement about its commit and content.
-pub fn statement(receipt: &Receipt, redactor: &Redactor) -> Result<String> {
+fn statement(receipt: &Receipt, redactor: &Redactor) -> Result<String> {
     let git = receipt.git();
     let digests = [
         ("gitCommit", git.and_then(|git| git.commit.as_ref())),
@@ -91,6 +93,30 @@ pub fn check_destination(path: &Path) -> Result<()> {
             probe.map(drop).map_err(|error| Error::io("write", path, &error))
         }
     }
+}
+
+pub fn save(receipt: &Receipt, path: &Path, redactor: &Redactor) -> Result<()> {
+    let signature_path = signature::path_for(path);
+    // That of the receipt that this one replaces would read as a forgery.
+    if signature::is_signature(&signature_path) && begins_like_one(path) {
+        std::fs::remove_file(&signature_path).map_err(|error| Error::io("remove", &signature_path, &error))?;
+    }
+    write(path, &text(receipt, redactor)?)
+}
+
+/// Writes it as a statement, signs that with the SSH key in the file `key`, and returns the path of the signature.
+pub fn save_signed(receipt: &Receipt, path: &Path, key: &Path, host: &Host, redactor: &Redactor) -> Result<PathBuf> {
+    let signature_path = signature::path_for(path);
+    if signature_path.exists() && !signature::is_signature(&signature_path) {
+        return Err(Error::new(
+            format!("{} exists and is no signature", signature_path.display()),
+            "name another file",
+        ));
+    }
+    let statement = statement(receipt, redactor)?;
+    let signature = signature::sign(host, key, &statement)?;
+    write(path, &statement)?;
+    write(&signature_path, &signature).map(|()| signature_path)
 }
 
 /// `path` is absolute. What is not a regular file, such as a pipe, is written into and never replaced.

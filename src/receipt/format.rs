@@ -8,6 +8,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
+use crate::git::Version;
 use crate::probe::{Observed, Unknown};
 use crate::text::shell_quote;
 
@@ -266,10 +267,7 @@ pub struct TestCounts {
 
 impl<T> Fact<T> {
     pub fn known(&self) -> Option<&T> {
-        match self {
-            Self::Known(value) => Some(value),
-            Self::Unknown(_) => None,
-        }
+        self.get().ok()
     }
 
     /// The value, or why there is none.
@@ -293,7 +291,18 @@ impl<T> From<Observed<T>> for Fact<T> {
     }
 }
 
+impl From<Version> for FileVersion {
+    fn from(Version { mode, id }: Version) -> Self {
+        Self { mode, hash: id.map_or_else(Fact::Unknown, Fact::Known) }
+    }
+}
+
 impl GitState {
+    /// Whether the two are known to have the same content.
+    pub fn has_content_of(&self, other: &Self) -> bool {
+        self.content_id.known().is_some() && self.content_id == other.content_id
+    }
+
     pub fn is_clean(&self) -> bool {
         self.staged.is_empty() && self.modified.is_empty() && self.untracked.is_empty()
     }

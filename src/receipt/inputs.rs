@@ -146,10 +146,9 @@ fn is_lockfile(name: &str) -> bool {
 
 fn is_generated(root: &Path, path: &Path) -> bool {
     let relative = path.strip_prefix(root).unwrap_or(path);
+    let is_output_folder = |folder: &Path| is_listed(OUTPUT_FOLDERS, disk::name(folder)) && root.join(folder).is_dir();
     work::is_disposable(relative)
-        || relative
-            .ancestors()
-            .any(|folder| is_listed(OUTPUT_FOLDERS, disk::name(folder)) && root.join(folder).is_dir())
+        || relative.ancestors().any(is_output_folder)
         || is_listed(OUTPUT_FILES, disk::name(path))
         || path.extension().is_some_and(|extension| is_listed(OUTPUT_EXTENSIONS, &extension.to_string_lossy()))
         || agents::is_history_in_project(relative)

@@ -58,7 +58,11 @@ pub fn summary<'a>(readings: impl IntoIterator<Item = &'a Reading>) -> String {
 
 /// The summary, if the command or its output shows that it tested, built or linted.
 pub fn summary_if_check(command: &str, summary: impl FnOnce() -> String) -> Option<String> {
-    let calls = shell::parse(Some(command).filter(|text| text.len() <= LONGEST_COMMAND)?, None).calls;
+    if command.len() > LONGEST_COMMAND {
+        return None;
+    }
+    let calls = shell::parse(command, None).calls;
+    // `None` if no call is of a tool that could run one.
     let is_named_check = calls.iter().filter_map(runners::identify).map(|it| !it.purposes.is_empty()).max()?;
     Some(summary()).filter(|summary| is_named_check || !summary.is_empty())
 }

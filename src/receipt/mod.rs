@@ -1,5 +1,6 @@
 //! A snapshot of all that decides an experiment, and where such snapshots are kept.
 
+mod changed;
 mod environment;
 pub mod file;
 pub mod format;
@@ -18,8 +19,9 @@ mod watch;
 use std::path::Path;
 use std::thread;
 
+pub use self::changed::{Changed, changed_files};
 use self::format::{Fact, GitState, Inputs, Prompt, Receipt, Runner, SCHEMA};
-pub use self::git_state::{Changed, changed_files, content_now};
+pub use self::git_state::content_now;
 pub use self::places::{Places, spelled};
 pub use self::report::Taken;
 pub use self::watch::Watch;

@@ -5,7 +5,7 @@ use std::path::Path;
 
 use super::format::{Fact, GitSetting, Runner, Tool, Value};
 use super::{LEFT_OUT, Observer};
-use crate::git::Repository;
+use crate::git::{Repository, without_credentials};
 use crate::probe::identity::{self, Part, Source};
 use crate::probe::packages::{self, Ecosystem, Environment};
 use crate::probe::{Observed, Unknown, platform, tools};
@@ -55,7 +55,7 @@ fn installed(observer: &Observer) -> BTreeMap<String, Fact<BTreeMap<String, Stri
     let is_installed = |found: &Environment| {
         matches!(found.ecosystem, Ecosystem::Python | Ecosystem::Node | Ecosystem::Php | Ecosystem::System)
     };
-    let versions = |environment: &Environment| {
+    let versions = |environment: &Environment| -> Observed<BTreeMap<String, String>> {
         let mut versions = BTreeMap::<String, Vec<&str>>::new();
         for package in environment.packages().map_err(|Unknown(why)| Unknown(observer.places.shown(&why)))? {
             versions.entry(package.name.clone()).or_default().extend(package.version.as_deref());
@@ -63,11 +63,11 @@ fn installed(observer: &Observer) -> BTreeMap<String, Fact<BTreeMap<String, Stri
         versions.values_mut().for_each(|all| all.sort_unstable());
         Ok(versions.into_iter().map(|(name, all)| (name, all.join(", "))).collect())
     };
-    let listed =
-        environments.filter(is_installed).map(|found| (observer.places.shown_path(&found.path), versions(&found)));
-    let listed =
-        listed.filter(|(_, packages): &(_, Observed<BTreeMap<_, _>>)| !packages.as_ref().is_ok_and(BTreeMap::is_empty));
-    listed.map(|(place, packages)| (place, packages.into())).collect()
+    let listed = |environment: Environment| match versions(&environment) {
+        Ok(packages) if packages.is_empty() => None,
+        packages => Some((observer.places.shown_path(&environment.path), packages.into())),
+    };
+    environments.filter(is_installed).filter_map(listed).collect()
 }
 
 fn git_settings(observer: &Observer, repository: &Repository) -> BTreeMap<String, Vec<GitSetting>> {
@@ -95,10 +95,10 @@ fn git_settings(observer: &Observer, repository: &Repository) -> BTreeMap<String
         let is_plain = match (section, name) {
             // A helper may be a shell command with a token in it.
             ("credential", "helper") => !setting.value.contains([' ', '!', '=']),
-            ("url", "insteadof" | "pushinsteadof") => crate::git::without_credentials(&setting.value) == setting.value,
+            ("url", "insteadof" | "pushinsteadof") => without_credentials(&setting.value) == setting.value,
             _ => continue,
         };
-        let url = observer.places.shown(&crate::git::without_credentials(url));
+        let url = observer.places.shown(&without_credentials(url));
         let key = [section, &url, name].into_iter().filter(|part| !part.is_empty()).collect::<Vec<_>>().join(".");
         let origin = setting.file.as_deref().map_or_else(|| "the environment".to_owned(), |path| file(path.as_ref()));
         add(key, &setting.value, is_plain, origin);

@@ -50,5 +50,5 @@ fn keys(host: &Host, path: &Path) -> Observed<BTreeMap<String, bool>> {
     let is_padding =
         |entry: &Entry| entry.value.trim_matches('=').is_empty() && entry.name.contains(char::is_lowercase);
     let names = entries.into_iter().filter(|entry| !is_padding(entry)).map(|entry| entry.name);
-    Ok(names.map(|name| (host.var(&name).is_some(), name)).map(|(is_set, name)| (name, is_set)).collect())
+    Ok(names.map(|name| (name.clone(), host.var(&name).is_some())).collect())
 }

@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use crate::error::{Error, Result};
 use crate::host::{Host, process};
-use crate::probe::{Observed, Unknown};
+use crate::probe::{Observed, Unknown, disk};
 use crate::text::excerpt;
 
 const NAMESPACE: &str = "afterrun-receipt";
@@ -69,6 +69,6 @@ pub fn check(host: &Host, signed: &[u8], signature: &Path, allowed_signers: Opti
     Ok(Check::UnlistedKey(said.split_whitespace().last().unwrap_or_default().to_owned()))
 }
 
-pub fn is_one(path: &Path) -> bool {
-    matches!(crate::probe::disk::read_text(path), Ok(Some(text)) if text.starts_with("-----BEGIN SSH SIGNATURE-----"))
+pub fn is_signature(path: &Path) -> bool {
+    matches!(disk::read_text(path), Ok(Some(text)) if text.starts_with("-----BEGIN SSH SIGNATURE-----"))
 }
