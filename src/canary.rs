@@ -185,7 +185,7 @@ impl Report for CanaryReport {
         };
         let headline = match survived.each().iter().filter(|(has_survived, ..)| !has_survived).count() {
             0 => "Everything survived.".to_owned(),
-            lost => format!("{lost} of 6 did not survive."),
+            lost => format!("{lost} of {} did not survive.", survived.each().len()),
         };
         Document {
             context: self.planted_at.map(|time| format!("Marker planted {}", ago(time, Timestamp::now()))),

@@ -46,23 +46,10 @@ pub fn run(args: &Args, host: &Host, console: &mut Console) -> Result<Outcome> {
 /// The side that `name` stands for, and what to call it.
 fn open(name: &Path, host: &Host, here: &Observer, key: &Key, console: &mut Console) -> Result<(Side, String)> {
     let path = shelf::resolve(host, here.root(), name)?.unwrap_or_else(|| host.cwd().join(name));
-    let is_ours = file::begins_like_one(&path);
-    if is_ours || path.metadata().is_ok_and(|found| !found.is_dir() && found.len() <= LARGEST_FOREIGN) {
-        match file::json(&path, &file::read(&path)?) {
-            Ok(value) => {
-                if let Some(receipt) = file::parse(&path, &value)? {
-                    let age = receipt.taken_at.map(|time| format!(", {}", ago(time, jiff::Timestamp::now())));
-                    return Ok((
-                        Side::Receipt(receipt.into()),
-                        format!("{}{}", name.display(), age.unwrap_or_default()),
-                    ));
-                } else if let Some(sketch) = Sketch::parse(&value) {
-                    return Ok((Side::Foreign(sketch), name.display().to_string()));
-                }
-            }
-            Err(damage) if is_ours => return Err(damage),
-            Err(_) => {}
-        }
+    if let Some(side) = read_receipt(&path)? {
+        let taken_at = if let Side::Receipt(receipt) = &side { receipt.taken_at } else { None };
+        let age = taken_at.map(|time| format!(", {}", ago(time, jiff::Timestamp::now()))).unwrap_or_default();
+        return Ok((side, format!("{}{age}", name.display())));
     }
     let search = session_choice::read(Some(&name.to_string_lossy()), host, None, console);
     let neither = |why: &str| {
@@ -74,6 +61,21 @@ fn open(name: &Path, host: &Host, here: &Observer, key: &Key, console: &mut Cons
     let mut attempt = Try::of(&session, key, &here.places, &console.redactor);
     attempt.baseline = hooks::memory::baseline(host, &session).map(Box::new);
     Ok((Side::Session(attempt), title))
+}
+
+/// Ours or another tool's. `None` if the file is neither, and so may be a transcript.
+fn read_receipt(path: &Path) -> Result<Option<Side>> {
+    let is_ours = file::begins_like_one(path);
+    if !is_ours && !path.metadata().is_ok_and(|found| !found.is_dir() && found.len() <= LARGEST_FOREIGN) {
+        return Ok(None);
+    }
+    let value = match file::json(path, &file::read(path)?) {
+        Ok(value) => value,
+        Err(damage) if is_ours => return Err(damage),
+        Err(_) => return Ok(None),
+    };
+    let ours = file::parse(path, &value)?.map(|receipt| Side::Receipt(receipt.into()));
+    Ok(ours.or_else(|| Sketch::parse(&value).map(Side::Foreign)))
 }
 
 /// A hook has the variables that its client adds, and the user's shell never had those.

@@ -35,6 +35,7 @@ pub fn run(args: &Args, host: &Host, console: &Console) -> Result<Outcome> {
         )
     })?;
     let allowed_signers = args.allowed_signers.as_ref().map(|list| host.cwd().join(list));
+    // A list that cannot be read is an error, not a key that is missing from it.
     allowed_signers.as_deref().map(file::read).transpose()?;
     let artifacts = args.artifact.iter().map(|path| from_root(&host.cwd().join(path), repository.root()));
     let request = Request {

@@ -1,6 +1,6 @@
 //! Compares the files of two receipts: those that git sees, and the inputs that it does not.
 
-use std::collections::HashMap;
+use std::collections::HashSet;
 
 use super::comparison::{Comparison, Kind, paired};
 use crate::git::Repository;
@@ -20,8 +20,7 @@ pub fn git(facts: [&Fact<Option<GitState>>; 2], repository: Option<&Repository>,
             Some(commit) => format!("{} {}", short_id(commit), state.subject.as_deref().unwrap_or_default()),
             None => "no commit".to_owned(),
         };
-        let is_same = a.content_id.known().is_some() && a.content_id == b.content_id;
-        let suffix = if is_same { " (the content is the same)" } else { "" };
+        let suffix = if a.has_content_of(b) { " (the content is the same)" } else { "" };
         found.differ(Kind::Commit, "commit", &format!("{} → {}{suffix}", shown(a), shown(b)));
     }
     if a.branch != b.branch {
@@ -64,7 +63,8 @@ fn file_change(path: &str, states: [&GitState; 2], versions: &[Option<FileVersio
 
 pub fn inputs(facts: [&Fact<Inputs>; 2], found: &mut Comparison) {
     let Some(inputs) = found.both("the inputs", facts) else { return };
-    let mut named: HashMap<_, _> = found.differences.iter().enumerate().map(|(at, it)| (it.name.clone(), at)).collect();
+    // Each path is listed once.
+    let mut named: HashSet<_> = found.differences.iter().map(|difference| difference.name.clone()).collect();
     for (path, hashes) in paired(inputs.map(|inputs| &inputs.lockfiles)) {
         let change = match hashes {
             [Some(a), Some(b)] if found.both(path, [a, b]).is_none_or(|[a, b]| a == b) => continue,
@@ -72,12 +72,9 @@ pub fn inputs(facts: [&Fact<Inputs>; 2], found: &mut Comparison) {
             [Some(_), None] => "only in A",
             [None, _] => "only in B",
         };
+        found.differences.retain(|difference| difference.kind != Kind::File || difference.name != path);
         found.differ(Kind::Lockfile, path, change);
-        // It is listed once, as the lockfile that it is.
-        match named.get(path) {
-            Some(&at) => _ = found.differences.swap_remove(at),
-            None => _ = named.insert(path.to_owned(), found.differences.len() - 1),
-        }
+        named.insert(path.to_owned());
     }
     let watches_alike = inputs[0].watch == inputs[1].watch;
     if !watches_alike {
@@ -86,8 +83,8 @@ pub fn inputs(facts: [&Fact<Inputs>; 2], found: &mut Comparison) {
     let watched = paired(inputs.map(|inputs| &inputs.watched));
     let watched = watched.filter(|(_, digests)| watches_alike || digests.iter().all(Option::is_some));
     for (path, digests) in watched.chain(paired(inputs.map(|inputs| &inputs.ignored))) {
-        let is_same_lockfile = inputs.iter().all(|inputs| inputs.lockfiles.contains_key(path));
-        if is_same_lockfile || named.insert(path.to_owned(), 0).is_some() {
+        let is_lockfile = inputs.iter().all(|inputs| inputs.lockfiles.contains_key(path));
+        if is_lockfile || !named.insert(path.to_owned()) {
             continue;
         }
         match digests {
@@ -98,7 +95,7 @@ pub fn inputs(facts: [&Fact<Inputs>; 2], found: &mut Comparison) {
             _ => found.compare_presence(Kind::Input, path, digests),
         }
     }
-    for (path, caches) in paired(inputs.map(|inputs| &inputs.caches)).filter(|(path, _)| !named.contains_key(*path)) {
+    for (path, caches) in paired(inputs.map(|inputs| &inputs.caches)).filter(|(path, _)| !named.contains(*path)) {
         cache(path, caches, found);
     }
 }

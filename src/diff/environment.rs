@@ -12,7 +12,8 @@ const NOISE: &str = "_ SHLVL PWD OLDPWD INIT_CWD HOME USERPROFILE HOMEPATH USER 
     JOURNAL_STREAM MOTD_SHOWN SECURITYSESSIONID SESSION_MANAGER WSL_INTEROP TRACEPARENT XDG_RUNTIME_DIR \
     XDG_STATE_HOME XDG_VTNR XDG_SEAT GITHUB_JOB GITHUB_ACTION GITHUB_ENV GITHUB_OUTPUT GITHUB_PATH GITHUB_STATE \
     GITHUB_STEP_SUMMARY RUNNER_NAME RUNNER_TRACKING_ID CI_JOB_ID CI_PIPELINE_ID FNM_MULTISHELL_PATH \
-    SSH_AUTH_SOCK SSH_CLIENT SSH_CONNECTION SSH_TTY SSH_ASKPASS SSH_ASKPASS_REQUIRE SSH_ORIGINAL_COMMAND";
+    SSH_AUTH_SOCK SSH_CLIENT SSH_CONNECTION SSH_TTY SSH_ASKPASS SSH_ASKPASS_REQUIRE SSH_ORIGINAL_COMMAND \
+    TERM TERMINFO TERMCAP SESSION_ID";
 const NOISY_STARTS: &str = "AFTERRUN_ TERM_ TERMINAL_ ITERM_ TMUX ZELLIJ KITTY_ WEZTERM_ ALACRITTY_ GHOSTTY_ KONSOLE_ \
     GNOME_TERMINAL_ VTE_ WT_ VSCODE_ DBUS_ XDG_SESSION_ LC_TERMINAL XPC_ __CF GITHUB_RUN_ STARSHIP_ ATUIN_ \
     DIRENV_ __MISE_";
@@ -20,7 +21,6 @@ const NOISY_ENDS: &str = "_SESSION_ID _SESSIONID _THREAD_ID _CONVERSATION_ID _TR
 
 pub fn is_noise(name: &str) -> bool {
     is_listed(NOISE, name)
-        || is_listed("TERM TERMINFO TERMCAP SESSION_ID", name)
         || NOISY_STARTS.split(' ').any(|start| name.starts_with(start))
         || NOISY_ENDS.split(' ').any(|end| name.ends_with(end))
 }
@@ -31,7 +31,7 @@ pub fn compare(pair: [&Receipt; 2], found: &mut Comparison) {
             compare_values(Kind::Variable, name, values, found);
         }
     }
-    // They fail with the inputs, which say so.
+    // These are unknown only when the inputs are, and that gap is recorded already.
     let [Some(a), Some(b)] = pair.map(|receipt| receipt.secret_files.known()) else { return };
     for (path, files) in paired([a, b]) {
         if found.differences.iter().all(|difference| difference.name != path) && path.starts_with("~/") {

@@ -23,8 +23,8 @@ pub struct Sketch {
     variables: Option<BTreeSet<String>>,
     /// The SHA-256 of some files.
     hashes: BTreeMap<String, String>,
-    /// Whether a file that is not among `hashes` was looked for.
-    is_of_recipe: bool,
+    /// Whether `hashes` is of a list of files to watch, so that a file which it lacks was not there.
+    has_watch_list: bool,
 }
 
 impl Sketch {
@@ -44,7 +44,7 @@ impl Sketch {
                 dirty_paths: None,
                 variables: texts("env_names").map(|names| names.map(str::to_owned).collect()),
                 hashes: watched.filter_map(hash).collect(),
-                is_of_recipe: true,
+                has_watch_list: true,
             });
         }
         let is_ship_check = value.get("schema").is_none() && value.get("head").is_some();
@@ -96,7 +96,7 @@ pub fn compare(sketches: [Sketch; 2], found: &mut Comparison) -> Verdict {
     for (path, hashes) in paired([&a.hashes, &b.hashes]) {
         match hashes {
             [Some(a), Some(b)] if a != b => found.differ(Kind::Input, path, "other content"),
-            _ if a.is_of_recipe && b.is_of_recipe => found.compare_presence(Kind::Input, path, hashes),
+            _ if a.has_watch_list && b.has_watch_list => found.compare_presence(Kind::Input, path, hashes),
             _ => {}
         }
     }
@@ -124,11 +124,8 @@ fn uncommitted([a, b]: [&Sketch; 2], found: &mut Comparison) {
         };
         for path in first.symmetric_difference(second).filter(|path| !covers(first, path) || !covers(second, path)) {
             if !found.has(Kind::Input, path) {
-                found.differ(
-                    Kind::File,
-                    path,
-                    if first.contains(path) { "uncommitted in A" } else { "uncommitted in B" },
-                );
+                let change = if first.contains(path) { "uncommitted in A" } else { "uncommitted in B" };
+                found.differ(Kind::File, path, change);
             }
         }
     } else if let (Some(first), Some(second)) = (a.dirty_count, b.dirty_count) {

@@ -4,6 +4,7 @@ mod comparison;
 mod content;
 mod environment;
 mod foreign;
+mod receipts;
 mod report;
 mod runner;
 mod sessions;
@@ -12,9 +13,8 @@ use self::comparison::{Comparison, Kind, Verdict};
 pub use self::foreign::Sketch;
 pub use self::report::DiffReport;
 pub use self::sessions::Try;
-use crate::git::{Repository, is_object_id};
-use crate::receipt::changed_files;
-use crate::receipt::format::{GitState, Receipt, Run, Runner};
+use crate::git::Repository;
+use crate::receipt::format::{Receipt, Runner};
 
 /// One of the two things compared.
 pub enum Side {
@@ -27,11 +27,11 @@ pub enum Side {
 pub fn compare(sides: [&Side; 2], names: [String; 2], repository: Option<&Repository>) -> DiffReport {
     let mut found = Comparison::default();
     let verdict = match sides {
-        [Side::Receipt(a), Side::Receipt(b)] => receipts([a, b], repository, &mut found),
+        [Side::Receipt(a), Side::Receipt(b)] => receipts::compare([a, b], repository, &mut found),
         [Side::Session(_), _] | [_, Side::Session(_)] => match sides.map(Side::as_try) {
             [Some(a), Some(b)] => {
                 if let (Some(first), Some(second)) = (&a.baseline, &b.baseline) {
-                    receipts([first, second], repository, &mut found);
+                    receipts::compare([first, second], repository, &mut found);
                 }
                 sessions::compare([&a, &b], &mut found)
             }
@@ -67,103 +67,9 @@ impl Side {
 /// The names of what differs between two machines, and whether all could be compared.
 pub fn runner_differences(runners: [&Runner; 2]) -> (Vec<String>, bool) {
     let mut found = Comparison::default();
-    runner::compare_runners(runners, &mut found);
+    runner::compare(runners, &mut found);
     // The packages of a project and the settings of a repository are not the machine's.
     found.differences.retain(|difference| matches!(difference.kind, Kind::Tool | Kind::Platform));
     let names = found.differences.into_iter().map(|it| format!("{}: {}", it.name, it.change)).collect();
     (names, found.not_comparable.is_empty())
-}
-
-fn receipts(pair: [&Receipt; 2], repository: Option<&Repository>, found: &mut Comparison) -> Verdict {
-    let [a, b] = pair;
-    found.has_one_key = !a.key_id.is_empty() && a.key_id == b.key_id;
-    if let Some([a, b]) = found.both("the directory", pair.map(|receipt| &receipt.directory)) {
-        let shown = |folder: &String| if folder.is_empty() { "the root".to_owned() } else { folder.clone() };
-        found.compare(Kind::Directory, "directory", [Some(shown(a)), Some(shown(b))]);
-    }
-    match [&a.prompt, &b.prompt] {
-        [Some(a), Some(b)] if a.sha256 != b.sha256 => found.differ(Kind::Prompt, "prompt", "another text"),
-        [Some(_), None] | [None, Some(_)] => found.note("prompt", "only one of the two records a prompt"),
-        _ => {}
-    }
-    content::git(pair.map(|receipt| &receipt.git), repository, found);
-    content::inputs(pair.map(|receipt| &receipt.inputs), found);
-    environment::compare(pair, found);
-    runner::compare(pair, found);
-    if let (Some(a), Some(b)) = (&a.run, &b.run) {
-        commands([a, b], found);
-    }
-    if let [Some(first), Some(second)] = pair.map(Try::of_receipt) {
-        sessions::note_parting([&first, &second], found);
-    }
-    match [&a.run, &b.run] {
-        _ if is_candidate_success(pair, repository) => Verdict::CandidateSuccess,
-        _ if !found.differences.is_empty() => Verdict::NewExperiment,
-        _ if !found.not_comparable.is_empty() => Verdict::Anecdote,
-        [Some(a), Some(b)] => outcomes([a, b], repository, found),
-        _ => Verdict::Replay,
-    }
-}
-
-fn commands(runs: [&Run; 2], found: &mut Comparison) {
-    let [a, b] = runs;
-    if found.has_one_key && a.argv_digest == b.argv_digest {
-        return;
-    }
-    if a.argv != b.argv {
-        found.compare(Kind::Command, "command", runs.map(|run| Some(run.command())));
-    } else if found.has_one_key {
-        found.differ(Kind::Command, "command", "a masked argument has another value");
-    }
-}
-
-fn is_candidate_success(pair: [&Receipt; 2], repository: Option<&Repository>) -> bool {
-    let [Some(a), Some(b)] = pair.map(Receipt::git) else { return false };
-    // Going back to an older commit drops the work; it does not finish it.
-    let is_older = || {
-        let [a, b] = [a, b].map(|state| state.commit.as_deref().filter(|id| is_object_id(id)));
-        repository?.git(["merge-base", "--is-ancestor", b?, a?]).optional().ok()?
-    };
-    let is_clean = |state: &GitState| state.is_clean() && state.content_id.known().is_some();
-    !a.is_clean()
-        && is_clean(b)
-        && b.commit.is_some()
-        && b.commit != a.commit
-        && pair[1].run.as_ref().is_none_or(Run::has_passed)
-        && is_older().is_none()
-}
-
-/// For two runs of one command that began in the same state.
-fn outcomes(runs: [&Run; 2], repository: Option<&Repository>, found: &mut Comparison) -> Verdict {
-    let [a, b] = runs;
-    if (a.exit_code, a.signal) != (b.exit_code, b.signal) {
-        found.compare(Kind::ExitStatus, "exit status", runs.map(|run| Some(run.result())));
-        return Verdict::Flaky;
-    }
-    let mut left = Comparison { has_one_key: found.has_one_key, ..Comparison::default() };
-    if let [Some(a), Some(b)] = runs.map(Run::git_after)
-        && a.content_id.known().is_some()
-        && b.content_id.known().is_some()
-    {
-        // A run that commits makes another commit each time, so only the content counts.
-        content::files([a, b], &changed_files([a, b], repository), &mut left);
-    } else {
-        left.gap("the files that the runs left", "not recorded");
-    }
-    content::inputs(runs.map(|run| &run.inputs_after), &mut left);
-    found.not_comparable.append(&mut left.not_comparable);
-    let outputs = runs.map(|run| run.output.known().map(|output| &output.steady_sha256));
-    match outputs {
-        [Some(a), Some(b)] if a != b => {
-            found.note("output", "the runs printed different things");
-            left.differences.iter().for_each(|file| found.note(&file.name, "the runs left it different"));
-        }
-        _ if left.differences.is_empty() => {}
-        [Some(_), Some(_)] => {
-            left.differences.iter().for_each(|file| found.differ(Kind::FileLeft, &file.name, &file.change));
-            return Verdict::FalsePass;
-        }
-        _ => found.gap("the output", "the runs left different files, and what they printed was not recorded"),
-    }
-    if found.not_comparable.is_empty() { Verdict::Replay } else { Verdict::Anecdote }
 }

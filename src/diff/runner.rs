@@ -1,22 +1,16 @@
 //! Compares the machines of two receipts: tools, packages, platform and git's settings.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
 
 use super::comparison::{Comparison, Kind, paired};
 use super::environment::compare_values;
-use crate::receipt::format::{Fact, GitSetting, Receipt, Runner, Tool, Value};
+use crate::receipt::format::{Fact, GitSetting, Runner, Tool, Value};
 use crate::text::count;
 
 /// Parts of PATH entries that a version manager or a client makes for each shell.
 const PER_SHELL: [&str; 4] = ["fnm_multishells", "/arg0/", "/xfs-", "/.mount_"];
 
-pub fn compare(pair: [&Receipt; 2], found: &mut Comparison) {
-    if let Some(runners) = found.both("the runner", pair.map(|receipt| &receipt.runner)) {
-        compare_runners(runners, found);
-    }
-}
-
-pub fn compare_runners(runners: [&Runner; 2], found: &mut Comparison) {
+pub fn compare(runners: [&Runner; 2], found: &mut Comparison) {
     for (name, tools) in paired(runners.map(|runner| &runner.tools)) {
         // One that only a side looked for says nothing.
         if let [Some(a), Some(b)] = tools {
@@ -59,7 +53,7 @@ fn tool(name: &str, tools: [Option<&Tool>; 2], found: &mut Comparison) {
 /// A list in which the first of equal entries wins.
 fn list(kind: Kind, name: &str, lists: [Vec<&String>; 2], found: &mut Comparison) {
     let [a, b] = lists.map(|list| {
-        let mut seen = std::collections::HashSet::new();
+        let mut seen = HashSet::new();
         list.into_iter().filter(|entry| seen.insert(*entry)).map(String::as_str).collect::<Vec<_>>()
     });
     let only = |side: &str, own: &[&str], other: &[&str]| {

@@ -8,6 +8,7 @@ use crate::secrets::Redactor;
 use crate::session::Session;
 use crate::text::short_id;
 
+/// One attempt at a task, as a session or a receipt of one tells it.
 #[derive(Clone)]
 pub struct Try {
     key_id: String,

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use super::format::{FileVersion, GitState};
 use super::places::spelled;
-use crate::git::{Content, Repository, is_object_id};
+use crate::git::{Content, Repository};
 
 /// The files in which two states are known to differ.
 pub struct Changed {
@@ -47,7 +47,7 @@ fn between_commits(
     if states[0].commit == states[1].commit {
         return Some(BTreeMap::new());
     }
-    let [a, b] = states.map(|state| state.commit.as_deref().filter(|commit| is_object_id(commit)));
+    let [a, b] = states.map(GitState::valid_commit);
     let files = Content::between(repository?, [a?, b?]).ok()?;
     Some(files.into_iter().map(|(path, versions)| (spelled(&path), versions.map(FileVersion::from))).collect())
 }

@@ -8,7 +8,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use crate::git::Version;
+use crate::git::{Version, is_object_id};
 use crate::probe::{Observed, Unknown};
 use crate::text::shell_quote;
 
@@ -301,6 +301,11 @@ impl GitState {
     /// Whether the two are known to have the same content.
     pub fn has_content_of(&self, other: &Self) -> bool {
         self.content_id.known().is_some() && self.content_id == other.content_id
+    }
+
+    /// Its commit, if that is fit to go into a command. A receipt may be a stranger's.
+    pub fn valid_commit(&self) -> Option<&str> {
+        self.commit.as_deref().filter(|id| is_object_id(id))
     }
 
     pub fn is_clean(&self) -> bool {

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::io::Read;
 
 use super::report::{Answer, Finding, Question};
-use crate::git::{self, Content, Failure, Git, Place, Repository, is_object_id, lfs};
+use crate::git::{self, Content, Failure, Git, Place, Repository, lfs};
 use crate::probe::{Observed, Unknown};
 use crate::receipt::format::{Fact, GitState, Receipt};
 use crate::text::{count, short_id};
@@ -21,48 +21,16 @@ pub struct Commit<'a> {
 
 impl<'a> Commit<'a> {
     pub fn look_up(receipt: &'a Receipt, repository: &'a Repository) -> Self {
-        let mut commit = Self { receipt, repository, holders: Ok(Vec::new()) };
-        if let Some(id) = commit.id() {
-            commit.holders = commit.find_holders(id);
-        }
-        commit
+        let id = receipt.git().and_then(GitState::valid_commit);
+        Self { receipt, repository, holders: id.map_or(Ok(Vec::new()), |id| holders_of(id, repository)) }
     }
 
     pub fn id(&self) -> Option<&'a str> {
-        self.receipt.git()?.commit.as_deref().filter(|id| is_object_id(id))
+        self.receipt.git()?.valid_commit()
     }
 
     fn git(&self, args: &[&str]) -> Git {
         self.repository.survey().git(self.repository, args)
-    }
-
-    fn is_here(&self, id: &str) -> Result<bool, Failure> {
-        Ok(self.git(&["cat-file", "--batch-check=%(objecttype)"]).input_lines([id]).text()? == "commit")
-    }
-
-    fn find_holders(&self, id: &str) -> Observed<Vec<&'a git::Answer>> {
-        let survey = self.repository.survey();
-        let answers: Vec<_> = survey.answers.iter().filter(|it| it.remote.place != Place::ThisRepository).collect();
-        if !self.is_here(id)? {
-            survey.fetch(self.repository, &answers);
-        }
-        let mut holders = Vec::new();
-        if self.is_here(id)? {
-            for &answer in &answers {
-                holders.extend(survey.unreached(self.repository, &[id], &[answer])?.is_empty().then_some(answer));
-            }
-        }
-        let silent = answers.iter().find_map(|answer| Some((&answer.remote.name, answer.failure()?)));
-        let is_named = answers.iter().any(|answer| answer.ids().any(|tip| tip == id));
-        match silent {
-            _ if !holders.is_empty() => Ok(holders),
-            Some((name, failure)) => Err(Unknown(format!("{name} did not answer: {failure}"))),
-            None if is_named => Err(Unknown(format!("a remote names it; run `git fetch origin {id}` first"))),
-            None if self.repository.common_dir().join("shallow").exists() => {
-                Err(Unknown("this clone is shallow, and the commit may be older; run `git fetch --unshallow`".into()))
-            }
-            None => Ok(holders),
-        }
     }
 
     pub fn finished(&self) -> Finding {
@@ -82,7 +50,11 @@ impl<'a> Commit<'a> {
             faults.push(format!("{} not committed: {some}", count(files.len(), "file was", "files were")));
         }
         faults.extend(state.branch.is_none().then(|| "HEAD was on no branch".to_owned()));
-        let doubt = self.fault_of_commit(id, state).map(|fault| faults.extend(fault)).err();
+        let mut doubt = None;
+        match self.fault_of_commit(id, state) {
+            Ok(fault) => faults.extend(fault),
+            Err(reason) => doubt = Some(reason),
+        }
         match (faults.split_first(), doubt) {
             (Some((first, rest)), _) => rest.iter().fold(finding(Answer::No, first), Finding::and),
             (None, Some(Unknown(reason))) => finding(Answer::Unknown, &reason),
@@ -105,7 +77,7 @@ impl<'a> Commit<'a> {
         if is_other {
             return Ok(Some(format!("{} does not have the content that the receipt describes", short_id(id))));
         }
-        // Where they cannot be asked for from here, the author's machine may have asked.
+        // Where submodules and LFS objects cannot be asked about from here, the author's machine may have asked.
         let was_shipped = state.work_verdict.known().is_some_and(|verdict| verdict == "shipped");
         let mut doubt = None;
         for outcome in [self.missing_submodule(id), self.missing_large_files(id)] {
@@ -126,10 +98,7 @@ impl<'a> Commit<'a> {
             let unasked =
                 |_| Unknown(format!("the submodule {path} is not here to ask; run `git submodule update --init`"));
             let inner = self.repository.open(&self.repository.root().join(path)).map_err(unasked)?;
-            if (Commit { receipt: self.receipt, repository: &inner, holders: Ok(Vec::new()) })
-                .find_holders(commit)?
-                .is_empty()
-            {
+            if holders_of(commit, &inner)?.is_empty() {
                 return Ok(Some(format!("no remote of the submodule {path} has {}", short_id(commit))));
             }
         }
@@ -146,15 +115,11 @@ impl<'a> Commit<'a> {
         }
         let (names, mut wanted) = (grep("^oid sha256:", &[])?, BTreeSet::new());
         let scratch = self.repository.host().scratch_dir().map_err(|error| Unknown(error.cause))?;
-        git::each_object(
-            self.git(&["cat-file"]),
-            names.split_terminator('\0'),
-            scratch.path(),
-            &mut |_, _, content| {
-                let mut start = Vec::new();
-                content.take(1024).read_to_end(&mut start).map(|_| wanted.extend(lfs::Pointer::parse(&start)))
-            },
-        )?;
+        let note_pointer = &mut |_: usize, _: &str, content: &mut dyn Read| {
+            let mut start = Vec::new();
+            content.take(lfs::POINTER_LIMIT).read_to_end(&mut start).map(|_| wanted.extend(lfs::Pointer::parse(&start)))
+        };
+        git::each_object(self.git(&["cat-file"]), names.split_terminator('\0'), scratch.path(), note_pointer)?;
         for holder in self.holders.iter().flatten() {
             if !wanted.is_empty() {
                 let unasked =
@@ -180,7 +145,7 @@ impl<'a> Commit<'a> {
     }
 
     fn missing<'p>(&self, paths: &'p [String]) -> Observed<Vec<&'p str>> {
-        let id = self.id().filter(|id| self.is_here(id) == Ok(true));
+        let id = self.id().filter(|id| is_here(id, self.repository) == Ok(true));
         let id = id.ok_or_else(|| Unknown("the commit is not here to look into".into()))?;
         let mut missing = Vec::new();
         for path in paths {
@@ -215,5 +180,37 @@ impl<'a> Commit<'a> {
         refs.sort_by_key(|(name, tip)| (Some(*name) != branch.as_ref(), *tip != id));
         let reaches = |tip: &str| matches!(self.git(&["merge-base", "--is-ancestor", id, tip]).optional(), Ok(Some(_)));
         refs.into_iter().take(MOST_REFS_TRIED).find(|(_, tip)| reaches(tip)).map(|(name, _)| name.as_str())
+    }
+}
+
+/// Whether it is in this clone, or among what has been fetched beside it.
+fn is_here(id: &str, repository: &Repository) -> Result<bool, Failure> {
+    let kind = repository.survey().git(repository, ["cat-file", "--batch-check=%(objecttype)"]);
+    Ok(kind.input_lines([id]).text()? == "commit")
+}
+
+/// The remotes from which a commit can be fetched.
+fn holders_of<'a>(id: &str, repository: &'a Repository) -> Observed<Vec<&'a git::Answer>> {
+    let survey = repository.survey();
+    let answers: Vec<_> = survey.answers.iter().filter(|it| it.remote.place != Place::ThisRepository).collect();
+    if !is_here(id, repository)? {
+        survey.fetch(repository, &answers);
+    }
+    let mut holders = Vec::new();
+    if is_here(id, repository)? {
+        for &answer in &answers {
+            holders.extend(survey.unreached(repository, &[id], &[answer])?.is_empty().then_some(answer));
+        }
+    }
+    let silent = answers.iter().find_map(|answer| Some((&answer.remote.name, answer.failure()?)));
+    let is_named = answers.iter().any(|answer| answer.ids().any(|tip| tip == id));
+    match silent {
+        _ if !holders.is_empty() => Ok(holders),
+        Some((name, failure)) => Err(Unknown(format!("{name} did not answer: {failure}"))),
+        None if is_named => Err(Unknown(format!("a remote names it; run `git fetch origin {id}` first"))),
+        None if repository.common_dir().join("shallow").exists() => {
+            Err(Unknown("this clone is shallow, and the commit may be older; run `git fetch --unshallow`".into()))
+        }
+        None => Ok(holders),
     }
 }
