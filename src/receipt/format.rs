@@ -334,9 +334,8 @@ impl Run {
         self.git_after.known()?.as_ref()
     }
 
-    /// Quoted for the shell.
     pub fn command(&self) -> String {
-        self.argv.iter().map(|word| shell_quote(word)).collect::<Vec<_>>().join(" ")
+        command_line(&self.argv)
     }
 
     /// "exit 1, 3 passed, 1 failed".
@@ -352,4 +351,9 @@ impl Run {
             None => status,
         }
     }
+}
+
+/// Quoted for the shell.
+pub fn command_line(argv: &[String]) -> String {
+    argv.iter().map(|word| shell_quote(word)).collect::<Vec<_>>().join(" ")
 }

@@ -16,16 +16,15 @@ use crate::error::Result;
 use crate::host::{Host, system};
 use crate::key::Key;
 use crate::probe::Unknown;
-use crate::receipt::format::{Fact, Receipt, Run, Tool};
+use crate::receipt::format::{Fact, Receipt, Run, Tool, command_line};
 use crate::receipt::ledger::{self, Ledger, RecordedRun};
 use crate::receipt::{Observer, Places};
 use crate::secrets::Redactor;
-use crate::text::shell_quote;
 
 /// A command that has ended.
 pub struct Ran {
     argv: Vec<String>,
-    pub status: ExitStatus,
+    status: ExitStatus,
     began: Timestamp,
     duration_ms: u64,
     streams: Streams,
@@ -71,8 +70,7 @@ impl Ran {
 
     /// Enters it among the runs that claims are judged by, if it may have tested, built or linted.
     pub fn enter_in_ledger(&self, receipt: &Receipt, places: &Places, host: &Host, redactor: &Redactor) -> Result<()> {
-        let words = masked_words(&self.argv, redactor);
-        let command = words.iter().map(|word| shell_quote(word)).collect::<Vec<_>>().join(" ");
+        let command = command_line(&masked_words(&self.argv, redactor));
         let summary =
             ledger::summary_if_check(&command, || output::summary(self.streams.as_deref().unwrap_or_default()));
         let Some((content, summary)) = receipt.git().zip(summary) else { return Ok(()) };
