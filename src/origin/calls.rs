@@ -17,23 +17,25 @@ const LOOKS_BACK: [u64; 2] = [4 << 10, 128 << 10];
 /// A side file's name leads to a result, and that to its call.
 const MOST_STEPS: usize = 2;
 
+/// Fills in the call of each sighting that has only its id. `files` are those that may hold it.
 pub fn look_up<'a, 'b: 'a>(sightings: impl Iterator<Item = &'a mut Sighting<'b>>, files: &'b [HistoryFile]) {
-    let mut by_home: BTreeMap<_, Vec<_>> = BTreeMap::new();
+    let mut by_holders: BTreeMap<_, Vec<_>> = BTreeMap::new();
     for sighting in sightings.filter(|it| wanted_id(&it.entry).is_some()) {
         if !matches!(look_back(sighting), Ok(true)) {
             let file = sighting.file;
             let own_path = file.has_records().then_some(&file.path);
-            let home = (file.agent.id, &file.session, file.holds == Holds::Paste, own_path);
-            by_home.entry(home).or_insert_with(Vec::new).push(sighting);
+            // Sightings that agree in this look for their calls in the same files.
+            let key = (file.agent.id, &file.session, file.holds == Holds::Paste, own_path);
+            by_holders.entry(key).or_default().push(sighting);
         }
     }
-    for mut group in by_home.into_values() {
+    for mut group in by_holders.into_values() {
         let Some(file) = group.first().map(|first| first.file) else { continue };
         let mut entries: Vec<_> = group.iter_mut().map(|sighting| &mut sighting.entry).collect();
-        for home in files.iter().filter(|home| may_name_calls_of(home, file)) {
+        for holder in files.iter().filter(|holder| may_name_calls_of(holder, file)) {
             for _ in 0..MOST_STEPS {
                 // Scanning has already reported a file that cannot be read.
-                if !matches!(search(home, &mut entries), Ok(true)) {
+                if !matches!(search(holder, &mut entries), Ok(true)) {
                     break;
                 }
             }
@@ -41,13 +43,14 @@ pub fn look_up<'a, 'b: 'a>(sightings: impl Iterator<Item = &'a mut Sighting<'b>>
     }
 }
 
-fn may_name_calls_of(home: &HistoryFile, file: &HistoryFile) -> bool {
+/// Whether `holder` may record the calls that `file` names.
+fn may_name_calls_of(holder: &HistoryFile, file: &HistoryFile) -> bool {
     match file.holds {
         Holds::Database => false,
-        _ if file.has_records() => home.path == file.path,
-        Holds::Paste => home.holds == Holds::PromptHistory && home.agent == file.agent,
-        Holds::ToolOutput if file.session.is_none() => home.holds == Holds::Transcript && home.agent == file.agent,
-        _ => home.holds == Holds::Transcript && home.session.is_some() && home.session == file.session,
+        _ if file.has_records() => holder.path == file.path,
+        Holds::Paste => holder.holds == Holds::PromptHistory && holder.agent == file.agent,
+        Holds::ToolOutput if file.session.is_none() => holder.holds == Holds::Transcript && holder.agent == file.agent,
+        _ => holder.holds == Holds::Transcript && holder.session.is_some() && holder.session == file.session,
     }
 }
 
@@ -55,6 +58,7 @@ fn wanted_id(entry: &Entry) -> Option<&str> {
     entry.call_id.as_deref().filter(|id| entry.call.is_none() && !id.is_empty())
 }
 
+/// Looks for the call just before the sighting. Returns whether it was there.
 fn look_back(Sighting { spot, file, entry, .. }: &mut Sighting) -> io::Result<bool> {
     if file.holds != Holds::Transcript || spot.container != Container::Plain {
         return Ok(false);
@@ -74,24 +78,24 @@ fn look_back(Sighting { spot, file, entry, .. }: &mut Sighting) -> io::Result<bo
     Ok(false)
 }
 
-/// Takes each of `entries` one step on, at its id's first telling mention in `home`. Returns whether any moved.
-fn search(home: &HistoryFile, entries: &mut [&mut Entry]) -> io::Result<bool> {
+/// Takes each of `entries` one step on, at its id's first telling mention in `holder`. Returns whether any moved.
+fn search(holder: &HistoryFile, entries: &mut [&mut Entry]) -> io::Result<bool> {
     let mut waiting: Vec<_> = entries.iter_mut().filter(|entry| wanted_id(entry).is_some()).map(Some).collect();
     let ids: Vec<_> = waiting.iter().flatten().filter_map(|entry| entry.call_id.clone()).collect();
     let (finder, mut left) = (AhoCorasick::new(&ids).map_err(io::Error::other)?, ids.len());
-    let mut chunks = Chunks::new(file::open(&home.path)?);
+    let mut chunks = Chunks::new(file::open(&holder.path)?);
     while left > 0
         && let Some(chunk) = chunks.next_chunk()?
     {
         for mention in finder.find_overlapping_iter(chunk) {
             let index = mention.pattern().as_usize();
             if let (Some(slot @ Some(_)), Some(id)) = (waiting.get_mut(index), ids.get(index))
-                && let Some(found) = follow(home, line_around(chunk, mention.start()), id)
+                && let Some(found) = follow(holder, line_around(chunk, mention.start()), id)
                 && let Some(entry) = slot.take()
             {
                 (entry.call, entry.call_id, left) = (found.call, found.call_id, left - 1);
                 entry.time = entry.time.or(found.time);
-                entry.session = entry.session.take().or(found.session).or_else(|| home.session.clone());
+                entry.session = entry.session.take().or(found.session).or_else(|| holder.session.clone());
             }
         }
     }

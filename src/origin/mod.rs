@@ -33,9 +33,10 @@ pub struct Origin {
 
 /// One copy of a secret in a history file, and what is known of how it came there.
 struct Sighting<'a> {
-    /// Indexes among the secrets, and among this secret's spots.
+    /// Which of the secrets it is a copy of.
     secret: usize,
-    index: usize,
+    /// Where `spot` stands among that secret's spots.
+    spot_index: usize,
     spot: &'a Spot,
     file: &'a HistoryFile,
     entry: Entry,
@@ -51,11 +52,11 @@ pub fn trace(secrets: &[Found], files: &[HistoryFile]) -> Vec<Origin> {
     calls::look_up(sightings.iter_mut().filter(|it| it.file.holds != Holds::ToolOutput), files);
 
     let mut origins = vec![Origin::default(); secrets.len()];
-    for Sighting { secret, index, file, entry, .. } in sightings {
+    for Sighting { secret, spot_index, file, entry, .. } in sightings {
         let Entry { source, time, session, call, .. } = entry;
         let session = session.or_else(|| file.session.clone());
         if let Some(origin) = origins.get_mut(secret) {
-            *origin = Origin { source, agent: Some(file.agent), session, time, call, spot: index };
+            *origin = Origin { source, agent: Some(file.agent), session, time, call, spot: spot_index };
         }
     }
     origins
@@ -65,9 +66,9 @@ fn by_file<'a>(secrets: &'a [Found], files: &'a [HistoryFile]) -> BTreeMap<usize
     let known: HashMap<&Path, _> = files.iter().enumerate().map(|(at, file)| (&*file.path, (at, file))).collect();
     let mut sightings: BTreeMap<_, Vec<_>> = BTreeMap::new();
     for (secret, found) in secrets.iter().enumerate() {
-        for (index, spot) in found.spots.iter().enumerate() {
+        for (spot_index, spot) in found.spots.iter().enumerate() {
             if let Some(&(at, file)) = known.get(&*spot.path) {
-                sightings.entry(at).or_default().push(Sighting { secret, index, spot, file, entry: file.entry() });
+                sightings.entry(at).or_default().push(Sighting { secret, spot_index, spot, file, entry: file.entry() });
             }
         }
     }
@@ -83,6 +84,6 @@ impl Sighting<'_> {
             false => Some(time.or(self.file.modified).unwrap_or(Timestamp::MAX).as_millisecond()),
         };
         let among_echoes = is_echo.then_some(source);
-        (source == Source::Unknown, time.unwrap_or(i64::MAX), among_echoes, self.file.modified, self.index)
+        (source == Source::Unknown, time.unwrap_or(i64::MAX), among_echoes, self.file.modified, self.spot_index)
     }
 }
