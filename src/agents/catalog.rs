@@ -3,14 +3,34 @@
 use std::io;
 use std::path::{Path, PathBuf};
 
+use jiff::Timestamp;
 use walkdir::WalkDir;
 
-use super::Stored;
+use super::folders;
 use crate::error::Error;
+use crate::store::file;
+
+/// Where a session is kept.
+#[derive(Debug, Clone)]
+pub struct Stored {
+    pub path: PathBuf,
+    /// Also tells apart the sessions of a file that holds several.
+    pub id: String,
+    /// No record is later than this.
+    pub modified: Option<Timestamp>,
+    /// Where it began, if the listing of its store tells.
+    pub folder: Option<PathBuf>,
+}
+
+impl Stored {
+    pub fn file(path: &Path, id: &str) -> Self {
+        Self { path: path.to_owned(), id: id.to_owned(), modified: file::modified(path), folder: None }
+    }
+}
 
 #[derive(Default)]
 pub struct Catalog {
-    pub(super) sessions: Vec<Stored>,
+    pub sessions: Vec<Stored>,
     /// What could not be listed.
     pub warnings: Vec<String>,
 }
@@ -18,11 +38,8 @@ pub struct Catalog {
 impl Catalog {
     /// What lies directly in `folder`. A missing one is just empty.
     pub fn entries(&mut self, folder: &Path) -> Vec<PathBuf> {
-        let entries = folder.read_dir().and_then(|entries| entries.map(|entry| Ok(entry?.path())).collect());
-        entries.unwrap_or_else(|error: io::Error| {
-            if error.kind() != io::ErrorKind::NotFound {
-                self.warnings.push(Error::io("list", folder, &error).cause);
-            }
+        folders::all_children(folder).unwrap_or_else(|error| {
+            self.warnings.push(Error::io("list", folder, &error).cause);
             Vec::new()
         })
     }

@@ -1,9 +1,8 @@
 //! Cline's editor extension.
 
 use super::layout::Layout;
-use super::{ScanOnly, task_extension};
+use super::{Agent, task_extension};
 
-pub const AGENT: ScanOnly =
-    ScanOnly::new("cline-extension", "Cline extension", |host| task_extension::stores(host, &ROOT));
+pub static AGENT: Agent = Agent::new("cline-extension", "Cline extension", |host| task_extension::stores(host, &ROOT));
 
 static ROOT: Layout = task_extension::layout("saoudrizwan.claude-dev");

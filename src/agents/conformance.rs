@@ -12,17 +12,12 @@ use walkdir::WalkDir;
 use super::*;
 use crate::session::{Action, Event};
 
-fn folder_of(agent: &dyn Agent) -> PathBuf {
-    Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/fixtures/agents").join(agent.name().id)
-}
-
-/// The agents whose sessions are read, and not only scanned for secrets.
-fn readers() -> impl Iterator<Item = &'static dyn Agent> {
-    AGENTS.iter().copied().filter(|&agent| folder_of(agent).join("expected.json").exists())
+fn folder_of(agent: &Agent) -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/fixtures/agents").join(agent.name.id)
 }
 
 /// A copy of the agent's folder, with its databases built.
-pub(super) fn fixture(agent: &dyn Agent) -> (TempDir, Host, Map<String, Value>) {
+pub(super) fn fixture(agent: &Agent) -> (TempDir, Host, Map<String, Value>) {
     let (source, root) = (folder_of(agent), tempfile::tempdir().unwrap());
     for entry in WalkDir::new(&source).into_iter().map(Result::unwrap) {
         let copy = root.path().join(entry.path().strip_prefix(&source).unwrap());
@@ -65,7 +60,7 @@ fn events(host: &Host, selector: &str) -> Option<Value> {
 /// Runs `check` on each listed session's content, with a function that reads other content in its place.
 fn with_each_file(check: impl Fn(&Path, &[u8], &dyn Fn(&[u8]) -> Option<Value>)) {
     let scratch = tempfile::tempdir().unwrap();
-    let fixtures: Vec<_> = readers().map(fixture).collect();
+    let fixtures: Vec<_> = readers().map(|(agent, _)| fixture(agent)).collect();
     let paths: BTreeSet<_> = fixtures.iter().flat_map(|(_, host, _)| list(host).0).map(|it| it.path).collect();
     for path in paths {
         let copy = scratch.path().join(path.file_name().unwrap());
@@ -79,12 +74,12 @@ fn with_each_file(check: impl Fn(&Path, &[u8], &dyn Fn(&[u8]) -> Option<Value>))
 
 #[test]
 fn sessions_are_found_newest_first_and_read_as_expected() {
-    for agent in readers() {
+    for (agent, _) in readers() {
         let (_root, host, expected) = fixture(agent);
         let (listed, warnings) = list(&host);
         assert_eq!(warnings, [""; 0]);
         assert!(!expected.is_empty());
-        assert!(listed.iter().all(|it| it.agent == agent.name() && it.cwd == Some("/work/shop".into())));
+        assert!(listed.iter().all(|it| it.agent == agent.name && it.cwd == Some("/work/shop".into())));
         let (mut ids, mut wanted): (Vec<_>, Vec<_>) =
             (listed.iter().map(|it| &it.id).collect(), expected.keys().collect());
         assert!(listed.is_sorted_by(|a, b| a.ended >= b.ended));
@@ -99,7 +94,7 @@ fn sessions_are_found_newest_first_and_read_as_expected() {
 
 #[test]
 fn the_latest_session_is_one_of_the_folder_asked_about() {
-    for agent in readers() {
+    for (agent, _) in readers() {
         let (_root, host, expected) = fixture(agent);
         let latest = |folder: &str| latest_in(&host, &[folder.as_ref()], &mut |_| {}).session;
         assert!(expected.contains_key(&latest("/work/shop").unwrap().id));
@@ -109,11 +104,11 @@ fn the_latest_session_is_one_of_the_folder_asked_about() {
 
 #[test]
 fn a_file_is_claimed_by_its_own_agent_alone() {
-    for owner in readers() {
+    for (owner, _) in readers() {
         let (_root, host, _) = fixture(owner);
         for Summary { path, .. } in list(&host).0 {
-            let claimants = AGENTS.iter().filter(|agent| agent.sessions_in(&path).is_ok_and(|it| !it.is_empty()));
-            assert_eq!(claimants.map(|agent| agent.name()).collect::<Vec<_>>(), [owner.name()], "{path:?}");
+            let claimants = readers().filter(|(_, format)| format.sessions_in(&path).is_ok_and(|it| !it.is_empty()));
+            assert_eq!(claimants.map(|(agent, _)| agent.name).collect::<Vec<_>>(), [owner.name], "{path:?}");
         }
     }
 }

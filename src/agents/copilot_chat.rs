@@ -2,10 +2,10 @@
 
 use super::layout::Place::History;
 use super::layout::{Layout, Store};
-use super::{Holds, ScanOnly, folders};
+use super::{Agent, Holds, folders};
 use crate::host::Host;
 
-pub const AGENT: ScanOnly = ScanOnly::new("copilot-chat", "VS Code Copilot Chat", stores);
+pub static AGENT: Agent = Agent::new("copilot-chat", "VS Code Copilot Chat", stores);
 
 static USER: Layout = Layout {
     folder: "User",

@@ -2,10 +2,10 @@
 
 use super::layout::Place::{History, Login};
 use super::layout::{Layout, Store};
-use super::{Holds, ScanOnly, folders};
+use super::{Agent, Holds, folders};
 use crate::host::Host;
 
-pub const AGENT: ScanOnly = ScanOnly::new("droid", "Droid", stores);
+pub static AGENT: Agent = Agent::new("droid", "Droid", stores);
 
 static ROOT: Layout = Layout {
     folder: ".factory",

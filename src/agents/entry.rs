@@ -2,7 +2,7 @@
 
 use jiff::Timestamp;
 
-use super::{AGENTS, Agent, HistoryFile, Holds};
+use super::{HistoryFile, Holds};
 use crate::store::Json;
 use crate::store::sqlite::{Database, Row};
 
@@ -73,22 +73,26 @@ impl<'a> Record<'a> {
     }
 
     /// The element of `list` in which the place lies.
-    pub fn item_of(&self, list: Json<'a>) -> Json<'a> {
+    pub(super) fn item_of(&self, list: Json<'a>) -> Json<'a> {
         list.items().find(|&item| self.is_in(item)).unwrap_or_default()
     }
 
     /// The key and value of the field of `object` in which the place lies.
-    pub fn field_of(&self, object: Json<'a>) -> (Json<'a>, Json<'a>) {
+    pub(super) fn field_of(&self, object: Json<'a>) -> (Json<'a>, Json<'a>) {
         object.fields().find(|&(_, value)| self.is_in(value)).unwrap_or_default()
     }
 
     /// `None` if the format is not understood.
     pub fn entry(&self) -> Option<Entry> {
-        self.file.reader()?.entry(self)
+        (self.file.owner()?.entry)(self)
     }
 }
 
 impl Call {
+    pub(super) fn on_file(tool: &str, file: Option<String>) -> Self {
+        Self { tool: tool.to_owned(), file, command: None }
+    }
+
     /// A command that the person ran from the prompt.
     pub(super) fn typed(command: &str) -> Self {
         Self { tool: "!".to_owned(), file: None, command: Some(command.trim().to_owned()) }
@@ -96,11 +100,16 @@ impl Call {
 }
 
 impl Entry {
-    pub fn by(source: Source) -> Self {
+    /// For a call's input, which is the agent's unless it is the text that an edit replaces. That stood in the file.
+    pub(super) fn of_input(is_replaced_text: bool) -> Self {
+        if is_replaced_text { Self::echo_of(Source::ToolOutput) } else { Self::by(Source::Agent) }
+    }
+
+    pub(super) fn by(source: Source) -> Self {
         Self { source, ..Self::default() }
     }
 
-    pub fn echo_of(source: Source) -> Self {
+    pub(super) fn echo_of(source: Source) -> Self {
         Self { source, is_echo: true, ..Self::default() }
     }
 }
@@ -108,13 +117,13 @@ impl Entry {
 impl HistoryFile {
     /// Whether it is worth asking about a record of this file.
     pub fn has_records(&self) -> bool {
-        self.reader().is_some_and(Agent::is_understood)
+        self.is_understood()
             && matches!(self.holds, Holds::Transcript | Holds::PromptHistory | Holds::Database | Holds::Other)
     }
 
     /// For a transcript that is plain text, and has no records.
     pub fn text_reader(&self) -> Option<TextReader> {
-        self.reader().filter(|_| self.holds == Holds::Transcript)?.text_reader()
+        self.owner().filter(|_| self.holds == Holds::Transcript)?.text_reader
     }
 
     /// What the kind of file alone says about anything in it.
@@ -122,7 +131,7 @@ impl HistoryFile {
         let stem = || self.path.file_stem().map(|stem| stem.to_string_lossy().into_owned());
         match self.holds {
             // A log would otherwise count as the origin of what the transcript had first.
-            _ if !self.reader().is_some_and(Agent::is_understood) => Entry::echo_of(Source::Unknown),
+            _ if !self.is_understood() => Entry::echo_of(Source::Unknown),
             Holds::ToolOutput => Entry { call_id: stem(), ..Entry::by(Source::ToolOutput) },
             Holds::PreEditCopy => Entry { call_id: stem(), ..Entry::echo_of(Source::ToolOutput) },
             Holds::Snapshots => Entry::echo_of(Source::Environment),
@@ -136,10 +145,10 @@ impl HistoryFile {
 
     /// What a record of this file that mentions `id` says: the call, or the id under which to look for it.
     pub fn follow(&self, record: Json, id: &str) -> Option<Entry> {
-        self.reader()?.follow(record, id)
+        (self.owner()?.follow)(record, id)
     }
 
-    pub(super) fn reader(&self) -> Option<&'static dyn Agent> {
-        AGENTS.iter().copied().find(|agent| agent.name() == self.agent)
+    fn is_understood(&self) -> bool {
+        self.owner().is_some_and(|agent| agent.format.is_some())
     }
 }

@@ -1,5 +1,6 @@
 //! Where programs keep their files. Every system's places are tried on every system, since homes get copied and mounted.
 
+use std::io;
 use std::path::{Path, PathBuf};
 
 use crate::host::Host;
@@ -7,6 +8,11 @@ use crate::host::Host;
 /// The folder that `variable` names, and its usual place in the home folder, where older history may be left.
 pub fn moved_by(host: &Host, variable: &str, usual: &str) -> impl Iterator<Item = PathBuf> + use<> {
     host.path_var(variable).into_iter().chain(in_home(host, usual))
+}
+
+/// Of those two, the one that a program uses now.
+pub fn in_use(host: &Host, variable: &str, usual: &str) -> Option<PathBuf> {
+    moved_by(host, variable, usual).next()
 }
 
 pub fn in_home(host: &Host, folder: &str) -> Option<PathBuf> {
@@ -51,8 +57,19 @@ pub fn extension(host: &Host, id: &str) -> impl Iterator<Item = PathBuf> {
     editors(host).into_iter().flat_map(with_profiles).map(move |user| user.join("globalStorage").join(id))
 }
 
+/// What can be seen in `folder`, in order.
 pub fn children(folder: &Path) -> Vec<PathBuf> {
     let mut children: Vec<_> = folder.read_dir().into_iter().flatten().flatten().map(|entry| entry.path()).collect();
     children.sort();
     children
+}
+
+/// The same, but it fails unless all can be seen. A missing folder is just empty.
+pub fn all_children(folder: &Path) -> io::Result<Vec<PathBuf>> {
+    let mut children: Vec<_> = match folder.read_dir() {
+        Err(error) if error.kind() == io::ErrorKind::NotFound => Vec::new(),
+        entries => entries?.map(|entry| Ok(entry?.path())).collect::<io::Result<_>>()?,
+    };
+    children.sort();
+    Ok(children)
 }

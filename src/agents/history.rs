@@ -13,44 +13,10 @@ use walkdir::WalkDir;
 
 use super::layout::{Place, Store};
 use super::stores::{Known, Stores};
-use super::{AGENTS, Agent, projects, snapshots};
+use super::{AGENTS, Agent, HistoryFile, Holds, projects, snapshots};
 use crate::host::{Host, is_another_users, system};
 use crate::session::{AgentName, Session};
-use crate::store::file;
 use crate::store::sqlite::{self, Selections};
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Holds {
-    Transcript,
-    /// Output that was too long for the transcript, or came from the background.
-    ToolOutput,
-    /// One of the user's files, as it was around an edit.
-    PreEditCopy,
-    PromptHistory,
-    Paste,
-    ShellSnapshot,
-    /// Plans, to-do lists and memories that the agent wrote.
-    Notes,
-    Log,
-    Database,
-    /// Copies of the user's files as git objects. In a layout, the pattern names a git folder of the client's own.
-    Snapshots,
-    /// History that only the client can open.
-    Encrypted,
-    /// Anything else that the client keeps about its sessions.
-    Other,
-}
-
-#[derive(Debug, Clone, PartialEq, Eq)]
-pub struct HistoryFile {
-    pub path: PathBuf,
-    pub agent: AgentName,
-    pub holds: Holds,
-    /// If the path tells. A subagent's files belong to the session that they are stored under.
-    pub session: Option<String>,
-    /// For a database, that of its write-ahead log if later.
-    pub modified: Option<Timestamp>,
-}
 
 #[derive(Debug, Default)]
 pub struct Filter {
@@ -86,40 +52,33 @@ impl Filter {
     }
 }
 
-/// Every agent, for `--agent`.
-pub fn names() -> impl Iterator<Item = AgentName> {
-    AGENTS.iter().map(|agent| agent.name())
-}
-
 pub fn history(host: &Host, filter: &Filter) -> History {
-    let mut history = History::default();
-    let stores = Stores::new(host);
-    for Known { agent, store, .. } in &stores.known {
-        if filter.wants(agent.name()) && store.layout.may_lead_to_history(Path::new("")) {
-            history.add(agent.name(), store, &store.root);
-        }
+    let (mut history, stores) = (History::default(), Stores::new(host));
+    for Known { agent, store, .. } in stores.known.iter().filter(|known| filter.wants(known.agent.name)) {
+        history.add_store(agent.name, store);
     }
+    let agents = || AGENTS.iter().filter(|agent| filter.wants(agent.name));
     let projects = LazyCell::new(|| projects::all(host));
-    let uses_projects = |agent: &dyn Agent| agent.in_projects().is_some() || agent.checkpoint_refs().is_some();
-    for agent in AGENTS.iter().copied().filter(|&agent| filter.wants(agent.name()) && uses_projects(agent)) {
+    for agent in agents().filter(|agent| agent.in_projects.is_some() || agent.checkpoint_refs.is_some()) {
         projects.iter().for_each(|project| history.add_project(host, agent, project));
     }
-    for agent in AGENTS.iter().filter(|it| filter.wants(it.name())) {
-        let moved = agent.moved_files(host).into_iter();
-        history.files.extend(moved.map(|(path, holds)| HistoryFile::new(path, agent.name(), holds, None)));
+    for agent in agents() {
+        let moved = (agent.moved_files)(host).into_iter();
+        history.files.extend(moved.map(|(path, holds)| HistoryFile::new(path, agent.name, holds, None)));
     }
     let mut seen = HashSet::new();
-    history.files.retain(|file| seen.insert(file.path.clone()));
-    let is_inside = |target: PathBuf| {
-        let mut below =
-            stores.known.iter().filter_map(|it| Some((it.store.layout, target.strip_prefix(&it.real_root).ok()?)));
-        below.any(|(layout, relative)| layout.may_lead_to_history(relative))
-    };
+    history.files.retain(|file| seen.insert(file.path.clone()) && filter.is_recent(file.modified));
     history.links_out.sort();
     history.links_out.dedup();
-    history.links_out.retain(|link| link.canonicalize().is_ok_and(|target| !is_inside(target)));
-    history.files.retain(|file| filter.is_recent(file.modified));
+    history.links_out.retain(|link| link.canonicalize().is_ok_and(|target| !is_listed_anyway(&stores, &target)));
     history
+}
+
+/// Whether a link's target lies in a part of some store that is searched.
+fn is_listed_anyway(stores: &Stores, target: &Path) -> bool {
+    stores.known.iter().any(|Known { store, real_root, .. }| {
+        target.strip_prefix(real_root).is_ok_and(|relative| store.layout.may_lead_to_history(relative))
+    })
 }
 
 /// The transcripts and rows of `session`, and the files that they name or that their paths tie to it.
@@ -140,29 +99,20 @@ pub fn history_of(host: &Host, session: &Session) -> History {
 
 /// Whether a path from a repository's root is where some client keeps its history, and so is nobody's work.
 pub fn is_history_in_project(relative: &Path) -> bool {
-    let mut layouts = AGENTS.iter().filter_map(|agent| agent.in_projects());
+    let mut layouts = AGENTS.iter().filter_map(|agent| agent.in_projects);
     layouts.any(|layout| matches!(layout.place_of(relative), (Place::History(_), _)))
 }
 
-impl HistoryFile {
-    pub fn is_conversation(&self) -> bool {
-        matches!(self.holds, Holds::Transcript | Holds::Database)
-    }
-
-    pub(super) fn new(path: PathBuf, agent: AgentName, holds: Holds, session: Option<&str>) -> Self {
-        let modified = if holds == Holds::Database { sqlite::modified(&path) } else { file::modified(&path) };
-        let mut file = Self { path, agent, holds, session: session.map(str::to_owned), modified };
-        if holds == Holds::Transcript && session.is_none() {
-            file.session = file.reader().and_then(|reader| reader.session_of(&file.path));
-        }
-        file
-    }
-}
-
 impl History {
-    fn add_project(&mut self, host: &Host, agent: &dyn Agent, project: &Path) {
-        if let Some(layout) = agent.in_projects() {
-            self.add(agent.name(), &layout.at(project.to_owned()), project);
+    pub(super) fn add_store(&mut self, agent: AgentName, store: &Store) {
+        if store.layout.has_history() {
+            self.add(agent, store, &store.root);
+        }
+    }
+
+    fn add_project(&mut self, host: &Host, agent: &Agent, project: &Path) {
+        if let Some(layout) = agent.in_projects {
+            self.add(agent.name, &layout.at(project.to_owned()), project);
         }
         match snapshots::in_project(host, agent, project) {
             Ok(files) => self.files.extend(files),
@@ -171,7 +121,7 @@ impl History {
     }
 
     /// Lists what lies below `folder`, which is in `store` or is its root.
-    pub(super) fn add(&mut self, agent: AgentName, store: &Store, folder: &Path) {
+    fn add(&mut self, agent: AgentName, store: &Store, folder: &Path) {
         let below = |path: &'_ Path| path.strip_prefix(&store.root).unwrap_or(path).to_owned();
         let entries = WalkDir::new(folder).min_depth(usize::from(!folder.is_file())).sort_by_file_name().into_iter();
         let mut entries = entries.filter_entry(|entry| store.layout.may_lead_to_history(&below(entry.path())));

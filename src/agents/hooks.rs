@@ -66,7 +66,7 @@ pub struct Protocol {
 }
 
 pub fn protocols() -> impl Iterator<Item = (AgentName, &'static Protocol)> {
-    AGENTS.iter().filter_map(|agent| Some((agent.name(), agent.hooks()?)))
+    AGENTS.iter().filter_map(|agent| Some((agent.name, agent.hooks?)))
 }
 
 pub(super) fn text(value: &Value) -> Option<String> {

@@ -4,6 +4,7 @@ use std::io;
 use std::path::{Path, PathBuf};
 
 use super::layout::{Layout, Place};
+use super::stores::Known;
 use super::{AGENTS, Filter, HistoryFile, Holds, Stores, history, projects};
 use crate::host::Host;
 use crate::session::AgentName;
@@ -18,7 +19,19 @@ pub struct Kept {
     layout: &'static Layout,
 }
 
+/// For a file that a variable has moved out of every store.
+static ALONE: Layout = Layout { folder: "", places: &[(Layout::ITSELF, Place::History(Holds::Other))] };
+
 impl Kept {
+    fn new(agent: AgentName, root: &Path, layout: &'static Layout) -> Self {
+        Self { agent, root: root.to_owned(), is_project: false, files: Vec::new(), layout }
+    }
+
+    fn is_place_of(&self, file: &HistoryFile) -> bool {
+        let is_history = |relative| matches!(self.layout.place_of(relative).0, Place::History(_));
+        self.agent == file.agent && file.path.strip_prefix(&self.root).is_ok_and(is_history)
+    }
+
     /// Notes do not count: people keep those in git on purpose.
     pub fn is_history(&self, relative: &Path) -> bool {
         matches!(self.layout.place_of(relative).0, Place::History(holds) if holds != Holds::Notes)
@@ -26,9 +39,7 @@ impl Kept {
 
     /// Globs, from the root, that between them match all its history.
     pub fn globs(&self) -> Vec<String> {
-        let places = self.layout.places.iter().filter(|(_, place)| matches!(place, Place::History(_)));
-        let globs = places.map(|(pattern, _)| pattern.replace("{session}", "*").replace("{uuid}", "*") + "*");
-        globs.collect()
+        self.layout.globs()
     }
 
     /// The entries of the root under which its files lie.
@@ -47,37 +58,23 @@ impl Kept {
 
 /// With what is there and could not be listed.
 pub fn kept(host: &Host) -> (Vec<Kept>, Vec<(PathBuf, io::Error)>) {
-    let empty = |agent, root: &Path, layout, is_project| Kept {
-        agent,
-        root: root.to_owned(),
-        is_project,
-        files: Vec::new(),
-        layout,
-    };
     let mut all = Vec::new();
-    for known in Stores::new(host).known.iter().filter(|known| known.store.layout.may_lead_to_history(Path::new(""))) {
-        all.extend(
-            known.store.root.exists().then(|| empty(known.agent.name(), &known.store.root, known.store.layout, false)),
-        );
+    for Known { agent, store, .. } in Stores::new(host).known {
+        if store.layout.has_history() && store.root.exists() {
+            all.push(Kept::new(agent.name, &store.root, store.layout));
+        }
     }
     for project in projects::all(host) {
-        let layouts = AGENTS.iter().filter_map(|agent| Some((agent.name(), agent.in_projects()?)));
-        all.extend(layouts.map(|(agent, layout)| empty(agent, &project, layout, true)));
+        let in_project = AGENTS.iter().filter_map(|agent| Some(Kept::new(agent.name, &project, agent.in_projects?)));
+        all.extend(in_project.map(|kept| Kept { is_project: true, ..kept }));
     }
     let history = history(host, &Filter::default());
     for file in history.files.into_iter().filter(|file| file.holds != Holds::Encrypted) {
-        let holds = |kept: &&mut Kept| {
-            let relative = file.path.strip_prefix(&kept.root).ok().filter(|_| kept.agent == file.agent);
-            relative.is_some_and(|relative| matches!(kept.layout.place_of(relative).0, Place::History(_)))
-        };
-        match all.iter_mut().find(holds) {
-            Some(kept) => kept.files.push(file),
-            // A variable has moved this one file.
-            None if file.path.is_file() => {
-                static ALONE: Layout = Layout { folder: "", places: &[(Layout::ITSELF, Place::History(Holds::Other))] };
-                all.push(Kept { files: vec![file.clone()], ..empty(file.agent, &file.path, &ALONE, false) });
-            }
-            None => {}
+        if let Some(kept) = all.iter_mut().find(|kept| kept.is_place_of(&file)) {
+            kept.files.push(file);
+        } else if file.path.is_file() {
+            let alone = Kept::new(file.agent, &file.path, &ALONE);
+            all.push(Kept { files: vec![file], ..alone });
         }
     }
     (all, history.unlisted)

@@ -1,8 +1,8 @@
 //! Kilo Code's editor extension.
 
 use super::layout::Layout;
-use super::{ScanOnly, task_extension};
+use super::{Agent, task_extension};
 
-pub const AGENT: ScanOnly = ScanOnly::new("kilo", "Kilo Code", |host| task_extension::stores(host, &ROOT));
+pub static AGENT: Agent = Agent::new("kilo", "Kilo Code", |host| task_extension::stores(host, &ROOT));
 
 static ROOT: Layout = task_extension::layout("kilocode.kilo-code");

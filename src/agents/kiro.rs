@@ -2,10 +2,12 @@
 
 use super::layout::Place::{History, Login, Other};
 use super::layout::{Layout, Store};
-use super::{Holds, ScanOnly, folders};
+use super::{Agent, Holds, folders};
 use crate::host::Host;
+use crate::store::sqlite::Logins;
 
-pub const AGENT: ScanOnly = ScanOnly { login_tables: &["auth_kv", "state"], ..ScanOnly::new("kiro", "Kiro", stores) };
+pub static AGENT: Agent =
+    Agent { logins: Logins { tables: &["auth_kv", "state"], key_prefixes: &[] }, ..Agent::new("kiro", "Kiro", stores) };
 
 static HOME: Layout = Layout {
     folder: ".kiro",

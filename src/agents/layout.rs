@@ -4,7 +4,12 @@ use std::path::{Component, Path, PathBuf};
 
 use super::Holds;
 
-const UUID_LENGTH: usize = 36;
+pub(super) const UUID_LENGTH: usize = 36;
+
+const ANY: &str = "*";
+const SESSION: &str = "{session}";
+const UUID: &str = "{uuid}";
+const WILDCARDS: [&str; 3] = [ANY, SESSION, UUID];
 
 /// A folder of a client's on this machine.
 pub(super) struct Store {
@@ -46,13 +51,18 @@ impl Layout {
     pub fn place_of<'a>(&self, relative: &'a Path) -> (Place, Option<&'a str>) {
         let mut matches = self.places.iter().filter_map(|&(pattern, place)| {
             let (mut names, mut session) = (names(relative), None);
-            let fits = match pattern {
+            let is_match = match pattern {
                 Self::ITSELF => names.next().is_none(),
                 _ => pattern.split('/').all(|part| names.next().is_some_and(|name| fits(part, name, &mut session))),
             };
-            fits.then_some((place, session))
+            is_match.then_some((place, session))
         });
         matches.next().unwrap_or((Place::Other, None))
+    }
+
+    /// Some layouts only mark logins.
+    pub fn has_history(&self) -> bool {
+        self.may_lead_to_history(Path::new(""))
     }
 
     /// Whether there can be history at or below a path.
@@ -66,10 +76,16 @@ impl Layout {
         decisive.is_some_and(|(_, place)| is_history(place))
     }
 
+    /// Globs, from the root, that between them match all its history.
+    pub fn globs(&self) -> Vec<String> {
+        let places = self.places.iter().filter(|(_, place)| matches!(place, Place::History(_)));
+        places.map(|(pattern, _)| pattern.replace(SESSION, ANY).replace(UUID, ANY) + ANY).collect()
+    }
+
     /// Whether the first folder of a path is one that the table knows by name.
     pub fn names_top_of(&self, relative: &Path) -> bool {
         let mut tops = self.places.iter().filter_map(|(pattern, _)| pattern.split('/').next());
-        names(relative).next().is_some_and(|name| tops.any(|top| top != "*" && fits(top, name, &mut None)))
+        names(relative).next().is_some_and(|name| tops.any(|top| top != ANY && fits(top, name, &mut None)))
     }
 
     /// The part of a path below each folder that has this layout's usual name.
@@ -98,25 +114,22 @@ fn names(path: &Path) -> impl DoubleEndedIterator<Item = &str> {
     path.components().map(Component::as_os_str).map(|name| name.to_str().unwrap_or("\u{fffd}"))
 }
 
+/// Whether one name fits one part of a pattern. A wildcard takes as much as it can, and an id goes to `session`.
 fn fits<'a>(pattern: &str, name: &'a str, session: &mut Option<&'a str>) -> bool {
     let Some((literal, pattern)) = pattern.find(['*', '{']).and_then(|at| pattern.split_at_checked(at)) else {
         return pattern == name;
     };
     let Some(name) = name.strip_prefix(literal) else { return false };
-    let (wildcard, pattern) =
-        pattern.strip_prefix('*').map(|rest| ("*", rest)).or_else(|| pattern.split_once('}')).unwrap_or_default();
-    let lengths = if wildcard == "{uuid" { UUID_LENGTH..=UUID_LENGTH } else { 0..=name.len() };
-    let Some((taken, _)) = lengths
-        .rev()
-        .filter_map(|length| name.split_at_checked(length))
-        .find(|(taken, rest)| (wildcard != "{uuid" || is_uuid(taken)) && fits(pattern, rest, session))
-    else {
+    let Some((wildcard, pattern)) = WILDCARDS.into_iter().find_map(|it| Some((it, pattern.strip_prefix(it)?))) else {
         return false;
     };
-    if wildcard != "*" {
-        *session = Some(taken);
+    let lengths = if wildcard == UUID { UUID_LENGTH..=UUID_LENGTH } else { 0..=name.len() };
+    let mut splits = lengths.rev().filter_map(|length| name.split_at_checked(length));
+    let found = splits.find(|(taken, rest)| (wildcard != UUID || is_uuid(taken)) && fits(pattern, rest, session));
+    if let Some((id, _)) = found.filter(|_| wildcard != ANY) {
+        *session = Some(id);
     }
-    true
+    found.is_some()
 }
 
 pub(super) fn is_uuid(text: &str) -> bool {

@@ -9,7 +9,7 @@ use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 
 pub(super) use self::processes::{Processes, Running};
-use super::{AGENTS, HistoryFile, Holds};
+use super::{AGENTS, HistoryFile, Holds, folders};
 use crate::host::Host;
 use crate::store::{Json, Parsed, file};
 
@@ -37,6 +37,9 @@ pub(super) struct Client {
     pub process: Option<Running>,
     pub has_open: Sessions,
 }
+
+/// Finds a client's running instances by the markers that it keeps.
+pub(super) type MarkerReader = fn(&Host, &Processes) -> Vec<Client>;
 
 #[derive(PartialEq, Eq)]
 pub(super) enum Sessions {
@@ -69,14 +72,15 @@ impl Live {
     }
 
     fn clients_of(&self, file: &HistoryFile) -> &[Client] {
-        let Some((agent, clients)) = AGENTS.iter().zip(&self.clients).find(|(it, _)| it.name() == file.agent) else {
+        let Some((agent, clients)) = AGENTS.iter().zip(&self.clients).find(|(it, _)| it.name == file.agent) else {
             return &[];
         };
         clients.get_or_init(|| {
-            agent.marked_clients(&self.host, &self.processes).unwrap_or_else(|| {
-                let running = self.processes.of_program(agent.program(), self.host.home().as_deref());
-                running.into_iter().map(|it| Client { process: Some(it), has_open: Sessions::Unknown }).collect()
-            })
+            if let Some(marked_clients) = agent.marked_clients {
+                return marked_clients(&self.host, &self.processes);
+            }
+            let running = self.processes.of_program(agent.program, self.host.home().as_deref());
+            running.into_iter().map(|it| Client { process: Some(it), has_open: Sessions::Unknown }).collect()
         })
     }
 
@@ -106,7 +110,7 @@ impl Live {
         index.push("-shm");
         let process = self.processes.writer_of(&file.path).or_else(|| self.processes.writer_of(index.as_ref()))?;
         let name = self.processes.name(process.pid)?;
-        let is_client = file.reader().is_some_and(|agent| agent.program() == name);
+        let is_client = file.owner().is_some_and(|agent| agent.program == name);
         let advice = stop_service(file).filter(|_| is_client).unwrap_or_else(|| quit(name));
         Some(Obstacle { reason: format!("{name} has it open{}", pid_note(Some(process))), advice })
     }
@@ -155,7 +159,7 @@ fn quit(program: impl std::fmt::Display) -> String {
 
 /// The advice for a client that quitting alone does not end.
 fn stop_service(file: &HistoryFile) -> Option<String> {
-    let command = file.reader()?.stop_command()?;
+    let command = file.owner()?.stop_command?;
     Some(quit(format_args!("{} and run `{command}`", file.agent.title)))
 }
 
@@ -168,5 +172,5 @@ pub(super) fn read_marker<T>(path: &Path, read: impl FnOnce(Json) -> Option<T>) 
 /// What lies in `folder` with a name that begins and ends so, and the rest of each name.
 pub(super) fn markers_in(folder: &Path, prefix: &str, suffix: &str) -> Vec<(PathBuf, String)> {
     let middle = |path: &Path| Some(path.file_name()?.to_str()?.strip_prefix(prefix)?.strip_suffix(suffix)?.to_owned());
-    super::folders::children(folder).into_iter().filter_map(|path| middle(&path).map(|name| (path, name))).collect()
+    folders::children(folder).into_iter().filter_map(|path| middle(&path).map(|name| (path, name))).collect()
 }

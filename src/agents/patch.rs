@@ -1,6 +1,10 @@
 //! Changes to files: as the model writes them in a patch, and as a client lists them once applied.
 
-use crate::session::Change;
+use std::path::Path;
+
+use super::builder::{Builder, Handle};
+use super::recorded_path;
+use crate::session::{Actor, Change};
 use crate::store::Json;
 
 pub struct FileChange {
@@ -51,6 +55,11 @@ pub fn shell_invocation(command: &str) -> Option<Option<&str>> {
     (rest.starts_with("apply_patch") || rest.starts_with("applypatch")).then_some(folder)
 }
 
+/// Whether what follows `before`, the start of a patch as it is written in JSON, lies in a line that the patch adds.
+pub fn is_in_added_line(before: &str) -> bool {
+    before.rsplit_once("\\n").is_some_and(|(_, line)| line.starts_with('+'))
+}
+
 fn move_last(changes: &mut Vec<FileChange>, destination: &str) {
     let added_text = changes.last_mut().and_then(|source| {
         source.change = Change::Deleted;
@@ -60,6 +69,12 @@ fn move_last(changes: &mut Vec<FileChange>, destination: &str) {
 }
 
 impl FileChange {
+    /// A relative path starts at `base`, or else at the thread's folder.
+    pub fn add_to(self, builder: &mut Builder, actor: Actor, base: Option<&Path>) -> Handle {
+        let path = recorded_path::resolve(&self.path, base.or(builder.cwd.as_deref()));
+        builder.write(actor, path, self.change, self.added_text)
+    }
+
     fn new(path: &str, change: Change) -> Self {
         Self { path: path.trim().to_owned(), change, added_text: None }
     }

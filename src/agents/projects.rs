@@ -3,17 +3,17 @@
 use std::collections::{BTreeSet, HashSet};
 use std::path::{Path, PathBuf};
 
-use super::{AGENTS, Catalog};
+use super::{Catalog, readers};
 use crate::git;
 use crate::host::Host;
 
 /// The folders in which sessions began, as recorded: they may be gone, or on another machine.
 pub fn project_folders(host: &Host) -> BTreeSet<PathBuf> {
     let mut folders = BTreeSet::new();
-    for agent in AGENTS {
+    for (_, format) in readers() {
         let mut catalog = Catalog::default();
-        agent.discover(host, &mut catalog);
-        folders.extend(catalog.sessions.iter().filter_map(|stored| agent.opening(stored).ok()??.cwd));
+        format.discover(host, &mut catalog);
+        folders.extend(catalog.sessions.iter().filter_map(|stored| format.opening(stored).ok()??.cwd));
     }
     folders
 }

@@ -63,7 +63,7 @@ impl Sealed {
 impl HistoryFile {
     /// The rows of this database that cannot be edited.
     pub fn sealed_rows(&self) -> &'static [Sealed] {
-        self.reader().map_or(&[], |agent| agent.sealed_rows())
+        self.owner().map_or(&[], |agent| agent.sealed_rows)
     }
 
     /// Why no part of this can be edited, whether or not its client runs.
@@ -82,12 +82,12 @@ pub fn protected(file: Option<&HistoryFile>, records: &[u8]) -> Protected {
     let fields = OPAQUE_FIELD.iter().flat_map(|pattern| pattern.captures_iter(records));
     let mut found =
         Protected { opaque: fields.filter_map(|field| Some(field.get(1)?.range())).collect(), thinking: Vec::new() };
-    let agent = file.and_then(HistoryFile::reader);
+    let agent = file.and_then(HistoryFile::owner);
     visit_blocks(records, "redacted_thinking", |block| found.opaque.extend(block.inside(block.json.get("data"))));
     visit_blocks(records, "thinking", |block| {
         let signature = block.json.get("signature").or(block.json.get("thinkingSignature"));
         if let Some(text) = block.inside(block.json.get("thinking")).filter(|_| !signature.word().is_empty()) {
-            let withdrawal = agent.and_then(|agent| agent.withdraw_thinking(block));
+            let withdrawal = agent.and_then(|agent| (agent.withdraw_thinking)(block));
             found.thinking.push(SignedThinking { text, withdrawal });
         }
     });

@@ -2,6 +2,13 @@
 
 use std::path::{Component, Path, PathBuf};
 
+use crate::store::Json;
+
+/// The path that a field holds.
+pub fn in_field(field: Json) -> Option<PathBuf> {
+    Some(resolve(&field.text()?, None))
+}
+
 /// Makes a recorded path absolute if `base` allows, without asking the disk.
 ///
 /// A Windows path gets forward slashes, so that it comes apart into components on every system.

@@ -1,8 +1,8 @@
 //! Roo Code, an editor extension.
 
 use super::layout::Layout;
-use super::{ScanOnly, task_extension};
+use super::{Agent, task_extension};
 
-pub const AGENT: ScanOnly = ScanOnly::new("roo", "Roo Code", |host| task_extension::stores(host, &ROOT));
+pub static AGENT: Agent = Agent::new("roo", "Roo Code", |host| task_extension::stores(host, &ROOT));
 
 static ROOT: Layout = task_extension::layout("rooveterinaryinc.roo-cline");

@@ -2,11 +2,12 @@
 
 use std::cmp::Reverse;
 use std::collections::HashSet;
+use std::io;
 use std::path::{Path, PathBuf};
 
 use jiff::Timestamp;
 
-use super::{AGENTS, Agent, Builder, Catalog, Stored, Witness, projects};
+use super::{Agent, Builder, Catalog, Format, Stored, Witness, projects, readers};
 use crate::error::{Error, Result};
 use crate::host::Host;
 use crate::session::{AgentName, Session};
@@ -16,7 +17,12 @@ use crate::text;
 const RECENT_SESSIONS: usize = 50;
 const LIST_THEM: &str = "list them with `afterrun sessions`";
 
-type Candidate = (&'static dyn Agent, Stored);
+#[derive(Clone)]
+struct Candidate {
+    agent: &'static Agent,
+    format: &'static dyn Format,
+    stored: Stored,
+}
 
 pub struct Search {
     pub session: Option<Session>,
@@ -37,23 +43,26 @@ pub struct Summary {
 pub fn list(host: &Host) -> (Vec<Summary>, Vec<String>) {
     let (candidates, mut warnings) = discover(host, &projects::all(host));
     let mut summaries = Vec::new();
-    for (agent, stored) in candidates {
-        let ends = agent.opening(&stored).and_then(|it| it.map(|it| Ok((it, agent.closing(&stored)?))).transpose());
-        match ends {
-            Ok(Some((opening, closing))) => summaries.push(Summary {
-                agent: agent.name(),
-                id: stored.id,
-                path: stored.path,
-                cwd: opening.cwd,
-                started: opening.started,
-                ended: closing.ended.or(stored.modified),
-            }),
-            Ok(None) => {}
-            Err(error) => warnings.push(Error::io("read", &stored.path, &error).cause),
+    for candidate in &candidates {
+        match summary_of(candidate) {
+            Ok(summary) => summaries.extend(summary),
+            Err(error) => warnings.push(Error::io("read", &candidate.stored.path, &error).cause),
         }
     }
     summaries.sort_by_key(|summary| Reverse(summary.ended));
     (summaries, warnings)
+}
+
+fn summary_of(Candidate { agent, format, stored }: &Candidate) -> io::Result<Option<Summary>> {
+    let Some(opening) = format.opening(stored)? else { return Ok(None) };
+    Ok(Some(Summary {
+        agent: agent.name,
+        id: stored.id.clone(),
+        path: stored.path.clone(),
+        cwd: opening.cwd,
+        started: opening.started,
+        ended: format.closing(stored)?.ended.or(stored.modified),
+    }))
 }
 
 /// Reads the session that `selector` names: an id, a unique prefix of one, or a transcript file.
@@ -69,12 +78,12 @@ pub fn latest_in(host: &Host, folders: &[&Path], witness: Witness) -> Search {
     let (candidates, mut warnings) = discover(host, &projects::around(folders.iter().copied().chain([host.cwd()])));
     let folders = Folders::new(host, folders);
     let mut latest: Option<(Timestamp, &Candidate)> = None;
-    for (rank, candidate @ (agent, stored)) in candidates.iter().enumerate() {
+    for (rank, candidate @ Candidate { format, stored, .. }) in candidates.iter().enumerate() {
         // A copy or a restore leaves files with one time, so among those the records decide.
-        if latest.is_some_and(|(ended, (_, best))| stored.modified < Some(ended).min(best.modified)) {
+        if latest.is_some_and(|(ended, best)| stored.modified < Some(ended).min(best.stored.modified)) {
             break;
         }
-        let may_be_near = folders.spellings.iter().any(|folder| agent.may_be_near(stored, folder));
+        let may_be_near = folders.spellings.iter().any(|folder| format.may_be_near(stored, folder));
         if !may_be_near && rank >= RECENT_SESSIONS {
             continue;
         }
@@ -84,8 +93,9 @@ pub fn latest_in(host: &Host, folders: &[&Path], witness: Witness) -> Search {
             _ => {}
         }
     }
-    let read = latest.map(|(_, candidate)| read(host, candidate, witness)).transpose();
-    Search { session: read.map_err(|error| warnings.push(error.cause)).ok().flatten(), warnings }
+    let outcome = latest.map(|(_, candidate)| read(host, candidate, witness));
+    let session = outcome.and_then(|outcome| outcome.map_err(|error| warnings.push(error.cause)).ok());
+    Search { session, warnings }
 }
 
 /// The folders being asked about, by every name that symbolic links give them.
@@ -111,17 +121,21 @@ impl Folders {
     }
 
     /// When the session ended, if it worked here.
-    fn last_worked_in(&self, (agent, stored): &Candidate, is_recent: bool) -> std::io::Result<Option<Timestamp>> {
-        let Some(opening) = agent.opening(stored)? else { return Ok(None) };
+    fn last_worked_in(
+        &self,
+        Candidate { format, stored, .. }: &Candidate,
+        is_recent: bool,
+    ) -> io::Result<Option<Timestamp>> {
+        let Some(opening) = format.opening(stored)? else { return Ok(None) };
         let began_here = match &opening.cwd {
             Some(cwd) => self.contain(cwd),
-            None => self.spellings.iter().any(|folder| agent.began_in(stored, folder)),
+            None => self.spellings.iter().any(|folder| format.began_in(stored, folder)),
         };
         let began_above = opening.cwd.is_none_or(|cwd| self.spellings.iter().any(|folder| folder.starts_with(&cwd)));
         if !(began_here || began_above || is_recent) {
             return Ok(None);
         }
-        let closing = agent.closing(stored)?;
+        let closing = format.closing(stored)?;
         let worked_here = began_here || closing.places.iter().any(|place| self.contain(place));
         Ok(worked_here.then(|| closing.ended.or(stored.modified).unwrap_or(Timestamp::MIN)))
     }
@@ -130,48 +144,55 @@ impl Folders {
 /// Most recently modified first.
 fn discover(host: &Host, projects: &[PathBuf]) -> (Vec<Candidate>, Vec<String>) {
     let (mut catalog, mut candidates) = (Catalog::default(), Vec::new());
-    for &agent in AGENTS {
-        agent.discover(host, &mut catalog);
-        projects.iter().for_each(|project| agent.discover_in(project, &mut catalog));
-        candidates.extend(catalog.sessions.drain(..).map(|stored| (agent, stored)));
+    for (agent, format) in readers() {
+        format.discover(host, &mut catalog);
+        projects.iter().for_each(|project| format.discover_in(project, &mut catalog));
+        candidates.extend(catalog.sessions.drain(..).map(|stored| Candidate { agent, format, stored }));
     }
-    candidates.sort_by_key(|(_, stored)| Reverse(stored.modified));
+    candidates.sort_by_key(|candidate| Reverse(candidate.stored.modified));
     (candidates, catalog.warnings)
 }
 
 fn in_file(path: &Path) -> Result<Candidate> {
     let mut failure = None;
-    for &agent in AGENTS {
-        match agent.sessions_in(path).map(|all| latest_of(agent, all)) {
-            Ok(Some(stored)) => return Ok((agent, stored)),
+    for (agent, format) in readers() {
+        match format.sessions_in(path).map(|all| latest_of(format, all)) {
+            Ok(Some(stored)) => return Ok(Candidate { agent, format, stored }),
             Ok(None) => {}
-            Err(error) if error.kind() == std::io::ErrorKind::InvalidData => {}
+            Err(error) if error.kind() == io::ErrorKind::InvalidData => {}
             Err(error) => failure = Some(Error::io("read", path, &error)),
         }
     }
     Err(failure.unwrap_or_else(|| {
-        let titles: Vec<_> = AGENTS.iter().filter(|it| it.is_understood()).map(|it| it.name().title).collect();
+        let titles: Vec<_> = readers().map(|(agent, _)| agent.name.title).collect();
         let cause = format!("{} holds no session in a known format ({})", path.display(), titles.join(", "));
         Error::new(cause, format!("name a transcript, or {LIST_THEM}"))
     }))
 }
 
 /// Prefers one that would be listed to a subagent's thread or an empty draft.
-fn latest_of(agent: &dyn Agent, mut sessions: Vec<Stored>) -> Option<Stored> {
+fn latest_of(format: &dyn Format, mut sessions: Vec<Stored>) -> Option<Stored> {
     sessions.sort_by_key(|stored| Reverse(stored.modified));
-    let listed = sessions.iter().position(|stored| sessions.len() == 1 || !matches!(agent.opening(stored), Ok(None)));
+    let listed = sessions.iter().position(|stored| sessions.len() == 1 || may_be_listed(format, stored));
     sessions.into_iter().nth(listed.unwrap_or(0))
+}
+
+/// One that cannot be read counts, so that choosing it ends in an error.
+fn may_be_listed(format: &dyn Format, stored: &Stored) -> bool {
+    !matches!(format.opening(stored), Ok(None))
 }
 
 fn with_id(host: &Host, prefix: &str) -> Result<Candidate> {
     let (mut matches, warnings) = discover(host, &projects::all(host));
     let mut seen = HashSet::new();
-    matches.retain(|(_, stored)| !prefix.is_empty() && stored.id.starts_with(prefix) && seen.insert(stored.id.clone()));
+    matches.retain(|Candidate { stored, .. }| {
+        !prefix.is_empty() && stored.id.starts_with(prefix) && seen.insert(stored.id.clone())
+    });
     if seen.contains(prefix) {
-        matches.retain(|(_, stored)| stored.id == prefix);
+        matches.retain(|it| it.stored.id == prefix);
     } else if matches.len() > 1 {
         // A prefix that is unique in the list must work, whatever the list leaves out.
-        matches.retain(|(agent, stored)| !matches!(agent.opening(stored), Ok(None)));
+        matches.retain(|it| may_be_listed(it.format, &it.stored));
     }
     match matches.as_slice() {
         [only] => Ok(only.clone()),
@@ -180,19 +201,19 @@ fn with_id(host: &Host, prefix: &str) -> Result<Candidate> {
             Err(Error::new(format!("no session or file is named {}{unread}", text::shell_quote(prefix)), LIST_THEM))
         }
         several => {
-            let ids: Vec<_> = several.iter().take(5).map(|(_, stored)| stored.id.as_str()).collect();
+            let ids: Vec<_> = several.iter().take(5).map(|it| it.stored.id.as_str()).collect();
             let cause = format!("{} sessions begin with {prefix}, such as {}", several.len(), ids.join(", "));
             Err(Error::new(cause, "give more of the id"))
         }
     }
 }
 
-fn read(host: &Host, (agent, stored): &Candidate, witness: Witness) -> Result<Session> {
-    let mut builder = Builder::new(Session::new(agent.name(), stored.id.clone(), stored.path.clone()), witness);
-    agent.read(host, stored, &mut builder).map_err(|error| Error::io("read", &stored.path, &error))?;
+fn read(host: &Host, Candidate { agent, format, stored }: &Candidate, witness: Witness) -> Result<Session> {
+    let mut builder = Builder::new(Session::new(agent.name, stored.id.clone(), stored.path.clone()), witness);
+    format.read(host, stored, &mut builder).map_err(|error| Error::io("read", &stored.path, &error))?;
     let mut session = builder.finish();
     let names_session = |name: &&str| host.var(name).is_some_and(|id| !id.is_empty() && id == session.id.as_str());
-    session.is_our_parent = agent.session_variables().iter().any(names_session);
+    session.is_our_parent = agent.session_variables.iter().any(names_session);
     if session.events.is_empty() && stored.path.metadata().is_ok_and(|metadata| metadata.len() > 0) {
         session.warnings.push(format!(
             "found no messages or commands in {}, written by {} {}: the format may be newer than this program",

@@ -5,11 +5,15 @@ use std::path::{Path, PathBuf};
 use serde::Serialize;
 use serde_json::Value;
 
-use super::{AGENTS, folders, projects};
+use super::{AGENTS, Agent, folders, projects};
 use crate::edit::{self, Change};
 use crate::error::Result;
 use crate::host::Host;
+use crate::probe::disk;
 use crate::session::AgentName;
+
+/// The [`Policy::retention`] of a client that has no setting for it.
+pub(super) const NO_EXPIRY: &str = "no expiry is known";
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize)]
 #[cfg_attr(test, derive(schemars::JsonSchema))]
@@ -96,17 +100,25 @@ pub struct Remedy {
     pub limits: &'static str,
 }
 
+impl Activity {
+    pub(super) fn enabled_if(is_on: bool) -> Self {
+        if is_on { Self::Enabled } else { Self::Disabled }
+    }
+}
+
 impl Setup {
-    pub(super) fn add(&mut self, base: Option<&Path>, places: &[(&str, Form)]) {
-        self.places.extend(
-            base.iter().flat_map(|base| places.iter().map(|(path, form)| (base.join(path), form.clone(), false))),
-        );
+    /// Adds `places` below each of `bases`, which are the user's or the system's.
+    pub(super) fn add(&mut self, bases: impl IntoIterator<Item: AsRef<Path>>, places: &[(&str, Form)]) {
+        bases.into_iter().for_each(|base| self.add_below(base.as_ref(), places, false));
     }
 
-    pub(super) fn add_in(&mut self, projects: &[PathBuf], places: &[(&str, Form)]) {
-        self.places.extend(
-            projects.iter().flat_map(|base| places.iter().map(|(path, form)| (base.join(path), form.clone(), true))),
-        );
+    /// Adds `places` below each of `bases`, which lie in projects.
+    pub(super) fn add_in(&mut self, bases: impl IntoIterator<Item: AsRef<Path>>, places: &[(&str, Form)]) {
+        bases.into_iter().for_each(|base| self.add_below(base.as_ref(), places, true));
+    }
+
+    fn add_below(&mut self, base: &Path, places: &[(&str, Form)], is_in_project: bool) {
+        self.places.extend(places.iter().map(|(path, form)| (base.join(path), form.clone(), is_in_project)));
     }
 
     pub(super) fn add_plugin(&mut self, path: PathBuf, name: impl Into<String>, activity: Activity) {
@@ -132,18 +144,24 @@ pub(super) fn texts(list: &Value) -> impl Iterator<Item = &str> {
     list.as_array().into_iter().flatten().filter_map(Value::as_str)
 }
 
-/// Each folder that lies `depth` levels below `root`, with the names that lead to it.
-pub(super) fn folders_below(root: &Path, depth: usize) -> Vec<(PathBuf, Vec<String>)> {
-    let deeper = |level: Vec<(PathBuf, Vec<String>)>, _| {
-        let children = |(folder, names): (PathBuf, Vec<String>)| {
-            let folders = folders::children(&folder).into_iter().filter(|child| child.is_dir());
-            folders.map(move |child| {
-                (child.clone(), [&names[..], &[crate::probe::disk::name(&child).to_owned()]].concat())
-            })
-        };
-        level.into_iter().flat_map(children).collect()
-    };
-    (0..depth).fold(vec![(root.to_owned(), Vec::new())], deeper)
+/// The folders in `parent`, each with its name.
+pub(super) fn folders_in(parent: &Path) -> impl Iterator<Item = (PathBuf, String)> + use<> {
+    folders::children(parent).into_iter().filter(|child| child.is_dir()).map(|folder| {
+        let name = disk::name(&folder).to_owned();
+        (folder, name)
+    })
+}
+
+/// Each `MARKETPLACE/PLUGIN` in `root`, named `PLUGIN@MARKETPLACE`.
+pub(super) fn plugins_in(root: &Path) -> impl Iterator<Item = (PathBuf, String)> + use<> {
+    folders_in(root).flat_map(|(folder, marketplace)| {
+        folders_in(&folder).map(move |(path, plugin)| (path, format!("{plugin}@{marketplace}")))
+    })
+}
+
+/// Each `MARKETPLACE/PLUGIN/VERSION` in `root`, named likewise.
+pub(super) fn plugin_versions_in(root: &Path) -> impl Iterator<Item = (PathBuf, String)> + use<> {
+    plugins_in(root).flat_map(|(folder, name)| folders_in(&folder).map(move |(version, _)| (version, name.clone())))
 }
 
 /// A path as the clients' rules write it: from `~` if it can be.
@@ -156,13 +174,13 @@ pub(super) fn from_home(host: &Host, path: &Path) -> String {
 pub fn setups(host: &Host) -> Vec<(AgentName, Setup)> {
     let mut projects = projects::all(host);
     projects.retain(|project| Some(project) != host.home().as_ref());
-    AGENTS.iter().filter_map(|agent| Some((agent.name(), agent.setup(host, &projects)?))).collect()
+    AGENTS.iter().filter_map(|agent| Some((agent.name, (agent.setup)(host, &projects)?))).collect()
 }
 
 pub fn signs() -> impl Iterator<Item = &'static Signs> {
-    AGENTS.iter().filter_map(|agent| agent.signs())
+    AGENTS.iter().filter_map(|agent| agent.signs)
 }
 
 pub fn policy(host: &Host, name: AgentName) -> Result<Policy> {
-    AGENTS.iter().find(|agent| agent.name() == name).map_or_else(|| Ok(Policy::default()), |agent| agent.policy(host))
+    Agent::named(name).map_or_else(|| Ok(Policy::default()), |agent| (agent.policy)(host))
 }

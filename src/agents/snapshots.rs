@@ -13,7 +13,7 @@ use crate::host::Host;
 
 /// The beginnings of the names of all agents' refs.
 pub fn checkpoint_refs() -> impl Iterator<Item = &'static str> {
-    AGENTS.iter().filter_map(|agent| agent.checkpoint_refs())
+    AGENTS.iter().filter_map(|agent| agent.checkpoint_refs)
 }
 
 /// The objects for which `path` stands, if it is that of a [`Holds::Snapshots`].
@@ -31,8 +31,8 @@ pub(super) fn holds_objects(folder: &Path) -> bool {
 }
 
 /// One for each session of `agent` that has refs in the repository whose root is `project`.
-pub(super) fn in_project(host: &Host, agent: &dyn Agent, project: &Path) -> io::Result<Vec<HistoryFile>> {
-    let Some(prefix) = agent.checkpoint_refs().filter(|prefix| git::may_have_refs(project, prefix)) else {
+pub(super) fn in_project(host: &Host, agent: &Agent, project: &Path) -> io::Result<Vec<HistoryFile>> {
+    let Some(prefix) = agent.checkpoint_refs.filter(|prefix| git::may_have_refs(project, prefix)) else {
         return Ok(Vec::new());
     };
     let Some(repository) = Repository::discover(host, project).map_err(|error| io::Error::other(error.cause))? else {
@@ -42,7 +42,7 @@ pub(super) fn in_project(host: &Host, agent: &dyn Agent, project: &Path) -> io::
     let sessions: BTreeSet<_> = refs.iter().filter_map(|it| it.name.strip_prefix(prefix)?.split('/').next()).collect();
     let file = |session| {
         let path = PathBuf::from_iter([repository.common_dir(), prefix.as_ref(), Path::new(session)]);
-        HistoryFile::new(path, agent.name(), Holds::Snapshots, Some(session))
+        HistoryFile::new(path, agent.name, Holds::Snapshots, Some(session))
     };
     Ok(sessions.into_iter().map(file).collect())
 }

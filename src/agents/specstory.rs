@@ -2,10 +2,10 @@
 
 use super::layout::Place::{History, Login};
 use super::layout::{Layout, Store};
-use super::{Holds, ScanOnly, folders};
+use super::{Agent, Holds, folders};
 use crate::host::Host;
 
-pub const AGENT: ScanOnly = ScanOnly { in_projects: Some(&PROJECT), ..ScanOnly::new("specstory", "SpecStory", stores) };
+pub static AGENT: Agent = Agent { in_projects: Some(&PROJECT), ..Agent::new("specstory", "SpecStory", stores) };
 
 static PROJECT: Layout = Layout {
     folder: "*",

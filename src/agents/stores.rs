@@ -1,14 +1,13 @@
 //! Whose file this is, and whether it may be read.
 
 use std::collections::HashSet;
-use std::io::{self, Read};
+use std::io;
 use std::path::{Path, PathBuf};
 
 use super::layout::{self, Place, Store};
-use super::{AGENTS, Agent, HistoryFile, Holds, snapshots};
+use super::{AGENTS, Agent, HistoryFile, Holds, head, readers, snapshots};
 use crate::host::Host;
 use crate::session::AgentName;
-use crate::store::file;
 use crate::store::sqlite::{self, Database, Logins};
 
 /// The agents' folders on this machine, for asking about the files that a user names.
@@ -18,7 +17,7 @@ pub struct Stores {
 }
 
 pub(super) struct Known {
-    pub agent: &'static dyn Agent,
+    pub agent: &'static Agent,
     pub store: Store,
     /// With links resolved.
     pub real_root: PathBuf,
@@ -30,11 +29,11 @@ impl Stores {
     pub fn new(host: &Host) -> Self {
         let (mut known, mut seen) = (Vec::new(), HashSet::new());
         for &agent in AGENTS {
-            for store in agent.stores(host) {
+            for store in (agent.stores)(host) {
                 // Most are absent. One of those for each layout is enough to know a copy by.
                 let is_there = store.root.try_exists().unwrap_or(true);
                 let real_root = is_there.then(|| store.root.canonicalize().unwrap_or_else(|_| store.root.clone()));
-                if seen.insert((agent.name().id, real_root.clone(), std::ptr::from_ref(store.layout))) {
+                if seen.insert((agent.name.id, real_root.clone(), std::ptr::from_ref(store.layout))) {
                     let real_root = real_root.unwrap_or_else(|| store.root.clone());
                     let depths = [&store.root, &real_root].map(|root| root.ancestors().skip(1).count());
                     known.push(Known { agent, store, real_root, depths });
@@ -71,10 +70,12 @@ impl Stores {
 
     /// The rows that must not be read of the database at `path`.
     pub fn logins_in(&self, path: &Path) -> Logins {
-        let owner = self.identify(path).and_then(|file| file.reader());
+        if let Some(owner) = self.identify(path).and_then(|file| file.owner()) {
+            return owner.logins;
+        }
         // A key is proof enough wherever a copy lies, but anyone may have a table of the same name.
-        let by_key = || AGENTS.iter().map(|agent| agent.logins()).find(|logins| !logins.key_prefixes.is_empty());
-        owner.map_or_else(|| Logins { tables: &[], ..by_key().unwrap_or_default() }, |agent| agent.logins())
+        let key_prefixes = AGENTS.iter().map(|agent| agent.logins.key_prefixes).find(|prefixes| !prefixes.is_empty());
+        Logins { tables: &[], key_prefixes: key_prefixes.unwrap_or_default() }
     }
 
     /// Whose history `path` is: by where it lies, or else by its content.
@@ -109,10 +110,10 @@ impl Stores {
                     cuts.iter().nth_back(depth).filter(|cut| cut.above == root).map(|cut| cut.below)
                 });
                 let found = inside.chain(layout.below_copies(cuts)).map(|relative| layout.place_of(relative));
-                places.extend(found.map(|(place, session)| (agent.name(), place, session.map(str::to_owned))));
+                places.extend(found.map(|(place, session)| (agent.name, place, session.map(str::to_owned))));
             }
         }
-        for (agent, layout) in AGENTS.iter().filter_map(|agent| Some((agent.name(), agent.in_projects()?))) {
+        for (agent, layout) in AGENTS.iter().filter_map(|agent| Some((agent.name, agent.in_projects?))) {
             let found = spellings[0].iter().map(|cut| layout.place_of(cut.below));
             places.extend(found.map(|(place, session)| (agent, place, session.map(str::to_owned))));
         }
@@ -121,18 +122,16 @@ impl Stores {
 }
 
 fn by_content(path: &Path) -> Option<HistoryFile> {
-    let mut head = Vec::new();
-    file::open(path).ok()?.take(16).read_to_end(&mut head).ok()?;
+    let head = head::read(path, head::SHORT).ok()?;
     if sqlite::is_database(&head) {
         let tables = Database::open(path).ok()?.table_names().ok()?;
-        let agent =
-            AGENTS.iter().find(|agent| tables.iter().any(|it| agent.telling_tables().contains(&it.as_str())))?;
-        return Some(HistoryFile::new(path.to_owned(), agent.name(), Holds::Database, None));
+        let agent = AGENTS.iter().find(|agent| tables.iter().any(|it| agent.telling_tables.contains(&it.as_str())))?;
+        return Some(HistoryFile::new(path.to_owned(), agent.name, Holds::Database, None));
     }
     // In anything but JSON, a reader would go through the whole file in search of a record.
-    AGENTS.iter().filter(|_| head.contains(&b'{')).find_map(|agent| {
-        let sessions = agent.sessions_in(path).ok().filter(|sessions| !sessions.is_empty())?;
+    readers().filter(|_| head.contains(&b'{')).find_map(|(agent, format)| {
+        let sessions = format.sessions_in(path).ok().filter(|sessions| !sessions.is_empty())?;
         let id = sessions.first().filter(|_| sessions.len() == 1).map(|only| only.id.as_str());
-        Some(HistoryFile::new(path.to_owned(), agent.name(), Holds::Transcript, id))
+        Some(HistoryFile::new(path.to_owned(), agent.name, Holds::Transcript, id))
     })
 }

@@ -2,10 +2,10 @@
 
 use super::layout::Place::{History, Login};
 use super::layout::{Layout, Store};
-use super::{Holds, ScanOnly, folders};
+use super::{Agent, Holds, folders};
 use crate::host::Host;
 
-pub const AGENT: ScanOnly = ScanOnly::new("windsurf", "Windsurf", stores);
+pub static AGENT: Agent = Agent::new("windsurf", "Windsurf", stores);
 
 static CASCADE: Layout = Layout {
     folder: ".codeium",

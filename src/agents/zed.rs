@@ -2,10 +2,10 @@
 
 use super::layout::Place::History;
 use super::layout::{Layout, Store};
-use super::{Holds, ScanOnly, folders};
+use super::{Agent, Holds, folders};
 use crate::host::Host;
 
-pub const AGENT: ScanOnly = ScanOnly::new("zed", "Zed", stores);
+pub static AGENT: Agent = Agent::new("zed", "Zed", stores);
 
 static DATA: Layout = Layout {
     folder: "zed",

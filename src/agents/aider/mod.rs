@@ -7,40 +7,27 @@ mod chat;
 mod events;
 mod places;
 
-use std::io::{self, Read};
+use std::io;
 use std::path::{Path, PathBuf};
 
 use self::chat::{Chat, Voice};
-use super::{Agent, Builder, Catalog, Entry, Holds, Layout, Opening, Source, Store, Stored, TextReader};
+use super::{Agent, Builder, Catalog, Entry, Format, Opening, Source, Stored, head};
 use crate::error::Error;
 use crate::git;
 use crate::host::Host;
-use crate::session::AgentName;
 use crate::store::{document, file};
 
-pub struct Aider;
+pub static AGENT: Agent = Agent {
+    in_projects: Some(&places::FOLDER),
+    moved_files: places::moved_files,
+    format: Some(&Aider),
+    text_reader: Some(entry_at),
+    ..Agent::new("aider", "Aider", places::stores)
+};
 
-impl Agent for Aider {
-    fn name(&self) -> AgentName {
-        AgentName { id: "aider", title: "Aider" }
-    }
+struct Aider;
 
-    fn stores(&self, host: &Host) -> Vec<Store> {
-        host.home().into_iter().map(|home| places::FOLDER.at(home)).collect()
-    }
-
-    fn in_projects(&self) -> Option<&'static Layout> {
-        Some(&places::FOLDER)
-    }
-
-    fn moved_files(&self, host: &Host) -> Vec<(PathBuf, Holds)> {
-        places::moved_files(host)
-    }
-
-    fn text_reader(&self) -> Option<TextReader> {
-        Some(entry_at)
-    }
-
+impl Format for Aider {
     fn discover(&self, host: &Host, catalog: &mut Catalog) {
         places::moved_chat_files(host).iter().for_each(|path| add_sessions(path, catalog));
     }
@@ -50,8 +37,7 @@ impl Agent for Aider {
     }
 
     fn sessions_in(&self, path: &Path) -> io::Result<Vec<Stored>> {
-        let mut head = Vec::new();
-        file::open(path)?.take(64).read_to_end(&mut head)?;
+        let head = head::read(path, 64)?;
         if chat::begins(&String::from_utf8_lossy(&head)) { sessions_of(path) } else { Ok(Vec::new()) }
     }
 

@@ -2,8 +2,8 @@
 
 use std::path::PathBuf;
 
-use crate::agents::layout::Layout;
 use crate::agents::layout::Place::{History, Login};
+use crate::agents::layout::{Layout, Store};
 use crate::agents::{Holds, projects};
 use crate::host::Host;
 
@@ -25,6 +25,10 @@ pub static FOLDER: Layout = Layout {
         (".aider.llm.history*", History(Holds::Log)),
     ],
 };
+
+pub fn stores(host: &Host) -> Vec<Store> {
+    FOLDER.at_each(host.home())
+}
 
 /// A relative path starts wherever Aider did.
 pub fn moved_files(host: &Host) -> Vec<(PathBuf, Holds)> {

@@ -34,10 +34,6 @@ impl Mentions {
         Ok(Self { files, names, users: BTreeMap::new() })
     }
 
-    pub fn note(&mut self, name: &str, thread: &str) {
-        self.search(name.as_bytes(), thread, Holds::Paste);
-    }
-
     /// A command may print any name, so each kind of side file counts only where the client itself records it.
     pub fn search_file(&mut self, file: &HistoryFile) -> io::Result<()> {
         let wanted = match file.holds {
@@ -54,6 +50,7 @@ impl Mentions {
         Ok(())
     }
 
+    /// Notes `thread` as a user of each side file of the `wanted` kind that `text` names.
     pub fn search(&mut self, text: &[u8], thread: &str, wanted: Holds) {
         let named = self.names.find_overlapping_iter(text).filter_map(|it| self.files.get(it.pattern().as_usize()));
         for file in named.filter(|file| file.holds == wanted) {

@@ -18,7 +18,7 @@ pub use self::rows::SessionRows;
 use self::survey::Survey;
 use super::layout::is_uuid;
 use super::ownership::{Index, Ownership};
-use super::{AGENTS, Agent, HistoryFile, Holds, Stores};
+use super::{Agent, Format, HistoryFile, Holds, Stores};
 use crate::error::{Error, Result};
 use crate::host::Host;
 use crate::session::AgentName;
@@ -59,13 +59,11 @@ pub struct SideFile {
 impl Belongings {
     /// `None` for a client whose sessions cannot be told apart. Fails if what could not be read might change the answer.
     pub fn of(host: &Host, name: AgentName) -> Result<Option<Self>> {
-        let Some((agent, ownership)) =
-            AGENTS.iter().find(|it| it.name() == name).and_then(|&it| Some((it, it.ownership()?)))
-        else {
+        let Some(&Agent { format: Some(format), ownership: Some(ownership), .. }) = Agent::named(name) else {
             return Ok(None);
         };
         let mut survey = Survey::default();
-        for known in Stores::new(host).known.iter().filter(|known| known.agent.name() == name) {
+        for known in Stores::new(host).known.iter().filter(|known| known.agent.name == name) {
             survey.list(name, &known.store, ownership)?;
         }
         let mut seen = HashSet::new();
@@ -80,12 +78,14 @@ impl Belongings {
                 _ => survey.files.push(file),
             }
         }
-        Ok(Some(Self::divide(agent, survey, mentions, ownership)))
+        let mut all = Self::divide(name, survey, mentions, ownership);
+        all.sessions.retain(|id, owned| is_id(id) && (is_uuid(id) || owned.has_conversation(format)));
+        all.forget_what_links_lead_to();
+        Ok(Some(all))
     }
 
-    fn divide(client: &dyn Agent, survey: Survey, mentions: Mentions, ownership: &'static Ownership) -> Self {
+    fn divide(agent: AgentName, survey: Survey, mentions: Mentions, ownership: &'static Ownership) -> Self {
         let Survey { files, attachments, folders, rows, parents, needs, inseparable, links } = survey;
-        let agent = client.name();
         let mut all = Self {
             agent,
             sessions: BTreeMap::new(),
@@ -124,15 +124,18 @@ impl Belongings {
             users: threads.iter().map(|thread| all.session_of(thread).to_owned()).collect(),
         };
         all.side_files = mentions.into_users().map(with_sessions).collect();
-        all.sessions.retain(|id, owned| is_id(id) && (is_uuid(id) || owned.has_conversation(client)));
-        let is_direct = |path: &Path| !all.links.iter().any(|link| path.starts_with(link));
-        all.side_files.retain(|file| is_direct(&file.path));
-        all.indexes.retain(|(path, _)| is_direct(path));
-        for owned in all.sessions.values_mut() {
+        all
+    }
+
+    /// A session's files and rows stay, so that [`Self::link_above`] can say why it cannot be removed.
+    fn forget_what_links_lead_to(&mut self) {
+        let is_direct = |path: &Path| !self.links.iter().any(|link| path.starts_with(link));
+        self.side_files.retain(|file| is_direct(&file.path));
+        self.indexes.retain(|(path, _)| is_direct(path));
+        for owned in self.sessions.values_mut() {
             owned.attachments.retain(|path| is_direct(path));
             owned.folders.retain(|path| is_direct(path));
         }
-        all
     }
 
     fn owned_by(&mut self, thread: &str) -> &mut Owned {
@@ -176,9 +179,9 @@ impl Owned {
     }
 
     /// A file or folder of the user's among the sessions has none.
-    fn has_conversation(&self, client: &dyn Agent) -> bool {
+    fn has_conversation(&self, format: &dyn Format) -> bool {
         let is_clients = |file: &HistoryFile| match file.holds {
-            Holds::Transcript => client.sessions_in(&file.path).is_ok_and(|sessions| !sessions.is_empty()),
+            Holds::Transcript => format.sessions_in(&file.path).is_ok_and(|sessions| !sessions.is_empty()),
             holds => holds == Holds::Database,
         };
         self.is_inseparable || !self.rows.is_empty() || self.files.iter().any(is_clients)

@@ -6,14 +6,15 @@ use std::path::{Path, PathBuf};
 
 use walkdir::WalkDir;
 
+use super::is_id;
 use super::mentions::Mentions;
-use super::{SessionRows, is_id};
+use super::rows::{self, SessionRows};
 use crate::agents::layout::{Place, Store, is_uuid};
-use crate::agents::ownership::{Ownership, Tie};
-use crate::agents::{History, HistoryFile, Holds};
+use crate::agents::ownership::{Answer, Ownership, Tie};
+use crate::agents::{History, HistoryFile, Holds, head};
 use crate::error::{Error, Result};
 use crate::session::AgentName;
-use crate::store::sqlite;
+use crate::store::sqlite::{self, Database};
 
 /// Year, month, day and file.
 const DEEPEST_TRANSCRIPT: usize = 4;
@@ -35,9 +36,7 @@ pub(super) struct Survey {
 impl Survey {
     pub fn list(&mut self, agent: AgentName, store: &Store, ownership: &Ownership) -> Result<()> {
         let mut history = History::default();
-        if store.layout.may_lead_to_history(Path::new("")) {
-            history.add(agent, store, &store.root);
-        }
+        history.add_store(agent, store);
         if let Some((path, error)) = history.unlisted.first() {
             return Err(Error::io("list", path, error));
         }
@@ -113,13 +112,40 @@ impl Survey {
                 Tie::Needs(base) => {
                     self.needs.push((file.session.clone().unwrap_or_else(|| file.path.display().to_string()), base));
                 }
-                Tie::Uses { session, name } => mentions.note(&name, &session),
+                Tie::Uses { session, name } => mentions.search(name.as_bytes(), &session, Holds::Paste),
             }
         }
         mentions.search_file(file)
     }
 
-    pub fn adopt(&mut self, thread: Option<&str>, parent: &str) {
+    /// For a database that all sessions share.
+    fn read_database(&mut self, path: &Path, ownership: &Ownership, mentions: &mut Mentions) -> io::Result<()> {
+        if !head::is_database(path)? {
+            return Ok(());
+        }
+        let database = Database::open(path)?;
+        for owned in ownership.tables {
+            self.rows.extend(rows::by_thread(&database, owned)?);
+        }
+        for query in ownership.queries {
+            if !database.has_table(query.table)? {
+                continue;
+            }
+            for row in database.query(query.sql, &[])? {
+                let Some(thread) = row.text("session") else { continue };
+                match query.gives {
+                    Answer::Parents => self.adopt(Some(thread), row.text("parent").unwrap_or_default()),
+                    Answer::Mentions => {
+                        mentions.search(row.bytes("text").unwrap_or_default(), thread, Holds::ToolOutput)
+                    }
+                    Answer::Inseparable => self.inseparable.push(thread.to_owned()),
+                }
+            }
+        }
+        Ok(())
+    }
+
+    fn adopt(&mut self, thread: Option<&str>, parent: &str) {
         self.parents.extend(thread.filter(|_| is_id(parent)).map(|thread| (thread.to_owned(), parent.to_owned())));
     }
 }

@@ -2,10 +2,11 @@
 
 use serde_json::{Value, json};
 
+use super::places;
 use crate::agents::hooks::{self, Moment, Notice, Protocol, TIMEOUT_SECONDS, text};
 
 pub static PROTOCOL: Protocol = Protocol {
-    user_file: |host| Some(super::setup::root(host)?.join("settings.json")),
+    user_file: |host| Some(places::root(host)?.join("settings.json")),
     project_file: ".claude/settings.json",
     events: &[
         ("SessionStart", Moment::Start),

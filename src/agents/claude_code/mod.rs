@@ -15,80 +15,47 @@ mod shell_result;
 mod thinking;
 mod thread;
 
+use std::collections::HashSet;
 use std::io;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use self::thread::{Reader, WRITING_TOOLS};
 use super::catalog::jsonl_stem;
-use super::setup::{Policy, Setup, Signs};
-use super::{
-    Agent, Block, Builder, Catalog, Client, Closing, Entry, Opening, Overwrite, Ownership, Processes, Record, Store,
-    Stored, recorded_path, text_of,
-};
+use super::layout::is_uuid;
+use super::{Agent, Builder, Catalog, Closing, Format, Opening, Stored, recorded_path, text_of};
 use crate::host::Host;
-use crate::session::{Actor, AgentName};
+use crate::session::Actor;
 use crate::store::{Json, jsonl};
 
 /// The client cuts a longer project name and adds a hash.
 const LONGEST_PROJECT_NAME: usize = 200;
 
-pub struct ClaudeCode;
+pub static AGENT: Agent = Agent {
+    format: Some(&ClaudeCode),
+    session_variables: &["CLAUDE_CODE_SESSION_ID"],
+    entry: origin::entry,
+    follow: origin::follow,
+    marked_clients: Some(live::clients),
+    withdraw_thinking: thinking::withdrawal,
+    ownership: Some(&ownership::OWNERSHIP),
+    setup: setup::setup,
+    signs: Some(&setup::SIGNS),
+    policy: setup::policy,
+    hooks: Some(&hooks::PROTOCOL),
+    ..Agent::new("claude-code", "Claude Code", places::stores)
+};
 
-impl Agent for ClaudeCode {
-    fn name(&self) -> AgentName {
-        AgentName { id: "claude-code", title: "Claude Code" }
-    }
+struct ClaudeCode;
 
-    fn setup(&self, host: &Host, projects: &[PathBuf]) -> Option<Setup> {
-        Some(setup::setup(host, projects))
-    }
-
-    fn signs(&self) -> Option<&'static Signs> {
-        Some(&setup::SIGNS)
-    }
-
-    fn policy(&self, host: &Host) -> crate::error::Result<Policy> {
-        setup::policy(host)
-    }
-
-    fn hooks(&self) -> Option<&'static super::hooks::Protocol> {
-        Some(&hooks::PROTOCOL)
-    }
-
-    fn stores(&self, host: &Host) -> Vec<Store> {
-        places::stores(host)
-    }
-
-    fn marked_clients(&self, host: &Host, processes: &Processes) -> Option<Vec<Client>> {
-        Some(live::clients(host, processes))
-    }
-
-    fn withdraw_thinking(&self, block: &Block) -> Option<Overwrite> {
-        thinking::withdrawal(block)
-    }
-
-    fn ownership(&self) -> Option<&'static Ownership> {
-        Some(&ownership::OWNERSHIP)
-    }
-
-    fn entry(&self, record: &Record) -> Option<Entry> {
-        origin::entry(record)
-    }
-
-    fn follow(&self, record: Json, id: &str) -> Option<Entry> {
-        origin::follow(record, id)
-    }
-
+impl Format for ClaudeCode {
     fn discover(&self, host: &Host, catalog: &mut Catalog) {
-        let roots = places::roots(host);
-        let mut seen = Vec::new();
-        for projects in roots.iter().map(|root| root.join("projects")) {
-            let real = projects.canonicalize().ok();
-            if !seen.contains(&real) {
+        let mut seen = HashSet::new();
+        for projects in places::roots(host).iter().map(|root| root.join("projects")) {
+            // One root may be a link to the other.
+            if projects.canonicalize().ok().is_none_or(|real| seen.insert(real)) {
                 let files = catalog.jsonl_files(&projects, 2).into_iter().filter(|(_, id)| !id.starts_with("agent-"));
                 catalog.sessions.extend(files.map(|(path, id)| Stored::file(&path, &id)));
             }
-            seen.extend(real.map(Some));
         }
     }
 
@@ -104,8 +71,7 @@ impl Agent for ClaudeCode {
         })?;
         // A fork can begin with records that carry its parent's id, so the file's name counts for more.
         let stem = jsonl_stem(path).unwrap_or("unnamed");
-        let is_uuid = stem.len() == 36 && stem.chars().all(|c| c == '-' || c.is_ascii_hexdigit());
-        Ok(id.iter().map(|id| Stored::file(path, id.as_deref().filter(|_| !is_uuid).unwrap_or(stem))).collect())
+        Ok(id.iter().map(|id| Stored::file(path, id.as_deref().filter(|_| !is_uuid(stem)).unwrap_or(stem))).collect())
     }
 
     fn may_be_near(&self, stored: &Stored, folder: &Path) -> bool {
@@ -117,13 +83,7 @@ impl Agent for ClaudeCode {
     }
 
     fn opening(&self, stored: &Stored) -> io::Result<Option<Opening>> {
-        let mut opening = Opening::default();
-        let work = jsonl::find(&stored.path, |record| {
-            opening.started = opening.started.or_else(|| record.get("timestamp").time());
-            opening.cwd = opening.cwd.take().or_else(|| path_in(record.get("cwd")));
-            shows_work(record).then_some(())
-        })?;
-        Ok(work.map(|()| opening))
+        Opening::of_jsonl(&stored.path, |record| recorded_path::in_field(record.get("cwd")), shows_work)
     }
 
     fn closing(&self, stored: &Stored) -> io::Result<Closing> {
@@ -131,10 +91,12 @@ impl Agent for ClaudeCode {
             if record.get("cwd").exists() {
                 closing.ended = closing.ended.max(record.get("timestamp").time());
             }
-            closing.places.extend(path_in(record.get("cwd")));
+            closing.places.extend(recorded_path::in_field(record.get("cwd")));
             let blocks = record.get("message").get("content").items();
             let writes = blocks.filter(|block| WRITING_TOOLS.contains(&block.get("name").word()));
-            closing.places.extend(writes.filter_map(|block| path_in(block.get("input").get("file_path"))));
+            closing
+                .places
+                .extend(writes.filter_map(|block| recorded_path::in_field(block.get("input").get("file_path"))));
         })
     }
 
@@ -161,14 +123,6 @@ impl Agent for ClaudeCode {
         builder.session.warnings.append(&mut catalog.warnings);
         Ok(())
     }
-
-    fn session_variables(&self) -> &'static [&'static str] {
-        &["CLAUDE_CODE_SESSION_ID"]
-    }
-}
-
-fn path_in(field: Json) -> Option<PathBuf> {
-    field.string().map(|path| recorded_path::resolve(&path, None))
 }
 
 /// An unknown kind of message counts, so that a new format ends in a warning and not in a missing session.

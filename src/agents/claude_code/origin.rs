@@ -2,6 +2,7 @@
 
 use jiff::Timestamp;
 
+use crate::agents::values::time_in;
 use crate::agents::{Call, Entry, Holds, Record, Source, tagged};
 use crate::store::Json;
 
@@ -37,7 +38,7 @@ pub fn follow(line: Json, id: &str) -> Option<Entry> {
     } else if line.get("uuid").word() == id {
         entry.call = Some(Call::typed(tagged(&content.text()?, "bash-input")?));
     } else if let Some(file) = file_backed_up_as(line, id) {
-        entry.call = Some(Call { tool: "Edit".to_owned(), file: Some(file), command: None });
+        entry.call = Some(Call::on_file("Edit", Some(file)));
     } else if !line.get("pastedContents").exists() {
         // The first result that names a side file is that of the call which made it.
         entry.call_id = Some(content.items().find_map(|block| block.get("tool_use_id").string())?);
@@ -70,15 +71,12 @@ fn in_line(record: &Record, line: Json) -> Option<Entry> {
 }
 
 fn in_reply(record: &Record, block: Json) -> Entry {
-    let call = block.get("input").exists().then(|| call_in(block));
     let input = block.get("input");
+    let call = input.exists().then(|| call_in(block));
     let is_quoted = [input, record.item_of(input.get("edits"))].iter().any(|edit| record.is_in(edit.get("old_string")));
-    let entry = match block.get("type").word() {
-        _ if is_quoted => Entry::echo_of(Source::ToolOutput),
-        // A tool that the service runs itself answers within the reply.
-        kind if kind.ends_with("tool_result") => Entry::by(Source::ToolOutput),
-        _ => Entry::by(Source::Agent),
-    };
+    // A tool that the service runs itself answers within the reply.
+    let is_result = block.get("type").word().ends_with("tool_result");
+    let entry = if is_result { Entry::by(Source::ToolOutput) } else { Entry::of_input(is_quoted) };
     Entry { call, ..entry }
 }
 
@@ -113,7 +111,7 @@ fn in_attachment(record: &Record, attachment: Json) -> Entry {
         }
         // The client reads a file that the person mentions, and again one that has changed.
         "file" | "edited_text_file" | "already_read_file" => {
-            let call = Call { tool: "Read".to_owned(), file: attachment.get("filename").string(), command: None };
+            let call = Call::on_file("Read", attachment.get("filename").string());
             Entry { call: Some(call), ..Entry::by(Source::ToolOutput) }
         }
         "nested_memory" | "instructions" | "session_context" | "selected_lines_in_ide" => {
@@ -164,6 +162,5 @@ fn file_backed_up_as(line: Json, name: &str) -> Option<String> {
 
 /// The prompt history counts milliseconds.
 fn time_of(line: Json) -> Option<Timestamp> {
-    let time = line.get("timestamp").or(line.get("snapshot").get("timestamp"));
-    time.time().or_else(|| Timestamp::from_millisecond(time.number()?).ok())
+    time_in(line.get("timestamp").or(line.get("snapshot").get("timestamp")))
 }

@@ -77,6 +77,11 @@ pub fn roots(host: &Host) -> Vec<PathBuf> {
     }
 }
 
+/// The one that holds the settings.
+pub fn root(host: &Host) -> Option<PathBuf> {
+    roots(host).into_iter().next()
+}
+
 pub fn stores(host: &Host) -> Vec<Store> {
     let roots = roots(host).into_iter().map(|root| ROOT.at(root));
     let temp = temp_folders(host).into_iter().map(|folder| TEMP.at(folder));

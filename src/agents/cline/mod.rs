@@ -14,47 +14,26 @@ use std::io;
 use std::path::{Path, PathBuf};
 
 use self::calls::Request;
-use super::{
-    Agent, Builder, Catalog, Client, Closing, Entry, Opening, Ownership, Processes, Record, Store, Stored,
-    recorded_path,
-};
+use super::{Agent, Builder, Catalog, Closing, Format, Opening, Stored, recorded_path};
 use crate::host::Host;
-use crate::session::{Actor, AgentName};
+use crate::session::Actor;
 use crate::store::{Json, document};
 
 const CONVERSATION_SUFFIX: &str = ".messages.json";
 
-pub struct Cline;
+pub static AGENT: Agent = Agent {
+    checkpoint_refs: Some("refs/cline/checkpoints/"),
+    telling_tables: &["subagent_spawn_queue", "team_mission_log"],
+    format: Some(&Cline),
+    entry: origin::entry,
+    marked_clients: Some(live::clients),
+    ownership: Some(&ownership::OWNERSHIP),
+    ..Agent::new("cline", "Cline", places::stores)
+};
 
-impl Agent for Cline {
-    fn name(&self) -> AgentName {
-        AgentName { id: "cline", title: "Cline" }
-    }
+struct Cline;
 
-    fn stores(&self, host: &Host) -> Vec<Store> {
-        places::stores(host)
-    }
-
-    fn telling_tables(&self) -> &'static [&'static str] {
-        &["subagent_spawn_queue", "team_mission_log"]
-    }
-
-    fn checkpoint_refs(&self) -> Option<&'static str> {
-        Some("refs/cline/checkpoints/")
-    }
-
-    fn marked_clients(&self, host: &Host, processes: &Processes) -> Option<Vec<Client>> {
-        Some(live::clients(host, processes))
-    }
-
-    fn ownership(&self) -> Option<&'static Ownership> {
-        Some(&ownership::OWNERSHIP)
-    }
-
-    fn entry(&self, record: &Record) -> Option<Entry> {
-        origin::entry(record)
-    }
-
+impl Format for Cline {
     fn discover(&self, host: &Host, catalog: &mut Catalog) {
         let Some(root) = places::sessions(host) else { return };
         for path in catalog.files(&root, 2) {
@@ -121,8 +100,7 @@ fn stem(conversation: &Path) -> Option<&str> {
 /// Where the session took place, which only its manifest tells.
 fn folder_of(stored: &Stored) -> Option<PathBuf> {
     let manifest = stored.path.with_file_name(format!("{}.json", stem(&stored.path)?));
-    let folder = document::peek(&manifest, |root| root.get("cwd").or(root.get("workspace_root")).string()).ok()??;
-    Some(recorded_path::resolve(&folder, None))
+    document::peek(&manifest, |root| recorded_path::in_field(root.get("cwd").or(root.get("workspace_root")))).ok()?
 }
 
 /// Only a session's own folder holds its subagents: a copy may lie among strangers.

@@ -2,6 +2,7 @@
 
 use super::calls::{self, Request};
 use super::thread::{is_injected, is_summary};
+use crate::agents::values::time_in;
 use crate::agents::{Call, Cell, Entry, Holds, Record, Source};
 use crate::store::Json;
 
@@ -21,7 +22,7 @@ pub fn entry(record: &Record) -> Option<Entry> {
         "tool_call" | "turn" => Entry::echo_of(Source::Agent),
         _ => return None,
     };
-    let time = root.get("ts").epoch_milliseconds().or(root.get("ts").time());
+    let time = time_in(root.get("ts"));
     Some(Entry { time, session: root.get("sessionContext").get("rootSessionId").string(), ..entry })
 }
 
@@ -34,7 +35,7 @@ fn in_conversation(record: &Record, messages: Json) -> Entry {
         "tool_result" => in_result(record, messages, block),
         // The client reads a file that the person mentions.
         "file" => {
-            let call = Call { tool: "read_files".to_owned(), file: block.get("path").string(), command: None };
+            let call = Call::on_file("read_files", block.get("path").string());
             Entry { call: Some(call), ..Entry::by(Source::ToolOutput) }
         }
         _ if is_injected(message, block.get("text").or(block).word()) => Entry::by(Source::Environment),
@@ -49,8 +50,7 @@ fn in_conversation(record: &Record, messages: Json) -> Entry {
 fn in_call(record: &Record, block: Json) -> Entry {
     let input = block.get("input");
     let index = input.get("commands").items().position(|command| record.is_in(command));
-    let is_quoted = record.is_in(input.get("old_text"));
-    let entry = if is_quoted { Entry::echo_of(Source::ToolOutput) } else { Entry::by(Source::Agent) };
+    let entry = Entry::of_input(record.is_in(input.get("old_text")));
     Entry { call: Some(call_in(block, index)), ..entry }
 }
 

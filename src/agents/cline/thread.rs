@@ -67,7 +67,7 @@ fn add_call(builder: &mut Builder, block: Json, agent: Actor) {
     let add = |request| match request {
         Request::Command(text) => builder.command(agent, text, None),
         Request::Read(path) => builder.add(agent, Action::Read(builder.resolve(&path))),
-        Request::Write(it) => builder.write(agent, builder.resolve(&it.path), it.change, it.added_text),
+        Request::Write(change) => change.add_to(builder, agent, None),
         Request::Say(text) => builder.add(agent, Action::Message(text)),
         Request::Other(tool) => builder.add(agent, Action::OtherTool(tool)),
     };

@@ -7,15 +7,13 @@ use std::collections::HashMap;
 use std::path::Path;
 
 use super::code_mode;
+use super::rollout::{call_id, command_text, with_input};
 use super::tool_output::{ToolOutput, is_cut};
 use crate::agents::builder::{Builder, Handle, Reply};
 use crate::agents::patch::{self, FileChange};
 use crate::agents::{recorded_path, tagged};
 use crate::session::{Action, Actor, Ending};
 use crate::store::{Json, Parsed};
-use crate::text::shell_quote;
-
-const SHELLS: [&str; 9] = ["sh", "bash", "zsh", "dash", "ksh", "fish", "pwsh", "powershell", "cmd"];
 
 #[derive(Default)]
 pub struct Calls {
@@ -34,40 +32,42 @@ struct Script {
 
 impl Calls {
     pub fn begin(&mut self, builder: &mut Builder, call: Json, actor: Actor) {
-        let (id, tool) = (call.get("call_id").or(call.get("id")).word(), call.get("name").word());
-        if builder.knows_call(id) {
-            return;
+        let id = call_id(call).word();
+        if !builder.knows_call(id) {
+            let events = with_input(call, |text, arguments| self.add(builder, actor, call, text, arguments));
+            builder.expect_result(id, events);
         }
-        let text = call.get("arguments").or(call.get("input")).text().unwrap_or_default();
-        let parsed = Parsed::whole(&text);
-        let arguments = parsed.as_ref().map_or(call.get("action").or(call.get("arguments")), Parsed::root);
-        let folder = arguments.get("workdir").or(arguments.get("working_directory")).string();
-        let command = command_text(arguments.get("command").or(arguments.get("cmd")));
-        let events = match (tool, command) {
+    }
+
+    /// Returns the events that the call's result will be about.
+    fn add(&mut self, builder: &mut Builder, actor: Actor, call: Json, text: &str, arguments: Json) -> Vec<Handle> {
+        let tool = call.get("name").word();
+        match (tool, command_text(arguments.get("command").or(arguments.get("cmd")))) {
             ("" | "shell" | "container.exec" | "local_shell" | "shell_command" | "exec_command", Some(command)) => {
+                let folder = arguments.get("workdir").or(arguments.get("working_directory")).text();
                 self.shell(builder, actor, command, folder.as_deref())
             }
             ("apply_patch", _) => {
                 let patch = arguments.get("input").or(arguments.get("patch")).text();
-                add_writes(builder, actor, patch::parse(patch.as_deref().unwrap_or(&text)), None)
+                add_writes(builder, actor, patch::parse(patch.as_deref().unwrap_or(text)), None)
             }
             ("write_stdin", _) => {
                 let process = arguments.get("session_id").number().and_then(|process| self.processes.get(&process));
                 process.copied().into_iter().collect()
             }
             ("exec", _) => {
-                self.scripts.insert(id.to_owned(), Script { patches: code_mode::patches(&text) });
-                let commands = code_mode::commands(&text).into_iter();
+                self.scripts.insert(call_id(call).word().to_owned(), Script { patches: code_mode::patches(text) });
+                let commands = code_mode::commands(text).into_iter();
                 commands.flat_map(|(text, folder)| self.shell(builder, actor, text, folder.as_deref())).collect()
             }
             _ => {
-                let image = arguments.get("path").string().filter(|_| tool == "view_image");
-                let action =
-                    image.map_or_else(|| Action::OtherTool(tool.to_owned()), |it| Action::Read(builder.resolve(&it)));
+                let action = match arguments.get("path").text() {
+                    Some(image) if tool == "view_image" => Action::Read(builder.resolve(&image)),
+                    _ => Action::OtherTool(tool.to_owned()),
+                };
                 vec![builder.add(actor, action)]
             }
-        };
-        builder.expect_result(id, events);
+        }
     }
 
     fn shell(&mut self, builder: &mut Builder, actor: Actor, text: String, folder: Option<&str>) -> Vec<Handle> {
@@ -135,32 +135,26 @@ impl Calls {
     /// Takes the client's own record of a command that ended.
     pub fn executed(&mut self, builder: &mut Builder, item: Json, speaker: Actor) {
         let Some(text) = command_text(item.get("command")) else { return };
-        let (id, is_users) = (item.get("call_id").or(item.get("id")).word(), item.get("source").word() == "user_shell");
-        let event =
-            if builder.knows_call(id) {
-                builder.events_of(id).first().copied()
-            } else {
-                let mut open = self.open.iter().rev().copied().filter(|_| !is_users);
-                let begun = open.find(|&event| builder.command_mut(event).is_some_and(|command| command.text == text));
-                Some(begun.unwrap_or_else(|| {
-                    builder.command(if is_users { Actor::User } else { speaker }, text.clone(), None)
-                }))
-            };
+        let (id, is_users) = (call_id(item).word(), item.get("source").word() == "user_shell");
+        let event = if builder.knows_call(id) {
+            builder.events_of(id).first().copied()
+        } else if is_users {
+            Some(builder.command(Actor::User, text.clone(), None))
+        } else {
+            Some(self.latest_open(builder, &text).unwrap_or_else(|| builder.command(speaker, text.clone(), None)))
+        };
         let cwd = item.get("cwd").string().map(|folder| builder.resolve(&folder));
         let Some((event, command)) = event.and_then(|event| Some((event, builder.command_mut(event)?))) else { return };
         // A hook may have rewritten it.
         (command.text, command.cwd) = (text, cwd.or(command.cwd.take()));
         command.marked_failed = item.get("status").word() == "failed";
         let earlier = builder.take_output(event).0;
-        builder.reply(
-            event,
-            match item.get("aggregated_output").string().unwrap_or(earlier) {
-                output if item.get("status").word() == "declined" => Reply::unfinished(Ending::Denied, output),
-                output => {
-                    Reply { output_is_cut: is_cut(&output), ..Reply::finished(item.get("exit_code").number(), output) }
-                }
-            },
-        );
+        let output = item.get("aggregated_output").string().unwrap_or(earlier);
+        let reply = match item.get("status").word() {
+            "declined" => Reply::unfinished(Ending::Denied, output),
+            _ => Reply { output_is_cut: is_cut(&output), ..Reply::finished(item.get("exit_code").number(), output) },
+        };
+        builder.reply(event, reply);
         builder.expect_result(id, [event]);
         self.open.retain(|&open| open != event);
         if is_users {
@@ -168,9 +162,13 @@ impl Calls {
         }
     }
 
+    fn latest_open(&self, builder: &mut Builder, text: &str) -> Option<Handle> {
+        self.open.iter().copied().rfind(|&event| builder.command_mut(event).is_some_and(|command| command.text == text))
+    }
+
     /// Takes the client's own record of a patch.
     pub fn patched(&mut self, builder: &mut Builder, item: Json, actor: Actor) {
-        let id = item.get("call_id").or(item.get("id")).word();
+        let id = call_id(item).word();
         let mut events = builder.events_of(id);
         events.retain(|&event| builder.write_mut(event).is_some());
         if events.is_empty() {
@@ -206,26 +204,5 @@ impl Calls {
 }
 
 fn add_writes(builder: &mut Builder, actor: Actor, changes: Vec<FileChange>, base: Option<&Path>) -> Vec<Handle> {
-    let add = |FileChange { path, change, added_text }| {
-        let path = recorded_path::resolve(&path, base.or(builder.cwd.as_deref()));
-        builder.write(actor, path, change, added_text)
-    };
-    changes.into_iter().map(add).collect()
-}
-
-/// A command as typed, from a string or from arguments that may wrap it in a shell.
-pub fn command_text(command: Json) -> Option<String> {
-    let words: Vec<_> = command.items().filter_map(Json::text).collect();
-    let is_shell = |path: &str| {
-        let name = path.rsplit(['/', '\\']).next().unwrap_or(path).to_ascii_lowercase();
-        SHELLS.contains(&name.trim_end_matches(".exe"))
-    };
-    match words.as_slice() {
-        [] => command.string(),
-        [shell, .., flag, script] if is_shell(shell) && matches!(&**flag, "-c" | "-lc" | "-Command" | "/c") => {
-            Some(script.to_string())
-        }
-        [program, patch] if program == "apply_patch" => Some(format!("{program}\n{patch}")),
-        _ => Some(words.iter().map(|word| shell_quote(word)).collect::<Vec<_>>().join(" ")),
-    }
+    changes.into_iter().map(|change| change.add_to(builder, actor, base)).collect()
 }

@@ -1,12 +1,13 @@
 //! Codex's hooks. They are told no exit code, and cannot rewrite output.
 
+use super::places;
 use crate::agents::hooks::{self, Moment, Protocol, TIMEOUT_SECONDS};
 
 /// It allows no longer at the end of a session.
 const END_SECONDS: u64 = 3;
 
 pub static PROTOCOL: Protocol = Protocol {
-    user_file: |host| Some(super::root(host)?.join("hooks.json")),
+    user_file: |host| Some(places::root(host)?.join("hooks.json")),
     project_file: ".codex/hooks.json",
     events: &[
         ("SessionStart", Moment::Start),

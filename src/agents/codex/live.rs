@@ -4,6 +4,7 @@ use std::fs::{File, TryLockError};
 use std::path::Path;
 use std::time::Duration;
 
+use super::places;
 use crate::agents::live::{Client, Processes, markers_in};
 use crate::host::Host;
 use crate::store::file;
@@ -13,7 +14,7 @@ const ATTEMPTS: usize = 20;
 const PAUSE: Duration = Duration::from_millis(5);
 
 pub fn clients(host: &Host, processes: &Processes) -> Vec<Client> {
-    let Some(folder) = super::root(host).map(|root| root.join("thread-writer-locks")) else { return Vec::new() };
+    let Some(folder) = places::root(host).map(|root| root.join("thread-writer-locks")) else { return Vec::new() };
     let mut locks = markers_in(&folder, "", ".lock");
     let turn = take_turn(&folder);
     locks.retain(|(path, id)| id != COORDINATION && is_held(path));

@@ -2,10 +2,11 @@
 
 use jiff::Timestamp;
 
-use super::calls::command_text;
-use super::{code_mode, has_parent, open_envelope};
+use super::code_mode;
+use super::rollout::{call_id, command_text, has_parent, open_envelope, with_input};
+use crate::agents::values::time_in_column;
 use crate::agents::{Call, Cell, Entry, Holds, Record, Source, patch, tagged};
-use crate::store::{Json, Parsed, jsonl, unescape};
+use crate::store::{Json, jsonl, unescape};
 
 /// How text begins that the client adds to the conversation under the role "user".
 const CONTEXT: [&str; 5] =
@@ -39,8 +40,7 @@ pub fn entry(record: &Record) -> Option<Entry> {
 pub fn follow(line: Json, id: &str) -> Option<Entry> {
     let (kind, item) = open_envelope(line);
     let is_call = kind == "response_item" && item.get("type").word().ends_with("_call");
-    (is_call && item.get("call_id").or(item.get("id")).word() == id)
-        .then(|| Entry { call: Some(call_in(item)), ..Entry::default() })
+    (is_call && call_id(item).word() == id).then(|| Entry { call: Some(call_in(item)), ..Entry::default() })
 }
 
 /// What the model saw or said.
@@ -112,15 +112,14 @@ fn in_changes(record: &Record, changes: Json) -> Entry {
     let is_added = match change.get("type").or(change.get("kind").get("type")).word() {
         "add" => true,
         "delete" => false,
-        _ => before.rsplit_once("\\n").is_some_and(|(_, row)| row.starts_with('+')),
+        _ => patch::is_in_added_line(before),
     };
-    let call = Call { tool: PATCH_TOOL.to_owned(), file: path.or(change.get("path")).string(), command: None };
+    let call = Call::on_file(PATCH_TOOL, path.or(change.get("path")).string());
     Entry { call: Some(call), ..Entry::by(if is_added { Source::Agent } else { Source::ToolOutput }) }
 }
 
 fn in_cell(record: &Record, Cell { table, column, row }: Cell) -> Option<Entry> {
-    let milliseconds = row.text("created_at_ms").and_then(|text| text.parse().ok());
-    let time = milliseconds.and_then(|count| Timestamp::from_millisecond(count).ok());
+    let time = time_in_column(row, "created_at_ms");
     let entry = match (table, column) {
         (_, "item_json") => Entry { time, ..in_event(record, record.json)? },
         ("threads", "title" | "first_user_message" | "preview" | "name") | ("queued_items" | "thread_goals", _) => {
@@ -135,25 +134,24 @@ fn in_cell(record: &Record, Cell { table, column, row }: Cell) -> Option<Entry> 
 }
 
 fn output_of(item: Json) -> Entry {
-    Entry { call_id: item.get("call_id").or(item.get("id")).string(), ..Entry::by(Source::ToolOutput) }
+    Entry { call_id: call_id(item).string(), ..Entry::by(Source::ToolOutput) }
 }
 
 fn call_in(item: Json) -> Call {
-    let text = item.get("arguments").or(item.get("input")).text().unwrap_or_default();
-    let parsed = Parsed::whole(&text);
-    let arguments = parsed.as_ref().map_or(item.get("action").or(item.get("arguments")), Parsed::root);
-    let tool = item.get("name").string().unwrap_or_else(|| "shell".to_owned());
-    let scripted = || {
-        let commands: Vec<_> = code_mode::commands(&text).into_iter().map(|(command, _)| command).collect();
-        Some(commands.join("; ")).filter(|all| !all.is_empty())
-    };
-    let command = command_text(arguments.get("command").or(arguments.get("cmd"))).or_else(scripted);
-    let patch = if tool == PATCH_TOOL { Some(text.to_string()) } else { code_mode::patches(&text).pop() };
-    let file = match patch.map(|patch| patch::parse(&patch)).as_deref() {
-        Some([only]) => Some(only.path.clone()),
-        _ => arguments.get("path").string(),
-    };
-    Call { tool, file, command }
+    with_input(item, |text, arguments| {
+        let tool = item.get("name").string().unwrap_or_else(|| "shell".to_owned());
+        let scripted = || {
+            let commands: Vec<_> = code_mode::commands(text).into_iter().map(|(command, _)| command).collect();
+            Some(commands.join("; ")).filter(|all| !all.is_empty())
+        };
+        let command = command_text(arguments.get("command").or(arguments.get("cmd"))).or_else(scripted);
+        let patch = if tool == PATCH_TOOL { Some(text.to_owned()) } else { code_mode::patches(text).pop() };
+        let file = match patch.map(|patch| patch::parse(&patch)).as_deref() {
+            Some([only]) => Some(only.path.clone()),
+            _ => arguments.get("path").string(),
+        };
+        Call { tool, file, command }
+    })
 }
 
 /// Only a rollout's first record tells that its prompts come from another agent.

@@ -2,7 +2,7 @@
 
 use std::io;
 
-use super::{forked_from, open_envelope};
+use super::rollout::{forked_from, open_envelope};
 use crate::agents::ownership::{OwnedRows, Ownership, Tie};
 use crate::agents::{HistoryFile, Holds};
 use crate::store::jsonl;

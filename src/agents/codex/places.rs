@@ -1,8 +1,10 @@
 //! Where Codex keeps what. Its folder also holds installed programs, skills and checkouts of the user's projects.
 
-use crate::agents::Holds;
+use std::path::PathBuf;
+
 use crate::agents::layout::Place::{History, Login, Other};
 use crate::agents::layout::{Layout, Store};
+use crate::agents::{Holds, folders};
 use crate::host::Host;
 use crate::store::sqlite::Logins;
 
@@ -60,7 +62,11 @@ static DATABASES: Layout = Layout {
 
 pub const LOGINS: Logins = Logins { tables: &["remote_control_enrollments"], key_prefixes: &[] };
 
+pub fn root(host: &Host) -> Option<PathBuf> {
+    folders::in_use(host, "CODEX_HOME", ".codex")
+}
+
 pub fn stores(host: &Host) -> Vec<Store> {
     let databases = host.path_var("CODEX_SQLITE_HOME").map(|folder| DATABASES.at(folder));
-    super::root(host).map(|root| ROOT.at(root)).into_iter().chain(databases).collect()
+    root(host).map(|root| ROOT.at(root)).into_iter().chain(databases).collect()
 }

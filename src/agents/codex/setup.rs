@@ -2,6 +2,7 @@
 
 use std::path::PathBuf;
 
+use super::places;
 use crate::agents::setup::{self, Activity, Form, Kind, Policy, Remedy, Setup, Signs, settings};
 use crate::edit::{self, Change};
 use crate::error::Result;
@@ -28,23 +29,21 @@ const GUARDED: [&str; 6] =
 const PROFILE: &str = "afterrun";
 const LIMITS: &str = "the profile becomes the default in every folder, and binds sandboxed commands only: -s or --sandbox drops it, and hooks, MCP servers and other agents still read";
 
-pub fn setup(host: &Host, projects: &[PathBuf]) -> Setup {
-    let (mut setup, Some(root)) = (Setup::default(), super::root(host)) else { return Setup::default() };
-    setup.add(Some(&root), &IN_FOLDER);
-    setup.add(Some(&root), &RULES);
-    setup.add(Some(&root), &[("prompts", Form::Each(Kind::Command)), ("rules", Form::Each(Kind::Rule))]);
-    setup.add(host.home().as_deref(), &[(".agents/skills", Form::Skills)]);
-    setup.add(host.system_folder("/etc/codex").as_deref(), &[("skills", Form::Skills)]);
-    setup.add_in(&projects.iter().map(|project| project.join(".codex")).collect::<Vec<_>>(), &IN_FOLDER);
+pub fn setup(host: &Host, projects: &[PathBuf]) -> Option<Setup> {
+    let (mut setup, root) = (Setup::default(), places::root(host)?);
+    setup.add([&root], &IN_FOLDER);
+    setup.add([&root], &RULES);
+    setup.add([&root], &[("prompts", Form::Each(Kind::Command)), ("rules", Form::Each(Kind::Rule))]);
+    setup.add(host.home(), &[(".agents/skills", Form::Skills)]);
+    setup.add(host.system_folder("/etc/codex"), &[("skills", Form::Skills)]);
+    setup.add_in(projects.iter().map(|project| project.join(".codex")), &IN_FOLDER);
     setup.add_in(projects, &RULES);
     setup.add_in(projects, &[(".agents/skills", Form::Skills)]);
     let config = settings(&root.join("config.toml"));
     let off = config["skills"]["config"].as_array().into_iter().flatten().filter(|skill| skill["enabled"] == false);
-    setup.switched_off.extend(
-        off.filter_map(|skill| Some((Kind::Skill, skill["path"].as_str().or(skill["name"].as_str())?.to_owned()))),
-    );
-    for (path, names) in setup::folders_below(&root.join("plugins/cache"), 3) {
-        let name = format!("{}@{}", names[1], names[0]);
+    let names = off.filter_map(|skill| skill["path"].as_str().or(skill["name"].as_str()));
+    setup.switched_off.extend(names.map(|name| (Kind::Skill, name.to_owned())));
+    for (path, name) in setup::plugin_versions_in(&root.join("plugins/cache")) {
         let activity = match &config["plugins"][&name] {
             entry if entry.is_null() => Activity::Cached,
             entry if entry["enabled"] == false => Activity::Disabled,
@@ -52,11 +51,11 @@ pub fn setup(host: &Host, projects: &[PathBuf]) -> Setup {
         };
         setup.add_plugin(path, name, activity);
     }
-    setup
+    Some(setup)
 }
 
 pub fn policy(host: &Host) -> Result<Policy> {
-    let Some(root) = super::root(host) else { return Ok(Policy::default()) };
+    let Some(root) = places::root(host) else { return Ok(Policy::default()) };
     let file = root.join("config.toml");
     let config = edit::read(&file)?;
     let chosen = config["default_permissions"].as_str();
@@ -67,11 +66,8 @@ pub fn policy(host: &Host) -> Result<Policy> {
         format!("{path}{access}").contains(word) && (access.to_string().contains("deny") || access == "none")
     };
     let is_denied = |path: PathBuf| {
-        rules.is_some_and(|rules| {
-            [setup::from_home(host, &path), path.display().to_string()]
-                .iter()
-                .any(|it| rules.get(it).is_some_and(|access| access == "deny"))
-        })
+        let spellings = [setup::from_home(host, &path), path.display().to_string()];
+        spellings.iter().filter_map(|spelling| rules?.get(spelling)).any(|access| access == "deny")
     };
 
     let in_profile = config["profile"].as_str().and_then(|name| config["profiles"][name]["sandbox_mode"].as_str());
@@ -88,11 +84,11 @@ pub fn policy(host: &Host) -> Result<Policy> {
         Change::set(&["permissions", profile, "filesystem", &setup::from_home(host, &root.join(name))], "deny")
     }));
     // A profile would take away what these allow, so it is only offered.
-    let is_tightening =
+    let allows_more =
         own_profile.is_none() && (mode.contains("danger") || !config["sandbox_workspace_write"].is_null());
-    let (rules_now, sandbox) = if is_tightening { (Vec::new(), changes) } else { (changes, Vec::new()) };
+    let (rules_now, sandbox) = if allows_more { (Vec::new(), changes) } else { (changes, Vec::new()) };
     Ok(Policy {
-        retention: Some("no expiry is known".into()),
+        retention: Some(setup::NO_EXPIRY.into()),
         guards_env: Some(rules.into_iter().flatten().any(|rule| mentions(rule, ".env"))),
         guards_history: Some(
             is_denied(root.clone()) || is_denied(root.join("sessions")) && is_denied(root.join("*.sqlite*")),

@@ -6,7 +6,7 @@ use std::io;
 use std::path::Path;
 
 use super::calls::Calls;
-use super::{folder_in, open_envelope};
+use super::rollout::{folder_in, open_envelope};
 use crate::agents::builder::{Builder, Handle};
 use crate::agents::text_of;
 use crate::session::Actor;
@@ -27,11 +27,11 @@ struct Said {
     text: String,
     event: Option<Handle>,
     /// The kinds of record that it has been seen in. In one of these again, it is being said again.
-    sources: Vec<Source>,
+    seen_in: Vec<RecordKind>,
 }
 
 #[derive(Clone, Copy, PartialEq)]
-enum Source {
+enum RecordKind {
     Response,
     Event,
     Item,
@@ -56,7 +56,9 @@ impl Reader {
 
     fn response_item(&mut self, builder: &mut Builder, item: Json, speaker: Actor) {
         match (item.get("type").word(), item.get("role").word()) {
-            ("message", "assistant") => self.answer(builder, text_of(item.get("content")), Source::Response, speaker),
+            ("message", "assistant") => {
+                self.answer(builder, text_of(item.get("content")), RecordKind::Response, speaker)
+            }
             ("message", "user") => self.user_message(builder, item, speaker),
             ("function_call" | "custom_tool_call" | "local_shell_call", _) => self.calls.begin(builder, item, speaker),
             ("function_call_output" | "custom_tool_call_output" | "local_shell_call_output", _) => {
@@ -75,10 +77,10 @@ impl Reader {
         let item = event.get("item").or(event);
         let text = || text_of(item.get("content").or(item.get("message")));
         match (event.get("type").word(), item.get("type").word()) {
-            ("agent_message", _) => self.answer(builder, text(), Source::Event, speaker),
-            ("item_completed", "AgentMessage") => self.answer(builder, text(), Source::Item, speaker),
-            ("user_message", _) => self.prompt(builder, text(), Source::Event, speaker),
-            ("item_completed", "UserMessage") => self.prompt(builder, text(), Source::Item, speaker),
+            ("agent_message", _) => self.answer(builder, text(), RecordKind::Event, speaker),
+            ("item_completed", "AgentMessage") => self.answer(builder, text(), RecordKind::Item, speaker),
+            ("user_message", _) => self.prompt(builder, text(), RecordKind::Event, speaker),
+            ("item_completed", "UserMessage") => self.prompt(builder, text(), RecordKind::Item, speaker),
             ("exec_command_end", _) | ("item_completed", "CommandExecution") => {
                 self.calls.executed(builder, item, speaker)
             }
@@ -106,23 +108,23 @@ impl Reader {
                 builder.message(Actor::Client, part);
             }
         }
-        self.prompt(builder, typed.join("\n"), Source::Response, speaker);
+        self.prompt(builder, typed.join("\n"), RecordKind::Response, speaker);
     }
 
-    fn prompt(&mut self, builder: &mut Builder, text: String, source: Source, speaker: Actor) {
+    fn prompt(&mut self, builder: &mut Builder, text: String, kind: RecordKind, speaker: Actor) {
         if !text.starts_with("<environment_context>") && !text.starts_with("<user_instructions>") {
             let author = if speaker == Actor::Agent { Actor::User } else { Actor::Client };
-            say_once(&mut self.last_prompt, builder, author, text, source);
+            say_once(&mut self.last_prompt, builder, author, text, kind);
         }
     }
 
-    fn answer(&mut self, builder: &mut Builder, text: String, source: Source, speaker: Actor) {
+    fn answer(&mut self, builder: &mut Builder, text: String, kind: RecordKind, speaker: Actor) {
         if speaker == Actor::Agent {
             self.agent_messages.insert(text.clone());
         } else if self.agent_messages.contains(&text) {
             return;
         }
-        say_once(&mut self.last_answer, builder, speaker, text, source);
+        say_once(&mut self.last_answer, builder, speaker, text, kind);
     }
 
     /// The summary is first recorded as if the agent had said it.
@@ -148,17 +150,17 @@ fn note_meta(builder: &mut Builder, meta: Json, speaker: Actor) {
     }
 }
 
-fn say_once(last: &mut Option<Said>, builder: &mut Builder, actor: Actor, text: String, source: Source) {
+fn say_once(last: &mut Option<Said>, builder: &mut Builder, actor: Actor, text: String, kind: RecordKind) {
     match last {
         _ if text.trim().is_empty() => {}
-        Some(said) if said.text.trim() == text.trim() && !said.sources.contains(&source) => {
-            said.sources.push(source);
+        Some(said) if said.text.trim() == text.trim() && !said.seen_in.contains(&kind) => {
+            said.seen_in.push(kind);
             // The response item is the one record that every version writes, so its line is the one to cite.
-            if let Some(event) = said.event.filter(|_| source == Source::Response) {
+            if let Some(event) = said.event.filter(|_| kind == RecordKind::Response) {
                 builder.cite_this_line(event);
             }
         }
-        _ => *last = Some(Said { event: builder.message(actor, text.clone()), text, sources: vec![source] }),
+        _ => *last = Some(Said { event: builder.message(actor, text.clone()), text, seen_in: vec![kind] }),
     }
 }
 

@@ -8,6 +8,9 @@ use crate::store::{Json, Parsed};
 const HEADERS: [&str; 3] = ["Exit code: ", "Chunk ID: ", "Wall time: "];
 const CUT_MARKS: [&str; 5] =
     [" truncated…", " truncated ...]", "[... omitted ", " omitted ...", "Total output lines: "];
+/// What the first lines say about a call that never ran.
+const REFUSALS: [&str; 6] =
+    ["rejected", "Rejected", "blocked by", "unsupported call", "failed to parse", "approval policy"];
 
 pub struct ToolOutput {
     pub reply: Reply,
@@ -33,14 +36,7 @@ impl ToolOutput {
         let says = |words: &[&str]| words.iter().any(|word| first_lines.contains(word));
         let ending = if says(&["aborted", "timed out"]) {
             Ending::Interrupted
-        } else if says(&[
-            "rejected",
-            "Rejected",
-            "blocked by",
-            "unsupported call",
-            "failed to parse",
-            "approval policy",
-        ]) {
+        } else if says(&REFUSALS) {
             Ending::Denied
         } else {
             Ending::Finished

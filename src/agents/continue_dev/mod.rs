@@ -12,50 +12,32 @@ use std::path::Path;
 use jiff::Timestamp;
 
 use self::tools::ToolCall;
-use super::{
-    Agent, Builder, Catalog, Closing, Entry, Index, Opening, Ownership, Record, Store, Stored, recorded_path, text_of,
-};
-use crate::error::Error;
+use super::{Agent, Builder, Catalog, Closing, Format, Index, Opening, Ownership, Stored, recorded_path, text_of};
 use crate::host::Host;
-use crate::session::{Actor, AgentName};
+use crate::session::Actor;
 use crate::store::{Json, document};
 
 const INDEX: &str = "sessions.json";
 
-pub struct Continue;
+pub static AGENT: Agent = Agent {
+    format: Some(&Continue),
+    entry: origin::entry,
+    program: "cn",
+    ownership: Some(&OWNERSHIP),
+    ..Agent::new("continue", "Continue", places::stores)
+};
 
-impl Agent for Continue {
-    fn name(&self) -> AgentName {
-        AgentName { id: "continue", title: "Continue" }
-    }
+static OWNERSHIP: Ownership =
+    Ownership { index: Some(Index { file_name: INDEX, list: None, id: "sessionId" }), ..Ownership::BY_PATH };
 
-    fn stores(&self, host: &Host) -> Vec<Store> {
-        places::stores(host)
-    }
+struct Continue;
 
-    fn program(&self) -> &'static str {
-        "cn"
-    }
-
-    fn ownership(&self) -> Option<&'static Ownership> {
-        Some(&Ownership { index: Some(Index { file_name: INDEX, list: None, id: "sessionId" }), ..Ownership::BY_PATH })
-    }
-
-    fn entry(&self, record: &Record) -> Option<Entry> {
-        origin::entry(record)
-    }
-
+impl Format for Continue {
     fn discover(&self, host: &Host, catalog: &mut Catalog) {
         let Some(folder) = places::root(host).map(|root| root.join("sessions")) else { return };
-        match folder.read_dir() {
-            Ok(entries) => {
-                for path in entries.flatten().map(|entry| entry.path()).filter(|path| !path.ends_with(INDEX)) {
-                    let id = path.file_name().and_then(|name| name.to_str()?.strip_suffix(".json"));
-                    catalog.sessions.extend(id.map(|id| Stored::file(&path, id)));
-                }
-            }
-            Err(error) if error.kind() == io::ErrorKind::NotFound => {}
-            Err(error) => catalog.warnings.push(Error::io("list", &folder, &error).cause),
+        for path in catalog.entries(&folder).into_iter().filter(|path| !path.ends_with(INDEX)) {
+            let id = path.file_name().and_then(|name| name.to_str()?.strip_suffix(".json"));
+            catalog.sessions.extend(id.map(|id| Stored::file(&path, id)));
         }
     }
 
@@ -71,7 +53,7 @@ impl Agent for Continue {
             if !session.is_object() {
                 return Err(io::Error::new(io::ErrorKind::InvalidData, "it holds no session"));
             }
-            let cwd = session.get("workspaceDirectory").string().map(|folder| recorded_path::resolve(&folder, None));
+            let cwd = recorded_path::in_field(session.get("workspaceDirectory"));
             Ok(session.get("history").items().next().map(|_| Opening { cwd, started: None }))
         })?
     }

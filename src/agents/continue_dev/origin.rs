@@ -1,7 +1,5 @@
 //! Who wrote each part of a Continue session.
 
-use jiff::Timestamp;
-
 use super::tools::ToolCall;
 use crate::agents::{Call, Entry, Holds, Record, Source};
 use crate::store::Json;
@@ -9,7 +7,7 @@ use crate::store::Json;
 pub fn entry(record: &Record) -> Option<Entry> {
     let root = record.json;
     if record.file.holds == Holds::PromptHistory {
-        let time = record.item_of(root).get("timestamp").number().and_then(|it| Timestamp::from_millisecond(it).ok());
+        let time = record.item_of(root).get("timestamp").epoch_milliseconds();
         return Some(Entry { time, ..Entry::echo_of(Source::User) });
     }
     let history = Some(root.get("history")).filter(|&history| record.is_in(history))?;
@@ -57,6 +55,6 @@ fn in_call(record: &Record, call: ToolCall) -> Entry {
 /// The client reads a file that the person mentions.
 fn in_attachment(attachment: Json) -> Entry {
     let file = attachment.get("uri").get("value").string();
-    let call = file.map(|file| Call { tool: "Read".to_owned(), file: Some(file), command: None });
+    let call = file.map(|file| Call::on_file("Read", Some(file)));
     Entry { call, ..Entry::by(Source::ToolOutput) }
 }

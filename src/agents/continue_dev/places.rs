@@ -2,9 +2,9 @@
 
 use std::path::PathBuf;
 
-use crate::agents::Holds;
 use crate::agents::layout::Place::{History, Login};
 use crate::agents::layout::{Layout, Store};
+use crate::agents::{Holds, folders};
 use crate::host::Host;
 
 static ROOT: Layout = Layout {
@@ -26,9 +26,9 @@ static ROOT: Layout = Layout {
 };
 
 pub fn root(host: &Host) -> Option<PathBuf> {
-    host.path_var("CONTINUE_GLOBAL_DIR").or_else(|| Some(host.home()?.join(".continue")))
+    folders::in_use(host, "CONTINUE_GLOBAL_DIR", ".continue")
 }
 
 pub fn stores(host: &Host) -> Vec<Store> {
-    root(host).into_iter().map(|root| ROOT.at(root)).collect()
+    ROOT.at_each(root(host))
 }

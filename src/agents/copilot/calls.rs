@@ -71,10 +71,8 @@ impl Calls {
             && matches!(notice.get("type").word(), "shell_completed" | "shell_detached_completed")
         {
             let (output, _) = builder.take_output(command);
-            builder.reply(
-                command,
-                Reply { output_is_cut: true, ..Reply::finished(notice.get("exitCode").number(), output) },
-            );
+            let exit_code = notice.get("exitCode").number();
+            builder.reply(command, Reply { output_is_cut: true, ..Reply::finished(exit_code, output) });
         }
     }
 
@@ -141,10 +139,7 @@ fn add_call(builder: &mut Builder, actor: Actor, tool: &str, arguments: Json) ->
         (_, _, Some(path), _) if file_operation(tool, arguments) == "view" => builder.add(actor, Action::Read(path)),
         ("apply_patch", ..) => {
             let text = arguments.get("input").or(arguments.get("patch")).or(arguments).text().unwrap_or_default();
-            let changes = patch::parse(&text).into_iter();
-            return changes
-                .map(|it| builder.write(actor, builder.resolve(&it.path), it.change, it.added_text))
-                .collect();
+            return patch::parse(&text).into_iter().map(|change| change.add_to(builder, actor, None)).collect();
         }
         // When it works unattended, the agent's closing words are this tool's input.
         ("task_complete", ..) => {

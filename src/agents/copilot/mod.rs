@@ -15,54 +15,26 @@ use std::path::{Path, PathBuf};
 
 use self::calls::Calls;
 use super::catalog::jsonl_stem;
-use super::setup::{Setup, Signs};
-use super::{
-    Agent, Builder, Catalog, Client, Closing, Entry, Opening, Ownership, Processes, Record, Store, Stored,
-    recorded_path,
-};
+use super::{Agent, Builder, Catalog, Closing, Format, Opening, Stored, recorded_path};
 use crate::host::Host;
-use crate::session::AgentName;
-use crate::store::{Json, file, jsonl};
+use crate::store::{file, jsonl};
 
-pub struct Copilot;
+pub static AGENT: Agent = Agent {
+    telling_tables: &["session_refs"],
+    format: Some(&Copilot),
+    session_variables: &["COPILOT_AGENT_SESSION_ID"],
+    entry: origin::entry,
+    follow: origin::follow,
+    marked_clients: Some(live::clients),
+    ownership: Some(&ownership::OWNERSHIP),
+    setup: setup::setup,
+    signs: Some(&setup::SIGNS),
+    ..Agent::new("copilot", "Copilot CLI", places::stores)
+};
 
-impl Agent for Copilot {
-    fn name(&self) -> AgentName {
-        AgentName { id: "copilot", title: "Copilot CLI" }
-    }
+struct Copilot;
 
-    fn setup(&self, host: &Host, projects: &[PathBuf]) -> Option<Setup> {
-        Some(setup::setup(host, projects))
-    }
-
-    fn signs(&self) -> Option<&'static Signs> {
-        Some(&setup::SIGNS)
-    }
-
-    fn stores(&self, host: &Host) -> Vec<Store> {
-        places::stores(host)
-    }
-
-    fn telling_tables(&self) -> &'static [&'static str] {
-        &["session_refs"]
-    }
-
-    fn marked_clients(&self, host: &Host, processes: &Processes) -> Option<Vec<Client>> {
-        Some(live::clients(host, processes))
-    }
-
-    fn ownership(&self) -> Option<&'static Ownership> {
-        Some(&ownership::OWNERSHIP)
-    }
-
-    fn entry(&self, record: &Record) -> Option<Entry> {
-        origin::entry(record)
-    }
-
-    fn follow(&self, record: Json, id: &str) -> Option<Entry> {
-        origin::follow(record, id)
-    }
-
+impl Format for Copilot {
     fn discover(&self, host: &Host, catalog: &mut Catalog) {
         for folder in places::roots(host).iter().map(|root| root.join("session-state")) {
             for (path, stem) in catalog.jsonl_files(&folder, 2) {
@@ -89,14 +61,11 @@ impl Agent for Copilot {
     }
 
     fn opening(&self, stored: &Stored) -> io::Result<Option<Opening>> {
-        let mut opening = Opening::default();
-        let work = jsonl::find(&stored.path, |event| {
-            opening.started = opening.started.or_else(|| event.get("timestamp").time());
-            opening.cwd = opening.cwd.take().or_else(|| events::folder_in(event));
+        let opening = Opening::of_jsonl(&stored.path, events::folder_in, |event| {
             let kind = event.get("type").word();
-            (kind == "assistant.message" || kind.starts_with("tool.")).then_some(())
+            kind == "assistant.message" || kind.starts_with("tool.")
         })?;
-        Ok(work.map(|()| Opening { cwd: opening.cwd.or_else(|| workspace_folder(&stored.path)), ..opening }))
+        Ok(opening.map(|opening| Opening { cwd: opening.cwd.or_else(|| workspace_folder(&stored.path)), ..opening }))
     }
 
     fn closing(&self, stored: &Stored) -> io::Result<Closing> {
@@ -105,8 +74,7 @@ impl Agent for Copilot {
             closing.places.extend(events::folder_in(event));
             let data = event.get("data");
             if calls::change_by(data.get("toolName").word(), data.get("arguments")).is_some() {
-                let written = data.get("arguments").get("path").text();
-                closing.places.extend(written.map(|path| recorded_path::resolve(&path, None)));
+                closing.places.extend(recorded_path::in_field(data.get("arguments").get("path")));
             }
         })
     }
@@ -116,10 +84,6 @@ impl Agent for Copilot {
         builder.begin_thread();
         let mut calls = Calls::new(host.temp_dir());
         builder.read_jsonl(&stored.path, u64::MAX, |builder, event| events::read(builder, &mut calls, event))
-    }
-
-    fn session_variables(&self) -> &'static [&'static str] {
-        &["COPILOT_AGENT_SESSION_ID"]
     }
 }
 

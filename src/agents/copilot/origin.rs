@@ -52,9 +52,7 @@ fn in_event(record: &Record, event: Json, data: Json) -> Entry {
 }
 
 fn in_request(record: &Record, request: Json) -> Entry {
-    // The text that an edit replaces stood in the file before.
-    let is_quoted = record.is_in(request.get("arguments").get("old_str"));
-    let entry = if is_quoted { Entry::echo_of(Source::ToolOutput) } else { Entry::by(Source::Agent) };
+    let entry = Entry::of_input(record.is_in(request.get("arguments").get("old_str")));
     Entry { call: Some(call_in(request)), ..entry }
 }
 

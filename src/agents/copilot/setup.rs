@@ -32,27 +32,24 @@ const IN_PROJECT: [(&str, Form); 4] = [
     (".github/mcp.json", Form::Settings),
 ];
 
-pub fn setup(host: &Host, projects: &[PathBuf]) -> Setup {
-    let (mut setup, Some(root)) = (Setup::default(), places::roots(host).into_iter().next()) else {
-        return Setup::default();
-    };
-    setup.add(Some(&root), &IN_FOLDER);
-    setup.add(Some(&root), &[("settings.json", Form::Settings), ("mcp-config.json", Form::Settings)]);
-    setup.add(host.home().as_deref(), &SHARED);
-    setup.add(host.home().as_deref(), &[(".cache/copilot/marketplaces", Form::Catalogue)]);
+pub fn setup(host: &Host, projects: &[PathBuf]) -> Option<Setup> {
+    let (mut setup, root) = (Setup::default(), places::roots(host).into_iter().next()?);
+    setup.add([&root], &IN_FOLDER);
+    setup.add([&root], &[("settings.json", Form::Settings), ("mcp-config.json", Form::Settings)]);
+    setup.add(host.home(), &SHARED);
+    setup.add(host.home(), &[(".cache/copilot/marketplaces", Form::Catalogue)]);
     let more = host.var("COPILOT_SKILLS_DIRS").and_then(|list| list.to_str()).unwrap_or_default().split(',');
-    setup
-        .places
-        .extend(more.filter(|folder| !folder.is_empty()).map(|folder| (host.cwd().join(folder), Form::Skills, false)));
-    setup.add_in(&projects.iter().map(|project| project.join(".github")).collect::<Vec<_>>(), &IN_FOLDER);
+    for folder in more.filter(|folder| !folder.is_empty()) {
+        setup.add([host.cwd()], &[(folder, Form::Skills)]);
+    }
+    setup.add_in(projects.iter().map(|project| project.join(".github")), &IN_FOLDER);
     setup.add_in(projects, &[&SHARED[..], &IN_PROJECT].concat());
     let config = settings(&root.join("settings.json"));
     setup.switch_off(Kind::Skill, &config["disabledSkills"]);
     setup.switch_off(Kind::McpServer, &config["disabledMcpServers"]);
-    for (path, names) in setup::folders_below(&root.join("installed-plugins"), 2) {
-        let name = format!("{}@{}", names[1], names[0]);
+    for (path, name) in setup::plugins_in(&root.join("installed-plugins")) {
         let is_off = config["enabledPlugins"][&name] == false;
-        setup.add_plugin(path, name, if is_off { Activity::Disabled } else { Activity::Enabled });
+        setup.add_plugin(path, name, Activity::enabled_if(!is_off));
     }
-    setup
+    Some(setup)
 }

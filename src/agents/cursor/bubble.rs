@@ -6,6 +6,7 @@ use jiff::Timestamp;
 
 use super::tools::{ToolCall, decoded};
 use crate::agents::builder::{Handle, Reply};
+use crate::agents::values::time_in;
 use crate::agents::{Builder, recorded_path};
 use crate::session::{Actor, Ending};
 use crate::store::Json;
@@ -25,7 +26,7 @@ pub fn is_users(bubble: Json) -> bool {
 }
 
 pub fn time_of(bubble: Json) -> Option<Timestamp> {
-    super::time(bubble.get("createdAt").or(bubble.get("timingInfo").get("clientRpcSendTime")))
+    time_in(bubble.get("createdAt").or(bubble.get("timingInfo").get("clientRpcSendTime")))
 }
 
 pub fn with_call<T>(bubble: Json, look: impl FnOnce(ToolCall) -> T) -> T {
@@ -64,9 +65,8 @@ pub fn read(builder: &mut Builder, bubble: Json, actor: Actor, links: &mut Links
             for handle in call.add(builder, actor) {
                 settle(builder, handle, tool, result, call.is_in_background());
             }
-            links
-                .contents
-                .extend(["beforeContentId", "afterContentId"].iter().filter_map(|it| result.get(it).string()));
+            let contents = ["beforeContentId", "afterContentId"].iter().filter_map(|it| result.get(it).string());
+            links.contents.extend(contents);
             if call.starts_subagent() {
                 links.subagents.extend(tool.get("toolCallId").string().map(|id| format!("task-{id}")));
                 links.subagents.extend(tool.get("additionalData").get("subagentComposerId").string());

@@ -8,7 +8,8 @@ use std::path::{Path, PathBuf};
 use jiff::Timestamp;
 use md5::{Digest, Md5};
 
-use super::{Format, message, with_file, with_json};
+use super::{Storage, message, with_file, with_json};
+use crate::agents::values::time_in;
 use crate::agents::{Builder, Closing, Opening, Stored, recorded_path, tagged, text_of};
 use crate::session::Actor;
 use crate::store::Json;
@@ -35,11 +36,10 @@ struct Meta {
 
 /// The session at `path`, which began in one of `known_folders` if its place says so.
 pub fn stored(path: &Path, known_folders: &[PathBuf]) -> Stored {
-    let noted = with_file(&path.with_file_name("meta.json"), |meta| meta.get("cwd").string());
+    let noted = with_file(&path.with_file_name("meta.json"), |meta| recorded_path::in_field(meta.get("cwd")));
     let by_hash = || known_folders.iter().find(|folder| is_filed_under(path, folder)).cloned();
     let id = path.parent().and_then(Path::file_name).unwrap_or_default().to_string_lossy().into_owned();
-    let folder = noted.map(|cwd| recorded_path::resolve(&cwd, None)).or_else(by_hash);
-    Stored { path: path.to_owned(), id, modified: sqlite::modified(path), folder }
+    Stored { path: path.to_owned(), id, modified: sqlite::modified(path), folder: noted.or_else(by_hash) }
 }
 
 /// The session in a database that may have been copied out of its folder.
@@ -51,7 +51,7 @@ pub fn session_in(database: &Database) -> io::Result<Option<Stored>> {
     Ok(Some(Stored { id: Meta::of(database)?.id.unwrap_or(in_place.id), ..in_place }))
 }
 
-impl Format for Chat {
+impl Storage for Chat {
     fn opening(&self, stored: &Stored) -> io::Result<Option<Opening>> {
         let database = Database::open(&stored.path)?;
         let (meta, mut has_answer) = (Meta::of(&database)?, false);
@@ -65,7 +65,7 @@ impl Format for Chat {
     fn closing(&self, stored: &Stored) -> io::Result<Closing> {
         let mut closing = Closing { ended: last_update(&stored.path), places: Vec::new() };
         glance(&Database::open(&stored.path)?, "DESC", |message| {
-            closing.ended = closing.ended.max(super::time(message.get("createdAt")));
+            closing.ended = closing.ended.max(time_in(message.get("createdAt")));
             closing.places.extend(message::places(message, |call| call.places_worked_in()));
         })?;
         Ok(closing)
@@ -88,11 +88,9 @@ fn read_thread(database: &Database, actor: Actor, builder: &mut Builder) -> io::
     for id in message_order(database, builder)? {
         let subagent = with_json(&blob(database, &id)?.unwrap_or_default(), |message| {
             builder.session.damaged_lines += usize::from(!message.is_object());
-            builder.at(super::time(message.get("createdAt")));
+            builder.at(time_in(message.get("createdAt")));
             message::read(builder, message, actor);
-            let id = message::outcome_of(message).get("success").get("agentId").string()?;
-            let is_one_name = id.chars().all(|c| c.is_ascii_alphanumeric() || c == '-');
-            is_one_name.then(|| database.path().parent().map(|folder| folder.with_file_name(id).join(FILE)))?
+            subagent_store(database.path(), message)
         });
         let is_new = |path: &PathBuf| actor == Actor::Agent && !builder.session.transcripts.contains(path);
         if let Some(path) = subagent.filter(|path| is_new(path) && path.exists()) {
@@ -105,6 +103,13 @@ fn read_thread(database: &Database, actor: Actor, builder: &mut Builder) -> io::
         }
     }
     Ok(())
+}
+
+/// The store of the subagent that reports back in `message`. Its id must not lead to any other folder.
+fn subagent_store(store: &Path, message: Json) -> Option<PathBuf> {
+    let id = message::outcome_of(message).get("success").get("agentId").string()?;
+    let is_one_name = id.chars().all(|c| c.is_ascii_alphanumeric() || c == '-');
+    Some(store.parent().filter(|_| is_one_name)?.with_file_name(id).join(FILE))
 }
 
 /// The tree leaves out what the user has undone. It also leaves out what was summarised, and then rows are the better
@@ -153,6 +158,7 @@ fn blob(database: &Database, id: &str) -> io::Result<Option<Vec<u8>>> {
 
 /// Visits the first or the last few messages.
 fn glance(database: &Database, direction: &str, mut visit: impl FnMut(Json)) -> io::Result<()> {
+    // 7B is `{`, with which a message begins and a node of the tree does not.
     let messages = "SELECT data FROM blobs WHERE hex(substr(data, 1, 1)) = '7B'";
     for row in database.query(&format!("{messages} ORDER BY rowid {direction} LIMIT {GLANCE}"), &[])? {
         with_json(row.bytes("data").unwrap_or_default(), &mut visit);
@@ -183,7 +189,7 @@ fn is_filed_under(store: &Path, workspace: &Path) -> bool {
 }
 
 fn last_update(store: &Path) -> Option<Timestamp> {
-    with_file(&store.with_file_name("meta.json"), |meta| super::time(meta.get("updatedAtMs")))
+    with_file(&store.with_file_name("meta.json"), |meta| time_in(meta.get("updatedAtMs")))
 }
 
 impl Meta {
@@ -195,7 +201,7 @@ impl Meta {
             id: meta.get("agentId").string(),
             root: meta.get("latestRootBlobId").string(),
             workspace: meta.get("workspacePath").string(),
-            created: super::time(meta.get("createdAt")),
+            created: time_in(meta.get("createdAt")),
             is_subagent: meta.get("subagentInfo").exists(),
         }))
     }

@@ -7,7 +7,8 @@ use std::path::{Path, PathBuf};
 
 use super::bubble::{self, Links};
 use super::workspaces::{self, Headers};
-use super::{Format, with_json};
+use super::{Storage, with_json};
+use crate::agents::values::time_in;
 use crate::agents::{Builder, Closing, Opening, Stored};
 use crate::session::Actor;
 use crate::store::Json;
@@ -65,7 +66,7 @@ pub fn conversations(path: &Path, warnings: &mut Vec<String>) -> io::Result<Vec<
     Ok(found)
 }
 
-impl Format for Editor {
+impl Storage for Editor {
     fn opening(&self, stored: &Stored) -> io::Result<Option<Opening>> {
         let database = Database::open(&stored.path)?;
         with_conversation(&database, &stored.id, |conversation| {
@@ -76,7 +77,7 @@ impl Format for Editor {
                 return Ok(None);
             }
             let cwd = workspace(&database, stored, conversation)?;
-            Ok(Some(Opening { cwd, started: super::time(conversation.get("createdAt")) }))
+            Ok(Some(Opening { cwd, started: time_in(conversation.get("createdAt")) }))
         })?
     }
 
@@ -134,7 +135,7 @@ fn read_thread(
             return Err(damaged(id));
         }
         builder.begin_thread();
-        builder.at(super::time(conversation.get("createdAt")));
+        builder.at(time_in(conversation.get("createdAt")));
         links.subagents.extend(conversation.get("subagentComposerIds").items().filter_map(Json::string));
         for entry in entries(conversation) {
             with_bubble(database, id, entry, |bubble| match bubble.is_object() {

@@ -11,6 +11,7 @@ use crate::store::Json;
 /// Stands where the client has left out the model's reasoning.
 const OMISSION: &str = "[REDACTED]";
 const SUMMARY_OPENINGS: [&str; 2] = ["[Previous conversation summary]", "Your conversation was summarized"];
+const REFUSALS: [&str; 4] = ["Rejected:", "Command rejected", "User rejected", "Permission denied:"];
 
 pub fn content_of(message: Json<'_>) -> Json<'_> {
     message.get("message").or(message).get("content")
@@ -46,9 +47,9 @@ pub fn read(builder: &mut Builder, message: Json, actor: Actor) -> Vec<Handle> {
     let (content, mut awaiting) = (content_of(message), Vec::new());
     match message.get("role").word() {
         "user" => {
-            let text = text_of(content);
-            let query = tagged(&text, "user_query").filter(|_| !is_summary(message));
-            let is_typed = query.is_some() || !(text.trim_start().starts_with('<') || is_summary(message));
+            let (text, is_summary) = (text_of(content), is_summary(message));
+            let query = tagged(&text, "user_query").filter(|_| !is_summary);
+            let is_typed = query.is_some() || !(text.trim_start().starts_with('<') || is_summary);
             let speaker = if is_typed && actor == Actor::Agent { Actor::User } else { Actor::Client };
             builder.message(speaker, query.unwrap_or(&text).trim().to_owned());
         }
@@ -77,6 +78,11 @@ pub fn outcome_of(message: Json<'_>) -> Json<'_> {
     message.get("providerOptions").get("cursor").get("highLevelToolCallResult").get("output")
 }
 
+/// The client's summary of how a call went, which repeats the command or the path.
+pub fn account_in(outcome: Json<'_>) -> Json<'_> {
+    outcome.get("success").or(outcome.get("failure"))
+}
+
 fn settle(builder: &mut Builder, message: Json, id: Json, block: Json) {
     let result = block.get("result").or(block.get("output").get("value")).or(block.get("content"));
     let text = text_of(result.get("output").or(result));
@@ -84,9 +90,7 @@ fn settle(builder: &mut Builder, message: Json, id: Json, block: Json) {
     let outcome = if content_of(message).items().nth(1).is_some() { Json::default() } else { outcome_of(message) };
     let is_error = block.get("isError").is_true() || outcome.get("isError").is_true() || outcome.get("error").exists();
     let is_refused = outcome.get("rejected").or(outcome.get("permissionDenied")).exists()
-        || ["Rejected:", "Command rejected", "User rejected", "Permission denied:"]
-            .iter()
-            .any(|it| text.starts_with(it));
+        || REFUSALS.iter().any(|opening| text.starts_with(opening));
     for handle in builder.events_of(id.word()) {
         if let Some(write) = builder.write_mut(handle) {
             write.succeeded = Some(!(is_error || is_refused || text.starts_with("Error")));
@@ -107,7 +111,7 @@ fn shell_result<'a>(text: &'a str, outcome: Json, exit_code: Option<i32>) -> (Re
         Some((head, rest)) => rest.rsplit_once("```").map_or((head, rest, ""), |(output, notes)| (head, output, notes)),
         None => (text.lines().next().unwrap_or_default(), text, ""),
     };
-    let account = outcome.get("success").or(outcome.get("failure"));
+    let account = account_in(outcome);
     let stated = head.lines().next().filter(|line| line.starts_with("Exit code: "));
     let exit_code =
         stated.and_then(|it| number_after(it, "Exit code: ")).or(account.get("exitCode").number()).or(exit_code);

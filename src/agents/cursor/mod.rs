@@ -6,9 +6,9 @@
 mod bubble;
 mod chat;
 mod editor;
-mod entry;
 mod hooks;
 mod message;
+mod origin;
 mod ownership;
 mod places;
 mod plain_text;
@@ -24,71 +24,36 @@ use std::collections::HashSet;
 use std::io;
 use std::path::{Path, PathBuf};
 
-use jiff::Timestamp;
-
-use super::layout::Store;
-use super::setup::{Policy, Setup, Signs};
-use super::{Agent, Builder, Catalog, Closing, Entry, Opening, Ownership, Record, Sealed, Stored};
+use super::{Agent, Builder, Catalog, Closing, Format, Opening, Stored, folders, head};
 use crate::error::Error;
 use crate::host::Host;
-use crate::session::AgentName;
-use crate::store::sqlite::{self, Database, Logins};
+use crate::store::sqlite::{self, Database};
 use crate::store::{Json, Parsed, file};
 
-pub struct Cursor;
+pub static AGENT: Agent = Agent {
+    logins: places::LOGINS,
+    telling_tables: &[editor::TABLE],
+    format: Some(&Cursor),
+    entry: origin::entry,
+    sealed_rows: places::SEALED,
+    ownership: Some(&ownership::OWNERSHIP),
+    setup: setup::setup,
+    signs: Some(&setup::SIGNS),
+    policy: setup::policy,
+    hooks: Some(&hooks::PROTOCOL),
+    ..Agent::new("cursor", "Cursor", places::stores)
+};
 
-/// One of the three stores. The methods are those of [`Agent`].
-trait Format {
+struct Cursor;
+
+/// One of the three stores. The methods are those of [`Format`].
+trait Storage {
     fn opening(&self, stored: &Stored) -> io::Result<Option<Opening>>;
     fn closing(&self, stored: &Stored) -> io::Result<Closing>;
     fn read(&self, stored: &Stored, builder: &mut Builder) -> io::Result<()>;
 }
 
-impl Agent for Cursor {
-    fn name(&self) -> AgentName {
-        AgentName { id: "cursor", title: "Cursor" }
-    }
-
-    fn setup(&self, host: &Host, projects: &[PathBuf]) -> Option<Setup> {
-        Some(setup::setup(host, projects))
-    }
-
-    fn signs(&self) -> Option<&'static Signs> {
-        Some(&setup::SIGNS)
-    }
-
-    fn policy(&self, host: &Host) -> crate::error::Result<Policy> {
-        setup::policy(host)
-    }
-
-    fn hooks(&self) -> Option<&'static super::hooks::Protocol> {
-        Some(&hooks::PROTOCOL)
-    }
-
-    fn stores(&self, host: &Host) -> Vec<Store> {
-        places::stores(host)
-    }
-
-    fn logins(&self) -> Logins {
-        places::LOGINS
-    }
-
-    fn sealed_rows(&self) -> &'static [Sealed] {
-        places::SEALED
-    }
-
-    fn telling_tables(&self) -> &'static [&'static str] {
-        &[editor::TABLE]
-    }
-
-    fn ownership(&self) -> Option<&'static Ownership> {
-        Some(&ownership::OWNERSHIP)
-    }
-
-    fn entry(&self, record: &Record) -> Option<Entry> {
-        entry::of(record)
-    }
-
+impl Format for Cursor {
     fn discover(&self, host: &Host, catalog: &mut Catalog) {
         let (mut with_results, mut transcripts, warnings) = (Vec::new(), Vec::new(), &mut catalog.warnings);
         for path in places::editor_databases(host, warnings) {
@@ -111,7 +76,7 @@ impl Agent for Cursor {
     }
 
     fn sessions_in(&self, path: &Path) -> io::Result<Vec<Stored>> {
-        let head = transcript::head_of(path)?;
+        let head = head::read(path, plain_text::HEAD_BYTES)?;
         if !sqlite::is_database(&head) {
             return Ok(Vec::from_iter(transcript::session_in(path, &head)?));
         }
@@ -128,21 +93,21 @@ impl Agent for Cursor {
     }
 
     fn opening(&self, stored: &Stored) -> io::Result<Option<Opening>> {
-        format_of(stored)?.opening(stored)
+        storage_of(stored)?.opening(stored)
     }
 
     fn closing(&self, stored: &Stored) -> io::Result<Closing> {
-        format_of(stored)?.closing(stored)
+        storage_of(stored)?.closing(stored)
     }
 
     fn read(&self, _host: &Host, stored: &Stored, builder: &mut Builder) -> io::Result<()> {
-        format_of(stored)?.read(stored, builder)
+        storage_of(stored)?.read(stored, builder)
     }
 }
 
 /// By content, since a copy may have any name.
-fn format_of(Stored { path, .. }: &Stored) -> io::Result<&'static dyn Format> {
-    if !path.ends_with(chat::FILE) && !sqlite::is_database(&transcript::head_of(path)?) {
+fn storage_of(Stored { path, .. }: &Stored) -> io::Result<&'static dyn Storage> {
+    if !path.ends_with(chat::FILE) && !sqlite::is_database(&head::read(path, head::SHORT)?) {
         return Ok(&transcript::Transcript);
     }
     Ok(if Database::open(path)?.has_table(editor::TABLE)? { &editor::Editor } else { &chat::Chat })
@@ -158,20 +123,12 @@ fn with_file<T>(path: &Path, look: impl FnOnce(Json) -> T) -> T {
     with_json(&file::read_small(path).unwrap_or_default(), look)
 }
 
-/// Written out, or in milliseconds.
-fn time(value: Json) -> Option<Timestamp> {
-    value.time().or_else(|| Timestamp::from_millisecond(value.number()?).ok())
-}
-
-/// In order. What is missing or no folder has none.
+/// In order. Stray files lie among the client's folders, so what is no folder is just empty.
 fn children(folder: &Path, warnings: &mut Vec<String>) -> Vec<PathBuf> {
-    let listed = folder.read_dir().and_then(|entries| entries.map(|entry| Ok(entry?.path())).collect());
-    let mut paths: Vec<_> = listed.unwrap_or_else(|error| {
-        if !matches!(error.kind(), io::ErrorKind::NotFound | io::ErrorKind::NotADirectory) {
+    folders::all_children(folder).unwrap_or_else(|error| {
+        if error.kind() != io::ErrorKind::NotADirectory {
             warnings.push(Error::io("list", folder, &error).cause);
         }
         Vec::new()
-    });
-    paths.sort();
-    paths
+    })
 }

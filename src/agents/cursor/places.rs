@@ -7,7 +7,7 @@ use std::path::PathBuf;
 use super::{chat, children};
 use crate::agents::layout::Place::{History, Login};
 use crate::agents::layout::{Layout, Store};
-use crate::agents::{Holds, Sealed};
+use crate::agents::{Holds, Sealed, folders};
 use crate::host::Host;
 use crate::store::sqlite::Logins;
 
@@ -27,7 +27,7 @@ static EDITOR: Layout = Layout {
 };
 
 /// The agent's folder, which the editor shares.
-static AGENT: Layout = Layout {
+static CLI: Layout = Layout {
     folder: ".cursor",
     places: &[
         ("auth.json*", Login),
@@ -55,7 +55,7 @@ static AGENT: Layout = Layout {
 };
 
 /// The same, where it lies among other programs' settings.
-static AGENT_IN_CONFIG: Layout = Layout { folder: "cursor", places: AGENT.places };
+static CLI_IN_CONFIG: Layout = Layout { folder: "cursor", places: CLI.places };
 
 /// `secret://` rows are the editor's store for the logins of its extensions and MCP servers.
 pub const LOGINS: Logins = Logins { tables: &[], key_prefixes: &["cursorAuth/", "secret://"] };
@@ -68,15 +68,13 @@ pub const SEALED: &[Sealed] = &[
 
 const SHARED_ROWS: &str = "revoke the secret: all chats share these rows, so deleting one chat may not remove them";
 
-/// Every system's places are tried on every system, since homes get copied and mounted.
 pub fn stores(host: &Host) -> Vec<Store> {
-    let in_home = |folder: &str| host.home().map(|home| home.join(folder));
-    let config = [host.path_var("XDG_CONFIG_HOME"), in_home(".config")];
-    let other_data = [in_home("Library/Application Support"), host.path_var("APPDATA"), in_home("AppData/Roaming")];
-    let editor = config.iter().chain(&other_data).flatten().map(|data| EDITOR.at(data.join("Cursor")));
-    let agent = [host.path_var("CURSOR_CONFIG_DIR"), host.path_var("CURSOR_DATA_DIR"), in_home(".cursor")];
-    let agent_in_config = config.iter().flatten().map(|config| AGENT_IN_CONFIG.at(config.join("cursor")));
-    editor.chain(agent.into_iter().flatten().map(|root| AGENT.at(root))).chain(agent_in_config).collect()
+    let editor = folders::config(host).map(|base| EDITOR.at(base.join("Cursor")));
+    let agent =
+        host.path_var("CURSOR_CONFIG_DIR").into_iter().chain(folders::moved_by(host, "CURSOR_DATA_DIR", ".cursor"));
+    let config = folders::moved_by(host, "XDG_CONFIG_HOME", ".config");
+    let agent_in_config = config.map(|base| CLI_IN_CONFIG.at(base.join("cursor")));
+    editor.chain(agent.map(|root| CLI.at(root))).chain(agent_in_config).collect()
 }
 
 /// The editor's main database, for each profile.

@@ -6,6 +6,9 @@ use serde_json::{Map, Value, json};
 use super::with_json;
 use crate::store::Json;
 
+/// Enough for [`begins`].
+pub const HEAD_BYTES: u64 = 32;
+
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Marker<'a> {
     User,
@@ -37,10 +40,8 @@ pub fn visit(text: &str, mut visit: impl FnMut(Json)) {
         if let Marker::Call(name) = marker {
             show("assistant", json!({"type": "tool_use", "name": name, "input": arguments(own)}));
         }
-        show(
-            if *marker == Marker::User { "user" } else { "assistant" },
-            json!({"type": "text", "text": prose.join("\n")}),
-        );
+        let role = if *marker == Marker::User { "user" } else { "assistant" };
+        show(role, json!({"type": "text", "text": prose.join("\n")}));
     }
 }
 

@@ -31,24 +31,24 @@ const PLACES: [(&str, Form); 9] = [
     (".cursor/mcp.json", Form::Settings),
 ];
 
-pub fn setup(host: &Host, projects: &[PathBuf]) -> Setup {
+pub fn setup(host: &Host, projects: &[PathBuf]) -> Option<Setup> {
     let mut setup = Setup::default();
-    setup.add(host.home().as_deref(), &PLACES);
+    setup.add(host.home(), &PLACES);
     setup.add_in(projects, &PLACES);
     setup.add_in(projects, &[("AGENTS.md", Form::Each(Kind::Rule)), (".cursorrules", Form::Each(Kind::Rule))]);
     for system in ["/etc/cursor", "/Library/Application Support/Cursor"] {
-        setup.add(host.system_folder(system).as_deref(), &[("hooks.json", Form::Settings)]);
+        setup.add(host.system_folder(system), &[("hooks.json", Form::Settings)]);
     }
     if let Some(plugins) = host.home().map(|home| home.join(".cursor/plugins")) {
-        for (path, names) in setup::folders_below(&plugins.join("local"), 1) {
-            setup.add_plugin(path, &names[0], Activity::Enabled);
+        for (path, name) in setup::folders_in(&plugins.join("local")) {
+            setup.add_plugin(path, name, Activity::Enabled);
         }
-        for (path, names) in setup::folders_below(&plugins.join("cache"), 3) {
-            setup.add_plugin(path, format!("{}@{}", names[1], names[0]), Activity::Unknown);
+        for (path, name) in setup::plugin_versions_in(&plugins.join("cache")) {
+            setup.add_plugin(path, name, Activity::Unknown);
         }
-        setup.add(Some(&plugins), &[("marketplaces", Form::Catalogue)]);
+        setup.add([&plugins], &[("marketplaces", Form::Catalogue)]);
     }
-    setup
+    Some(setup)
 }
 
 pub fn policy(host: &Host) -> Result<Policy> {
@@ -57,7 +57,7 @@ pub fn policy(host: &Host) -> Result<Policy> {
     let denies =
         |word: &str| texts(&config["permissions"]["deny"]).any(|rule| rule.starts_with("Read(") && rule.contains(word));
     Ok(Policy {
-        retention: Some("no expiry is known".into()),
+        retention: Some(setup::NO_EXPIRY.into()),
         // The editor has rules of its own, which are not in a file.
         guards_env: denies(".env").then_some(true),
         guards_history: Some(denies(".cursor/")),

@@ -3,9 +3,7 @@ use std::fs;
 use serde_json::{Value, json};
 
 use super::*;
-use crate::agents::{Cell, Filter, HistoryFile, Holds, Source, Stores, history};
-use crate::store::Parsed;
-use crate::store::sqlite::Database;
+use crate::agents::{Cell, Entry, Filter, HistoryFile, Holds, Record, Source, Stores, history};
 
 const MARK: &str = "HERE";
 
@@ -50,7 +48,7 @@ fn entry_in(key: Option<&str>, value: &Value) -> Entry {
     let writer = rusqlite::Connection::open(&path).unwrap();
     writer.execute("CREATE TABLE kv AS SELECT ?1 AS key, ?2 AS value", (key, &text)).unwrap();
     let row = Database::open(&path).unwrap().row("kv", 1).unwrap().unwrap();
-    let file = HistoryFile { path, agent: Cursor.name(), holds: Holds::Database, session: None, modified: None };
+    let file = HistoryFile { path, agent: AGENT.name, holds: Holds::Database, session: None, modified: None };
     let (parsed, rest) = (Parsed::whole(&text).unwrap(), &text[text.find(MARK).unwrap()..]);
     let cell = Some(Cell { table: "kv", column: "value", row: &row });
     Record { file: &file, json: parsed.root(), cell, database: None, rest }.entry().unwrap()
@@ -86,7 +84,7 @@ fn a_result_names_its_call_session_and_time() {
 
 #[test]
 fn listing_conversations_scans_no_table() {
-    let (_root, host, _) = crate::agents::conformance::fixture(&Cursor);
+    let (_root, host, _) = crate::agents::conformance::fixture(&AGENT);
     let database = Database::open(&places::editor_databases(&host, &mut Vec::new())[0]).unwrap();
     let plan = database.query(&format!("EXPLAIN QUERY PLAN {}", editor::CONVERSATIONS), &[]).unwrap();
     let steps: Vec<_> = plan.iter().filter_map(|step| step.text("detail")).collect();

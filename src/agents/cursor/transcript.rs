@@ -1,10 +1,10 @@
 //! `projects/SLUG/agent-transcripts`: what was said and called, with no results and no times.
 
-use std::io::{self, Read};
+use std::io;
 use std::path::{Path, PathBuf};
 
-use super::{Format, children, message, plain_text, with_file};
-use crate::agents::{Builder, Closing, Opening, Stored, recorded_path};
+use super::{Storage, children, message, plain_text, with_file};
+use crate::agents::{Builder, Closing, Opening, Stored, folders, head, recorded_path};
 use crate::session::Actor;
 use crate::store::{Json, document, file, jsonl};
 
@@ -19,8 +19,8 @@ pub fn list(project: &Path, folder: Option<&Path>, warnings: &mut Vec<String>) -
     let entries = children(&project.join(FOLDER), warnings).into_iter();
     let mut paths: Vec<_> =
         entries.flat_map(|it| if it.is_dir() { children(&it, warnings) } else { vec![it] }).collect();
-    paths.retain(|path| is_named_like_one(path));
-    paths.sort_by_key(|path| is_plain_text(path));
+    paths.retain(|path| is_named_like_transcript(path));
+    paths.sort_by_key(|path| is_named_like_text(path));
     paths.iter().map(|path| Stored { folder: folder.map(Path::to_owned), ..stored(path) }).collect()
 }
 
@@ -37,14 +37,15 @@ pub fn session_in(path: &Path, head: &[u8]) -> io::Result<Option<Stored>> {
 
 /// The folder that a project's slug stands for. Slugs lose all punctuation, so it has to be recognised.
 pub fn workspace(project: &Path, known_folders: &[PathBuf]) -> Option<PathBuf> {
-    let trusted = with_file(&project.join(".workspace-trusted"), |note| note.get("workspacePath").string());
+    let trusted =
+        with_file(&project.join(".workspace-trusted"), |note| recorded_path::in_field(note.get("workspacePath")));
     let wanted = slug(project.file_name()?.as_ref());
-    (trusted.map(|folder| recorded_path::resolve(&folder, None)))
+    trusted
         .or_else(|| known_folders.iter().find(|folder| slug(folder) == wanted).cloned())
         .or_else(|| search(project.ancestors().last().filter(|root| root.has_root())?, &wanted, DEEPEST_PROJECT))
 }
 
-impl Format for Transcript {
+impl Storage for Transcript {
     fn opening(&self, stored: &Stored) -> io::Result<Option<Opening>> {
         let wanted = project_of(&stored.path).and_then(Path::file_name).map(|name| slug(name.as_ref()));
         let (mut cwd, mut has_answer) = (stored.folder.clone(), false);
@@ -72,7 +73,7 @@ impl Format for Transcript {
         builder.session.cwd = self.opening(stored)?.and_then(|opening| opening.cwd);
         builder.begin_thread();
         let mut subagents = children(&stored.path.with_file_name("subagents"), &mut builder.session.warnings);
-        subagents.retain(|path| is_named_like_one(path));
+        subagents.retain(|path| is_named_like_transcript(path));
         subagents.sort_by_cached_key(|path| file::modified(path));
         // Nothing ties a subagent to the call that started it, so they are paired in order.
         let mut subagents = subagents.iter();
@@ -106,7 +107,7 @@ fn read_message(builder: &mut Builder, message: Json, actor: Actor) {
 }
 
 fn visit(path: &Path, builder: &mut Builder, mut visit: impl FnMut(&mut Builder, Json)) -> io::Result<()> {
-    if !plain_text::begins(&head_of(path)?) {
+    if !holds_plain_text(path)? {
         return builder.read_jsonl(path, u64::MAX, visit);
     }
     let text = document::read(path)?;
@@ -117,7 +118,7 @@ fn visit(path: &Path, builder: &mut Builder, mut visit: impl FnMut(&mut Builder,
 
 /// Visits messages until `pick` gives something.
 fn find(path: &Path, mut pick: impl FnMut(Json) -> Option<()>) -> io::Result<Option<()>> {
-    if !plain_text::begins(&head_of(path)?) {
+    if !holds_plain_text(path)? {
         return jsonl::find(path, pick);
     }
     let mut found = None;
@@ -125,21 +126,20 @@ fn find(path: &Path, mut pick: impl FnMut(Json) -> Option<()>) -> io::Result<Opt
     Ok(found)
 }
 
-pub fn head_of(path: &Path) -> io::Result<Vec<u8>> {
-    let mut head = Vec::new();
-    file::open(path)?.take(32).read_to_end(&mut head)?;
-    Ok(head)
+/// By content, since a copy may have any name.
+fn holds_plain_text(path: &Path) -> io::Result<bool> {
+    Ok(plain_text::begins(&head::read(path, plain_text::HEAD_BYTES)?))
 }
 
 fn stored(path: &Path) -> Stored {
     Stored::file(path, &path.file_stem().unwrap_or_default().to_string_lossy())
 }
 
-fn is_named_like_one(path: &Path) -> bool {
-    is_plain_text(path) || path.extension().is_some_and(|extension| extension == "jsonl")
+fn is_named_like_transcript(path: &Path) -> bool {
+    is_named_like_text(path) || path.extension().is_some_and(|extension| extension == "jsonl")
 }
 
-fn is_plain_text(path: &Path) -> bool {
+fn is_named_like_text(path: &Path) -> bool {
     path.extension().is_some_and(|extension| extension == "txt")
 }
 
@@ -155,7 +155,7 @@ fn slug(path: &Path) -> String {
 /// Looks only into folders whose slug begins the one that is wanted.
 fn search(folder: &Path, wanted: &str, depth: usize) -> Option<PathBuf> {
     let reached = slug(folder);
-    children(folder, &mut Vec::new()).into_iter().find_map(|child| {
+    folders::children(folder).into_iter().find_map(|child| {
         let own = slug(&child);
         match wanted.strip_prefix(&own).filter(|_| own != reached && child.is_dir())? {
             "" => Some(child),

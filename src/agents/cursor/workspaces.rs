@@ -9,6 +9,7 @@ use jiff::Timestamp;
 
 use super::{children, with_file, with_json};
 use crate::agents::recorded_path;
+use crate::agents::values::{time_in, time_in_column};
 use crate::error::Error;
 use crate::store::Json;
 use crate::store::sqlite::Database;
@@ -25,8 +26,10 @@ pub struct Headers(HashMap<String, Header>);
 
 impl Headers {
     pub fn read(global: &Database, warnings: &mut Vec<String>) -> io::Result<Self> {
-        let storage = global.path().ancestors().skip(1).take(4).map(|folder| folder.join("workspaceStorage"));
-        let storages = storage.into_iter().find(|it| it.is_dir()).map(|it| children(&it, warnings)).unwrap_or_default();
+        // A profile's database lies two folders deeper than the default one.
+        let mut candidates = global.path().ancestors().skip(1).take(4).map(|folder| folder.join("workspaceStorage"));
+        let parent = candidates.find(|it| it.is_dir());
+        let storages = parent.map(|it| children(&it, warnings)).unwrap_or_default();
         let folders: Vec<_> = storages.into_iter().filter_map(|it| Some((folder_of(&it)?, it))).collect();
         let by_id = |id: &str| folders.iter().find(|(_, storage)| storage.ends_with(id)).map(|(it, _)| it.clone());
 
@@ -35,12 +38,8 @@ impl Headers {
             for row in global.query("SELECT * FROM composerHeaders", &[])? {
                 let listed = row.text("workspaceId").filter(|id| !id.is_empty()).and_then(by_id);
                 let folder = listed.or_else(|| with_json(row.bytes("value")?, named_in));
-                let time = |column| Timestamp::from_millisecond(row.text(column)?.parse().ok()?).ok();
-                headers.note(
-                    row.text("composerId").unwrap_or_default(),
-                    folder,
-                    time("lastUpdatedAt").max(time("checkpointAt")),
-                );
+                let modified = time_in_column(&row, "lastUpdatedAt").max(time_in_column(&row, "checkpointAt"));
+                headers.note(row.text("composerId").unwrap_or_default(), folder, modified);
             }
         }
         with_item(global, "composer.composerHeaders", |list| {
@@ -87,21 +86,20 @@ pub fn named_in(header: Json) -> Option<PathBuf> {
     let uri = header.get("workspaceIdentifier").get("uri");
     let is_local = matches!(uri.get("scheme").word(), "" | "file");
     let folder = if is_local { uri.get("fsPath").or(uri.get("path")).or(uri) } else { uri.get("external") };
-    Some(recorded_path::resolve(&folder.string()?, None))
+    recorded_path::in_field(folder)
 }
 
 pub fn last_change(conversation: Json) -> Option<Timestamp> {
-    last_update(conversation).or_else(|| super::time(conversation.get("createdAt")))
+    last_update(conversation).or_else(|| time_in(conversation.get("createdAt")))
 }
 
 fn last_update(header: Json) -> Option<Timestamp> {
-    super::time(header.get("lastUpdatedAt")).max(super::time(header.get("conversationCheckpointLastUpdatedAt")))
+    time_in(header.get("lastUpdatedAt")).max(time_in(header.get("conversationCheckpointLastUpdatedAt")))
 }
 
 /// `None` for a window with no folder or with several, whose conversations are placed by what they did.
 fn folder_of(storage: &Path) -> Option<PathBuf> {
-    let uri = with_file(&storage.join("workspace.json"), |workspace| workspace.get("folder").string())?;
-    Some(recorded_path::resolve(&uri, None))
+    with_file(&storage.join("workspace.json"), |workspace| recorded_path::in_field(workspace.get("folder")))
 }
 
 fn with_item(database: &Database, key: &str, look: impl FnOnce(Json)) -> io::Result<()> {

@@ -6,62 +6,32 @@ mod places;
 mod setup;
 
 use std::io;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use super::genai::conversation::{self, Conversation};
 use super::genai::origin;
-use super::setup::{Policy, Setup, Signs};
-use super::{Agent, Builder, Catalog, Closing, Entry, Opening, Ownership, Record, Store, Stored};
+use super::{Agent, Builder, Catalog, Closing, Format, Opening, Ownership, Stored};
 use crate::host::Host;
-use crate::session::AgentName;
-use crate::store::Json;
 
-pub struct Gemini;
+pub static AGENT: Agent = Agent {
+    session_of: conversation::session_of,
+    format: Some(&Gemini),
+    entry: origin::entry,
+    follow: origin::follow,
+    ownership: Some(&Ownership::BY_PATH),
+    setup: setup::setup,
+    signs: Some(&setup::SIGNS),
+    policy: setup::policy,
+    hooks: Some(&hooks::PROTOCOL),
+    ..Agent::new("gemini", "Gemini CLI", places::stores)
+};
 
-impl Agent for Gemini {
-    fn name(&self) -> AgentName {
-        AgentName { id: "gemini", title: "Gemini CLI" }
-    }
+struct Gemini;
 
-    fn setup(&self, host: &Host, projects: &[PathBuf]) -> Option<Setup> {
-        Some(setup::setup(host, projects))
-    }
-
-    fn signs(&self) -> Option<&'static Signs> {
-        Some(&setup::SIGNS)
-    }
-
-    fn policy(&self, host: &Host) -> crate::error::Result<Policy> {
-        setup::policy(host)
-    }
-
-    fn hooks(&self) -> Option<&'static super::hooks::Protocol> {
-        Some(&hooks::PROTOCOL)
-    }
-
-    fn stores(&self, host: &Host) -> Vec<Store> {
-        places::stores(host)
-    }
-
-    fn session_of(&self, transcript: &Path) -> Option<String> {
-        Some(Conversation::open(transcript).ok()?.id)
-    }
-
-    fn ownership(&self) -> Option<&'static Ownership> {
-        Some(&Ownership::BY_PATH)
-    }
-
-    fn entry(&self, record: &Record) -> Option<Entry> {
-        origin::entry(record)
-    }
-
-    fn follow(&self, record: Json, id: &str) -> Option<Entry> {
-        origin::follow(record, id)
-    }
-
+impl Format for Gemini {
     fn discover(&self, host: &Host, catalog: &mut Catalog) {
-        for store in places::stores(host) {
-            conversation::discover(&store.root.join("tmp"), catalog);
+        if let Some(root) = places::root(host) {
+            conversation::discover(&root.join("tmp"), catalog);
         }
     }
 

@@ -1,5 +1,7 @@
 //! Where Gemini CLI keeps what. Nearly all history lies in `tmp`, in a folder for each project.
 
+use std::path::PathBuf;
+
 use crate::agents::Holds;
 use crate::agents::layout::Place::{History, Login, Other};
 use crate::agents::layout::{Layout, Store};
@@ -38,6 +40,10 @@ static ROOT: Layout = Layout {
 };
 
 /// The variable stands for the home folder, not for the client's own.
+pub fn root(host: &Host) -> Option<PathBuf> {
+    Some(host.path_var("GEMINI_CLI_HOME").or_else(|| host.home())?.join(".gemini"))
+}
+
 pub fn stores(host: &Host) -> Vec<Store> {
-    ROOT.at_each(super::setup::root(host))
+    ROOT.at_each(root(host))
 }

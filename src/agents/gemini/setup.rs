@@ -2,6 +2,7 @@
 
 use std::path::PathBuf;
 
+use super::places;
 use crate::agents::folders;
 use crate::agents::setup::{self, Activity, Form, Kind, Policy, Setup, Signs, settings, texts};
 use crate::edit;
@@ -20,37 +21,29 @@ const IN_FOLDER: [(&str, Form); 5] = [
     ("settings.json", Form::Settings),
 ];
 
-pub fn root(host: &Host) -> Option<PathBuf> {
-    Some(host.path_var("GEMINI_CLI_HOME").or_else(|| host.home())?.join(".gemini"))
-}
-
-pub fn setup(host: &Host, projects: &[PathBuf]) -> Setup {
-    let (mut setup, Some(root)) = (Setup::default(), root(host)) else { return Setup::default() };
-    setup.add(Some(&root), &IN_FOLDER);
+pub fn setup(host: &Host, projects: &[PathBuf]) -> Option<Setup> {
+    let (mut setup, root) = (Setup::default(), places::root(host)?);
+    setup.add([&root], &IN_FOLDER);
     setup.add(root.parent(), &[(".agents/skills", Form::Skills)]);
-    setup.add(host.system_folder("/etc/gemini-cli").as_deref(), &[("settings.json", Form::Settings)]);
-    setup.add_in(&projects.iter().map(|project| project.join(".gemini")).collect::<Vec<_>>(), &IN_FOLDER);
+    setup.add(host.system_folder("/etc/gemini-cli"), &[("settings.json", Form::Settings)]);
+    setup.add_in(projects.iter().map(|project| project.join(".gemini")), &IN_FOLDER);
     setup.add_in(projects, &[(".agents/skills", Form::Skills), ("GEMINI.md", Form::Each(Kind::Rule))]);
     setup.switch_off(Kind::Skill, &settings(&root.join("settings.json"))["skills"]["disabled"]);
     let enablement = settings(&root.join("extensions/extension-enablement.json"));
-    for (path, names) in setup::folders_below(&root.join("extensions"), 1) {
+    for (path, name) in setup::folders_in(&root.join("extensions")) {
         // Each override is a folder, with `!` before it where the extension is off.
-        let overrides: Vec<_> = texts(&enablement[&names[0]]["overrides"]).collect();
+        let overrides: Vec<_> = texts(&enablement[&name]["overrides"]).collect();
         let home = root.parent().map(|home| format!("!{}/*", home.display())).unwrap_or_default();
         let is_off = overrides.contains(&home.as_str()) && overrides.iter().all(|folder| folder.starts_with('!'));
         let install = settings(&path.join(".gemini-extension-install.json"));
         let linked = install["source"].as_str().filter(|_| install["type"] == "link").map(PathBuf::from);
-        setup.add_plugin(
-            linked.unwrap_or(path),
-            &names[0],
-            if is_off { Activity::Disabled } else { Activity::Enabled },
-        );
+        setup.add_plugin(linked.unwrap_or(path), name, Activity::enabled_if(!is_off));
     }
-    setup
+    Some(setup)
 }
 
 pub fn policy(host: &Host) -> Result<Policy> {
-    let Some(root) = root(host) else { return Ok(Policy::default()) };
+    let Some(root) = places::root(host) else { return Ok(Policy::default()) };
     let kept = &edit::read(&root.join("settings.json"))?["general"]["sessionRetention"];
     let retention = if kept["enabled"] == false { "for ever" } else { kept["maxAge"].as_str().unwrap_or("30 days") };
     let files =

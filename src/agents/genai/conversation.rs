@@ -4,16 +4,17 @@
 //! Rewinds and removals are passed over. They change what the model sees, and not what was done.
 
 use std::collections::HashMap;
-use std::io::{self, Read};
+use std::io;
 use std::path::{Path, PathBuf};
 
 use sha2::{Digest, Sha256};
 
 use super::{Outcome, add_call, add_prompt, file_in, folder_above, folder_in, place_of, prose};
 use crate::agents::builder::Handle;
-use crate::agents::{Builder, Catalog, Closing, Opening, Stored, recorded_path};
+use crate::agents::{Builder, Catalog, Closing, Opening, Stored, catalog, head, recorded_path};
 use crate::session::{Action, Actor};
 use crate::store::{Json, Parsed, document, file, jsonl};
+use crate::text::hex;
 
 const HEADER_BYTES: u64 = 4 << 10;
 /// The types of the client's own messages. The model's have the client's name for a type.
@@ -31,8 +32,7 @@ pub struct Conversation<'a> {
 impl<'a> Conversation<'a> {
     /// `None` unless the file begins with a header.
     pub fn at(path: &'a Path) -> io::Result<Option<Self>> {
-        let mut head = Vec::new();
-        file::open(path)?.take(HEADER_BYTES).read_to_end(&mut head)?;
+        let head = head::read(path, HEADER_BYTES)?;
         let head = String::from_utf8_lossy(&head);
         let field = |key: &str| {
             let value = head.split_once(&format!("\"{key}\""))?.1.trim_start().strip_prefix(':')?;
@@ -61,7 +61,7 @@ impl<'a> Conversation<'a> {
         let spelling = folder.to_string_lossy();
         let is_from_windows = !spelling.starts_with('/');
         let digest = Sha256::digest(if is_from_windows { spelling.replace('/', "\\") } else { spelling.into_owned() });
-        crate::text::hex(&digest) == self.project_hash
+        hex(&digest) == self.project_hash
     }
 
     pub fn opening(&self) -> io::Result<Option<Opening>> {
@@ -87,10 +87,7 @@ impl<'a> Conversation<'a> {
             return Closing::of_jsonl(self.path, note);
         }
         let mut closing = Closing::default();
-        self.find(|document| {
-            note(&mut closing, document);
-            Some(())
-        })?;
+        document::visit(self.path, |document| note(&mut closing, document))?;
         Ok(closing)
     }
 
@@ -143,14 +140,17 @@ impl<'a> Conversation<'a> {
     }
 }
 
+pub fn session_of(transcript: &Path) -> Option<String> {
+    Some(Conversation::at(transcript).ok()??.id)
+}
+
 /// Adds the conversations in `temp`, which has a folder for each project.
 pub fn discover(temp: &Path, catalog: &mut Catalog) {
     for chats in catalog.entries(temp).into_iter().map(|project| project.join("chats")).filter(|it| it.is_dir()) {
         for path in catalog.entries(&chats).into_iter().filter(|path| is_current(path)) {
-            let id = Conversation::at(&path).ok().flatten().map(|conversation| conversation.id);
             // One without a header is listed too, so that reading it ends in a warning.
             let name = || path.file_stem().unwrap_or_default().to_string_lossy().into_owned();
-            catalog.sessions.push(Stored::file(&path, &id.unwrap_or_else(name)));
+            catalog.sessions.push(Stored::file(&path, &session_of(&path).unwrap_or_else(name)));
         }
     }
 }
@@ -159,7 +159,7 @@ pub fn discover(temp: &Path, catalog: &mut Catalog) {
 fn is_current(path: &Path) -> bool {
     let has_content = path.metadata().is_ok_and(|metadata| metadata.is_file() && metadata.len() > 0);
     let is_document = path.extension().is_some_and(|it| it == "json") && !path.with_extension("jsonl").exists();
-    has_content && (is_document || crate::agents::catalog::jsonl_stem(path).is_some())
+    has_content && (is_document || catalog::jsonl_stem(path).is_some())
 }
 
 /// The messages of a document, those of a line that restates them all, or else the line itself.

@@ -25,7 +25,7 @@ pub fn entry(record: &Record) -> Option<Entry> {
 /// The call that has this id, or whose result names a file after it.
 pub fn follow(record: Json, id: &str) -> Option<Entry> {
     let call = calls_in(record).find(|&call| call.get("id").word() == id || mentions(response_to(call), id))?;
-    Some(Entry { call: Some(described(call)), time: call.get("timestamp").time(), ..Entry::default() })
+    Some(Entry { call: Some(call_in(call)), time: call.get("timestamp").time(), ..Entry::default() })
 }
 
 pub fn mentions(response: Json, name: &str) -> bool {
@@ -46,11 +46,10 @@ fn in_message(record: &Record, message: Json) -> Entry {
 fn in_call(record: &Record, call: Json) -> Entry {
     let entry = match record.field_of(call).0.word() {
         "result" | "resultDisplay" => Entry { time: call.get("timestamp").time(), ..Entry::by(Source::ToolOutput) },
-        "args" if record.is_in(call.get("args").get("old_string")) => Entry::echo_of(Source::ToolOutput),
-        "args" => Entry::by(Source::Agent),
+        "args" => Entry::of_input(record.is_in(call.get("args").get("old_string"))),
         _ => Entry::echo_of(Source::Unknown),
     };
-    Entry { call: Some(described(call)), ..entry }
+    Entry { call: Some(call_in(call)), ..entry }
 }
 
 /// `content` is a string or a list of parts, and `author` is whose it is by its role.
@@ -69,7 +68,8 @@ pub fn in_parts(record: &Record, content: Json, author: Source) -> Entry {
         Entry::by(Source::Environment)
     } else {
         let call = printed_by(content.written_before(record.rest).unwrap_or_default(), text);
-        Entry { call: call.clone(), ..Entry::by(call.map_or(author, |_| Source::ToolOutput)) }
+        let source = if call.is_some() { Source::ToolOutput } else { author };
+        Entry { call, ..Entry::by(source) }
     }
 }
 
@@ -78,13 +78,13 @@ fn printed_by(before: &str, text: Json) -> Option<Call> {
     if let Some((_, files)) = before.split_once(ATTACHED_FILES) {
         let heading = files.rsplit_once("Content from ").and_then(|(_, rest)| rest.split_once(r":\n"));
         let file = heading.map(|(file, _)| file.trim_start_matches('@').to_owned());
-        return Some(Call { tool: "read_many_files".to_owned(), file, command: None });
+        return Some(Call::on_file("read_many_files", file));
     }
     let text = text.text().filter(|_| before.contains(OWN_COMMAND_RESULT))?;
     own_command(&text).map(|(command, _)| Call::typed(command))
 }
 
-pub fn described(call: Json) -> Call {
+pub fn call_in(call: Json) -> Call {
     let (tool, args) = (call.get("name").word().to_owned(), call.get("args"));
     Call { tool, file: file_in(args), command: args.get("command").string() }
 }

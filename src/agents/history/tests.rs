@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::fs;
 
 use super::*;
+use crate::agents::names;
 use crate::agents::planted::Planted;
 
 fn listed(host: &Host) -> Vec<PathBuf> {

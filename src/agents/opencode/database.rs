@@ -3,9 +3,8 @@
 use std::io;
 use std::path::Path;
 
-use jiff::Timestamp;
-
 use super::parts::{self, Thread};
+use crate::agents::values::time_in_column;
 use crate::agents::{Builder, Closing, Opening, Stored, recorded_path};
 use crate::session::Actor;
 use crate::store::sqlite::{Database, Row, Selection};
@@ -47,7 +46,7 @@ fn listed(database: &Database) -> io::Result<Vec<Stored>> {
         Some(Stored {
             path: database.path().to_owned(),
             id: row.text("id")?.to_owned(),
-            modified: time(row, "time"),
+            modified: time_in_column(row, "time"),
             folder: None,
         })
     };
@@ -63,14 +62,14 @@ pub fn opening(stored: &Stored) -> io::Result<Option<Opening>> {
     }
     Ok(database.find("session", "id", &stored.id)?.map(|row| Opening {
         cwd: row.text("directory").map(|folder| recorded_path::resolve(folder, None)),
-        started: time(&row, "time_created"),
+        started: time_in_column(&row, "time_created"),
     }))
 }
 
 pub fn closing(stored: &Stored) -> io::Result<Closing> {
     let mut closing = Closing::default();
     Database::open(&stored.path)?.visit_rows(&Selection::new("part", LAST_PARTS, &[&stored.id]), |_, row| {
-        closing.ended = closing.ended.max(time(row, "time_created"));
+        closing.ended = closing.ended.max(time_in_column(row, "time_created"));
         closing.places.extend(with_data(row, parts::places).unwrap_or_default());
     })?;
     Ok(closing)
@@ -100,7 +99,7 @@ fn read_thread(database: &Database, id: &str, agent: Actor, builder: &mut Builde
     })?;
     builder.read_rows(database, selection("part", PARTS_IN_ORDER), |builder, row| {
         let message = row.text("message_id").unwrap_or_default();
-        let read = with_data(row, |part| thread.add_part(builder, message, part, time(row, "time_created")));
+        let read = with_data(row, |part| thread.add_part(builder, message, part, time_in_column(row, "time_created")));
         builder.session.damaged_lines += usize::from(read.is_none());
     })?;
     OTHER_ROWS.into_iter().for_each(|(table, clause)| builder.add_rows(database, selection(table, clause)));
@@ -110,8 +109,4 @@ fn read_thread(database: &Database, id: &str, agent: Actor, builder: &mut Builde
 /// `None` if the row's JSON is damaged.
 pub fn with_data<T>(row: &Row, look: impl FnOnce(Json) -> T) -> Option<T> {
     Some(look(Parsed::whole(&String::from_utf8_lossy(row.bytes("data")?))?.root()))
-}
-
-pub fn time(row: &Row, column: &str) -> Option<Timestamp> {
-    Timestamp::from_millisecond(row.text(column)?.parse().ok()?).ok()
 }

@@ -24,7 +24,7 @@ pub fn opening(stored: &Stored) -> io::Result<Option<Opening>> {
     let has_messages = storage_of(stored).join("message").join(&stored.id).is_dir();
     document::peek(&stored.path, |info| {
         (has_messages && !info.get("parentID").exists()).then(|| Opening {
-            cwd: info.get("directory").text().map(|folder| recorded_path::resolve(&folder, None)),
+            cwd: recorded_path::in_field(info.get("directory")),
             started: info.get("time").get("created").epoch_milliseconds(),
         })
     })
@@ -65,8 +65,8 @@ fn read_thread(stored: &Stored, agent: Actor, builder: &mut Builder, catalog: &m
     messages.sort();
     for (time, id) in messages {
         for (path, _) in documents(&storage.join("part").join(&id), 1, catalog) {
-            if let Err(error) = builder.read_json(&path, |builder, part| thread.add_part(builder, &id, part.root, time))
-            {
+            let read = builder.read_json(&path, |builder, part| thread.add_part(builder, &id, part.root, time));
+            if let Err(error) = read {
                 builder.warn_unread(&path, &error);
             }
         }

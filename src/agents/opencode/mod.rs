@@ -11,56 +11,29 @@ mod places;
 mod setup;
 
 use std::collections::HashSet;
-use std::io::{self, Read};
-use std::path::{Path, PathBuf};
+use std::io;
+use std::path::Path;
 
-use super::setup::{Policy, Setup, Signs};
-use super::{Agent, Builder, Catalog, Closing, Entry, Opening, Ownership, Record, Store, Stored};
+use super::head::is_database;
+use super::{Agent, Builder, Catalog, Closing, Format, Opening, Stored};
 use crate::error::Error;
 use crate::host::Host;
-use crate::session::AgentName;
-use crate::store::file;
-use crate::store::sqlite::{self, Logins};
 
-pub struct OpenCode;
+pub static AGENT: Agent = Agent {
+    logins: places::LOGINS,
+    telling_tables: &["session_share", "control_account"],
+    format: Some(&OpenCode),
+    entry: origin::entry,
+    ownership: Some(&ownership::OWNERSHIP),
+    setup: setup::setup,
+    signs: Some(&setup::SIGNS),
+    policy: setup::policy,
+    ..Agent::new("opencode", "OpenCode", places::stores)
+};
 
-impl Agent for OpenCode {
-    fn name(&self) -> AgentName {
-        AgentName { id: "opencode", title: "OpenCode" }
-    }
+struct OpenCode;
 
-    fn setup(&self, host: &Host, projects: &[PathBuf]) -> Option<Setup> {
-        Some(setup::setup(host, projects))
-    }
-
-    fn signs(&self) -> Option<&'static Signs> {
-        Some(&setup::SIGNS)
-    }
-
-    fn policy(&self, host: &Host) -> crate::error::Result<Policy> {
-        setup::policy(host)
-    }
-
-    fn stores(&self, host: &Host) -> Vec<Store> {
-        places::stores(host)
-    }
-
-    fn logins(&self) -> Logins {
-        places::LOGINS
-    }
-
-    fn telling_tables(&self) -> &'static [&'static str] {
-        &["session_share", "control_account"]
-    }
-
-    fn ownership(&self) -> Option<&'static Ownership> {
-        Some(&ownership::OWNERSHIP)
-    }
-
-    fn entry(&self, record: &Record) -> Option<Entry> {
-        origin::entry(record)
-    }
-
+impl Format for OpenCode {
     fn discover(&self, host: &Host, catalog: &mut Catalog) {
         let mut sessions = Vec::new();
         for path in places::databases(host, catalog) {
@@ -90,10 +63,4 @@ impl Agent for OpenCode {
     fn read(&self, _host: &Host, stored: &Stored, builder: &mut Builder) -> io::Result<()> {
         if is_database(&stored.path)? { database::read(stored, builder) } else { files::read(stored, builder) }
     }
-}
-
-fn is_database(path: &Path) -> io::Result<bool> {
-    let mut head = Vec::new();
-    file::open_regular(path)?.take(16).read_to_end(&mut head)?;
-    Ok(sqlite::is_database(&head))
 }

@@ -1,7 +1,8 @@
 //! Who wrote each part of an OpenCode record. Only a part is an original: events, titles and diffs repeat it.
 
 use super::{database, parts};
-use crate::agents::{Call, Cell, Entry, Holds, Record, Source};
+use crate::agents::values::time_in_column;
+use crate::agents::{Call, Cell, Entry, Holds, Record, Source, patch};
 use crate::store::Json;
 use crate::store::sqlite::Row;
 
@@ -34,7 +35,7 @@ pub fn entry(record: &Record) -> Option<Entry> {
     };
     let session = row.text(if table == "session" { "id" } else { "session_id" }).or(row.text("aggregate_id"));
     // A diff hangs on the prompt that led to it, whose time is not its own.
-    let time = entry.time.or_else(|| database::time(row, "time_created").filter(|_| table == "part"));
+    let time = entry.time.or_else(|| time_in_column(row, "time_created").filter(|_| table == "part"));
     Some(Entry { time, session: session.map(|id| first_ancestor(record, id)), ..entry })
 }
 
@@ -74,8 +75,7 @@ fn in_call(record: &Record, part: Json) -> Entry {
     let input = state.get("input");
     let is_quoted = [input, record.item_of(input.get("edits"))].iter().any(|edit| record.is_in(edit.get("oldString")));
     let entry = match record.field_of(state).0.word() {
-        "input" if is_quoted => Entry::echo_of(Source::ToolOutput),
-        "input" => Entry::by(Source::Agent),
+        "input" => Entry::of_input(is_quoted),
         "raw" | "title" => Entry::echo_of(Source::Agent),
         _ if part.get("tool").word() == "question" => Entry::by(Source::User),
         "metadata" if !changes.is_empty() => Entry::echo_of(line_author(record, state)),
@@ -94,15 +94,18 @@ fn in_call(record: &Record, part: Json) -> Entry {
 /// The client's account of what the agent changed: a patch, or each file before and after.
 fn in_diff(record: &Record, diffs: Json) -> Option<Entry> {
     let diff = record.item_of(diffs);
-    let call = Call { tool: "edit".to_owned(), file: Some(diff.get("file").string()?), command: None };
+    let call = Call::on_file("edit", Some(diff.get("file").string()?));
     let source = if record.is_in(diff.get("after")) { Source::Agent } else { line_author(record, diff) };
     Some(Entry { call: Some(call), ..Entry::echo_of(source) })
 }
 
 /// In a patch somewhere in `value`, an added line is the agent's and any other was in the file before.
 fn line_author(record: &Record, value: Json) -> Source {
-    let line = value.written_before(record.rest).and_then(|before| before.rsplit_once("\\n"));
-    if line.is_some_and(|(_, line)| line.starts_with('+')) { Source::Agent } else { Source::ToolOutput }
+    if value.written_before(record.rest).is_some_and(patch::is_in_added_line) {
+        Source::Agent
+    } else {
+        Source::ToolOutput
+    }
 }
 
 fn first_ancestor(record: &Record, id: &str) -> String {

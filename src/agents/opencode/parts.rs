@@ -55,7 +55,7 @@ impl Thread {
             "user" if self.agent == Actor::Agent => Actor::User,
             _ => Actor::Client,
         };
-        let cwd = message.get("path").get("cwd").string().map(|folder| recorded_path::resolve(&folder, None));
+        let cwd = recorded_path::in_field(message.get("path").get("cwd"));
         self.messages.insert(id.to_owned(), Message { author, cwd });
     }
 
@@ -89,8 +89,8 @@ impl Thread {
             builder.add(actor, Action::OtherTool(tool.to_owned()));
         }
         let status = state.get("status").word();
-        for FileChange { path, change, added_text } in changes {
-            let event = builder.write(actor, builder.resolve(&path), change, added_text);
+        for change in changes {
+            let event = change.add_to(builder, actor, None);
             if let Some(write) = builder.write_mut(event) {
                 write.succeeded = matches!(status, "completed" | "error").then_some(status == "completed");
             }

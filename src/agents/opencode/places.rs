@@ -71,7 +71,7 @@ pub fn stores(host: &Host) -> Vec<Store> {
 /// The data folder that is in use.
 pub fn data(host: &Host) -> Option<PathBuf> {
     let (variable, usual) = DATA_HOME;
-    Some(folders::moved_by(host, variable, usual).next()?.join(FOLDER))
+    Some(folders::in_use(host, variable, usual)?.join(FOLDER))
 }
 
 /// Each release channel has its own.
@@ -93,13 +93,13 @@ fn chosen_database(host: &Host) -> Option<PathBuf> {
 mod tests {
     use std::fs;
 
-    use super::super::OpenCode;
+    use super::super::AGENT;
     use crate::agents::conformance::fixture;
     use crate::agents::{Filter, history, list};
 
     #[test]
     fn a_database_that_a_variable_names_is_found_without_its_neighbours() {
-        let (root, host, _) = fixture(&OpenCode);
+        let (root, host, _) = fixture(&AGENT);
         let (chosen, neighbour) = (root.path().join("mine.sqlite"), root.path().join("other.db"));
         fs::rename(super::data(&host).unwrap().join("opencode.db"), &chosen).unwrap();
         fs::copy(&chosen, &neighbour).unwrap();

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use serde_json::Value;
 
 use crate::agents::folders;
-use crate::agents::setup::{Activity, Form, Kind, Policy, Setup, Signs, borrowed, settings, texts};
+use crate::agents::setup::{Activity, Form, Kind, NO_EXPIRY, Policy, Setup, Signs, borrowed, settings, texts};
 use crate::edit;
 use crate::error::Result;
 use crate::host::Host;
@@ -29,7 +29,7 @@ const FOLDERS: [(&str, Form); 5] = [
 const SHARED: [(&str, Form); 2] = [(".agents/skills", Form::Skills), (borrowed(".claude/skills"), Form::Skills)];
 
 fn roots(host: &Host) -> Vec<PathBuf> {
-    let usual = folders::moved_by(host, "XDG_CONFIG_HOME", ".config").next().map(|base| base.join("opencode"));
+    let usual = folders::in_use(host, "XDG_CONFIG_HOME", ".config").map(|base| base.join("opencode"));
     usual.into_iter().chain(host.path_var("OPENCODE_CONFIG_DIR")).collect()
 }
 
@@ -38,39 +38,35 @@ fn config_files(host: &Host) -> Vec<PathBuf> {
     in_roots.chain(host.path_var("OPENCODE_CONFIG")).collect()
 }
 
-pub fn setup(host: &Host, projects: &[PathBuf]) -> Setup {
+pub fn setup(host: &Host, projects: &[PathBuf]) -> Option<Setup> {
     let mut setup = Setup::default();
     let in_folder = [FOLDERS, FOLDERS.map(|(name, form)| (name.trim_end_matches('s'), form))].concat();
     for root in roots(host) {
-        setup.add(Some(&root), &in_folder);
-        setup.add(Some(&root), &[("AGENTS.md", Form::Each(Kind::Rule))]);
+        setup.add([&root], &in_folder);
+        setup.add([&root], &[("AGENTS.md", Form::Each(Kind::Rule))]);
     }
     setup.places.extend(config_files(host).into_iter().map(|file| (file, Form::Settings, false)));
-    setup.add(host.home().as_deref(), &SHARED);
+    setup.add(host.home(), &SHARED);
     let own: Vec<_> = projects.iter().map(|project| project.join(".opencode")).collect();
     setup.add_in(&own, &[&in_folder[..], &CONFIGS].concat());
     setup.add_in(projects, &[&CONFIGS[..], &SHARED, &[("AGENTS.md", Form::Each(Kind::Rule))]].concat());
-    let files: Vec<_> = setup
-        .places
-        .iter()
-        .filter(|(_, form, _)| matches!(form, Form::Settings))
-        .map(|(file, ..)| settings(file))
-        .collect();
-    let cache =
-        folders::moved_by(host, "XDG_CACHE_HOME", ".cache").next().unwrap_or_default().join("opencode/node_modules");
-    for config in &files {
+    let files = setup.places.iter().filter(|(_, form, _)| matches!(form, Form::Settings));
+    let configs: Vec<_> = files.map(|(file, ..)| settings(file)).collect();
+    let cache = folders::in_use(host, "XDG_CACHE_HOME", ".cache").unwrap_or_default().join("opencode/node_modules");
+    for config in &configs {
         setup.switched_off.extend(denied(&config["permission"]["skill"]).map(|name| (Kind::Skill, name.to_owned())));
         for package in texts(&config["plugin"]) {
-            let name =
-                package.rsplit_once('@').map(|(name, _)| name).filter(|name| !name.is_empty()).unwrap_or(package);
-            setup.add_plugin(
-                package.strip_prefix("file://").map_or_else(|| cache.join(name), PathBuf::from),
-                name,
-                Activity::Enabled,
-            );
+            let name = without_version(package);
+            let path = package.strip_prefix("file://").map_or_else(|| cache.join(name), PathBuf::from);
+            setup.add_plugin(path, name, Activity::Enabled);
         }
     }
-    setup
+    Some(setup)
+}
+
+/// The `@` that begins a scope is not that of a version.
+fn without_version(package: &str) -> &str {
+    package.rsplit_once('@').map(|(name, _)| name).filter(|name| !name.is_empty()).unwrap_or(package)
 }
 
 fn denied(rules: &Value) -> impl Iterator<Item = &str> {
@@ -83,11 +79,9 @@ pub fn policy(host: &Host) -> Result<Policy> {
         || configs.iter().flat_map(|config| ["read", "external_directory"].map(|tool| &config["permission"][tool]));
     let denies = |word| rules().flat_map(denied).any(|pattern| pattern.contains(word));
     let is_shared = configs.iter().any(|config| config["share"] == "auto");
+    let sharing = if is_shared { ", and every session is shared online" } else { "" };
     Ok(Policy {
-        retention: Some(format!(
-            "no expiry is known{}",
-            if is_shared { ", and every session is shared online" } else { "" }
-        )),
+        retention: Some(format!("{NO_EXPIRY}{sharing}")),
         guards_env: denies(".env").then_some(true),
         guards_history: Some(denies("share/opencode") || rules().any(|rule| rule == "deny")),
         remedy: None,

@@ -9,40 +9,26 @@ mod thread;
 use std::io;
 use std::path::Path;
 
-use super::{Agent, Builder, Catalog, Closing, Entry, Opening, Ownership, Record, Store, Stored, recorded_path};
+use super::{Agent, Builder, Catalog, Closing, Format, Opening, Ownership, Stored, recorded_path, text_of};
 use crate::host::Host;
-use crate::session::AgentName;
 use crate::store::{Json, jsonl};
 
-pub struct Pi;
+pub static AGENT: Agent = Agent {
+    format: Some(&Pi),
+    entry: origin::entry,
+    follow: origin::follow,
+    ownership: Some(&Ownership::BY_PATH),
+    ..Agent::new("pi", "pi", places::stores)
+};
 
-impl Agent for Pi {
-    fn name(&self) -> AgentName {
-        AgentName { id: "pi", title: "pi" }
-    }
+struct Pi;
 
-    fn stores(&self, host: &Host) -> Vec<Store> {
-        places::stores(host)
-    }
-
-    fn ownership(&self) -> Option<&'static Ownership> {
-        Some(&Ownership::BY_PATH)
-    }
-
-    fn entry(&self, record: &Record) -> Option<Entry> {
-        origin::entry(record)
-    }
-
-    fn follow(&self, record: Json, id: &str) -> Option<Entry> {
-        origin::follow(record, id)
-    }
-
+impl Format for Pi {
     fn discover(&self, host: &Host, catalog: &mut Catalog) {
         for folder in places::session_folders(host) {
-            let files = catalog.jsonl_files(&folder, 2);
-            catalog
-                .sessions
-                .extend(files.iter().filter_map(|(path, name)| Some(Stored::file(path, name.split_once('_')?.1))));
+            for (path, name) in catalog.jsonl_files(&folder, 2) {
+                catalog.sessions.extend(name.split_once('_').map(|(_, id)| Stored::file(&path, id)));
+            }
         }
     }
 
@@ -55,7 +41,7 @@ impl Agent for Pi {
         let mut opening = Opening::default();
         let work = jsonl::find(&stored.path, |line| {
             if is_header(line) {
-                opening.cwd = line.get("cwd").text().map(|cwd| recorded_path::resolve(&cwd, None));
+                opening.cwd = recorded_path::in_field(line.get("cwd"));
                 opening.started = line.get("timestamp").time();
             }
             (!matches!(line.get("message").get("role").word(), "" | "user")).then_some(())
@@ -97,7 +83,7 @@ fn edits_in(arguments: Json<'_>) -> impl Iterator<Item = Json<'_>> {
 fn spill_of(message: Json) -> Option<String> {
     message.get("details").or(message).get("fullOutputPath").string().or_else(|| {
         // A failure has no details.
-        let text = super::text_of(message.get("content"));
+        let text = text_of(message.get("content"));
         let notice = text.lines().rev().take(3).find(|line| line.starts_with("[Showing "))?;
         Some(notice.split_once("Full output: ")?.1.strip_suffix(']')?.to_owned())
     })

@@ -24,7 +24,7 @@ pub fn follow(line: Json, id: &str) -> Option<Entry> {
     let message = line.get("message");
     let mut entry = Entry { time: line.get("timestamp").time(), ..Entry::default() };
     if let Some(call) = message.get("content").items().find(|block| block.get("id").word() == id) {
-        entry.call = Some(described(call));
+        entry.call = Some(call_in(call));
     } else {
         spill_of(message).filter(|path| path.contains(id))?;
         (entry.call, entry.call_id) = (own_command(message), message.get("toolCallId").string());
@@ -39,21 +39,20 @@ fn in_prompt(record: &Record, text: Json) -> Entry {
         return Entry::by(Source::User);
     };
     let file = file.split_once(r#"\">"#).map(|(name, _)| name.to_owned());
-    Entry { call: Some(Call { tool: "read".to_owned(), file, command: None }), ..Entry::by(Source::ToolOutput) }
+    Entry { call: Some(Call::on_file("read", file)), ..Entry::by(Source::ToolOutput) }
 }
 
 fn in_reply(record: &Record, block: Json) -> Entry {
     let arguments = block.get("arguments");
-    let is_quoted = edits_in(arguments).any(|edit| record.is_in(edit.get("oldText")));
-    let entry = if is_quoted { Entry::echo_of(Source::ToolOutput) } else { Entry::by(Source::Agent) };
-    Entry { call: arguments.exists().then(|| described(block)), ..entry }
+    let entry = Entry::of_input(edits_in(arguments).any(|edit| record.is_in(edit.get("oldText"))));
+    Entry { call: arguments.exists().then(|| call_in(block)), ..entry }
 }
 
 fn own_command(message: Json) -> Option<Call> {
     message.get("command").text().map(|command| Call::typed(&command))
 }
 
-fn described(call: Json) -> Call {
+fn call_in(call: Json) -> Call {
     let (tool, arguments) = (call.get("name").word().to_owned(), call.get("arguments"));
     Call { tool, file: file_in(arguments), command: arguments.get("command").string() }
 }

@@ -6,51 +6,32 @@
 mod live;
 mod origin;
 mod places;
+mod thread;
 
 use std::io;
 use std::path::Path;
 
+use self::thread::{add_line, parts_of};
 use super::genai::conversation::{self, Conversation};
-use super::genai::{self, Outcome};
-use super::{
-    Agent, Builder, Catalog, Client, Closing, Entry, Opening, Ownership, Processes, Record, Store, Stored,
-    recorded_path,
-};
+use super::{Agent, Builder, Catalog, Closing, Format, Opening, Ownership, Store, Stored, genai, recorded_path};
 use crate::host::Host;
-use crate::session::{Actor, AgentName};
-use crate::store::{Json, jsonl};
+use crate::session::Actor;
+use crate::store::jsonl;
 
-pub struct Qwen;
+pub static AGENT: Agent = Agent {
+    session_of: conversation::session_of,
+    format: Some(&Qwen),
+    session_variables: &["QWEN_CODE_SESSION_ID"],
+    entry: |record| origin::entry(record).or_else(|| genai::origin::entry(record)),
+    follow: origin::follow,
+    marked_clients: Some(live::clients),
+    ownership: Some(&Ownership::BY_PATH),
+    ..Agent::new("qwen", "Qwen Code", places::stores)
+};
 
-impl Agent for Qwen {
-    fn name(&self) -> AgentName {
-        AgentName { id: "qwen", title: "Qwen Code" }
-    }
+struct Qwen;
 
-    fn stores(&self, host: &Host) -> Vec<Store> {
-        places::stores(host)
-    }
-
-    fn session_of(&self, transcript: &Path) -> Option<String> {
-        Some(Conversation::open(transcript).ok()?.id)
-    }
-
-    fn marked_clients(&self, host: &Host, processes: &Processes) -> Option<Vec<Client>> {
-        Some(live::clients(host, processes))
-    }
-
-    fn ownership(&self) -> Option<&'static Ownership> {
-        Some(&Ownership::BY_PATH)
-    }
-
-    fn entry(&self, record: &Record) -> Option<Entry> {
-        origin::entry(record).or_else(|| genai::origin::entry(record))
-    }
-
-    fn follow(&self, record: Json, id: &str) -> Option<Entry> {
-        origin::follow(record, id)
-    }
-
+impl Format for Qwen {
     fn discover(&self, host: &Host, catalog: &mut Catalog) {
         for Store { root, .. } in places::stores(host) {
             for project in catalog.entries(&root.join("projects")).into_iter().filter(|it| it.is_dir()) {
@@ -77,13 +58,11 @@ impl Agent for Qwen {
         if let Some(early) = Conversation::at(&stored.path)? {
             return early.opening();
         }
-        let mut opening = Opening::default();
-        let work = jsonl::find(&stored.path, |line| {
-            opening.started = opening.started.or(line.get("timestamp").time());
-            opening.cwd = opening.cwd.take().or_else(|| Some(recorded_path::resolve(&line.get("cwd").text()?, None)));
-            (!matches!(line.get("type").word(), "user" | "system")).then_some(())
-        })?;
-        Ok(work.map(|()| opening))
+        Opening::of_jsonl(
+            &stored.path,
+            |line| recorded_path::in_field(line.get("cwd")),
+            |line| !matches!(line.get("type").word(), "user" | "system"),
+        )
     }
 
     fn closing(&self, stored: &Stored) -> io::Result<Closing> {
@@ -117,55 +96,5 @@ impl Agent for Qwen {
         }
         builder.session.warnings.append(&mut catalog.warnings);
         Ok(())
-    }
-
-    fn session_variables(&self) -> &'static [&'static str] {
-        &["QWEN_CODE_SESSION_ID"]
-    }
-}
-
-fn parts_of(line: Json) -> Json {
-    line.get("message").get("parts")
-}
-
-/// Whether a line of the type "user" is the person's.
-fn is_typed(line: Json) -> bool {
-    let is_marked_so = match line.get("provenance").word() {
-        "" => !matches!(line.get("subtype").word(), "notification" | "cron"),
-        provenance => provenance == "real_user",
-    };
-    is_marked_so && !line.get("isSidechain").is_true()
-}
-
-fn add_line(builder: &mut Builder, line: Json, actor: Actor, temp: Option<&Path>) {
-    if !line.get("uuid").exists() {
-        return;
-    }
-    builder.at(line.get("timestamp").time());
-    builder.move_to(line.get("cwd"));
-    let session = &mut builder.session;
-    session.client_version = session.client_version.take().or_else(|| line.get("version").string());
-    session.start_branch = session.start_branch.take().or_else(|| line.get("gitBranch").string());
-    let parts = parts_of(line);
-    match line.get("type").word() {
-        "user" => genai::add_prompt(builder, if is_typed(line) { Actor::User } else { Actor::Client }, parts),
-        "assistant" => {
-            builder.message(actor, genai::prose(parts));
-            for call in parts.items().map(|part| part.get("functionCall")).filter(|call| call.exists()) {
-                genai::add_call(builder, actor, call);
-            }
-        }
-        "tool_result" => {
-            let details = line.get("toolCallResult");
-            let (status, display) = (details.get("status").word(), details.get("resultDisplay"));
-            for result in parts.items().map(|part| part.get("functionResponse")).filter(|result| result.exists()) {
-                let id = result.get("id").or(details.get("callId")).word();
-                Outcome { response: result.get("response"), status, display }.record(builder, id, temp);
-            }
-        }
-        _ => {
-            let summary = line.get("systemPayload").get("compressedHistory").items().next().unwrap_or_default();
-            builder.message(Actor::Client, genai::prose(summary.get("parts")));
-        }
     }
 }

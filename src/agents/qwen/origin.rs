@@ -1,7 +1,7 @@
 //! Who wrote each part of a Qwen Code record.
 
-use super::{is_typed, parts_of};
-use crate::agents::genai::origin::{described, in_parts, mentions};
+use super::thread::{is_typed, parts_of};
+use crate::agents::genai::origin::{call_in, in_parts, mentions};
 use crate::agents::{Call, Entry, Record, Source};
 use crate::store::Json;
 
@@ -20,20 +20,20 @@ pub fn entry(record: &Record) -> Option<Entry> {
         // Summaries and telemetry repeat what stands elsewhere.
         _ => Entry::echo_of(Source::Unknown),
     };
-    Some(placed(entry, line))
+    Some(with_time_and_session(entry, line))
 }
 
 pub fn follow(line: Json, id: &str) -> Option<Entry> {
     let parts = |kind| parts_of(line).items().map(move |part| part.get(kind));
     let mut entry = Entry::default();
     if let Some(call) = parts("functionCall").find(|call| call.get("id").word() == id) {
-        entry.call = Some(described(call));
+        entry.call = Some(call_in(call));
     } else if let Some(file) = file_backed_up_as(line, id) {
-        entry.call = Some(Call { tool: "edit".to_owned(), file: Some(file), command: None });
+        entry.call = Some(Call::on_file("edit", Some(file)));
     } else {
         entry.call_id = parts("functionResponse").find(|it| mentions(it.get("response"), id))?.get("id").string();
     }
-    Some(placed(entry, line))
+    Some(with_time_and_session(entry, line))
 }
 
 fn file_backed_up_as(line: Json, name: &str) -> Option<String> {
@@ -42,6 +42,6 @@ fn file_backed_up_as(line: Json, name: &str) -> Option<String> {
     backups.find(|(_, backup)| backup.get("backupFileName").word() == name)?.0.string()
 }
 
-fn placed(entry: Entry, line: Json) -> Entry {
+fn with_time_and_session(entry: Entry, line: Json) -> Entry {
     Entry { time: line.get("timestamp").time(), session: line.get("sessionId").string(), ..entry }
 }

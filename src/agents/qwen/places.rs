@@ -1,8 +1,8 @@
 //! Where Qwen Code keeps what.
 
-use crate::agents::Holds;
 use crate::agents::layout::Place::{History, Login, Other};
 use crate::agents::layout::{Layout, Store};
+use crate::agents::{Holds, folders};
 use crate::host::Host;
 
 static ROOT: Layout = Layout {
@@ -46,7 +46,7 @@ static ROOT: Layout = Layout {
 
 /// The second variable moves the histories alone, and leaves behind those written before it was set.
 pub fn stores(host: &Host) -> Vec<Store> {
-    let root = host.path_var("QWEN_HOME").or_else(|| Some(host.home()?.join(".qwen")));
+    let root = folders::in_use(host, "QWEN_HOME", ".qwen");
     let runtime = host.path_var("QWEN_RUNTIME_DIR").filter(|folder| Some(folder) != root.as_ref());
-    root.into_iter().chain(runtime).map(|folder| ROOT.at(folder)).collect()
+    ROOT.at_each(root.into_iter().chain(runtime))
 }

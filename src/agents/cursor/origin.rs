@@ -2,9 +2,9 @@
 
 use super::{bubble, message, tools};
 use crate::agents::{Call, Entry, Record, Source};
-use crate::store::{Json, Parsed};
+use crate::store::Json;
 
-pub fn of(record: &Record) -> Option<Entry> {
+pub fn entry(record: &Record) -> Option<Entry> {
     match record.cell.and_then(|cell| cell.row.text("key")) {
         Some(key) => in_row(record, key),
         None if record.cell.is_some() => in_message(record, record.json),
@@ -77,18 +77,14 @@ fn in_message(record: &Record, message: Json) -> Option<Entry> {
     let with_call =
         |source, arguments| Entry { call: tool.exists().then(|| call(tool, &[arguments])), ..Entry::by(source) };
     Some(match (message.get("role").word(), block.get("type").word()) {
-        ("tool", _) | (_, "tool-result" | "tool_result") => with_call(Source::ToolOutput, outcome_of(message)),
+        ("tool", _) | (_, "tool-result" | "tool_result") => {
+            with_call(Source::ToolOutput, message::account_in(message::outcome_of(message)))
+        }
         ("assistant", _) => with_call(Source::Agent, block.get("args").or(block.get("input"))),
         ("user", _) if is_users_own(record, block.get("text").or(message.get("content"))) => Entry::by(Source::User),
         ("user" | "system", _) => Entry::by(Source::Environment),
         _ => return None,
     })
-}
-
-/// A result's own summary, which repeats the command or the path.
-fn outcome_of(message: Json) -> Json {
-    let output = message::outcome_of(message);
-    output.get("success").or(output.get("failure"))
 }
 
 /// The client wraps the user's words in `<user_query>`, and what it adds in other tags.
@@ -105,7 +101,7 @@ fn is_users_own(record: &Record, text: Json) -> bool {
 fn call(tool: Json, arguments: &[Json]) -> Call {
     let find = |names: &[&str]| {
         let first_in = |object: Json| names.iter().find_map(|name| object.get(name).string());
-        arguments.iter().find_map(|&it| first_in(it).or_else(|| first_in(Parsed::whole(&it.text()?)?.root())))
+        arguments.iter().find_map(|&it| tools::decoded(it, first_in))
     };
     Call { tool: tool.string().unwrap_or_default(), file: find(&tools::FILE), command: find(&["command"]) }
 }

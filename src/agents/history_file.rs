@@ -1,0 +1,61 @@
+//! One file of a client's history, and what kind it is.
+
+use std::path::PathBuf;
+
+use jiff::Timestamp;
+
+use super::Agent;
+use crate::session::AgentName;
+use crate::store::{file, sqlite};
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Holds {
+    Transcript,
+    /// Output that was too long for the transcript, or came from the background.
+    ToolOutput,
+    /// One of the user's files, as it was around an edit.
+    PreEditCopy,
+    PromptHistory,
+    Paste,
+    ShellSnapshot,
+    /// Plans, to-do lists and memories that the agent wrote.
+    Notes,
+    Log,
+    Database,
+    /// Copies of the user's files as git objects. In a layout, the pattern names a git folder of the client's own.
+    Snapshots,
+    /// History that only the client can open.
+    Encrypted,
+    /// Anything else that the client keeps about its sessions.
+    Other,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct HistoryFile {
+    pub path: PathBuf,
+    pub agent: AgentName,
+    pub holds: Holds,
+    /// If the path tells. A subagent's files belong to the session that they are stored under.
+    pub session: Option<String>,
+    /// For a database, that of its write-ahead log if later.
+    pub modified: Option<Timestamp>,
+}
+
+impl HistoryFile {
+    pub(super) fn new(path: PathBuf, agent: AgentName, holds: Holds, session: Option<&str>) -> Self {
+        let modified = if holds == Holds::Database { sqlite::modified(&path) } else { file::modified(&path) };
+        let session = match session {
+            None if holds == Holds::Transcript => Agent::named(agent).and_then(|owner| (owner.session_of)(&path)),
+            _ => session.map(str::to_owned),
+        };
+        Self { path, agent, holds, session, modified }
+    }
+
+    pub fn is_conversation(&self) -> bool {
+        matches!(self.holds, Holds::Transcript | Holds::Database)
+    }
+
+    pub(super) fn owner(&self) -> Option<&'static Agent> {
+        Agent::named(self.agent)
+    }
+}
