@@ -2,6 +2,8 @@
 
 use std::path::PathBuf;
 
+use serde_json::Value;
+
 use super::places;
 use crate::agents::setup::{self, Activity, Form, Kind, Policy, Remedy, Setup, Signs, settings};
 use crate::edit::{self, Change};
@@ -62,9 +64,6 @@ pub fn policy(host: &Host) -> Result<Policy> {
     let own_profile = chosen.filter(|name| !name.starts_with(':'));
     let profile = own_profile.unwrap_or(PROFILE);
     let rules = config["permissions"][profile]["filesystem"].as_object().filter(|_| own_profile.is_some());
-    let mentions = |(path, access): (&String, &serde_json::Value), word: &str| {
-        format!("{path}{access}").contains(word) && (access.to_string().contains("deny") || access == "none")
-    };
     let is_denied = |path: PathBuf| {
         let spellings = [setup::from_home(host, &path), path.display().to_string()];
         spellings.iter().filter_map(|spelling| rules?.get(spelling)).any(|access| access == "deny")
@@ -89,10 +88,40 @@ pub fn policy(host: &Host) -> Result<Policy> {
     let (rules_now, sandbox) = if allows_more { (Vec::new(), changes) } else { (changes, Vec::new()) };
     Ok(Policy {
         retention: Some(setup::NO_EXPIRY.into()),
-        guards_env: Some(rules.into_iter().flatten().any(|rule| mentions(rule, ".env"))),
+        guards_env: Some(rules.into_iter().flatten().any(|(path, access)| denies_env(path, access))),
         guards_history: Some(
             is_denied(root.clone()) || is_denied(root.join("sessions")) && is_denied(root.join("*.sqlite*")),
         ),
         remedy: Some(Remedy { file, rules: rules_now, sandbox, limits: LIMITS }),
     })
+}
+
+/// `access` is a word, or a table of such rules for paths below `path`.
+fn denies_env(path: &str, access: &Value) -> bool {
+    match access.as_object() {
+        Some(rules) => rules.iter().any(|(below, access)| denies_env(&format!("{path}/{below}"), access)),
+        None => path.contains(".env") && (access == "deny" || access == "none"),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::fs;
+
+    use super::*;
+
+    #[test]
+    fn env_files_are_guarded_only_by_a_denial_of_their_own() {
+        for (rules, is_guarded) in [
+            (r#""~/shop/.env" = "deny""#, true),
+            (r#"":workspace_roots" = { "**/*.env" = "deny" }"#, true),
+            (r#"":workspace_roots" = { "**/*.env" = "read", "keys" = "deny" }"#, false),
+        ] {
+            let root = tempfile::tempdir().unwrap();
+            let config = format!("default_permissions = 'mine'\n[permissions.mine.filesystem]\n{rules}\n");
+            fs::write(root.path().join("config.toml"), config).unwrap();
+            let host = Host::isolated(root.path()).with_var("CODEX_HOME", root.path());
+            assert_eq!(policy(&host).unwrap().guards_env, Some(is_guarded), "{rules}");
+        }
+    }
 }
