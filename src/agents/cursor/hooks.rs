@@ -25,15 +25,11 @@ pub static PROTOCOL: Protocol = Protocol {
 };
 
 fn read(payload: &Value) -> Option<Notice> {
-    // On Windows, paths may arrive as `/c:/…`.
-    let path = |value: &Value| {
-        text(value).map(|path| PathBuf::from(if path.get(2..3) == Some(":") { &path[1..] } else { &path }))
-    };
     let is_cut_short = payload["status"].as_str().is_some_and(|status| status != "completed");
     Some(Notice {
         session: text(&payload["conversation_id"]).or_else(|| text(&payload["session_id"])).unwrap_or_default(),
-        transcript: path(&payload["transcript_path"]),
-        cwd: path(&payload["cwd"]).or_else(|| path(&payload["workspace_roots"][0])),
+        transcript: path_in(&payload["transcript_path"]),
+        cwd: path_in(&payload["cwd"]).or_else(|| path_in(&payload["workspace_roots"][0])),
         must_not_block: is_cut_short || payload["loop_count"].as_u64().is_some_and(|count| count > 0),
         message: text(&payload["text"]),
         command: text(&payload["command"]),
@@ -41,4 +37,11 @@ fn read(payload: &Value) -> Option<Notice> {
         output: payload["output"].clone(),
         ..Notice::default()
     })
+}
+
+/// On Windows, paths may arrive as `/c:/…`.
+fn path_in(value: &Value) -> Option<PathBuf> {
+    let path = text(value)?;
+    let from_drive = path.strip_prefix('/').filter(|rest| rest.get(1..2) == Some(":"));
+    Some(from_drive.unwrap_or(&path).into())
 }

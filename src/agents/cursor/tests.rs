@@ -94,3 +94,10 @@ fn listing_conversations_scans_no_table() {
         "{steps:?}"
     );
 }
+
+#[test]
+fn a_hooks_path_loses_only_the_slash_before_a_drive() {
+    for (given, expected) in [("/c:/shop", "c:/shop"), ("/shop", "/shop"), ("ab:c", "ab:c"), ("é:c", "é:c")] {
+        assert_eq!((hooks::PROTOCOL.read)(&json!({"cwd": given})).unwrap().cwd, Some(expected.into()));
+    }
+}
