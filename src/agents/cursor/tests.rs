@@ -3,7 +3,7 @@ use std::fs;
 use serde_json::{Value, json};
 
 use super::*;
-use crate::agents::{Cell, Entry, Filter, HistoryFile, Holds, Record, Source, Stores, history};
+use crate::agents::{Cell, Entry, Filter, HistoryFile, Holds, Record, Source, Stores, history, open};
 
 const MARK: &str = "HERE";
 
@@ -100,4 +100,16 @@ fn a_hooks_path_loses_only_the_slash_before_a_drive() {
     for (given, expected) in [("/c:/shop", "c:/shop"), ("/shop", "/shop"), ("ab:c", "ab:c"), ("é:c", "é:c")] {
         assert_eq!((hooks::PROTOCOL.read)(&json!({"cwd": given})).unwrap().cwd, Some(expected.into()));
     }
+}
+
+#[test]
+fn a_subagents_plain_text_is_one_of_the_sessions_transcripts() {
+    let root = tempfile::tempdir().unwrap();
+    let paths = ["one.txt", "subagents/two.txt"].map(|name| root.path().join(name));
+    for path in &paths {
+        fs::create_dir_all(path.parent().unwrap()).unwrap();
+        fs::write(path, "user:\nGo on.\nassistant:\nDone.\n").unwrap();
+    }
+    let session = open(&Host::isolated(root.path()), paths[0].to_str().unwrap(), &mut |_| {}).unwrap();
+    assert_eq!(session.transcripts, paths);
 }

@@ -110,8 +110,7 @@ fn visit(path: &Path, builder: &mut Builder, mut visit: impl FnMut(&mut Builder,
     if !holds_plain_text(path)? {
         return builder.read_jsonl(path, u64::MAX, visit);
     }
-    let text = document::read(path)?;
-    builder.witness(text.as_bytes());
+    let text = builder.read_text(path)?;
     plain_text::visit(&text, |message| visit(builder, message));
     Ok(())
 }
