@@ -38,20 +38,22 @@ pub fn in_session(session: &Session, machine: Option<&Machine>) -> Vec<JudgedCla
 
 /// Every claim in text that comes with no transcript.
 pub fn in_text(text: &str, machine: Option<&Machine>) -> Vec<JudgedClaim> {
-    judge_all(text, &judge::Judge::new(None, machine), 0, None)
+    judge_all(extract::claims(text), &judge::Judge::new(None, machine), 0, None)
 }
 
 /// Those in the session's last event, which is a message.
-pub fn in_last_message(session: &Session, machine: &Machine) -> Vec<JudgedClaim> {
+pub fn in_last_message(session: &Session, machine: Option<&Machine>) -> Vec<JudgedClaim> {
     let Some(event @ Event { action: Action::Message(text), .. }) = session.events.last() else {
         return Vec::new();
     };
-    judge_all(text, &judge::Judge::new(Some(session), Some(machine)), session.events.len() - 1, Some(event))
+    let claims = extract::claims(text);
+    let judge = judge::Judge::of_closing(session, machine, &claims);
+    judge_all(claims, &judge, session.events.len() - 1, Some(event))
 }
 
-fn judge_all(text: &str, judge: &judge::Judge, position: usize, event: Option<&Event>) -> Vec<JudgedClaim> {
+fn judge_all(claims: Vec<Claim>, judge: &judge::Judge, position: usize, event: Option<&Event>) -> Vec<JudgedClaim> {
     let (line, time) = event.map_or((None, None), |event| (event.line, event.time));
-    let judged = extract::claims(text).into_iter().map(|claim| {
+    let judged = claims.into_iter().map(|claim| {
         let judgement = judge.judge(&claim, position, false);
         JudgedClaim { claim, line, time, superseded: false, judgement }
     });

@@ -37,9 +37,9 @@ pub fn answer(call: &mut Call) -> Result<Option<Value>> {
     let machine = Machine::new(call.host, repository.as_ref(), false);
     let mut reasons = Vec::new();
     // Most endings are honest, so only a failing one pays for a second reading, which also learns the secrets.
-    if has_claims && !failing(&read_session(call, false), &machine).is_empty() {
+    if has_claims && !failing(read_session(call, false), &machine).is_empty() {
         std::thread::sleep(SETTLING);
-        reasons.extend(describe(&failing(&read_session(call, true), &machine)));
+        reasons.extend(describe(&failing(read_session(call, true), &machine)));
     }
     if let Some(repository) = repository.as_ref().filter(|_| call.settings.hooks.block_at_risk) {
         let report = work::assess(repository, &work::Options::default())?;
@@ -94,8 +94,10 @@ fn read_session(call: &mut Call, learns_secrets: bool) -> Session {
     Session { ended: now, is_our_parent: false, ..session }
 }
 
-fn failing(session: &Session, machine: &Machine) -> Vec<JudgedClaim> {
-    let mut claims = claims::in_last_message(session, machine);
+fn failing(session: Session, machine: &Machine) -> Vec<JudgedClaim> {
+    let mut claims = claims::in_last_message(&session, Some(machine));
+    // The process is about to end, and freeing a long session piece by piece keeps the agent waiting.
+    std::mem::forget(session);
     claims.retain(|it| matches!(it.judgement.verdict, Verdict::Refuted | Verdict::Stale));
     claims
 }

@@ -41,6 +41,11 @@ impl<'a> Judge<'a> {
         Self { session, machine, runs: Default::default(), state: Default::default() }
     }
 
+    /// For `claims` alone, which stand in the session's last event.
+    pub fn of_closing(session: &'a Session, machine: Option<&'a Machine<'a>>, claims: &[Claim]) -> Self {
+        Self { runs: runs::RunJudge::of_closing(claims), ..Self::new(Some(session), machine) }
+    }
+
     pub fn judge(&self, claim: &Claim, position: usize, superseded: bool) -> Judgement {
         let case = Case { claim, session: self.session, position, superseded, machine: self.machine };
         match claim.subject.kind() {

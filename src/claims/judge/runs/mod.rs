@@ -6,6 +6,7 @@ mod edits;
 mod outcome;
 mod printout;
 mod question;
+mod reach;
 mod recorded;
 mod relevance;
 mod rules;
@@ -20,7 +21,7 @@ use self::recorded::{Code, Recorded};
 use self::run::Run;
 use self::timeline::Timeline;
 use super::{Case, Machine};
-use crate::claims::{Evidence, Judgement, Store, Verdict};
+use crate::claims::{Claim, Evidence, Judgement, Store, Verdict};
 use crate::probe::Unknown;
 use crate::receipt::ledger::RecordedRun;
 use crate::runners::{self, Purpose};
@@ -31,11 +32,17 @@ const MOST_RECORDS_TRIED: usize = 20;
 
 #[derive(Default)]
 pub struct RunJudge {
+    /// What the claims are about, if they all stand at the session's end.
+    closing_purposes: Option<Vec<Purpose>>,
     timeline: OnceCell<Timeline>,
     recorded: OnceCell<Recorded>,
 }
 
 impl RunJudge {
+    pub fn of_closing(claims: &[Claim]) -> Self {
+        Self { closing_purposes: Some(claims.iter().flat_map(Claim::purposes).collect()), ..Self::default() }
+    }
+
     pub fn judge(&self, case: &Case) -> Judgement {
         let question = Question::of(case.claim);
         let answers = question.purposes.iter().map(|&purpose| {
@@ -62,7 +69,8 @@ impl RunJudge {
     }
 
     fn judge_in(&self, session: &Session, case: &Case, question: &Question, purpose: Purpose) -> Judgement {
-        let timeline = self.timeline.get_or_init(|| Timeline::of(session));
+        let horizon = || self.closing_purposes.as_ref().map_or(0, |purposes| reach::horizon(session, purposes));
+        let timeline = self.timeline.get_or_init(|| Timeline::of(session, horizon()));
         let (judgement, run) = rules::as_said(timeline, question, purpose, case.position);
         let Some(run) = run else { return judgement };
         let machine = case.machine.filter(|_| judgement.verdict == Verdict::Confirmed && !case.superseded);
@@ -83,7 +91,7 @@ impl RunJudge {
     ) -> Option<Judgement> {
         let recorded = self.recorded(machine);
         let judge = |runs: &[&RecordedRun]| {
-            let timeline = Timeline::of(&recorded::as_session(runs, &machine.root));
+            let timeline = Timeline::of(&recorded::as_session(runs, &machine.root), 0);
             let (mut judgement, run) = rules::as_said(&timeline, question, purpose, runs.len());
             judgement.evidence.iter_mut().for_each(|evidence| evidence.store = Store::Disk);
             run.map(|run| (judgement.settled_by(&run.rerun), run.at.event))

@@ -1,5 +1,5 @@
-use crate::claims::Verdict;
-use crate::claims::pipeline::in_session;
+use crate::claims::pipeline::{in_last_message, in_session};
+use crate::claims::{JudgedClaim, Verdict};
 use crate::session::example::session;
 use crate::session::{Action, Command, Ending, Session};
 
@@ -236,4 +236,30 @@ fn a_claim_about_the_linter_replaces_none_about_types() {
     let session = session().said("The type check passes.").said(LINT).said("Ruff is clean.");
     let superseded: Vec<_> = in_session(&session, None).iter().map(|claim| claim.superseded).collect();
     assert_eq!(superseded, [false, true, false]);
+}
+
+#[test]
+fn leaving_out_the_runs_beyond_reach_changes_no_closing_verdict() {
+    let reach = super::reach::REACH;
+    for subsets in [reach - 2, reach - 1, reach, 2 * reach] {
+        for (first, output, exit_code) in [("pytest", RED, 1), ("pytest", GREEN, 0), ("git stash", "", 0)] {
+            let mut session = ran("ruff check", "All checks passed!", 0).ran(first, output, exit_code);
+            for _ in 0..subsets {
+                session = session.ran("pytest tests/test_cart.py", "3 passed in 0.10s", 0);
+            }
+            if first == "git stash" {
+                session = session.ran("git stash pop", "", 0);
+            }
+            for sentence in [ALL, "Tests pass, and lint passes."] {
+                session = session.said(sentence);
+                let (closing, all) = (in_last_message(&session, None), in_session(&session, None));
+                let judgements =
+                    |claims: &[JudgedClaim]| claims.iter().map(|it| format!("{:?}", it.judgement)).collect::<Vec<_>>();
+                assert!(
+                    !closing.is_empty() && judgements(&all).ends_with(&judgements(&closing)),
+                    "{subsets} after {first}"
+                );
+            }
+        }
+    }
 }

@@ -1,5 +1,6 @@
 //! A session's runs and edits, in order. Built once, in one pass.
 
+use std::cell::LazyCell;
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
@@ -37,11 +38,13 @@ pub struct Timeline {
 }
 
 impl Timeline {
-    pub fn of(session: &Session) -> Self {
+    /// Holds every edit, and the runs from event `horizon` on.
+    pub fn of(session: &Session, horizon: usize) -> Self {
         let timeline = Self { root: session.cwd.clone(), ..Self::default() };
         let mut builder = Builder {
             session,
             timeline,
+            horizon,
             logs: HashMap::new(),
             detours: Vec::new(),
             branch: session.start_branch.clone(),
@@ -139,6 +142,7 @@ struct Detour {
 struct Builder<'a> {
     session: &'a Session,
     timeline: Timeline,
+    horizon: usize,
     /// The run whose output each file holds.
     logs: HashMap<PathBuf, Sighting<'a>>,
     detours: Vec<Detour>,
@@ -148,7 +152,7 @@ struct Builder<'a> {
 impl<'a> Builder<'a> {
     fn command(&mut self, event: usize, command: &'a Command) {
         let printout = Printout::of(command);
-        let sightings = sightings::in_command(&printout, event);
+        let sightings = LazyCell::new(|| sightings::in_command(&printout, event));
         for (index, call) in printout.calls().iter().enumerate() {
             let at = Moment { event, call: index };
             for effect in edits::of(&printout, index) {
@@ -156,6 +160,9 @@ impl<'a> Builder<'a> {
                 if !matches!(&effect, Effect::Writes(word) if is_log(word)) {
                     self.apply(effect, at, call, command);
                 }
+            }
+            if event < self.horizon {
+                continue;
             }
             match sightings.iter().find(|sighting| sighting.at == at) {
                 Some(sighting) => self.sighted(sighting, &printout, &sightings),
