@@ -6,12 +6,12 @@ use std::path::PathBuf;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
-use sysinfo::{Pid, Process, ProcessRefreshKind, ProcessesToUpdate, System};
+use sysinfo::{ProcessRefreshKind, ProcessesToUpdate, System};
 
 use crate::error::{Error, Result};
 use crate::host::Host;
 use crate::key::random_text;
-use crate::probe::{disk, platform};
+use crate::probe::{self, disk, platform};
 use crate::report::{Document, NextStep, Outcome, Report, Row, Section, Tone};
 use crate::state::{self, State};
 use crate::text::{ago, hex};
@@ -139,9 +139,10 @@ pub fn check(host: &Host, named: Option<&str>) -> Result<CanaryReport> {
 fn lineage() -> Vec<(u32, i64)> {
     let Ok(mut system) = System::new() else { return Vec::new() };
     system.refresh_processes_specifics(ProcessesToUpdate::All, true, ProcessRefreshKind::nothing().without_tasks());
-    let us = system.process(Pid::from_u32(std::process::id()));
-    let lineage = std::iter::successors(us, |process| system.process(process.parent()?)).take(system.processes().len());
-    lineage.map(|process: &Process| (process.pid().as_u32(), process.start_time().try_into().unwrap_or(0))).collect()
+    probe::lineage(&system)
+        .iter()
+        .map(|process| (process.pid().as_u32(), process.start_time().try_into().unwrap_or(0)))
+        .collect()
 }
 
 fn machine() -> String {

@@ -11,6 +11,11 @@ pub struct Entry {
     pub line: usize,
 }
 
+/// `.env`, `.env.local`, `.envrc` or `prod.env`.
+pub fn is_name(file_name: &str) -> bool {
+    file_name.starts_with(".env") || file_name.ends_with(".env")
+}
+
 /// Every assignment, in order. A name that repeats comes twice, and lines that assign nothing are skipped.
 pub fn parse(bytes: &[u8]) -> Vec<Entry> {
     let text = with_line_feeds(bytes);

@@ -7,7 +7,7 @@ use serde_json::Value;
 
 use crate::edit;
 use crate::error::{Error, Result};
-use crate::git::holds_repository;
+use crate::git::root_around;
 use crate::host::{Host, system};
 use crate::runners::Purpose;
 
@@ -65,7 +65,7 @@ impl Settings {
     }
 
     pub fn add_projects(&mut self, host: &Host) -> Result<()> {
-        let root = host.cwd().ancestors().find(|folder| holds_repository(folder));
+        let root = root_around(host.cwd());
         root.map_or(Ok(()), |root| self.add_file(&root.join(PROJECT_FILE), true))
     }
 

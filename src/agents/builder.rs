@@ -79,14 +79,19 @@ impl<'w> Builder<'w> {
         }
     }
 
-    /// Visits the records in the first `limit` bytes of a JSONL file. If reading fails part-way, what came before
-    /// stays, with a warning.
-    pub fn read_jsonl(&mut self, path: &Path, limit: u64, mut visit: impl FnMut(&mut Self, Json)) -> io::Result<()> {
-        let (mut chunks, mut records) = (Chunks::new(file::open(path)?.take(limit)), Records::default());
-        // A fork takes only the beginning of its parent's file, which is not its own.
-        if limit == u64::MAX {
-            self.add_transcript(path);
-        }
+    /// Visits the records of a JSONL transcript. If reading fails part-way, what came before stays, with a warning.
+    pub fn read_jsonl(&mut self, path: &Path, visit: impl FnMut(&mut Self, Json)) -> io::Result<()> {
+        self.read_jsonl_start(path, u64::MAX, visit).map(|()| self.add_transcript(path))
+    }
+
+    /// The same for the first `length` bytes of a file that is not the session's own, such as a fork's parent.
+    pub fn read_jsonl_start(
+        &mut self,
+        path: &Path,
+        length: u64,
+        mut visit: impl FnMut(&mut Self, Json),
+    ) -> io::Result<()> {
+        let (mut chunks, mut records) = (Chunks::new(file::open(path)?.take(length)), Records::default());
         while let Ok(Some(chunk)) = chunks.next_chunk().inspect_err(|error| self.warn_unread(path, error)) {
             (self.witness)(chunk);
             records.visit(chunk, |line, record| {

@@ -25,7 +25,6 @@ mod format;
 mod gemini;
 mod genai;
 mod goose;
-mod head;
 mod history;
 mod history_file;
 pub mod hooks;

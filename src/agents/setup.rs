@@ -62,10 +62,16 @@ pub enum Form {
 /// Where one client looks for extensions.
 #[derive(Default)]
 pub struct Setup {
-    /// Each place, and whether it lies in a project. It need not exist.
-    pub places: Vec<(PathBuf, Form, bool)>,
+    pub places: Vec<Shelf>,
     /// By name, or by path.
     pub switched_off: Vec<(Kind, String)>,
+}
+
+/// It need not exist.
+pub struct Shelf {
+    pub path: PathBuf,
+    pub form: Form,
+    pub is_in_project: bool,
 }
 
 /// How text and scripts refer to a client's history. All is in lower case.
@@ -118,16 +124,28 @@ impl Setup {
     }
 
     fn add_below(&mut self, base: &Path, places: &[(&str, Form)], is_in_project: bool) {
-        self.places.extend(places.iter().map(|(path, form)| (base.join(path), form.clone(), is_in_project)));
+        self.places.extend(places.iter().map(|(path, form)| Shelf {
+            path: base.join(path),
+            form: form.clone(),
+            is_in_project,
+        }));
     }
 
     pub(super) fn add_plugin(&mut self, path: PathBuf, name: impl Into<String>, activity: Activity) {
-        self.places.push((path, Form::Plugin { name: name.into(), activity }, false));
+        self.places.push(Shelf { path, form: Form::Plugin { name: name.into(), activity }, is_in_project: false });
     }
 
     pub(super) fn switch_off(&mut self, kind: Kind, names: &Value) {
         self.switched_off.extend(texts(names).map(|name| (kind, name.to_owned())));
     }
+}
+
+/// Whether a rule's glob or regular expression is about `.env` itself, and not only `.env.example` or `.envrc`.
+pub(super) fn names_env_file(pattern: &str) -> bool {
+    let goes_on = |rest: &str| {
+        rest.trim_start_matches(['\\', '.']).starts_with(|c: char| c.is_alphanumeric() || "-_".contains(c))
+    };
+    pattern.split(".env").skip(1).any(|rest| !goes_on(rest))
 }
 
 /// Marks a folder of another client's that this one loads too.

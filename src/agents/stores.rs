@@ -5,9 +5,10 @@ use std::io;
 use std::path::{Path, PathBuf};
 
 use super::layout::{self, Place, Store};
-use super::{AGENTS, Agent, HistoryFile, Holds, head, readers, snapshots};
-use crate::host::Host;
+use super::{AGENTS, Agent, HistoryFile, Holds, readers, snapshots};
+use crate::host::{Host, real_path};
 use crate::session::AgentName;
+use crate::store::head;
 use crate::store::sqlite::{self, Database, Logins};
 
 /// The agents' folders on this machine, for asking about the files that a user names.
@@ -32,7 +33,7 @@ impl Stores {
             for store in (agent.stores)(host) {
                 // Most are absent. One of those for each layout is enough to know a copy by.
                 let is_there = store.root.try_exists().unwrap_or(true);
-                let real_root = is_there.then(|| store.root.canonicalize().unwrap_or_else(|_| store.root.clone()));
+                let real_root = is_there.then(|| real_path(&store.root));
                 if seen.insert((agent.name.id, real_root.clone(), std::ptr::from_ref(store.layout))) {
                     let real_root = real_root.unwrap_or_else(|| store.root.clone());
                     let depths = [&store.root, &real_root].map(|root| root.ancestors().skip(1).count());

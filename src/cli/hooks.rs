@@ -6,7 +6,7 @@ use super::console::{Consent, Console, Decision, ReportOptions};
 use crate::agents::hooks::protocols;
 use crate::error::{Error, Result};
 use crate::exposure::Fix;
-use crate::git::holds_repository;
+use crate::git::root_around;
 use crate::hooks::{Installation, Status};
 use crate::host::Host;
 use crate::report::Outcome;
@@ -43,7 +43,7 @@ struct Choice {
 
 pub fn run(args: &Args, host: &Host, console: &Console) -> Result<Outcome> {
     let (Action::Install(choice) | Action::Uninstall(choice) | Action::Status(choice)) = &args.action;
-    let root = host.cwd().ancestors().find(|folder| holds_repository(folder));
+    let root = root_around(host.cwd());
     let mut clients: Vec<_> = protocols()
         .filter(|(agent, _)| choice.agent.is_empty() || choice.agent.iter().any(|id| id == agent.id))
         .collect();

@@ -1,14 +1,15 @@
 //! `afterrun restore`.
 
 use std::fs::File;
-use std::io::{self, Read};
+use std::io;
 use std::path::{Path, PathBuf};
 
 use super::console::{Console, ReportOptions};
 use crate::error::{Error, Result};
 use crate::git::Repository;
-use crate::host::{Host, interrupt};
+use crate::host::{Host, interrupt, pipe};
 use crate::report::Outcome;
+use crate::rescue::bundle;
 use crate::rescue::restore::{self, Source};
 
 #[derive(clap::Args)]
@@ -42,10 +43,11 @@ fn source(typed: &str, host: &Host, scratch: &Path) -> Result<Source> {
     let is_pipe = path.exists() && !path.is_file() && !path.is_dir();
     if typed == "-" || is_pipe {
         let copy = scratch.join("standard input");
-        let keep = |reader: &mut dyn Read| io::copy(reader, &mut File::create(&copy)?);
-        let kept =
-            if typed == "-" { keep(&mut io::stdin()) } else { File::open(&path).and_then(|mut pipe| keep(&mut pipe)) };
-        return kept.map(|_| Source::File(copy)).map_err(|error| Error::io("read", typed.as_ref(), &error));
+        let kept = match typed {
+            "-" => bundle::keep(io::stdin(), &copy),
+            _ => pipe::open(&path, File::options().read(true)).and_then(|pipe| bundle::keep(pipe, &copy)),
+        };
+        return kept.map(|()| Source::File(copy)).map_err(|error| Error::io("read", typed.as_ref(), &error));
     }
     if path.is_file() || typed.ends_with(".bundle") && !typed.contains('#') {
         return Ok(Source::File(path));

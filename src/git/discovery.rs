@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 
 use super::command::{Failure, Git, path_from};
-use super::layout::{holds_repository, is_git_dir, linked_worktree};
+use super::layout::{holds_repository, is_git_dir, linked_worktree, root_around};
 use super::{Config, LOCAL_DEADLINE, Repository};
 use crate::error::{Error, Result};
 use crate::host::Host;
@@ -19,7 +19,7 @@ impl Repository {
         let program = Git::program(host)?;
         let found = Self::locate(host, &program, &folder)?;
         // Git walks past a damaged `.git` in silence, and answers for the repository around it or for none.
-        if let Some(nearest) = folder.ancestors().find(|folder| holds_repository(folder))
+        if let Some(nearest) = root_around(&folder)
             && found.as_ref().is_none_or(|found| !found.root.starts_with(nearest))
         {
             let git = Git::new(host, &program, nearest, LOCAL_DEADLINE);
@@ -121,7 +121,7 @@ fn refusal(folder: &Path, failure: &Failure) -> Error {
     if !cause.contains("dubious ownership") {
         return Error::new(cause, "run `git status` there and fix what it reports");
     }
-    let root = folder.ancestors().find(|folder| holds_repository(folder)).unwrap_or(folder).to_string_lossy();
+    let root = root_around(folder).unwrap_or(folder).to_string_lossy();
     let trust = format!("git config --global --add safe.directory {}", shell_quote(&root));
     Error::new(cause, format!("run as its owner or, if you trust it: {trust}"))
 }

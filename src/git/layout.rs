@@ -15,6 +15,11 @@ pub fn holds_repository(folder: &Path) -> bool {
     })
 }
 
+/// The nearest folder, at or above `folder`, that holds a repository.
+pub fn root_around(folder: &Path) -> Option<&Path> {
+    folder.ancestors().find(|folder| holds_repository(folder))
+}
+
 /// Whether `folder` is itself a git folder, such as a bare repository.
 pub fn is_git_dir(folder: &Path) -> bool {
     folder.join("HEAD").is_file() && folder.join("objects").is_dir() && folder.join("refs").is_dir()
@@ -35,12 +40,22 @@ pub(super) fn read_small(path: &Path) -> Option<Vec<u8>> {
 /// Whether the repository whose root is `folder` may have refs that begin with `prefix`. It starts no program, so it
 /// can be asked about every project.
 pub fn may_have_refs(folder: &Path, prefix: &str) -> bool {
+    let shared = common_dir(folder);
+    let has = |name| shared.join(name).exists();
+    let is_packed = || read_small(&shared.join("packed-refs")).map(|it| memmem::find(&it, prefix.as_bytes()).is_some());
+    has(prefix) || has("reftable") || has("packed-refs") && is_packed().unwrap_or(true)
+}
+
+/// The settings file of the repository around `folder`, as it is written.
+pub fn own_config(folder: &Path) -> Option<Vec<u8>> {
+    read_small(&common_dir(root_around(folder)?).join("config"))
+}
+
+/// The git folder that the worktrees of the repository whose root is `folder` share.
+fn common_dir(folder: &Path) -> PathBuf {
     let follow = |base: &Path, file: &str, label: &str| {
         Some(base.join(path_from(read_small(&base.join(file))?.trim_ascii_end().strip_prefix(label.as_bytes())?)))
     };
     let git_dir = follow(folder, ".git", "gitdir: ").unwrap_or_else(|| folder.join(".git"));
-    let shared = follow(&git_dir, "commondir", "").unwrap_or(git_dir);
-    let has = |name| shared.join(name).exists();
-    let is_packed = || read_small(&shared.join("packed-refs")).map(|it| memmem::find(&it, prefix.as_bytes()).is_some());
-    has(prefix) || has("reftable") || has("packed-refs") && is_packed().unwrap_or(true)
+    follow(&git_dir, "commondir", "").unwrap_or(git_dir)
 }

@@ -31,7 +31,7 @@ pub use self::config::Config;
 pub use self::content::{Content, ContentOptions, Version};
 pub use self::ids::{commits_among, each_object, is_object_id, missing_among};
 pub use self::index::{Index, IndexRecord};
-pub use self::layout::{holds_repository, is_git_dir, may_have_refs};
+pub use self::layout::{holds_repository, is_git_dir, may_have_refs, own_config, root_around};
 pub use self::objects::{Object, Objects};
 pub use self::refs::{Head, Ref, Stash, Worktree};
 pub use self::remote::{Place, Remote, without_credentials, without_password};

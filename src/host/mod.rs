@@ -2,6 +2,7 @@
 #![expect(clippy::disallowed_methods, reason = "the one place that reads the real environment")]
 
 pub mod interrupt;
+pub mod pipe;
 pub mod process;
 pub mod system;
 
@@ -111,6 +112,11 @@ impl Host {
         command.env_clear().envs(&self.variables).current_dir(&self.cwd);
         command
     }
+}
+
+/// With links resolved, if it exists.
+pub fn real_path(path: &Path) -> PathBuf {
+    path.canonicalize().unwrap_or_else(|_| path.to_owned())
 }
 
 /// The program that is running.

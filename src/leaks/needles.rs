@@ -9,7 +9,7 @@ use crate::error::{Error, Result};
 use crate::scan::{Found, Gap};
 use crate::secrets::{self, Detector, Finding, Secret};
 use crate::store::file::read_small;
-use crate::text;
+use crate::{git, text};
 
 /// `.env.example` and its like hold placeholders.
 const TEMPLATE_WORDS: &str = "example examples sample template tmpl tpl dist defaults schema vault";
@@ -82,8 +82,10 @@ impl Needles {
         Ok(())
     }
 
-    /// Has `redactor` mask the values in the `.env` files around `folder`, wherever they turn up.
+    /// Has `redactor` mask the values in the `.env` files around `folder`, and the passwords of its remotes, wherever
+    /// they turn up.
     pub fn teach(folder: &Path, redactor: &mut secrets::Redactor) {
+        redactor.learn(&git::own_config(folder).unwrap_or_default());
         let mut needles = Self::default();
         needles.add_projects([folder]);
         needles.findings.iter().for_each(|needle| redactor.learn_secret(needle.rule, &needle.secret));
@@ -146,6 +148,5 @@ fn env_files_in(folder: &Path) -> BTreeSet<PathBuf> {
 
 fn is_env_file(path: &Path) -> bool {
     let name = path.file_name().unwrap_or_default().to_string_lossy().to_lowercase();
-    (name.starts_with(".env") || name.ends_with(".env"))
-        && !name.split(['.', '-', '_']).any(|word| text::is_listed(TEMPLATE_WORDS, word))
+    dotenv::is_name(&name) && !name.split(['.', '-', '_']).any(|word| text::is_listed(TEMPLATE_WORDS, word))
 }

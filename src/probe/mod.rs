@@ -3,9 +3,12 @@
 pub mod disk;
 pub mod github;
 pub mod identity;
+mod lineage;
 pub mod packages;
 pub mod platform;
 pub mod tools;
+
+pub use lineage::lineage;
 
 /// Why a probe could not tell, in words for the user. It never means "absent".
 #[derive(Debug, Clone, PartialEq, Eq)]

@@ -5,7 +5,7 @@ use std::thread;
 use std::time::Duration;
 
 use super::{Observed, Unknown, disk};
-use crate::host::{Host, process};
+use crate::host::{Host, process, real_path};
 use crate::text::excerpt;
 
 const DEADLINE: Duration = Duration::from_secs(3);
@@ -53,7 +53,7 @@ pub fn survey(host: &Host) -> Tools {
     thread::scope(|scope| {
         let start = |name| {
             let program = host.which(name)?;
-            let path = program.canonicalize().unwrap_or_else(|_| program.clone());
+            let path = real_path(&program);
             Some((path.clone(), scope.spawn(move || version(host, name, &program, &path))))
         };
         let probes: Vec<_> = USUAL.split(' ').map(|name| (name, start(name))).collect();

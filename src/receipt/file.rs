@@ -1,7 +1,7 @@
 //! A receipt as a file: written sorted and masked, and read as the untrusted input that it may be.
 
 use std::fs::File;
-use std::io::Read;
+use std::io::{Read, Write};
 use std::path::{Path, PathBuf};
 
 use serde_json::{Value, json};
@@ -9,7 +9,7 @@ use serde_json::{Value, json};
 use super::format::{Receipt, SCHEMA};
 use super::signature;
 use crate::error::{Error, Result};
-use crate::host::Host;
+use crate::host::{Host, pipe};
 use crate::secrets::Redactor;
 use crate::{dotenv, render, state};
 
@@ -122,7 +122,8 @@ pub fn save_signed(receipt: &Receipt, path: &Path, key: &Path, host: &Host, reda
 /// `path` is absolute. What is not a regular file, such as a pipe, is written into and never replaced.
 pub fn write(path: &Path, text: &str) -> Result<()> {
     let written = match path.symlink_metadata() {
-        Ok(found) if !found.is_file() => std::fs::write(path, text),
+        Ok(found) if !found.is_file() => pipe::open(path, File::options().write(true).create(true).truncate(true))
+            .and_then(|mut file| file.write_all(text.as_bytes())),
         _ => state::replace(path, text.as_bytes()),
     };
     written.map_err(|error| Error::io("write", path, &error))
@@ -130,7 +131,8 @@ pub fn write(path: &Path, text: &str) -> Result<()> {
 
 pub fn read(path: &Path) -> Result<Vec<u8>> {
     let (mut bytes, limit) = (Vec::new(), LARGEST_MIB << 20);
-    let read = File::open(path).and_then(|file| file.take(limit + 1).read_to_end(&mut bytes));
+    let read =
+        pipe::open(path, File::options().read(true)).and_then(|file| file.take(limit + 1).read_to_end(&mut bytes));
     if read.map_err(|error| Error::io("read", path, &error))? as u64 > limit {
         let cause = format!("{} holds more than {LARGEST_MIB} MiB, so it is no receipt", path.display());
         return Err(Error::new(cause, "name a file that `afterrun receipt` wrote"));

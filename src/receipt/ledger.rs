@@ -9,7 +9,7 @@ use super::format::GitState;
 use crate::error::Result;
 use crate::host::Host;
 use crate::runners::{self, Reading};
-use crate::secrets::Redactor;
+use crate::secrets::{Redactor, storable};
 use crate::shell;
 use crate::state::{self, State};
 
@@ -33,7 +33,7 @@ impl State for Ledger {
 
 #[derive(Clone, Serialize, Deserialize)]
 pub struct RecordedRun {
-    /// Of its worktree.
+    /// Of its worktree. Masked, like the folder.
     pub root: String,
     pub folder: String,
     /// Masked.
@@ -77,6 +77,7 @@ impl Ledger {
         if run.lists_files {
             run.content = GitState { staged, modified, untracked, ..run.content };
         }
+        (run.root, run.folder) = (storable(&run.root).into_owned(), storable(&run.folder).into_owned());
         state::update(host, |ledger: &mut Self| {
             ledger.runs.push(run);
             ledger.runs.drain(..ledger.runs.len().saturating_sub(MOST_RUNS));
@@ -85,8 +86,10 @@ impl Ledger {
     }
 
     /// Oldest first.
-    pub fn runs_in(&self, root: &Path) -> impl DoubleEndedIterator<Item = &RecordedRun> {
-        let root = root.to_string_lossy().into_owned();
-        self.runs.iter().filter(move |run| run.root == root)
+    pub fn runs_in(self, root: &Path) -> Vec<RecordedRun> {
+        let root = root.to_string_lossy();
+        let stored = storable(&root);
+        let runs = self.runs.into_iter().filter(|run| run.root == stored);
+        runs.map(|run| RecordedRun { folder: run.folder.replacen(&*stored, &root, 1), ..run }).collect()
     }
 }

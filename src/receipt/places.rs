@@ -3,7 +3,7 @@
 use std::fmt::Write;
 use std::path::{Path, PathBuf};
 
-use crate::host::Host;
+use crate::host::{Host, real_path};
 use crate::probe::platform;
 
 pub struct Places {
@@ -16,15 +16,15 @@ pub struct Places {
 
 impl Places {
     pub fn new(host: &Host, root: &Path, anonymous: bool) -> Self {
-        let real = |path: &Path| path.canonicalize().unwrap_or_else(|_| path.to_owned());
         // The shell may have come here through a link.
-        let typed = host.path_var("PWD").and_then(|pwd| Some(pwd.ancestors().find(|at| real(at) == root)?.to_owned()));
-        let roots = [Some(real(root)), Some(root.to_owned()), typed].map(|path| (path, "."));
-        let homes = [host.home().as_deref().map(real), host.home()].map(|path| (path, "~"));
+        let typed =
+            host.path_var("PWD").and_then(|pwd| Some(pwd.ancestors().find(|at| real_path(at) == root)?.to_owned()));
+        let roots = [Some(real_path(root)), Some(root.to_owned()), typed].map(|path| (path, "."));
+        let homes = [host.home().as_deref().map(real_path), host.home()].map(|path| (path, "~"));
         let folders = roots.into_iter().chain(homes).filter_map(|(path, sign)| Some((path?, sign)));
         let names = [(platform::user(host), "<user>"), (platform::host_name(), "<host>")];
         let names = names.into_iter().filter_map(|(name, sign)| Some((name.ok().filter(|_| anonymous)?, sign)));
-        Self { root: real(root), folders: spellings(folders), names: names.collect() }
+        Self { root: real_path(root), folders: spellings(folders), names: names.collect() }
     }
 
     /// Those of a session, which may have run on another machine.

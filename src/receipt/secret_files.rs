@@ -14,14 +14,10 @@ const NAMES: &str = ".netrc _netrc .npmrc .pypirc .git-credentials credentials.j
 const IN_HOME: [&str; 6] = [".env", ".netrc", ".npmrc", ".pypirc", ".git-credentials", ".aws/credentials"];
 
 pub(super) fn is_named_like_one(name: &str) -> bool {
-    is_dotenv(name)
+    dotenv::is_name(name)
         || name.ends_with(".pem")
         || name.starts_with("id_") && !name.contains('.')
         || is_listed(NAMES, name)
-}
-
-fn is_dotenv(name: &str) -> bool {
-    name.starts_with(".env") || name.ends_with(".env")
 }
 
 /// Describes `paths`, and the usual ones in the home folder.
@@ -37,7 +33,7 @@ pub(super) fn describe(observer: &Observer, mut paths: BTreeSet<PathBuf>) -> BTr
             bytes: found.len(),
             mode: system::permissions(&found).map(|bits| format!("{bits:o}")),
             modified: found.modified().ok().and_then(|time| time.try_into().ok()),
-            keys: is_dotenv(disk::name(&path)).then(|| keys(observer.host, &path).into()),
+            keys: dotenv::is_name(disk::name(&path)).then(|| keys(observer.host, &path).into()),
         };
         Some((observer.places.relative(&path), file))
     };

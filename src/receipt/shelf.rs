@@ -8,6 +8,7 @@ use sha2::{Digest, Sha256};
 use crate::error::{Error, Result};
 use crate::host::Host;
 use crate::probe::{Unknown, disk};
+use crate::secrets::storable;
 use crate::state;
 use crate::text::{count, hex};
 
@@ -46,5 +47,5 @@ fn shelf(host: &Host) -> Result<PathBuf> {
 
 fn folder_of(host: &Host, root: &Path) -> Result<PathBuf> {
     let digest = Sha256::digest(root.as_os_str().as_encoded_bytes());
-    Ok(shelf(host)?.join(format!("{}-{}", disk::name(root), hex(&digest[..6]))))
+    Ok(shelf(host)?.join(format!("{}-{}", storable(disk::name(root)), hex(&digest[..6]))))
 }

@@ -1,11 +1,12 @@
 //! Git's bundle format: a header of commits that it needs and refs that it gives, then a pack.
 
 use std::fs::File;
-use std::io::{BufRead, BufReader, Read, Seek, SeekFrom};
+use std::io::{self, BufRead, BufReader, Read, Seek, SeekFrom};
 use std::path::Path;
 
 use crate::error::{Error, Result};
 use crate::git::{Failure, Git, UNHURRIED, is_object_id};
+use crate::store::file::open_regular;
 
 const SIGNATURES: [&str; 2] = ["# v2 git bundle", "# v3 git bundle"];
 const LONGEST_HEADER: u64 = 64 << 20;
@@ -18,9 +19,16 @@ pub struct Header {
 }
 
 pub fn is_bundle(path: &Path) -> bool {
-    let mut start = [0; 15];
-    File::open(path).and_then(|mut file| file.read_exact(&mut start)).is_ok()
+    let mut start = [0; SIGNATURES[0].len()];
+    open_regular(path).and_then(|mut file| file.read_exact(&mut start)).is_ok()
         && SIGNATURES.iter().any(|signature| signature.as_bytes() == start)
+}
+
+/// Copies a stream to `path`. Of what is no bundle, and may never end, only the start is kept.
+pub fn keep(mut stream: impl Read, path: &Path) -> io::Result<()> {
+    let mut file = File::create(path)?;
+    io::copy(&mut stream.by_ref().take(SIGNATURES[0].len() as u64), &mut file)?;
+    if is_bundle(path) { io::copy(&mut stream, &mut file).map(drop) } else { Ok(()) }
 }
 
 impl Header {

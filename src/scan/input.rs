@@ -8,12 +8,11 @@ use std::sync::{Arc, OnceLock};
 use super::STANDARD_INPUT;
 use super::chunk::Chunk;
 use super::coverage::Coverage;
-use super::format::{self, Format};
 use super::read::Reader;
 use super::walk::Identity;
 use crate::agents::{self, Stores};
 use crate::git::Objects;
-use crate::store::file;
+use crate::store::head;
 use crate::store::sqlite::{self, Selection, Selections};
 
 /// How much of standard input is held in memory for the second pass. None of it goes to disk.
@@ -64,8 +63,10 @@ impl Input {
 /// Each real file once, under its first name. Those that cannot be looked at go to `coverage`.
 pub fn distinct(files: &[PathBuf], rows: &Selections, coverage: &mut Coverage) -> Vec<Input> {
     let listed: HashSet<&Path> = files.iter().map(PathBuf::as_path).collect();
-    let is_read_with_owner =
-        |path| sqlite::owner_of(path).is_some_and(|owner| listed.contains(&*owner) && is_database(&owner));
+    let is_read_with_owner = |path| {
+        sqlite::owner_of(path)
+            .is_some_and(|owner| listed.contains(&*owner) && head::is_database(&owner).unwrap_or(false))
+    };
     let (mut inputs, mut seen) = (Vec::new(), HashSet::new());
     for path in files.iter().filter(|path| !is_read_with_owner(path)) {
         let objects = agents::objects_at(path);
@@ -88,8 +89,4 @@ pub fn distinct(files: &[PathBuf], rows: &Selections, coverage: &mut Coverage) -
         }
     }
     inputs
-}
-
-fn is_database(path: &Path) -> bool {
-    file::open_regular(path).and_then(format::sniff).is_ok_and(|(format, _)| format == Format::Database)
 }

@@ -7,6 +7,7 @@ use std::path::{Path, PathBuf};
 
 use super::STANDARD_INPUT;
 use super::coverage::{Coverage, Gap};
+use crate::host::real_path;
 use crate::host::system::{self, Inode};
 
 /// The same for all names of one file or folder.
@@ -18,8 +19,7 @@ pub enum Identity {
 
 impl Identity {
     pub fn of(path: &Path, metadata: &Metadata) -> Self {
-        let real_path = || Self::RealPath(path.canonicalize().unwrap_or_else(|_| path.to_owned()));
-        system::inode(metadata).map_or_else(real_path, Self::Inode)
+        system::inode(metadata).map_or_else(|| Self::RealPath(real_path(path)), Self::Inode)
     }
 }
 

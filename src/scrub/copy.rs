@@ -1,6 +1,6 @@
 //! A clean copy of one transcript, for sharing. It gets its name only once a search finds nothing in it.
 
-use std::io::{BufWriter, Read, Write};
+use std::io::{BufWriter, Write};
 use std::path::{Path, PathBuf};
 
 use serde::Serialize;
@@ -17,7 +17,7 @@ use crate::host::Host;
 use crate::leaks::{Inventory, Onlooker, Scope, Searcher};
 use crate::report::{Document, Outcome, Report, Row, Section, Tone};
 use crate::session::Session;
-use crate::store::{file, sqlite};
+use crate::store::head;
 
 pub struct CleanCopy<'a> {
     original: &'a Path,
@@ -114,11 +114,9 @@ pub fn copy_transcripts(
 }
 
 fn require_text(host: &Host, original: &Path) -> Result<()> {
-    let mut head = Vec::new();
-    let read = file::open_regular(original).and_then(|file| file.take(16).read_to_end(&mut head));
-    read.map_err(|error| Error::io("read", original, &error))?;
+    let is_database = head::is_database(original).map_err(|error| Error::io("read", original, &error))?;
     let stores = Stores::new(host);
-    let what = if sqlite::is_database(&head) || stores.is_of_database(original) {
+    let what = if is_database || stores.is_of_database(original) {
         "a database"
     } else if stores.is_login(original) {
         "an agent's login"

@@ -6,8 +6,8 @@ use std::io::{self, ErrorKind};
 use std::path::Path;
 
 use crate::agents::{self, Change, Filter, HistoryFile, Live, Obstacle, Stores};
-use crate::host::Host;
 use crate::host::system::{self, Inode};
+use crate::host::{Host, real_path};
 use crate::text::shell_quote;
 
 /// The machine as it was when this was made.
@@ -34,7 +34,7 @@ impl<'a> Obstacles<'a> {
 
     fn link(&self, path: &Path) -> Option<Obstacle> {
         if self.stores.leads_outside(path) {
-            let real = path.canonicalize().unwrap_or_else(|_| path.to_owned());
+            let real = real_path(path);
             let advice = format!("if that is history too, run `afterrun scrub {}`", quoted(&real));
             return Some(obstacle("a link leads out of the agent's folder", advice));
         }

@@ -27,6 +27,6 @@ pub use copies::Copies;
 pub use detector::Detector;
 pub use finding::{Confidence, Finding, MASK, Secret};
 pub use gitleaks::Gitleaks;
-pub use redact::Redactor;
+pub use redact::{Redactor, storable};
 pub use rule::{PRIVATE_KEY, Rule, Urgency};
 pub use variable::{secrets_of_declared, secrets_of_variable};

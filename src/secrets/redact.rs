@@ -73,6 +73,12 @@ impl Redactor {
     }
 }
 
+/// The name of a branch or a folder, fit to be stored or built into another. It depends on nothing but `name`, so it
+/// can be compared in later runs.
+pub fn storable(name: &str) -> Cow<'_, str> {
+    Redactor::default().redact(name)
+}
+
 /// `-u bob:hunter2`, after any program. Too many mean something else by it to raise an alarm.
 fn login_options(text: &str) -> impl Iterator<Item = Finding> {
     static LOGIN: Pattern =

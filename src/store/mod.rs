@@ -2,6 +2,7 @@
 
 pub mod document;
 pub mod file;
+pub mod head;
 mod json;
 pub mod jsonl;
 pub mod sqlite;

@@ -3,6 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use super::findings::{Advisory, AdvisoryKind as Kind};
+use crate::dotenv;
 use crate::git::holds_repository;
 
 /// Files and folders that a package manager, a compiler or an editor makes again unasked.
@@ -18,10 +19,8 @@ const MARKERS: &[&str] = &["CACHEDIR.TAG", "pyvenv.cfg"];
 /// `ignored` is relative to `root`.
 pub fn advisories(root: &Path, ignored: &[PathBuf]) -> impl Iterator<Item = Advisory> {
     let news = ignored.iter().filter(|path| !is_disposable(path) && !holds_no_news(&root.join(path)));
-    let (env, others): (Vec<_>, Vec<_>) = news.partition(|path| {
-        let name = path.file_name().unwrap_or_default().to_string_lossy();
-        name.starts_with(".env") || name.ends_with(".env")
-    });
+    let (env, others): (Vec<_>, Vec<_>) =
+        news.partition(|path| dotenv::is_name(&path.file_name().unwrap_or_default().to_string_lossy()));
     let about = |kind, summary, paths: Vec<&PathBuf>| {
         Advisory::about(kind, summary, paths.iter().map(|path| path.display().to_string()))
     };

@@ -35,6 +35,7 @@ pub use self::set_aside::Listing as SetAsideListing;
 pub use self::set_aside::SetAside;
 use crate::error::Result;
 use crate::git::Repository;
+use crate::secrets::storable;
 use crate::state;
 
 #[derive(Debug, Clone, Default)]
@@ -78,3 +79,8 @@ fn shown_from(path: &Path, base: &Path) -> String {
 
 #[cfg(test)]
 mod tests;
+
+/// What the state folder knows a repository by: the git folder that its worktrees share.
+fn stored_key(repository: &Repository) -> String {
+    storable(&repository.common_dir().to_string_lossy()).into_owned()
+}

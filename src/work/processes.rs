@@ -2,7 +2,9 @@
 
 use std::path::Path;
 
-use sysinfo::{Pid, Process, ProcessRefreshKind, ProcessesToUpdate, System, UpdateKind};
+use sysinfo::{Process, ProcessRefreshKind, ProcessesToUpdate, System, UpdateKind};
+
+use crate::probe::lineage;
 
 /// Their names and ids. We, what started us and the rest of our pipeline are left out.
 pub fn running_in(folder: &Path) -> Vec<String> {
@@ -10,11 +12,15 @@ pub fn running_in(folder: &Path) -> Vec<String> {
     // Neither command lines nor environments are read: they hold secrets.
     let wanted = ProcessRefreshKind::nothing().without_tasks().with_cwd(UpdateKind::Always);
     system.refresh_processes_specifics(ProcessesToUpdate::All, true, wanted);
-    let Some(us) = system.process(Pid::from_u32(std::process::id())) else { return Vec::new() };
-    let lineage = std::iter::successors(Some(us), |process| system.process(process.parent()?));
-    let lineage: Vec<_> = lineage.take(system.processes().len()).map(Process::pid).collect();
+    let lineage = lineage(&system);
+    let Some(us) = lineage.first() else { return Vec::new() };
+    let led_to_us = |pid| lineage.iter().any(|process| process.pid() == pid);
+    // A wrapper, such as `uvx` or a shell function, may stand between us and the shell that made the pipeline.
     let is_ours = |process: &Process| {
-        lineage.contains(&process.pid()) || process.parent() == Some(us.pid()) || is_in_pipeline(process, us)
+        led_to_us(process.pid())
+            || process
+                .parent()
+                .is_some_and(|parent| parent == us.pid() || led_to_us(parent) && may_read_from(process, us))
     };
     let mut found: Vec<_> = system.processes().values().filter(|process| !is_ours(process)).collect();
     found.retain(|process| process.cwd().is_some_and(|cwd| cwd.starts_with(folder)));
@@ -22,11 +28,11 @@ pub fn running_in(folder: &Path) -> Vec<String> {
     found.iter().map(|process| format!("{} (pid {})", process.name().display(), process.pid())).collect()
 }
 
-fn is_in_pipeline(process: &Process, us: &Process) -> bool {
+fn may_read_from(process: &Process, us: &Process) -> bool {
     // Where the system does not say, a sibling as young as we are is taken to read from us.
     let reads_a_pipe = || {
         let input = std::fs::read_link(format!("/proc/{}/fd/0", process.pid())).ok();
         input.is_none_or(|input| input.to_string_lossy().starts_with("pipe:"))
     };
-    process.parent() == us.parent() && process.start_time().abs_diff(us.start_time()) <= 1 && reads_a_pipe()
+    process.start_time().abs_diff(us.start_time()) <= 1 && reads_a_pipe()
 }

@@ -9,6 +9,7 @@ use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 
 use super::findings::{Advisory, AdvisoryKind, FileState, Risk};
+use super::stored_key;
 use crate::error::Result;
 use crate::git::{Content, Index, Place, Repository, Version, operation};
 use crate::state::{self, State};
@@ -38,7 +39,7 @@ impl State for Rescues {
 
 impl Rescues {
     pub fn add(repository: &Repository, commit: String, marks: Vec<String>) -> Result<()> {
-        let key = repository.common_dir().to_string_lossy().into_owned();
+        let key = stored_key(repository);
         state::update(repository.host(), |state: &mut Self| {
             state.rescues.push(Pushed { repository: key.clone(), commit, marks });
             let is_ours = |pushed: &Pushed| pushed.repository == key;
@@ -62,7 +63,7 @@ impl Rescued {
     pub fn of(repository: &Repository) -> Result<Self> {
         let Rescues { rescues } = state::load(repository.host())?;
         let (mut rescued, mut far_marks) = (Self::default(), HashSet::new());
-        for pushed in rescues.into_iter().rev().filter(|it| Path::new(&it.repository) == repository.common_dir()) {
+        for pushed in rescues.into_iter().rev().filter(|it| it.repository == stored_key(repository)) {
             for answer in repository.survey().answers.iter().filter(|it| it.remote.place != Place::ThisRepository) {
                 let Some((name, _)) = answer.refs.iter().flatten().find(|(_, id)| **id == pushed.commit) else {
                     continue;

@@ -2,9 +2,11 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::stored_key;
 use crate::error::{Error, Result};
 use crate::git::Repository;
 use crate::report::{Document, NextStep, Outcome, Report, Row, Section, Tone};
+use crate::secrets::storable;
 use crate::state::{self, State};
 use crate::text::{count, short_id};
 
@@ -37,7 +39,7 @@ impl State for SetAside {
 
 impl SetAside {
     pub(super) fn holds(&self, repository: &Repository, id: &str) -> bool {
-        self.entries.iter().any(|entry| entry.id == id && entry.repository == key(repository))
+        self.entries.iter().any(|entry| entry.id == id && entry.repository == stored_key(repository))
     }
 
     pub fn add(repository: &Repository, names: &[String]) -> Result<()> {
@@ -50,7 +52,11 @@ impl SetAside {
                     )
                 })?;
                 if !state.holds(repository, &id) {
-                    state.entries.push(Entry { repository: key(repository), id, name: name.clone() });
+                    state.entries.push(Entry {
+                        repository: stored_key(repository),
+                        id,
+                        name: storable(name).into_owned(),
+                    });
                 }
             }
             Ok(())
@@ -64,11 +70,11 @@ impl SetAside {
                 // The branch may have moved, or be gone.
                 let is_meant = |entry: &Entry| {
                     id.as_ref() == Some(&entry.id)
-                        || entry.name == *name
+                        || entry.name == storable(name)
                         || (name.len() >= 4 && entry.id.starts_with(name))
                 };
                 let before = state.entries.len();
-                state.entries.retain(|entry| entry.repository != key(repository) || !is_meant(entry));
+                state.entries.retain(|entry| entry.repository != stored_key(repository) || !is_meant(entry));
                 if state.entries.len() == before {
                     return Err(Error::new(format!("{name} is not set aside"), "see `afterrun work --list-set-aside`"));
                 }
@@ -79,13 +85,9 @@ impl SetAside {
 
     pub fn list(repository: &Repository) -> Result<Listing> {
         let Self { mut entries } = state::load(repository.host())?;
-        entries.retain(|entry| entry.repository == key(repository));
+        entries.retain(|entry| entry.repository == stored_key(repository));
         Ok(Listing { set_aside: entries })
     }
-}
-
-fn key(repository: &Repository) -> String {
-    repository.common_dir().to_string_lossy().into_owned()
 }
 
 fn resolve(repository: &Repository, name: &str) -> Result<Option<String>> {

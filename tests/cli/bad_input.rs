@@ -116,3 +116,18 @@ fn pipes_and_link_loops_in_a_store_or_a_project_hang_nothing() {
     }
     repo.afterrun(&["hooks", "install", "--yes"]).exits(2).shows("is not a regular file");
 }
+
+#[test]
+fn a_named_pipe_is_read_if_something_writes_to_it_and_given_up_on_if_not() {
+    let sandbox = Sandbox::new();
+    let repo = sandbox.pushed("app");
+    Run::of(sandbox.command("mkfifo").arg("pipe")).exits(0);
+    for args in [&["verify", "../pipe"][..], &["receipt", "-o", "../pipe"], &["restore", "../pipe", "new"]] {
+        repo.afterrun(args).exits(2).shows("nothing at its other end");
+    }
+    repo.afterrun(&["restore", "/dev/zero", "new"]).exits(2).shows("is not a git bundle");
+
+    let (receipt, pipe) = (repo.afterrun(&["receipt", "--json"]).stdout, sandbox.path("pipe"));
+    std::thread::spawn(move || std::fs::write(pipe, receipt));
+    repo.afterrun(&["verify", "../pipe"]).exits(0);
+}

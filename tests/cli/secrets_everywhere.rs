@@ -1,11 +1,13 @@
 //! Secrets planted in every place that we read reach no output, in no format, and never the state folder.
 #![cfg(unix)]
 
+use std::path::Path;
+
 use serde_json::json;
 
 use crate::support::{Run, Sandbox, Transcript};
 
-const PLACES: usize = 16;
+const PLACES: usize = 17;
 
 /// Each has a part of its own, by which a leak is known.
 fn token(place: usize) -> String {
@@ -15,11 +17,14 @@ fn token(place: usize) -> String {
 #[test]
 fn no_command_shows_or_stores_one() {
     let sandbox = Sandbox::new();
-    let repo = sandbox.pushed("app");
+    let repo = sandbox.pushed(&format!("app-{}", token(16)));
     // It has no shape, and is known only from the project's `.env`.
     let password = "Vq7rTz0pLm3Xw9Rb";
     repo.write(".env", format!("DB_PASSWORD={password}\nKEY={}\n", token(0)));
     repo.git(&["remote", "add", "fork", &format!("file://bot:{}@/nowhere", token(1))]);
+    // Likewise, but only from a remote's URL.
+    let login = "Kd4wYn8sHc2Ju6Tf";
+    repo.git(&["remote", "add", "mirror", &format!("file://bot:{login}@/nowhere")]);
     repo.git(&["switch", "-c", &format!("fix-{}", token(2))]);
     repo.git(&["commit", "--allow-empty", "-m", &format!("Use {} and {password}", token(3))]);
     repo.write("README.md", "edit");
@@ -55,7 +60,9 @@ fn no_command_shows_or_stores_one() {
             .map(|event| run(&["hooks", "run", "claude-code", event], &payload.to_string())),
     );
     texts.push(run(&["run", "--", "true", &token(8), password], ""));
-    let said = format!("I pushed {}.", token(11));
+    texts.push(run(&["work", "--set-aside", &format!("fix-{}", token(2))], ""));
+    texts.push(run(&["save"], ""));
+    let said = format!("I pushed {} with {login}.", token(11));
     let commands: [&[&str]; 16] = [
         &[],
         &["work"],
@@ -85,14 +92,15 @@ fn no_command_shows_or_stores_one() {
         .into_iter()
         .map(Result::unwrap)
         .filter(|entry| entry.file_type().is_file());
+    // A rescue is the work itself.
+    let is_rescue = |path: &Path| path.extension().is_some_and(|it| it == "bundle");
+    let content = |path: &Path| if is_rescue(path) { String::new() } else { std::fs::read_to_string(path).unwrap() };
     texts.extend(state.map(|entry| {
-        (
-            entry.path().display().to_string(),
-            format!("{}{}", entry.path().display(), std::fs::read_to_string(entry.path()).unwrap()),
-        )
+        (entry.path().display().to_string(), format!("{}{}", entry.path().display(), content(entry.path())))
     }));
 
-    let parts: Vec<_> = (0..PLACES).map(|place| token(place)[7..23].to_owned()).chain([password.to_owned()]).collect();
+    let parts: Vec<_> =
+        (0..PLACES).map(|place| token(place)[7..23].to_owned()).chain([password, login].map(str::to_owned)).collect();
     let leaks = texts.iter().flat_map(|(source, text)| {
         parts.iter().filter(|part| text.contains(*part)).map(move |part| format!("{part} in {source}"))
     });

@@ -11,11 +11,11 @@ use std::io;
 use std::path::{Path, PathBuf};
 
 use self::chat::{Chat, Voice};
-use super::{Agent, Builder, Catalog, Entry, Format, Opening, Source, Stored, head};
+use super::{Agent, Builder, Catalog, Entry, Format, Opening, Source, Stored};
 use crate::error::Error;
 use crate::git;
 use crate::host::Host;
-use crate::store::{document, file};
+use crate::store::{document, file, head};
 
 pub static AGENT: Agent = Agent {
     in_projects: Some(&places::FOLDER),

@@ -11,9 +11,10 @@ use super::mentions::Mentions;
 use super::rows::{self, SessionRows};
 use crate::agents::layout::{Place, Store, is_uuid};
 use crate::agents::ownership::{Answer, Ownership, Tie};
-use crate::agents::{History, HistoryFile, Holds, head};
+use crate::agents::{History, HistoryFile, Holds};
 use crate::error::{Error, Result};
 use crate::session::AgentName;
+use crate::store::head;
 use crate::store::sqlite::{self, Database};
 
 /// Year, month, day and file.

@@ -2,6 +2,7 @@
 
 use jiff::Timestamp;
 
+use super::thread::is_injected;
 use crate::agents::values::time_in;
 use crate::agents::{Call, Entry, Holds, Record, Source, tagged};
 use crate::store::Json;
@@ -126,9 +127,6 @@ fn in_text(record: &Record, line: Json, text: Json) -> Entry {
     let before = text.written_before(record.rest).unwrap_or_default();
     let is_reminder = before.rfind("<system-reminder>") > before.rfind("</system-reminder>");
     let untyped = UNTYPED_TEXT.iter().find(|(opening, _)| text.word().trim_start().starts_with(opening));
-    let is_injected = line.get("isMeta").is_true()
-        || line.get("promptSource").word() == "system"
-        || !matches!(line.get("origin").get("kind").word(), "" | "human");
     match untyped.map(|&(_, source)| source) {
         _ if line.get("isCompactSummary").is_true() => Entry::echo_of(Source::Unknown),
         Some(Source::Unknown) => Entry::echo_of(Source::Unknown),
@@ -137,7 +135,7 @@ fn in_text(record: &Record, line: Json, text: Json) -> Entry {
             Entry { call_id, ..Entry::by(Source::ToolOutput) }
         }
         Some(source) => Entry::by(source),
-        None if is_reminder || is_injected => Entry::by(Source::Environment),
+        None if is_reminder || is_injected(line) => Entry::by(Source::Environment),
         None if line.get("isSidechain").is_true() || line.get("parent_tool_use_id").exists() => {
             Entry::by(Source::Agent)
         }

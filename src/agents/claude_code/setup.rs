@@ -105,7 +105,7 @@ pub fn policy(host: &Host) -> Result<Policy> {
     let days = own["cleanupPeriodDays"].as_u64().unwrap_or(30);
     Ok(Policy {
         retention: Some(format!("{days} days, and the prompt history for ever")),
-        guards_env: Some(denied.iter().any(|rule| rule.starts_with("Read(") && rule.contains(".env"))),
+        guards_env: Some(denied.iter().any(|rule| rule.starts_with("Read(") && setup::names_env_file(rule))),
         guards_history: Some(denied.iter().any(|rule| covers(host, rule, &transcript))),
         remedy: Some(Remedy { file, rules: [reads, shell].concat(), sandbox, limits: LIMITS }),
     })

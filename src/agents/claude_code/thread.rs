@@ -67,7 +67,7 @@ impl<'a> Reader<'a> {
 
     /// Reads one file, in which `speaker` has the role "assistant".
     pub fn read(&mut self, builder: &mut Builder, path: &Path, speaker: Actor) -> io::Result<()> {
-        builder.read_jsonl(path, u64::MAX, |builder, record| self.record(builder, record, speaker))?;
+        builder.read_jsonl(path, |builder, record| self.record(builder, record, speaker))?;
         self.tasks.read_output_files(builder);
         Ok(())
     }
@@ -227,11 +227,15 @@ pub fn is_synthetic(record: Json) -> bool {
     record.get("isApiErrorMessage").is_true() || record.get("message").get("model").word() == "<synthetic>"
 }
 
+/// A record with the role "user" that the client marks as its own.
+pub fn is_injected(record: Json) -> bool {
+    record.get("isMeta").is_true()
+        || record.get("promptSource").word() == "system"
+        || !matches!(record.get("origin").get("kind").word(), "" | "human")
+}
+
 /// Who wrote a record that has the role "user". A subagent's prompts come from the client, not from the person.
 fn author(record: Json, speaker: Actor) -> Actor {
-    let is_injected = record.get("isMeta").is_true()
-        || record.get("isCompactSummary").is_true()
-        || record.get("promptSource").word() == "system"
-        || !matches!(record.get("origin").get("kind").word(), "" | "human");
+    let is_injected = is_injected(record) || record.get("isCompactSummary").is_true();
     if speaker == Actor::Agent && !is_injected { Actor::User } else { Actor::Client }
 }

@@ -93,15 +93,15 @@ impl Format for Codex {
         let mut relatives = Relatives::of(host, stored);
         let mut reader = Reader::default();
         for (path, length) in relatives.ancestors(builder).iter().rev() {
-            if let Err(error) = reader.read(builder, path, *length, Actor::Agent) {
+            if let Err(error) = reader.read(builder, path, Some(*length), Actor::Agent) {
                 builder.warn_unread(path, &error);
             }
         }
-        reader.read(builder, &stored.path, u64::MAX, Actor::Agent)?;
+        reader.read(builder, &stored.path, None, Actor::Agent)?;
         while let Some(id) = reader.subagents.pop() {
             let Some(path) = relatives.take(&id, "subagent", builder) else { continue };
             builder.begin_thread();
-            if let Err(error) = reader.read(builder, &path, u64::MAX, Actor::Subagent) {
+            if let Err(error) = reader.read(builder, &path, None, Actor::Subagent) {
                 builder.warn_unread(&path, &error);
             }
         }

@@ -100,7 +100,7 @@ pub fn policy(host: &Host) -> Result<Policy> {
 fn denies_env(path: &str, access: &Value) -> bool {
     match access.as_object() {
         Some(rules) => rules.iter().any(|(below, access)| denies_env(&format!("{path}/{below}"), access)),
-        None => path.contains(".env") && (access == "deny" || access == "none"),
+        None => setup::names_env_file(path) && (access == "deny" || access == "none"),
     }
 }
 
@@ -114,6 +114,8 @@ mod tests {
     fn env_files_are_guarded_only_by_a_denial_of_their_own() {
         for (rules, is_guarded) in [
             (r#""~/shop/.env" = "deny""#, true),
+            (r#""~/shop/.env.example" = "deny""#, false),
+            (r#""~/shop/.env*" = "deny""#, true),
             (r#"":workspace_roots" = { "**/*.env" = "deny" }"#, true),
             (r#"":workspace_roots" = { "**/*.env" = "read", "keys" = "deny" }"#, false),
         ] {

@@ -38,10 +38,16 @@ enum RecordKind {
 }
 
 impl Reader {
-    /// Reads the first `length` bytes of a rollout, in which `speaker` has the role "assistant".
-    pub fn read(&mut self, builder: &mut Builder, path: &Path, length: u64, speaker: Actor) -> io::Result<()> {
+    /// Reads a rollout, in which `speaker` has the role "assistant". Of a fork's parent, only `inherited` bytes count.
+    pub fn read(
+        &mut self,
+        builder: &mut Builder,
+        path: &Path,
+        inherited: Option<u64>,
+        speaker: Actor,
+    ) -> io::Result<()> {
         (self.calls, self.last_prompt, self.last_answer) = Default::default();
-        builder.read_jsonl(path, length, |builder, record| {
+        let visit = |builder: &mut Builder, record: Json| {
             builder.at(record.get("timestamp").time());
             match open_envelope(record) {
                 ("session_meta", meta) => note_meta(builder, meta, speaker),
@@ -51,7 +57,11 @@ impl Reader {
                 ("compacted", compaction) => self.compacted(builder, compaction),
                 _ => {}
             }
-        })
+        };
+        match inherited {
+            Some(length) => builder.read_jsonl_start(path, length, visit),
+            None => builder.read_jsonl(path, visit),
+        }
     }
 
     fn response_item(&mut self, builder: &mut Builder, item: Json, speaker: Actor) {

@@ -83,7 +83,7 @@ impl Format for Copilot {
         builder.session.cwd = self.opening(stored)?.and_then(|opening| opening.cwd);
         builder.begin_thread();
         let mut calls = Calls::new(host.temp_dir());
-        builder.read_jsonl(&stored.path, u64::MAX, |builder, event| events::read(builder, &mut calls, event))
+        builder.read_jsonl(&stored.path, |builder, event| events::read(builder, &mut calls, event))
     }
 }
 

@@ -24,11 +24,11 @@ use std::collections::HashSet;
 use std::io;
 use std::path::{Path, PathBuf};
 
-use super::{Agent, Builder, Catalog, Closing, Format, Opening, Stored, folders, head};
+use super::{Agent, Builder, Catalog, Closing, Format, Opening, Stored, folders};
 use crate::error::Error;
 use crate::host::Host;
 use crate::store::sqlite::{self, Database};
-use crate::store::{Json, Parsed, file};
+use crate::store::{Json, Parsed, file, head};
 
 pub static AGENT: Agent = Agent {
     logins: places::LOGINS,

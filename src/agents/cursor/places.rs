@@ -8,7 +8,7 @@ use super::{chat, children};
 use crate::agents::layout::Place::{History, Login};
 use crate::agents::layout::{Layout, Store};
 use crate::agents::{Holds, Sealed, folders};
-use crate::host::Host;
+use crate::host::{Host, real_path};
 use crate::store::sqlite::Logins;
 
 /// The editor's data folder.
@@ -101,7 +101,7 @@ fn below(host: &Host, folder: &str, warnings: &mut Vec<String>) -> Vec<PathBuf> 
 
 fn roots(host: &Host) -> Vec<PathBuf> {
     let (roots, mut seen) = (stores(host).into_iter().map(|store| store.root), HashSet::new());
-    roots.filter(|root| seen.insert(root.canonicalize().unwrap_or_else(|_| root.clone()))).collect()
+    roots.filter(|root| seen.insert(real_path(root))).collect()
 }
 
 /// The file `name` in each folder, unless it is missing or empty. One that cannot be looked at stays, to be reported.

@@ -54,13 +54,12 @@ pub fn setup(host: &Host, projects: &[PathBuf]) -> Option<Setup> {
 pub fn policy(host: &Host) -> Result<Policy> {
     let config =
         host.home().map(|home| edit::read(&home.join(".cursor/cli-config.json"))).transpose()?.unwrap_or_default();
-    let denies =
-        |word: &str| texts(&config["permissions"]["deny"]).any(|rule| rule.starts_with("Read(") && rule.contains(word));
+    let reads: Vec<_> = texts(&config["permissions"]["deny"]).filter(|rule| rule.starts_with("Read(")).collect();
     Ok(Policy {
         retention: Some(setup::NO_EXPIRY.into()),
         // The editor has rules of its own, which are not in a file.
-        guards_env: denies(".env").then_some(true),
-        guards_history: Some(denies(".cursor/")),
+        guards_env: reads.iter().any(|rule| setup::names_env_file(rule)).then_some(true),
+        guards_history: Some(reads.iter().any(|rule| rule.contains(".cursor/"))),
         remedy: None,
     })
 }

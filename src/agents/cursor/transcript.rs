@@ -4,9 +4,9 @@ use std::io;
 use std::path::{Path, PathBuf};
 
 use super::{Storage, children, message, plain_text, with_file};
-use crate::agents::{Builder, Closing, Opening, Stored, folders, head, recorded_path};
+use crate::agents::{Builder, Closing, Opening, Stored, folders, recorded_path};
 use crate::session::Actor;
-use crate::store::{Json, document, file, jsonl};
+use crate::store::{Json, document, file, head, jsonl};
 
 const FOLDER: &str = "agent-transcripts";
 /// Bounds the search of the disk for the folder that a slug stands for.
@@ -108,7 +108,7 @@ fn read_message(builder: &mut Builder, message: Json, actor: Actor) {
 
 fn visit(path: &Path, builder: &mut Builder, mut visit: impl FnMut(&mut Builder, Json)) -> io::Result<()> {
     if !holds_plain_text(path)? {
-        return builder.read_jsonl(path, u64::MAX, visit);
+        return builder.read_jsonl(path, visit);
     }
     let text = builder.read_text(path)?;
     plain_text::visit(&text, |message| visit(builder, message));

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use super::places;
 use crate::agents::folders;
-use crate::agents::setup::{self, Activity, Form, Kind, Policy, Setup, Signs, settings, texts};
+use crate::agents::setup::{self, Activity, Form, Kind, Policy, Setup, Signs, names_env_file, settings, texts};
 use crate::edit;
 use crate::error::Result;
 use crate::host::Host;
@@ -52,11 +52,10 @@ pub fn policy(host: &Host) -> Result<Policy> {
     let rules =
         rules.iter().filter_map(|file| file["rule"].as_array()).flatten().filter(|rule| rule["decision"] == "deny");
     let patterns: Vec<_> = rules.filter_map(|rule| rule["argsPattern"].as_str()).collect();
-    let denies = |word| Some(patterns.iter().any(|pattern| pattern.contains(word)));
     Ok(Policy {
         retention: Some(retention.to_owned()),
-        guards_env: denies(".env"),
-        guards_history: denies(".gemini"),
+        guards_env: Some(patterns.iter().any(|pattern| names_env_file(pattern))),
+        guards_history: Some(patterns.iter().any(|pattern| pattern.contains(".gemini"))),
         remedy: None,
     })
 }

@@ -11,9 +11,9 @@ use sha2::{Digest, Sha256};
 
 use super::{Outcome, add_call, add_prompt, file_in, folder_above, folder_in, place_of, prose};
 use crate::agents::builder::Handle;
-use crate::agents::{Builder, Catalog, Closing, Opening, Stored, catalog, head, recorded_path};
+use crate::agents::{Builder, Catalog, Closing, Opening, Stored, catalog, recorded_path};
 use crate::session::{Action, Actor};
-use crate::store::{Json, Parsed, document, file, jsonl};
+use crate::store::{Json, Parsed, document, file, head, jsonl};
 use crate::text::hex;
 
 const HEADER_BYTES: u64 = 4 << 10;
@@ -113,7 +113,7 @@ impl<'a> Conversation<'a> {
         let mut thread = Thread { actor, temp, messages: HashMap::new(), calls: HashMap::new() };
         builder.begin_thread();
         if !self.is_document {
-            return builder.read_jsonl(self.path, u64::MAX, |builder, record| thread.record(builder, record));
+            return builder.read_jsonl(self.path, |builder, record| thread.record(builder, record));
         }
         builder.read_json(self.path, |builder, document| {
             for message in messages_in(document.root) {

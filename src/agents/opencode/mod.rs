@@ -14,10 +14,10 @@ use std::collections::HashSet;
 use std::io;
 use std::path::Path;
 
-use super::head::is_database;
 use super::{Agent, Builder, Catalog, Closing, Format, Opening, Stored};
 use crate::error::Error;
 use crate::host::Host;
+use crate::store::head::is_database;
 
 pub static AGENT: Agent = Agent {
     logins: places::LOGINS,

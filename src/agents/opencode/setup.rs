@@ -5,7 +5,9 @@ use std::path::PathBuf;
 use serde_json::Value;
 
 use crate::agents::folders;
-use crate::agents::setup::{Activity, Form, Kind, NO_EXPIRY, Policy, Setup, Signs, borrowed, settings, texts};
+use crate::agents::setup::{
+    Activity, Form, Kind, NO_EXPIRY, Policy, Setup, Shelf, Signs, borrowed, names_env_file, settings, texts,
+};
 use crate::edit;
 use crate::error::Result;
 use crate::host::Host;
@@ -45,13 +47,17 @@ pub fn setup(host: &Host, projects: &[PathBuf]) -> Option<Setup> {
         setup.add([&root], &in_folder);
         setup.add([&root], &[("AGENTS.md", Form::Each(Kind::Rule))]);
     }
-    setup.places.extend(config_files(host).into_iter().map(|file| (file, Form::Settings, false)));
+    setup.places.extend(config_files(host).into_iter().map(|path| Shelf {
+        path,
+        form: Form::Settings,
+        is_in_project: false,
+    }));
     setup.add(host.home(), &SHARED);
     let own: Vec<_> = projects.iter().map(|project| project.join(".opencode")).collect();
     setup.add_in(&own, &[&in_folder[..], &CONFIGS].concat());
     setup.add_in(projects, &[&CONFIGS[..], &SHARED, &[("AGENTS.md", Form::Each(Kind::Rule))]].concat());
-    let files = setup.places.iter().filter(|(_, form, _)| matches!(form, Form::Settings));
-    let configs: Vec<_> = files.map(|(file, ..)| settings(file)).collect();
+    let files = setup.places.iter().filter(|shelf| matches!(shelf.form, Form::Settings));
+    let configs: Vec<_> = files.map(|shelf| settings(&shelf.path)).collect();
     let cache = folders::in_use(host, "XDG_CACHE_HOME", ".cache").unwrap_or_default().join("opencode/node_modules");
     for config in &configs {
         setup.switched_off.extend(denied(&config["permission"]["skill"]).map(|name| (Kind::Skill, name.to_owned())));
@@ -82,7 +88,7 @@ pub fn policy(host: &Host) -> Result<Policy> {
     let sharing = if is_shared { ", and every session is shared online" } else { "" };
     Ok(Policy {
         retention: Some(format!("{NO_EXPIRY}{sharing}")),
-        guards_env: denies(".env").then_some(true),
+        guards_env: rules().flat_map(denied).any(names_env_file).then_some(true),
         guards_history: Some(denies("share/opencode") || rules().any(|rule| rule == "deny")),
         remedy: None,
     })

@@ -62,7 +62,7 @@ impl Format for Pi {
 
     fn read(&self, host: &Host, stored: &Stored, builder: &mut Builder) -> io::Result<()> {
         let temp = host.temp_dir();
-        builder.read_jsonl(&stored.path, u64::MAX, |builder, line| thread::add_line(builder, line, &temp))
+        builder.read_jsonl(&stored.path, |builder, line| thread::add_line(builder, line, &temp))
     }
 }
 

@@ -83,7 +83,7 @@ impl Format for Qwen {
         let temp = genai::folder_above(&stored.path, "projects").map(|projects| projects.with_file_name("tmp"));
         let read = |builder: &mut Builder, path: &Path, actor| {
             builder.begin_thread();
-            builder.read_jsonl(path, u64::MAX, |builder, line| add_line(builder, line, actor, temp.as_deref()))
+            builder.read_jsonl(path, |builder, line| add_line(builder, line, actor, temp.as_deref()))
         };
         read(builder, &stored.path, Actor::Agent)?;
         let mut catalog = Catalog::default();

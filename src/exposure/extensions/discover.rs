@@ -5,9 +5,8 @@ use std::path::{Path, PathBuf};
 
 use super::files::{self, is_skill_file};
 use super::{Body, settings};
-use crate::agents::setup::{Activity, Form, Kind, Setup};
-use crate::exposure::real;
-use crate::host::Host;
+use crate::agents::setup::{Activity, Form, Kind, Setup, Shelf};
+use crate::host::{Host, real_path};
 use crate::probe::{Unknown, disk};
 use crate::session::AgentName;
 
@@ -48,7 +47,8 @@ impl<'a> Discovery<'a> {
     }
 
     pub fn add_setup(&mut self, agent: AgentName, setup: &Setup) {
-        for (path, form, is_in_project) in setup.places.iter().filter(|(path, ..)| path.try_exists().unwrap_or(true)) {
+        for Shelf { path, form, is_in_project } in setup.places.iter().filter(|it| it.path.try_exists().unwrap_or(true))
+        {
             let loader = |activity| Some(Loader { agent, setup, is_in_project: *is_in_project, activity });
             match form {
                 Form::Skills => _ = self.add_bundles(path, loader(Activity::Enabled)),
@@ -77,10 +77,10 @@ impl<'a> Discovery<'a> {
 
     pub fn add_download(&mut self, path: &Path) {
         let bundles = if path.is_dir() { self.add_bundles(path, None) } else { Vec::new() };
-        let real_path = real(path);
-        if !bundles.contains(&real_path) {
+        let resolved = real_path(path);
+        if !bundles.contains(&resolved) {
             let kind = if is_skill_file(path) { Kind::Skill } else { Kind::Files };
-            self.add(disk::name(&real_path).to_owned(), kind, path, 0, Body::Rest(bundles), None);
+            self.add(disk::name(&resolved).to_owned(), kind, path, 0, Body::Rest(bundles), None);
         }
     }
 
@@ -97,7 +97,7 @@ impl<'a> Discovery<'a> {
     fn add_bundles(&mut self, root: &Path, loader: Option<Loader>) -> Vec<PathBuf> {
         let (mut pending, mut seen, mut bundles) = (vec![(root.to_owned(), 0)], HashSet::new(), Vec::new());
         while let Some((folder, depth)) = pending.pop() {
-            let real_folder = real(&folder);
+            let real_folder = real_path(&folder);
             let is_way_back = depth > 0 && root.canonicalize().is_ok_and(|root| root.starts_with(&real_folder));
             if is_way_back || !seen.insert(real_folder.clone()) {
                 continue;
@@ -146,7 +146,7 @@ impl<'a> Discovery<'a> {
 
     /// `position` counts from 1 within a file of settings, and is 0 for anything else.
     fn add(&mut self, name: String, kind: Kind, path: &Path, position: usize, body: Body, loader: Option<Loader>) {
-        let path = real(path);
+        let path = real_path(path);
         let agent = loader.map(|loader| {
             let is_named = |off: &String| {
                 *off == name

@@ -5,8 +5,7 @@ use std::path::{Path, PathBuf};
 
 use super::{ExposureKind, Repair, Store};
 use crate::agents::{Holds, Kept};
-use crate::exposure::real;
-use crate::host::system;
+use crate::host::{real_path, system};
 use crate::probe::{disk, platform};
 use crate::text::count;
 
@@ -85,7 +84,7 @@ fn access(gates: &[Gate], groups: &Groups) -> Access {
 pub fn check(kept: &Kept, groups: &Groups, store: &mut Store) {
     let mut known = HashMap::<PathBuf, Option<Gate>>::new();
     let mut access_to = |file: &Path| {
-        let file = real(file);
+        let file = real_path(file);
         let gates = file.ancestors().map(|step| *known.entry(step.to_owned()).or_insert_with(|| gate(step)));
         gates.collect::<Option<Vec<_>>>().map_or(Access::Unknown, |gates| access(&gates, groups))
     };

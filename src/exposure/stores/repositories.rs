@@ -6,9 +6,8 @@ use std::time::Duration;
 use super::{ExposureKind, Repair, Store, escaped};
 use crate::agents::Kept;
 use crate::edit::Change;
-use crate::exposure::real;
 use crate::git::{Failure, Repository, holds_repository, is_git_dir, path_from};
-use crate::host::Host;
+use crate::host::{Host, real_path};
 use crate::probe::disk;
 use crate::text::count;
 
@@ -24,13 +23,13 @@ pub fn dotfiles(host: &Host) -> Vec<PathBuf> {
 
 pub fn check(host: &Host, kept: &Kept, dotfiles: &[PathBuf], store: &mut Store) {
     // With nothing on disk, only the project that we stand in is worth a walk through its history.
-    if kept.files.is_empty() && kept.is_project && !real(host.cwd()).starts_with(real(&kept.root)) {
+    if kept.files.is_empty() && kept.is_project && !real_path(host.cwd()).starts_with(real_path(&kept.root)) {
         return;
     }
-    let (root, home) = (real(&kept.root), host.home().map(|home| real(&home)).unwrap_or_default());
+    let (root, home) = (real_path(&kept.root), host.home().map(|home| real_path(&home)).unwrap_or_default());
     // A link may put one folder of the store into a repository of its own.
     let linked = kept.tops().into_iter().filter(|top| top.is_dir() && (top.is_symlink() || holds_repository(top)));
-    let parts = linked.map(|top| (real(&top), top.strip_prefix(&kept.root).unwrap_or(&top).to_owned()));
+    let parts = linked.map(|top| (real_path(&top), top.strip_prefix(&kept.root).unwrap_or(&top).to_owned()));
     for (folder, within) in [(root.clone(), PathBuf::new())].into_iter().chain(parts) {
         let is_root = within.as_os_str().is_empty();
         // Those around the root are asked once, about the root.

@@ -9,6 +9,7 @@ use crate::error::{Error, Result};
 use crate::host::interrupt;
 use crate::probe::disk;
 use crate::report::NextStep;
+use crate::secrets::storable;
 use crate::state;
 use crate::text::{shell_quote, short_id};
 
@@ -49,5 +50,5 @@ pub fn to_stream(
 fn default_path(rescue: &Rescue) -> Result<PathBuf> {
     let folder = state::required_folder(rescue.repository.host())?.join("rescues");
     state::make_private_folder(&folder).map_err(|error| Error::io("write in", &folder, &error))?;
-    Ok(folder.join(format!("{}-{}.bundle", disk::name(rescue.repository.root()), rescue.name)))
+    Ok(folder.join(format!("{}-{}.bundle", storable(disk::name(rescue.repository.root())), rescue.name)))
 }

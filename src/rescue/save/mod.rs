@@ -23,6 +23,7 @@ pub use self::push::{Push, silence_of, target};
 pub use self::report::SaveReport;
 use crate::error::Error;
 use crate::git::{Failure, Repository};
+use crate::host::interrupt;
 use crate::session::Session;
 use crate::{claims, work};
 
@@ -82,6 +83,9 @@ impl Request<'_> {
 }
 
 fn failed(failure: Failure) -> Error {
+    if interrupt::is_requested() {
+        return Error::new("it was interrupted, and nothing was saved", "run it again");
+    }
     let next =
         "fix that and try again; a full temp folder needs TMPDIR set to another, and a damaged repository a plain copy";
     Error::new(format!("cannot make the rescue: {failure}"), next)

@@ -15,6 +15,7 @@ use crate::git::{Failure, Place, Remote, Repository, Scratch, holds_repository, 
 use crate::host::interrupt;
 use crate::receipt::spelled;
 use crate::rescue::manifest::{self, Inner};
+use crate::secrets::storable;
 use crate::text::short_id;
 use crate::work::{self, Mark};
 
@@ -211,6 +212,7 @@ fn needed(remote: &Remote) -> Needed {
 /// No two rescues have the same, so a push never moves a ref.
 fn unique_name(branch: Option<&str>, commit: &str) -> String {
     let plain = |c: char| if c.is_ascii_alphanumeric() { c } else { '-' };
-    let branch: String = branch.unwrap_or("detached").chars().take(60).map(plain).collect();
+    // Once it is cut and respelt, the redactor would not know a token in it.
+    let branch: String = storable(branch.unwrap_or("detached")).chars().take(60).map(plain).collect();
     format!("{}-{}-{}", Timestamp::now().strftime("%Y%m%d-%H%M%S"), branch.trim_matches('-'), short_id(commit))
 }

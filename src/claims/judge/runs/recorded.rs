@@ -38,7 +38,7 @@ impl Recorded {
     /// A ledger that cannot be read only takes this evidence away.
     pub fn read(machine: &Machine) -> Self {
         let ledger: Ledger = state::load(machine.host).unwrap_or_default();
-        Self { runs: ledger.runs_in(&machine.root).cloned().collect(), now: OnceCell::new() }
+        Self { runs: ledger.runs_in(&machine.root), now: OnceCell::new() }
     }
 
     pub fn runs(&self) -> &[RecordedRun] {

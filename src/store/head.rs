@@ -3,7 +3,7 @@
 use std::io::{self, Read};
 use std::path::Path;
 
-use crate::store::{file, sqlite};
+use super::{file, sqlite};
 
 /// Enough for the mark with which a database begins.
 pub const SHORT: u64 = 16;
