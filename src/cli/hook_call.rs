@@ -13,11 +13,13 @@ use crate::agents::hooks::{Moment, Protocol, protocols};
 use crate::error::{Error, Result};
 use crate::hooks::{self, Call, FINISH};
 use crate::host::{Host, interrupt};
+use crate::leaks::Needles;
 use crate::session::AgentName;
 use crate::settings::Settings;
 use crate::{dotenv, render, runners};
 
 const DEADLINE_SECONDS: u64 = 20;
+const BUG: &str = "a bug stopped it; please report it";
 const LARGEST_INPUT: u64 = 64 << 20;
 /// Time for the work to end its programs and remove its files.
 const WINDING_DOWN: Duration = Duration::from_millis(500);
@@ -46,14 +48,8 @@ pub fn run(args: &[String]) {
         interrupt::request();
         let _ = receiver.recv_timeout(WINDING_DOWN);
         let is_late = worker.is_ok() && failure == mpsc::RecvTimeoutError::Timeout;
-        (
-            None,
-            Some(if is_late {
-                format!("it did not finish within {seconds} s")
-            } else {
-                "a bug stopped it; please report it".into()
-            }),
-        )
+        let fault = if is_late { format!("it did not finish within {seconds} s") } else { BUG.to_owned() };
+        (None, Some(fault))
     });
     if let Some(answer) = answer {
         let _ = Console::default().own_text(&render::escaped_json(&answer));
@@ -87,7 +83,7 @@ fn answer(
     // A project's file must not be able to switch the user's settings off.
     faults.extend(settings.add_projects(&host).err().map(|error| error.cause));
     runners::teach(&settings.tasks);
-    crate::leaks::Needles::teach(host.cwd(), &mut console.redactor);
+    Needles::teach(host.cwd(), &mut console.redactor);
     let mut call =
         Call { host: &host, agent, protocol, notice, settings, redactor: &mut console.redactor, faults: Vec::new() };
     let answer = call.answer(moment);

@@ -73,14 +73,11 @@ fn read_session(call: &mut Call, learns_secrets: bool) -> Session {
             ..Session::new(call.agent, notice.session.clone(), Default::default())
         }
     });
-    let is_closing = |event: &Event| event.actor == Actor::Agent && matches!(event.action, Action::Message(_));
-    let last = session
-        .events
-        .iter()
-        .rposition(|event| event.actor != Actor::Client)
-        .filter(|&at| is_closing(&session.events[at]));
-    let stored = last
-        .and_then(|at| if let Action::Message(text) = &session.events[at].action { Some(text.clone()) } else { None });
+    let last = session.events.iter().rfind(|event| event.actor != Actor::Client);
+    let stored = match last {
+        Some(Event { actor: Actor::Agent, action: Action::Message(text), .. }) => Some(text.clone()),
+        _ => None,
+    };
     let message =
         if notice.prefers_transcript { stored.or(notice.message.clone()) } else { notice.message.clone().or(stored) };
     let now = Some(Timestamp::now());

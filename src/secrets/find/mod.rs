@@ -6,6 +6,7 @@ pub mod pem;
 pub mod phrase;
 pub mod prose;
 pub mod token;
+mod trust;
 pub mod url;
 
 use std::ops::Range;

@@ -171,6 +171,10 @@ pub fn rule_for(name: &[u8]) -> &'static Rule {
     rules.find(|rule| rule.names.iter().any(|part| name.contains(part))).unwrap_or(&rule::NAMED_SECRET)
 }
 
+pub fn is_constant(name: &[u8]) -> bool {
+    !name.iter().any(u8::is_ascii_lowercase)
+}
+
 fn is_among(word: &[u8], list: &[&str]) -> bool {
     list.iter().any(|entry| word.len() == entry.len() && word.eq_ignore_ascii_case(entry.as_bytes()))
 }

@@ -1,0 +1,56 @@
+//! Finds secrets by their shape, and the values of the environment and of the project's `.env` files anywhere.
+
+use std::ops::Range;
+
+use serde_json::Value;
+
+use crate::host::Host;
+use crate::leaks::Needles;
+use crate::scan::{self, SHORTEST_SOUGHT};
+use crate::secrets::{self, Copies, Detector, Finding, Secret};
+
+pub struct Finder {
+    pub known: Copies,
+    pub dismissed: Vec<Secret>,
+}
+
+impl Finder {
+    pub fn new(host: &Host) -> Self {
+        let (mut known, mut needles) = (Copies::new(SHORTEST_SOUGHT), Needles::default());
+        needles.add_projects([host.cwd()]);
+        let variables = host
+            .vars()
+            .flat_map(|(name, value)| secrets::secrets_of_variable(&name.to_string_lossy(), &value.to_string_lossy()));
+        variables.chain(needles.findings).for_each(|finding| known.add(finding.rule, &finding.secret));
+        Self { known, dismissed: Vec::new() }
+    }
+
+    pub fn find(&self, bytes: &[u8]) -> Vec<Finding> {
+        let mut findings = Detector::built_in().scan(bytes);
+        findings.extend(self.known.find(bytes));
+        findings.retain(|finding| !self.dismissed.contains(&finding.secret));
+        findings
+    }
+
+    pub fn ranges(&self, bytes: &[u8]) -> Vec<Range<usize>> {
+        let mut ranges = self.find(bytes).into_iter().flat_map(|finding| finding.ranges).collect();
+        scan::unite(&mut ranges);
+        ranges
+    }
+
+    pub fn mask(&self, value: &mut Value) {
+        match value {
+            Value::String(text) => {
+                let mut bytes = text.clone().into_bytes();
+                self.ranges(text.as_bytes())
+                    .into_iter()
+                    .rev()
+                    .for_each(|range| drop(bytes.splice(range, secrets::MASK.bytes())));
+                *text = String::from_utf8_lossy(&bytes).into_owned();
+            }
+            Value::Array(items) => items.iter_mut().for_each(|item| self.mask(item)),
+            Value::Object(fields) => fields.values_mut().for_each(|field| self.mask(field)),
+            _ => {}
+        }
+    }
+}
