@@ -26,6 +26,9 @@ pub struct Input {
     rows: Option<Vec<Selection>>,
     /// If the path stands for git objects.
     objects: Option<Objects>,
+    /// By its name or its place, which takes long to work out.
+    is_of_database: OnceLock<bool>,
+    /// The start of standard input.
     held: OnceLock<Vec<u8>>,
 }
 
@@ -39,7 +42,8 @@ impl Input {
             return reader.objects(&self.path, objects, stores.host(), sink);
         }
         if *self.path != *STANDARD_INPUT {
-            return reader.file(&self.path, stores, sink);
+            let is_of_database = *self.is_of_database.get_or_init(|| stores.is_of_database(&self.path));
+            return reader.file(&self.path, is_of_database, stores, sink);
         }
         let Some(held) = self.held.get() else {
             let (mut piped, mut start) = (io::stdin().lock(), Vec::new());
@@ -84,6 +88,7 @@ pub fn distinct(files: &[PathBuf], rows: &Selections, coverage: &mut Coverage) -
                 size,
                 rows: rows.get(path).cloned(),
                 objects,
+                is_of_database: OnceLock::new(),
                 held: OnceLock::new(),
             });
         }

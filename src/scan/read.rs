@@ -20,13 +20,19 @@ pub struct Reader {
 
 impl Reader {
     pub fn new() -> Self {
-        Self { chunker: Chunker::new(), most_decompressed: crate::store::file::MOST_DECOMPRESSED }
+        Self { chunker: Chunker::new(), most_decompressed: file::MOST_DECOMPRESSED }
     }
 
     /// An error says why the file was not read in full. `sink` has then still seen all that could be read.
-    pub fn file(&mut self, path: &Arc<Path>, stores: &Stores, sink: &mut dyn FnMut(Chunk)) -> io::Result<()> {
+    pub fn file(
+        &mut self,
+        path: &Arc<Path>,
+        is_of_database: bool,
+        stores: &Stores,
+        sink: &mut dyn FnMut(Chunk),
+    ) -> io::Result<()> {
         let (format, mut content) = format::sniff(file::open_regular(path)?)?;
-        if format != Format::Database && stores.is_of_database(path) {
+        if format != Format::Database && is_of_database {
             sqlite::require_no_login(path, stores.logins_in(path))?;
         }
         match format {
@@ -195,7 +201,7 @@ mod tests {
         for is_complete in [true, true, false] {
             let packed = zstd::encode_all(vec![b'a'; 1 << 19].as_slice(), 1).unwrap();
             database.execute("INSERT INTO threads VALUES (?)", [packed]).unwrap();
-            assert_eq!(reader.file(&path, &stores, &mut |_| {}).is_ok(), is_complete);
+            assert_eq!(reader.file(&path, true, &stores, &mut |_| {}).is_ok(), is_complete);
         }
     }
 }

@@ -10,6 +10,7 @@ use fearless_simd::{Level, dispatch, mask8x64, u8x16, u8x64};
 const WIDTH: usize = 64;
 /// How many bytes of a literal are compared.
 const OUTLINE: usize = 4;
+const MOST_LANES: usize = 24;
 pub const ESC: u8 = 0x1b;
 
 /// A block, and the bytes that a literal at its end runs on into.
@@ -73,21 +74,25 @@ impl Positions {
 
 /// The low halves of the first bytes of some literals, which are the same in either case.
 ///
-/// Each group serves eight literals: for each byte and each value of its half, a bit for each literal that fits.
+/// Each group has eight lanes: for each byte and each value of its half, a bit for each lane with a literal that fits.
 pub struct Outlines(Vec<[[u8; 16]; OUTLINE]>);
 
 impl Outlines {
     pub fn new<'a>(literals: impl Iterator<Item = &'a [u8]>) -> Self {
         let outline = |literal: &[u8]| std::array::from_fn(|index| literal.get(index).map(|byte| byte & 0xf));
         let mut outlines: Vec<[Option<u8>; OUTLINE]> = literals.map(outline).collect();
-        outlines.sort_unstable();
+        outlines.sort_unstable_by_key(|outline| (outline.contains(&None), *outline));
         outlines.dedup();
-        let fitting = |group: &[[Option<u8>; OUTLINE]], index: usize, half: usize| {
-            let fits = group.iter().map(|outline| outline[index].is_none_or(|own| usize::from(own) == half));
-            fits.fold(0, |bits, fits| bits << 1 | u8::from(fits))
+        // A further group costs more than the few false starts of two literals in one lane.
+        let shared = outlines.len().saturating_sub(MOST_LANES).min(outlines.len() / 2);
+        let (pairs, singles) = outlines.split_at(2 * shared);
+        let lanes: Vec<_> = pairs.chunks(2).chain(singles.chunks(1)).collect();
+        let fitting = |group: &[&[[Option<u8>; OUTLINE]]], index: usize, half: usize| {
+            let fits = |outline: &[Option<u8>; OUTLINE]| outline[index].is_none_or(|own| usize::from(own) == half);
+            group.iter().fold(0, |bits, lane| bits << 1 | u8::from(lane.iter().any(fits)))
         };
         let tables = |group| std::array::from_fn(|index| std::array::from_fn(|half| fitting(group, index, half)));
-        Self(outlines.chunks(8).map(tables).collect())
+        Self(lanes.chunks(8).map(tables).collect())
     }
 
     #[inline(always)]

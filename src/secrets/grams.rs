@@ -4,7 +4,8 @@ use foldhash::HashMap;
 
 pub const GRAM: usize = 8;
 const GOLDEN_RATIO: u64 = 0x9e37_79b9_7f4a_7c15;
-const FILTER_BITS: u32 = 15;
+/// A filter takes 128 KiB, which leaves room for the text in the CPU's cache.
+const FILTER_BITS: u32 = 14;
 /// So many spellings hold a gram before it counts as crowded.
 const CROWD: usize = 4;
 /// No gram has more places than this, which bounds the work at each probe.
@@ -28,7 +29,7 @@ pub struct Grams {
     /// The places of each gram, numbered from 0.
     places: HashMap<(u64, u8), Place>,
     /// Two Bloom filters over the grams, each with one word for a gram. The second is asked only if the first agrees.
-    /// Empty until the first gram comes.
+    /// A gram clears its bits, which makes the test one instruction. Empty until the first gram comes.
     filters: Vec<u64>,
 }
 
@@ -44,9 +45,9 @@ impl Grams {
                 || is_crowded(&others) && (other.offset, other.length) == (place.offset, place.length)
         };
         if !is_padding && !others.iter().any(stands_for_it) && others.len() < MOST_PLACES.into() {
-            self.filters.resize(2 * FILTER_WORDS, 0);
+            self.filters.resize(2 * FILTER_WORDS, u64::MAX);
             for (word, bits) in [filter_slot(gram), second_filter_slot(gram)] {
-                self.filters[word] |= bits;
+                self.filters[word] &= !bits;
             }
             self.places.insert((gram, others.len() as u8), place);
         }
@@ -58,7 +59,7 @@ impl Grams {
         let mut from = 0;
         while let Some((at, gram)) = next_candidate(filter, text, from, stride) {
             let (word, bits) = second_filter_slot(gram);
-            let places = if self.filters[word] & bits == bits { self.places_of(gram) } else { Vec::new() };
+            let places = if self.filters[word] & bits == 0 { self.places_of(gram) } else { Vec::new() };
             if !places.is_empty() {
                 met(at, &places);
             }
@@ -81,13 +82,14 @@ pub fn is_crowded(places: &[Place]) -> bool {
 fn next_candidate(filter: &[u64; FILTER_WORDS], text: &[u8], mut at: usize, stride: usize) -> Option<(usize, u64)> {
     let passes = |gram: &[u8; GRAM]| {
         let (word, bits) = filter_slot(folded(gram));
-        filter[word] & bits == bits
+        filter[word] & bits == 0
     };
-    // Nearly every probe misses, so several share one bounds check.
+    // Nearly every probe misses, so several share one bounds check and one branch.
     if stride <= LONGEST_STRIDE {
         while let Some(block) =
             text.get(at..).and_then(<[u8]>::first_chunk::<{ PROBES_AT_ONCE * LONGEST_STRIDE + GRAM }>)
-            && !(0..PROBES_AT_ONCE).any(|probe| block[probe * stride..].first_chunk().is_some_and(passes))
+            && !(0..PROBES_AT_ONCE)
+                .fold(false, |any, probe| any | block[probe * stride..].first_chunk().is_some_and(passes))
         {
             at += PROBES_AT_ONCE * stride;
         }
