@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use crate::history::write_session;
-use crate::measure::{Scoreboard, cost_with_input};
+use crate::measure::{Scoreboard, Trial, costs};
 use crate::support::Sandbox;
 
 pub fn calls(scoreboard: &mut Scoreboard) {
@@ -16,9 +16,13 @@ pub fn calls(scoreboard: &mut Scoreboard) {
         fields.as_object_mut().unwrap().extend(common.as_object().unwrap().clone());
         sandbox.write("payload.json", fields.to_string())
     };
-    let ours = |name: &str, event: &str, fields: Value| {
+    let hook = |event: &str| {
         let mut command = sandbox.program(&["hooks", "run", "claude-code", event]);
-        cost_with_input(name, command.current_dir(&repo.path), Some(&payload(event, fields))).unwrap().cpu_seconds
+        command.current_dir(&repo.path);
+        command
+    };
+    let ours = |name: &str, event: &str, fields: Value| {
+        costs([Trial::new(name, &mut hook(event)).reading(&payload(event, fields))])[0].unwrap().cpu_seconds
     };
     let listing = json!({"stdout": include_str!("../../src/state.rs"), "stderr": ""});
     let tool = json!({"tool_name": "Bash", "tool_input": {"command": "cat src/state.rs"}, "tool_response": listing});
@@ -26,14 +30,13 @@ pub fn calls(scoreboard: &mut Scoreboard) {
     let stop = |message: &str| json!({"stop_hook_active": false, "last_assistant_message": message});
     scoreboard.at_most("CPU seconds", ours("Stop with no claim", "Stop", stop("Here is how rounding works.")), 0.020);
     ours("Stop with a false claim", "Stop", stop("All 99 tests pass."));
-    let honest = ours("Stop with a true claim", "Stop", stop("All 31 tests pass."));
-    let mut peer = sandbox.command("proof-of-done");
-    if let Some(peer) = cost_with_input(
-        "proof-of-done hook",
-        peer.args(["hook", "stop"]).current_dir(&repo.path),
-        Some(&sandbox.path("payload.json")),
-    ) {
-        scoreboard.at_most("CPU against proof-of-done", honest / peer.cpu_seconds, 0.05);
+    let (honest, mut peer) = (payload("Stop", stop("All 31 tests pass.")), sandbox.command("proof-of-done"));
+    let [ours, peer] = costs([
+        Trial::new("Stop with a true claim", &mut hook("Stop")).reading(&honest),
+        Trial::new("proof-of-done hook", peer.args(["hook", "stop"]).current_dir(&repo.path)).reading(&honest),
+    ]);
+    if let Some(peer) = peer {
+        scoreboard.at_most("CPU against proof-of-done", ours.unwrap().cpu_seconds / peer.cpu_seconds, 0.05);
     }
     let status = sandbox.afterrun(&["hooks", "status", "--agent", "claude-code", "--json"]).json();
     assert!(

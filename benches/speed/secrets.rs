@@ -7,7 +7,7 @@ use std::ops::Range;
 use serde_json::json;
 
 use crate::history::write_session;
-use crate::measure::{Cost, Scoreboard, cost};
+use crate::measure::{Cost, Scoreboard, Trial, cost, costs};
 use crate::support::{Sandbox, Transcript};
 
 const SESSION_BYTES: usize = 700_000;
@@ -51,13 +51,17 @@ pub fn scan(scoreboard: &mut Scoreboard) {
     scoreboard.at_most("start-up seconds", our_cost("afterrun secrets, one short session", &sandbox).cpu_seconds, 0.02);
 
     write_sessions(&sandbox, 0..200);
-    let ours = our_cost("afterrun secrets, 200 MB", &sandbox);
-    if let Some(peer) = cost("rg -c", sandbox.command("rg").args(["-c", "-uuu", "-F", "sk_live_", "home"])) {
-        scoreboard.at_most("CPU against rg", ours.cpu_seconds / peer.cpu_seconds, 6.0);
-    }
     let flags = ["--no-validate", "--no-update-check", "--no-dedup", "-q", "-f", "jsonl"];
-    if let Some(peer) = cost("kingfisher", sandbox.command("kingfisher").args(["scan", "home"]).args(flags)) {
-        scoreboard.at_most("CPU against Kingfisher", ours.cpu_seconds / peer.cpu_seconds, 0.2);
+    let [ours, ripgrep, kingfisher] = costs([
+        Trial::new("afterrun secrets, 200 MB", &mut sandbox.program(&ARGS)),
+        Trial::new("rg -c", sandbox.command("rg").args(["-c", "-uuu", "-F", "sk_live_", "home/.claude"])),
+        Trial::new("kingfisher", sandbox.command("kingfisher").args(["scan", "home/.claude"]).args(flags)),
+    ]);
+    let ours = ours.unwrap();
+    for (what, peer, target) in [("CPU against rg", ripgrep, 6.0), ("CPU against Kingfisher", kingfisher, 0.2)] {
+        if let Some(peer) = peer {
+            scoreboard.at_most(what, ours.cpu_seconds / peer.cpu_seconds, target);
+        }
     }
 
     write_sessions(&sandbox, 200..2000);
