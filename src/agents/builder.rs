@@ -338,16 +338,21 @@ impl<'w> Builder<'w> {
     }
 
     pub fn finish(self) -> Session {
-        let Self { mut session, mut moments, late_results, .. } = self;
-        let mut events: Vec<_> = moments.iter().copied().zip(session.events).collect();
-        events.sort_by_key(|(moment, _)| *moment);
-        moments.sort();
-        for (position, ((_, index), event)) in events.iter_mut().enumerate() {
-            if let (Action::Command(command), Some(arrival)) = (&mut event.action, late_results.get(index)) {
-                command.result_after_events = Some(moments.partition_point(|it| it < arrival).max(position + 1));
+        let Self { mut session, moments, late_results, .. } = self;
+        let mut sorted = moments.clone();
+        sorted.sort();
+        for (index, arrival) in late_results {
+            if let Some(Event { action: Action::Command(command), .. }) = session.events.get_mut(index) {
+                let before = |moment: Moment| sorted.partition_point(|it| *it < moment);
+                command.result_after_events = Some(before(arrival).max(before(moments[index]) + 1));
             }
         }
-        session.events = events.into_iter().map(|(_, event)| event).collect();
+        // With one thread they are in order already.
+        if sorted != moments {
+            let mut events: Vec<_> = moments.into_iter().zip(session.events).collect();
+            events.sort_by_key(|(moment, _)| *moment);
+            session.events = events.into_iter().map(|(_, event)| event).collect();
+        }
         session
     }
 }

@@ -51,12 +51,18 @@ impl Repository {
 
     fn locate(host: &Host, program: &Path, folder: &Path) -> Result<Option<Self>> {
         let git = |folder: &Path| Git::new(host, program, folder, LOCAL_DEADLINE);
-        // One question a call, since a path may hold a line break.
+        let rev_parse = || git(folder).hardened().args(["rev-parse", "--path-format=absolute"]);
         let ask = |question: &str| {
-            let output = git(folder).hardened().args(["rev-parse", "--path-format=absolute", question]).bytes()?;
+            let output = rev_parse().args([question]).bytes()?;
             Ok::<_, Failure>(path_from(output.strip_suffix(b"\n").unwrap_or(&output)))
         };
-        let git_dir = match ask("--git-dir") {
+        // Where a path holds a line break, or git refuses, each question is asked again by itself.
+        let both = rev_parse().args(["--git-dir", "--show-toplevel"]).bytes().unwrap_or_default();
+        let (git_dir, top) = match both.split(|&byte| byte == b'\n').collect::<Vec<_>>()[..] {
+            [git_dir, top, []] => (Some(path_from(git_dir)), Some(path_from(top))),
+            _ => (None, None),
+        };
+        let git_dir = match git_dir.map_or_else(|| ask("--git-dir"), Ok) {
             Err(Failure::Exited { message, .. }) if message.starts_with("not a git repository (or any") => {
                 return Ok(None);
             }
@@ -72,7 +78,7 @@ impl Repository {
             return Err(Error::new(format!("{} is too old", program.display()), "install git 2.31 or later"));
         }
         let common_dir = if git_dir.join("commondir").exists() { ask("--git-common-dir")? } else { git_dir.clone() };
-        let top = match ask("--show-toplevel") {
+        let top = match top.map_or_else(|| ask("--show-toplevel"), Ok) {
             Err(Failure::Exited { message, .. }) if message.contains("must be run in a work tree") => None,
             other => Some(other?),
         };
