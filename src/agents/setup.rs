@@ -140,11 +140,9 @@ impl Setup {
     }
 }
 
-/// Whether a rule's glob or regular expression is about `.env` itself, and not only `.env.example` or `.envrc`.
+/// Whether a rule's glob is about `.env` itself, and not only `.env.example`, `.env.*` or `.envrc`.
 pub(super) fn names_env_file(pattern: &str) -> bool {
-    let goes_on = |rest: &str| {
-        rest.trim_start_matches(['\\', '.']).starts_with(|c: char| c.is_alphanumeric() || "-_".contains(c))
-    };
+    let goes_on = |rest: &str| rest.starts_with(|c: char| c.is_alphanumeric() || "-_.".contains(c));
     pattern.split(".env").skip(1).any(|rest| !goes_on(rest))
 }
 

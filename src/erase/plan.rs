@@ -32,7 +32,7 @@ pub struct Plan {
 impl Plan {
     pub fn of(file: &File, propose: &Propose) -> io::Result<Self> {
         let format = scan::sniff(content(file, Format::Plain)?)?.0;
-        let mut plan = Self { format, edits: Vec::new(), length: 0, refused: 0 };
+        let mut plan = Self::empty(format);
         match format {
             Format::Plain => plan.search(content(file, format)?, propose)?,
             Format::Zstd => {
@@ -48,11 +48,35 @@ impl Plan {
                 let text = || content(file, format).map(|units| Utf16::new(units, big_endian));
                 plan.search(text()?, propose)?;
                 plan.widen(text()?, big_endian)?;
+                plan.add_appended(file, propose)?;
             }
             Format::Database => return Err(io::Error::other("it is a database, not a file of text")),
             Format::Sealed(name) => return Err(io::Error::other(format!("it is compressed with {name}"))),
         }
         Ok(plan)
+    }
+
+    fn empty(format: Format) -> Self {
+        Self { format, edits: Vec::new(), length: 0, refused: 0 }
+    }
+
+    /// Programs append to a UTF-16 file without regard to its encoding, so its bytes are searched as they are too.
+    fn add_appended(&mut self, file: &File, propose: &Propose) -> io::Result<()> {
+        // This search cannot tell which edits would break a record.
+        if self.refused > 0 {
+            return Ok(());
+        }
+        let mut raw = Self::empty(Format::Plain);
+        raw.search(content(file, Format::Plain)?, propose)?;
+        let is_new = |edit: &Edit| {
+            let next = self.edits.get(self.edits.partition_point(|known| known.end() <= edit.start));
+            next.is_none_or(|known| known.start >= edit.end())
+        };
+        raw.edits.retain(is_new);
+        self.edits.append(&mut raw.edits);
+        self.edits.sort_by_key(|edit| edit.start);
+        self.refused = raw.refused;
+        Ok(())
     }
 
     /// How many ranges change, unless some have to stay.

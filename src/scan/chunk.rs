@@ -59,6 +59,14 @@ impl Chunk<'_> {
         Chunk { source, bytes, own: self.own, start: self.start }
     }
 
+    /// Hides the UTF-16 that decoding the whole file will read, so that no copy counts twice. Any that lies one byte
+    /// off stays.
+    pub fn blank_high_halves(&mut self, big_endian: bool) {
+        let first = usize::from(self.start.offset.is_multiple_of(2) != big_endian);
+        let high_halves = self.bytes.to_mut().iter_mut().skip(first).step_by(2);
+        high_halves.filter(|byte| **byte == 0).for_each(|nul| *nul = b' ');
+    }
+
     /// Gives each finding its place. They must come in the order of the text.
     pub fn locate(&self, findings: Vec<Finding>) -> impl Iterator<Item = (Finding, Spot)> {
         let (mut position, mut passed) = (self.start, 0);

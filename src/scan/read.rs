@@ -41,11 +41,10 @@ impl Reader {
                 drop(content);
                 self.database(path, |visitor| sqlite::visit(path, stores.logins_in(path), visitor), sink)
             }
-            Format::Utf16 { .. } => {
+            Format::Utf16 { big_endian } => {
                 // Programs append to such a file without regard to its encoding.
                 self.split(&mut content, path, Container::Plain, &mut |mut chunk| {
-                    // Or else the UTF-16 itself would be searched twice.
-                    chunk.bytes.to_mut().iter_mut().filter(|byte| **byte == 0).for_each(|nul| *nul = b' ');
+                    chunk.blank_high_halves(big_endian);
                     sink(chunk);
                 })?;
                 self.decode(format, &mut file::open_regular(path)?, path, Container::Plain, sink)

@@ -94,9 +94,7 @@ impl Copies {
             let layer = Layer::unescaped(raw, window);
             findings.extend(layer.traced(self.find_decoded(&layer.text)));
         }
-        for layer in wide::runs(raw).into_iter().map(|run| Layer::narrowed(raw, run)) {
-            findings.extend(layer.traced(self.find(&layer.text)));
-        }
+        findings.extend(wide::find(raw, |text| self.find(text)));
         finding::without_overlaps(findings, |finding| finding.cut_off)
     }
 

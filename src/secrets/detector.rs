@@ -41,21 +41,12 @@ impl Detector {
         for (at, cue) in self.sieve.cues(raw, &[]) {
             windows.cover(at, CONTEXT_BEFORE, reach(cue));
         }
-        let mut findings = self.search_wide(raw, depth);
+        let mut findings = wide::find(raw, |text| self.search(text, depth));
         for window in windows.into_ranges() {
-            let layer = Layer::unescaped(raw, window.clone());
+            let layer = Layer::unescaped(raw, window);
             findings.extend(layer.traced(self.examine(&layer, depth)));
-            // Its NULs may have been escaped.
-            if !raw[window].contains(&0) {
-                findings.extend(layer.traced(self.search_wide(&layer.text, depth)));
-            }
         }
         findings
-    }
-
-    fn search_wide(&self, text: &[u8], depth: usize) -> Vec<Finding> {
-        let layers = wide::runs(text).into_iter().map(|run| Layer::narrowed(text, run));
-        layers.flat_map(|layer| layer.traced(self.search(&layer.text, depth))).collect()
     }
 
     fn examine(&self, layer: &Layer, depth: usize) -> Vec<Finding> {

@@ -5,9 +5,9 @@ use std::cmp::Reverse;
 
 use super::copies::Copies;
 use super::detector::Detector;
-use super::find::assignment;
+use super::find::{assignment, login_option};
 use super::finding::{Confidence, Finding, MASK, Secret};
-use super::rule::{self, Pattern, Rule};
+use super::rule::Rule;
 use super::value;
 
 /// Shorter values are masked only where they are assigned.
@@ -51,7 +51,7 @@ impl Redactor {
 
     pub fn redact<'a>(&self, text: &'a str) -> Cow<'a, str> {
         let mut findings = Detector::built_in().suspects(text.as_bytes());
-        findings.extend(login_options(text));
+        findings.extend(login_option::anywhere(text.as_bytes()));
         // A secret that this text gives away in one place is masked in its other places too.
         let mut local = Self::default();
         for finding in findings.iter().filter(|finding| !self.known.holds(&finding.secret)) {
@@ -77,24 +77,6 @@ impl Redactor {
 /// can be compared in later runs.
 pub fn storable(name: &str) -> Cow<'_, str> {
     Redactor::default().redact(name)
-}
-
-/// `-u bob:hunter2`, after any program. Too many mean something else by it to raise an alarm.
-fn login_options(text: &str) -> impl Iterator<Item = Finding> {
-    static LOGIN: Pattern =
-        Pattern::new(r#"\s(?:-[uU] ?|--(?:[a-z]+-)?(?:user(?:name)?|login|creds)[ =])["']?[\w.@-]+:([^\s"'\\`;]+)"#);
-    /// `docker run -u node:node`, and `git diff -u HEAD:src/a.rs`.
-    static GROUP_OR_PATH: Pattern = Pattern::new(r"^(?:\d+|[a-z-]{1,8}|[\w./-]*[./][a-z]{1,4})$");
-    let regex = (text.contains(':') && [" -u", " -U", " --"].iter().any(|it| text.contains(it)))
-        .then(|| LOGIN.regex())
-        .flatten();
-    let values =
-        regex.into_iter().flat_map(|regex| regex.captures_iter(text.as_bytes())).filter_map(|groups| groups.get(1));
-    values.filter_map(|found| {
-        value::as_password(found.as_bytes())
-            .filter(|_| GROUP_OR_PATH.regex().is_some_and(|it| !it.is_match(found.as_bytes())))?;
-        Some(Finding::at(text.as_bytes(), found.range(), &rule::COMMAND_PASSWORD, Confidence::Doubtful))
-    })
 }
 
 fn whole_words(text: &str, value: &str, rule: &'static Rule) -> impl Iterator<Item = Finding> {

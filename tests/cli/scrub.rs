@@ -215,15 +215,32 @@ fn a_copy_for_sharing_is_clean_and_the_original_stays() {
 fn utf16_among_other_text_is_found_and_erased() {
     let (sandbox, token, password) = (Sandbox::new(), token("wide"), password("wide"));
     let wide = |text: &str| text.chars().flat_map(|letter| [letter, '\0']).collect::<String>();
-    let printed = wide(&format!("DO_TOKEN={token}\r\n"));
-    let transcript = session(&sandbox).shell("cat .env", &printed, 0).save(&sandbox);
+    let printed = wide(&format!("DO_TOKEN={token}\r\nlogged in with {password}\r\n"));
+    let transcript =
+        session(&sandbox).prompt(&format!("DB_PASSWORD={password}")).shell("cat .env", &printed, 0).save(&sandbox);
     let log = |value: &str| format!("DB_PASSWORD={password}\n{}", wide(&format!("logged in with {value}\r\n")));
     let (original, copy) = (sandbox.write("app.log", log(&password)), sandbox.path("copy.log"));
 
     sandbox.afterrun(&["secrets"]).exits(1).shows("DigitalOcean");
     scrub(&sandbox, &[]).exits(0);
-    let erased = json!(wide(&format!("DO_TOKEN={}\r\n", "X".repeat(token.len())))).to_string();
+    let [for_token, for_password] = [&token, &password].map(|value| "X".repeat(value.len()));
+    let erased = json!(wide(&format!("DO_TOKEN={for_token}\r\nlogged in with {for_password}\r\n"))).to_string();
     assert!(read(&transcript).contains(&erased), "{}", read(&transcript));
     scrub(&sandbox, &[original.to_str().unwrap(), "-o", copy.to_str().unwrap()]).exits(0);
-    assert_eq!(read(&copy), log(&"X".repeat(password.len())).replace(&password, &marker(&password)));
+    assert_eq!(read(&copy), log(&for_password).replace(&password, &marker(&password)));
+}
+
+#[test]
+fn what_was_appended_to_a_utf16_file_is_erased_too() {
+    let sandbox = Sandbox::new();
+    let wide = |text: &str| text.encode_utf16().flat_map(u16::to_le_bytes).collect::<Vec<_>>();
+    let log = |[first, plain, shifted]: [String; 3]| {
+        [wide(&format!("\u{feff}{first}\r\n")), format!(" {plain}\n").into(), wide(&format!("{shifted}\r\n"))].concat()
+    };
+    let tokens = ["first", "plain", "shifted"].map(token);
+    let (erased, crossed_out) = (marker(&tokens[0]), "X".repeat(tokens[0].len()));
+    let path = sandbox.write("home/.claude/debug/latest.txt", log(tokens));
+    assert_eq!(sandbox.afterrun(&["secrets", "--json"]).json()["secrets"].as_array().unwrap().len(), 3);
+    scrub(&sandbox, &[]).exits(0).shows("3 copies");
+    assert_eq!(fs::read(path).unwrap(), log([erased.clone(), erased, crossed_out]));
 }

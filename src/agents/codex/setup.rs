@@ -115,6 +115,7 @@ mod tests {
         for (rules, is_guarded) in [
             (r#""~/shop/.env" = "deny""#, true),
             (r#""~/shop/.env.example" = "deny""#, false),
+            (r#""~/shop/.env.*" = "deny""#, false),
             (r#""~/shop/.env*" = "deny""#, true),
             (r#"":workspace_roots" = { "**/*.env" = "deny" }"#, true),
             (r#"":workspace_roots" = { "**/*.env" = "read", "keys" = "deny" }"#, false),

@@ -52,9 +52,10 @@ pub fn policy(host: &Host) -> Result<Policy> {
     let rules =
         rules.iter().filter_map(|file| file["rule"].as_array()).flatten().filter(|rule| rule["decision"] == "deny");
     let patterns: Vec<_> = rules.filter_map(|rule| rule["argsPattern"].as_str()).collect();
+    let as_glob = |regex: &str| regex.replace(".*", "*").replace('\\', "");
     Ok(Policy {
         retention: Some(retention.to_owned()),
-        guards_env: Some(patterns.iter().any(|pattern| names_env_file(pattern))),
+        guards_env: Some(patterns.iter().any(|pattern| names_env_file(&as_glob(pattern)))),
         guards_history: Some(patterns.iter().any(|pattern| pattern.contains(".gemini"))),
         remedy: None,
     })

@@ -61,16 +61,16 @@ pub fn search(rescue: &Rescue, watchlist: &Watchlist, named: &dyn Fn(&str) -> St
     Ok(leaks)
 }
 
-/// Gives `visit` the content in overlapping pieces, each decoded if the content is UTF-16.
+/// Gives `visit` the content in overlapping pieces, each decoded as well if the content is UTF-16.
 fn in_windows(content: &mut dyn Read, mut visit: impl FnMut(&[u8])) -> io::Result<()> {
     let mut window = Vec::new();
     while content.take(WINDOW).read_to_end(&mut window)? > 0 {
         let is_utf16 = window.starts_with(b"\xff\xfe") || window.starts_with(b"\xfe\xff");
         if is_utf16 {
             visit(dotenv::decode(&window).as_bytes());
-        } else {
-            visit(&window);
         }
+        // Programs append to such a file without regard to its encoding.
+        visit(&window);
         // The byte order mark stays for the next piece.
         let start = if is_utf16 { 2 } else { 0 };
         window.drain(start..window.len().saturating_sub(OVERLAP).max(start));

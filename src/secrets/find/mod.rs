@@ -1,6 +1,7 @@
 //! The finders. Each reads decoded text around one kind of cue, and says whether a secret stands there.
 
 pub mod assignment;
+pub mod login_option;
 pub mod name;
 pub mod pem;
 pub mod phrase;

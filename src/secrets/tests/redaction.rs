@@ -22,6 +22,8 @@ fn short_and_weak_values_show_nothing() {
         ("curl -u admin:VALUE https://ci.internal", "admin"),
         ("./deploy -u bob:VALUE prod", "hunter2"),
         ("skopeo copy --src-creds=bob:VALUE a b", "{b62:20}"),
+        ("tool -u bob+ci@shop.test:VALUE&& ls", "{b62:12}"),
+        ("tool -u \":VALUE\" sync", "my Heron99"),
         ("wget --user=bob:VALUE", "correcthorse"),
         ("mysql -u root -pVALUE shop", "root"),
     ] {
@@ -50,6 +52,7 @@ fn ordinary_text_stays_as_it_is() {
         "docker login --password-stdin registry.internal",
         "mkdir -p build && docker run -u 1000:1000 image",
         "docker run --user node:node image && git diff -u HEAD:src/a1.rs",
+        "git diff -u HEAD:Makefile && probe -u localhost:8080/health && mvn -U versions:display-updates",
         "export GITHUB_TOKEN=$TOKEN",
     ] {
         let text = expand(template, 1);

@@ -97,6 +97,8 @@ fn a_secret_at_the_end_of_a_long_utf16_file_stops_the_push() {
     let text = format!("\u{feff}{}dop_v1_{}\n", "a line of output\n".repeat(260_000), "3f9c1b7e5a2d8046".repeat(4));
     repo.write("output.txt", text.encode_utf16().flat_map(u16::to_le_bytes).collect::<Vec<_>>());
     repo.afterrun(&["save", "--push", "--yes"]).exits(1).shows("it would publish 1 secret");
+    repo.write("output.txt", [b"\xff\xfea\0\n\0", &text.as_bytes()[text.len() - 72..]].concat());
+    repo.afterrun(&["save", "--push", "--yes"]).exits(1).shows("it would publish 1 secret");
 }
 
 #[test]
