@@ -1,5 +1,8 @@
 //! The hooks, called as a client calls them.
 
+use std::fs::File;
+use std::time::SystemTime;
+
 use serde_json::{Value, json};
 
 use crate::history::write_session;
@@ -10,6 +13,10 @@ pub fn calls(scoreboard: &mut Scoreboard) {
     let sandbox = Sandbox::new();
     let repo = sandbox.pushed("shop");
     let transcript = write_session(&sandbox, &repo.path, 50_000_000);
+    // The session lies in the past, and nothing has changed since.
+    for file in repo.git(&["ls-files"]).lines() {
+        File::options().write(true).open(repo.path.join(file)).unwrap().set_modified(SystemTime::UNIX_EPOCH).unwrap();
+    }
     let payload = |event: &str, mut fields: Value| {
         let common =
             json!({"session_id": "s", "transcript_path": transcript, "cwd": repo.path, "hook_event_name": event});

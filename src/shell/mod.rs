@@ -9,6 +9,7 @@ mod words;
 
 use std::path::{Path, PathBuf};
 
+pub use plain::is_plain_and_all;
 pub use words::{after_options, operands};
 
 #[derive(Debug, Default)]

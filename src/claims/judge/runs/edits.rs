@@ -5,7 +5,7 @@ use std::path::Path;
 use super::printout::Printout;
 use super::relevance;
 use crate::runners;
-use crate::shell::{Call, after_options, operands, program_name};
+use crate::shell::{self, Call, after_options, operands, program_name};
 use crate::text::is_listed;
 
 const PACKAGE_MANAGERS: &str = "npm pnpm yarn bun cargo go uv poetry pdm pipenv pip pip3 bundle composer mix dotnet";
@@ -35,6 +35,15 @@ pub enum Effect {
     Switch(String),
     /// The current branch became the same as this one.
     FastForward(String),
+}
+
+/// Whether a glance at a command shows that it has no effect, which spares parsing it.
+pub fn are_ruled_out(command: &str) -> bool {
+    shell::is_plain_and_all(command, |words| match words {
+        ["git", verb, ..] => is_listed("add commit diff log push show status", verb),
+        [program, ..] => is_listed("cat cd echo grep head ls rg tail wc", program),
+        [] => false,
+    })
 }
 
 pub fn of(printout: &Printout, index: usize) -> Vec<Effect> {

@@ -242,7 +242,9 @@ fn a_claim_about_the_linter_replaces_none_about_types() {
 fn leaving_out_the_runs_beyond_reach_changes_no_closing_verdict() {
     let reach = super::reach::REACH;
     for subsets in [reach - 2, reach - 1, reach, 2 * reach] {
-        for (first, output, exit_code) in [("pytest", RED, 1), ("pytest", GREEN, 0), ("git stash", "", 0)] {
+        for (first, output, exit_code) in
+            [("pytest", RED, 1), ("pytest", GREEN, 0), ("git stash", "", 0), ("cd . && rm a.py", "", 0)]
+        {
             let mut session = ran("ruff check", "All checks passed!", 0).ran(first, output, exit_code);
             for _ in 0..subsets {
                 session = session.ran("pytest tests/test_cart.py", "3 passed in 0.10s", 0);

@@ -151,6 +151,9 @@ struct Builder<'a> {
 
 impl<'a> Builder<'a> {
     fn command(&mut self, event: usize, command: &'a Command) {
+        if event < self.horizon && edits::are_ruled_out(&command.text) {
+            return;
+        }
         let printout = Printout::of(command);
         let sightings = LazyCell::new(|| sightings::in_command(&printout, event));
         for (index, call) in printout.calls().iter().enumerate() {
