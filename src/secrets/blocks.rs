@@ -48,7 +48,7 @@ impl Default for Positions {
 }
 
 impl Positions {
-    /// Up to this length, there is room for another block.
+    /// Up to this length, there is room for another block. It is one less than a power of two.
     const ROOMY: u8 = 127;
 
     pub fn iter(&self) -> impl Iterator<Item = usize> {
@@ -134,14 +134,15 @@ impl Classes {
         let alphanumeric = alphanumerics(bytes);
         let base64 = alphanumeric | bytes.simd_eq(b'+') | bytes.simd_eq(b'/');
         let escape_letter = bytes.simd_eq(b'u') | bytes.simd_eq(b'x') | (bytes - b'/').simd_le(b'0' - b'/');
+        let token = bits((bytes - b'+').simd_le(b'~' - b'+'));
         Self {
             alphanumeric: bits(alphanumeric),
             base64: bits(base64),
-            token: bits((bytes - b'+').simd_le(b'~' - b'+')),
+            token,
             backslash: bits(bytes.simd_eq(b'\\')),
             escape_letter: bits(escape_letter),
             percent_or_esc: bits(bytes.simd_eq(b'%') | bytes.simd_eq(ESC)),
-            is_blob: is_blob(bytes),
+            is_blob: token == u64::MAX && is_blob(bytes),
         }
     }
 }
@@ -222,10 +223,15 @@ fn for_each_with<S: Simd>(simd: S, text: &[u8], outlines: &Outlines, visit: &mut
             let escaped = current.escape_letter & after(current.backslash, previous.backslash, 1);
             let token_starts = current.alphanumeric & word_starts & sixteen_ahead(current.token, next.token);
             batch.token_starts.push::<4>(offset, token_starts);
-            batch.base64_starts.push::<1>(offset, run_starts & sixteen_ahead(current.base64, next.base64));
-            batch.escapes.push::<1>(offset, current.percent_or_esc | escaped);
+            let base64_starts = run_starts & sixteen_ahead(current.base64, next.base64);
+            let escapes = current.percent_or_esc | escaped;
+            // Most blocks have neither.
+            if base64_starts | escapes != 0 {
+                batch.base64_starts.push::<1>(offset, base64_starts);
+                batch.escapes.push::<1>(offset, escapes);
+            }
             batch.literals.push::<2>(offset, outlines.starts(simd, bytes_at(text, offset, spare)));
-            if batch.lists().iter().any(|list| list.length > Positions::ROOMY) {
+            if batch.lists().iter().fold(0, |bits, list| bits | list.length) > Positions::ROOMY {
                 visit(&batch);
                 for list in batch.lists() {
                     list.length = 0;

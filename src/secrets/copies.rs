@@ -1,6 +1,6 @@
 //! Finds values that are already known where nothing marks them: encoded, cut off, in another case, or wrapped.
 //!
-//! Known values are indexed by their grams, 8 bytes in a row, so probing the text every few bytes meets each copy.
+//! Known values are indexed by their grams, a few bytes in a row, so probing the text every few bytes meets each copy.
 //! From there the match grows both ways in decoded text.
 
 use std::collections::{HashMap, HashSet};
@@ -20,6 +20,8 @@ use super::{value, wide};
 const SPARSE_PERIOD: usize = 20;
 /// The least of a value, beyond its public start, that counts as a cut-off copy.
 const SHORTEST_PIECE: usize = 12;
+/// So many bytes of a value show that it goes on: past its public start, or in the next row.
+const TELLING: usize = 4;
 /// Private keys of one kind share stretches of structure, which are shorter than this.
 const SHORTEST_KEY_PIECE: usize = 40;
 /// Longer values are private keys and JWTs, which the detector itself recognises in base64.
@@ -48,7 +50,7 @@ struct Spelling {
 }
 
 impl Copies {
-    /// Searches for values of `shortest` bytes or more, at least 8. The longer that is, the faster the search.
+    /// Searches for values of `shortest` bytes or more. The longer that is, the faster the search.
     pub fn new(shortest: usize) -> Self {
         let stride = shortest.saturating_sub(GRAM) + 1;
         Self { stride, known: HashSet::new(), spellings: Vec::new(), indices: HashMap::new(), grams: Grams::default() }
@@ -65,7 +67,8 @@ impl Copies {
             let index = self.spellings.len() as u32;
             let is_base64 = *rule == rule::PRIVATE_KEY || bytes.len() > value.len() && !bytes.contains(&b'%');
             let is_sparse = is_base64 && bytes.len() >= public + 2 * SPARSE_PERIOD;
-            let grams = bytes.array_windows().enumerate().skip(public.saturating_sub(GRAM / 2));
+            let first = public.saturating_sub(GRAM - TELLING).min(bytes.len().saturating_sub(GRAM + self.stride - 1));
+            let grams = bytes.array_windows().enumerate().skip(first);
             for (offset, gram) in grams.filter(|(offset, _)| !is_sparse || offset % SPARSE_PERIOD < self.stride) {
                 self.grams.insert(gram, Place { spelling: index, offset: offset as u32, length: bytes.len() as u32 });
             }
@@ -178,10 +181,10 @@ fn grow(text: impl Fn(usize) -> Option<u8>, value: impl Fn(usize) -> Option<u8>)
         let end = start + length;
         rows.push(start..end);
         offset += length;
-        let wanted = (offset..offset + GRAM / 2).take_while(|&offset| value(offset).is_some()).count();
+        let wanted = (offset..offset + TELLING).take_while(|&offset| value(offset).is_some()).count();
         let goes_on_at = |next: usize| {
             let ends_word =
-                || wanted == GRAM / 2 || text(next + wanted).is_none_or(|byte| !byte.is_ascii_alphanumeric());
+                || wanted == TELLING || text(next + wanted).is_none_or(|byte| !byte.is_ascii_alphanumeric());
             (0..wanted).all(|step| same(next + step, offset + step)) && ends_word()
         };
         let (mut has_newline, mut is_blank) = (false, true);

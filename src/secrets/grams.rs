@@ -1,8 +1,11 @@
-//! An index of known values by their grams, 8 bytes in a row, which is quick to say that a gram is in none of them.
+//! An index of known values by their grams, 6 bytes in a row, which is quick to say that a gram is in none of them.
 
 use foldhash::HashMap;
 
-pub const GRAM: usize = 8;
+/// A shorter one allows a longer stride, and is met by chance more often.
+pub const GRAM: usize = 6;
+/// A gram is read as the start of a word of this many bytes.
+const WORD: usize = 8;
 const GOLDEN_RATIO: u64 = 0x9e37_79b9_7f4a_7c15;
 /// A filter takes 128 KiB, which leaves room for the text in the CPU's cache.
 const FILTER_BITS: u32 = 14;
@@ -39,7 +42,7 @@ impl Grams {
         let gram = folded(gram);
         let others = self.places_of(gram);
         // Runs of one character pad keys, and fill images.
-        let is_padding = gram == gram.rotate_left(8);
+        let is_padding = gram.to_le_bytes()[WORD - GRAM..].windows(2).all(|pair| pair[0] == pair[1]);
         let stands_for_it = |other: &Place| {
             other.spelling == place.spelling
                 || is_crowded(&others) && (other.offset, other.length) == (place.offset, place.length)
@@ -80,24 +83,24 @@ pub fn is_crowded(places: &[Place]) -> bool {
 /// The next probed gram that passes the filter. On its own, this hot loop keeps everything in registers.
 #[inline(never)]
 fn next_candidate(filter: &[u64; FILTER_WORDS], text: &[u8], mut at: usize, stride: usize) -> Option<(usize, u64)> {
-    let passes = |gram: &[u8; GRAM]| {
-        let (word, bits) = filter_slot(folded(gram));
+    let passes = |gram: u64| {
+        let (word, bits) = filter_slot(gram);
         filter[word] & bits == 0
     };
+    let passes_at = |text: &[u8]| text.first_chunk().is_some_and(|word| passes(folded_start(*word)));
     // Nearly every probe misses, so several share one bounds check and one branch.
     if stride <= LONGEST_STRIDE {
         while let Some(block) =
-            text.get(at..).and_then(<[u8]>::first_chunk::<{ PROBES_AT_ONCE * LONGEST_STRIDE + GRAM }>)
-            && !(0..PROBES_AT_ONCE)
-                .fold(false, |any, probe| any | block[probe * stride..].first_chunk().is_some_and(passes))
+            text.get(at..).and_then(<[u8]>::first_chunk::<{ PROBES_AT_ONCE * LONGEST_STRIDE + WORD }>)
+            && !(0..PROBES_AT_ONCE).fold(false, |any, probe| any | passes_at(&block[probe * stride..]))
         {
             at += PROBES_AT_ONCE * stride;
         }
     }
     loop {
-        let gram = text.get(at..)?.first_chunk()?;
+        let gram = folded(text.get(at..)?.first_chunk()?);
         if passes(gram) {
-            return Some((at, folded(gram)));
+            return Some((at, gram));
         }
         at += stride;
     }
@@ -105,7 +108,13 @@ fn next_candidate(filter: &[u64; FILTER_WORDS], text: &[u8], mut at: usize, stri
 
 /// The same for upper and lower case.
 fn folded(gram: &[u8; GRAM]) -> u64 {
-    u64::from_le_bytes(*gram) | u64::from_le_bytes([0x20; GRAM])
+    let mut word = [0; WORD];
+    word[..GRAM].copy_from_slice(gram);
+    folded_start(word)
+}
+
+fn folded_start(word: [u8; WORD]) -> u64 {
+    (u64::from_le_bytes(word) | u64::from_le_bytes([0x20; WORD])) << (8 * (WORD - GRAM))
 }
 
 /// Words with a few scattered bits set. Looking one up is quicker than shifting the bits into place.

@@ -4,7 +4,9 @@
 use std::ops::Range;
 use std::sync::LazyLock;
 
-use memchr::memmem::Finder;
+use fearless_simd::prelude::*;
+use fearless_simd::{Level, dispatch, u8x64};
+use memchr::memmem;
 
 use super::decode::{Layer, is_text};
 use super::finding::Finding;
@@ -14,22 +16,44 @@ use super::window::Windows;
 const SHORTEST: usize = 12;
 /// A longer run is cut at its next line end, which bounds the memory that decoding takes.
 const LONG: usize = 32 * 1024;
+const ESCAPED_NUL: &[u8] = br"\u0000";
 /// Room for a letter and a NUL, each escaped a few times over.
 const ESCAPED_GAP: usize = 32;
 
 /// What `search` finds in the runs, be their NULs raw or escaped as JSON.
 pub fn find(raw: &[u8], search: impl Fn(&[u8]) -> Vec<Finding>) -> Vec<Finding> {
-    static ESCAPED_NUL: LazyLock<Finder> = LazyLock::new(|| Finder::new(br"\u0000"));
+    if !may_be_in(raw) {
+        return Vec::new();
+    }
     let in_runs = |text: &[u8]| {
         let layers = runs(text).into_iter().map(|run| Layer::narrowed(text, run));
         layers.flat_map(|layer| layer.traced(search(&layer.text))).collect::<Vec<_>>()
     };
     let (mut findings, mut windows) = (in_runs(raw), Windows::new(raw));
-    ESCAPED_NUL.find_iter(raw).for_each(|at| windows.cover(at, ESCAPED_GAP, ESCAPED_GAP));
+    memmem::find_iter(raw, ESCAPED_NUL).for_each(|at| windows.cover(at, ESCAPED_GAP, ESCAPED_GAP));
     for layer in windows.into_ranges().into_iter().map(|window| Layer::unescaped(raw, window)) {
         findings.extend(layer.traced(in_runs(&layer.text)));
     }
     findings
+}
+
+/// A NUL, or what looks like an escaped one. Nearly all text has neither, and one pass shows that.
+fn may_be_in(raw: &[u8]) -> bool {
+    static LEVEL: LazyLock<Level> = LazyLock::new(Level::new);
+    dispatch!(*LEVEL, simd => may_be_in_with(simd, raw))
+}
+
+#[inline(always)]
+fn may_be_in_with<S: Simd>(simd: S, mut raw: &[u8]) -> bool {
+    const LAST: usize = ESCAPED_NUL.len() - 1;
+    let mut least = u8x64::splat(simd, u8::MAX);
+    while let Some(bytes) = raw.first_chunk::<{ 64 + LAST }>() {
+        let first = u8x64::from_slice(simd, &bytes[..64]);
+        let (second, last) = (u8x64::from_slice(simd, &bytes[1..65]), u8x64::from_slice(simd, &bytes[LAST..]));
+        least = least.min(first).min((first ^ b'\\') | (second ^ b'u') | (last ^ b'0'));
+        raw = &raw[64..];
+    }
+    least.simd_eq(0).any_true() || raw.contains(&0) || raw.windows(ESCAPED_NUL.len()).any(|it| it == ESCAPED_NUL)
 }
 
 /// Each run, from its first letter to its last. Every other byte of it is a NUL.
