@@ -16,6 +16,7 @@ use crate::render::{self, Format};
 use crate::report::{Annotated, Outcome, Report};
 use crate::scan;
 use crate::secrets::Redactor;
+use crate::shell;
 
 /// Work that ends sooner shows no bar.
 const QUIET_START: Duration = Duration::from_millis(400);
@@ -260,6 +261,9 @@ pub fn width(host: &Host) -> Option<usize> {
 /// A panic's message may quote what was being read, so only its place is shown.
 pub fn hide_panic_messages() {
     std::panic::set_hook(Box::new(|panic| {
+        if shell::is_panic_expected() {
+            return;
+        }
         let place = panic.location().map(ToString::to_string).unwrap_or_default();
         let _ = writeln!(io::stderr(), "error: a bug stopped afterrun at {place}\n next: please report it");
     }));

@@ -10,6 +10,7 @@ mod words;
 use std::path::{Path, PathBuf};
 
 pub use plain::is_plain_and_all;
+pub use syntax::is_panic_expected;
 pub use words::{after_options, operands};
 
 #[derive(Debug, Default)]

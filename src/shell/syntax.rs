@@ -1,10 +1,15 @@
-//! Keeps from brush-parser the input that would overflow its stack or make it backtrack for minutes.
+//! Keeps from brush-parser the input that would overflow its stack, or make it backtrack for minutes or loop.
+
+use std::cell::Cell;
+use std::panic::catch_unwind;
 
 use brush_parser::{ParserOptions, Token, ast};
 
 const MAX_BYTES: usize = 1 << 20;
 const MAX_OPENERS: usize = 200;
 const MAX_DEPTH: usize = 10;
+
+thread_local!(static IS_TOKENIZING: Cell<bool> = const { Cell::new(false) });
 
 pub fn parse(text: &str) -> Option<ast::Program> {
     // The tokenizer recurses on each nested expansion. Quotes can fake a closing bracket, so count the openers alone.
@@ -13,8 +18,18 @@ pub fn parse(text: &str) -> Option<ast::Program> {
         return None;
     }
     let options = ParserOptions::default();
-    let tokens = brush_parser::uncached_tokenize_str(text, &options.tokenizer_options()).ok()?;
+    // The tokenizer never finishes a text that ends on the line of `<<''`. A backslash may swallow one line end.
+    let ended = format!("{text}\n\n");
+    IS_TOKENIZING.set(true);
+    let tokens = catch_unwind(|| brush_parser::uncached_tokenize_str(&ended, &options.tokenizer_options()).ok());
+    IS_TOKENIZING.set(false);
+    let tokens = tokens.ok()??;
     is_shallow(&tokens).then(|| brush_parser::parse_tokens(&tokens, &options).ok())?
+}
+
+/// The tokenizer panics on some malformed here-documents in `$(…)`. That only makes the command opaque.
+pub fn is_panic_expected() -> bool {
+    IS_TOKENIZING.get()
 }
 
 fn is_shallow(tokens: &[Token]) -> bool {

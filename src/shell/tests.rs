@@ -20,6 +20,7 @@ fn calls_are_found_wherever_they_stand() {
         ("cd api && CI=1 uv run pytest 2>&1 | tail -3", "cd uv tail"),
         ("time sudo -u ci timeout -k 5 60 env -u A B=1 go test # done?", "go"),
         ("bash -lc 'cd \"a b\" && make'; command -v jq", "cd make command"),
+        ("cat <<'' | wc ", "cat wc"),
         ("sh <<'END'\nmake\nEND", "make"),
         ("for f in *.c; do cc $f || echo bad; done", "cc echo"),
         ("if make; then echo yes; else echo no; fi", "make echo echo"),

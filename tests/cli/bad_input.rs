@@ -131,3 +131,11 @@ fn a_named_pipe_is_read_if_something_writes_to_it_and_given_up_on_if_not() {
     std::thread::spawn(move || std::fs::write(pipe, receipt));
     repo.afterrun(&["verify", "../pipe"]).exits(0);
 }
+
+#[test]
+fn commands_that_break_the_shell_parser_cost_nothing_else() {
+    let sandbox = Sandbox::new();
+    let session = Transcript::new(sandbox.path("app")).shell("cat <<'' ", "", 0).shell("cat $($(<< )", "", 2);
+    sandbox.write("odd.jsonl", session.shell("pytest", "3 passed in 0.1s", 0).say("All tests pass.").text());
+    capped(&sandbox, &["claims", "--session", "odd.jsonl", "--transcript-only"]).exits(0).hides("a bug");
+}
