@@ -48,9 +48,12 @@ fn may_be_in_with<S: Simd>(simd: S, mut raw: &[u8]) -> bool {
     const LAST: usize = ESCAPED_NUL.len() - 1;
     let mut least = u8x64::splat(simd, u8::MAX);
     while let Some(bytes) = raw.first_chunk::<{ 64 + LAST }>() {
-        let first = u8x64::from_slice(simd, &bytes[..64]);
-        let (second, last) = (u8x64::from_slice(simd, &bytes[1..65]), u8x64::from_slice(simd, &bytes[LAST..]));
-        least = least.min(first).min((first ^ b'\\') | (second ^ b'u') | (last ^ b'0'));
+        // Zero where `u0?00` stands. No other common escape has these digits.
+        let mut difference = u8x64::splat(simd, 0);
+        for at in [1, 2, 4, LAST] {
+            difference |= u8x64::from_slice(simd, &bytes[at..at + 64]) ^ ESCAPED_NUL[at];
+        }
+        least = least.min(u8x64::from_slice(simd, &bytes[..64])).min(difference);
         raw = &raw[64..];
     }
     least.simd_eq(0).any_true() || raw.contains(&0) || raw.windows(ESCAPED_NUL.len()).any(|it| it == ESCAPED_NUL)
