@@ -57,7 +57,7 @@ fn pull_request(sentence: &Sentence, first: usize, last: usize) -> Option<Subjec
     (is_stated && !is_denied && !is_invitation).then(|| Subject::PrOpened { number, url: url.map(str::to_owned) })
 }
 
-/// "#42" in "PR #42", but not in "a PR for issue #3".
+/// The number of the pull request itself, and not that of something which it fixes or is for.
 fn own_number<'a>(after_noun: &[Token<'a>]) -> Option<&'a str> {
     let at = after_noun.iter().take(5).position(|token| token.text.starts_with('#'))?;
     let points_away = |word: &str| {
