@@ -18,7 +18,9 @@ const LONGEST_LINE: usize = 128 << 20;
 /// Splits a stream into runs of whole lines.
 pub struct Chunks<R> {
     source: R,
+    /// It is zeroed only when it grows, and holds `filled` bytes of the stream.
     buffer: Vec<u8>,
+    filled: usize,
     handed_out: usize,
     read_size: usize,
     /// Held back until what came before it has been handed out.
@@ -27,11 +29,12 @@ pub struct Chunks<R> {
 
 impl<R: Read> Chunks<R> {
     pub fn new(source: R) -> Self {
-        Self { source, buffer: Vec::new(), handed_out: 0, read_size: FIRST_READ, failure: None }
+        Self { source, buffer: Vec::new(), filled: 0, handed_out: 0, read_size: FIRST_READ, failure: None }
     }
 
     pub fn next_chunk(&mut self) -> io::Result<Option<&[u8]>> {
-        self.buffer.drain(..self.handed_out);
+        self.buffer.copy_within(self.handed_out..self.filled, 0);
+        self.filled -= self.handed_out;
         self.handed_out = self.fill();
         if self.handed_out == 0 {
             return self.failure.take().map_or(Ok(None), Err);
@@ -41,19 +44,20 @@ impl<R: Read> Chunks<R> {
 
     /// Returns how much of the buffer is ready.
     fn fill(&mut self) -> usize {
-        while self.failure.is_none() && self.buffer.len() < LONGEST_LINE {
-            let start = self.buffer.len();
-            self.buffer.reserve(self.read_size);
-            match self.source.by_ref().take(self.read_size as u64).read_to_end(&mut self.buffer) {
+        while self.failure.is_none() && self.filled < LONGEST_LINE {
+            let (start, end) = (self.filled, self.filled + self.read_size);
+            self.buffer.resize(end.max(self.buffer.len()), 0);
+            match self.source.read(&mut self.buffer[start..end]) {
                 Ok(0) => break,
-                Ok(_) => self.read_size = (self.read_size * 2).min(LARGEST_READ),
+                Ok(count) => (self.filled, self.read_size) = (start + count, (self.read_size * 2).min(LARGEST_READ)),
+                Err(error) if error.kind() == io::ErrorKind::Interrupted => {}
                 Err(error) => self.failure = Some(error),
             }
-            if let Some(end) = self.buffer.get(start..).and_then(|new| memrchr(b'\n', new)) {
+            if let Some(end) = memrchr(b'\n', &self.buffer[start..self.filled]) {
                 return start + end + 1;
             }
         }
-        self.buffer.len()
+        self.filled
     }
 }
 

@@ -5,30 +5,55 @@
 //! missing, or of another type than expected, reads as absent: formats drift.
 
 mod parser;
+mod quotes;
+mod salvage;
 mod string;
+mod time;
 
 use std::borrow::Cow;
 
 use jiff::Timestamp;
 
-use self::parser::Parser;
 pub use self::string::unescape;
 
-/// A value as written, followed in its list by the keys and values inside it.
+const MAX_LENGTH: usize = u32::MAX as usize;
+const MAX_DEPTH: usize = 128;
+/// Bounds the memory that one document can take.
+const MAX_VALUES: usize = 2_000_000;
+
+/// Where a value is written. The keys and values inside it follow it in its list.
 #[derive(Clone, Copy)]
-struct Node<'a> {
-    text: &'a str,
-    descendants: usize,
+struct Node {
+    start: u32,
+    end: u32,
+    descendants: u32,
+}
+
+impl Node {
+    /// The parsers take no text that is too long for these numbers.
+    #[inline(always)]
+    fn new(start: usize, end: usize, descendants: usize) -> Self {
+        Self { start: start as u32, end: end as u32, descendants: descendants as u32 }
+    }
+
+    #[inline(always)]
+    fn spells(self, key: &str, text: &str) -> bool {
+        // The length, quotes included, rules out most names at once.
+        (self.end - self.start) as usize == key.len() + 2
+            && text.as_bytes().get(self.start as usize + 1..).is_some_and(|name| name.starts_with(key.as_bytes()))
+    }
 }
 
 pub struct Parsed<'a> {
-    nodes: Vec<Node<'a>>,
+    text: &'a str,
+    nodes: Vec<Node>,
 }
 
 /// A value, or the absence of one.
 #[derive(Clone, Copy, Default)]
 pub struct Json<'a> {
-    nodes: &'a [Node<'a>],
+    text: &'a str,
+    nodes: &'a [Node],
 }
 
 impl<'a> Parsed<'a> {
@@ -39,42 +64,53 @@ impl<'a> Parsed<'a> {
 
     /// Parses the value that `text` begins with, and returns what follows it too.
     pub fn prefix(text: &'a str) -> Option<(Self, &'a str)> {
-        let mut parser = Parser::strict(text);
-        parser.value(0)?;
-        Some((Self { nodes: parser.nodes }, text.get(parser.at..)?))
+        let (nodes, end) = parser::parse(text)?;
+        Some((Self { text, nodes }, text.get(end..)?))
     }
 
     /// Parses what it can of a document that may be cut off or damaged, and counts the faults. Everything before a
     /// fault is kept, and in an indented document what follows the damaged lines too.
     pub fn salvaged(text: &'a str) -> (Self, usize) {
-        let mut parser = Parser::lenient(text);
-        if parser.value(0).is_none() {
-            return (Self { nodes: Vec::new() }, 1);
-        }
-        let has_more = parser.peek().is_some();
-        let faults = parser.faults.map_or(0, |faults| faults.len());
-        (Self { nodes: parser.nodes }, faults.max(has_more.into()))
+        let whole = parser::parse(text).filter(|&(_, end)| text.as_bytes()[end..].trim_ascii().is_empty());
+        let (nodes, faults) = whole.map_or_else(|| salvage::parse(text), |(nodes, _)| (nodes, 0));
+        (Self { text, nodes }, faults)
     }
 
     pub fn root(&self) -> Json<'_> {
-        Json { nodes: &self.nodes }
+        Json { text: self.text, nodes: &self.nodes }
     }
 }
 
 impl<'a> Json<'a> {
     #[inline]
     pub fn get(self, key: &str) -> Self {
-        let mut rest = self.inside('{');
+        let mut rest = self.inside(b'{');
         while let [name, value, ..] = rest
-            && let Some((nodes, later)) = rest[1..].split_at_checked(value.descendants + 1)
+            && let Some((nodes, later)) = rest[1..].split_at_checked(value.descendants as usize + 1)
         {
-            // The length, quotes included, rules out most names at once.
-            if name.text.len() == key.len() + 2 && name.text.as_bytes()[1..].starts_with(key.as_bytes()) {
-                return Self { nodes };
+            if name.spells(key, self.text) {
+                return Self { nodes, ..self };
             }
             rest = later;
         }
         Self::default()
+    }
+
+    /// The same as [`Self::get`] for each key, in one pass.
+    #[inline(always)]
+    pub fn pick<const N: usize>(self, keys: [&str; N]) -> [Self; N] {
+        let (mut values, mut rest) = ([Self::default(); N], self.inside(b'{'));
+        while let [name, value, ..] = rest
+            && let Some((nodes, later)) = rest[1..].split_at_checked(value.descendants as usize + 1)
+        {
+            for (key, found) in keys.iter().zip(&mut values) {
+                if name.spells(key, self.text) && found.nodes.is_empty() {
+                    *found = Self { nodes, ..self };
+                }
+            }
+            rest = later;
+        }
+        values
     }
 
     /// This value, or `other` if it is absent.
@@ -119,7 +155,7 @@ impl<'a> Json<'a> {
 
     /// An RFC 3339 time.
     pub fn time(self) -> Option<Timestamp> {
-        self.between_quotes()?.parse().ok()
+        time::parse(self.between_quotes()?)
     }
 
     /// A time as a number of milliseconds since 1970.
@@ -128,11 +164,11 @@ impl<'a> Json<'a> {
     }
 
     pub fn items(self) -> impl Iterator<Item = Self> {
-        self.children('[')
+        self.children(b'[')
     }
 
     pub fn fields(self) -> impl Iterator<Item = (Self, Self)> {
-        let mut children = self.children('{');
+        let mut children = self.children(b'{');
         std::iter::from_fn(move || Some((children.next()?, children.next()?)))
     }
 
@@ -145,70 +181,52 @@ impl<'a> Json<'a> {
 
     /// Where this value begins in `text`, from which it was parsed.
     pub fn offset_in(self, text: &str) -> Option<usize> {
-        self.nodes.first()?.text.as_ptr().addr().checked_sub(text.as_ptr().addr()).filter(|&at| at < text.len())
+        Some(self.written())
+            .filter(|it| !it.is_empty())?
+            .as_ptr()
+            .addr()
+            .checked_sub(text.as_ptr().addr())
+            .filter(|&at| at < text.len())
     }
 
     fn written(self) -> &'a str {
-        self.nodes.first().map_or("", |node| node.text)
+        self.nodes.first().and_then(|node| self.text.get(node.start as usize..node.end as usize)).unwrap_or_default()
     }
 
     fn between_quotes(self) -> Option<&'a str> {
         self.written().strip_prefix('"')?.strip_suffix('"')
     }
 
-    fn inside(self, bracket: char) -> &'a [Node<'a>] {
-        self.nodes.get(1..).filter(|_| self.written().starts_with(bracket)).unwrap_or_default()
+    fn inside(self, bracket: u8) -> &'a [Node] {
+        match self.nodes {
+            [own, inside @ ..] if self.text.as_bytes().get(own.start as usize) == Some(&bracket) => inside,
+            _ => &[],
+        }
     }
 
-    fn children(self, bracket: char) -> impl Iterator<Item = Self> {
+    fn children(self, bracket: u8) -> impl Iterator<Item = Self> {
         let mut rest = self.inside(bracket);
         std::iter::from_fn(move || {
-            let (nodes, later) = rest.split_at_checked(rest.first()?.descendants + 1)?;
+            let (nodes, later) = rest.split_at_checked(rest.first()?.descendants as usize + 1)?;
             rest = later;
-            Some(Self { nodes })
+            Some(Self { nodes, ..self })
         })
     }
 }
 
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn damage_costs_only_the_values_that_it_touches() {
-        let whole = serde_json::to_string_pretty(&serde_json::json!([{"n": "a"}, {"n": "b"}, {"n": "c"}])).unwrap();
-        for (text, kept, faults) in [
-            (whole.clone(), "abc", 0),
-            (whole.replace("\"b\"", "\0\0"), "ac", 1),
-            (whole.replace("\"n\": \"b", "b"), "ac", 1),
-            (whole.split_once('c').unwrap().0.to_owned(), "ab", 1),
-            (r#"[{"n":"a"},{"n":"b","m":[{"n":"c"#.to_owned(), "ab", 1),
-            (format!("{whole}]"), "abc", 1),
-            ("text".to_owned(), "", 1),
-        ] {
-            let (parsed, found) = Parsed::salvaged(&text);
-            let names: String = parsed.root().items().map(|item| item.get("n").word()).collect();
-            assert_eq!((names.as_str(), found), (kept, faults), "{text}");
+#[inline(always)]
+fn literal_length(text: &[u8]) -> Option<usize> {
+    let goes_on = |byte: &&u8| byte.is_ascii_alphanumeric() || matches!(byte, b'+' | b'-' | b'.');
+    match text {
+        [b'-' | b'0'..=b'9', ..] => Some(text.iter().take_while(goes_on).count()),
+        [b't', b'r', b'u', b'e', rest @ ..]
+        | [b'n', b'u', b'l', b'l', rest @ ..]
+        | [b'f', b'a', b'l', b's', b'e', rest @ ..] => {
+            rest.first().filter(goes_on).is_none().then_some(text.len() - rest.len())
         }
-    }
-
-    #[test]
-    fn deep_nesting_is_refused_without_overflow() {
-        assert!(Parsed::whole(&"[".repeat(100_000)).is_none());
-    }
-
-    proptest::proptest! {
-        #![proptest_config(proptest::test_runner::Config {
-            rng_seed: proptest::test_runner::RngSeed::Fixed(1),
-            failure_persistence: None,
-            ..Default::default()
-        })]
-
-        #[test]
-        fn strings_read_back_as_a_strict_writer_wrote_them(text in r#"(\\|"|[\x00-\x1f]|\PC)*"#) {
-            let document = serde_json::json!({"before": [text, {}], "text": text}).to_string();
-            let parsed = Parsed::whole(&document).unwrap();
-            assert_eq!(parsed.root().get("text").text().unwrap(), text);
-        }
+        _ => None,
     }
 }
+
+#[cfg(test)]
+mod tests;

@@ -1,130 +1,119 @@
-//! Notes where each value of a JSON text lies, and finds its way on after damage.
+//! Notes where each value of an undamaged JSON text lies.
+//!
+//! Every byte of a transcript passes through here, so it is one loop that keeps its state in registers.
 
-use super::{Node, string};
+use std::sync::LazyLock;
 
-const MAX_DEPTH: usize = 128;
-/// Bounds the memory that one document can take.
-const MAX_VALUES: usize = 2_000_000;
+use fearless_simd::prelude::*;
+use fearless_simd::{Level, dispatch};
 
-pub struct Parser<'a> {
-    text: &'a str,
-    pub at: usize,
-    pub nodes: Vec<Node<'a>>,
-    /// Where it went on after each fault. `None` if a fault ends the parse.
-    pub faults: Option<Vec<usize>>,
+use super::quotes::Quotes;
+use super::{MAX_DEPTH, MAX_LENGTH, MAX_VALUES, Node, literal_length};
+
+/// Room for most records, in a size that the allocator has at hand.
+const USUAL_VALUES: usize = 80;
+
+/// The value that `text` begins with, and where it ends.
+pub fn parse(text: &str) -> Option<(Vec<Node>, usize)> {
+    static LEVEL: LazyLock<Level> = LazyLock::new(Level::new);
+    let text = Some(text.as_bytes()).filter(|text| text.len() <= MAX_LENGTH)?;
+    let mut nodes = Vec::with_capacity(USUAL_VALUES);
+    let end =
+        dispatch!(*LEVEL, simd => Parser { text, at: 0, quotes: Quotes::new(simd, text), nodes: &mut nodes }.run())?;
+    Some((nodes, end))
 }
 
-impl<'a> Parser<'a> {
-    pub fn strict(text: &'a str) -> Self {
-        Self { text, at: 0, nodes: Vec::with_capacity(128), faults: None }
-    }
+struct Parser<'a, S> {
+    text: &'a [u8],
+    at: usize,
+    quotes: Quotes<'a, S>,
+    /// While a list or an object is open, its node has the index of the one around it in place of its descendants.
+    nodes: &'a mut Vec<Node>,
+}
 
-    pub fn lenient(text: &'a str) -> Self {
-        Self { faults: Some(Vec::new()), ..Self::strict(text) }
+impl<S: Simd> Parser<'_, S> {
+    #[inline(always)]
+    fn run(mut self) -> Option<usize> {
+        let (mut depth, mut innermost, mut is_object) = (0, 0, false);
+        loop {
+            if is_object {
+                self.find(b'"')?;
+                self.string()?;
+                self.find(b':')?;
+                self.at += 1;
+            }
+            match self.peek()? {
+                b'"' => self.string()?,
+                bracket @ (b'{' | b'[') => {
+                    self.nodes.push(Node::new(self.at, self.at, innermost));
+                    (depth, innermost, is_object) = (depth + 1, self.nodes.len() - 1, bracket == b'{');
+                    self.at += 1;
+                    if depth > MAX_DEPTH {
+                        return None;
+                    } else if self.peek()? != closing(is_object) {
+                        continue;
+                    }
+                }
+                _ => self.leaf(self.at + literal_length(self.text.get(self.at..)?)?),
+            }
+            loop {
+                if depth == 0 {
+                    return Some(self.at);
+                }
+                let next = self.peek().filter(|_| self.nodes.len() <= MAX_VALUES)?;
+                self.at += 1;
+                if next == b',' {
+                    break;
+                } else if next != closing(is_object) {
+                    return None;
+                }
+                (depth, innermost) = (depth - 1, self.close(innermost)?);
+                is_object = self.text.get(self.nodes.get(innermost)?.start as usize) == Some(&b'{');
+            }
+        }
     }
 
     #[inline(always)]
-    pub fn value(&mut self, depth: usize) -> Option<()> {
-        let first = self.peek()?;
-        if depth > MAX_DEPTH || self.nodes.len() >= MAX_VALUES {
-            return None;
-        }
-        let rest = self.text.as_bytes().get(self.at..)?;
-        let length = match first {
-            b'{' => return self.container(b'}', depth),
-            b'[' => return self.container(b']', depth),
-            b'"' => string::length(rest)?,
-            _ => literal_length(rest)?,
-        };
-        self.nodes.push(Node { text: self.text.get(self.at..self.at + length)?, descendants: 0 });
-        self.at += length;
+    fn string(&mut self) -> Option<()> {
+        // Outside strings a quote can only open one, so the next of them is the one that stands here.
+        self.quotes.next()?;
+        let end = self.quotes.next()? + 1;
+        self.leaf(end);
         Some(())
     }
 
-    fn container(&mut self, close: u8, depth: usize) -> Option<()> {
-        let (start, index) = (self.at, self.nodes.len());
-        self.nodes.push(Node { text: "", descendants: 0 });
-        self.members(close, depth)?;
-        let node = Node { text: self.text.get(start..self.at)?, descendants: self.nodes.len() - index - 1 };
-        *self.nodes.get_mut(index)? = node;
-        Some(())
+    #[inline(always)]
+    fn leaf(&mut self, end: usize) {
+        self.nodes.push(Node::new(self.at, end, 0));
+        self.at = end;
     }
 
-    fn members(&mut self, close: u8, depth: usize) -> Option<()> {
-        self.at += 1;
-        if self.take(close).is_some() {
-            return Some(());
-        }
-        loop {
-            self.peek();
-            let (start, index) = (self.at, self.nodes.len());
-            if self.member(close, depth).is_none() {
-                self.nodes.truncate(index);
-                self.at = start;
-            } else if self.take(b',').is_some() {
-                continue;
-            } else if self.take(close).is_some() {
-                return Some(());
-            }
-            if !self.skip_damage(start)? {
-                self.take(close);
-                return Some(());
-            }
-        }
+    /// Returns the index of the list or object around it.
+    #[inline(always)]
+    fn close(&mut self, index: usize) -> Option<usize> {
+        let descendants = self.nodes.len() - index - 1;
+        let node = self.nodes.get_mut(index)?;
+        Some(std::mem::replace(node, Node::new(node.start as usize, self.at, descendants)).descendants as usize)
     }
 
-    fn member(&mut self, close: u8, depth: usize) -> Option<()> {
-        if close == b'}' {
-            self.peek().filter(|&byte| byte == b'"')?;
-            self.value(depth + 1)?;
-            self.take(b':')?;
-        }
-        self.value(depth + 1)
-    }
-
-    /// Moves on to the next line that is indented no deeper than the member at `start`, and says whether another
-    /// member begins there. Without indentation to go by, the rest is lost.
-    #[cold]
-    fn skip_damage(&mut self, start: usize) -> Option<bool> {
-        let faults = self.faults.as_mut()?;
-        let before = self.text.get(..start)?;
-        let line_start = before.trim_end_matches([' ', '\t']);
-        let indent = if line_start.ends_with('\n') { start - line_start.len() } else { 0 };
-        let from = if self.at > start { self.text.get(..self.at)?.trim_end().len() } else { start };
-        let mut lines = self.text.get(from..).filter(|_| indent > 0).unwrap_or_default().match_indices('\n');
-        let next = lines.find_map(|(at, _)| {
-            let line = self.text.get(from + at + 1..)?;
-            let content = line.trim_start_matches([' ', '\t']);
-            let depth = line.len() - content.len();
-            let is_member = depth == indent && content.starts_with(['"', '{', '[']);
-            let is_outside = depth < indent && content.starts_with(['"', '{', '[', '}', ']']);
-            (is_member || is_outside).then_some((self.text.len() - content.len(), is_member))
-        });
-        let (at, is_member) = next.unwrap_or((self.text.len(), false));
-        // The lists and objects around a fault meet it too.
-        if faults.last() != Some(&at) {
-            faults.push(at);
-        }
-        self.at = at;
-        Some(is_member)
-    }
-
-    fn take(&mut self, byte: u8) -> Option<()> {
-        (self.peek()? == byte).then(|| self.at += 1)
+    /// Moves to `byte`, if nothing but white space comes before it.
+    #[inline(always)]
+    fn find(&mut self, byte: u8) -> Option<()> {
+        (self.text.get(self.at) == Some(&byte) || self.peek()? == byte).then_some(())
     }
 
     /// Moves past white space.
-    pub fn peek(&mut self) -> Option<u8> {
+    #[inline(always)]
+    fn peek(&mut self) -> Option<u8> {
         loop {
-            match *self.text.as_bytes().get(self.at)? {
-                byte if byte.is_ascii_whitespace() => self.at += 1,
+            match *self.text.get(self.at)? {
+                byte if byte <= b' ' && byte.is_ascii_whitespace() => self.at += 1,
                 byte => return Some(byte),
             }
         }
     }
 }
 
-fn literal_length(text: &[u8]) -> Option<usize> {
-    let length = text.iter().take_while(|byte| byte.is_ascii_alphanumeric() || b"+-.".contains(byte)).count();
-    matches!(text.get(..length)?, b"true" | b"false" | b"null" | [b'-' | b'0'..=b'9', ..]).then_some(length)
+fn closing(is_object: bool) -> u8 {
+    if is_object { b'}' } else { b']' }
 }
