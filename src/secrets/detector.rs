@@ -3,9 +3,9 @@
 use std::sync::LazyLock;
 
 use super::decode::Layer;
-use super::find::{self, assignment, pem, prose, token, url};
+use super::find::{self, assignment, pem, phrase, prose, token, url};
 use super::finding::{self, Confidence, Finding};
-use super::sieve::{Cue, Sieve};
+use super::sieve::{Cue, Sieve, Sifted};
 use super::window::Windows;
 use super::{rule, wide};
 
@@ -37,11 +37,12 @@ impl Detector {
     }
 
     fn search(&self, raw: &[u8], depth: usize) -> Vec<Finding> {
-        let mut windows = Windows::new(raw);
-        for (at, cue) in self.sieve.cues(raw, &[]) {
+        let (mut windows, Sifted { cues, has_nul }) = (Windows::new(raw), self.sieve.sift(raw, &[]));
+        let may_be_wide = has_nul || cues.iter().any(|&(at, _)| raw[at..].starts_with(&wide::ESCAPED_NUL[1..]));
+        for (at, cue) in cues {
             windows.cover(at, CONTEXT_BEFORE, reach(cue));
         }
-        let mut findings = wide::find(raw, |text| self.search(text, depth));
+        let mut findings = if may_be_wide { wide::find(raw, |text| self.search(text, depth)) } else { Vec::new() };
         for window in windows.into_ranges() {
             let layer = Layer::unescaped(raw, window);
             findings.extend(layer.traced(self.examine(&layer, depth)));
@@ -54,7 +55,7 @@ impl Detector {
         let (mut findings, mut encoded, mut searched, mut phrases) = (Vec::new(), Vec::new(), Vec::new(), Vec::new());
         let (mut base64_end, mut percent_end) = (0, 0);
         let (mut tokens, mut values) = (Run::default(), Run::default());
-        for (at, cue) in self.sieve.cues(text, &layer.seams) {
+        for (at, cue) in self.sieve.sift(text, &layer.seams).cues {
             match cue {
                 Cue::Prefix(rule) if tokens.admits(at, || token::run_end_from(text, at)) => {
                     findings.extend(token::at(layer, at, rule));
@@ -119,7 +120,7 @@ impl Run {
 fn reach(cue: Cue) -> usize {
     match cue {
         Cue::PrivateKey => pem::LONGEST,
-        Cue::Phrase(_) => 1024,
+        Cue::Phrase(_) => phrase::LONGEST,
         Cue::Prefix(_) | Cue::Keyword(_) | Cue::Name | Cue::Base64 => 256,
         Cue::Url | Cue::Percent | Cue::Escape => 64,
     }

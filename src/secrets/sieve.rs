@@ -3,8 +3,9 @@
 //! It works on raw and on decoded text alike. A needless cue costs time; a missed one loses a secret.
 
 use fearless_simd::Level;
+use foldhash::HashMap;
 
-use super::blocks::{self, Batch, ESC, Outlines};
+use super::blocks::{self, ESC, Kind, Outlines, Positions};
 use super::decode;
 use super::find::phrase::{PHRASES, Phrase};
 use super::find::{assignment, name, prose, url};
@@ -30,6 +31,12 @@ pub enum Cue {
 
 const MARKS: &[(&str, Cue)] = &[("://", Cue::Url), ("-BEGIN", Cue::PrivateKey)];
 
+pub struct Sifted {
+    /// Each with its position, in the order of the text.
+    pub cues: Vec<(usize, Cue)>,
+    pub has_nul: bool,
+}
+
 pub struct Sieve {
     level: Level,
     /// Looked for at the starts of long words.
@@ -47,46 +54,47 @@ impl Sieve {
         let phrases =
             PHRASES.iter().flat_map(|phrase| phrase.marks.iter().map(move |&mark| (mark, Cue::Phrase(phrase))));
         let literals = Starts::new(keywords(rules).chain(MARKS.iter().copied()).chain(names).chain(phrases));
-        let outlines = Outlines::new(literals.sorted.iter().map(|&(literal, _)| literal));
+        let outlines = Outlines::new(literals.by_head.values().flatten().map(|&(literal, _)| literal));
         Self { level: Level::new(), prefixes, literals, outlines }
     }
 
-    /// Each cue with its position, in the order of the text. A word may also start at each of the `seams`.
-    pub fn cues(&self, text: &[u8], seams: &[usize]) -> Vec<(usize, Cue)> {
+    /// A word may also start at each of the `seams`.
+    pub fn sift(&self, text: &[u8], seams: &[usize]) -> Sifted {
         let mut cues = Vec::new();
-        blocks::for_each(self.level, text, &self.outlines, &mut |batch| self.sift(text, batch, &mut cues));
+        let has_nul = blocks::for_each(self.level, text, &self.outlines, &mut |kind, places| {
+            self.follow(text, kind, places, &mut cues)
+        });
         for &at in seams {
             self.prefixes.visit(&text[at..], |cue| cues.push((at, cue)));
         }
         cues.sort_by_key(|&(at, _)| at);
-        cues
+        Sifted { cues, has_nul }
     }
 
-    fn sift(&self, text: &[u8], batch: &Batch, cues: &mut Vec<(usize, Cue)>) {
-        for at in batch.token_starts.iter() {
-            self.prefixes.visit(&text[at..], |cue| cues.push((at, cue)));
-        }
-        for at in batch.base64_starts.iter() {
-            if decode::starts_as_base64_text(&text[at..]) {
-                cues.push((at, Cue::Base64));
+    fn follow(&self, text: &[u8], kind: Kind, places: Positions, cues: &mut Vec<(usize, Cue)>) {
+        match kind {
+            Kind::TokenStart => self.prefixes.visit_at(text, places, |at, cue| cues.push((at, cue))),
+            Kind::Base64Start => {
+                let starts = places.iter().filter(|&at| decode::starts_as_base64_text(&text[at..]));
+                cues.extend(starts.map(|at| (at, Cue::Base64)));
             }
-        }
-        for at in batch.escapes.iter() {
-            match text[at..] {
-                [b'%', b'2'..=b'7' | b'0', low, ..] if low.is_ascii_hexdigit() => cues.push((at, Cue::Percent)),
-                [ESC | b'/', ..] | [b'u', b'0', b'0', ..] | [b'x', b'1', b'b', ..] | [b'0', b'3', b'3', ..] => {
-                    cues.push((at, Cue::Escape));
-                }
-                _ => {}
-            }
-        }
-        for at in batch.literals.iter() {
-            self.literals.visit(text.get(at..).unwrap_or_default(), |cue| {
+            Kind::Escape => cues.extend(places.iter().filter_map(|at| Some((at, escape_cue(&text[at..])?)))),
+            Kind::Literal => self.literals.visit_at(text, places, |at, cue| {
                 if is_promising(text, at, cue) {
                     cues.push((at, cue));
                 }
-            });
+            }),
         }
+    }
+}
+
+fn escape_cue(text: &[u8]) -> Option<Cue> {
+    match text {
+        [b'%', b'2'..=b'7' | b'0', low, ..] if low.is_ascii_hexdigit() => Some(Cue::Percent),
+        [ESC | b'/', ..] | [b'u', b'0', b'0', ..] | [b'x', b'1', b'b', ..] | [b'0', b'3', b'3', ..] => {
+            Some(Cue::Escape)
+        }
+        _ => None,
     }
 }
 
@@ -94,6 +102,7 @@ fn is_promising(text: &[u8], at: usize, cue: Cue) -> bool {
     match cue {
         Cue::Name => assignment::may_be_at(text, at) || prose::may_be_at(text, at),
         Cue::Url => url::may_have_login(text, at),
+        Cue::Phrase(phrase) => phrase.may_be_at(text, at),
         _ => true,
     }
 }
@@ -102,31 +111,35 @@ fn is_promising(text: &[u8], at: usize, cue: Cue) -> bool {
 struct Starts {
     /// A bit for each hash of a literal's head.
     heads: Box<[u64; 1024]>,
-    sorted: Vec<(&'static [u8], Cue)>,
+    by_head: HashMap<[u8; HEAD], Vec<(&'static [u8], Cue)>>,
 }
 
 impl Starts {
     fn new(literals: impl Iterator<Item = (&'static str, Cue)>) -> Self {
         let mut sorted: Vec<_> = literals.map(|(literal, cue)| (literal.as_bytes(), cue)).collect();
         sorted.sort_by_key(|&(literal, _)| literal);
-        let mut heads = Box::new([0; 1024]);
-        for hash in sorted.iter().filter_map(|(literal, _)| literal.first_chunk().map(hash)) {
-            heads[hash / 64] |= 1 << (hash % 64);
+        let mut starts = Self { heads: Box::new([0; _]), by_head: HashMap::default() };
+        for (head, entry) in sorted.into_iter().filter_map(|entry| Some((*entry.0.first_chunk()?, entry))) {
+            let [first, second, third] = head;
+            let hash = hash([first, second, third, 0]);
+            starts.heads[hash / 64] |= 1 << (hash % 64);
+            starts.by_head.entry(head).or_default().push(entry);
         }
-        Self { heads, sorted }
+        starts
     }
 
-    #[inline(always)]
-    fn visit(&self, text: &[u8], mut visit: impl FnMut(Cue)) {
-        let Some(head) = text.first_chunk() else { return };
-        let hash = hash(head);
-        if self.heads[hash / 64] >> (hash % 64) & 1 == 1 {
-            let first = self.sorted.partition_point(|(literal, _)| literal.first() < head.first());
-            let same_initial = self.sorted[first..].iter().take_while(|(literal, _)| literal.first() == head.first());
-            same_initial
-                .filter(|(literal, _)| literal.first_chunk() == Some(head) && text.starts_with(literal))
-                .for_each(|&(_, cue)| visit(cue));
+    fn visit_at(&self, text: &[u8], places: Positions, mut visit: impl FnMut(usize, Cue)) {
+        for (at, word) in places.with_words() {
+            if self.heads[hash(word) / 64] >> (hash(word) % 64) & 1 == 1 {
+                self.visit(text.get(at..).unwrap_or_default(), |cue| visit(at, cue));
+            }
         }
+    }
+
+    #[inline(never)]
+    fn visit(&self, text: &[u8], mut visit: impl FnMut(Cue)) {
+        let alike = text.first_chunk().and_then(|head| self.by_head.get(head)).into_iter().flatten();
+        alike.filter(|(literal, _)| text.starts_with(literal)).for_each(|&(_, cue)| visit(cue));
     }
 }
 
@@ -134,7 +147,7 @@ fn keywords(rules: &[&'static Rule]) -> impl Iterator<Item = (&'static str, Cue)
     rules.iter().flat_map(|&rule| rule.keywords.iter().map(move |&keyword| (keyword, Cue::Keyword(rule))))
 }
 
-/// 16 bits.
-fn hash(&[first, second, third]: &[u8; HEAD]) -> usize {
-    (u32::from_le_bytes([first, second, third, 0]).wrapping_mul(0x9e37_79b1) >> 16) as usize
+/// 16 bits, of the head that `word` begins with.
+fn hash(word: [u8; HEAD + 1]) -> usize {
+    ((u32::from_le_bytes(word) & u32::MAX >> 8).wrapping_mul(0x9e37_79b1) >> 16) as usize
 }

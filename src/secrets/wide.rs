@@ -16,7 +16,7 @@ use super::window::Windows;
 const SHORTEST: usize = 12;
 /// A longer run is cut at its next line end, which bounds the memory that decoding takes.
 const LONG: usize = 32 * 1024;
-const ESCAPED_NUL: &[u8] = br"\u0000";
+pub const ESCAPED_NUL: &[u8] = br"\u0000";
 /// Room for a letter and a NUL, each escaped a few times over.
 const ESCAPED_GAP: usize = 32;
 
