@@ -27,6 +27,8 @@ const TICK: Timespec = Timespec { tv_sec: 0, tv_nsec: 50_000_000 };
 const MOST_LEFT_IN_PIPE: usize = 1 << 20;
 
 pub fn run(mut command: Command, places: &Places) -> io::Result<(ExitStatus, Streams)> {
+    #[cfg(target_os = "linux")]
+    restore_huge_pages();
     let (stdout, stderr) = (io::stdout(), io::stderr());
     let Ok(channels) = connect(&mut command, stdout.as_fd(), stderr.as_fd()) else {
         let status = command.stdout(Stdio::inherit()).stderr(Stdio::inherit()).status()?;
@@ -45,6 +47,15 @@ pub fn run(mut command: Command, places: &Places) -> io::Result<(ExitStatus, Str
         let streams = relays.into_iter().map(|relay| relay.join().ok().flatten()).collect::<Option<_>>();
         Ok((status?, streams.ok_or_else(|| Unknown("its output was not read to the end".into()))))
     })
+}
+
+/// Our allocator switches them off as we start, and the command would inherit that in place of our parent's choice.
+#[cfg(target_os = "linux")]
+fn restore_huge_pages() {
+    let status = std::fs::read(format!("/proc/{}/status", std::os::unix::process::parent_id())).unwrap_or_default();
+    if memchr::memmem::find(&status, b"THP_enabled:\t0").is_none() {
+        let _ = rustix::thread::disable_transparent_huge_pages(false);
+    }
 }
 
 /// Two streams that go to one place share a channel, which keeps their order.

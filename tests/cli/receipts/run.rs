@@ -29,6 +29,16 @@ fn streams_and_status_pass_through_and_are_recorded() {
 }
 
 #[test]
+#[cfg(target_os = "linux")]
+fn the_command_has_huge_pages_if_its_caller_has() {
+    let sandbox = Sandbox::new();
+    let setting = |status: &str| status.lines().find(|line| line.starts_with("THP_enabled")).map(str::to_owned);
+    let seen = sandbox.afterrun(&["run", "--", "cat", "/proc/self/status"]).stdout;
+    assert!(seen.starts_with("Name:"), "{seen}");
+    assert_eq!(setting(&seen), setting(&std::fs::read_to_string("/proc/self/status").unwrap()));
+}
+
+#[test]
 fn a_signal_reaches_the_command_and_ends_us_as_it_ended_it() {
     let sandbox = Sandbox::new();
     let repo = sandbox.pushed("app");
