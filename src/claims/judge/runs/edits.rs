@@ -46,6 +46,14 @@ pub fn are_ruled_out(command: &str) -> bool {
     })
 }
 
+/// Whether the same command could have effects that [`of`] does not find here, had it ended otherwise.
+pub fn depend_on_result(printout: &Printout) -> bool {
+    let is_git = |call: &Call| runners::unwrapped(call).first().is_some_and(|path| program_name(path) == "git");
+    printout.command.has_failed()
+        || printout.invocations.iter().flatten().any(|invocation| invocation.rewrites)
+        || printout.calls().iter().any(is_git)
+}
+
 pub fn of(printout: &Printout, index: usize) -> Vec<Effect> {
     let (call, output) = (&printout.calls()[index], printout.command.output.as_str());
     let has_failed = call.failure_shows && printout.command.has_failed();

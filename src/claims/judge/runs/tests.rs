@@ -265,3 +265,17 @@ fn leaving_out_the_runs_beyond_reach_changes_no_closing_verdict() {
         }
     }
 }
+
+#[test]
+fn an_old_command_that_once_changed_nothing_counts_when_it_does() {
+    for (text, idle, exit_code, busy) in [
+        ("git pull", "Already up to date.", 0, "Updating 1a2b3c4..5d6e7f8"),
+        ("black .", "3 files left unchanged.", 0, "reformatted a.py"),
+        ("cp b.py a.py", "", 1, ""),
+    ] {
+        let session = session().ran(text, idle, exit_code).ran(text, busy, 0);
+        let timeline = super::Timeline::of(&session.ran("pytest", GREEN, 0), 2);
+        let run = timeline.runs_before(crate::runners::Purpose::Test, 3).next().unwrap();
+        assert_eq!(timeline.files_edited_before(run).map(|(_, event)| event).collect::<Vec<_>>(), [1], "{text}");
+    }
+}

@@ -4,6 +4,7 @@ use std::cell::LazyCell;
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
+use foldhash::HashSet;
 use jiff::Timestamp;
 
 use super::edits::{self, Effect};
@@ -45,6 +46,7 @@ impl Timeline {
             session,
             timeline,
             horizon,
+            idle: HashSet::default(),
             logs: HashMap::new(),
             detours: Vec::new(),
             branch: session.start_branch.clone(),
@@ -143,6 +145,8 @@ struct Builder<'a> {
     session: &'a Session,
     timeline: Timeline,
     horizon: usize,
+    /// Commands that change nothing, whatever their result. Agents repeat theirs often.
+    idle: HashSet<&'a str>,
     /// The run whose output each file holds.
     logs: HashMap<PathBuf, Sighting<'a>>,
     detours: Vec<Detour>,
@@ -151,20 +155,23 @@ struct Builder<'a> {
 
 impl<'a> Builder<'a> {
     fn command(&mut self, event: usize, command: &'a Command) {
-        if event < self.horizon && edits::are_ruled_out(&command.text) {
+        let is_old = event < self.horizon;
+        if is_old && (self.idle.contains(&*command.text) || edits::are_ruled_out(&command.text)) {
             return;
         }
         let printout = Printout::of(command);
+        let mut is_idle = is_old && !edits::depend_on_result(&printout);
         let sightings = LazyCell::new(|| sightings::in_command(&printout, event));
         for (index, call) in printout.calls().iter().enumerate() {
             let at = Moment { event, call: index };
             for effect in edits::of(&printout, index) {
+                is_idle = false;
                 let is_log = |word: &str| sightings.iter().any(|sighting| sighting.logs_to(word));
                 if !matches!(&effect, Effect::Writes(word) if is_log(word)) {
                     self.apply(effect, at, call, command);
                 }
             }
-            if event < self.horizon {
+            if is_old {
                 continue;
             }
             match sightings.iter().find(|sighting| sighting.at == at) {
@@ -172,6 +179,7 @@ impl<'a> Builder<'a> {
                 None => self.log_read(at, call, &printout),
             }
         }
+        self.idle.extend(is_idle.then_some(&*command.text));
     }
 
     fn sighted(&mut self, sighting: &Sighting<'a>, printout: &Printout<'a>, company: &[Sighting<'a>]) {

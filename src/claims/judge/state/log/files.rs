@@ -7,6 +7,7 @@ use super::{Outcome, Ran, Step, Timeline, calls_of};
 use crate::claims::judge::state::path::{matches_glob, matches_part, portable};
 use crate::session::{Action, Change, Event, FileWrite};
 use crate::shell::operands;
+use crate::text::is_listed;
 
 #[derive(Default)]
 pub struct FileLog {
@@ -96,7 +97,7 @@ impl FileLog {
 fn may_touch_files(text: &str) -> bool {
     const PROGRAMS: &str = "rm rmdir unlink trash del Remove mv cp ln install rsync mkdir touch truncate tee sponge \
         shred dd curl wget sed gsed perl ruby patch apply applypatch";
-    let is_program = |word: &str| PROGRAMS.split(' ').any(|program| program == word);
+    let is_program = |word: &str| is_listed(PROGRAMS, word);
     text.split('>').skip(1).any(|target| !target.starts_with('&'))
         || text.split(|c: char| !c.is_ascii_alphabetic()).any(is_program)
 }
