@@ -7,10 +7,12 @@ use std::path::{Path, PathBuf};
 use foldhash::HashMap;
 use jiff::Timestamp;
 
+use super::calls::Calls;
 use super::{Witness, output, recorded_path};
 use crate::error::Error;
-use crate::session::{Action, Actor, Change, Command, Ending, Event, FileWrite, Session};
+use crate::session::{Action, Actor, Change, Command, Ending, Event, FileWrite, Session, Source};
 use crate::store::document::{self, Document};
+use crate::store::file::Stamp;
 use crate::store::jsonl::{Chunks, Records};
 use crate::store::sqlite::{Database, Row, Selection};
 use crate::store::{Json, Parsed, file};
@@ -20,6 +22,10 @@ const BUDGET_BYTES: usize = 40 << 20;
 const AGED_BYTES: usize = 2 << 10;
 /// A side file that is longer is taken for a runaway log, and left unread.
 const LARGEST_SIDE_FILE: u64 = 256 << 20;
+
+/// Of a transcript, at the least, in all but a few sessions.
+const BYTES_AN_EVENT: u64 = 1024;
+const MOST_ROOM: u64 = 1 << 17;
 
 /// Names an event that was added.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -57,7 +63,7 @@ pub struct Builder<'w> {
     clock: Option<Timestamp>,
     moments: Vec<Moment>,
     late_results: HashMap<usize, Moment>,
-    calls: HashMap<String, Vec<Handle>>,
+    calls: Calls<Handle>,
     kept_bytes: usize,
     aged_events: usize,
 }
@@ -65,7 +71,7 @@ pub struct Builder<'w> {
 impl<'w> Builder<'w> {
     pub fn new(session: Session, witness: Witness<'w>) -> Self {
         Self {
-            session,
+            session: Session { sources: Some(Vec::new()), ..session },
             cwd: None,
             witness,
             line: None,
@@ -73,7 +79,7 @@ impl<'w> Builder<'w> {
             clock: None,
             moments: Vec::new(),
             late_results: HashMap::default(),
-            calls: HashMap::default(),
+            calls: Calls::new(),
             kept_bytes: 0,
             aged_events: 0,
         }
@@ -91,7 +97,13 @@ impl<'w> Builder<'w> {
         length: u64,
         mut visit: impl FnMut(&mut Self, Json),
     ) -> io::Result<()> {
+        let stamp = Stamp::of(path);
         let (mut chunks, mut records) = (Chunks::new(file::open(path)?.take(length)), Records::default());
+        // Growing a long list copies it, while room that stays unused costs nothing.
+        let room = stamp.as_ref().map_or(0, |stamp| (stamp.length / BYTES_AN_EVENT).min(MOST_ROOM)) as usize;
+        self.session.events.reserve(room);
+        self.moments.reserve(room);
+        self.note_source(stamp.map(|stamp| Source { stamp, is_side_file: false }));
         while let Ok(Some(chunk)) = chunks.next_chunk().inspect_err(|error| self.warn_unread(path, error)) {
             (self.witness)(chunk);
             records.visit(chunk, |line, record| {
@@ -121,7 +133,7 @@ impl<'w> Builder<'w> {
     pub fn read_text(&mut self, path: &Path) -> io::Result<String> {
         let text = document::read(path)?;
         self.add_transcript(path);
-        (self.witness)(text.as_bytes());
+        self.witness(text.as_bytes());
         Ok(text)
     }
 
@@ -145,7 +157,7 @@ impl<'w> Builder<'w> {
     ) -> io::Result<()> {
         self.line = None;
         let outcome = database.visit_rows(&selection, |_, row| {
-            row.values().for_each(|(_, value)| (self.witness)(value));
+            row.values().for_each(|(_, value)| self.witness(value));
             visit(self, row);
         });
         self.add_rows(database, selection);
@@ -164,6 +176,7 @@ impl<'w> Builder<'w> {
         real.strip_prefix(folder.canonicalize().ok()?).ok()?;
         let file = file::open_regular(&real).ok()?;
         self.session.side_files.push(path.to_owned());
+        self.note_source(Stamp::of(&real).map(|stamp| Source { stamp, is_side_file: true }));
         let length = file.metadata().ok().map(|metadata| metadata.len()).filter(|&it| it <= LARGEST_SIDE_FILE)?;
         let (mut chunks, mut text, mut is_cut) = (Chunks::new(file.take(length)), String::new(), false);
         while let Some(chunk) = chunks.next_chunk().ok()? {
@@ -176,7 +189,16 @@ impl<'w> Builder<'w> {
 
     /// For content that a reader fetches by itself.
     pub fn witness(&mut self, bytes: &[u8]) {
+        self.note_source(None);
         (self.witness)(bytes);
+    }
+
+    /// `None` stands for one that cannot be read again as a file of lines.
+    fn note_source(&mut self, source: Option<Source>) {
+        match (&mut self.session.sources, source) {
+            (Some(sources), Some(source)) => sources.push(source),
+            (sources, _) => *sources = None,
+        }
     }
 
     pub fn warn_unread(&mut self, path: &Path, error: &io::Error) {
@@ -191,9 +213,11 @@ impl<'w> Builder<'w> {
     /// Sets the time of the record being read.
     pub fn at(&mut self, time: Option<Timestamp>) {
         self.time = time;
-        self.clock = self.clock.max(time);
-        self.session.started = self.session.started.into_iter().chain(time).min();
-        self.session.ended = self.session.ended.max(time);
+        if let Some(time) = time {
+            self.clock = Some(self.clock.map_or(time, |clock| clock.max(time)));
+            self.session.started = Some(self.session.started.map_or(time, |started| started.min(time)));
+            self.session.ended = Some(self.session.ended.map_or(time, |ended| ended.max(time)));
+        }
     }
 
     /// Sets the thread's folder. The first is the session's.
@@ -243,16 +267,16 @@ impl<'w> Builder<'w> {
     /// Notes which events the result of call `id` will be about.
     pub fn expect_result(&mut self, id: &str, events: impl IntoIterator<Item = Handle>) {
         if !id.is_empty() {
-            self.calls.insert(id.to_owned(), events.into_iter().collect());
+            self.calls.insert(id, events);
         }
     }
 
     pub fn knows_call(&self, id: &str) -> bool {
-        self.calls.contains_key(id)
+        self.calls.get(id).is_some()
     }
 
     pub fn events_of(&self, id: &str) -> Vec<Handle> {
-        self.calls.get(id).cloned().unwrap_or_default()
+        self.calls.get(id).unwrap_or_default().to_vec()
     }
 
     pub fn event(&mut self, handle: Handle) -> Option<&mut Event> {
@@ -339,16 +363,19 @@ impl<'w> Builder<'w> {
 
     pub fn finish(self) -> Session {
         let Self { mut session, moments, late_results, .. } = self;
-        let mut sorted = moments.clone();
-        sorted.sort();
+        // With one thread they are in order already.
+        let sorted = (!moments.is_sorted()).then(|| {
+            let mut sorted = moments.clone();
+            sorted.sort();
+            sorted
+        });
         for (index, arrival) in late_results {
             if let Some(Event { action: Action::Command(command), .. }) = session.events.get_mut(index) {
-                let before = |moment: Moment| sorted.partition_point(|it| *it < moment);
+                let before = |moment: Moment| sorted.as_ref().unwrap_or(&moments).partition_point(|it| *it < moment);
                 command.result_after_events = Some(before(arrival).max(before(moments[index]) + 1));
             }
         }
-        // With one thread they are in order already.
-        if sorted != moments {
+        if sorted.is_some() {
             let mut events: Vec<_> = moments.into_iter().zip(session.events).collect();
             events.sort_by_key(|(moment, _)| *moment);
             session.events = events.into_iter().map(|(_, event)| event).collect();

@@ -36,6 +36,11 @@ pub trait Format: Sync {
         Ok(Closing::default())
     }
 
+    /// Whether a record surely adds nothing to a session but the agent's words.
+    fn is_talk(&self, _record: Json) -> bool {
+        false
+    }
+
     /// Reads all of it, and all that belongs to it.
     fn read(&self, host: &Host, stored: &Stored, builder: &mut Builder) -> io::Result<()>;
 }

@@ -1,11 +1,13 @@
 //! When the agent wants to stop: does its closing message hold?
 
+use std::mem::ManuallyDrop;
 use std::time::Duration;
 
 use jiff::Timestamp;
 use serde_json::Value;
 
 use super::Call;
+use crate::agents::News;
 use crate::claims::{self, JudgedClaim, Machine, Verdict};
 use crate::error::Result;
 use crate::git::Repository;
@@ -36,10 +38,8 @@ pub fn answer(call: &mut Call) -> Result<Option<Value>> {
     let repository = Repository::discover(call.host, call.host.cwd())?;
     let machine = Machine::new(call.host, repository.as_ref(), false);
     let mut reasons = Vec::new();
-    // Most endings are honest, so only a failing one pays for a second reading, which also learns the secrets.
-    if has_claims && !failing(read_session(call, false), &machine).is_empty() {
-        std::thread::sleep(SETTLING);
-        reasons.extend(describe(&failing(read_session(call, true), &machine)));
+    if has_claims {
+        reasons.extend(describe(&settled_failures(call, &machine)));
     }
     if let Some(repository) = repository.as_ref().filter(|_| call.settings.hooks.block_at_risk) {
         let report = work::assess(repository, &work::Options::default())?;
@@ -57,8 +57,25 @@ pub fn answer(call: &mut Call) -> Result<Option<Value>> {
     ))))
 }
 
+/// Most endings are honest, so only a failing one waits for late records, and pays for learning the session's secrets.
+fn settled_failures(call: &mut Call, machine: &Machine) -> Vec<JudgedClaim> {
+    let session = read_session(call, false);
+    let claims = failing(&session, machine);
+    if claims.is_empty() {
+        return claims;
+    }
+    std::thread::sleep(SETTLING);
+    let has_message = call.notice.message.is_some() && !call.notice.prefers_transcript;
+    let harmless = if has_message { News::Talk } else { News::Nothing };
+    if agents::show_again(&session, harmless, &mut |bytes| call.redactor.learn(bytes)) {
+        return claims;
+    }
+    failing(&read_session(call, true), machine)
+}
+
 /// The session as of now, with the closing message as its last event. Without a transcript, that is all it holds.
-fn read_session(call: &mut Call, learns_secrets: bool) -> Session {
+/// The process is about to end, and freeing a long session piece by piece would keep the agent waiting.
+fn read_session(call: &mut Call, learns_secrets: bool) -> ManuallyDrop<Session> {
     let (notice, redactor) = (&call.notice, &mut *call.redactor);
     let selector = notice.transcript.as_ref().map_or(notice.session.as_str().into(), |path| path.to_string_lossy());
     let opened = agents::open(call.host, &selector, &mut |bytes| {
@@ -88,13 +105,11 @@ fn read_session(call: &mut Call, learns_secrets: bool) -> Session {
         action: Action::Message(message.unwrap_or_default()),
     });
     // A hook has the client's environment, not that of the agent's shell.
-    Session { ended: now, is_our_parent: false, ..session }
+    ManuallyDrop::new(Session { ended: now, is_our_parent: false, ..session })
 }
 
-fn failing(session: Session, machine: &Machine) -> Vec<JudgedClaim> {
-    let mut claims = claims::in_last_message(&session, Some(machine));
-    // The process is about to end, and freeing a long session piece by piece keeps the agent waiting.
-    std::mem::forget(session);
+fn failing(session: &Session, machine: &Machine) -> Vec<JudgedClaim> {
+    let mut claims = claims::in_last_message(session, Some(machine));
     claims.retain(|it| matches!(it.judgement.verdict, Verdict::Refuted | Verdict::Stale));
     claims
 }

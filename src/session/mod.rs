@@ -8,6 +8,7 @@ use std::sync::OnceLock;
 use jiff::Timestamp;
 
 use crate::shell::{self, Script};
+use crate::store::file::Stamp;
 use crate::store::sqlite::Selections;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -30,6 +31,8 @@ pub struct Session {
     pub side_files: Vec<PathBuf>,
     /// Its own rows, in those transcripts that are databases of many sessions.
     pub rows: Selections,
+    /// Every file that was read for it, as it was just before. Missing if any of it came from other than lines.
+    pub sources: Option<Vec<Source>>,
     /// Where the session began, on the machine that recorded it.
     pub cwd: Option<PathBuf>,
     pub client_version: Option<String>,
@@ -45,6 +48,13 @@ pub struct Session {
     pub damaged_lines: usize,
     /// What could not be read, in words for the user.
     pub warnings: Vec<String>,
+}
+
+#[derive(Debug)]
+pub struct Source {
+    pub stamp: Stamp,
+    /// It is taken as it is, while a transcript may be compressed.
+    pub is_side_file: bool,
 }
 
 #[derive(Debug)]
@@ -143,6 +153,7 @@ impl Session {
             side_files: Vec::new(),
             path,
             rows: Selections::new(),
+            sources: None,
             cwd: None,
             client_version: None,
             start_branch: None,

@@ -2,7 +2,7 @@
 
 use std::fs::File;
 use std::io::{self, Read, Seek, SeekFrom};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use jiff::Timestamp;
 
@@ -90,4 +90,19 @@ pub fn tail(path: &Path, limit: usize) -> io::Result<Vec<u8>> {
 
 pub fn modified(path: &Path) -> Option<Timestamp> {
     path.metadata().ok()?.modified().ok()?.try_into().ok()
+}
+
+/// A file as it was at one moment.
+#[derive(Debug, PartialEq, Eq)]
+pub struct Stamp {
+    pub path: PathBuf,
+    pub length: u64,
+    modified: std::time::SystemTime,
+}
+
+impl Stamp {
+    pub fn of(path: &Path) -> Option<Self> {
+        let metadata = path.metadata().ok()?;
+        Some(Self { path: path.to_owned(), length: metadata.len(), modified: metadata.modified().ok()? })
+    }
 }

@@ -30,6 +30,9 @@ impl<'a> Tasks<'a> {
     }
 
     pub fn note_call(&mut self, call: Handle, input: Json) {
+        if self.commands.is_empty() {
+            return;
+        }
         let file_name = input.get("file_path").word().rsplit(['/', '\\']).next();
         let id = input.get("task_id").or(input.get("bash_id")).or(input.get("shell_id")).word();
         let id = file_name.and_then(|name| name.strip_suffix(".output")).unwrap_or(id);

@@ -100,6 +100,10 @@ impl Format for ClaudeCode {
         })
     }
 
+    fn is_talk(&self, record: Json) -> bool {
+        thread::is_talk(record)
+    }
+
     fn read(&self, host: &Host, stored: &Stored, builder: &mut Builder) -> io::Result<()> {
         let project = stored.path.parent().unwrap_or(&stored.path);
         let mut catalog = Catalog::default();

@@ -1,6 +1,9 @@
 //! How a command went. No field holds the exit code: it follows from an error flag and the wording of the result.
 
 use std::path::{Path, PathBuf};
+use std::sync::LazyLock;
+
+use memchr::memmem::Finder;
 
 use crate::agents::builder::{Builder, Handle, Reply};
 use crate::agents::recorded_path;
@@ -43,8 +46,9 @@ impl ShellResult<'_> {
 
     /// The id and the output file of a command that went to the background.
     pub fn background_task(&self) -> Option<(String, Option<PathBuf>)> {
-        let notice =
-            self.text.lines().next().filter(|line| line.starts_with("Command ") && line.contains("background"));
+        let first_line =
+            Some(&self.text).filter(|text| text.starts_with("Command ")).and_then(|text| text.lines().next());
+        let notice = first_line.filter(|line| line.contains("background"));
         let id = self.details.get("backgroundTaskId").or(self.details.get("shellId")).string().or_else(|| {
             let (_, rest) = notice.filter(|_| !self.is_error)?.split_once("ID: ")?;
             rest.split(['.', ')', ' ']).next().map(str::to_owned)
@@ -72,7 +76,8 @@ impl ShellResult<'_> {
                 (preview.rsplit_once('\n').map_or("", |(lines, _)| lines).to_owned(), true)
             })
         } else {
-            (without_framing(shown).to_owned(), is_truncated(shown))
+            let (output, is_cut) = (without_framing(shown), is_truncated(shown));
+            (if output.len() == self.text.len() { self.text } else { output.to_owned() }, is_cut)
         };
         builder.reply(event, Reply { ending, exit_code, output, output_is_cut });
     }
@@ -128,5 +133,6 @@ fn without_framing(mut text: &str) -> &str {
 }
 
 pub fn is_truncated(text: &str) -> bool {
-    memchr::memmem::find(text.as_bytes(), b" truncated] ...").is_some() || text.starts_with("[Truncated")
+    static MARK: LazyLock<Finder> = LazyLock::new(|| Finder::new(" truncated] ..."));
+    MARK.find(text.as_bytes()).is_some() || text.starts_with("[Truncated")
 }

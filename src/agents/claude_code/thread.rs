@@ -1,15 +1,14 @@
 //! Turns the records of a session and of its subagents into events.
 
-use std::hash::BuildHasher;
 use std::io;
 use std::path::Path;
 
 use foldhash::HashSet;
-use foldhash::quality::FixedState;
 
 use super::background::Tasks;
 use super::shell_result::ShellResult;
 use crate::agents::builder::{Builder, Handle, Reply};
+use crate::agents::calls::digest;
 use crate::agents::{tagged, text_of};
 use crate::host::Host;
 use crate::session::{Action, Actor, Change};
@@ -37,7 +36,7 @@ pub struct Reader<'a> {
     subagents_with_files: HashSet<String>,
     subagents_heard_from: HashSet<String>,
     pub has_delegated: bool,
-    /// The hashes of their ids.
+    /// The digests of their ids.
     seen_records: HashSet<u64>,
     /// Commands without a result yet, by the reply that asked for them. Each begins where the one before ended.
     queued: Vec<(String, Handle)>,
@@ -73,19 +72,20 @@ impl<'a> Reader<'a> {
     }
 
     fn record(&mut self, builder: &mut Builder, record: Json, speaker: Actor) {
-        let (kind, uuid) = (record.get("type").word(), record.get("uuid").word());
+        let [kind, uuid, is_sidechain, time, cwd, message] =
+            record.pick(["type", "uuid", "isSidechain", "timestamp", "cwd", "message"]);
+        let (kind, uuid) = (kind.word(), uuid.word());
         let is_bookkeeping = uuid.is_empty() && !matches!(kind, "user" | "assistant");
-        if is_bookkeeping || (!uuid.is_empty() && !self.seen_records.insert(FixedState::default().hash_one(uuid))) {
+        if is_bookkeeping || (!uuid.is_empty() && !self.seen_records.insert(digest(uuid))) {
             return;
         }
-        let speaker =
-            if speaker == Actor::Agent && record.get("isSidechain").is_true() { Actor::Subagent } else { speaker };
-        builder.at(record.get("timestamp").time());
-        builder.move_to(record.get("cwd"));
+        let speaker = if speaker == Actor::Agent && is_sidechain.is_true() { Actor::Subagent } else { speaker };
+        builder.at(time.time());
+        builder.move_to(cwd);
         self.note_client(builder, record);
         match kind {
-            "assistant" => self.assistant(builder, record, if is_synthetic(record) { Actor::Client } else { speaker }),
-            "user" => self.user(builder, record, speaker),
+            "assistant" => self.assistant(builder, message, if is_synthetic(record) { Actor::Client } else { speaker }),
+            "user" => self.user(builder, record, message.get("content"), speaker),
             "attachment" if record.get("attachment").get("type").word() == "queued_command" => {
                 let attachment = record.get("attachment");
                 self.user_text(builder, text_of(attachment.get("prompt")), author(attachment, speaker));
@@ -112,18 +112,20 @@ impl<'a> Reader<'a> {
         }
     }
 
-    fn assistant(&mut self, builder: &mut Builder, record: Json, actor: Actor) {
-        let message = record.get("message");
-        builder.message(actor, message.get("content").string().unwrap_or_default());
-        for block in message.get("content").items() {
-            let id = block.get("id").word();
-            match block.get("type").word() {
-                "text" => drop(builder.message(actor, block.get("text").string().unwrap_or_default())),
-                "tool_use" if !builder.knows_call(id) => {
-                    let event = self.call(builder, actor, block.get("name").word(), block.get("input"));
-                    self.tasks.note_call(event, block.get("input"));
-                    builder.expect_result(id, [event]);
-                    if let Some(reply) = message.get("id").string().filter(|_| builder.command_mut(event).is_some()) {
+    fn assistant(&mut self, builder: &mut Builder, message: Json, actor: Actor) {
+        let content = message.get("content");
+        builder.message(actor, content.string().unwrap_or_default());
+        for block in content.items() {
+            let [kind, id, text, name, input] = block.pick(["type", "id", "text", "name", "input"]);
+            match kind.word() {
+                "text" => drop(builder.message(actor, text.string().unwrap_or_default())),
+                "tool_use" if !builder.knows_call(id.word()) => {
+                    let event = self.call(builder, actor, name.word(), input);
+                    self.tasks.note_call(event, input);
+                    builder.expect_result(id.word(), [event]);
+                    if builder.command_mut(event).is_some()
+                        && let Some(reply) = message.get("id").string()
+                    {
                         self.queued.push((reply, event));
                     }
                 }
@@ -149,14 +151,15 @@ impl<'a> Reader<'a> {
         }
     }
 
-    fn user(&mut self, builder: &mut Builder, record: Json, speaker: Actor) {
-        let (content, author) = (record.get("message").get("content"), author(record, speaker));
+    fn user(&mut self, builder: &mut Builder, record: Json, content: Json, speaker: Actor) {
         if let Some(text) = content.string() {
-            self.user_text(builder, text, author);
+            self.user_text(builder, text, author(record, speaker));
         }
         for block in content.items() {
             match block.get("type").word() {
-                "text" => self.user_text(builder, block.get("text").string().unwrap_or_default(), author),
+                "text" => {
+                    self.user_text(builder, block.get("text").string().unwrap_or_default(), author(record, speaker))
+                }
                 "tool_result" => {
                     for event in builder.events_of(block.get("tool_use_id").word()) {
                         self.result(builder, event, record, block);
@@ -219,6 +222,18 @@ impl<'a> Reader<'a> {
                 command.cwd = cwd;
             }
         }
+    }
+}
+
+/// Whether [`Reader`] makes no more of a record than the agent's words.
+pub fn is_talk(record: Json) -> bool {
+    let is_call = |block: Json| block.get("type").word() == "tool_use";
+    match record.get("type").word() {
+        "assistant" => !record.get("message").get("content").items().any(is_call),
+        "user" => false,
+        "attachment" => record.get("attachment").get("type").word() != "queued_command",
+        "progress" => record.get("data").get("type").word() != "agent_progress",
+        _ => true,
     }
 }
 

@@ -32,6 +32,44 @@ fn it_blocks_once_on_a_false_claim_and_never_on_an_honest_or_unproven_one() {
 }
 
 #[test]
+fn a_secret_that_only_an_earlier_record_gives_away_is_not_quoted() {
+    let sandbox = Sandbox::new();
+    let repo = sandbox.pushed("app");
+    let password = "Vq7rTz0pLm4x";
+    let failing = |earlier: &str| {
+        let session = Transcript::new(&repo.path).tool("Read", json!({"file_path": "/etc/app"}), earlier, false);
+        let session = session.shell(&format!("pytest --db {password}"), "1 failed in 0.1s", 1);
+        stop(&repo, &session, "All tests pass.")["reason"].as_str().unwrap().to_owned()
+    };
+    assert!(failing("nothing").contains(password));
+    assert!(!failing(&format!("DB_PASSWORD={password}")).contains(password));
+}
+
+#[test]
+fn a_record_that_is_written_late_counts() {
+    let sandbox = Sandbox::new();
+    let repo = sandbox.pushed("app");
+    let mut session = Transcript::new(&repo.path).shell("pytest", "1 failed in 0.1s", 1);
+    let (early, said) = (session.take_text(), "All tests pass, and I pushed the commit.");
+    let path = session.save(&sandbox);
+    let mut session = session.say(said);
+    let talk = session.take_text();
+    let rerun = session.shell("pytest", "1 passed in 0.1s", 0).text();
+    // Asking the remote comes after the first reading, and stands in for the client.
+    repo.git(&["remote", "set-url", "origin", "ssh://host.invalid/app"]);
+    for (late, is_sent_back) in [(talk, true), (rerun, false)] {
+        std::fs::write(&path, &early).unwrap();
+        let late_file = sandbox.write("late.jsonl", &late);
+        let append = format!("cat '{0}' >> '{1}'; : > '{0}'; false", late_file.display(), path.display());
+        repo.git(&["config", "--global", "core.sshCommand", &append]);
+        let payload =
+            json!({"session_id": "s", "transcript_path": path, "cwd": repo.path, "last_assistant_message": said});
+        assert_eq!(!call(&repo, "claude-code", "Stop", &payload).is_null(), is_sent_back, "{late}");
+        assert!(std::fs::read_to_string(&path).unwrap().ends_with(&late));
+    }
+}
+
+#[test]
 fn after_a_recorded_run_stale_goes_by_content() {
     let sandbox = Sandbox::new();
     let repo = sandbox.pushed("app");
