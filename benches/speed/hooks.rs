@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 
 use crate::history::write_session;
 use crate::measure::{Scoreboard, Trial, costs};
-use crate::support::Sandbox;
+use crate::support::{Run, Sandbox};
 
 pub fn calls(scoreboard: &mut Scoreboard) {
     let sandbox = Sandbox::new();
@@ -36,14 +36,17 @@ pub fn calls(scoreboard: &mut Scoreboard) {
     scoreboard.at_most("CPU seconds", ours("a tool hook with nothing to do", "PostToolUse", tool), 0.010);
     let stop = |message: &str| json!({"stop_hook_active": false, "last_assistant_message": message});
     scoreboard.at_most("CPU seconds", ours("Stop with no claim", "Stop", stop("Here is how rounding works.")), 0.020);
-    ours("Stop with a false claim", "Stop", stop("All 99 tests pass."));
-    let (honest, mut peer) = (payload("Stop", stop("All 31 tests pass.")), sandbox.command("proof-of-done"));
-    let [ours, peer] = costs([
-        Trial::new("Stop with a true claim", &mut hook("Stop")).reading(&honest),
-        Trial::new("proof-of-done hook", peer.args(["hook", "stop"]).current_dir(&repo.path)).reading(&honest),
-    ]);
-    if let Some(peer) = peer {
-        scoreboard.at_most("CPU against proof-of-done", ours.unwrap().cpu_seconds / peer.cpu_seconds, 0.05);
+    for (kind, claim, blocks) in [("true", "All 31 tests pass.", false), ("false", "All 99 tests pass.", true)] {
+        let (input, mut peer) = (payload("Stop", stop(claim)), sandbox.command("proof-of-done"));
+        let answer = Run::with_input(&mut hook("Stop"), &std::fs::read(&input).unwrap()).stdout;
+        assert_eq!(answer.contains("block"), blocks, "{answer}");
+        let [ours, peer] = costs([
+            Trial::new(&format!("Stop with a {kind} claim"), &mut hook("Stop")).reading(&input),
+            Trial::new("proof-of-done hook", peer.args(["hook", "stop"]).current_dir(&repo.path)).reading(&input),
+        ]);
+        if let Some(peer) = peer {
+            scoreboard.at_most("CPU against proof-of-done", ours.unwrap().cpu_seconds / peer.cpu_seconds, 0.05);
+        }
     }
     let status = sandbox.afterrun(&["hooks", "status", "--agent", "claude-code", "--json"]).json();
     assert!(
