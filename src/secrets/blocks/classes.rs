@@ -10,6 +10,7 @@ type Flanked = [u64; STRETCH + 2];
 
 pub struct Classes {
     alphanumeric: Flanked,
+    digit: Flanked,
     base64: Flanked,
     token: Flanked,
     backslash: Flanked,
@@ -21,8 +22,8 @@ pub struct Classes {
 
 impl Classes {
     pub fn new() -> Self {
-        let [alphanumeric, base64, token, backslash, escape_letter, percent_or_esc, blob] = [[0; _]; _];
-        Self { alphanumeric, base64, token, backslash, escape_letter, percent_or_esc, blob }
+        let [alphanumeric, digit, base64, token, backslash, escape_letter, percent_or_esc, blob] = [[0; _]; _];
+        Self { alphanumeric, digit, base64, token, backslash, escape_letter, percent_or_esc, blob }
     }
 
     #[inline(always)]
@@ -31,6 +32,7 @@ impl Classes {
         let alphanumeric = alphanumerics(bytes);
         let token = within(bytes, b'+', b'~').to_bitmask();
         self.alphanumeric[index] = alphanumeric.to_bitmask();
+        self.digit[index] = within(bytes, b'0', b'9').to_bitmask();
         self.base64[index] = (alphanumeric | plus_or_slash(bytes)).to_bitmask();
         self.token[index] = token;
         self.backslash[index] = bytes.simd_eq(b'\\').to_bitmask();
@@ -51,12 +53,16 @@ impl Classes {
 
     #[inline(always)]
     pub fn token_starts(&self, index: usize) -> u64 {
-        self.alphanumeric[index] & self.not_following(&self.alphanumeric, index) & sixteen_ahead(&self.token, index)
+        let starts = self.alphanumeric[index] & self.not_following(&self.alphanumeric, index);
+        // Most long words of a transcript are ids and times, and no prefix begins with two digits.
+        let numbers = self.digit[index] & (self.digit[index] >> 1 | self.digit[index + 1] << (WIDTH - 1));
+        let token = |index: usize| self.token[index] & !self.backslash[index];
+        starts & !numbers & sixteen_ahead(token(index), token(index + 1))
     }
 
     #[inline(always)]
     pub fn base64_starts(&self, index: usize) -> u64 {
-        self.not_following(&self.base64, index) & sixteen_ahead(&self.base64, index)
+        self.not_following(&self.base64, index) & sixteen_ahead(self.base64[index], self.base64[index + 1])
     }
 
     #[inline(always)]
@@ -118,11 +124,11 @@ pub fn blob_blocks<S: Simd>(simd: S, text: &[u8]) -> usize {
     count
 }
 
-/// The positions at which 16 bytes of a class begin, for the block at `index`.
+/// The bits of `mask` at which 16 set bits begin, which may run on into the `next` block.
 #[inline(always)]
-fn sixteen_ahead(class: &Flanked, index: usize) -> u64 {
+fn sixteen_ahead(mask: u64, next: u64) -> u64 {
     let in_a_row = |mask: u64| [1, 2, 4, 8].iter().fold(mask, |run, shift| run & run >> shift);
-    in_a_row(class[index]) | in_a_row(class[index] >> 32 | class[index + 1] << 32) << 32
+    in_a_row(mask) | in_a_row(mask >> 32 | next << 32) << 32
 }
 
 /// The positions `distance` bytes after those in a class, for the block at `index`.

@@ -25,7 +25,7 @@ type Span = [u8; (STRETCH + 1) * WIDTH];
 
 #[derive(Debug, Clone, Copy)]
 pub enum Kind {
-    /// The start of a word from which 16 bytes follow that a token could hold.
+    /// The start of a word from which 16 bytes follow that a token could hold, the first two not both digits.
     TokenStart,
     /// The start of 16 or more base64 characters.
     Base64Start,
@@ -76,7 +76,7 @@ fn for_each_with<S: Simd>(simd: S, text: &[u8], outlines: &Outlines, visit: &mut
                 visit(kind, Positions { offset, span, in_span });
             }
         };
-        visit(Kind::TokenStart, slots.of_dense::<4>(&tokens[..count]));
+        visit(Kind::TokenStart, slots.of_dense::<3>(&tokens[..count]));
         visit(Kind::Base64Start, slots.of_sparse(&base64[..count]));
         visit(Kind::Escape, slots.of_sparse(&escapes[..count]));
         visit(Kind::Literal, slots.of_dense::<2>(&literals[..count]));

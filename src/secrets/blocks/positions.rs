@@ -3,7 +3,7 @@
 use super::{STRETCH, Span, WIDTH};
 
 const MOST: usize = STRETCH * WIDTH;
-const LONGEST_STEP: usize = 4;
+const LONGEST_STEP: usize = 3;
 
 #[derive(Clone, Copy)]
 pub struct Positions<'a> {

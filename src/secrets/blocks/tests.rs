@@ -29,7 +29,8 @@ fn plainly(text: &[u8]) -> [Vec<usize>; 4] {
         &|at| {
             text[at].is_ascii_alphanumeric()
                 && starts(at, &u8::is_ascii_alphanumeric)
-                && runs(at, &|byte| (b'+'..=b'~').contains(byte))
+                && runs(at, &|byte| (b'+'..=b'~').contains(byte) && *byte != b'\\')
+                && !text[at..at + 2].iter().all(u8::is_ascii_digit)
         },
         &|at| starts(at, &is_base64) && runs(at, &is_base64),
         &|at| [b'%', ESC].contains(&text[at]) || b"ux/0".contains(&text[at]) && behind(at, 1) == Some(&b'\\'),
@@ -40,7 +41,7 @@ fn plainly(text: &[u8]) -> [Vec<usize>; 4] {
 }
 
 fn piece() -> impl Strategy<Value = Vec<u8>> {
-    let known = ["KEY", "\\u0041", "\\n", "\\", "oken", "://", " ", "%", "abcdefghij+0123/", "a.b.c.d.e.f.g.h"];
+    let known = ["KEY", "\\u0041", "\\n", "\\", "oken", "://", " ", "%", "7", "abcdefghij+0123/", "a.b.c.d.e.f.g.h"];
     prop_oneof![
         30 => prop::sample::select(known.to_vec()).prop_map(Vec::from),
         10 => any::<u8>().prop_map(|byte| vec![byte]),

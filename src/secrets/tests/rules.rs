@@ -106,6 +106,7 @@ fn rules_are_well_formed() {
         assert!(rule.pattern.iter().chain(&rule.unless).all(|pattern| pattern.regex().is_some()), "{rule:?}");
         assert_eq!(rule.pattern.is_none(), rule.prefixes.is_empty() && rule.keywords.is_empty(), "{rule:?}");
         assert!(rule.prefixes.iter().chain(rule.keywords).all(|literal| literal.len() >= HEAD), "{rule:?}");
+        assert!(rule.prefixes.iter().all(|prefix| prefix[..2].parse::<u8>().is_err()), "the sieve skips {rule:?}");
         assert!(rule.keywords.iter().all(|keyword| keywords.insert(keyword)), "{rule:?} repeats a keyword");
         assert!(rule.revoke.is_none_or(|link| link.starts_with("https://")), "{rule:?}");
     }
