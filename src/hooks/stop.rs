@@ -65,6 +65,7 @@ fn settled_failures(call: &mut Call, machine: &Machine) -> Vec<JudgedClaim> {
         return claims;
     }
     std::thread::sleep(SETTLING);
+    call.redactor.learn(call.notice.message.as_deref().unwrap_or_default().as_bytes());
     let has_message = call.notice.message.is_some() && !call.notice.prefers_transcript;
     let harmless = if has_message { News::Talk } else { News::Nothing };
     if agents::show_again(&session, harmless, &mut |bytes| call.redactor.learn(bytes)) {

@@ -32,17 +32,17 @@ fn it_blocks_once_on_a_false_claim_and_never_on_an_honest_or_unproven_one() {
 }
 
 #[test]
-fn a_secret_that_only_an_earlier_record_gives_away_is_not_quoted() {
+fn a_secret_that_only_other_text_gives_away_is_not_quoted() {
     let sandbox = Sandbox::new();
     let repo = sandbox.pushed("app");
     let password = "Vq7rTz0pLm4x";
-    let failing = |earlier: &str| {
-        let session = Transcript::new(&repo.path).tool("Read", json!({"file_path": "/etc/app"}), earlier, false);
+    let is_quoted = |read: &str, said: &str| {
+        let session = Transcript::new(&repo.path).tool("Read", json!({"file_path": "/etc/app"}), read, false);
         let session = session.shell(&format!("pytest --db {password}"), "1 failed in 0.1s", 1);
-        stop(&repo, &session, "All tests pass.")["reason"].as_str().unwrap().to_owned()
+        stop(&repo, &session, &format!("All tests pass.\n\n{said}"))["reason"].as_str().unwrap().contains(password)
     };
-    assert!(failing("nothing").contains(password));
-    assert!(!failing(&format!("DB_PASSWORD={password}")).contains(password));
+    let setting = format!("DB_PASSWORD={password}");
+    assert!(is_quoted("nothing", "") && !is_quoted(&setting, "") && !is_quoted("nothing", &setting));
 }
 
 #[test]
