@@ -56,13 +56,12 @@ impl Classes {
         let starts = self.alphanumeric[index] & self.not_following(&self.alphanumeric, index);
         // Most long words of a transcript are ids and times, and no prefix begins with two digits.
         let numbers = self.digit[index] & (self.digit[index] >> 1 | self.digit[index + 1] << (WIDTH - 1));
-        let token = |index: usize| self.token[index] & !self.backslash[index];
-        starts & !numbers & sixteen_ahead(token(index), token(index + 1))
+        starts & !numbers & sixteen_ahead(&self.token, index)
     }
 
     #[inline(always)]
     pub fn base64_starts(&self, index: usize) -> u64 {
-        self.not_following(&self.base64, index) & sixteen_ahead(self.base64[index], self.base64[index + 1])
+        self.not_following(&self.base64, index) & sixteen_ahead(&self.base64, index)
     }
 
     #[inline(always)]
@@ -94,7 +93,7 @@ fn plus_or_slash<S: Simd>(bytes: u8x64<S>) -> mask8x64<S> {
     (bytes | (b'+' ^ b'/')).simd_eq(b'/')
 }
 
-/// Overhung that differ in their low halves, by those. The other entries have a wrong low half, and so equal no byte.
+/// Each byte at the index of its low half, which no two may share. The other entries have a wrong one, and never match.
 const fn table(mut bytes: &[u8]) -> [u8; 16] {
     let mut table = [0; 16];
     table[0] = 1;
@@ -124,11 +123,11 @@ pub fn blob_blocks<S: Simd>(simd: S, text: &[u8]) -> usize {
     count
 }
 
-/// The bits of `mask` at which 16 set bits begin, which may run on into the `next` block.
+/// The positions at which 16 bytes of a class begin, for the block at `index`.
 #[inline(always)]
-fn sixteen_ahead(mask: u64, next: u64) -> u64 {
+fn sixteen_ahead(class: &Flanked, index: usize) -> u64 {
     let in_a_row = |mask: u64| [1, 2, 4, 8].iter().fold(mask, |run, shift| run & run >> shift);
-    in_a_row(mask) | in_a_row(mask >> 32 | next << 32) << 32
+    in_a_row(class[index]) | in_a_row(class[index] >> 32 | class[index + 1] << 32) << 32
 }
 
 /// The positions `distance` bytes after those in a class, for the block at `index`.

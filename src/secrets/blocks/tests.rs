@@ -29,7 +29,7 @@ fn plainly(text: &[u8]) -> [Vec<usize>; 4] {
         &|at| {
             text[at].is_ascii_alphanumeric()
                 && starts(at, &u8::is_ascii_alphanumeric)
-                && runs(at, &|byte| (b'+'..=b'~').contains(byte) && *byte != b'\\')
+                && runs(at, &|byte| (b'+'..=b'~').contains(byte))
                 && !text[at..at + 2].iter().all(u8::is_ascii_digit)
         },
         &|at| starts(at, &is_base64) && runs(at, &is_base64),

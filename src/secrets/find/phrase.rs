@@ -11,7 +11,7 @@ pub const LONGEST: usize = 1024;
 pub struct Phrase {
     /// Every match holds one of these.
     pub marks: &'static [&'static str],
-    /// What comes soon after a mark that is also an everyday word.
+    /// What comes soon after a mark that is also an everyday word. Empty for any other.
     followed_by: &'static str,
     /// Its first group is the secret.
     pattern: Pattern,
