@@ -23,9 +23,9 @@ const AGED_BYTES: usize = 2 << 10;
 /// A side file that is longer is taken for a runaway log, and left unread.
 const LARGEST_SIDE_FILE: u64 = 256 << 20;
 
-/// Of a transcript, at the least, in all but a few sessions.
+/// Few transcripts spend fewer bytes on an event.
 const BYTES_AN_EVENT: u64 = 1024;
-const MOST_ROOM: u64 = 1 << 17;
+const MOST_EVENTS_RESERVED: u64 = 1 << 17;
 
 /// Names an event that was added.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -98,12 +98,12 @@ impl<'w> Builder<'w> {
         mut visit: impl FnMut(&mut Self, Json),
     ) -> io::Result<()> {
         let stamp = Stamp::of(path);
-        let (mut chunks, mut records) = (Chunks::new(file::open(path)?.take(length)), Records::default());
         // Growing a long list copies it, while room that stays unused costs nothing.
-        let room = stamp.as_ref().map_or(0, |stamp| (stamp.length / BYTES_AN_EVENT).min(MOST_ROOM)) as usize;
+        let room = (stamp.length / BYTES_AN_EVENT).min(MOST_EVENTS_RESERVED) as usize;
         self.session.events.reserve(room);
         self.moments.reserve(room);
-        self.note_source(stamp.map(|stamp| Source { stamp, is_side_file: false }));
+        self.add_source(Source { stamp, limit: length, is_side_file: false });
+        let (mut chunks, mut records) = (Chunks::new(file::open(path)?.take(length)), Records::default());
         while let Ok(Some(chunk)) = chunks.next_chunk().inspect_err(|error| self.warn_unread(path, error)) {
             (self.witness)(chunk);
             records.visit(chunk, |line, record| {
@@ -172,12 +172,13 @@ impl<'w> Builder<'w> {
     /// Reads output that the client kept in a file of its own, and whether it was cut. Transcripts are not to be
     /// trusted, so the file must really lie in `folder`.
     pub fn read_side_file(&mut self, path: &Path, folder: &Path) -> Option<(String, bool)> {
+        self.watch(path);
         let real = path.canonicalize().ok()?;
         real.strip_prefix(folder.canonicalize().ok()?).ok()?;
         let file = file::open_regular(&real).ok()?;
         self.session.side_files.push(path.to_owned());
-        self.note_source(Stamp::of(&real).map(|stamp| Source { stamp, is_side_file: true }));
         let length = file.metadata().ok().map(|metadata| metadata.len()).filter(|&it| it <= LARGEST_SIDE_FILE)?;
+        self.add_source(Source { stamp: Stamp::of(&real), limit: length, is_side_file: true });
         let (mut chunks, mut text, mut is_cut) = (Chunks::new(file.take(length)), String::new(), false);
         while let Some(chunk) = chunks.next_chunk().ok()? {
             (self.witness)(chunk);
@@ -189,15 +190,18 @@ impl<'w> Builder<'w> {
 
     /// For content that a reader fetches by itself.
     pub fn witness(&mut self, bytes: &[u8]) {
-        self.note_source(None);
+        self.session.sources = None;
         (self.witness)(bytes);
     }
 
-    /// `None` stands for one that cannot be read again as a file of lines.
-    fn note_source(&mut self, source: Option<Source>) {
-        match (&mut self.session.sources, source) {
-            (Some(sources), Some(source)) => sources.push(source),
-            (sources, _) => *sources = None,
+    /// Notes a file or folder whose arrival or change would alter the session.
+    pub fn watch(&mut self, path: &Path) {
+        self.add_source(Source { stamp: Stamp::of(path), limit: 0, is_side_file: true });
+    }
+
+    fn add_source(&mut self, source: Source) {
+        if let Some(sources) = &mut self.session.sources {
+            sources.push(source);
         }
     }
 

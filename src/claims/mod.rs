@@ -10,6 +10,6 @@ mod verdict;
 
 pub use claim::{Claim, Committed, Kind, Scope, Subject};
 pub use judge::Machine;
-pub use pipeline::{JudgedClaim, are_in, in_last_message};
+pub use pipeline::{JudgedClaim, LastMessage, are_in};
 pub use report::ClaimsReport;
 pub use verdict::{Evidence, Judgement, Store, Verdict};

@@ -1,5 +1,6 @@
 //! When the agent wants to stop: does its closing message hold?
 
+use std::cell::LazyCell;
 use std::mem::ManuallyDrop;
 use std::time::Duration;
 
@@ -8,8 +9,8 @@ use serde_json::Value;
 
 use super::Call;
 use crate::agents::News;
-use crate::claims::{self, JudgedClaim, Machine, Verdict};
-use crate::error::Result;
+use crate::claims::{self, JudgedClaim, LastMessage, Machine, Verdict};
+use crate::error::{Error, Result};
 use crate::git::Repository;
 use crate::session::{Action, Actor, Event, Session};
 use crate::text::excerpt;
@@ -35,13 +36,21 @@ pub fn answer(call: &mut Call) -> Result<Option<Value>> {
     if call.notice.must_not_block || !has_claims && !call.settings.hooks.block_at_risk {
         return Ok(None);
     }
-    let repository = Repository::discover(call.host, call.host.cwd())?;
-    let machine = Machine::new(call.host, repository.as_ref(), false);
-    let mut reasons = Vec::new();
+    let (host, mut reasons) = (call.host, Vec::new());
+    let repository = LazyCell::new(|| Repository::discover(host, host.cwd()));
+    let repository = || repository.as_ref().map(Option::as_ref).map_err(Error::clone);
     if has_claims {
-        reasons.extend(describe(&settled_failures(call, &machine)));
+        let failures = settled_failures(call, |message| {
+            let machine = message.needs_machine().then(repository).transpose()?.map(|it| Machine::new(host, it, false));
+            let mut claims = message.judged(machine.as_ref());
+            claims.retain(|it| matches!(it.judgement.verdict, Verdict::Refuted | Verdict::Stale));
+            Ok(claims)
+        });
+        reasons.extend(describe(&failures?));
     }
-    if let Some(repository) = repository.as_ref().filter(|_| call.settings.hooks.block_at_risk) {
+    if call.settings.hooks.block_at_risk
+        && let Some(repository) = repository()?
+    {
         let report = work::assess(repository, &work::Options::default())?;
         if report.verdict == work::Verdict::AtRisk {
             let risks: String = report.unshipped().iter().take(MOST_NAMED).map(|risk| format!("- {risk}\n")).collect();
@@ -58,20 +67,23 @@ pub fn answer(call: &mut Call) -> Result<Option<Value>> {
 }
 
 /// Most endings are honest, so only a failing one waits for late records, and pays for learning the session's secrets.
-fn settled_failures(call: &mut Call, machine: &Machine) -> Vec<JudgedClaim> {
+fn settled_failures(
+    call: &mut Call,
+    failing: impl Fn(&LastMessage) -> Result<Vec<JudgedClaim>>,
+) -> Result<Vec<JudgedClaim>> {
     let session = read_session(call, false);
-    let claims = failing(&session, machine);
-    if claims.is_empty() {
-        return claims;
+    let message = LastMessage::of(&session);
+    if failing(&message)?.is_empty() {
+        return Ok(Vec::new());
     }
     std::thread::sleep(SETTLING);
     call.redactor.learn(call.notice.message.as_deref().unwrap_or_default().as_bytes());
     let has_message = call.notice.message.is_some() && !call.notice.prefers_transcript;
     let harmless = if has_message { News::Talk } else { News::Nothing };
     if agents::show_again(&session, harmless, &mut |bytes| call.redactor.learn(bytes)) {
-        return claims;
+        return failing(&message);
     }
-    failing(&read_session(call, true), machine)
+    failing(&LastMessage::of(&read_session(call, true)))
 }
 
 /// The session as of now, with the closing message as its last event. Without a transcript, that is all it holds.
@@ -107,12 +119,6 @@ fn read_session(call: &mut Call, learns_secrets: bool) -> ManuallyDrop<Session> 
     });
     // A hook has the client's environment, not that of the agent's shell.
     ManuallyDrop::new(Session { ended: now, is_our_parent: false, ..session })
-}
-
-fn failing(session: &Session, machine: &Machine) -> Vec<JudgedClaim> {
-    let mut claims = claims::in_last_message(session, Some(machine));
-    claims.retain(|it| matches!(it.judgement.verdict, Verdict::Refuted | Verdict::Stale));
-    claims
 }
 
 fn describe(claims: &[JudgedClaim]) -> Option<String> {

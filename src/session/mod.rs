@@ -31,7 +31,7 @@ pub struct Session {
     pub side_files: Vec<PathBuf>,
     /// Its own rows, in those transcripts that are databases of many sessions.
     pub rows: Selections,
-    /// Every file that was read for it, as it was just before. Missing if any of it came from other than lines.
+    /// Every place that it was read from. Missing unless all of them were read as files of lines.
     pub sources: Option<Vec<Source>>,
     /// Where the session began, on the machine that recorded it.
     pub cwd: Option<PathBuf>,
@@ -52,7 +52,10 @@ pub struct Session {
 
 #[derive(Debug)]
 pub struct Source {
+    /// From just before it was read.
     pub stamp: Stamp,
+    /// No more bytes than this were read. None were of a place that was only watched.
+    pub limit: u64,
     /// It is taken as it is, while a transcript may be compressed.
     pub is_side_file: bool,
 }

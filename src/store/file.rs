@@ -92,17 +92,18 @@ pub fn modified(path: &Path) -> Option<Timestamp> {
     path.metadata().ok()?.modified().ok()?.try_into().ok()
 }
 
-/// A file as it was at one moment.
+/// A file or folder as it was at one moment, or its absence.
 #[derive(Debug, PartialEq, Eq)]
 pub struct Stamp {
     pub path: PathBuf,
     pub length: u64,
-    modified: std::time::SystemTime,
+    changed: Option<std::time::SystemTime>,
 }
 
 impl Stamp {
-    pub fn of(path: &Path) -> Option<Self> {
-        let metadata = path.metadata().ok()?;
-        Some(Self { path: path.to_owned(), length: metadata.len(), modified: metadata.modified().ok()? })
+    pub fn of(path: &Path) -> Self {
+        let metadata = path.metadata().ok();
+        let (length, changed) = metadata.map_or((0, None), |metadata| (metadata.len(), system::changed(&metadata)));
+        Self { path: path.to_owned(), length, changed }
     }
 }

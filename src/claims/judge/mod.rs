@@ -6,7 +6,7 @@ mod state;
 
 pub use machine::Machine;
 
-use super::{Claim, Judgement, Kind};
+use super::{Claim, Judgement, Kind, Verdict};
 use crate::session::Session;
 
 /// One claim in its setting.
@@ -42,15 +42,26 @@ impl<'a> Judge<'a> {
     }
 
     /// For `claims` alone, which stand in the session's last event.
-    pub fn of_closing(session: &'a Session, machine: Option<&'a Machine<'a>>, claims: &[Claim]) -> Self {
-        Self { runs: runs::RunJudge::of_closing(claims), ..Self::new(Some(session), machine) }
+    pub fn of_closing(session: &'a Session, claims: &[Claim]) -> Self {
+        Self { runs: runs::RunJudge::of_closing(claims), ..Self::new(Some(session), None) }
+    }
+
+    /// One for the same session, which has yet to look at `machine`.
+    pub fn afresh(&self, machine: Option<&'a Machine<'a>>) -> Self {
+        Self { runs: self.runs.afresh(), ..Self::new(self.session, machine) }
+    }
+
+    /// Whether the runs in the transcript refute `claim`, which nothing on the machine can undo.
+    pub fn runs_refute(&self, claim: &Claim, position: usize) -> bool {
+        is_about_runs(claim) && self.afresh(None).judge(claim, position, false).verdict == Verdict::Refuted
     }
 
     pub fn judge(&self, claim: &Claim, position: usize, superseded: bool) -> Judgement {
         let case = Case { claim, session: self.session, position, superseded, machine: self.machine };
-        match claim.subject.kind() {
-            Kind::TestsPass | Kind::BuildOk | Kind::LintOk => self.runs.judge(&case),
-            _ => self.state.judge(&case),
-        }
+        if is_about_runs(claim) { self.runs.judge(&case) } else { self.state.judge(&case) }
     }
+}
+
+fn is_about_runs(claim: &Claim) -> bool {
+    matches!(claim.subject.kind(), Kind::TestsPass | Kind::BuildOk | Kind::LintOk)
 }

@@ -70,6 +70,20 @@ fn a_record_that_is_written_late_counts() {
 }
 
 #[test]
+fn a_file_that_is_written_late_counts() {
+    let sandbox = Sandbox::new();
+    let repo = sandbox.pushed("app");
+    let (session, said) = (Transcript::new(&repo.path), "I created `out.json`. I pushed the commit.");
+    repo.git(&["remote", "set-url", "origin", "ssh://host.invalid/app"]);
+    repo.git(&["config", "--global", "core.sshCommand", "false"]);
+    assert_eq!(stop(&repo, &session, said)["decision"], "block");
+    // The remote is asked after the first look for the file.
+    let create = format!("touch '{}'; false", repo.path.join("out.json").display());
+    repo.git(&["config", "--global", "core.sshCommand", &create]);
+    assert_eq!(stop(&repo, &session, said), Value::Null);
+}
+
+#[test]
 fn after_a_recorded_run_stale_goes_by_content() {
     let sandbox = Sandbox::new();
     let repo = sandbox.pushed("app");

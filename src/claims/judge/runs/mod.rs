@@ -15,6 +15,7 @@ mod sightings;
 mod timeline;
 
 use std::cell::OnceCell;
+use std::rc::Rc;
 
 use self::question::Question;
 use self::recorded::{Code, Recorded};
@@ -34,13 +35,18 @@ const MOST_RECORDS_TRIED: usize = 20;
 pub struct RunJudge {
     /// What the claims are about, if they all stand at the session's end.
     closing_purposes: Option<Vec<Purpose>>,
-    timeline: OnceCell<Timeline>,
+    timeline: Rc<OnceCell<Timeline>>,
     recorded: OnceCell<Recorded>,
 }
 
 impl RunJudge {
     pub fn of_closing(claims: &[Claim]) -> Self {
         Self { closing_purposes: Some(claims.iter().flat_map(Claim::purposes).collect()), ..Self::default() }
+    }
+
+    /// Shares what was made of the transcript, and reads the recorded runs again.
+    pub fn afresh(&self) -> Self {
+        Self { closing_purposes: self.closing_purposes.clone(), timeline: self.timeline.clone(), ..Self::default() }
     }
 
     pub fn judge(&self, case: &Case) -> Judgement {

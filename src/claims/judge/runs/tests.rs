@@ -1,4 +1,4 @@
-use crate::claims::pipeline::{in_last_message, in_session};
+use crate::claims::pipeline::{LastMessage, in_session};
 use crate::claims::{JudgedClaim, Verdict};
 use crate::session::example::session;
 use crate::session::{Action, Command, Ending, Session};
@@ -254,7 +254,7 @@ fn leaving_out_the_runs_beyond_reach_changes_no_closing_verdict() {
             }
             for sentence in [ALL, "Tests pass, and lint passes."] {
                 session = session.said(sentence);
-                let (closing, all) = (in_last_message(&session, None), in_session(&session, None));
+                let (closing, all) = (LastMessage::of(&session).judged(None), in_session(&session, None));
                 let judgements =
                     |claims: &[JudgedClaim]| claims.iter().map(|it| format!("{:?}", it.judgement)).collect::<Vec<_>>();
                 assert!(
