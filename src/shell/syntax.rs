@@ -9,7 +9,7 @@ const MAX_BYTES: usize = 1 << 20;
 const MAX_OPENERS: usize = 200;
 const MAX_DEPTH: usize = 10;
 
-thread_local!(static IS_TOKENIZING: Cell<bool> = const { Cell::new(false) });
+thread_local!(static IS_PARSING: Cell<bool> = const { Cell::new(false) });
 
 pub fn parse(text: &str) -> Option<ast::Program> {
     // The tokenizer recurses on each nested expansion. Quotes can fake a closing bracket, so count the openers alone.
@@ -20,16 +20,29 @@ pub fn parse(text: &str) -> Option<ast::Program> {
     let options = ParserOptions::default();
     // The tokenizer never finishes a text that ends on the line of `<<''`. A backslash may swallow one line end.
     let ended = format!("{text}\n\n");
-    IS_TOKENIZING.set(true);
-    let tokens = catch_unwind(|| brush_parser::uncached_tokenize_str(&ended, &options.tokenizer_options()).ok());
-    IS_TOKENIZING.set(false);
-    let tokens = tokens.ok()??;
-    is_shallow(&tokens).then(|| brush_parser::parse_tokens(&tokens, &options).ok())?
+    IS_PARSING.set(true);
+    let program = catch_unwind(|| {
+        let mut tokens = brush_parser::uncached_tokenize_str(&ended, &options.tokenizer_options()).ok()?;
+        tokens.iter_mut().for_each(detach_long_number);
+        is_shallow(&tokens).then(|| brush_parser::parse_tokens(&tokens, &options).ok())?
+    });
+    IS_PARSING.set(false);
+    program.ok()?
 }
 
-/// The tokenizer panics on some malformed here-documents in `$(…)`. That only makes the command opaque.
+/// In `echo 17000000000>stamp` the number is an argument. The parser would take it for a descriptor, and overflow.
+fn detach_long_number(token: &mut Token) {
+    if let Token::Word(word, span) = token
+        && word.bytes().all(|byte| byte.is_ascii_digit())
+        && word.parse::<i32>().is_err()
+    {
+        span.end = span.start.clone();
+    }
+}
+
+/// brush-parser panics on some malformed text, such as here-documents in `$(…)`. That only makes the command opaque.
 pub fn is_panic_expected() -> bool {
-    IS_TOKENIZING.get()
+    IS_PARSING.get()
 }
 
 fn is_shallow(tokens: &[Token]) -> bool {

@@ -91,3 +91,10 @@ fn what_cannot_be_read_is_opaque() {
         assert!(parse(text, None).is_opaque);
     }
 }
+
+#[test]
+fn a_number_too_long_for_a_descriptor_is_an_argument() {
+    let script = parse("echo 17000000000>stamp", None);
+    assert_eq!(script.calls[0].argv, ["echo", "17000000000"]);
+    assert_eq!(script.calls[0].redirects, ["stamp"]);
+}
