@@ -43,6 +43,16 @@ pub fn json(data: &[u8]) {
 }
 
 pub fn shell(data: &[u8]) {
+    // libFuzzer's hook would abort at a panic that the program catches.
+    static PASS_OVER_EXPECTED: std::sync::Once = std::sync::Once::new();
+    PASS_OVER_EXPECTED.call_once(|| {
+        let report = std::panic::take_hook();
+        std::panic::set_hook(Box::new(move |panic| {
+            if !crate::shell::is_panic_expected() {
+                report(panic);
+            }
+        }));
+    });
     for call in crate::shell::parse(&String::from_utf8_lossy(data), Some("/app".as_ref())).calls {
         drop((runners::identify(&call), call.files_read(), call.files_written()));
     }
