@@ -53,6 +53,11 @@ pub fn answer(call: &mut Call) -> Result<Option<Value>> {
     {
         let report = work::assess(repository, &work::Options::default())?;
         if report.verdict == work::Verdict::AtRisk {
+            // A name may hold a secret of the session, and only a failing claim has had those learnt.
+            if reasons.is_empty() {
+                learn_message(call);
+                read_session(call, true);
+            }
             let risks: String = report.unshipped().iter().take(MOST_NAMED).map(|risk| format!("- {risk}\n")).collect();
             reasons.push(format!("This work exists only on this machine:\n{risks}Commit and push it, or tell the user what is left and why."));
         }
@@ -77,13 +82,18 @@ fn settled_failures(
         return Ok(Vec::new());
     }
     std::thread::sleep(SETTLING);
-    call.redactor.learn(call.notice.message.as_deref().unwrap_or_default().as_bytes());
+    learn_message(call);
     let has_message = call.notice.message.is_some() && !call.notice.prefers_transcript;
     let harmless = if has_message { News::Talk } else { News::Nothing };
     if agents::show_again(&session, harmless, &mut |bytes| call.redactor.learn(bytes)) {
         return failing(&message);
     }
     failing(&LastMessage::of(&read_session(call, true)))
+}
+
+/// It may not be in the transcript yet.
+fn learn_message(call: &mut Call) {
+    call.redactor.learn(call.notice.message.as_deref().unwrap_or_default().as_bytes());
 }
 
 /// The session as of now, with the closing message as its last event. Without a transcript, that is all it holds.

@@ -46,6 +46,21 @@ fn a_secret_that_only_other_text_gives_away_is_not_quoted() {
 }
 
 #[test]
+fn naming_the_work_at_risk_gives_away_no_secret_of_the_session() {
+    let sandbox = Sandbox::new();
+    let repo = sandbox.pushed("app");
+    let password = "Vq7rTz0pLm4x";
+    repo.write(format!("{password}.txt"), "draft");
+    configure(&repo, "hooks.block_at_risk = true\n");
+    let is_named = |read: &str| {
+        let session = Transcript::new(&repo.path).tool("Read", json!({"file_path": "/etc/app"}), read, false);
+        stop(&repo, &session, "Done.")["reason"].as_str().unwrap().contains(password)
+    };
+    assert!(is_named("nothing"));
+    assert!(!is_named(&format!("DB_PASSWORD={password}")));
+}
+
+#[test]
 fn a_record_that_is_written_late_counts() {
     let sandbox = Sandbox::new();
     let repo = sandbox.pushed("app");
