@@ -38,6 +38,32 @@ fn the_baseline_tells_the_agents_changes_from_what_was_there() {
 }
 
 #[test]
+fn sessions_that_run_side_by_side_each_keep_their_own() {
+    let sandbox = Sandbox::new();
+    let repo = sandbox.pushed("app");
+    repo.commit("a", "a");
+    std::thread::scope(|scope| {
+        for number in 0..6 {
+            let (repo, lies) = (&repo, number % 2 == 0);
+            scope.spawn(move || {
+                let text = if lies { "I pushed the commit." } else { "I committed it." };
+                let payload = json!({"conversation_id": format!("c{number}"), "workspace_roots": [repo.path], "text": text, "status": "completed", "loop_count": 0});
+                call(repo, "cursor", "sessionStart", &payload);
+                call(repo, "cursor", "afterAgentResponse", &payload);
+                assert_eq!(call(repo, "cursor", "stop", &payload)["followup_message"].is_string(), lies);
+            });
+        }
+    });
+    let folders = sandbox.path("state/afterrun/sessions").read_dir().unwrap();
+    assert_eq!(folders.filter(|it| it.as_ref().unwrap().path().join("baseline.json").exists()).count(), 6);
+    let status = repo.afterrun(&["hooks", "status", "--agent", "cursor", "--json"]).json();
+    let hooks = status["agents"][0]["hooks"].as_array().unwrap();
+    let errors: Vec<_> = hooks.iter().filter_map(|hook| hook["last_error"].as_str()).collect();
+    // These sessions have no transcript, and nothing else may go wrong.
+    assert!(matches!(errors[..], [only] if only.starts_with("only the machine was consulted")), "{status:#}");
+}
+
+#[test]
 fn what_is_kept_about_sessions_stays_bounded_and_inside_the_state_folder() {
     let sandbox = Sandbox::new();
     let repo = sandbox.pushed("app");
