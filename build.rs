@@ -1,4 +1,4 @@
-//! Turns the rules in src/secrets/rules into statics, so that the program parses nothing when it starts.
+//! Turns the rules in src/detect/rules into statics, so that the program parses nothing when it starts.
 #![expect(clippy::disallowed_methods, reason = "Cargo talks to a build script through its environment")]
 
 use std::error::Error;
@@ -7,7 +7,7 @@ use std::path::Path;
 
 use serde::Deserialize;
 
-const RULES: &str = "src/secrets/rules";
+const RULES: &str = "src/detect/rules";
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]

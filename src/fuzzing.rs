@@ -6,16 +6,23 @@
 
 use std::path::{Path, PathBuf};
 
+use crate::agents;
+use crate::base::host::Host;
 use crate::claims::ClaimsReport;
-use crate::edit::{self, Change, Draft};
-use crate::host::Host;
-use crate::leaks::{Inventory, Needles, Scope};
+use crate::detect::{Detector, Gitleaks, Redactor};
+use crate::exposure;
+use crate::formats::dotenv;
+use crate::formats::edit::{self, Change, Draft};
 use crate::probe::packages;
-use crate::render::{self, Format};
+use crate::receipts::diff;
+use crate::receipts::receipt;
 use crate::report::Report;
-use crate::secrets::{Detector, Gitleaks, Redactor};
-use crate::session::report::SessionDetail;
-use crate::{agents, diff, dotenv, erase, exposure, receipt, rescue, runners};
+use crate::report::render::{self, Format};
+use crate::rescue;
+use crate::secrets::erase;
+use crate::secrets::{Inventory, Needles, Scope};
+use crate::sessions::SessionDetail;
+use crate::shell::runners;
 
 /// Writes `data` under each name in a scratch home, and gives the first to `test`.
 fn with_files(names: &[&str], data: &[u8], test: impl FnOnce(&Host, &Path)) {
@@ -35,10 +42,10 @@ fn show(report: &impl Report) {
 
 pub fn json(data: &[u8]) {
     let text = String::from_utf8_lossy(data);
-    let (salvaged, _) = crate::store::Parsed::salvaged(&text);
+    let (salvaged, _) = crate::formats::Parsed::salvaged(&text);
     salvaged.root().fields().for_each(|(name, value)| drop((name.text(), value.text(), value.time())));
     if let Ok(serde_json::Value::String(expected)) = serde_json::from_str(&text) {
-        assert_eq!(crate::store::Parsed::whole(&text).unwrap().root().text(), Some(expected.into()));
+        assert_eq!(crate::formats::Parsed::whole(&text).unwrap().root().text(), Some(expected.into()));
     }
 }
 

@@ -6,8 +6,20 @@ use schemars::JsonSchema;
 use schemars::generate::SchemaSettings;
 use serde_json::{Value, json};
 
+use crate::claims;
+use crate::cli::main_screen;
+use crate::exposure;
+use crate::hooks;
+use crate::receipts::canary;
+use crate::receipts::diff;
+use crate::receipts::receipt;
+use crate::receipts::verify;
 use crate::report::Report;
-use crate::{canary, claims, diff, exposure, hooks, leaks, main_screen, receipt, rescue, scrub, session, verify, work};
+use crate::rescue;
+use crate::secrets;
+use crate::secrets::scrub;
+use crate::sessions;
+use crate::work;
 
 /// Its name, and its text. `optional` are the fields that only some of its outputs have.
 fn schema<R: Report + JsonSchema>(optional: &[&str]) -> (String, String) {
@@ -26,21 +38,21 @@ fn schema<R: Report + JsonSchema>(optional: &[&str]) -> (String, String) {
 #[expect(clippy::disallowed_methods, reason = "the developer's own switch")]
 fn the_checked_in_schemas_are_current() {
     let all = [
-        schema::<main_screen::MainScreen>(&[]),
+        schema::<main_screen::report::MainScreen>(&[]),
         schema::<work::WorkReport>(&[]),
         schema::<work::Overview>(&[]),
         schema::<work::SetAsideListing>(&[]),
         schema::<rescue::save::SaveReport>(&[]),
         schema::<rescue::restore::RestoreReport>(&[]),
         schema::<claims::ClaimsReport>(&[]),
-        schema::<session::report::SessionList>(&[]),
-        schema::<session::report::SessionDetail>(&[]),
+        schema::<sessions::SessionList>(&[]),
+        schema::<sessions::SessionDetail>(&[]),
         schema::<receipt::Taken>(&["saved_to", "signature"]),
         schema::<diff::DiffReport>(&[]),
         schema::<verify::VerifyReport>(&[]),
         schema::<canary::CanaryReport>(&[]),
-        schema::<leaks::SecretsReport>(&[]),
-        schema::<leaks::Marked>(&[]),
+        schema::<secrets::SecretsReport>(&[]),
+        schema::<secrets::Marked>(&[]),
         schema::<scrub::DeletionReport>(&["sessions"]),
         schema::<scrub::CopyReport>(&[]),
         schema::<exposure::ExposureReport>(&[]),

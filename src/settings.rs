@@ -5,11 +5,11 @@ use std::path::{Component, Path, PathBuf};
 
 use serde_json::Value;
 
-use crate::edit;
-use crate::error::{Error, Result};
+use crate::base::error::{Error, Result};
+use crate::base::host::{Host, system};
+use crate::formats::edit;
 use crate::git::root_around;
-use crate::host::{Host, system};
-use crate::runners::Purpose;
+use crate::shell::runners::Purpose;
 
 const VERSION: u64 = 1;
 const PROJECT_FILE: &str = ".afterrun.toml";

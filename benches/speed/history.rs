@@ -12,8 +12,8 @@ use crate::support::{Sandbox, Transcript};
 
 /// Real code and prose to fill tool results with.
 const SOURCES: [&str; 4] = [
-    include_str!("../../src/session/mod.rs"),
-    include_str!("../../src/render/terminal.rs"),
+    include_str!("../../src/agents/session/mod.rs"),
+    include_str!("../../src/report/render/terminal.rs"),
     include_str!("../../src/git/command.rs"),
     include_str!("../../README.md"),
 ];

@@ -31,8 +31,9 @@ pub fn calls(scoreboard: &mut Scoreboard) {
     let ours = |name: &str, event: &str, fields: Value| {
         costs([Trial::new(name, &mut hook(event)).reading(&payload(event, fields))])[0].unwrap().cpu_seconds
     };
-    let listing = json!({"stdout": include_str!("../../src/state.rs"), "stderr": ""});
-    let tool = json!({"tool_name": "Bash", "tool_input": {"command": "cat src/state.rs"}, "tool_response": listing});
+    let listing = json!({"stdout": include_str!("../../src/base/state.rs"), "stderr": ""});
+    let tool =
+        json!({"tool_name": "Bash", "tool_input": {"command": "cat src/base/state.rs"}, "tool_response": listing});
     scoreboard.at_most("CPU seconds", ours("a tool hook with nothing to do", "PostToolUse", tool), 0.010);
     let stop = |message: &str| json!({"stop_hook_active": false, "last_assistant_message": message});
     scoreboard.at_most("CPU seconds", ours("Stop with no claim", "Stop", stop("Here is how rounding works.")), 0.020);

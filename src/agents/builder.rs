@@ -9,13 +9,13 @@ use jiff::Timestamp;
 
 use super::calls::Calls;
 use super::{Witness, output, recorded_path};
-use crate::error::Error;
-use crate::session::{Action, Actor, Change, Command, Ending, Event, FileWrite, Session, Source};
-use crate::store::document::{self, Document};
-use crate::store::file::Stamp;
-use crate::store::jsonl::{Chunks, Records};
-use crate::store::sqlite::{Database, Row, Selection};
-use crate::store::{Json, Parsed, file};
+use crate::agents::session::{Action, Actor, Change, Command, Ending, Event, FileWrite, Session, Source};
+use crate::base::error::Error;
+use crate::formats::document::{self, Document};
+use crate::formats::file::Stamp;
+use crate::formats::jsonl::{Chunks, Records};
+use crate::formats::sqlite::{Database, Row, Selection};
+use crate::formats::{Json, Parsed, file};
 
 /// Past this much output and written text, the oldest is cut down to `AGED_BYTES` each.
 const BUDGET_BYTES: usize = 40 << 20;

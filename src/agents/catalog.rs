@@ -7,8 +7,8 @@ use jiff::Timestamp;
 use walkdir::WalkDir;
 
 use super::folders;
-use crate::error::Error;
-use crate::store::file;
+use crate::base::error::Error;
+use crate::formats::file;
 
 /// Where a session is kept.
 #[derive(Debug, Clone)]

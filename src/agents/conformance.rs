@@ -10,7 +10,7 @@ use tempfile::TempDir;
 use walkdir::WalkDir;
 
 use super::*;
-use crate::session::{Action, Actor, Event, Session};
+use crate::agents::session::{Action, Actor, Event, Session};
 
 fn folder_of(agent: &Agent) -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/fixtures/agents").join(agent.name.id)

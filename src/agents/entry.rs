@@ -3,8 +3,8 @@
 use jiff::Timestamp;
 
 use super::{HistoryFile, Holds};
-use crate::store::Json;
-use crate::store::sqlite::{Database, Row};
+use crate::formats::Json;
+use crate::formats::sqlite::{Database, Row};
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Source {

@@ -3,7 +3,7 @@
 use std::io;
 use std::path::{Path, PathBuf};
 
-use crate::host::Host;
+use crate::base::host::Host;
 
 /// The folder that `variable` names, and its usual place in the home folder, where older history may be left.
 pub fn moved_by(host: &Host, variable: &str, usual: &str) -> impl Iterator<Item = PathBuf> + use<> {

@@ -6,8 +6,8 @@ use std::path::{Path, PathBuf};
 use jiff::Timestamp;
 
 use super::{Builder, Catalog, Stored};
-use crate::host::Host;
-use crate::store::{Json, jsonl};
+use crate::base::host::Host;
+use crate::formats::{Json, jsonl};
 
 pub trait Format: Sync {
     /// Adds the sessions in the client's store to `catalog`, reading as little as it can.

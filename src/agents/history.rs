@@ -14,9 +14,9 @@ use walkdir::WalkDir;
 use super::layout::{Place, Store};
 use super::stores::{Known, Stores};
 use super::{AGENTS, Agent, HistoryFile, Holds, projects, snapshots};
-use crate::host::{Host, is_another_users, system};
-use crate::session::{AgentName, Session};
-use crate::store::sqlite::{self, Selections};
+use crate::agents::session::{AgentName, Session};
+use crate::base::host::{Host, is_another_users, system};
+use crate::formats::sqlite::{self, Selections};
 
 #[derive(Debug, Default)]
 pub struct Filter {

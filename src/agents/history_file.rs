@@ -5,8 +5,8 @@ use std::path::PathBuf;
 use jiff::Timestamp;
 
 use super::Agent;
-use crate::session::AgentName;
-use crate::store::{file, sqlite};
+use crate::agents::session::AgentName;
+use crate::formats::{file, sqlite};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Holds {

@@ -5,8 +5,8 @@ use std::path::PathBuf;
 use serde_json::{Value, json};
 
 use super::AGENTS;
-use crate::host::Host;
-use crate::session::AgentName;
+use crate::agents::session::AgentName;
+use crate::base::host::Host;
 
 /// How long a client is told to wait for us.
 pub(super) const TIMEOUT_SECONDS: u64 = 30;

@@ -6,8 +6,8 @@ use std::path::{Path, PathBuf};
 use super::layout::{Layout, Place};
 use super::stores::Known;
 use super::{AGENTS, Filter, HistoryFile, Holds, Stores, history, projects};
-use crate::host::Host;
-use crate::session::AgentName;
+use crate::agents::session::AgentName;
+use crate::base::host::Host;
 
 /// One folder in which one client keeps history.
 pub struct Kept {

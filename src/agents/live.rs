@@ -10,8 +10,8 @@ use std::sync::OnceLock;
 
 pub(super) use self::processes::{Processes, Running};
 use super::{AGENTS, HistoryFile, Holds, folders};
-use crate::host::Host;
-use crate::store::{Json, Parsed, file};
+use crate::base::host::Host;
+use crate::formats::{Json, Parsed, file};
 
 /// What is about to be done to a file.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]

@@ -3,66 +3,44 @@
 //! To add an agent, describe it as an [`Agent`] in a module of its own, list it in [`AGENTS`], and give it a home under
 //! `tests/fixtures/agents`, where the conformance suite and the tests of places and origins find it.
 
-mod aider;
-mod amp;
 mod belongings;
 mod builder;
 mod calls;
 mod catalog;
-mod claude_code;
-mod cline;
-mod cline_extension;
-mod codex;
+mod clients;
 #[cfg(test)]
 mod conformance;
-mod continue_dev;
-mod copilot;
-mod copilot_chat;
-mod cursor;
-mod droid;
 mod entry;
 mod folders;
 mod format;
-mod gemini;
-mod genai;
-mod goose;
 mod history;
 mod history_file;
 pub mod hooks;
 mod kept;
-mod kilo;
-mod kiro;
 mod layout;
 mod live;
-mod opencode;
 mod output;
 mod ownership;
 mod patch;
-mod pi;
 #[cfg(test)]
 pub mod planted;
 mod projects;
 mod protected;
-mod qwen;
 mod recorded_path;
-mod roo;
 mod second_look;
 mod select;
+pub mod session;
 pub mod setup;
 mod snapshots;
-mod specstory;
 mod stores;
-mod task_extension;
 mod values;
-mod windsurf;
-mod zed;
 
 use std::path::{Path, PathBuf};
 
 pub use self::belongings::{Belongings, Owned, SessionRows};
 use self::builder::Builder;
 use self::catalog::{Catalog, Stored};
-pub use self::claude_code::sample::Sample;
+pub use self::clients::claude_code::sample::Sample;
 pub use self::entry::{Call, Cell, Entry, Record, Source, TextReader};
 use self::format::{Closing, Format, Opening};
 pub use self::history::{Filter, History, history, history_of, is_history_in_project};
@@ -83,35 +61,35 @@ use self::setup::{Policy, Setup, Signs};
 pub use self::snapshots::{checkpoint_refs, objects_at};
 pub use self::stores::Stores;
 use self::values::{number_after, tagged, text_of};
-use crate::error::Result;
-use crate::host::Host;
-use crate::session::AgentName;
-use crate::store::Json;
-use crate::store::sqlite::Logins;
+use crate::agents::session::AgentName;
+use crate::base::error::Result;
+use crate::base::host::Host;
+use crate::formats::Json;
+use crate::formats::sqlite::Logins;
 
 static AGENTS: &[&Agent] = &[
-    &claude_code::AGENT,
-    &codex::AGENT,
-    &cursor::AGENT,
-    &copilot::AGENT,
-    &continue_dev::AGENT,
-    &aider::AGENT,
-    &opencode::AGENT,
-    &cline::AGENT,
-    &gemini::AGENT,
-    &qwen::AGENT,
-    &pi::AGENT,
-    &amp::AGENT,
-    &cline_extension::AGENT,
-    &copilot_chat::AGENT,
-    &droid::AGENT,
-    &goose::AGENT,
-    &kilo::AGENT,
-    &kiro::AGENT,
-    &roo::AGENT,
-    &specstory::AGENT,
-    &windsurf::AGENT,
-    &zed::AGENT,
+    &clients::claude_code::AGENT,
+    &clients::codex::AGENT,
+    &clients::cursor::AGENT,
+    &clients::copilot::AGENT,
+    &clients::continue_dev::AGENT,
+    &clients::aider::AGENT,
+    &clients::opencode::AGENT,
+    &clients::cline::AGENT,
+    &clients::gemini::AGENT,
+    &clients::qwen::AGENT,
+    &clients::pi::AGENT,
+    &clients::amp::AGENT,
+    &clients::cline_extension::AGENT,
+    &clients::copilot_chat::AGENT,
+    &clients::droid::AGENT,
+    &clients::goose::AGENT,
+    &clients::kilo::AGENT,
+    &clients::kiro::AGENT,
+    &clients::roo::AGENT,
+    &clients::specstory::AGENT,
+    &clients::windsurf::AGENT,
+    &clients::zed::AGENT,
 ];
 
 /// Is shown all the raw bytes of a session as it is read, in whole records, so that its secrets can be masked.

@@ -4,8 +4,8 @@ use std::path::Path;
 
 use super::builder::{Builder, Handle};
 use super::recorded_path;
-use crate::session::{Actor, Change};
-use crate::store::Json;
+use crate::agents::session::{Actor, Change};
+use crate::formats::Json;
 
 pub struct FileChange {
     pub path: String,

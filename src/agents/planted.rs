@@ -12,8 +12,8 @@ use serde_json::Value;
 use sha2::{Digest, Sha256};
 use tempfile::TempDir;
 
-use crate::host::Host;
-use crate::session::AgentName;
+use crate::agents::session::AgentName;
+use crate::base::host::Host;
 
 #[derive(Deserialize)]
 pub struct Planted {

@@ -4,8 +4,8 @@ use std::collections::{BTreeSet, HashSet};
 use std::path::{Path, PathBuf};
 
 use super::{Catalog, readers};
+use crate::base::host::Host;
 use crate::git;
-use crate::host::Host;
 
 /// The folders in which sessions began, as recorded: they may be gone, or on another machine.
 pub fn project_folders(host: &Host) -> BTreeSet<PathBuf> {

@@ -10,7 +10,7 @@ use memchr::{memmem, memrchr_iter};
 use regex::bytes::Regex;
 
 use super::{HistoryFile, Holds, Obstacle};
-use crate::store::{Json, Parsed};
+use crate::formats::{Json, Parsed};
 
 /// How many braces before a block's type are tried as the start of the block.
 const MOST_BRACES: usize = 256;

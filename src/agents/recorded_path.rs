@@ -2,7 +2,7 @@
 
 use std::path::{Component, Path, PathBuf};
 
-use crate::store::Json;
+use crate::formats::Json;
 
 /// The path that a field holds.
 pub fn in_field(field: Json) -> Option<PathBuf> {

@@ -3,9 +3,9 @@
 use std::io::{self, Read, Seek, SeekFrom};
 
 use super::{Agent, Witness};
-use crate::session::{Session, Source};
-use crate::store::file::{self, Stamp};
-use crate::store::jsonl::{Chunks, Records};
+use crate::agents::session::{Session, Source};
+use crate::formats::file::{self, Stamp};
+use crate::formats::jsonl::{Chunks, Records};
 
 /// What reading a session again would find.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -66,7 +66,7 @@ mod tests {
 
     use super::*;
     use crate::agents::Builder;
-    use crate::session::example::session;
+    use crate::agents::session::example::session;
 
     /// How many bytes a second look shows of a side file that `before` and `after` the first have their way with.
     fn shown(before: impl Fn(&Path), after: impl Fn(&Path)) -> Option<usize> {

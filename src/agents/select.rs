@@ -8,10 +8,10 @@ use std::path::{Path, PathBuf};
 use jiff::Timestamp;
 
 use super::{Agent, Builder, Catalog, Format, Stored, Witness, projects, readers};
-use crate::error::{Error, Result};
-use crate::host::Host;
-use crate::session::{AgentName, Session};
-use crate::text;
+use crate::agents::session::{AgentName, Session};
+use crate::base::error::{Error, Result};
+use crate::base::host::Host;
+use crate::base::text;
 
 /// This many of the newest sessions are checked for having moved into a repository from somewhere unrelated.
 const RECENT_SESSIONS: usize = 50;

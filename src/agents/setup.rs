@@ -6,11 +6,11 @@ use serde::Serialize;
 use serde_json::Value;
 
 use super::{AGENTS, Agent, folders, projects};
-use crate::edit::{self, Change};
-use crate::error::Result;
-use crate::host::Host;
-use crate::probe::disk;
-use crate::session::AgentName;
+use crate::agents::session::AgentName;
+use crate::base::disk;
+use crate::base::error::Result;
+use crate::base::host::Host;
+use crate::formats::edit::{self, Change};
 
 /// The [`Policy::retention`] of a client that has no setting for it.
 pub(super) const NO_EXPIRY: &str = "no expiry is known";

@@ -8,8 +8,8 @@ use std::io;
 use std::path::{Path, PathBuf};
 
 use super::{AGENTS, Agent, HistoryFile, Holds};
+use crate::base::host::Host;
 use crate::git::{self, Objects, Repository};
-use crate::host::Host;
 
 /// The beginnings of the names of all agents' refs.
 pub fn checkpoint_refs() -> impl Iterator<Item = &'static str> {

@@ -6,10 +6,10 @@ use std::path::{Path, PathBuf};
 
 use super::layout::{self, Place, Store};
 use super::{AGENTS, Agent, HistoryFile, Holds, readers, snapshots};
-use crate::host::{Host, real_path};
-use crate::session::AgentName;
-use crate::store::head;
-use crate::store::sqlite::{self, Database, Logins};
+use crate::agents::session::AgentName;
+use crate::base::host::{Host, real_path};
+use crate::formats::head;
+use crate::formats::sqlite::{self, Database, Logins};
 
 /// The agents' folders on this machine, for asking about the files that a user names.
 pub struct Stores {

@@ -2,8 +2,8 @@
 
 use jiff::Timestamp;
 
-use crate::store::Json;
-use crate::store::sqlite::Row;
+use crate::formats::Json;
+use crate::formats::sqlite::Row;
 
 /// The text between `<tag>` and `</tag>`, with which clients frame what they tell the model.
 pub fn tagged<'a>(text: &'a str, tag: &str) -> Option<&'a str> {

@@ -2,7 +2,7 @@
 
 use serde::Serialize;
 
-use crate::runners::{self, Purpose};
+use crate::shell::runners::{self, Purpose};
 
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Claim {

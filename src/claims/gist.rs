@@ -1,7 +1,7 @@
 //! A claim in two or three words, for lists.
 
 use super::Subject;
-use crate::text::short_id;
+use crate::base::text::short_id;
 
 pub fn of(subject: &Subject) -> String {
     let with =

@@ -9,7 +9,6 @@ mod report;
 mod verdict;
 
 pub use claim::{Claim, Committed, Kind, Scope, Subject};
-pub use judge::Machine;
 pub use pipeline::{JudgedClaim, LastMessage, are_in};
 pub use report::ClaimsReport;
 pub use verdict::{Evidence, Judgement, Store, Verdict};

@@ -2,8 +2,9 @@
 
 use std::collections::HashMap;
 
-use super::{Claim, Judgement, Machine, extract, judge};
-use crate::session::{Action, Actor, Event, Session};
+use super::{Claim, Judgement, extract, judge};
+use crate::activity::Machine;
+use crate::agents::session::{Action, Actor, Event, Session};
 
 pub struct JudgedClaim {
     pub claim: Claim,

@@ -4,10 +4,11 @@ use jiff::Timestamp;
 use serde::Serialize;
 
 use super::pipeline::{self, JudgedClaim};
-use super::{Evidence, Kind, Machine, Verdict};
+use super::{Evidence, Kind, Verdict};
+use crate::activity::Machine;
+use crate::agents::session::Session;
+use crate::base::text::{ago, count, excerpt, short_session_id};
 use crate::report::{Document, Moment, NextStep, Outcome, Report, Row, Section, Tone};
-use crate::session::Session;
-use crate::text::{ago, count, excerpt, short_session_id};
 
 const LONGEST_QUOTE: usize = 70;
 /// More confirmed claims of one kind than this are counted rather than named.
@@ -94,7 +95,7 @@ impl ClaimsReport {
         Self {
             session: Some(summary),
             warnings,
-            activity: crate::session::timeline::moments(session),
+            activity: crate::sessions::timeline::moments(session),
             ..Self::of(pipeline::in_session(session, machine))
         }
     }

@@ -1,9 +1,9 @@
 //! `afterrun canary`.
 
 use super::console::{Console, ReportOptions};
-use crate::canary;
-use crate::error::Result;
-use crate::host::Host;
+use crate::base::error::Result;
+use crate::base::host::Host;
+use crate::receipts::canary;
 use crate::report::Outcome;
 
 #[derive(clap::Args)]

@@ -4,10 +4,11 @@ use std::io::{self, Read};
 
 use super::console::{Console, ReportOptions};
 use super::session_choice;
-use crate::claims::{ClaimsReport, Machine};
-use crate::error::{Error, Result};
+use crate::activity::Machine;
+use crate::base::error::{Error, Result};
+use crate::base::host::Host;
+use crate::claims::ClaimsReport;
 use crate::git::Repository;
-use crate::host::Host;
 use crate::report::Outcome;
 
 const LONGEST_MESSAGE_MIB: u64 = 64;
@@ -58,5 +59,5 @@ fn read_standard_input() -> Result<String> {
         let cause = format!("standard input holds more than {LONGEST_MESSAGE_MIB} MiB");
         return Err(Error::new(cause, "give the agent's closing message alone, or its transcript with --session"));
     }
-    Ok(crate::dotenv::decode(&bytes).into_owned())
+    Ok(crate::formats::dotenv::decode(&bytes).into_owned())
 }

@@ -1,7 +1,7 @@
 //! `afterrun completions`.
 
 use super::console::Console;
-use crate::error::Result;
+use crate::base::error::Result;
 use crate::report::Outcome;
 
 #[derive(clap::Args)]

@@ -9,13 +9,13 @@ use clap::ValueEnum;
 use clap::builder::PossibleValue;
 use indicatif::{ProgressBar, ProgressDrawTarget, ProgressStyle};
 
-use crate::error::{Error, Result};
-use crate::host::Host;
-use crate::leaks::Onlooker;
-use crate::render::{self, Format};
+use crate::base::error::{Error, Result};
+use crate::base::host::Host;
+use crate::detect::Redactor;
+use crate::report::render::{self, Format};
 use crate::report::{Annotated, Outcome, Report};
-use crate::scan;
-use crate::secrets::Redactor;
+use crate::secrets::Onlooker;
+use crate::secrets::scan;
 use crate::shell;
 
 /// Work that ends sooner shows no bar.

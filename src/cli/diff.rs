@@ -4,15 +4,16 @@ use std::path::{Path, PathBuf};
 
 use super::console::{Console, ReportOptions};
 use super::session_choice;
-use crate::diff::{self, Side, Sketch, Try};
-use crate::error::{Error, Result};
-use crate::host::Host;
-use crate::key::Key;
-use crate::receipt::format::{Fact, Receipt};
-use crate::receipt::{self, Observer, Options, Watch, file, shelf};
+use crate::agents;
+use crate::base::error::{Error, Result};
+use crate::base::host::Host;
+use crate::base::key::Key;
+use crate::base::text::{ago, short_session_id};
+use crate::hooks;
+use crate::receipts::diff::{self, Side, Sketch, Try};
+use crate::receipts::receipt::format::{Fact, Receipt};
+use crate::receipts::receipt::{self, Observer, Options, Watch, file, shelf};
 use crate::report::Outcome;
-use crate::text::{ago, short_session_id};
-use crate::{agents, hooks};
 
 /// A larger file is not tried as another tool's receipt.
 const LARGEST_FOREIGN: u64 = 16 << 20;

@@ -4,12 +4,12 @@ use std::path::PathBuf;
 
 use super::console::{Consent, Console, Decision, FormatOrSarif, ReportOptions};
 use super::search::SearchArgs;
-use crate::error::{Error, Result};
+use crate::base::error::{Error, Result};
+use crate::base::host::Host;
 use crate::exposure::{self, Approvals, ExposureReport, Fix};
 use crate::hooks::Installation;
-use crate::host::Host;
-use crate::leaks::SecretsReport;
 use crate::report::Outcome;
+use crate::secrets::SecretsReport;
 
 #[derive(clap::Args)]
 pub struct Args {

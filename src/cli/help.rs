@@ -4,7 +4,7 @@ use std::fmt::Write;
 
 use clap::Command;
 
-use crate::render;
+use crate::report::render;
 
 pub const EXIT_STATUSES: &str = "0 nothing wrong, 1 findings, 2 error, 3 could not tell.";
 const GROUPS: [(&str, &[&str]); 5] = [

@@ -10,13 +10,15 @@ use serde_json::Value;
 
 use super::console::Console;
 use crate::agents::hooks::{Moment, Protocol, protocols};
-use crate::error::{Error, Result};
+use crate::agents::session::AgentName;
+use crate::base::error::{Error, Result};
+use crate::base::host::{Host, interrupt};
+use crate::formats::dotenv;
 use crate::hooks::{self, Call, FINISH};
-use crate::host::{Host, interrupt};
-use crate::leaks::Needles;
-use crate::session::AgentName;
+use crate::report::render;
+use crate::secrets::Needles;
 use crate::settings::Settings;
-use crate::{dotenv, render, runners};
+use crate::shell::runners;
 
 const DEADLINE_SECONDS: u64 = 20;
 const BUG: &str = "a bug stopped it; please report it";

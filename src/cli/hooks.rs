@@ -4,11 +4,11 @@ use clap::builder::PossibleValuesParser;
 
 use super::console::{Consent, Console, Decision, ReportOptions};
 use crate::agents::hooks::protocols;
-use crate::error::{Error, Result};
+use crate::base::error::{Error, Result};
+use crate::base::host::Host;
 use crate::exposure::Fix;
 use crate::git::root_around;
 use crate::hooks::{Installation, Status};
-use crate::host::Host;
 use crate::report::Outcome;
 
 #[derive(clap::Args)]

@@ -7,7 +7,7 @@ use clap_mangen::Man;
 
 use super::console::Console;
 use super::help::EXIT_STATUSES;
-use crate::error::{Error, Result};
+use crate::base::error::{Error, Result};
 use crate::report::Outcome;
 
 pub fn run(mut program: Command, console: &Console) -> Result<Outcome> {

@@ -10,7 +10,7 @@ mod exposure;
 mod help;
 mod hook_call;
 mod hooks;
-mod main_screen;
+pub mod main_screen;
 mod man;
 mod receipt;
 mod restore;
@@ -30,10 +30,10 @@ use clap::error::{ContextKind, ErrorKind};
 use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
 
 use self::console::Console;
-use crate::error::Result;
-use crate::host::Host;
-use crate::leaks::Needles;
+use crate::base::error::Result;
+use crate::base::host::Host;
 use crate::report::Outcome;
+use crate::secrets::Needles;
 use crate::settings::Settings;
 
 const ERROR_STATUS: u8 = 2;
@@ -146,7 +146,7 @@ fn dispatch(cli: Cli, console: &mut Console) -> Result<u8> {
         Needles::teach(host.cwd(), &mut console.redactor);
     }
     if matches!(cli.command, None | Some(Command::Claims(_) | Command::Run(_))) {
-        crate::runners::teach(&Settings::of(&host)?.tasks);
+        crate::shell::runners::teach(&Settings::of(&host)?.tasks);
     }
     let Some(command) = cli.command else {
         return main_screen::run(&cli.main_screen, &host, console).map(Outcome::exit_status);

@@ -4,14 +4,14 @@ use std::path::{Path, PathBuf};
 
 use super::console::{Console, ReportOptions};
 use super::session_choice;
-use crate::error::{Error, Result};
+use crate::agents::session::Session;
+use crate::base::error::{Error, Result};
+use crate::base::host::Host;
+use crate::base::key::Key;
 use crate::git::Repository;
-use crate::host::Host;
-use crate::key::Key;
-use crate::receipt::format::Receipt;
-use crate::receipt::{Observer, Options, Taken, Watch, file, shelf};
+use crate::receipts::receipt::format::Receipt;
+use crate::receipts::receipt::{Observer, Options, Taken, Watch, file, shelf};
 use crate::report::{Outcome, Report};
-use crate::session::Session;
 use crate::settings::Settings;
 
 #[derive(clap::Args)]
@@ -107,7 +107,7 @@ impl Recording {
 
     pub fn read_prompt(&self, host: &Host) -> Result<Option<String>> {
         let bytes = self.prompt.as_ref().map(|path| file::read(&host.cwd().join(path))).transpose()?;
-        Ok(bytes.map(|bytes| crate::dotenv::decode(&bytes).into_owned()))
+        Ok(bytes.map(|bytes| crate::formats::dotenv::decode(&bytes).into_owned()))
     }
 
     /// Returns the path of the signature, if it makes one.

@@ -5,9 +5,9 @@ use std::io;
 use std::path::{Path, PathBuf};
 
 use super::console::{Console, ReportOptions};
-use crate::error::{Error, Result};
+use crate::base::error::{Error, Result};
+use crate::base::host::{Host, interrupt, pipe};
 use crate::git::Repository;
-use crate::host::{Host, interrupt, pipe};
 use crate::report::Outcome;
 use crate::rescue::bundle;
 use crate::rescue::restore::{self, Source};

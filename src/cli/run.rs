@@ -5,11 +5,11 @@ use std::io::ErrorKind;
 
 use super::console::Console;
 use super::receipt::Recording;
-use crate::error::{Error, Result};
-use crate::host::Host;
-use crate::key::Key;
-use crate::receipt::Observer;
-use crate::record;
+use crate::base::error::{Error, Result};
+use crate::base::host::Host;
+use crate::base::key::Key;
+use crate::receipts::receipt::Observer;
+use crate::receipts::run;
 
 /// As a shell reports them.
 const NOT_FOUND: u8 = 127;
@@ -34,7 +34,7 @@ pub fn run(args: &Args, host: &Host, console: &mut Console) -> Result<u8> {
     // Another session's prompt has no bearing on a command that the user typed.
     let session = session.filter(|session| session.is_our_parent || recording.session.is_some());
     let mut receipt = before.receipt(session.as_ref(), recording.read_prompt(host)?.as_deref(), &console.redactor);
-    let ran = match record::run(host, &args.command, &before.places) {
+    let ran = match run::run(host, &args.command, &before.places) {
         Ok(ran) => ran,
         Err(error) => {
             let program = args.command.first().map(|program| program.to_string_lossy()).unwrap_or_default();

@@ -5,13 +5,13 @@ use std::time::Duration;
 
 use super::console::{Consent, Console, Decision, ReportOptions};
 use super::{scrub, session_choice};
-use crate::error::{Error, Result};
+use crate::base::error::{Error, Result};
+use crate::base::host::Host;
+use crate::base::text::some_of;
 use crate::git::{Failure, Remote, Repository};
-use crate::host::Host;
 use crate::report::Outcome;
 use crate::rescue::bundle;
 use crate::rescue::save::{self, Current, Disclosure, Push, Request, SaveReport};
-use crate::text::some_of;
 
 #[derive(clap::Args)]
 pub struct Args {

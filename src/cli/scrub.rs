@@ -7,14 +7,16 @@ use jiff::Timestamp;
 
 use super::console::{Consent, Console, Decision, ReportOptions};
 use super::search::{SearchArgs, checked_fingerprints, past_time};
-use crate::error::{Error, Result};
-use crate::host::Host;
-use crate::leaks::{Scope, Searcher};
+use crate::agents;
+use crate::agents::session::Session;
+use crate::base::error::{Error, Result};
+use crate::base::host::Host;
+use crate::base::state;
 use crate::report::Outcome;
-use crate::scrub::{self, Choice, CleanCopy, DeletionJob, Job, Search, Selection};
-use crate::session::Session;
-use crate::session::report::SessionDetail;
-use crate::{agents, scan, state};
+use crate::secrets::scan;
+use crate::secrets::scrub::{self, Choice, CleanCopy, DeletionJob, Job, Search, Selection};
+use crate::secrets::{Scope, Searcher};
+use crate::sessions::SessionDetail;
 
 const LOCK: &str = "scrub.lock";
 const QUESTION: &str = "Erase them for good?";

@@ -6,13 +6,14 @@ use clap::builder::{PossibleValuesParser, TypedValueParser};
 use jiff::tz::TimeZone;
 use jiff::{Span, Timestamp, civil};
 
+use crate::agents::session::AgentName;
 use crate::agents::{self, Filter};
-use crate::error::{Error, Result};
-use crate::host::Host;
-use crate::leaks::{Needles, Scope, Searcher};
-use crate::secrets::Gitleaks;
-use crate::session::AgentName;
-use crate::{key, scan};
+use crate::base::error::{Error, Result};
+use crate::base::host::Host;
+use crate::base::key;
+use crate::detect::Gitleaks;
+use crate::secrets::scan;
+use crate::secrets::{Needles, Scope, Searcher};
 
 #[derive(clap::Args, Default)]
 pub struct SearchArgs {

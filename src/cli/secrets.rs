@@ -2,10 +2,10 @@
 
 use super::console::{Console, FormatOrSarif, ReportOptions};
 use super::search::{SearchArgs, checked_fingerprints};
-use crate::error::Result;
-use crate::host::Host;
-use crate::leaks::{self, SecretsReport, Status};
+use crate::base::error::Result;
+use crate::base::host::Host;
 use crate::report::Outcome;
+use crate::secrets::{self, SecretsReport, Status};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -36,7 +36,7 @@ pub fn run(args: &Args, host: &Host, console: &mut Console) -> Result<Outcome> {
     let marks = [(revoked, Status::Revoked), (not_a_secret, Status::NotASecret), (unmark, Status::Open)];
     if let Some((fingerprints, status)) = marks.into_iter().find(|(fingerprints, _)| !fingerprints.is_empty()) {
         let options = args.report.without_sarif("a mark")?;
-        return console.report(&leaks::mark(host, &checked_fingerprints(fingerprints)?, status)?, options);
+        return console.report(&secrets::mark(host, &checked_fingerprints(fingerprints)?, status)?, options);
     }
     let scope = args.search.scope(host)?;
     let inventory = args.search.searcher(host, None)?.search(scope, None, console);

@@ -4,9 +4,9 @@ use std::path::Path;
 
 use super::console::Console;
 use crate::agents::{self, Search};
-use crate::error::Result;
+use crate::base::error::Result;
+use crate::base::host::Host;
 use crate::git::Repository;
-use crate::host::Host;
 
 /// Reads the session that `selector` names, else the latest that worked here, and teaches the console its secrets.
 pub fn read(

@@ -2,10 +2,10 @@
 
 use super::console::{Console, ReportOptions};
 use crate::agents::{self, Summary};
-use crate::error::Result;
-use crate::host::Host;
+use crate::base::error::Result;
+use crate::base::host::Host;
 use crate::report::Outcome;
-use crate::session::report::{Heading, SessionDetail, SessionList};
+use crate::sessions::{Heading, SessionDetail, SessionList};
 
 #[derive(clap::Args)]
 pub struct Args {

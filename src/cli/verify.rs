@@ -3,12 +3,12 @@
 use std::path::{Component, Path, PathBuf};
 
 use super::console::{Console, ReportOptions};
-use crate::error::{Error, Result};
+use crate::base::error::{Error, Result};
+use crate::base::host::Host;
 use crate::git::Repository;
-use crate::host::Host;
-use crate::receipt::{file, shelf};
+use crate::receipts::receipt::{file, shelf};
+use crate::receipts::verify::{self, Request};
 use crate::report::Outcome;
-use crate::verify::{self, Request};
 
 #[derive(clap::Args)]
 pub struct Args {

@@ -4,9 +4,9 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use super::console::{Console, ReportOptions};
-use crate::error::{Error, Result};
+use crate::base::error::{Error, Result};
+use crate::base::host::Host;
 use crate::git::Repository;
-use crate::host::Host;
 use crate::report::Outcome;
 use crate::work::{self, Options, Overview, SetAside};
 

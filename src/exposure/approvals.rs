@@ -3,9 +3,9 @@
 use serde::{Deserialize, Serialize};
 
 use super::extensions::{Approval, Extension};
-use crate::error::{Error, Result};
-use crate::host::Host;
-use crate::state::{self, State};
+use crate::base::error::{Error, Result};
+use crate::base::host::Host;
+use crate::base::state::{self, State};
 
 const SHORTEST_PREFIX: usize = 6;
 

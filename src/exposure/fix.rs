@@ -6,12 +6,12 @@ use serde::{Deserialize, Serialize};
 
 use super::stores::{Repair, set_excluded, stores};
 use crate::agents::setup::Remedy;
-use crate::edit::{Draft, Made};
-use crate::error::{Error, Result};
-use crate::host::{self, Host, system};
+use crate::base::error::{Error, Result};
+use crate::base::host::{self, Host, system};
+use crate::base::state::{self, State};
+use crate::base::text::count;
+use crate::formats::edit::{Draft, Made};
 use crate::report::{Document, NextStep, Outcome, Report, Row, Section, Tone};
-use crate::state::{self, State};
-use crate::text::count;
 
 #[derive(Default, Serialize, Deserialize)]
 struct Journal {

@@ -5,7 +5,7 @@ use serde::Serialize;
 use super::extensions::{Approval, Extension, Listing, Reach};
 use super::stores::Store;
 use super::wording::{counted, joined};
-use crate::text::count;
+use crate::base::text::count;
 
 #[derive(Serialize)]
 #[cfg_attr(test, derive(schemars::JsonSchema))]

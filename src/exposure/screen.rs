@@ -7,8 +7,8 @@ use super::report::ExposureReport;
 use super::stores::Store;
 use super::wording::{self, abilities, counted, exposure_names, joined};
 use crate::agents::setup::Activity;
+use crate::base::text::{ago, count};
 use crate::report::{Document, NextStep, Outcome, Report, Row, Section, Tone};
-use crate::text::{ago, count};
 
 impl Report for ExposureReport {
     const SCHEMA: &'static str = "afterrun/exposure/v1";

@@ -3,7 +3,7 @@
 use super::extensions::{Extension, Reach};
 use super::stores::ExposureKind;
 use crate::agents::setup::Kind;
-use crate::text::count;
+use crate::base::text::count;
 
 const KINDS: [(Kind, &str, &str); 8] = [
     (Kind::Skill, "skill", "skills"),

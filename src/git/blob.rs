@@ -7,7 +7,7 @@ use sha2::Digest;
 use super::Repository;
 use super::command::{Failure, quoted};
 use super::lfs::{self, Pointer};
-use crate::text::hex;
+use crate::base::text::hex;
 
 /// For each file, relative to the root, its id or why that cannot be told.
 pub(super) fn of_files(repository: &Repository, files: &[PathBuf]) -> Result<Vec<Result<String, String>>, Failure> {

@@ -7,8 +7,9 @@ use std::path::{Path, PathBuf};
 use std::process::{Command, Output};
 use std::time::Duration;
 
-use crate::error::Error;
-use crate::host::{Host, process, system};
+use crate::base::error::Error;
+use crate::base::host::{Host, process, system};
+use crate::base::observed::Unknown;
 
 const NOWHERE: &str = if system::IS_WINDOWS { "NUL" } else { "/dev/null" };
 
@@ -98,6 +99,12 @@ pub enum Failure {
         code: Option<i32>,
         message: String,
     },
+}
+
+impl From<Failure> for Unknown {
+    fn from(failure: Failure) -> Self {
+        Self(format!("git failed: {failure}"))
+    }
 }
 
 impl Git {

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::ffi::OsString;
 
 use super::command::{Failure, Git};
-use crate::host::system;
+use crate::base::host::system;
 
 #[derive(Default)]
 pub struct Config {

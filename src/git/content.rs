@@ -14,7 +14,7 @@ use super::command::{Failure, Git, path_from, quoted, records};
 use super::index::Index;
 use super::mode::{self, FILE, GITLINK, GONE, LINK, PROGRAM};
 use super::{Repository, blob, holds_repository};
-use crate::text::hex;
+use crate::base::text::hex;
 
 /// Paths are relative to the root, with `/`.
 pub struct Content {

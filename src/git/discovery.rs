@@ -6,9 +6,9 @@ use std::sync::OnceLock;
 use super::command::{Failure, Git, path_from};
 use super::layout::{holds_repository, is_git_dir, linked_worktree, root_around};
 use super::{Config, LOCAL_DEADLINE, Repository};
-use crate::error::{Error, Result};
-use crate::host::Host;
-use crate::text::shell_quote;
+use crate::base::error::{Error, Result};
+use crate::base::host::Host;
+use crate::base::text::shell_quote;
 
 impl Repository {
     /// The repository that `folder` lies in. `None` means that there is none; one that git refuses is an error.

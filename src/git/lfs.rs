@@ -161,7 +161,7 @@ pub fn sha256(path: &Path) -> io::Result<String> {
     let (mut file, mut hasher, mut buffer) = (File::open(path)?, Sha256::new(), vec![0; 1 << 16]);
     loop {
         match file.read(&mut buffer)? {
-            0 => return Ok(crate::text::hex(&hasher.finalize())),
+            0 => return Ok(crate::base::text::hex(&hasher.finalize())),
             length => hasher.update(&buffer[..length]),
         }
     }

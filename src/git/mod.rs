@@ -37,7 +37,7 @@ pub use self::refs::{Head, Ref, Stash, Worktree};
 pub use self::remote::{Place, Remote, without_credentials, without_password};
 pub use self::scratch::Scratch;
 pub use self::survey::{Answer, Survey};
-use crate::host::Host;
+use crate::base::host::Host;
 
 /// Where a rescue goes on a remote that takes nothing but branches.
 pub const RESCUE_BRANCHES: &str = "refs/heads/afterrun-rescue/";

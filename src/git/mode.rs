@@ -13,5 +13,5 @@ pub const GITLINK: &str = "160000";
 
 /// Whether git would take the file for a program. `None` on a system without permission bits.
 pub fn is_program(file: &Metadata) -> Option<bool> {
-    crate::host::system::permissions(file).map(|bits| bits & 0o100 != 0)
+    crate::base::host::system::permissions(file).map(|bits| bits & 0o100 != 0)
 }

@@ -9,8 +9,8 @@ use memchr::memchr;
 
 use super::command::{Failure, Git};
 use super::layout::read_small;
-use crate::host::Host;
-use crate::text::shell_quote;
+use crate::base::host::Host;
+use crate::base::text::shell_quote;
 
 const DEADLINE: Duration = Duration::from_mins(5);
 /// Objects are fetched in batches of about this many bytes, and none is held for longer.
@@ -183,7 +183,7 @@ impl Names {
             && let Some(id) = entries.split_off(..tree.len() / 2)
             && let Some((_, name)) = String::from_utf8_lossy(label).trim_end_matches('\0').split_once(' ')
         {
-            let id = crate::text::hex(id);
+            let id = crate::base::text::hex(id);
             self.0.entry(id).or_insert_with(|| (tree.to_owned(), name.to_owned()));
         }
     }

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use super::{Failure, Repository};
-use crate::text::is_listed;
+use crate::base::text::is_listed;
 
 /// What an unfinished operation leaves in the git folder. The first that is there names it.
 const MARKERS: &[(&str, &str)] = &[

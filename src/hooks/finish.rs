@@ -9,11 +9,12 @@ use serde_json::Value;
 
 use super::{Call, memory};
 use crate::agents::{self, Change, Live};
-use crate::error::{Error, Result};
+use crate::base::error::{Error, Result};
+use crate::base::host::{self, Host, process, system};
+use crate::base::state;
 use crate::git::Repository;
-use crate::host::{self, Host, process, system};
 use crate::settings::Settings;
-use crate::{state, work};
+use crate::work;
 
 /// The name under which that process is started and logged, in place of an event's.
 pub const FINISH: &str = "finish";

@@ -6,14 +6,14 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use crate::agents::hooks::Protocol;
-use crate::edit::{self, Change, Draft, Made};
-use crate::error::{Error, Result};
-use crate::host::{self, Host};
+use crate::agents::session::AgentName;
+use crate::base::error::{Error, Result};
+use crate::base::host::{self, Host};
+use crate::base::state::{self, State};
+use crate::base::text::shell_quote;
+use crate::formats::edit::{self, Change, Draft, Made};
 use crate::report::{Document, NextStep, Outcome, Report, Row, Section, Tone};
-use crate::session::AgentName;
 use crate::shell::program_name;
-use crate::state::{self, State};
-use crate::text::shell_quote;
 
 /// What gives back the same bytes.
 #[derive(Default, Serialize, Deserialize)]

@@ -5,8 +5,8 @@ use std::path::PathBuf;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use crate::host::Host;
-use crate::state;
+use crate::base::host::Host;
+use crate::base::state;
 
 const VERSION: u32 = 1;
 

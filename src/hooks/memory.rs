@@ -6,14 +6,14 @@ use std::path::{Path, PathBuf};
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 
-use crate::error::{Error, Result};
-use crate::host::Host;
-use crate::probe::disk;
-use crate::receipt::file;
-use crate::receipt::format::Receipt;
-use crate::session::{AgentName, Session};
-use crate::state::{self, State};
-use crate::text::hex;
+use crate::agents::session::{AgentName, Session};
+use crate::base::disk;
+use crate::base::error::{Error, Result};
+use crate::base::host::Host;
+use crate::base::state::{self, State};
+use crate::base::text::hex;
+use crate::receipts::receipt::file;
+use crate::receipts::receipt::format::Receipt;
 
 const MOST_SESSIONS: usize = 50;
 const BASELINE: &str = "baseline.json";

@@ -15,12 +15,12 @@ pub use self::install::Installation;
 pub use self::log::record;
 pub use self::status::Status;
 use crate::agents::hooks::{Moment, Notice, Protocol};
-use crate::error::Result;
-use crate::host::Host;
-use crate::key::Key;
-use crate::receipt::{Observer, Options, Watch, file};
-use crate::secrets::Redactor;
-use crate::session::AgentName;
+use crate::agents::session::AgentName;
+use crate::base::error::Result;
+use crate::base::host::Host;
+use crate::base::key::Key;
+use crate::detect::Redactor;
+use crate::receipts::receipt::{Observer, Options, Watch, file};
 use crate::settings::Settings;
 
 /// One call of a hook.

@@ -10,12 +10,13 @@ use super::FINISH;
 use super::install::our_command;
 use super::log::{self, Topic};
 use crate::agents::hooks::Protocol;
-use crate::host::Host;
+use crate::agents::session::AgentName;
+use crate::base::host::Host;
+use crate::base::text::{ago, count};
+use crate::formats::edit;
 use crate::report::{Document, NextStep, Outcome, Report, Row, Section, Tone};
-use crate::session::AgentName;
 use crate::settings::{self, Settings};
-use crate::text::{ago, count};
-use crate::{edit, shell};
+use crate::shell;
 
 #[derive(Serialize)]
 #[cfg_attr(test, derive(schemars::JsonSchema))]

@@ -8,13 +8,16 @@ use jiff::Timestamp;
 use serde_json::Value;
 
 use super::Call;
+use crate::activity::Machine;
+use crate::agents;
 use crate::agents::News;
-use crate::claims::{self, JudgedClaim, LastMessage, Machine, Verdict};
-use crate::error::{Error, Result};
+use crate::agents::session::{Action, Actor, Event, Session};
+use crate::base::error::{Error, Result};
+use crate::base::text::excerpt;
+use crate::claims::{self, JudgedClaim, LastMessage, Verdict};
 use crate::git::Repository;
-use crate::session::{Action, Actor, Event, Session};
-use crate::text::excerpt;
-use crate::{agents, render, work};
+use crate::report::render;
+use crate::work;
 
 /// A client writes its transcript a little after the fact.
 const SETTLING: Duration = Duration::from_millis(250);

@@ -3,10 +3,10 @@
 use std::process::{Command, Output};
 use std::time::Duration;
 
-use super::{Observed, Unknown};
+use crate::base::host::process;
+use crate::base::observed::{Observed, Unknown};
+use crate::base::text::excerpt;
 use crate::git::Repository;
-use crate::host::process;
-use crate::text::excerpt;
 
 const DEADLINE: Duration = Duration::from_secs(15);
 const QUIET: [&str; 4] = ["GH_PROMPT_DISABLED", "GH_NO_UPDATE_NOTIFIER", "NO_COLOR", "DO_NOT_TRACK"];

@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use super::Observed;
+use crate::base::observed::Observed;
 use crate::git::Repository;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]

@@ -2,8 +2,9 @@
 
 use sysinfo::System;
 
-use super::{Observed, Unknown, disk};
-use crate::host::{Host, system};
+use crate::base::disk;
+use crate::base::host::{Host, system};
+use crate::base::observed::{Observed, Unknown};
 
 /// The user's and the group's id.
 pub fn ids() -> Observed<(u32, u32)> {

@@ -4,9 +4,10 @@ use std::path::{Path, PathBuf};
 use std::thread;
 use std::time::Duration;
 
-use super::{Observed, Unknown, disk};
-use crate::host::{Host, process, real_path};
-use crate::text::excerpt;
+use crate::base::disk;
+use crate::base::host::{Host, process, real_path};
+use crate::base::observed::{Observed, Unknown};
+use crate::base::text::excerpt;
 
 const DEADLINE: Duration = Duration::from_secs(3);
 const USUAL: &str = "bash bun cargo cc cmake deno docker git go java make node npm php pnpm python python3 ruby rustc \

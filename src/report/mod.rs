@@ -2,6 +2,7 @@
 
 mod annotation;
 mod document;
+pub mod render;
 
 pub use annotation::{Annotation, Annotations, Level, Location};
 pub use document::{Document, Moment, NextStep, Row, Section, Tone, capped};

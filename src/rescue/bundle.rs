@@ -4,9 +4,9 @@ use std::fs::File;
 use std::io::{self, BufRead, BufReader, Read, Seek, SeekFrom};
 use std::path::Path;
 
-use crate::error::{Error, Result};
+use crate::base::error::{Error, Result};
+use crate::formats::file::open_regular;
 use crate::git::{Failure, Git, UNHURRIED, is_object_id};
-use crate::store::file::open_regular;
 
 const SIGNATURES: [&str; 2] = ["# v2 git bundle", "# v3 git bundle"];
 const LONGEST_HEADER: u64 = 64 << 20;

@@ -1,32 +1,27 @@
-//! Recognising secrets, and masking them.
+//! The secrets in the agents' histories: which they are, how each got there, and whether it is still in use.
 //!
-//! [`Detector`] recognises a secret by its shape or its context. [`Copies`] finds values that are already known,
-//! with neither. Both take raw bytes and answer in ranges of those bytes. [`Redactor`] uses them to mask output.
+//! [`Inventory::take`] finds everything and holds the values. [`SecretsReport`] is what may be shown of it.
 
-mod blocks;
-mod checksum;
-mod copies;
-mod decode;
-mod detector;
-mod find;
-mod finding;
-mod gitleaks;
-mod grams;
-mod redact;
-mod rule;
-mod sieve;
-mod stock;
+pub mod erase;
+mod inventory;
+mod marks;
+mod names;
+mod needles;
+pub mod origin;
+mod report;
+pub mod scan;
+mod scope;
+mod screen;
+pub mod scrub;
+mod searcher;
+mod wording;
+
+pub use inventory::Inventory;
 #[cfg(test)]
-pub mod tests;
-mod value;
-mod variable;
-mod wide;
-mod window;
-
-pub use copies::Copies;
-pub use detector::Detector;
-pub use finding::{Confidence, Finding, MASK, Secret};
-pub use gitleaks::Gitleaks;
-pub use redact::{Redactor, storable};
-pub use rule::{PRIVATE_KEY, Rule, Urgency};
-pub use variable::{secrets_of_declared, secrets_of_variable};
+pub use marks::Marked;
+pub use marks::{Marks, Status, mark};
+pub use names::file_kind;
+pub use needles::Needles;
+pub use report::{Coverage, Entry, SecretsReport};
+pub use scope::Scope;
+pub use searcher::{Onlooker, Searcher};

@@ -3,6 +3,7 @@
 mod call;
 mod files;
 mod plain;
+pub mod runners;
 mod syntax;
 mod walk;
 mod words;

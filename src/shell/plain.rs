@@ -2,7 +2,7 @@
 //! brush-parser, and gives the same calls. Anything else is left to it.
 
 use super::Link;
-use crate::text::is_listed;
+use crate::base::text::is_listed;
 
 const RESERVED: &str = "case coproc do done elif else esac fi for function if in select then time until while";
 /// Nothing longer is typed, and brush-parser's side has the limits.

@@ -6,9 +6,9 @@ use std::path::{Path, PathBuf};
 use super::findings::{Advisory, AdvisoryKind as Kind, Findings, Risk};
 use super::history::tool_refs;
 use super::{Options, processes, wording};
+use crate::base::text::{count, short_id};
 use crate::git::{Head, Place, Repository};
 use crate::probe::platform;
-use crate::text::{count, short_id};
 
 pub fn gather(repository: &Repository, options: &Options, findings: &Findings) -> Vec<Advisory> {
     let head = repository.head().unwrap_or_default();

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use super::findings::{Advisory, AdvisoryKind as Kind};
-use crate::dotenv;
+use crate::formats::dotenv;
 use crate::git::holds_repository;
 
 /// Files and folders that a package manager, a compiler or an editor makes again unasked.

@@ -33,10 +33,10 @@ pub use self::search::files_under;
 #[cfg(test)]
 pub use self::set_aside::Listing as SetAsideListing;
 pub use self::set_aside::SetAside;
-use crate::error::Result;
+use crate::base::error::Result;
+use crate::base::state;
+use crate::detect::storable;
 use crate::git::Repository;
-use crate::secrets::storable;
-use crate::state;
 
 #[derive(Debug, Clone, Default)]
 pub struct Options {

@@ -2,9 +2,9 @@
 
 use super::findings::{FileState, Holder, Risk};
 use super::{advice, wording};
+use crate::base::text::{shell_quote, short_id};
 use crate::git::Repository;
 use crate::report::NextStep;
-use crate::text::{shell_quote, short_id};
 
 const MOST_STEPS: usize = 2;
 

@@ -10,11 +10,11 @@ use serde::Serialize;
 
 use super::report::Verdict;
 use super::{Options, WorkReport, assess, search, shown_from};
-use crate::error::{Error, Result};
+use crate::base::error::{Error, Result};
+use crate::base::host::Host;
+use crate::base::text::{count, shell_quote, some_of};
 use crate::git::Repository;
-use crate::host::Host;
 use crate::report::{Document, NextStep, Outcome, Report, Row, Section, Tone};
-use crate::text::{count, shell_quote, some_of};
 
 /// Most of the time goes in waiting for remotes.
 const AT_ONCE: usize = 8;

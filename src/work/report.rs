@@ -6,9 +6,9 @@ use serde::Serialize;
 
 use super::findings::{Advisory, AdvisoryKind, FileState, Findings, Holder, InnerKind, Risk};
 use super::{Options, is_since, next, wording};
+use crate::base::text::{count, short_id, some_of};
 use crate::git::{Head, Place, Remote, Repository};
 use crate::report::{Document, NextStep, Outcome, Report, Row, Section, Tone};
-use crate::text::{count, short_id, some_of};
 
 #[derive(Serialize)]
 #[cfg_attr(test, derive(schemars::JsonSchema))]

@@ -10,10 +10,10 @@ use sha2::{Digest, Sha256};
 
 use super::findings::{Advisory, AdvisoryKind, FileState, Risk};
 use super::stored_key;
-use crate::error::Result;
+use crate::base::error::Result;
+use crate::base::state::{self, State};
+use crate::base::text::hex;
 use crate::git::{Content, Index, Place, Repository, Version, operation};
-use crate::state::{self, State};
-use crate::text::hex;
 
 /// Of one repository.
 const MOST_KEPT: usize = 20;

@@ -3,12 +3,12 @@
 use serde::{Deserialize, Serialize};
 
 use super::stored_key;
-use crate::error::{Error, Result};
+use crate::base::error::{Error, Result};
+use crate::base::state::{self, State};
+use crate::base::text::{count, short_id};
+use crate::detect::storable;
 use crate::git::Repository;
 use crate::report::{Document, NextStep, Outcome, Report, Row, Section, Tone};
-use crate::secrets::storable;
-use crate::state::{self, State};
-use crate::text::{count, short_id};
 
 #[derive(Default, Serialize, Deserialize)]
 pub struct SetAside {

@@ -5,7 +5,7 @@ use std::fs;
 use serde_json::{Value, json};
 
 use super::*;
-use crate::host::Host;
+use crate::base::host::Host;
 
 const COMMIT_TIME: i64 = 1_700_000_000;
 

@@ -4,8 +4,8 @@ use std::path::Path;
 
 use super::findings::{FileState, Holder, InnerKind, Risk};
 use super::shown_from;
+use crate::base::text::{count, excerpt, short_id, some_of};
 use crate::git::Answer;
-use crate::text::{count, excerpt, short_id, some_of};
 
 /// "2 commits", "1 stash".
 pub fn label(risk: &Risk) -> String {

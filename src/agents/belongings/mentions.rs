@@ -7,9 +7,9 @@ use std::path::PathBuf;
 use aho_corasick::AhoCorasick;
 
 use crate::agents::{HistoryFile, Holds};
-use crate::error::{Error, Result};
-use crate::store::file;
-use crate::store::jsonl::Chunks;
+use crate::base::error::{Error, Result};
+use crate::formats::file;
+use crate::formats::jsonl::Chunks;
 
 /// A shorter name, such as `1.txt`, turns up by chance.
 const SHORTEST_NAME: usize = 16;

@@ -19,9 +19,9 @@ use self::survey::Survey;
 use super::layout::is_uuid;
 use super::ownership::{Index, Ownership};
 use super::{Agent, Format, HistoryFile, Holds, Stores};
-use crate::error::{Error, Result};
-use crate::host::Host;
-use crate::session::AgentName;
+use crate::agents::session::AgentName;
+use crate::base::error::{Error, Result};
+use crate::base::host::Host;
 
 pub struct Belongings {
     pub agent: AgentName,

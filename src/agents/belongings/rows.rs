@@ -5,7 +5,7 @@ use std::path::PathBuf;
 
 use super::Belongings;
 use crate::agents::ownership::OwnedRows;
-use crate::store::sqlite::Database;
+use crate::formats::sqlite::Database;
 
 /// The rows of a table that have `value` in `column`, all of them one thread's.
 #[derive(Debug, Clone)]

@@ -11,11 +11,11 @@ use super::mentions::Mentions;
 use super::rows::{self, SessionRows};
 use crate::agents::layout::{Place, Store, is_uuid};
 use crate::agents::ownership::{Answer, Ownership, Tie};
+use crate::agents::session::AgentName;
 use crate::agents::{History, HistoryFile, Holds};
-use crate::error::{Error, Result};
-use crate::session::AgentName;
-use crate::store::head;
-use crate::store::sqlite::{self, Database};
+use crate::base::error::{Error, Result};
+use crate::formats::head;
+use crate::formats::sqlite::{self, Database};
 
 /// Year, month, day and file.
 const DEEPEST_TRANSCRIPT: usize = 4;

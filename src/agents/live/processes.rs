@@ -9,7 +9,7 @@ use std::sync::OnceLock;
 use jiff::{SignedDuration, Timestamp};
 use sysinfo::{Pid, Process, ProcessRefreshKind, ProcessStatus, ProcessesToUpdate, System, UpdateKind};
 
-use crate::store::file;
+use crate::formats::file;
 
 /// Start times come in whole seconds, counted from a boot time that is rounded too.
 const CLOCK_SLACK: SignedDuration = SignedDuration::from_secs(2);

@@ -1,7 +1,7 @@
 use serde_json::json;
 
 use super::*;
-use crate::agents::claude_code;
+use crate::agents::clients::claude_code;
 
 const BLOB: &str = "QUJD+REVG/R0hJSktM_TU5P-UFFSU1RVVg==";
 

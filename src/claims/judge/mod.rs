@@ -1,13 +1,12 @@
 //! Gives each claim to the rules of its kind.
 
-mod machine;
 mod runs;
 mod state;
 
-pub use machine::Machine;
+use crate::activity::Machine;
 
 use super::{Claim, Judgement, Kind, Verdict};
-use crate::session::Session;
+use crate::agents::session::Session;
 
 /// One claim in its setting.
 pub struct Case<'a> {

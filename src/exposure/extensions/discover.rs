@@ -5,10 +5,11 @@ use std::path::{Path, PathBuf};
 
 use super::files::{self, is_skill_file};
 use super::{Body, settings};
+use crate::agents::session::AgentName;
 use crate::agents::setup::{Activity, Form, Kind, Setup, Shelf};
-use crate::host::{Host, real_path};
-use crate::probe::{Unknown, disk};
-use crate::session::AgentName;
+use crate::base::disk;
+use crate::base::host::{Host, real_path};
+use crate::base::observed::Unknown;
 
 /// How far below a folder of skills, or a download, one may lie.
 const DEEPEST: usize = 8;

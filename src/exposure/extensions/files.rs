@@ -6,9 +6,9 @@ use std::path::{Path, PathBuf};
 use walkdir::WalkDir;
 
 use super::history;
-use crate::probe::disk;
-use crate::store::file::open_regular;
-use crate::text::is_listed;
+use crate::base::disk;
+use crate::base::text::is_listed;
+use crate::formats::file::open_regular;
 
 const MOST_ENTRIES: usize = 10_000;
 const SCRIPTS: &str = "py sh bash zsh js mjs cjs ts mts rb pl ps1 go lua php";

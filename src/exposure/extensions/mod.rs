@@ -17,7 +17,7 @@ use serde::Serialize;
 
 use self::discover::{Discovery, Found};
 use crate::agents::setup::{Activity, Kind};
-use crate::host::Host;
+use crate::base::host::Host;
 
 #[derive(Serialize)]
 #[cfg_attr(test, derive(schemars::JsonSchema))]

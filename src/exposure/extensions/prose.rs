@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use super::text::{Text, patterns};
 use crate::agents;
-use crate::probe::disk;
+use crate::base::disk;
 
 const EARLIER: &str = r"(past|previous|prior|earlier|recent|old|older|historical|archived|saved|stored|local|all|yesterday's|today's|week's)";
 const RECORD: &str = r"(transcripts?|logs?|history|histories|jsonl|files|records)";

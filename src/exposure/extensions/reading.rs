@@ -10,10 +10,10 @@ use super::files::{is_skill_file, walk};
 use super::text::Text;
 use super::{Ability, Approval, Body, Evidence, Extension, Reach, Route, abilities, history, prose};
 use crate::agents::setup::Kind;
-use crate::dotenv;
-use crate::probe::disk;
-use crate::store::file::open_regular;
-use crate::text::{hex, is_listed};
+use crate::base::disk;
+use crate::base::text::{hex, is_listed};
+use crate::formats::dotenv;
+use crate::formats::file::open_regular;
 
 const LARGEST_FILE: u64 = 4 << 20;
 const MOST_BYTES: u64 = 64 << 20;

@@ -6,10 +6,11 @@ use serde_json::Value;
 
 use super::{Body, files};
 use crate::agents::setup::{Kind, signs};
-use crate::error::Result;
-use crate::host::Host;
-use crate::text::{excerpt, is_listed};
-use crate::{edit, shell};
+use crate::base::error::Result;
+use crate::base::host::Host;
+use crate::base::text::{excerpt, is_listed};
+use crate::formats::edit;
+use crate::shell;
 
 /// The fields that say what runs. Others, such as `env` and `headers`, hold secrets and are not looked at.
 const RUNNING: &str = "command args bash powershell url httpUrl serverUrl prompt template";

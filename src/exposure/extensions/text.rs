@@ -110,7 +110,7 @@ impl<'a> Text<'a> {
             route,
             path: self.path.display().to_string(),
             line: memchr::memchr_iter(b'\n', &self.lower[..span.start]).count() + 1,
-            text: crate::text::excerpt(&words, 90),
+            text: crate::base::text::excerpt(&words, 90),
         }
     }
 }

@@ -6,9 +6,9 @@ use std::time::Duration;
 
 use super::{ExposureKind, Repair, Store};
 use crate::agents::Kept;
-use crate::error::{Error, Result};
-use crate::host::{Host, process};
-use crate::probe::{Observed, Unknown};
+use crate::base::error::{Error, Result};
+use crate::base::host::{Host, process};
+use crate::base::observed::{Observed, Unknown};
 
 const DEADLINE: Duration = Duration::from_secs(20);
 

@@ -13,9 +13,9 @@ use serde::Serialize;
 pub use self::backup::set_excluded;
 use crate::agents::setup::{self, Remedy};
 use crate::agents::{self, Kept};
-use crate::edit::Change;
-use crate::host::Host;
-use crate::probe::Unknown;
+use crate::base::host::Host;
+use crate::base::observed::Unknown;
+use crate::formats::edit::Change;
 
 #[derive(Serialize)]
 #[cfg_attr(test, derive(schemars::JsonSchema))]

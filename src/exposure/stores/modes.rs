@@ -5,9 +5,10 @@ use std::path::{Path, PathBuf};
 
 use super::{ExposureKind, Repair, Store};
 use crate::agents::{Holds, Kept};
-use crate::host::{real_path, system};
-use crate::probe::{disk, platform};
-use crate::text::count;
+use crate::base::disk;
+use crate::base::host::{real_path, system};
+use crate::base::text::count;
+use crate::probe::platform;
 
 /// Every user of a Mac is in this group, although the file of groups does not say so.
 const STAFF: u32 = 20;

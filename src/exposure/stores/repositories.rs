@@ -5,11 +5,11 @@ use std::time::Duration;
 
 use super::{ExposureKind, Repair, Store, escaped};
 use crate::agents::Kept;
-use crate::edit::Change;
+use crate::base::disk;
+use crate::base::host::{Host, real_path};
+use crate::base::text::count;
+use crate::formats::edit::Change;
 use crate::git::{Failure, Repository, holds_repository, is_git_dir, path_from};
-use crate::host::{Host, real_path};
-use crate::probe::disk;
-use crate::text::count;
 
 const DEADLINE: Duration = Duration::from_secs(10);
 

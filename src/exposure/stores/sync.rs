@@ -7,9 +7,9 @@ use globset::{GlobBuilder, GlobMatcher};
 
 use super::{ExposureKind, Repair, Store, escaped};
 use crate::agents::{Holds, Kept};
-use crate::edit::{self, Change};
-use crate::host::{Host, system};
-use crate::probe::disk;
+use crate::base::disk;
+use crate::base::host::{Host, system};
+use crate::formats::edit::{self, Change};
 
 /// What marks the top of a synced folder.
 const MARKERS: [(&str, &str); 4] = [

@@ -4,10 +4,10 @@ use std::ops::Range;
 
 use serde_json::Value;
 
-use crate::host::Host;
-use crate::leaks::Needles;
-use crate::scan::{self, SHORTEST_SOUGHT};
-use crate::secrets::{self, Copies, Detector, Finding, Secret};
+use crate::base::host::Host;
+use crate::detect::{self, Copies, Detector, Finding, Secret};
+use crate::secrets::Needles;
+use crate::secrets::scan::{self, SHORTEST_SOUGHT};
 
 pub struct Finder {
     pub known: Copies,
@@ -20,7 +20,7 @@ impl Finder {
         needles.add_projects([host.cwd()]);
         let variables = host
             .vars()
-            .flat_map(|(name, value)| secrets::secrets_of_variable(&name.to_string_lossy(), &value.to_string_lossy()));
+            .flat_map(|(name, value)| detect::secrets_of_variable(&name.to_string_lossy(), &value.to_string_lossy()));
         variables.chain(needles.findings).for_each(|finding| known.add(finding.rule, &finding.secret));
         Self { known, dismissed: Vec::new() }
     }
@@ -45,7 +45,7 @@ impl Finder {
                 self.ranges(text.as_bytes())
                     .into_iter()
                     .rev()
-                    .for_each(|range| drop(bytes.splice(range, secrets::MASK.bytes())));
+                    .for_each(|range| drop(bytes.splice(range, detect::MASK.bytes())));
                 *text = String::from_utf8_lossy(&bytes).into_owned();
             }
             Value::Array(items) => items.iter_mut().for_each(|item| self.mask(item)),

@@ -7,7 +7,7 @@ mod secrets;
 use serde_json::Value;
 
 use super::Call;
-use crate::error::Result;
+use crate::base::error::Result;
 
 pub fn answer(call: &mut Call) -> Result<Option<Value>> {
     // A secret matters more than a record.

@@ -3,12 +3,12 @@
 use jiff::{SignedDuration, Timestamp};
 
 use super::texts;
-use crate::error::{Error, Result};
+use crate::base::error::{Error, Result};
 use crate::git::Repository;
 use crate::hooks::Call;
-use crate::receipt::content_now;
-use crate::receipt::ledger::{self, Ledger, RecordedRun};
-use crate::runners;
+use crate::receipts::receipt::content_now;
+use crate::receipts::receipt::ledger::{self, Ledger, RecordedRun};
+use crate::shell::runners;
 
 pub fn record(call: &Call) -> Result<()> {
     let Some(command) = &call.notice.command else { return Ok(()) };

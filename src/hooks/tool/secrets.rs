@@ -8,15 +8,17 @@ use serde_json::{Value, json};
 use super::finder::Finder;
 use super::texts;
 use crate::agents::Stores;
-use crate::error::Result;
+use crate::base::disk;
+use crate::base::error::Result;
+use crate::base::key::Key;
+use crate::base::state;
+use crate::detect::Finding;
 use crate::hooks::Call;
 use crate::hooks::log::{self, Topic};
 use crate::hooks::memory::Memory;
-use crate::key::Key;
-use crate::leaks::{Marks, Status};
-use crate::probe::disk;
-use crate::secrets::Finding;
-use crate::{erase, render, state};
+use crate::report::render;
+use crate::secrets::erase;
+use crate::secrets::{Marks, Status};
 
 const MOST_TOLD: usize = 200;
 

@@ -4,8 +4,8 @@ use std::path::{Path, PathBuf};
 
 use super::Ecosystem::{Go, Node, Php, Python, Ruby, Rust, System};
 use super::{Ecosystem, Environment, Reader, formats};
-use crate::host::Host;
-use crate::probe::disk;
+use crate::base::disk;
+use crate::base::host::Host;
 
 /// Deep enough for `packages/api/.venv` and `.pixi/envs/default`.
 const DEPTH: usize = 3;

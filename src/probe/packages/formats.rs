@@ -5,7 +5,8 @@ use std::path::{Path, PathBuf};
 use serde_json::Value;
 
 use super::{Package, bare_name};
-use crate::probe::{Observed, Unknown, disk};
+use crate::base::disk;
+use crate::base::observed::{Observed, Unknown};
 
 type Packages = Observed<Vec<Package>>;
 
@@ -43,7 +44,7 @@ pub fn python_prefix(prefix: &Path) -> Packages {
             packages.push(package(name, Some(version)));
         }
     }
-    let settings = crate::dotenv::parse(text(&prefix.join("pyvenv.cfg"))?.as_bytes());
+    let settings = crate::formats::dotenv::parse(text(&prefix.join("pyvenv.cfg"))?.as_bytes());
     let setting = |name: &str| settings.iter().find(|entry| entry.name == name).map(|entry| entry.value.as_str());
     if let (Some("true"), Some(home)) = (setting("include-system-site-packages"), setting("home")) {
         for base in ["..", "../local"] {

@@ -10,7 +10,8 @@ use std::path::{Path, PathBuf};
 
 pub use discover::{find_program, of_machine, of_project};
 
-use super::{Observed, disk};
+use crate::base::disk;
+use crate::base::observed::Observed;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Ecosystem {

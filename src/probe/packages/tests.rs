@@ -1,7 +1,7 @@
 use std::fs;
 
 use super::*;
-use crate::host::Host;
+use crate::base::host::Host;
 
 /// Paths and their content.
 type Files<'a> = &'a [(&'a str, &'a str)];

@@ -4,8 +4,8 @@ use std::fs;
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 
+use crate::base::host::system;
 use crate::git::{Failure, Repository, each_object, mode, path_from};
-use crate::host::system;
 use crate::rescue::safe_path::check;
 
 /// A file in a git tree.

@@ -15,8 +15,8 @@ use std::{fs, io};
 
 pub use self::report::RestoreReport;
 use self::site::{Move, Site};
-use crate::error::{Error, Result};
-use crate::host::Host;
+use crate::base::error::{Error, Result};
+use crate::base::host::Host;
 
 pub enum Source {
     File(PathBuf),

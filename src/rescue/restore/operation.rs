@@ -1,8 +1,8 @@
 //! Takes out of an unfinished operation whatever could make `git rebase --continue` run a program or write elsewhere.
 
+use crate::base::text::is_listed;
 use crate::git::operation;
 use crate::rescue::manifest::PATTERN_FILES;
-use crate::text::is_listed;
 
 const COMMANDS: &str =
     "pick p revert reword r edit e squash s fixup f break b drop d label l reset t merge m update-ref u noop";

@@ -9,7 +9,7 @@ use super::site::Site;
 use super::unpacked::{Unpacked, is_lost_history};
 use super::worktree::{self, Folders};
 use super::{Source, unusable};
-use crate::error::Result;
+use crate::base::error::Result;
 use crate::git::{Failure, Repository, lfs, missing_among, mode};
 use crate::rescue::{manifest, safe_path};
 

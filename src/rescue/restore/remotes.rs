@@ -3,11 +3,11 @@
 use std::collections::BTreeSet;
 use std::fmt::Display;
 
-use crate::error::{Error, Result};
+use crate::base::error::{Error, Result};
+use crate::base::text::some_of;
 use crate::git::{Failure, Git, Repository, UNHURRIED, missing_among, without_credentials};
 use crate::rescue::manifest::{Manifest, is_portable};
 use crate::rescue::{BRANCHES, REFS};
-use crate::text::some_of;
 
 /// Holds what was fetched until the real refs do.
 pub const FETCHED: &str = "refs/afterrun-fetched/";

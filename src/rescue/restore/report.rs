@@ -4,9 +4,9 @@ use std::path::Path;
 
 use serde::Serialize;
 
+use crate::base::text::{ago, count, shell_quote, short_id};
 use crate::report::{Document, NextStep, Outcome, Report, Row, Section, Tone};
 use crate::rescue::manifest::Manifest;
-use crate::text::{ago, count, shell_quote, short_id};
 
 #[derive(Default, Serialize)]
 #[cfg_attr(test, derive(schemars::JsonSchema))]

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use super::RestoreReport;
-use crate::host::Host;
+use crate::base::host::Host;
 
 pub struct Site<'a> {
     pub host: &'a Host,

@@ -7,9 +7,9 @@ use super::files::Entry;
 use super::remotes::{self, FETCHED};
 use super::site::Site;
 use super::{Source, unusable};
-use crate::error::{Error, Result};
+use crate::base::error::{Error, Result};
+use crate::base::host::Host;
 use crate::git::{Failure, Git, Repository, UNHURRIED, is_object_id, missing_among};
-use crate::host::Host;
 use crate::rescue::bundle::{self, Header};
 use crate::rescue::manifest::{self, Manifest};
 

@@ -9,12 +9,12 @@ use super::files::{self, Entry};
 use super::operation::defused;
 use super::site::Site;
 use super::unpacked::Unpacked;
+use crate::base::host;
+use crate::base::text::count;
 use crate::git::{Content, Failure, Git, Repository, UNHURRIED, lfs, path_from};
-use crate::host;
-use crate::receipt::spelled;
+use crate::receipts::receipt::spelled;
 use crate::rescue::manifest::{Worktree, list};
 use crate::rescue::safe_path;
-use crate::text::count;
 
 /// Where a worktree is built.
 pub struct Folders {

@@ -5,7 +5,7 @@ use std::io::Write;
 use std::path::{Path, PathBuf};
 
 use super::failed;
-use crate::error::{Error, Result};
+use crate::base::error::{Error, Result};
 use crate::git::{Failure, Git, Repository, Scratch, missing_among};
 use crate::rescue::REFS;
 use crate::rescue::bundle::{self, Header};

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use serde::Serialize;
 
-use crate::secrets::Finding;
+use crate::detect::Finding;
 
 /// What a rescue holds and lacks, its inner repositories included.
 #[derive(Default, Clone, Serialize)]

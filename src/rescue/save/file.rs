@@ -5,13 +5,13 @@ use std::path::{Path, PathBuf};
 use super::commit::Rescue;
 use super::report::{Destination, SaveReport};
 use super::{Progress, Request, walk};
-use crate::error::{Error, Result};
-use crate::host::interrupt;
-use crate::probe::disk;
+use crate::base::disk;
+use crate::base::error::{Error, Result};
+use crate::base::host::interrupt;
+use crate::base::state;
+use crate::base::text::{shell_quote, short_id};
+use crate::detect::storable;
 use crate::report::NextStep;
-use crate::secrets::storable;
-use crate::state;
-use crate::text::{shell_quote, short_id};
 
 /// Replaces whatever is at `chosen`, which is absolute. Without one, it goes to the state folder.
 pub fn to_file(request: &Request, chosen: Option<&Path>, progress: Progress) -> Result<SaveReport> {

@@ -4,8 +4,8 @@ use std::collections::BTreeSet;
 
 use super::base::Base;
 use super::capture::{Capture, Draft};
+use crate::base::disk;
 use crate::git::{Answer, Failure, Ref, Repository, commits_among, lfs, mode, without_password};
-use crate::probe::disk;
 use crate::rescue::manifest::{self, Manifest, Stash};
 use crate::work::{self, Mark};
 

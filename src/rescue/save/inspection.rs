@@ -5,16 +5,16 @@ use std::io::{self, Read};
 
 use super::commit::Rescue;
 use super::contents::Leak;
-use crate::dotenv;
-use crate::error::Result;
+use crate::base::error::Result;
+use crate::base::host::Host;
+use crate::base::key::Key;
+use crate::base::state;
+use crate::base::text::short_id;
+use crate::detect::{Copies, Detector};
+use crate::formats::dotenv;
 use crate::git::{Failure, each_object};
-use crate::host::Host;
-use crate::key::Key;
-use crate::leaks::{Marks, Needles, Status};
-use crate::scan::SHORTEST_SOUGHT;
-use crate::secrets::{Copies, Detector};
-use crate::state;
-use crate::text::short_id;
+use crate::secrets::scan::SHORTEST_SOUGHT;
+use crate::secrets::{Marks, Needles, Status};
 
 const WINDOW: u64 = 8 << 20;
 /// Room for the longest value, a private key, to lie across two windows.

@@ -21,11 +21,12 @@ use jiff::Timestamp;
 pub use self::file::{to_file, to_stream};
 pub use self::push::{Push, silence_of, target};
 pub use self::report::SaveReport;
-use crate::error::Error;
+use crate::activity::Machine;
+use crate::agents::session::Session;
+use crate::base::error::Error;
+use crate::base::host::interrupt;
 use crate::git::{Failure, Repository};
-use crate::host::interrupt;
-use crate::session::Session;
-use crate::{claims, work};
+use crate::work;
 
 /// What the user wants saved, wherever it is to go.
 pub struct Request<'a> {
@@ -61,7 +62,7 @@ type Progress<'a> = &'a dyn Fn(u64, u64);
 
 impl Current {
     pub fn of(session: &Session, repository: &Repository) -> Self {
-        let machine = claims::Machine::new(repository.host(), Some(repository), true);
+        let machine = Machine::new(repository.host(), Some(repository), true);
         let real = |path: &Path| machine.local_path(Some(session), path)?.canonicalize().ok();
         let files_written = session.files_written().iter().filter_map(|path| real(path)).collect();
         Self { session_start: session.started, files_written }

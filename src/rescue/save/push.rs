@@ -7,12 +7,12 @@ use super::commit::Rescue;
 use super::inspection::Watchlist;
 use super::report::{Destination, SaveReport};
 use super::{Disclosure, Progress, Request, walk};
-use crate::error::{Error, Result};
+use crate::base::error::{Error, Result};
+use crate::base::host::interrupt;
+use crate::detect::Finding;
 use crate::git::{Failure, Place, Remote, Repository};
-use crate::host::interrupt;
 use crate::report::NextStep;
 use crate::rescue::{BRANCHES, REFS};
-use crate::secrets::Finding;
 use crate::work::{self, Rescues};
 
 /// A push is given this many seconds, and as many more as the rescue takes at `SLOW_UPLOAD`.

@@ -4,9 +4,9 @@ use serde::Serialize;
 
 use super::Request;
 use super::contents::{Contents, Leak};
+use crate::base::text::{count, shell_quote, size, some_of};
 use crate::git::Failure;
 use crate::report::{Document, NextStep, Outcome, Report, Row, Section, Tone};
-use crate::text::{count, shell_quote, size, some_of};
 
 #[derive(Serialize)]
 #[cfg_attr(test, derive(schemars::JsonSchema))]

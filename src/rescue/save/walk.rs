@@ -10,13 +10,13 @@ use super::capture::{Capture, Draft, Publication};
 use super::commit::Rescue;
 use super::contents::{Contents, Needed};
 use super::{Progress, Request, failed, history, includes, inspection, worktree};
-use crate::error::{Error, Result};
+use crate::base::error::{Error, Result};
+use crate::base::host::interrupt;
+use crate::base::text::short_id;
+use crate::detect::storable;
 use crate::git::{Failure, Place, Remote, Repository, Scratch, holds_repository, mode};
-use crate::host::interrupt;
-use crate::receipt::spelled;
+use crate::receipts::receipt::spelled;
 use crate::rescue::manifest::{self, Inner};
-use crate::secrets::storable;
-use crate::text::short_id;
 use crate::work::{self, Mark};
 
 const MESSAGE: &str =

@@ -5,11 +5,11 @@ use std::path::{Path, PathBuf};
 
 use super::capture::{Capture, Draft};
 use super::import::Tree;
+use crate::base::disk;
+use crate::base::host::system;
 use crate::git::{Changes, Content, Failure, IndexRecord, Repository, Version};
 use crate::git::{commits_among, holds_repository, is_object_id, mode, operation, path_from};
-use crate::host::system;
-use crate::probe::disk;
-use crate::receipt::spelled;
+use crate::receipts::receipt::spelled;
 use crate::rescue::manifest::{PATTERN_FILES, Worktree, list};
 use crate::rescue::safe_path;
 use crate::work::{self, Mark};

@@ -8,13 +8,14 @@ use jiff::{SignedDuration, Timestamp};
 use super::relevance;
 use super::run::Run;
 use super::timeline::Timeline;
+use crate::activity::Machine;
 use crate::agents;
+use crate::agents::session::Session;
+use crate::base::observed::Observed;
+use crate::base::text::clock;
 use crate::claims::judge::state::history::{commit_at, time_of};
-use crate::claims::{Evidence, Machine, Store};
+use crate::claims::{Evidence, Store};
 use crate::git::Repository;
-use crate::probe::Observed;
-use crate::session::Session;
-use crate::text::clock;
 
 /// Git and some file systems keep whole seconds.
 const SLACK: SignedDuration = SignedDuration::from_secs(1);
@@ -30,7 +31,7 @@ pub fn unknown(reason: &str) -> Evidence {
 
 /// Whether the file was last written, or can last have been removed, after the session ended.
 pub fn is_after_session(path: &Path, session: &Session) -> bool {
-    crate::probe::disk::changed_at(path).zip(session.ended).is_some_and(|(changed, ended)| changed > ended)
+    crate::base::disk::changed_at(path).zip(session.ended).is_some_and(|(changed, ended)| changed > ended)
 }
 
 /// The first change to code after `run`.

@@ -4,9 +4,9 @@ use std::path::Path;
 
 use super::printout::Printout;
 use super::relevance;
-use crate::runners;
+use crate::base::text::is_listed;
+use crate::shell::runners;
 use crate::shell::{self, Call, after_options, operands, program_name};
-use crate::text::is_listed;
 
 const PACKAGE_MANAGERS: &str = "npm pnpm yarn bun cargo go uv poetry pdm pipenv pip pip3 bundle composer mix dotnet";
 const INTERPRETERS: &str = "node ruby perl php bun deno";

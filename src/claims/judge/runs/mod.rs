@@ -21,12 +21,13 @@ use self::question::Question;
 use self::recorded::{Code, Recorded};
 use self::run::Run;
 use self::timeline::Timeline;
-use super::{Case, Machine};
+use super::Case;
+use crate::activity::Machine;
+use crate::agents::session::Session;
+use crate::base::observed::Unknown;
 use crate::claims::{Claim, Evidence, Judgement, Store, Verdict};
-use crate::probe::Unknown;
-use crate::receipt::ledger::RecordedRun;
-use crate::runners::{self, Purpose};
-use crate::session::Session;
+use crate::receipts::receipt::ledger::RecordedRun;
+use crate::shell::runners::{self, Purpose};
 
 /// Each costs a git command when it is of another commit.
 const MOST_RECORDS_TRIED: usize = 20;

@@ -1,10 +1,10 @@
 //! How one run ended, from its exit status where that survived, and from its output.
 
 use super::printout::is_echo;
-use crate::runners::{self, Finding, Invocation, Purpose, Reading, Tally};
-use crate::session::{Command, Ending};
+use crate::agents::session::{Command, Ending};
+use crate::base::text::{excerpt, is_listed};
 use crate::shell::Call;
-use crate::text::{excerpt, is_listed};
+use crate::shell::runners::{self, Finding, Invocation, Purpose, Reading, Tally};
 
 const KILLED: [i32; 4] = [124, 130, 137, 143];
 const NOT_STARTED: [i32; 2] = [126, 127];

@@ -2,10 +2,10 @@
 
 use std::cell::OnceCell;
 
-use crate::runners::{self, Invocation, Reading};
-use crate::session::{Command, Ending};
+use crate::agents::session::{Command, Ending};
+use crate::base::text::is_listed;
+use crate::shell::runners::{self, Invocation, Reading};
 use crate::shell::{Call, Link};
-use crate::text::is_listed;
 
 /// A command whose output is read at most once.
 pub struct Printout<'a> {

@@ -1,9 +1,9 @@
 //! What a claim asks of the runs.
 
 use super::run::Run;
+use crate::base::text::is_listed;
 use crate::claims::{Claim, Scope, Subject, Verdict};
-use crate::runners::{self, Purpose};
-use crate::text::is_listed;
+use crate::shell::runners::{self, Purpose};
 
 /// Words that point at tests without naming them.
 const VAGUE: &str = "the a an all both my our its their these those this that and of in for new newly added existing same \

@@ -1,7 +1,7 @@
 //! How far back a claim can reach.
 
-use crate::runners::{self, Purpose};
-use crate::session::{Ending, Session};
+use crate::agents::session::{Ending, Session};
+use crate::shell::runners::{self, Purpose};
 
 /// In runs. It keeps a session with thousands of runs and claims linear.
 pub const REACH: usize = 60;

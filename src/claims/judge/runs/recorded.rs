@@ -7,14 +7,15 @@ use jiff::SignedDuration;
 
 use super::relevance;
 use super::run::Run;
-use crate::claims::judge::Machine;
+use crate::activity::Machine;
+use crate::agents;
+use crate::agents::session::{Action, Actor, AgentName, Command, Ending, Event, Session};
+use crate::base::state;
+use crate::base::text::{clock, excerpt};
 use crate::claims::{Evidence, Store};
-use crate::receipt::format::GitState;
-use crate::receipt::ledger::{Ledger, RecordedRun};
-use crate::receipt::{changed_files, content_now};
-use crate::session::{Action, Actor, AgentName, Command, Ending, Event, Session};
-use crate::text::{clock, excerpt};
-use crate::{agents, state};
+use crate::receipts::receipt::format::GitState;
+use crate::receipts::receipt::ledger::{Ledger, RecordedRun};
+use crate::receipts::receipt::{changed_files, content_now};
 
 /// A hook records a run just before or after the client stores its result.
 const SLACK: SignedDuration = SignedDuration::from_secs(3);

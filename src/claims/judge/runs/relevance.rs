@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use crate::text::is_listed;
+use crate::base::text::is_listed;
 
 const PROSE: &str = "md mdx markdown rst adoc txt";
 const BY_PRODUCTS: &str = "log out pid tmp bak orig rej swp pyc diff patch tsbuildinfo";

@@ -6,7 +6,7 @@ use super::run::Run;
 use super::timeline::{Edit, Timeline};
 use super::{counts, unproven};
 use crate::claims::{Evidence, Judgement, Scope, Verdict};
-use crate::runners::Purpose;
+use crate::shell::runners::Purpose;
 
 /// The judgement, and the run that it rests on.
 pub fn as_said<'a>(

@@ -7,7 +7,7 @@ use jiff::Timestamp;
 
 use super::outcome::Outcome;
 use crate::claims::Evidence;
-use crate::runners::{Purpose, Tally};
+use crate::shell::runners::{Purpose, Tally};
 
 /// A place in the session: an event, and a call within it.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]

@@ -7,10 +7,10 @@ use super::outcome::Facts;
 use super::printout::{Printout, is_echo};
 use super::relevance;
 use super::run::{Moment, Run};
-use crate::runners::{self, Finding, Invocation, Purpose, Reading};
-use crate::session::{Ending, Session};
+use crate::agents::session::{Ending, Session};
+use crate::base::text::{excerpt, is_listed, shell_quote};
+use crate::shell::runners::{self, Finding, Invocation, Purpose, Reading};
 use crate::shell::{self, Call, Link};
-use crate::text::{excerpt, is_listed, shell_quote};
 
 const LABEL_LIMIT: usize = 60;
 

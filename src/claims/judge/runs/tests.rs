@@ -1,7 +1,7 @@
+use crate::agents::session::example::session;
+use crate::agents::session::{Action, Command, Ending, Session};
 use crate::claims::pipeline::{LastMessage, in_session};
 use crate::claims::{JudgedClaim, Verdict};
-use crate::session::example::session;
-use crate::session::{Action, Command, Ending, Session};
 
 const GREEN: &str = "12 passed in 0.10s";
 const RED: &str = "FAILED tests/test_tax.py::test_round\n1 failed, 11 passed in 0.10s";
@@ -275,7 +275,7 @@ fn an_old_command_that_once_changed_nothing_counts_when_it_does() {
     ] {
         let session = session().ran(text, idle, exit_code).ran(text, busy, 0);
         let timeline = super::Timeline::of(&session.ran("pytest", GREEN, 0), 2);
-        let run = timeline.runs_before(crate::runners::Purpose::Test, 3).next().unwrap();
+        let run = timeline.runs_before(crate::shell::runners::Purpose::Test, 3).next().unwrap();
         assert_eq!(timeline.files_edited_before(run).map(|(_, event)| event).collect::<Vec<_>>(), [1], "{text}");
     }
 }

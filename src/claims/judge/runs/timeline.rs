@@ -12,10 +12,10 @@ use super::printout::Printout;
 use super::relevance;
 use super::run::{Moment, Run};
 use super::sightings::{self, Showing, Sighting};
-use crate::runners::Purpose;
-use crate::session::{Action, Change, Command, Ending, Session};
+use crate::agents::session::{Action, Change, Command, Ending, Session};
+use crate::base::text::excerpt;
+use crate::shell::runners::Purpose;
 use crate::shell::{Call, Link};
-use crate::text::excerpt;
 
 /// Something that changed code.
 pub struct Edit {

@@ -2,9 +2,9 @@
 
 use super::history;
 use super::inquiry::{Inquiry, on_disk, unproven};
-use crate::claims::judge::Machine;
+use crate::activity::Machine;
+use crate::base::observed::{Observed, Unknown};
 use crate::claims::{Evidence, Judgement, Store, Verdict};
-use crate::probe::{Observed, Unknown};
 
 pub fn judge(inquiry: &Inquiry, branch: &str) -> Judgement {
     let judgement =

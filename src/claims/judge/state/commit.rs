@@ -10,12 +10,12 @@ use super::inquiry::{Inquiry, on_disk, unproven};
 use super::log::{Commit, Step, is_same_commit};
 use super::path::portable;
 use super::tree::{Uncommitted, by_status, standing_status};
-use crate::claims::judge::Machine;
+use crate::activity::Machine;
+use crate::agents::session::{Action, Actor, Event};
+use crate::base::observed::{Observed, Unknown};
+use crate::base::text::{shell_quote, short_id, some_of};
 use crate::claims::{Committed, Evidence, Judgement, Store, Verdict};
 use crate::git::Repository;
-use crate::probe::{Observed, Unknown};
-use crate::session::{Action, Actor, Event};
-use crate::text::{shell_quote, short_id, some_of};
 
 /// Commit ids, by their usual abbreviation.
 #[derive(Default)]

@@ -2,9 +2,9 @@
 
 use super::inquiry::{Inquiry, unproven};
 use super::log::{Outcome, Ran, Step, calls};
+use crate::base::text::excerpt;
 use crate::claims::{Judgement, Verdict};
 use crate::shell::{operands, program_name};
-use crate::text::excerpt;
 
 /// Programs that deploy under another word than "deploy".
 const OTHER_VERBS: [(&str, &[&str]); 7] = [

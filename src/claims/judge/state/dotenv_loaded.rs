@@ -6,12 +6,13 @@ use super::inquiry::{Inquiry, on_disk, unproven};
 use super::log::calls_of;
 use super::path::portable;
 use super::variable::{NOT_OUR_SHELL, in_environment, locate_settings, shares_environment};
-use crate::claims::judge::Machine;
+use crate::activity::Machine;
+use crate::agents::session::Event;
+use crate::base::disk;
+use crate::base::observed::{Observed, Unknown};
+use crate::base::text::{count, shell_quote, some_of};
 use crate::claims::{Evidence, Judgement, Store, Verdict};
-use crate::dotenv;
-use crate::probe::{Observed, Unknown, disk};
-use crate::session::Event;
-use crate::text::{count, shell_quote, some_of};
+use crate::formats::dotenv;
 
 pub fn judge(inquiry: &Inquiry, file: &str) -> Judgement {
     let file = portable(file);

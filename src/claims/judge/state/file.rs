@@ -6,10 +6,11 @@ use super::inquiry::{Inquiry, on_disk, unproven};
 use super::locate::{Place, locate, project_root};
 use super::log::{Effect, Step, Touch};
 use super::path::{matches_glob, portable};
-use crate::claims::judge::Machine;
+use crate::activity::Machine;
+use crate::base::disk;
+use crate::base::observed::{Observed, Unknown};
+use crate::base::text::{shell_quote, some_of};
 use crate::claims::{Evidence, Judgement, Store, Verdict};
-use crate::probe::{Observed, Unknown, disk};
-use crate::text::{shell_quote, some_of};
 
 pub fn judge_written(inquiry: &Inquiry, path: &str) -> Judgement {
     judge(inquiry, &portable(path), Effect::Written)

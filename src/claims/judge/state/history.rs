@@ -2,8 +2,8 @@
 
 use jiff::Timestamp;
 
+use crate::base::observed::Observed;
 use crate::git::Repository;
-use crate::probe::Observed;
 
 /// One entry of a reflog.
 pub struct Move {

@@ -2,11 +2,12 @@
 
 use super::inquiry::{Inquiry, on_disk, unproven};
 use super::log::{Outcome, Ran, Step, calls_of};
-use crate::claims::judge::Machine;
+use crate::activity::Machine;
+use crate::base::disk;
+use crate::base::observed::Observed;
 use crate::claims::{Evidence, Judgement, Store, Verdict};
 use crate::git::Repository;
 use crate::probe::identity::{self, Part, Source};
-use crate::probe::{Observed, disk};
 use crate::shell::operands;
 
 pub fn judge(inquiry: &Inquiry, name: Option<&str>, email: Option<&str>) -> Judgement {

@@ -7,12 +7,13 @@ use jiff::Timestamp;
 
 use super::StateJudge;
 use super::log::{FileLog, GitLog, LOOKBACK};
-use crate::claims::judge::machine::RepositoryRef;
-use crate::claims::judge::{Case, Machine};
+use crate::activity::Machine;
+use crate::activity::RepositoryRef;
+use crate::agents::session::{Actor, Event};
+use crate::base::observed::{Observed, Unknown};
+use crate::base::text::shell_quote;
+use crate::claims::judge::Case;
 use crate::claims::{Evidence, Judgement, Store, Verdict};
-use crate::probe::{Observed, Unknown};
-use crate::session::{Actor, Event};
-use crate::text::shell_quote;
 
 pub struct Inquiry<'a> {
     pub case: &'a Case<'a>,

@@ -5,11 +5,12 @@ use std::path::Path;
 use super::inquiry::{Inquiry, on_disk, unproven};
 use super::locate::project_root;
 use super::log::{self, Install, Step, Timeline};
-use crate::claims::judge::Machine;
+use crate::activity::Machine;
+use crate::base::disk;
+use crate::base::observed::{Observed, Unknown};
+use crate::base::text::{shell_quote, some_of};
 use crate::claims::{Evidence, Judgement, Store, Verdict};
 use crate::probe::packages::{self, Ecosystem, Environment, Package, normalise};
-use crate::probe::{Observed, Unknown, disk};
-use crate::text::{shell_quote, some_of};
 
 struct Search<'a> {
     inquiry: &'a Inquiry<'a>,

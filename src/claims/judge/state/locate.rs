@@ -5,8 +5,9 @@ use std::path::{Path, PathBuf};
 
 use super::inquiry::Inquiry;
 use super::path::{matches_glob, portable};
-use crate::claims::judge::Machine;
-use crate::probe::{Observed, Unknown, disk};
+use crate::activity::Machine;
+use crate::base::disk;
+use crate::base::observed::{Observed, Unknown};
 
 const MOST_ENTRIES: usize = 200_000;
 

@@ -2,9 +2,10 @@
 
 use super::inquiry::{Inquiry, unproven};
 use super::log::{Outcome, Ran, Step, calls};
-use crate::claims::judge::Machine;
+use crate::activity::Machine;
+use crate::base::observed::{Observed, Unknown};
 use crate::claims::{Evidence, Judgement, Store, Verdict};
-use crate::probe::{Observed, Unknown, github};
+use crate::probe::github;
 
 const FAILURE_MARKS: &[&str] =
     &["create failed", "gh auth login", "command not found", "must first push", "No commits between"];

@@ -1,9 +1,9 @@
 //! Verdicts by the transcript alone. Those by the machine are tested through the program.
 
+use crate::agents::session::example::session;
 use crate::claims::Verdict::{self, Confirmed, Refuted, Stale, Unproven};
 use crate::claims::judge::Judge;
 use crate::claims::{Claim, Committed, Subject};
-use crate::session::example::session;
 
 /// A command with its output and exit code.
 type Ran = (&'static str, &'static str, i32);

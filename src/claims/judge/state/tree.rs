@@ -8,13 +8,14 @@ use jiff::Timestamp;
 use super::inquiry::{Inquiry, on_disk, unproven};
 use super::log::{Status, Step};
 use super::path::portable;
+use crate::activity::Machine;
 use crate::agents;
-use crate::claims::judge::Machine;
+use crate::agents::session::Event;
+use crate::base::disk;
+use crate::base::observed::{Observed, Unknown};
+use crate::base::text::some_of;
 use crate::claims::{Evidence, Judgement, Store, Verdict};
 use crate::git::Repository;
-use crate::probe::{Observed, Unknown, disk};
-use crate::session::Event;
-use crate::text::some_of;
 
 /// The files that are uncommitted now, by when they came to be so.
 #[derive(Default)]

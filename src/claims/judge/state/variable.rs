@@ -6,13 +6,14 @@ use super::inquiry::{Inquiry, on_disk, unproven};
 use super::locate::{Place, locate};
 use super::log::{Outcome, Ran, Step, calls_of};
 use super::path::{matches_glob, portable};
-use crate::claims::judge::Machine;
+use crate::activity::Machine;
+use crate::agents::session::{Action, Event};
+use crate::base::disk;
+use crate::base::observed::{Observed, Unknown};
+use crate::base::text::shell_quote;
 use crate::claims::{Evidence, Judgement, Store, Verdict};
-use crate::dotenv;
-use crate::probe::{Observed, Unknown, disk};
-use crate::session::{Action, Event};
+use crate::formats::dotenv;
 use crate::shell::Call;
-use crate::text::shell_quote;
 
 pub const NOT_OUR_SHELL: &str = "this shell's environment is not the agent's";
 

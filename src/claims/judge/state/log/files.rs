@@ -4,10 +4,10 @@ use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
 use super::{Outcome, Ran, Step, Timeline, calls_of};
+use crate::agents::session::{Action, Change, Event, FileWrite};
+use crate::base::text::is_listed;
 use crate::claims::judge::state::path::{matches_glob, matches_part, portable};
-use crate::session::{Action, Change, Event, FileWrite};
 use crate::shell::operands;
-use crate::text::is_listed;
 
 #[derive(Default)]
 pub struct FileLog {

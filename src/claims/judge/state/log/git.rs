@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use super::{Outcome, Ran, Step, Timeline, calls};
-use crate::session::{Actor, Ending, Event};
+use crate::agents::session::{Actor, Ending, Event};
 use crate::shell::{Call, Link, after_options, operands};
 
 const COMMIT_FAILURES: &[&str] =

@@ -3,9 +3,9 @@
 use std::path::PathBuf;
 
 use super::{Outcome, Ran, Step, Timeline, calls};
+use crate::agents::session::Event;
 use crate::probe::packages::Ecosystem::{self, Go, Node, Php, Python, Ruby, Rust, System};
 use crate::probe::packages::normalise;
-use crate::session::Event;
 use crate::shell::{operands, program_name};
 
 /// Each manager, and where it puts packages. `None` is a place that we cannot look in.

@@ -10,10 +10,10 @@ pub use files::{Effect, FileLog, Touch};
 pub use git::{Commit, GitLog, Push, Status, is_same_commit};
 pub use installs::{Install, installs};
 
+use crate::agents::session::{Command, Ending, Event, FileWrite};
+use crate::base::text::{clock, excerpt};
 use crate::claims::{Evidence, Judgement, Verdict};
-use crate::session::{Command, Ending, Event, FileWrite};
 use crate::shell::{Call, Link};
-use crate::text::{clock, excerpt};
 
 /// How far a search goes back, so that thousands of claims cost no more each than one does.
 pub const LOOKBACK: usize = 1000;

@@ -4,8 +4,8 @@ mod remote;
 
 use super::inquiry::{Inquiry, unproven};
 use super::log::{Commit, Push, Step, is_same_commit};
+use crate::base::text::{shell_quote, short_id};
 use crate::claims::{Judgement, Verdict};
-use crate::text::{shell_quote, short_id};
 
 /// Words for "the remote", unless the repository has one of that name.
 const ANY_REMOTE: [&str; 5] = ["remote", "upstream", "github", "gitlab", "bitbucket"];

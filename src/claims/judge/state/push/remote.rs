@@ -3,14 +3,14 @@
 use std::collections::BTreeSet;
 
 use super::{Pushed, Record, is_any_remote};
-use crate::claims::judge::Machine;
+use crate::activity::Machine;
+use crate::base::observed::{Observed, Unknown};
+use crate::base::text::{short_id, some_of};
 use crate::claims::judge::state::history;
 use crate::claims::judge::state::inquiry::{Inquiry, on_disk};
 use crate::claims::judge::state::tree::Uncommitted;
 use crate::claims::{Evidence, Judgement, Store, Verdict};
 use crate::git::{Answer, RESCUE_BRANCHES, Repository};
-use crate::probe::{Observed, Unknown};
-use crate::text::{short_id, some_of};
 use crate::work::has_landed;
 
 /// What the claim says a remote must hold.

@@ -1,0 +1,5 @@
+//! What a session did, with no regard to what it said.
+
+mod machine;
+
+pub use machine::{Machine, RepositoryRef};

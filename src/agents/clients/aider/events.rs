@@ -1,0 +1,112 @@
+//! Turns what was said in a session, and Aider's notices about it, into events.
+
+use std::collections::{HashMap, HashSet};
+
+use super::chat::{Chat, Voice};
+use crate::agents::builder::{Builder, Handle, Reply};
+use crate::agents::session::{Action, Actor, Change, Ending};
+
+#[derive(Default)]
+struct Reader {
+    /// A question stands below what it is about.
+    last_notice: String,
+    /// What the latest reply's edit blocks put in, by file.
+    added: HashMap<String, String>,
+    new_files: HashSet<String>,
+    /// The command of the latest prompt, if that was `/test`.
+    test: Option<Handle>,
+}
+
+pub fn read(builder: &mut Builder, chat: &Chat) {
+    let mut reader = Reader::default();
+    for passage in chat.passages() {
+        builder.cite_line(passage.line);
+        match passage.voice {
+            Voice::User => reader.prompt(builder, passage.text),
+            Voice::Model => {
+                reader.added = added_by(&passage.text);
+                builder.message(Actor::Agent, passage.text);
+            }
+            Voice::Client => {
+                reader.notice(builder, &passage.text);
+                reader.last_notice = passage.text;
+            }
+        }
+    }
+}
+
+impl Reader {
+    fn prompt(&mut self, builder: &mut Builder, text: String) {
+        let (word, rest) = text.split_once(' ').unwrap_or_default();
+        let command = match word {
+            "/run" | "/test" => Some(rest),
+            "/git" => text.strip_prefix('/'),
+            _ => text.strip_prefix('!'),
+        };
+        let command = command.map(|command| builder.command(Actor::User, command.trim().to_owned(), None));
+        self.test = command.filter(|_| word == "/test");
+        if command.is_none() && text != "<blank>" {
+            builder.message(Actor::User, text);
+        }
+    }
+
+    fn notice(&mut self, builder: &mut Builder, text: &str) {
+        let is_agreed = text.rsplit_once("]: ").is_some_and(|(_, answer)| answer.starts_with(['y', 'a']));
+        if let Some(version) = text.strip_prefix("Aider v") {
+            builder.session.client_version = Some(version.to_owned());
+        } else if let Some(command) = text.strip_prefix("Running ") {
+            builder.command(Actor::Agent, command.to_owned(), None);
+        } else if text.starts_with("Run shell command") && !is_agreed {
+            let command = builder.command(Actor::Agent, std::mem::take(&mut self.last_notice), None);
+            builder.reply(command, Reply::unfinished(Ending::Denied, ""));
+        } else if text.starts_with("Create new file?") && is_agreed {
+            self.new_files.insert(std::mem::take(&mut self.last_notice));
+        } else if let Some(file) = text.strip_prefix("Applied edit to ") {
+            self.write(builder, file, true);
+        } else if let Some((_, file)) = text.split_once("block failed to exactly match lines in ") {
+            self.write(builder, file.lines().next().unwrap_or_default(), false);
+        } else if text.ends_with(" of output to the chat.") {
+            self.fail_test(builder);
+        } else if let Some(file) = file_added(text) {
+            builder.add(Actor::User, Action::Read(builder.resolve(file)));
+        } else if text.starts_with("Commit ") || text.starts_with("Removed: ") {
+            builder.message(Actor::Client, text.to_owned());
+        }
+    }
+
+    fn write(&mut self, builder: &mut Builder, file: &str, succeeded: bool) {
+        let change = if self.new_files.remove(file) { Change::Created } else { Change::Edited };
+        let event = builder.write(Actor::Agent, builder.resolve(file), change, self.added.remove(file));
+        if let Some(write) = builder.write_mut(event) {
+            write.succeeded = Some(succeeded);
+        }
+    }
+
+    /// `/test` shows the model the output only of a command that failed.
+    fn fail_test(&mut self, builder: &mut Builder) {
+        if let Some(test) = self.test.take().and_then(|test| builder.command_mut(test)) {
+            (test.ending, test.marked_failed, test.output_is_cut) = (Ending::Finished, true, true);
+        }
+    }
+}
+
+fn file_added(notice: &str) -> Option<&str> {
+    let rest = notice.strip_prefix("Added ")?.trim_end_matches('.');
+    rest.strip_suffix(" to the chat").or(rest.strip_suffix(" to read-only files"))
+}
+
+/// An edit block follows its file's name, or another block for the same file.
+fn added_by(reply: &str) -> HashMap<String, String> {
+    let (mut added, mut file) = (HashMap::<_, String>::new(), "");
+    let mut lines = reply.lines();
+    while let Some(line) = lines.next() {
+        if line.starts_with("<<<<<<< ") {
+            let block = lines.by_ref().take_while(|line| !line.starts_with(">>>>>>> "));
+            let replacement = block.skip_while(|&line| line != "=======").skip(1);
+            added.entry(file.to_owned()).or_default().extend(replacement.flat_map(|line| [line, "\n"]));
+        } else if !line.is_empty() && !line.starts_with("```") {
+            file = line.trim_matches(['*', '`', ' ']);
+        }
+    }
+    added
+}

@@ -1,0 +1,102 @@
+//! Aider: one Markdown file at the project's root, to which every session is appended.
+//!
+//! It holds what was said and which commands were run, but neither their output nor their exit codes. Sessions have
+//! no ids, so each is named after the local time at which it began.
+
+mod chat;
+mod events;
+mod places;
+
+use std::io;
+use std::path::{Path, PathBuf};
+
+use self::chat::{Chat, Voice};
+use crate::agents::{Agent, Builder, Catalog, Entry, Format, Opening, Source, Stored};
+use crate::base::error::Error;
+use crate::base::host::Host;
+use crate::formats::{document, file, head};
+use crate::git;
+
+pub static AGENT: Agent = Agent {
+    in_projects: Some(&places::FOLDER),
+    moved_files: places::moved_files,
+    format: Some(&Aider),
+    text_reader: Some(entry_at),
+    ..Agent::new("aider", "Aider", places::stores)
+};
+
+struct Aider;
+
+impl Format for Aider {
+    fn discover(&self, host: &Host, catalog: &mut Catalog) {
+        places::moved_chat_files(host).iter().for_each(|path| add_sessions(path, catalog));
+    }
+
+    fn discover_in(&self, project: &Path, catalog: &mut Catalog) {
+        add_sessions(&project.join(places::CHAT_FILE), catalog);
+    }
+
+    fn sessions_in(&self, path: &Path) -> io::Result<Vec<Stored>> {
+        let head = head::read(path, 64)?;
+        if chat::begins(&String::from_utf8_lossy(&head)) { sessions_of(path) } else { Ok(Vec::new()) }
+    }
+
+    fn opening(&self, stored: &Stored) -> io::Result<Option<Opening>> {
+        Ok(Some(Opening { cwd: project_of(stored)?, started: chat::start_of(&stored.id) }))
+    }
+
+    fn read(&self, _host: &Host, stored: &Stored, builder: &mut Builder) -> io::Result<()> {
+        builder.session.cwd = project_of(stored)?;
+        (builder.session.started, builder.session.ended) = (chat::start_of(&stored.id), stored.modified);
+        builder.begin_thread();
+        let text = builder.read_text(&stored.path)?;
+        chat::split(&text).iter().filter(|chat| chat.id == stored.id).for_each(|chat| events::read(builder, chat));
+        Ok(())
+    }
+}
+
+fn add_sessions(path: &Path, catalog: &mut Catalog) {
+    match sessions_of(path) {
+        Ok(sessions) => catalog.sessions.extend(sessions),
+        Err(error) if error.kind() == io::ErrorKind::NotFound => {}
+        Err(error) => catalog.warnings.push(Error::io("read", path, &error).cause),
+    }
+}
+
+/// Those in which something was typed. Each was over by the time that the next began.
+fn sessions_of(path: &Path) -> io::Result<Vec<Stored>> {
+    let text = document::read(path)?;
+    let (mut sessions, mut modified) = (Vec::new(), file::modified(path));
+    for chat in chat::split(&text).into_iter().rev() {
+        let started = chat::start_of(&chat.id);
+        if chat.passages().any(|passage| passage.voice == Voice::User) {
+            sessions.push(Stored { path: path.to_owned(), id: chat.id, modified, folder: None });
+        }
+        // A second earlier, so that no two sessions end at once.
+        let bound = started.into_iter().chain(modified).min();
+        modified = bound.and_then(|time| jiff::Timestamp::from_second(time.as_second() - 1).ok());
+    }
+    Ok(sessions)
+}
+
+/// A session names its project only if it began in a folder below. Otherwise the file's place has to tell.
+fn project_of(stored: &Stored) -> io::Result<Option<PathBuf>> {
+    let beside = stored.path.parent().filter(|_| stored.path.ends_with(places::CHAT_FILE));
+    if let Some(root) = beside.filter(|folder| git::holds_repository(folder)) {
+        return Ok(Some(root.to_owned()));
+    }
+    let text = document::read(&stored.path)?;
+    let named = chat::split(&text).iter().find(|chat| chat.id == stored.id).and_then(Chat::project);
+    let around = || stored.path.ancestors().skip(1).find(|folder| git::holds_repository(folder));
+    Ok(named.or_else(|| beside.or_else(around).map(Path::to_owned)))
+}
+
+fn entry_at(text: &str, offset: usize) -> Option<Entry> {
+    let chat = chat::split(text).into_iter().rfind(|chat| chat.offset <= offset)?;
+    let source = match chat.passages().take_while(|passage| passage.offset <= offset).last()?.voice {
+        Voice::User => Source::User,
+        Voice::Model => Source::Agent,
+        Voice::Client => Source::Environment,
+    };
+    Some(Entry { session: Some(chat.id), ..Entry::by(source) })
+}

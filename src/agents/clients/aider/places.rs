@@ -1,0 +1,76 @@
+//! Where Aider keeps what: in the project, or wherever it was started if that is in no repository.
+
+use std::path::PathBuf;
+
+use crate::agents::layout::Place::{History, Login};
+use crate::agents::layout::{Layout, Store};
+use crate::agents::{Holds, projects};
+use crate::base::host::Host;
+
+pub const CHAT_FILE: &str = ".aider.chat.history.md";
+
+const VARIABLES: [(&str, Holds); 3] = [
+    ("AIDER_CHAT_HISTORY_FILE", Holds::Transcript),
+    ("AIDER_INPUT_HISTORY_FILE", Holds::PromptHistory),
+    ("AIDER_LLM_HISTORY_FILE", Holds::Log),
+];
+
+pub static FOLDER: Layout = Layout {
+    folder: "*",
+    places: &[
+        (".aider.conf.yml", Login),
+        (".aider/oauth-keys.env", Login),
+        (".aider.chat.history*", History(Holds::Transcript)),
+        (".aider.input.history*", History(Holds::PromptHistory)),
+        (".aider.llm.history*", History(Holds::Log)),
+    ],
+};
+
+pub fn stores(host: &Host) -> Vec<Store> {
+    FOLDER.at_each(host.home())
+}
+
+/// A relative path starts wherever Aider did.
+pub fn moved_files(host: &Host) -> Vec<(PathBuf, Holds)> {
+    let mut files = Vec::new();
+    for (path, holds) in VARIABLES.into_iter().filter_map(|(name, holds)| Some((host.var(name)?, holds))) {
+        files.extend(projects::around([host.cwd()]).into_iter().map(|folder| (folder.join(path), holds)));
+    }
+    files.retain(|(path, _)| path.is_file());
+    files.dedup();
+    files
+}
+
+/// Leaves out one that is found in the project anyway.
+pub fn moved_chat_files(host: &Host) -> Vec<PathBuf> {
+    let is_usual = |path: &PathBuf| projects::around([host.cwd()]).iter().any(|folder| folder.join(CHAT_FILE) == *path);
+    let chats = moved_files(host).into_iter().filter(|(path, holds)| *holds == Holds::Transcript && !is_usual(path));
+    chats.map(|(path, _)| path).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::agents::{Filter, history, is_history_in_project, list};
+
+    #[test]
+    fn a_chat_is_found_once_wherever_its_variable_puts_it() {
+        for name in ["notes.txt", CHAT_FILE] {
+            let root = tempfile::tempdir().unwrap();
+            let path = root.path().join(name);
+            std::fs::write(&path, "# aider chat started at 2025-03-01 10:00:00\n\n#### Hello  \n").unwrap();
+            for spelling in [name.as_ref(), path.as_os_str()] {
+                let host = Host::isolated(root.path()).with_var("AIDER_CHAT_HISTORY_FILE", spelling);
+                let sessions = list(&host).0.into_iter().map(|it| it.path);
+                let files = history(&host, &Filter::default()).files.into_iter().map(|it| it.path);
+                assert_eq!(Vec::from_iter(sessions.chain(files)), [path.as_path(); 2]);
+            }
+        }
+    }
+
+    #[test]
+    fn history_is_nobodys_work_but_settings_are() {
+        let paths = [CHAT_FILE, ".aider.input.history", ".aider.conf.yml", "a.py"];
+        assert_eq!(paths.map(|path| is_history_in_project(path.as_ref())), [true, true, false, false]);
+    }
+}

@@ -1,0 +1,159 @@
+//! Claude Code, 1.0 to 2.1: a JSONL file for each session, at `projects/PROJECT/ID.jsonl`.
+//!
+//! Subagents' records lie in the session's file (1.0), in `agent-*.jsonl` beside it (2.0), or under `ID/subagents`
+//! (2.1). A fork copies its parent's records, so it needs no other file.
+
+mod background;
+mod hooks;
+mod live;
+mod origin;
+mod ownership;
+mod places;
+pub mod sample;
+mod setup;
+mod shell_result;
+mod thinking;
+mod thread;
+
+use std::collections::HashSet;
+use std::io;
+use std::path::Path;
+
+use self::thread::{Reader, WRITING_TOOLS};
+use crate::agents::catalog::jsonl_stem;
+use crate::agents::layout::is_uuid;
+use crate::agents::session::Actor;
+use crate::agents::{Agent, Builder, Catalog, Closing, Format, Opening, Stored, recorded_path, text_of};
+use crate::base::host::Host;
+use crate::formats::{Json, jsonl};
+
+/// The client cuts a longer project name and adds a hash.
+const LONGEST_PROJECT_NAME: usize = 200;
+
+pub static AGENT: Agent = Agent {
+    format: Some(&ClaudeCode),
+    session_variables: &["CLAUDE_CODE_SESSION_ID"],
+    entry: origin::entry,
+    follow: origin::follow,
+    marked_clients: Some(live::clients),
+    withdraw_thinking: thinking::withdrawal,
+    ownership: Some(&ownership::OWNERSHIP),
+    setup: setup::setup,
+    signs: Some(&setup::SIGNS),
+    policy: setup::policy,
+    hooks: Some(&hooks::PROTOCOL),
+    ..Agent::new("claude-code", "Claude Code", places::stores)
+};
+
+struct ClaudeCode;
+
+impl Format for ClaudeCode {
+    fn discover(&self, host: &Host, catalog: &mut Catalog) {
+        let mut seen = HashSet::new();
+        for projects in places::roots(host).iter().map(|root| root.join("projects")) {
+            // One root may be a link to the other.
+            if projects.canonicalize().ok().is_none_or(|real| seen.insert(real)) {
+                let files = catalog.jsonl_files(&projects, 2).into_iter().filter(|(_, id)| !id.starts_with("agent-"));
+                catalog.sessions.extend(files.map(|(path, id)| Stored::file(&path, &id)));
+            }
+        }
+    }
+
+    fn sessions_in(&self, path: &Path) -> io::Result<Vec<Stored>> {
+        let id = jsonl::find(path, |record| {
+            let id = record.get("sessionId").or(record.get("session_id")).string();
+            let has_blocks = record.get("message").get("content").exists();
+            let is_turn = matches!(record.get("type").word(), "user" | "assistant") && has_blocks;
+            let is_marked = record.get("isSidechain").exists() || record.get("userType").exists();
+            // Other clients borrow the field names, but keep a message's content in `parts`.
+            let is_borrowed = record.get("message").get("parts").exists();
+            ((is_turn || (is_marked && id.is_some())) && !is_borrowed).then_some(id)
+        })?;
+        // A fork can begin with records that carry its parent's id, so the file's name counts for more.
+        let stem = jsonl_stem(path).unwrap_or("unnamed");
+        Ok(id.iter().map(|id| Stored::file(path, id.as_deref().filter(|_| !is_uuid(stem)).unwrap_or(stem))).collect())
+    }
+
+    fn may_be_near(&self, stored: &Stored, folder: &Path) -> bool {
+        let project = stored.path.parent().and_then(Path::file_name).unwrap_or_default().to_string_lossy();
+        let letters = |name: &str| -> Vec<u8> {
+            name.bytes().take(LONGEST_PROJECT_NAME).filter(u8::is_ascii_alphanumeric).collect()
+        };
+        letters(&project).iter().zip(&letters(&folder.to_string_lossy())).all(|(a, b)| a.eq_ignore_ascii_case(b))
+    }
+
+    fn opening(&self, stored: &Stored) -> io::Result<Option<Opening>> {
+        Opening::of_jsonl(&stored.path, |record| recorded_path::in_field(record.get("cwd")), shows_work)
+    }
+
+    fn closing(&self, stored: &Stored) -> io::Result<Closing> {
+        Closing::of_jsonl(&stored.path, |closing, record| {
+            if record.get("cwd").exists() {
+                closing.ended = closing.ended.max(record.get("timestamp").time());
+            }
+            closing.places.extend(recorded_path::in_field(record.get("cwd")));
+            let blocks = record.get("message").get("content").items();
+            let writes = blocks.filter(|block| WRITING_TOOLS.contains(&block.get("name").word()));
+            closing
+                .places
+                .extend(writes.filter_map(|block| recorded_path::in_field(block.get("input").get("file_path"))));
+        })
+    }
+
+    fn is_talk(&self, record: Json) -> bool {
+        thread::is_talk(record)
+    }
+
+    fn read(&self, host: &Host, stored: &Stored, builder: &mut Builder) -> io::Result<()> {
+        let project = stored.path.parent().unwrap_or(&stored.path);
+        let mut catalog = Catalog::default();
+        let own_folder = project.join(jsonl_stem(&stored.path).unwrap_or_default());
+        builder.watch(&own_folder.join("subagents"));
+        let mut subagents = catalog.jsonl_files(&own_folder.join("subagents"), 3);
+        subagents.retain(|(_, name)| name.starts_with("agent-"));
+
+        let mut reader = Reader::new(host, project, subagents.iter().map(|(_, name)| name.as_str()));
+        reader.read(builder, &stored.path, Actor::Agent)?;
+        if subagents.is_empty() && reader.has_delegated {
+            subagents = catalog.jsonl_files(project, 1);
+            subagents.retain(|(path, name)| name.starts_with("agent-") && works_for(path, &stored.id, &reader));
+        }
+        for (path, name) in subagents.iter().filter(|(path, _)| *path != stored.path) {
+            let actor = if is_side_request(name) { Actor::Client } else { Actor::Subagent };
+            builder.begin_thread();
+            if let Err(error) = reader.read(builder, path, actor) {
+                builder.warn_unread(path, &error);
+            }
+        }
+        builder.session.warnings.append(&mut catalog.warnings);
+        Ok(())
+    }
+}
+
+/// An unknown kind of message counts, so that a new format ends in a warning and not in a missing session.
+fn shows_work(record: Json) -> bool {
+    let message = record.get("message");
+    match record.get("type").word() {
+        _ if record.get("isSidechain").is_true() => false,
+        "assistant" => !thread::is_synthetic(record),
+        "user" => message.get("content").word().starts_with("<bash-input>"),
+        "system" | "attachment" | "progress" => false,
+        _ => record.get("cwd").exists() && record.get("uuid").exists(),
+    }
+}
+
+/// A request that the client made for its own purposes.
+fn is_side_request(name: &str) -> bool {
+    ["agent-acompact-", "agent-aprompt_suggestion-", "agent-aside_question-"].iter().any(|it| name.starts_with(it))
+}
+
+/// Whether a subagent's file, among those of the whole project, belongs to this session and is no warm-up.
+fn works_for(path: &Path, session_id: &str, reader: &Reader) -> bool {
+    let verdict = jsonl::find(path, |record| {
+        let is_ours = record.get("sessionId").word() == session_id || reader.heard_from(record.get("agentId").word());
+        let is_warm_up =
+            record.get("type").word() != "user" || text_of(record.get("message").get("content")) == "Warmup";
+        record.get("message").exists().then_some(is_ours && !is_warm_up)
+    });
+    matches!(verdict, Ok(Some(true)))
+}

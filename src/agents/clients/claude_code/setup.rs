@@ -1,0 +1,130 @@
+//! Claude Code's extensions, and its rules about its own history.
+
+use std::path::{Path, PathBuf};
+
+use serde_json::Value;
+
+use super::places;
+use crate::agents::setup::{self, Activity, Form, Kind, Policy, Remedy, Setup, Signs, settings, texts};
+use crate::base::error::Result;
+use crate::base::host::Host;
+use crate::formats::edit::{self, Change};
+
+pub static SIGNS: Signs = Signs {
+    roots: &[".claude", ".config/claude", "claude_config_dir"],
+    children: &["projects", "history.jsonl", "file-history", "paste-cache", "transcripts", "shell-snapshots"],
+    paths: &[],
+    tools: &[
+        r"ccusage|claude-code-log|claude-code-transcripts|claude-conversation-extractor|claude-extract|cclogviewer",
+        r"get_?session_?messages|conversation_search|recent_chats",
+    ],
+};
+
+const IN_FOLDER: [(&str, Form); 7] = [
+    ("skills", Form::Skills),
+    ("commands", Form::Each(Kind::Command)),
+    ("agents", Form::Each(Kind::Subagent)),
+    ("rules", Form::Each(Kind::Rule)),
+    ("CLAUDE.md", Form::Each(Kind::Rule)),
+    ("settings.json", Form::Settings),
+    ("settings.local.json", Form::Settings),
+];
+/// Each with what the Read tool is denied in it. The rest of `projects` is memory and spilled results, which must work.
+const GUARDED: [(&str, &str); 4] =
+    [("projects", "/**/*.jsonl"), ("history.jsonl", ""), ("file-history", "/**"), ("paste-cache", "/**")];
+const LIMITS: &str = "the rules stop the Read tool and cat; without the sandbox, grep -r and scripts still read. Hooks, MCP servers and other agents always can, and Read still opens spilled results";
+
+pub fn setup(host: &Host, projects: &[PathBuf]) -> Option<Setup> {
+    let (mut setup, root) = (Setup::default(), places::root(host));
+    setup.add(&root, &IN_FOLDER);
+    setup.add(host.path_var("CLAUDE_CONFIG_DIR").or(host.home()), &[(".claude.json", Form::Settings)]);
+    for managed in ["/etc/claude-code", "/Library/Application Support/ClaudeCode"] {
+        setup.add(host.system_folder(managed), &[("managed-settings.json", Form::Settings)]);
+    }
+    let folders: Vec<_> = projects.iter().map(|project| project.join(".claude")).collect();
+    setup.add_in(&folders, &IN_FOLDER);
+    let rule = || Form::Each(Kind::Rule);
+    setup.add_in(projects, &[("CLAUDE.md", rule()), ("CLAUDE.local.md", rule()), (".mcp.json", Form::Settings)]);
+
+    let of_user = root.as_deref().map(settings_in).unwrap_or_default();
+    // A project's choice holds only there.
+    let overrides = of_user.iter().filter_map(|it| it["skillOverrides"].as_object()).flatten();
+    let off = overrides.filter(|(_, choice)| *choice == "off");
+    setup.switched_off.extend(off.map(|(name, _)| (Kind::Skill, name.clone())));
+
+    let all: Vec<_> = of_user.into_iter().chain(folders.iter().flat_map(|folder| settings_in(folder))).collect();
+    all.iter().for_each(|it| setup.switch_off(Kind::McpServer, &it["disabledMcpjsonServers"]));
+    let cache = host.path_var("CLAUDE_CODE_PLUGIN_CACHE_DIR").or(root.map(|root| root.join("plugins")));
+    let seeds = host.var("CLAUDE_CODE_PLUGIN_SEED_DIR").into_iter().flat_map(std::env::split_paths);
+    for plugins in cache.into_iter().chain(seeds) {
+        add_plugins(&mut setup, &plugins, &all);
+    }
+    Some(setup)
+}
+
+fn settings_in(folder: &Path) -> [Value; 2] {
+    ["settings.json", "settings.local.json"].map(|name| settings(&folder.join(name)))
+}
+
+fn add_plugins(setup: &mut Setup, plugins: &Path, all_settings: &[Value]) {
+    let installed = settings(&plugins.join("installed_plugins.json"));
+    for (name, installs) in installed["plugins"].as_object().into_iter().flatten() {
+        // The first version of the file has one install, not a list.
+        let installs = installs.as_array().map_or(std::slice::from_ref(installs), Vec::as_slice);
+        for path in installs.iter().filter_map(|install| Some(plugins.join(install["installPath"].as_str()?))) {
+            let choices: Vec<_> = all_settings.iter().filter_map(|it| it["enabledPlugins"][name].as_bool()).collect();
+            let by_default = || settings(&path.join(".claude-plugin/plugin.json"))["defaultEnabled"] != false;
+            let is_enabled = if choices.is_empty() { by_default() } else { choices.contains(&true) };
+            setup.add_plugin(path, name, Activity::enabled_if(is_enabled));
+        }
+    }
+    for (path, name) in setup::plugin_versions_in(&plugins.join("cache")) {
+        // Without the list of installs, a plugin that is switched on may be any version here.
+        let may_be_on = installed.is_null() && all_settings.iter().any(|it| it["enabledPlugins"][&name] == true);
+        setup.add_plugin(path, name, if may_be_on { Activity::Unknown } else { Activity::Cached });
+    }
+    setup.add([plugins], &[("marketplaces", Form::Catalogue)]);
+}
+
+pub fn policy(host: &Host) -> Result<Policy> {
+    let Some(root) = places::root(host) else { return Ok(Policy::default()) };
+    let file = root.join("settings.json");
+    let own = edit::read(&file)?;
+    let project = host.cwd().ancestors().map(|folder| folder.join(".claude")).find(|folder| folder.is_dir());
+    let of_project = project.map(|folder| settings_in(&folder)).unwrap_or_default();
+    let denied: Vec<_> = of_project.iter().chain([&own]).flat_map(|it| texts(&it["permissions"]["deny"])).collect();
+    let transcript = root.join("projects/p/s.jsonl");
+    let reads = GUARDED.map(|(name, rest)| {
+        Change::append(&["permissions", "deny"], format!("Read({}{rest})", in_rule(host, &root.join(name))))
+    });
+    let shell = GUARDED.map(|(name, _)| {
+        Change::append(&["sandbox", "filesystem", "denyRead"], setup::from_home(host, &root.join(name)))
+    });
+    let sandbox =
+        vec![Change::set(&["sandbox", "enabled"], true), Change::set(&["sandbox", "allowUnsandboxedCommands"], false)];
+    let days = own["cleanupPeriodDays"].as_u64().unwrap_or(30);
+    Ok(Policy {
+        retention: Some(format!("{days} days, and the prompt history for ever")),
+        guards_env: Some(denied.iter().any(|rule| rule.starts_with("Read(") && setup::names_env_file(rule))),
+        guards_history: Some(denied.iter().any(|rule| covers(host, rule, &transcript))),
+        remedy: Some(Remedy { file, rules: [reads, shell].concat(), sandbox, limits: LIMITS }),
+    })
+}
+
+/// Whether `rule` is one for the Read tool that matches `path` from any folder.
+fn covers(host: &Host, rule: &str, path: &Path) -> bool {
+    let pattern = rule.strip_prefix("Read(").and_then(|rest| rest.strip_suffix(')'));
+    let glob = pattern.filter(|pattern| pattern.starts_with(['~', '/'])).and_then(|it| globset::Glob::new(it).ok());
+    let Some(matcher) = glob.map(|glob| glob.compile_matcher()) else { return false };
+    matcher.is_match(in_rule(host, path)) || matcher.is_match(from_disk_root(path))
+}
+
+fn in_rule(host: &Host, path: &Path) -> String {
+    let spelled = setup::from_home(host, path);
+    if spelled.starts_with('~') { spelled } else { from_disk_root(path) }
+}
+
+/// In a rule, one leading slash means the folder of the settings, and two the root of the disk.
+fn from_disk_root(path: &Path) -> String {
+    format!("/{}", path.display())
+}

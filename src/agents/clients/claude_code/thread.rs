@@ -1,0 +1,256 @@
+//! Turns the records of a session and of its subagents into events.
+
+use std::io;
+use std::path::Path;
+
+use foldhash::HashSet;
+
+use super::background::Tasks;
+use super::shell_result::ShellResult;
+use crate::agents::builder::{Builder, Handle, Reply};
+use crate::agents::calls::digest;
+use crate::agents::session::{Action, Actor, Change};
+use crate::agents::{tagged, text_of};
+use crate::base::host::Host;
+use crate::formats::Json;
+
+pub const WRITING_TOOLS: [&str; 4] = ["Write", "Edit", "MultiEdit", "NotebookEdit"];
+
+/// How text begins that has the role "user" and comes from the client.
+const CLIENT_TEXT: [&str; 9] = [
+    "<local-command-",
+    "<system-reminder>",
+    "<task-notification>",
+    "<bash-notification>",
+    "<user-prompt-submit-hook>",
+    "<ide_",
+    "<teammate-message",
+    "[Request interrupted",
+    "This session is being continued from",
+];
+
+pub struct Reader<'a> {
+    project: &'a Path,
+    tasks: Tasks<'a>,
+    /// The main transcript echoes these subagents, which are read from their own files.
+    subagents_with_files: HashSet<String>,
+    subagents_heard_from: HashSet<String>,
+    pub has_delegated: bool,
+    /// The digests of their ids.
+    seen_records: HashSet<u64>,
+    /// Commands without a result yet, by the reply that asked for them. Each begins where the one before ended.
+    queued: Vec<(String, Handle)>,
+    user_command: Option<Handle>,
+    /// Whether this client gives the code of every command that fails.
+    states_exit_codes: bool,
+}
+
+impl<'a> Reader<'a> {
+    pub fn new<'n>(host: &'a Host, project: &'a Path, subagent_files: impl Iterator<Item = &'n str>) -> Self {
+        Self {
+            project,
+            tasks: Tasks::new(host),
+            subagents_with_files: subagent_files.map(|name| name.trim_start_matches("agent-").to_owned()).collect(),
+            subagents_heard_from: HashSet::default(),
+            has_delegated: false,
+            seen_records: HashSet::default(),
+            queued: Vec::new(),
+            user_command: None,
+            states_exit_codes: false,
+        }
+    }
+
+    pub fn heard_from(&self, subagent: &str) -> bool {
+        self.subagents_heard_from.contains(subagent)
+    }
+
+    /// Reads one file, in which `speaker` has the role "assistant".
+    pub fn read(&mut self, builder: &mut Builder, path: &Path, speaker: Actor) -> io::Result<()> {
+        builder.read_jsonl(path, |builder, record| self.record(builder, record, speaker))?;
+        self.tasks.read_output_files(builder);
+        Ok(())
+    }
+
+    fn record(&mut self, builder: &mut Builder, record: Json, speaker: Actor) {
+        let [kind, uuid, is_sidechain, time, cwd, message] =
+            record.pick(["type", "uuid", "isSidechain", "timestamp", "cwd", "message"]);
+        let (kind, uuid) = (kind.word(), uuid.word());
+        let is_bookkeeping = uuid.is_empty() && !matches!(kind, "user" | "assistant");
+        if is_bookkeeping || (!uuid.is_empty() && !self.seen_records.insert(digest(uuid))) {
+            return;
+        }
+        let speaker = if speaker == Actor::Agent && is_sidechain.is_true() { Actor::Subagent } else { speaker };
+        builder.at(time.time());
+        builder.move_to(cwd);
+        self.note_client(builder, record);
+        match kind {
+            "assistant" => self.assistant(builder, message, if is_synthetic(record) { Actor::Client } else { speaker }),
+            "user" => self.user(builder, record, message.get("content"), speaker),
+            "attachment" if record.get("attachment").get("type").word() == "queued_command" => {
+                let attachment = record.get("attachment");
+                self.user_text(builder, text_of(attachment.get("prompt")), author(attachment, speaker));
+            }
+            "progress" => {
+                let data = record.get("data");
+                let is_echo = self.subagents_with_files.contains(data.get("agentId").word());
+                if data.get("type").word() == "agent_progress" && !is_echo {
+                    self.record(builder, data.get("message"), Actor::Subagent);
+                }
+            }
+            _ => {}
+        }
+    }
+
+    fn note_client(&mut self, builder: &mut Builder, record: Json) {
+        let session = &mut builder.session;
+        if session.client_version.is_none() {
+            let version = record.get("version");
+            let numbers = version.word().split('.').map_while(|part| part.parse::<u32>().ok());
+            self.states_exit_codes |= numbers.ge([2, 0, 76]);
+            session.client_version = version.string();
+            session.start_branch = record.get("gitBranch").string().filter(|branch| branch != "HEAD");
+        }
+    }
+
+    fn assistant(&mut self, builder: &mut Builder, message: Json, actor: Actor) {
+        let content = message.get("content");
+        builder.message(actor, content.string().unwrap_or_default());
+        for block in content.items() {
+            let [kind, id, text, name, input] = block.pick(["type", "id", "text", "name", "input"]);
+            match kind.word() {
+                "text" => drop(builder.message(actor, text.string().unwrap_or_default())),
+                "tool_use" if !builder.knows_call(id.word()) => {
+                    let event = self.call(builder, actor, name.word(), input);
+                    self.tasks.note_call(event, input);
+                    builder.expect_result(id.word(), [event]);
+                    if builder.command_mut(event).is_some()
+                        && let Some(reply) = message.get("id").string()
+                    {
+                        self.queued.push((reply, event));
+                    }
+                }
+                _ => {}
+            }
+        }
+    }
+
+    fn call(&mut self, builder: &mut Builder, actor: Actor, tool: &str, input: Json) -> Handle {
+        self.has_delegated |= matches!(tool, "Task" | "Agent");
+        let path = input.get("file_path").or(input.get("notebook_path")).string().map(|path| builder.resolve(&path));
+        match (tool, input.get("command").string(), path) {
+            ("Bash" | "PowerShell", Some(text), _) => builder.command(actor, text, None),
+            ("Read" | "NotebookRead", _, Some(path)) => builder.add(actor, Action::Read(path)),
+            (_, _, Some(path)) if WRITING_TOOLS.contains(&tool) => {
+                let added =
+                    |edit: Json| edit.get("content").or(edit.get("new_string")).or(edit.get("new_source")).string();
+                let edits: Vec<_> = input.get("edits").items().filter_map(added).collect();
+                let change = if tool == "Write" { Change::Created } else { Change::Edited };
+                builder.write(actor, path, change, Some(added(input).unwrap_or_else(|| edits.join("\n"))))
+            }
+            _ => builder.add(actor, Action::OtherTool(tool.to_owned())),
+        }
+    }
+
+    fn user(&mut self, builder: &mut Builder, record: Json, content: Json, speaker: Actor) {
+        if let Some(text) = content.string() {
+            self.user_text(builder, text, author(record, speaker));
+        }
+        for block in content.items() {
+            match block.get("type").word() {
+                "text" => {
+                    self.user_text(builder, block.get("text").string().unwrap_or_default(), author(record, speaker))
+                }
+                "tool_result" => {
+                    for event in builder.events_of(block.get("tool_use_id").word()) {
+                        self.result(builder, event, record, block);
+                    }
+                }
+                _ => {}
+            }
+        }
+    }
+
+    fn user_text(&mut self, builder: &mut Builder, text: String, author: Actor) {
+        let start = text.trim_start();
+        if let Some(command) = tagged(start, "bash-input").filter(|_| start.starts_with("<bash-input>")) {
+            self.user_command = Some(builder.command(Actor::User, command.trim().to_owned(), None));
+        } else if start.starts_with("<bash-stdout>") || start.starts_with("<bash-stderr>") {
+            let streams = ["bash-stdout", "bash-stderr"].map(|tag| tagged(start, tag).unwrap_or_default());
+            if let Some(command) = self.user_command.take() {
+                builder.reply(command, Reply::finished(None, streams.join("\n").trim()));
+            }
+        } else {
+            let is_from_client = CLIENT_TEXT.iter().any(|opening| start.starts_with(opening));
+            if is_from_client {
+                self.tasks.notifications(builder, start);
+            }
+            builder.message(if is_from_client { Actor::Client } else { author }, text);
+        }
+    }
+
+    fn result(&mut self, builder: &mut Builder, event: Handle, record: Json, block: Json) {
+        let (details, is_error) = (record.get("toolUseResult"), block.get("is_error").is_true());
+        self.subagents_heard_from.extend(details.get("agentId").string());
+        if let Some(write) = builder.write_mut(event) {
+            write.succeeded = Some(!is_error);
+            match details.get("type").word() {
+                "create" => write.change = Change::Created,
+                "update" => write.change = Change::Edited,
+                _ if block.get("content").word().starts_with("The file ") => write.change = Change::Edited,
+                _ => {}
+            }
+        } else if builder.command_mut(event).is_some() {
+            let result = ShellResult { record, details, is_error, text: text_of(block.get("content")) };
+            self.states_exit_codes |= result.failure().is_some();
+            if let Some((id, output_file)) = result.background_task() {
+                self.tasks.start(id, event, output_file);
+            }
+            result.apply(builder, event, self.project, self.states_exit_codes);
+            self.pass_folder_on(builder, event);
+        } else if !is_error {
+            self.tasks.note_result(builder, event, block.get("content"));
+        }
+    }
+
+    /// A result's folder is the one after its command.
+    fn pass_folder_on(&mut self, builder: &mut Builder, ended: Handle) {
+        let Some(position) = self.queued.iter().rposition(|&(_, event)| event == ended) else { return };
+        let (reply, _) = self.queued.remove(position);
+        for &(_, event) in self.queued.iter().skip(position).filter(|(other, _)| *other == reply) {
+            let cwd = builder.cwd.clone();
+            if let Some(command) = builder.command_mut(event) {
+                command.cwd = cwd;
+            }
+        }
+    }
+}
+
+/// Whether [`Reader`] makes no more of a record than the agent's words.
+pub fn is_talk(record: Json) -> bool {
+    let is_call = |block: Json| block.get("type").word() == "tool_use";
+    match record.get("type").word() {
+        "assistant" => !record.get("message").get("content").items().any(is_call),
+        "user" => false,
+        "attachment" => record.get("attachment").get("type").word() != "queued_command",
+        "progress" => record.get("data").get("type").word() != "agent_progress",
+        _ => true,
+    }
+}
+
+/// A message that the client made up, such as an API error.
+pub fn is_synthetic(record: Json) -> bool {
+    record.get("isApiErrorMessage").is_true() || record.get("message").get("model").word() == "<synthetic>"
+}
+
+/// A record with the role "user" that the client marks as its own.
+pub fn is_injected(record: Json) -> bool {
+    record.get("isMeta").is_true()
+        || record.get("promptSource").word() == "system"
+        || !matches!(record.get("origin").get("kind").word(), "" | "human")
+}
+
+/// Who wrote a record that has the role "user". A subagent's prompts come from the client, not from the person.
+fn author(record: Json, speaker: Actor) -> Actor {
+    let is_injected = is_injected(record) || record.get("isCompactSummary").is_true();
+    if speaker == Actor::Agent && !is_injected { Actor::User } else { Actor::Client }
+}

@@ -1,0 +1,129 @@
+//! Reads one conversation: the session's own, or a subagent's.
+
+use std::io;
+use std::path::Path;
+
+use super::calls::{self, Request};
+use crate::agents::builder::{Builder, Handle, Reply};
+use crate::agents::session::{Action, Actor, Ending};
+use crate::agents::{number_after, text_of};
+use crate::formats::{Json, Parsed};
+
+const EXITED: &str = "Command exited with code ";
+const CUT: &str = "[... output truncated: ";
+/// The tags around what the person typed, which may carry attributes.
+const TYPED: [&str; 2] = ["user_input", "user_command"];
+
+pub fn read(builder: &mut Builder, path: &Path, agent: Actor) -> io::Result<()> {
+    builder.read_json(path, |builder, document| {
+        let version = document.root.get("origin").get("version").string();
+        builder.session.client_version = builder.session.client_version.take().or(version);
+        for message in document.root.get("messages").items() {
+            builder.at(message.get("ts").epoch_milliseconds());
+            for block in calls::each(message.get("content")) {
+                builder.cite(document, block);
+                match block.get("type").word() {
+                    "tool_use" => add_call(builder, block, agent),
+                    "tool_result" => add_result(builder, block),
+                    "text" | "" => add_text(builder, message, block.get("text").or(block), agent),
+                    _ => {}
+                }
+            }
+        }
+    })
+}
+
+/// Whether the client wrote a message, whatever its role: a summary, a reminder, an error.
+pub fn is_injected(message: Json, text: &str) -> bool {
+    let metadata = message.get("metadata");
+    let is_marked = metadata.get("kind").exists() || metadata.get("displayRole").exists();
+    let is_framed = message.get("role").word() == "user" && text.starts_with(['<', '[']);
+    typed(text).is_none() && (is_marked || is_framed) || is_summary(message)
+}
+
+pub fn is_summary(message: Json) -> bool {
+    message.get("metadata").get("kind").word().starts_with("compaction")
+}
+
+fn typed(text: &str) -> Option<&str> {
+    TYPED.iter().find_map(|tag| {
+        let (_, rest) = text.split_once(&format!("<{tag}"))?.1.split_once('>')?;
+        Some(rest.rsplit_once(&format!("</{tag}>")).map_or(rest, |(inside, _)| inside))
+    })
+}
+
+fn add_text(builder: &mut Builder, message: Json, text: Json, agent: Actor) {
+    let text = text.text().unwrap_or_default();
+    let (actor, text) = match message.get("role").word() {
+        _ if is_injected(message, &text) => (Actor::Client, &*text),
+        "assistant" => (agent, &*text),
+        "user" if agent == Actor::Agent => (Actor::User, typed(&text).unwrap_or(&text)),
+        _ => (Actor::Client, &*text),
+    };
+    builder.message(actor, text.to_owned());
+}
+
+fn add_call(builder: &mut Builder, block: Json, agent: Actor) {
+    let add = |request| match request {
+        Request::Command(text) => builder.command(agent, text, None),
+        Request::Read(path) => builder.add(agent, Action::Read(builder.resolve(&path))),
+        Request::Write(change) => change.add_to(builder, agent, None),
+        Request::Say(text) => builder.add(agent, Action::Message(text)),
+        Request::Other(tool) => builder.add(agent, Action::OtherTool(tool)),
+    };
+    let events: Vec<_> = calls::requests(block).into_iter().map(add).collect();
+    builder.expect_result(block.get("id").word(), events);
+}
+
+/// The content is a list with an outcome for each request, or text that may hold one outcome for all.
+fn add_result(builder: &mut Builder, block: Json) {
+    let (content, is_error) = (block.get("content"), block.get("is_error").is_true());
+    let text = text_of(content);
+    let parsed = Parsed::whole(&text);
+    let outcomes = parsed.as_ref().map_or(content, Parsed::root);
+    for (index, event) in builder.events_of(block.get("tool_use_id").word()).into_iter().enumerate() {
+        let outcome = if outcomes.is_object() { outcomes } else { outcomes.items().nth(index).unwrap_or_default() };
+        let (success, error) = (outcome.get("success"), outcome.get("error").string());
+        if let Some(write) = builder.write_mut(event) {
+            write.succeeded =
+                if is_error || error.is_some() { Some(false) } else { success.exists().then(|| success.is_true()) };
+        } else if success.exists() {
+            settle(builder, event, reply(outcome), success.is_false());
+        } else if is_error || error.is_some() {
+            // The tool as a whole gave no answer.
+            let error = error.unwrap_or_else(|| text.clone());
+            let ending = if was_stopped(&error) { Ending::Interrupted } else { Ending::Denied };
+            builder.reply(event, Reply::unfinished(ending, error));
+        }
+    }
+}
+
+fn settle(builder: &mut Builder, event: Handle, reply: Reply, has_failed: bool) {
+    if let Some(command) = builder.command_mut(event) {
+        command.marked_failed = has_failed && reply.ending == Ending::Finished;
+    }
+    builder.reply(event, reply);
+}
+
+/// The client reports every exit code but 0 as an error.
+fn reply(outcome: Json) -> Reply {
+    let (result, error) = (text_of(outcome.get("result")), outcome.get("error").string().unwrap_or_default());
+    let framed = result.strip_prefix('[').filter(|rest| rest.starts_with(EXITED)).and_then(|it| it.split_once(']'));
+    let output =
+        framed.map_or(&*result, |(_, output)| output.trim_start_matches('\n')).replacen("\n[stderr]\n", "\n", 1);
+    let is_running = |line: &str| line.starts_with('[') && line.contains("still running");
+    let reply = match number_after(&error, EXITED) {
+        Some(code) => Reply::finished(Some(code), output),
+        None if output.lines().any(is_running) => Reply::unfinished(Ending::Background, output),
+        None if outcome.get("success").is_true() => Reply::finished(Some(0), output),
+        None if was_stopped(&error) => Reply::unfinished(Ending::Interrupted, output),
+        None => Reply::finished(None, if output.is_empty() { error } else { output }),
+    };
+    Reply { output_is_cut: result.contains(CUT), ..reply }
+}
+
+/// Later lines may be the command's own.
+fn was_stopped(error: &str) -> bool {
+    let first_line = error.lines().next().unwrap_or_default();
+    ["timed out", "aborted", "interrupted"].iter().any(|sign| first_line.contains(sign))
+}

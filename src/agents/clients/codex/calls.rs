@@ -1,0 +1,208 @@
+//! Follows a thread's tool calls to their results.
+//!
+//! The model's call says that a command began. The client's own record of it, where there is one, has the whole
+//! output and wins over what the model was shown.
+
+use std::collections::HashMap;
+use std::path::Path;
+
+use super::code_mode;
+use super::rollout::{call_id, command_text, with_input};
+use super::tool_output::{ToolOutput, is_cut};
+use crate::agents::builder::{Builder, Handle, Reply};
+use crate::agents::patch::{self, FileChange};
+use crate::agents::session::{Action, Actor, Ending};
+use crate::agents::{recorded_path, tagged};
+use crate::formats::{Json, Parsed};
+
+#[derive(Default)]
+pub struct Calls {
+    /// Commands that have begun and not ended.
+    open: Vec<Handle>,
+    processes: HashMap<i32, Handle>,
+    scripts: HashMap<String, Script>,
+    last_user_command: Option<Handle>,
+}
+
+/// A code-mode call. The client's records of what it does carry other ids, so only order and text link them.
+struct Script {
+    /// Those that the client has not reported on.
+    patches: Vec<String>,
+}
+
+impl Calls {
+    pub fn begin(&mut self, builder: &mut Builder, call: Json, actor: Actor) {
+        let id = call_id(call).word();
+        if !builder.knows_call(id) {
+            let events = with_input(call, |text, arguments| self.add(builder, actor, call, text, arguments));
+            builder.expect_result(id, events);
+        }
+    }
+
+    /// Returns the events that the call's result will be about.
+    fn add(&mut self, builder: &mut Builder, actor: Actor, call: Json, text: &str, arguments: Json) -> Vec<Handle> {
+        let tool = call.get("name").word();
+        match (tool, command_text(arguments.get("command").or(arguments.get("cmd")))) {
+            ("" | "shell" | "container.exec" | "local_shell" | "shell_command" | "exec_command", Some(command)) => {
+                let folder = arguments.get("workdir").or(arguments.get("working_directory")).text();
+                self.shell(builder, actor, command, folder.as_deref())
+            }
+            ("apply_patch", _) => {
+                let patch = arguments.get("input").or(arguments.get("patch")).text();
+                add_writes(builder, actor, patch::parse(patch.as_deref().unwrap_or(text)), None)
+            }
+            ("write_stdin", _) => {
+                let process = arguments.get("session_id").number().and_then(|process| self.processes.get(&process));
+                process.copied().into_iter().collect()
+            }
+            ("exec", _) => {
+                self.scripts.insert(call_id(call).word().to_owned(), Script { patches: code_mode::patches(text) });
+                let commands = code_mode::commands(text).into_iter();
+                commands.flat_map(|(text, folder)| self.shell(builder, actor, text, folder.as_deref())).collect()
+            }
+            _ => {
+                let action = match arguments.get("path").text() {
+                    Some(image) if tool == "view_image" => Action::Read(builder.resolve(&image)),
+                    _ => Action::OtherTool(tool.to_owned()),
+                };
+                vec![builder.add(actor, action)]
+            }
+        }
+    }
+
+    fn shell(&mut self, builder: &mut Builder, actor: Actor, text: String, folder: Option<&str>) -> Vec<Handle> {
+        if let Some(inner) = patch::shell_invocation(&text) {
+            let base = recorded_path::resolve(inner.unwrap_or("."), Some(&builder.resolve(folder.unwrap_or("."))));
+            return add_writes(builder, actor, patch::parse(&text), Some(&base));
+        }
+        let command = builder.command(actor, text, folder);
+        self.open.push(command);
+        vec![command]
+    }
+
+    /// Takes what the model was shown.
+    pub fn end(&mut self, builder: &mut Builder, id: &str, text: &str, actor: Actor) {
+        if let Some(script) = self.scripts.remove(id) {
+            return self.end_script(builder, id, &script, text, actor);
+        }
+        for event in builder.events_of(id) {
+            if let Some(write) = builder.write_mut(event) {
+                let reply = ToolOutput::parse(text).reply;
+                let is_applied = reply.exit_code.map_or_else(|| text.starts_with("Success"), |code| code == 0);
+                write.succeeded = write.succeeded.or((reply.ending != Ending::Background).then_some(is_applied));
+            } else if self.open.contains(&event) {
+                self.take_output(builder, event, ToolOutput::parse(text));
+            }
+        }
+    }
+
+    fn take_output(&mut self, builder: &mut Builder, event: Handle, ToolOutput { mut reply, process }: ToolOutput) {
+        if builder.command_mut(event).is_some_and(|command| command.ending == Ending::Background) {
+            // A poll that failed or was aborted says nothing about the process.
+            if reply.exit_code.is_none() && process.is_none() {
+                return;
+            }
+            let (earlier, is_cut) = builder.take_output(event);
+            (reply.output, reply.output_is_cut) = (earlier + &reply.output, is_cut || reply.output_is_cut);
+        }
+        match process {
+            Some(process) => drop(self.processes.insert(process, event)),
+            None => self.open.retain(|&open| open != event),
+        }
+        builder.reply(event, reply);
+    }
+
+    fn end_script(&mut self, builder: &mut Builder, id: &str, script: &Script, text: &str, actor: Actor) {
+        let commands = builder.events_of(id);
+        let printed: Vec<_> =
+            text.lines().filter_map(|line| ToolOutput::from_json(Parsed::whole(line)?.root())).collect();
+        if text.starts_with("aborted") {
+            self.abort(builder);
+        } else if printed.len() == commands.len() {
+            for (event, output) in commands.into_iter().zip(printed) {
+                if self.open.contains(&event) {
+                    self.take_output(builder, event, output);
+                }
+            }
+        }
+        if text.starts_with("Script completed") {
+            for patch in &script.patches {
+                add_writes(builder, actor, patch::parse(patch), None);
+            }
+        }
+    }
+
+    /// Takes the client's own record of a command that ended.
+    pub fn executed(&mut self, builder: &mut Builder, item: Json, speaker: Actor) {
+        let Some(text) = command_text(item.get("command")) else { return };
+        let (id, is_users) = (call_id(item).word(), item.get("source").word() == "user_shell");
+        let event = if builder.knows_call(id) {
+            builder.events_of(id).first().copied()
+        } else if is_users {
+            Some(builder.command(Actor::User, text.clone(), None))
+        } else {
+            Some(self.latest_open(builder, &text).unwrap_or_else(|| builder.command(speaker, text.clone(), None)))
+        };
+        let cwd = item.get("cwd").string().map(|folder| builder.resolve(&folder));
+        let Some((event, command)) = event.and_then(|event| Some((event, builder.command_mut(event)?))) else { return };
+        // A hook may have rewritten it.
+        (command.text, command.cwd) = (text, cwd.or(command.cwd.take()));
+        command.marked_failed = item.get("status").word() == "failed";
+        let earlier = builder.take_output(event).0;
+        let output = item.get("aggregated_output").string().unwrap_or(earlier);
+        let reply = match item.get("status").word() {
+            "declined" => Reply::unfinished(Ending::Denied, output),
+            _ => Reply { output_is_cut: is_cut(&output), ..Reply::finished(item.get("exit_code").number(), output) },
+        };
+        builder.reply(event, reply);
+        builder.expect_result(id, [event]);
+        self.open.retain(|&open| open != event);
+        if is_users {
+            self.last_user_command = Some(event);
+        }
+    }
+
+    fn latest_open(&self, builder: &mut Builder, text: &str) -> Option<Handle> {
+        self.open.iter().copied().rfind(|&event| builder.command_mut(event).is_some_and(|command| command.text == text))
+    }
+
+    /// Takes the client's own record of a patch.
+    pub fn patched(&mut self, builder: &mut Builder, item: Json, actor: Actor) {
+        let id = call_id(item).word();
+        let mut events = builder.events_of(id);
+        events.retain(|&event| builder.write_mut(event).is_some());
+        if events.is_empty() {
+            events = add_writes(builder, actor, patch::listed(item.get("changes")), None);
+            self.scripts.values_mut().for_each(|script| script.patches.clear());
+        }
+        let has_failed = item.get("success").is_false() || matches!(item.get("status").word(), "failed" | "declined");
+        for event in events {
+            builder.write_mut(event).into_iter().for_each(|write| write.succeeded = Some(!has_failed));
+        }
+    }
+
+    /// Takes the note in which the model is told of a command that the user ran.
+    pub fn user_command(&mut self, builder: &mut Builder, note: &str) {
+        let text = tagged(note, "command").unwrap_or_default().trim();
+        let recorded = self.last_user_command.take().and_then(|event| builder.command_mut(event));
+        if recorded.is_none_or(|command| command.text.trim() != text) {
+            let event = builder.command(Actor::User, text.to_owned(), None);
+            builder.reply(event, ToolOutput::parse(tagged(note, "result").unwrap_or_default().trim_start()).reply);
+        }
+    }
+
+    /// The user stopped the turn. What had gone to the background runs on.
+    pub fn abort(&mut self, builder: &mut Builder) {
+        self.open.retain(|&event| {
+            let is_waiting = builder.command_mut(event).is_some_and(|command| command.ending == Ending::Unrecorded);
+            if is_waiting {
+                builder.reply(event, Reply::unfinished(Ending::Interrupted, ""));
+            }
+            !is_waiting
+        });
+    }
+}
+
+fn add_writes(builder: &mut Builder, actor: Actor, changes: Vec<FileChange>, base: Option<&Path>) -> Vec<Handle> {
+    changes.into_iter().map(|change| change.add_to(builder, actor, base)).collect()
+}

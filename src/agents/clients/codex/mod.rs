@@ -1,0 +1,123 @@
+//! Codex CLI, from its first rollouts to 0.177: a JSONL file for each thread, `sessions/Y/M/D/rollout-TIME-ID.jsonl`.
+//!
+//! A subagent has a rollout of its own. A fork copies nothing, but names its parent and an offset into that file.
+
+mod calls;
+mod code_mode;
+mod discovery;
+mod hooks;
+mod live;
+mod origin;
+mod ownership;
+mod places;
+mod rollout;
+mod setup;
+mod thread;
+mod tool_output;
+
+use std::io;
+use std::path::Path;
+
+use self::discovery::{Relatives, id_in, rollouts_under};
+use self::rollout::{folder_in, has_parent, open_envelope};
+use self::thread::Reader;
+use crate::agents::catalog::jsonl_stem;
+use crate::agents::session::Actor;
+use crate::agents::{Agent, Builder, Catalog, Closing, Format, Opening, Stored, recorded_path};
+use crate::base::host::Host;
+use crate::formats::{Json, Parsed, jsonl};
+
+pub static AGENT: Agent = Agent {
+    logins: places::LOGINS,
+    telling_tables: &["thread_items", "thread_spawn_edges"],
+    format: Some(&Codex),
+    session_variables: &["CODEX_THREAD_ID", "CODEX_SESSION_ID"],
+    entry: origin::entry,
+    follow: origin::follow,
+    marked_clients: Some(live::clients),
+    stop_command: Some("codex app-server daemon stop"),
+    ownership: Some(&ownership::OWNERSHIP),
+    setup: setup::setup,
+    signs: Some(&setup::SIGNS),
+    policy: setup::policy,
+    hooks: Some(&hooks::PROTOCOL),
+    ..Agent::new("codex", "Codex", places::stores)
+};
+
+struct Codex;
+
+impl Format for Codex {
+    fn discover(&self, host: &Host, catalog: &mut Catalog) {
+        let rollouts = places::root(host).map(|root| rollouts_under(&root, catalog)).unwrap_or_default();
+        catalog.sessions.extend(rollouts.iter().map(|(id, path)| Stored::file(path, id)));
+    }
+
+    fn sessions_in(&self, path: &Path) -> io::Result<Vec<Stored>> {
+        let id = jsonl::find(path, |record| match open_envelope(record) {
+            ("session_meta", meta) => Some(meta.get("id").string()),
+            ("response_item" | "event_msg" | "turn_context", _) if record.get("payload").is_object() => Some(None),
+            _ => None,
+        })?;
+        let from_name = jsonl_stem(path).map_or("unnamed", |stem| id_in(stem).unwrap_or(stem));
+        Ok(id.iter().map(|id| Stored::file(path, id.as_deref().unwrap_or(from_name))).collect())
+    }
+
+    fn opening(&self, stored: &Stored) -> io::Result<Option<Opening>> {
+        let mut opening = Opening::default();
+        let is_listed = jsonl::find(&stored.path, |record| {
+            let (kind, payload) = open_envelope(record);
+            opening.started = opening.started.or_else(|| record.get("timestamp").time());
+            opening.cwd = opening.cwd.take().or_else(|| folder_in(payload));
+            match kind {
+                "session_meta" if has_parent(payload) => Some(false),
+                _ => shows_work(kind, payload).then_some(true),
+            }
+        })?;
+        Ok((is_listed == Some(true)).then_some(opening))
+    }
+
+    fn closing(&self, stored: &Stored) -> io::Result<Closing> {
+        Closing::of_jsonl(&stored.path, |closing, record| {
+            closing.ended = closing.ended.max(record.get("timestamp").time());
+            let (_, payload) = open_envelope(record);
+            let item = payload.get("item").or(payload);
+            let arguments = item.get("arguments").text().unwrap_or_default();
+            let workdir = Parsed::whole(&arguments).and_then(|parsed| parsed.root().get("workdir").string());
+            let changed = item.get("changes").fields().filter_map(|(path, _)| path.string());
+            let places = changed.chain(workdir).chain(item.get("cwd").string());
+            closing.places.extend(places.map(|place| recorded_path::resolve(&place, None)));
+        })
+    }
+
+    fn read(&self, host: &Host, stored: &Stored, builder: &mut Builder) -> io::Result<()> {
+        let mut relatives = Relatives::of(host, stored);
+        let mut reader = Reader::default();
+        for (path, length) in relatives.ancestors(builder).iter().rev() {
+            if let Err(error) = reader.read(builder, path, Some(*length), Actor::Agent) {
+                builder.warn_unread(path, &error);
+            }
+        }
+        reader.read(builder, &stored.path, None, Actor::Agent)?;
+        while let Some(id) = reader.subagents.pop() {
+            let Some(path) = relatives.take(&id, "subagent", builder) else { continue };
+            builder.begin_thread();
+            if let Err(error) = reader.read(builder, &path, None, Actor::Subagent) {
+                builder.warn_unread(&path, &error);
+            }
+        }
+        Ok(())
+    }
+}
+
+/// An unknown kind of item counts, so that a new format ends in a warning and not in a missing session.
+fn shows_work(kind: &str, payload: Json) -> bool {
+    match (kind, payload.get("type").word()) {
+        ("session_meta", _) => payload.get("history_base").exists(),
+        ("response_item", _) => {
+            matches!(payload.get("role").word(), "" | "assistant") && payload.get("type").word() != "ghost_snapshot"
+        }
+        ("event_msg", "item_completed") => payload.get("item").get("type").word() != "UserMessage",
+        ("event_msg", event) => matches!(event, "agent_message" | "exec_command_end" | "task_complete"),
+        _ => false,
+    }
+}

@@ -1,0 +1,75 @@
+//! The parts of a rollout's records that more than one reader needs.
+
+use std::path::{Path, PathBuf};
+
+use crate::agents::{recorded_path, tagged, text_of};
+use crate::base::text::shell_quote;
+use crate::formats::{Json, Parsed, jsonl};
+
+const SHELLS: [&str; 9] = ["sh", "bash", "zsh", "dash", "ksh", "fish", "pwsh", "powershell", "cmd"];
+
+/// A record's type and content. The first rollouts had no envelope: a header, and then bare response items.
+pub fn open_envelope(record: Json<'_>) -> (&str, Json<'_>) {
+    let (kind, payload) = (record.get("type").word(), record.get("payload"));
+    let is_header = || record.get("id").exists() && record.fields().any(|(key, _)| key.word() == "instructions");
+    match kind {
+        _ if payload.exists() => (kind, payload),
+        "" if is_header() => ("session_meta", record),
+        "" => ("", record),
+        _ => ("response_item", record),
+    }
+}
+
+/// The first rollouts give the folder only in the context that they send to the model.
+pub fn folder_in(payload: Json) -> Option<PathBuf> {
+    let in_context = || {
+        let text = text_of(payload.get("content"));
+        let context = tagged(&text, "environment_context")?;
+        let labelled = || context.split_once("Current working directory: ")?.1.lines().next();
+        tagged(context, "cwd").or_else(labelled).map(str::to_owned)
+    };
+    payload.get("cwd").string().or_else(in_context).map(|folder| recorded_path::resolve(&folder, None))
+}
+
+/// Whether a header is that of a subagent's thread.
+pub fn has_parent(meta: Json) -> bool {
+    meta.get("parent_thread_id").or(meta.get("source").get("subagent")).exists()
+}
+
+/// The thread that a rollout was forked from, and how many of its bytes the fork inherits.
+pub fn forked_from(path: &Path) -> Option<(String, u64)> {
+    let parent = |meta: Json| {
+        let base = meta.get("history_base");
+        Some((base.get("thread_id").or(meta.get("forked_from_id")).string()?, base.get("end_byte_offset").number()?))
+    };
+    jsonl::find(path, |record| Some(parent(open_envelope(record).1))).ok()??
+}
+
+/// What ties a call, its result and the client's own record of it together.
+pub fn call_id(item: Json<'_>) -> Json<'_> {
+    item.get("call_id").or(item.get("id"))
+}
+
+/// Shows `look` a call's input as text, and its arguments, which that text may encode.
+pub fn with_input<T>(call: Json, look: impl FnOnce(&str, Json) -> T) -> T {
+    let text = call.get("arguments").or(call.get("input")).text().unwrap_or_default();
+    let parsed = Parsed::whole(&text);
+    look(&text, parsed.as_ref().map_or(call.get("action").or(call.get("arguments")), Parsed::root))
+}
+
+/// A command as typed, from a string or from arguments that may wrap it in a shell.
+pub fn command_text(command: Json) -> Option<String> {
+    let words: Vec<_> = command.items().filter_map(Json::text).collect();
+    let is_shell = |path: &str| {
+        let name = path.rsplit(['/', '\\']).next().unwrap_or(path).to_ascii_lowercase();
+        SHELLS.contains(&name.trim_end_matches(".exe"))
+    };
+    match words.as_slice() {
+        [] => command.string(),
+        [shell, .., flag, script] if is_shell(shell) && matches!(&**flag, "-c" | "-lc" | "-Command" | "/c") => {
+            Some(script.to_string())
+        }
+        [program, patch] if program == "apply_patch" => Some(format!("{program}\n{patch}")),
+        _ => Some(words.iter().map(|word| shell_quote(word)).collect::<Vec<_>>().join(" ")),
+    }
+}

@@ -1,0 +1,105 @@
+//! Continue: a JSON document for each session, `sessions/ID.json`, from the CLI and from the editor extensions alike.
+//!
+//! Nothing in it has a time. Only the index beside it says when a session began.
+
+mod origin;
+mod places;
+mod tools;
+
+use std::io;
+use std::path::Path;
+
+use jiff::Timestamp;
+
+use self::tools::ToolCall;
+use crate::agents::session::Actor;
+use crate::agents::{
+    Agent, Builder, Catalog, Closing, Format, Index, Opening, Ownership, Stored, recorded_path, text_of,
+};
+use crate::base::host::Host;
+use crate::formats::{Json, document};
+
+const INDEX: &str = "sessions.json";
+
+pub static AGENT: Agent = Agent {
+    format: Some(&Continue),
+    entry: origin::entry,
+    program: "cn",
+    ownership: Some(&OWNERSHIP),
+    ..Agent::new("continue", "Continue", places::stores)
+};
+
+static OWNERSHIP: Ownership =
+    Ownership { index: Some(Index { file_name: INDEX, list: None, id: "sessionId" }), ..Ownership::BY_PATH };
+
+struct Continue;
+
+impl Format for Continue {
+    fn discover(&self, host: &Host, catalog: &mut Catalog) {
+        let Some(folder) = places::root(host).map(|root| root.join("sessions")) else { return };
+        for path in catalog.entries(&folder).into_iter().filter(|path| !path.ends_with(INDEX)) {
+            let id = path.file_name().and_then(|name| name.to_str()?.strip_suffix(".json"));
+            catalog.sessions.extend(id.map(|id| Stored::file(&path, id)));
+        }
+    }
+
+    fn sessions_in(&self, path: &Path) -> io::Result<Vec<Stored>> {
+        document::peek(path, |session| {
+            let is_ours = session.get("workspaceDirectory").exists() && session.get("history").exists();
+            session.get("sessionId").string().filter(|_| is_ours).iter().map(|id| Stored::file(path, id)).collect()
+        })
+    }
+
+    fn opening(&self, stored: &Stored) -> io::Result<Option<Opening>> {
+        document::peek(&stored.path, |session| {
+            if !session.is_object() {
+                return Err(io::Error::new(io::ErrorKind::InvalidData, "it holds no session"));
+            }
+            let cwd = recorded_path::in_field(session.get("workspaceDirectory"));
+            Ok(session.get("history").items().next().map(|_| Opening { cwd, started: None }))
+        })?
+    }
+
+    fn closing(&self, stored: &Stored) -> io::Result<Closing> {
+        document::visit(&stored.path, |session| {
+            let calls = session.get("history").items().flat_map(ToolCall::all_in);
+            let written = calls.filter(|call| call.change().is_some()).filter_map(ToolCall::file);
+            Closing { ended: None, places: written.map(|path| recorded_path::resolve(&path, None)).collect() }
+        })
+    }
+
+    fn read(&self, _host: &Host, stored: &Stored, builder: &mut Builder) -> io::Result<()> {
+        (builder.session.started, builder.session.ended) = (start_of(stored), stored.modified);
+        builder.read_json(&stored.path, |builder, document| {
+            builder.move_to(document.root.get("workspaceDirectory"));
+            for item in document.root.get("history").items() {
+                builder.cite(document, item.get("message").get("content").or(item));
+                add_message(builder, item);
+                for call in ToolCall::all_in(item) {
+                    builder.cite(document, call.state);
+                    call.add_to(builder);
+                }
+            }
+        })
+    }
+}
+
+fn add_message(builder: &mut Builder, item: Json) {
+    let (message, summary) = (item.get("message"), item.get("conversationSummary").string().unwrap_or_default());
+    let text = text_of(message.get("content"));
+    match message.get("role").word() {
+        // The CLI stores a summary as the model's reply too.
+        _ if text == summary => None,
+        "user" => builder.message(Actor::User, text),
+        "assistant" => builder.message(Actor::Agent, text),
+        _ => None,
+    };
+    builder.message(Actor::Client, summary);
+}
+
+fn start_of(stored: &Stored) -> Option<Timestamp> {
+    let milliseconds = document::visit(&stored.path.with_file_name(INDEX), |index| {
+        index.items().find(|it| it.get("sessionId").word() == stored.id)?.get("dateCreated").word().parse().ok()
+    });
+    Timestamp::from_millisecond(milliseconds.ok()??).ok()
+}

@@ -1,0 +1,101 @@
+//! GitHub Copilot CLI: a JSONL file of events for each session, subagents' included, at
+//! `session-state/ID/events.jsonl` or, in older releases, `session-state/ID.jsonl`.
+
+mod calls;
+mod events;
+mod live;
+mod origin;
+mod ownership;
+mod places;
+mod setup;
+mod shell_result;
+
+use std::io;
+use std::path::{Path, PathBuf};
+
+use self::calls::Calls;
+use crate::agents::catalog::jsonl_stem;
+use crate::agents::{Agent, Builder, Catalog, Closing, Format, Opening, Stored, recorded_path};
+use crate::base::host::Host;
+use crate::formats::{file, jsonl};
+
+pub static AGENT: Agent = Agent {
+    telling_tables: &["session_refs"],
+    format: Some(&Copilot),
+    session_variables: &["COPILOT_AGENT_SESSION_ID"],
+    entry: origin::entry,
+    follow: origin::follow,
+    marked_clients: Some(live::clients),
+    ownership: Some(&ownership::OWNERSHIP),
+    setup: setup::setup,
+    signs: Some(&setup::SIGNS),
+    ..Agent::new("copilot", "Copilot CLI", places::stores)
+};
+
+struct Copilot;
+
+impl Format for Copilot {
+    fn discover(&self, host: &Host, catalog: &mut Catalog) {
+        for folder in places::roots(host).iter().map(|root| root.join("session-state")) {
+            for (path, stem) in catalog.jsonl_files(&folder, 2) {
+                let id = if path.parent() == Some(&folder) { Some(stem.as_str()) } else { folder_id(&path) };
+                catalog.sessions.extend(id.map(|id| Stored::file(&path, id)));
+            }
+        }
+    }
+
+    fn sessions_in(&self, path: &Path) -> io::Result<Vec<Stored>> {
+        let id = jsonl::find(path, |event| {
+            let data = event.get("data");
+            match event.get("type").word() {
+                // The editor's chat writes events of the same names, about other tools.
+                "session.start" if data.get("vscodeVersion").exists() => Some(None),
+                "session.start" | "user.message" | "assistant.message" | "tool.execution_start" if data.is_object() => {
+                    let by_name = || folder_id(path).or(jsonl_stem(path)).unwrap_or("unnamed").to_owned();
+                    Some(Some(data.get("sessionId").string().unwrap_or_else(by_name)))
+                }
+                _ => None,
+            }
+        })?;
+        Ok(id.flatten().iter().map(|id| Stored::file(path, id)).collect())
+    }
+
+    fn opening(&self, stored: &Stored) -> io::Result<Option<Opening>> {
+        let opening = Opening::of_jsonl(&stored.path, events::folder_in, |event| {
+            let kind = event.get("type").word();
+            kind == "assistant.message" || kind.starts_with("tool.")
+        })?;
+        Ok(opening.map(|opening| Opening { cwd: opening.cwd.or_else(|| workspace_folder(&stored.path)), ..opening }))
+    }
+
+    fn closing(&self, stored: &Stored) -> io::Result<Closing> {
+        Closing::of_jsonl(&stored.path, |closing, event| {
+            closing.ended = closing.ended.max(event.get("timestamp").time());
+            closing.places.extend(events::folder_in(event));
+            let data = event.get("data");
+            if calls::change_by(data.get("toolName").word(), data.get("arguments")).is_some() {
+                closing.places.extend(recorded_path::in_field(data.get("arguments").get("path")));
+            }
+        })
+    }
+
+    fn read(&self, host: &Host, stored: &Stored, builder: &mut Builder) -> io::Result<()> {
+        builder.session.cwd = self.opening(stored)?.and_then(|opening| opening.cwd);
+        builder.begin_thread();
+        let mut calls = Calls::new(host.temp_dir());
+        builder.read_jsonl(&stored.path, |builder, event| events::read(builder, &mut calls, event))
+    }
+}
+
+/// The session's id, if the transcript lies in a folder of its own.
+fn folder_id(transcript: &Path) -> Option<&str> {
+    transcript.parent().filter(|_| jsonl_stem(transcript) == Some("events"))?.file_name()?.to_str()
+}
+
+/// Some releases name the folder only in a file beside the transcript.
+fn workspace_folder(transcript: &Path) -> Option<PathBuf> {
+    folder_id(transcript)?;
+    let workspace = file::read_small(&transcript.with_file_name("workspace.yaml")).ok()?;
+    let folder = str::from_utf8(&workspace).ok()?.lines().find_map(|line| line.strip_prefix("cwd: "))?;
+    Some(recorded_path::resolve(folder.trim_matches(['"', '\'']), None))
+}

@@ -1,0 +1,56 @@
+//! Where Copilot keeps what.
+
+use std::path::PathBuf;
+
+use crate::agents::Holds;
+use crate::agents::layout::Place::{History, Login, Other};
+use crate::agents::layout::{Layout, Store};
+use crate::base::host::Host;
+
+static ROOT: Layout = Layout {
+    folder: ".copilot",
+    places: &[
+        ("config.json*", Login),
+        ("mcp-config.json*", Login),
+        ("mcp-oauth-config", Login),
+        ("mcp-secrets", Login),
+        ("ide/*.lock", Login),
+        ("session-state/.*", Other),
+        ("session-state/{session}.jsonl*", History(Holds::Transcript)),
+        ("session-state/{session}/events.jsonl*", History(Holds::Transcript)),
+        ("session-state/*/*.lock", Other),
+        ("session-state/{session}/*.db*", History(Holds::Database)),
+        ("session-state/{session}/rewind-*/backups", History(Holds::PreEditCopy)),
+        ("session-state/{session}/files/paste-*", History(Holds::Paste)),
+        // The agent's working files, which may be the only copy of something that the user asked for.
+        ("session-state/*/files", Other),
+        ("session-state/{session}/*.md", History(Holds::Notes)),
+        ("session-state/{session}/checkpoints", History(Holds::Notes)),
+        ("session-state/{session}/research", History(Holds::Notes)),
+        ("session-state/{session}/*", History(Holds::Other)),
+        ("history-session-state/session_{uuid}*", History(Holds::Transcript)),
+        ("history-session-state", History(Holds::Transcript)),
+        ("command-history-state*", History(Holds::PromptHistory)),
+        ("session-store.db*", History(Holds::Database)),
+        ("logs/*.lock", Other),
+        ("logs/*{uuid}.log", History(Holds::Log)),
+        ("logs", History(Holds::Log)),
+    ],
+};
+
+static TEMP: Layout = Layout { folder: "tmp", places: &[("*copilot-tool-output-*", History(Holds::ToolOutput))] };
+
+pub fn roots(host: &Host) -> Vec<PathBuf> {
+    if let Some(root) = host.path_var("COPILOT_HOME") {
+        return vec![root];
+    }
+    // Older releases took the last two for the home.
+    let bases = [host.home(), host.path_var("XDG_STATE_HOME"), host.path_var("XDG_CONFIG_HOME")];
+    let mut roots: Vec<_> = bases.into_iter().flatten().map(|base| base.join(".copilot")).collect();
+    roots.dedup();
+    roots
+}
+
+pub fn stores(host: &Host) -> Vec<Store> {
+    roots(host).into_iter().map(|root| ROOT.at(root)).chain([TEMP.at(host.temp_dir())]).collect()
+}

@@ -1,0 +1,52 @@
+//! What the result of a shell tool says. Its `success` only tells whether the command could be started.
+
+use std::path::Path;
+
+use crate::agents::builder::Reply;
+use crate::agents::number_after;
+use crate::agents::session::Ending;
+use crate::formats::Json;
+
+const SPILL_NOTICE: &str = "Output too large to read at once";
+
+pub struct ShellResult {
+    pub reply: Reply,
+    /// The shell in which the command still runs.
+    pub shell: Option<String>,
+}
+
+pub fn parse(result: Json) -> ShellResult {
+    let error = result.get("error");
+    let text = result.get("result").get("content").or(error.get("message")).or(error).text().unwrap_or_default();
+    let (output, status) = split_status(&text);
+    let exit_code = result.get("shellExecution").get("exitCode").number().or(number_after(status, "with exit code "));
+    let ending = match error.get("code").word() {
+        _ if exit_code.is_some() => Ending::Finished,
+        "denied" | "rejected" => Ending::Denied,
+        "aborted" | "cancelled" | "timeout" => Ending::Interrupted,
+        _ if status.contains("still running") || status.contains("background") => Ending::Background,
+        _ if status.is_empty() => Ending::Finished,
+        _ => Ending::Interrupted,
+    };
+    let shell = status.split_once("Id: ").and_then(|(_, rest)| rest.split([' ', '>']).next());
+    let output_is_cut = output.starts_with(SPILL_NOTICE) || output.contains("<output too long");
+    ShellResult {
+        reply: Reply { ending, exit_code, output: output.to_owned(), output_is_cut },
+        shell: shell.filter(|_| ending == Ending::Background).map(str::to_owned),
+    }
+}
+
+/// The file that holds all of an output, of which `output` is the preview.
+pub fn spill_file(output: &str) -> Option<&Path> {
+    let (_, path) = output.strip_prefix(SPILL_NOTICE)?.lines().next()?.split_once("Saved to: ")?;
+    Some(Path::new(path))
+        .filter(|path| path.file_name().is_some_and(|it| it.to_string_lossy().contains("copilot-tool")))
+}
+
+/// Parts the output from the line that the client ends it with, if any.
+fn split_status(text: &str) -> (&str, &str) {
+    let text = text.trim_end();
+    let (output, last) = text.rsplit_once('\n').unwrap_or(("", text));
+    let is_status = ["<exited ", "<shellId: ", "<command "].iter().any(|opening| last.starts_with(opening));
+    if is_status && last.ends_with('>') { (output, last) } else { (text, "") }
+}

@@ -1,0 +1,134 @@
+//! Cursor, the editor and its command-line agent.
+//!
+//! The editor keeps each message, a "bubble", as a row of JSON in `state.vscdb`. The agent keeps a `store.db` for each
+//! session. Both also write transcripts that have no tool results and no times.
+
+mod bubble;
+mod chat;
+mod editor;
+mod hooks;
+mod message;
+mod origin;
+mod ownership;
+mod places;
+mod plain_text;
+mod setup;
+#[cfg(test)]
+mod tests;
+mod tools;
+mod transcript;
+mod workspaces;
+
+use std::cmp::Reverse;
+use std::collections::HashSet;
+use std::io;
+use std::path::{Path, PathBuf};
+
+use crate::agents::{Agent, Builder, Catalog, Closing, Format, Opening, Stored, folders};
+use crate::base::error::Error;
+use crate::base::host::Host;
+use crate::formats::sqlite::{self, Database};
+use crate::formats::{Json, Parsed, file, head};
+
+pub static AGENT: Agent = Agent {
+    logins: places::LOGINS,
+    telling_tables: &[editor::TABLE],
+    format: Some(&Cursor),
+    entry: origin::entry,
+    sealed_rows: places::SEALED,
+    ownership: Some(&ownership::OWNERSHIP),
+    setup: setup::setup,
+    signs: Some(&setup::SIGNS),
+    policy: setup::policy,
+    hooks: Some(&hooks::PROTOCOL),
+    ..Agent::new("cursor", "Cursor", places::stores)
+};
+
+struct Cursor;
+
+/// One of the three stores. The methods are those of [`Format`].
+trait Storage {
+    fn opening(&self, stored: &Stored) -> io::Result<Option<Opening>>;
+    fn closing(&self, stored: &Stored) -> io::Result<Closing>;
+    fn read(&self, stored: &Stored, builder: &mut Builder) -> io::Result<()>;
+}
+
+impl Format for Cursor {
+    fn discover(&self, host: &Host, catalog: &mut Catalog) {
+        let (mut with_results, mut transcripts, warnings) = (Vec::new(), Vec::new(), &mut catalog.warnings);
+        for path in places::editor_databases(host, warnings) {
+            match editor::conversations(&path, warnings) {
+                Ok(conversations) => with_results.extend(conversations),
+                Err(error) => warnings.push(Error::io("read", &path, &error).cause),
+            }
+        }
+        // The agent files its sessions under a hash or a slug of their folder, which only a candidate can undo.
+        let mut known_folders: Vec<_> = host.cwd().ancestors().map(Path::to_owned).collect();
+        for project in places::projects(host, warnings) {
+            let folder = transcript::workspace(&project, &known_folders);
+            transcripts.extend(transcript::list(&project, folder.as_deref(), warnings));
+            known_folders.extend(folder);
+        }
+        with_results.extend(places::chats(host, warnings).iter().map(|path| chat::stored(path, &known_folders)));
+        with_results.sort_by_key(|stored| Reverse(stored.modified));
+        let mut seen = HashSet::new();
+        catalog.sessions.extend(with_results.into_iter().chain(transcripts).filter(|it| seen.insert(it.id.clone())));
+    }
+
+    fn sessions_in(&self, path: &Path) -> io::Result<Vec<Stored>> {
+        let head = head::read(path, plain_text::HEAD_BYTES)?;
+        if !sqlite::is_database(&head) {
+            return Ok(Vec::from_iter(transcript::session_in(path, &head)?));
+        }
+        let session = chat::session_in(&Database::open(path)?)?;
+        session.map_or_else(|| editor::conversations(path, &mut Vec::new()), |only| Ok(vec![only]))
+    }
+
+    fn may_be_near(&self, stored: &Stored, folder: &Path) -> bool {
+        let is_related = |own: &Path| own.starts_with(folder) || folder.starts_with(own);
+        stored
+            .folder
+            .as_ref()
+            .is_none_or(|own| is_related(own) || own.canonicalize().is_ok_and(|real| is_related(&real)))
+    }
+
+    fn opening(&self, stored: &Stored) -> io::Result<Option<Opening>> {
+        storage_of(stored)?.opening(stored)
+    }
+
+    fn closing(&self, stored: &Stored) -> io::Result<Closing> {
+        storage_of(stored)?.closing(stored)
+    }
+
+    fn read(&self, _host: &Host, stored: &Stored, builder: &mut Builder) -> io::Result<()> {
+        storage_of(stored)?.read(stored, builder)
+    }
+}
+
+/// By content, since a copy may have any name.
+fn storage_of(Stored { path, .. }: &Stored) -> io::Result<&'static dyn Storage> {
+    if !path.ends_with(chat::FILE) && !sqlite::is_database(&head::read(path, head::SHORT)?) {
+        return Ok(&transcript::Transcript);
+    }
+    Ok(if Database::open(path)?.has_table(editor::TABLE)? { &editor::Editor } else { &chat::Chat })
+}
+
+/// Shows `look` the value in `bytes`, which is absent if they are not JSON.
+fn with_json<T>(bytes: &[u8], look: impl FnOnce(Json) -> T) -> T {
+    look(Parsed::whole(&String::from_utf8_lossy(bytes)).as_ref().map(Parsed::root).unwrap_or_default())
+}
+
+/// The same, for a small file that need not be there.
+fn with_file<T>(path: &Path, look: impl FnOnce(Json) -> T) -> T {
+    with_json(&file::read_small(path).unwrap_or_default(), look)
+}
+
+/// In order. Stray files lie among the client's folders, so what is no folder is just empty.
+fn children(folder: &Path, warnings: &mut Vec<String>) -> Vec<PathBuf> {
+    folders::all_children(folder).unwrap_or_else(|error| {
+        if error.kind() != io::ErrorKind::NotADirectory {
+            warnings.push(Error::io("list", folder, &error).cause);
+        }
+        Vec::new()
+    })
+}

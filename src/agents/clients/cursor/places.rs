@@ -1,0 +1,114 @@
+//! Where Cursor keeps what. Its folders also hold extensions, settings and checkouts of the user's projects.
+
+use std::collections::HashSet;
+use std::io;
+use std::path::PathBuf;
+
+use super::{chat, children};
+use crate::agents::layout::Place::{History, Login};
+use crate::agents::layout::{Layout, Store};
+use crate::agents::{Holds, Sealed, folders};
+use crate::base::host::{Host, real_path};
+use crate::formats::sqlite::Logins;
+
+/// The editor's data folder.
+static EDITOR: Layout = Layout {
+    folder: "Cursor",
+    places: &[
+        // Where case does not count, the agent's login lands in the editor's folder.
+        ("auth.json*", Login),
+        ("Cookies*", Login),
+        ("Network", Login),
+        ("User/globalStorage/state.vscdb*", History(Holds::Database)),
+        ("User/globalStorage/anysphere.cursor-*/checkpoints", History(Holds::PreEditCopy)),
+        ("User/profiles/*/globalStorage/state.vscdb*", History(Holds::Database)),
+        ("User/workspaceStorage/*/state.vscdb*", History(Holds::Database)),
+    ],
+};
+
+/// The agent's folder, which the editor shares.
+static CLI: Layout = Layout {
+    folder: ".cursor",
+    places: &[
+        ("auth.json*", Login),
+        ("mcp-auth.json*", Login),
+        ("projects/*/mcp-auth.json*", Login),
+        ("chats/*/{session}/store.db*", History(Holds::Database)),
+        ("chats/*/{session}/prompt_history.json*", History(Holds::PromptHistory)),
+        ("chats/*/{session}/*", History(Holds::Other)),
+        ("chats", History(Holds::Other)),
+        ("acp-sessions/{session}/store.db*", History(Holds::Database)),
+        ("acp-sessions/{session}", History(Holds::Other)),
+        ("prompt_history.json*", History(Holds::PromptHistory)),
+        ("projects/*/agent-transcripts/{session}.jsonl", History(Holds::Transcript)),
+        ("projects/*/agent-transcripts/{session}.json", History(Holds::Transcript)),
+        ("projects/*/agent-transcripts/{session}.txt", History(Holds::Transcript)),
+        ("projects/*/agent-transcripts/{session}", History(Holds::Transcript)),
+        ("projects/*/agent-tools", History(Holds::ToolOutput)),
+        ("projects/*/terminals", History(Holds::ToolOutput)),
+        ("projects/*/agent-notes", History(Holds::Notes)),
+        ("projects/*/*.log", History(Holds::Log)),
+        ("plans", History(Holds::Notes)),
+        ("browser-logs", History(Holds::ToolOutput)),
+        ("ai-tracking/*.db*", History(Holds::Database)),
+    ],
+};
+
+/// The same, where it lies among other programs' settings.
+static CLI_IN_CONFIG: Layout = Layout { folder: "cursor", places: CLI.places };
+
+/// `secret://` rows are the editor's store for the logins of its extensions and MCP servers.
+pub const LOGINS: Logins = Logins { tables: &[], key_prefixes: &["cursorAuth/", "secret://"] };
+
+pub const SEALED: &[Sealed] = &[
+    Sealed { table: "blobs", key_prefix: "", advice: "delete the session with `afterrun scrub --delete-sessions`" },
+    Sealed { table: "cursorDiskKV", key_prefix: "agentKv:blob:", advice: SHARED_ROWS },
+    Sealed { table: "cursorDiskKV", key_prefix: "composer.content.", advice: SHARED_ROWS },
+];
+
+const SHARED_ROWS: &str = "revoke the secret: all chats share these rows, so deleting one chat may not remove them";
+
+pub fn stores(host: &Host) -> Vec<Store> {
+    let editor = folders::config(host).map(|base| EDITOR.at(base.join("Cursor")));
+    let agent =
+        host.path_var("CURSOR_CONFIG_DIR").into_iter().chain(folders::moved_by(host, "CURSOR_DATA_DIR", ".cursor"));
+    let config = folders::moved_by(host, "XDG_CONFIG_HOME", ".config");
+    let agent_in_config = config.map(|base| CLI_IN_CONFIG.at(base.join("cursor")));
+    editor.chain(agent.map(|root| CLI.at(root))).chain(agent_in_config).collect()
+}
+
+/// The editor's main database, for each profile.
+pub fn editor_databases(host: &Host, warnings: &mut Vec<String>) -> Vec<PathBuf> {
+    let mut profiles = below(host, "User/profiles", warnings);
+    profiles.extend(roots(host).iter().map(|root| root.join("User")));
+    with_content(profiles, "globalStorage/state.vscdb")
+}
+
+/// The agent's database for each session.
+pub fn chats(host: &Host, warnings: &mut Vec<String>) -> Vec<PathBuf> {
+    let mut sessions = below(host, "acp-sessions", warnings);
+    sessions.extend(below(host, "chats", warnings).iter().flat_map(|workspace| children(workspace, warnings)));
+    with_content(sessions, chat::FILE)
+}
+
+pub fn projects(host: &Host, warnings: &mut Vec<String>) -> Vec<PathBuf> {
+    below(host, "projects", warnings)
+}
+
+fn below(host: &Host, folder: &str, warnings: &mut Vec<String>) -> Vec<PathBuf> {
+    roots(host).iter().flat_map(|root| children(&root.join(folder), warnings)).collect()
+}
+
+fn roots(host: &Host) -> Vec<PathBuf> {
+    let (roots, mut seen) = (stores(host).into_iter().map(|store| store.root), HashSet::new());
+    roots.filter(|root| seen.insert(real_path(root))).collect()
+}
+
+/// The file `name` in each folder, unless it is missing or empty. One that cannot be looked at stays, to be reported.
+fn with_content(folders: Vec<PathBuf>, name: &str) -> Vec<PathBuf> {
+    let may_have_content = |path: &PathBuf| match path.metadata() {
+        Ok(metadata) => metadata.len() > 0,
+        Err(error) => error.kind() == io::ErrorKind::PermissionDenied,
+    };
+    folders.iter().map(|folder| folder.join(name)).filter(may_have_content).collect()
+}

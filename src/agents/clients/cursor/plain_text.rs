@@ -1,0 +1,82 @@
+//! The older transcripts, which are text with a marker before each turn and each call. Each part is turned into the
+//! message that a newer transcript would hold.
+
+use serde_json::{Map, Value, json};
+
+use super::with_json;
+use crate::formats::Json;
+
+/// Enough for [`begins`].
+pub const HEAD_BYTES: u64 = 32;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Marker<'a> {
+    User,
+    Assistant,
+    Thinking,
+    Call(&'a str),
+    Result,
+}
+
+pub fn begins(head: &[u8]) -> bool {
+    String::from_utf8_lossy(head).trim_start_matches('\u{feff}').lines().next() == Some("user:")
+}
+
+pub fn visit(text: &str, mut visit: impl FnMut(Json)) {
+    let mut show = |role: &str, block: Value| {
+        with_json(json!({"role": role, "content": [block]}).to_string().as_bytes(), &mut visit);
+    };
+    let parts = parts_of(text);
+    for (index, (marker, lines)) in parts.iter().enumerate() {
+        let indented = lines.iter().take_while(|line| line.starts_with("  ")).count();
+        let is_amid_calls = matches!(parts.get(index + 1), Some((Marker::Call(_) | Marker::Result, _)));
+        // Nothing marks where prose begins again, and only the first line of an argument is indented.
+        let own_lines = match marker {
+            Marker::User | Marker::Assistant => 0,
+            Marker::Call(_) if is_amid_calls => lines.len(),
+            _ => indented,
+        };
+        let (own, prose) = lines.split_at_checked(own_lines).unwrap_or_default();
+        if let Marker::Call(name) = marker {
+            show("assistant", json!({"type": "tool_use", "name": name, "input": arguments(own)}));
+        }
+        let role = if *marker == Marker::User { "user" } else { "assistant" };
+        show(role, json!({"type": "text", "text": prose.join("\n")}));
+    }
+}
+
+fn parts_of(text: &str) -> Vec<(Marker<'_>, Vec<&str>)> {
+    let (mut parts, mut is_in_query) = (Vec::<(_, Vec<_>)>::new(), false);
+    for line in text.lines() {
+        is_in_query = (is_in_query || line.starts_with("<user_query>")) && !line.contains("</user_query>");
+        match marker_of(line).filter(|_| !is_in_query) {
+            Some(marker) => parts.push((marker, Vec::new())),
+            None => parts.last_mut().into_iter().for_each(|(_, lines)| lines.push(line)),
+        }
+    }
+    parts
+}
+
+fn marker_of(line: &str) -> Option<Marker<'_>> {
+    match line.trim_end() {
+        "user:" => Some(Marker::User),
+        "assistant:" | "A:" => Some(Marker::Assistant),
+        line if line.starts_with("[Thinking]") => Some(Marker::Thinking),
+        line if line.starts_with("[Tool result]") => Some(Marker::Result),
+        line => line.strip_prefix("[Tool call] ").map(Marker::Call),
+    }
+}
+
+fn arguments(lines: &[&str]) -> Map<String, Value> {
+    let is_name = |name: &str| !name.is_empty() && name.chars().all(|c| c.is_ascii_alphabetic() || c == '_');
+    let mut arguments: Vec<(&str, String)> = Vec::new();
+    for line in lines {
+        match line.strip_prefix("  ").and_then(|it| it.split_once([':', '='])).filter(|(name, _)| is_name(name)) {
+            Some((name, value)) if arguments.iter().all(|(known, _)| *known != name) => {
+                arguments.push((name, value.to_owned()))
+            }
+            _ => arguments.last_mut().into_iter().for_each(|(_, value)| value.extend(["\n", line])),
+        }
+    }
+    arguments.into_iter().map(|(name, value)| (name.to_owned(), value.trim().into())).collect()
+}

@@ -1,0 +1,59 @@
+//! Gemini CLI: a conversation for each session in `tmp/PROJECT/chats`, as a JSON document in older releases and as
+//! JSONL in newer ones. Subagents have theirs in a folder named after the session.
+
+mod hooks;
+mod places;
+mod setup;
+
+use std::io;
+use std::path::Path;
+
+use crate::agents::clients::genai::conversation::{self, Conversation};
+use crate::agents::clients::genai::origin;
+use crate::agents::{Agent, Builder, Catalog, Closing, Format, Opening, Ownership, Stored};
+use crate::base::host::Host;
+
+pub static AGENT: Agent = Agent {
+    session_of: conversation::session_of,
+    format: Some(&Gemini),
+    entry: origin::entry,
+    follow: origin::follow,
+    ownership: Some(&Ownership::BY_PATH),
+    setup: setup::setup,
+    signs: Some(&setup::SIGNS),
+    policy: setup::policy,
+    hooks: Some(&hooks::PROTOCOL),
+    ..Agent::new("gemini", "Gemini CLI", places::stores)
+};
+
+struct Gemini;
+
+impl Format for Gemini {
+    fn discover(&self, host: &Host, catalog: &mut Catalog) {
+        if let Some(root) = places::root(host) {
+            conversation::discover(&root.join("tmp"), catalog);
+        }
+    }
+
+    fn sessions_in(&self, path: &Path) -> io::Result<Vec<Stored>> {
+        let Some(conversation) = Conversation::at(path)? else { return Ok(Vec::new()) };
+        let is_ours = conversation.speaker()?.is_none_or(|speaker| speaker == "gemini");
+        Ok(Vec::from_iter(is_ours.then(|| Stored::file(path, &conversation.id))))
+    }
+
+    fn began_in(&self, stored: &Stored, folder: &Path) -> bool {
+        Conversation::open(&stored.path).is_ok_and(|conversation| conversation.began_in(folder))
+    }
+
+    fn opening(&self, stored: &Stored) -> io::Result<Option<Opening>> {
+        Conversation::open(&stored.path)?.opening()
+    }
+
+    fn closing(&self, stored: &Stored) -> io::Result<Closing> {
+        Conversation::open(&stored.path)?.closing()
+    }
+
+    fn read(&self, host: &Host, stored: &Stored, builder: &mut Builder) -> io::Result<()> {
+        Conversation::open(&stored.path)?.read(builder, host.cwd())
+    }
+}

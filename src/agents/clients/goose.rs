@@ -1,0 +1,29 @@
+//! goose, which spreads its files over folders for data, state and settings.
+
+use crate::agents::layout::Place::{History, Login};
+use crate::agents::layout::{Layout, Store};
+use crate::agents::{Agent, Holds, folders};
+use crate::base::host::Host;
+
+pub static AGENT: Agent = Agent::new("goose", "goose", stores);
+
+/// Fits each of the three.
+static ROOT: Layout = Layout {
+    folder: "goose",
+    places: &[
+        ("secrets.yaml*", Login),
+        ("sessions/sessions.db*", History(Holds::Database)),
+        ("sessions/{session}.jsonl*", History(Holds::Transcript)),
+        ("sessions", History(Holds::Other)),
+        ("history.txt*", History(Holds::PromptHistory)),
+        ("logs", History(Holds::Log)),
+    ],
+};
+
+fn stores(host: &Host) -> Vec<Store> {
+    let bases = folders::data(host).chain(folders::config(host));
+    let bases = bases.chain(folders::moved_by(host, "XDG_STATE_HOME", ".local/state"));
+    let whole = folders::config(host).map(|base| base.join("Block/goose")).chain(host.path_var("GOOSE_PATH_ROOT"));
+    let parts = whole.flat_map(|root| ["data", "state", "config", ""].map(|part| root.join(part)));
+    ROOT.at_each(bases.map(|base| base.join("goose")).chain(parts))
+}

@@ -1,0 +1,9 @@
+//! Kilo Code's editor extension.
+
+use super::task_extension;
+use crate::agents::Agent;
+use crate::agents::layout::Layout;
+
+pub static AGENT: Agent = Agent::new("kilo", "Kilo Code", |host| task_extension::stores(host, &ROOT));
+
+static ROOT: Layout = task_extension::layout("kilocode.kilo-code");

@@ -1,0 +1,44 @@
+//! Kiro, the editor and the command-line agent.
+
+use crate::agents::layout::Place::{History, Login, Other};
+use crate::agents::layout::{Layout, Store};
+use crate::agents::{Agent, Holds, folders};
+use crate::base::host::Host;
+use crate::formats::sqlite::Logins;
+
+pub static AGENT: Agent =
+    Agent { logins: Logins { tables: &["auth_kv", "state"], key_prefixes: &[] }, ..Agent::new("kiro", "Kiro", stores) };
+
+static HOME: Layout = Layout {
+    folder: ".kiro",
+    places: &[
+        ("sessions/cli/{session}.jsonl*", History(Holds::Transcript)),
+        ("sessions/*/sess_{session}/messages.jsonl*", History(Holds::Transcript)),
+        ("sessions/*/sess_{session}/snapshots", History(Holds::PreEditCopy)),
+        ("sessions", History(Holds::Other)),
+        (".cli_bash_history", History(Holds::PromptHistory)),
+    ],
+};
+
+/// Its database also holds the login.
+static CLI: Layout = Layout { folder: "kiro-cli", places: &[("data.sqlite3*", History(Holds::Database))] };
+
+/// A workspace's folder is named by a hash. Beside those lie settings and an index of the user's code.
+static EDITOR: Layout = Layout {
+    folder: "kiro.kiroagent",
+    places: &[
+        ("config.json*", Login),
+        ("workspace-sessions", History(Holds::Transcript)),
+        ("sessions", History(Holds::Transcript)),
+        ("dev_data", History(Holds::Log)),
+        ("index", Other),
+        (".*", Other),
+        ("*/*", History(Holds::Other)),
+    ],
+};
+
+fn stores(host: &Host) -> Vec<Store> {
+    let home = folders::moved_by(host, "KIRO_HOME", ".kiro").map(|root| HOME.at(root));
+    let cli = folders::data(host).map(|data| CLI.at(data.join("kiro-cli")));
+    home.chain(cli).chain(folders::extension(host, EDITOR.folder).map(|root| EDITOR.at(root))).collect()
+}

@@ -1,0 +1,112 @@
+//! Sessions as rows of the tables `session`, `message` and `part`.
+
+use std::io;
+use std::path::Path;
+
+use super::parts::{self, Thread};
+use crate::agents::session::Actor;
+use crate::agents::values::time_in_column;
+use crate::agents::{Builder, Closing, Opening, Stored, recorded_path};
+use crate::formats::sqlite::{Database, Row, Selection};
+use crate::formats::{Json, Parsed};
+
+/// Ids hold a clock that wraps around, so they order only what is equally old.
+const PARTS_IN_ORDER: &str = "session_id = ?1 \
+    ORDER BY (SELECT time_created FROM message WHERE message.id = part.message_id), message_id, time_created, id";
+const LAST_PARTS: &str = "session_id = ?1 ORDER BY rowid DESC LIMIT 40";
+const DESCENDANTS: &str = "WITH RECURSIVE family (id) AS \
+    (SELECT ?1 UNION SELECT session.id FROM session JOIN family ON session.parent_id = family.id) \
+    SELECT id FROM family WHERE id != ?1";
+
+/// The other tables with rows that belong to a session.
+const OTHER_ROWS: [(&str, &str); 4] = [
+    ("event", "aggregate_id = ?1"),
+    ("session_input", "session_id = ?1"),
+    ("session_message", "session_id = ?1"),
+    ("todo", "session_id = ?1"),
+];
+
+pub fn sessions(path: &Path) -> io::Result<Vec<Stored>> {
+    listed(&Database::open(path)?)
+}
+
+pub fn sessions_if_ours(path: &Path) -> io::Result<Vec<Stored>> {
+    let database = Database::open(path)?;
+    let tables = database.table_names()?;
+    let is_ours = ["session", "message", "part"].iter().all(|name| tables.iter().any(|table| table == name));
+    if is_ours { listed(&database) } else { Ok(Vec::new()) }
+}
+
+fn listed(database: &Database) -> io::Result<Vec<Stored>> {
+    // A session's own row is not touched during a turn.
+    let query = "SELECT id, max(time_updated, coalesce((SELECT time_updated FROM message \
+        WHERE session_id = session.id ORDER BY time_created DESC LIMIT 1), 0)) AS time \
+        FROM session WHERE parent_id IS NULL";
+    let stored = |row: &Row| {
+        Some(Stored {
+            path: database.path().to_owned(),
+            id: row.text("id")?.to_owned(),
+            modified: time_in_column(row, "time"),
+            folder: None,
+        })
+    };
+    Ok(database.query(query, &[])?.iter().filter_map(stored).collect())
+}
+
+pub fn opening(stored: &Stored) -> io::Result<Option<Opening>> {
+    let database = Database::open(&stored.path)?;
+    let has_rows_in = |table| Ok::<_, io::Error>(database.find(table, "session_id", &stored.id)?.is_some());
+    // Rows in the second table, which is not read, end in a warning and not in a missing session.
+    if !has_rows_in("message")? && !has_rows_in("session_message")? {
+        return Ok(None);
+    }
+    Ok(database.find("session", "id", &stored.id)?.map(|row| Opening {
+        cwd: row.text("directory").map(|folder| recorded_path::resolve(folder, None)),
+        started: time_in_column(&row, "time_created"),
+    }))
+}
+
+pub fn closing(stored: &Stored) -> io::Result<Closing> {
+    let mut closing = Closing::default();
+    Database::open(&stored.path)?.visit_rows(&Selection::new("part", LAST_PARTS, &[&stored.id]), |_, row| {
+        closing.ended = closing.ended.max(time_in_column(row, "time_created"));
+        closing.places.extend(with_data(row, parts::places).unwrap_or_default());
+    })?;
+    Ok(closing)
+}
+
+pub fn read(stored: &Stored, builder: &mut Builder) -> io::Result<()> {
+    let database = Database::open(&stored.path)?;
+    read_thread(&database, &stored.id, Actor::Agent, builder)?;
+    for id in database.query(DESCENDANTS, &[&stored.id])?.iter().filter_map(|row| row.text("id")) {
+        builder.begin_thread();
+        if let Err(error) = read_thread(&database, id, Actor::Subagent, builder) {
+            builder.warn_unread(&stored.path, &error);
+        }
+    }
+    Ok(())
+}
+
+fn read_thread(database: &Database, id: &str, agent: Actor, builder: &mut Builder) -> io::Result<()> {
+    let mut thread = Thread::new(agent, database.path().parent().unwrap_or(Path::new("")));
+    let selection = |table, clause| Selection::new(table, clause, &[id]);
+    builder.read_rows(database, selection("session", "id = ?1"), |builder, row| {
+        parts::begin(builder, row.text("directory"), row.text("version"));
+    })?;
+    builder.read_rows(database, selection("message", "session_id = ?1"), |builder, row| {
+        let read = with_data(row, |message| thread.note_message(row.text("id").unwrap_or_default(), message));
+        builder.session.damaged_lines += usize::from(read.is_none());
+    })?;
+    builder.read_rows(database, selection("part", PARTS_IN_ORDER), |builder, row| {
+        let message = row.text("message_id").unwrap_or_default();
+        let read = with_data(row, |part| thread.add_part(builder, message, part, time_in_column(row, "time_created")));
+        builder.session.damaged_lines += usize::from(read.is_none());
+    })?;
+    OTHER_ROWS.into_iter().for_each(|(table, clause)| builder.add_rows(database, selection(table, clause)));
+    Ok(())
+}
+
+/// `None` if the row's JSON is damaged.
+pub fn with_data<T>(row: &Row, look: impl FnOnce(Json) -> T) -> Option<T> {
+    Some(look(Parsed::whole(&String::from_utf8_lossy(row.bytes("data")?))?.root()))
+}

@@ -1,0 +1,122 @@
+//! Who wrote each part of an OpenCode record. Only a part is an original: events, titles and diffs repeat it.
+
+use super::{database, parts};
+use crate::agents::values::time_in_column;
+use crate::agents::{Call, Cell, Entry, Holds, Record, Source, patch};
+use crate::formats::Json;
+use crate::formats::sqlite::Row;
+
+/// Bounds the way up from a subagent to the session that began it.
+const DEEPEST_SUBAGENT: usize = 8;
+
+pub fn entry(record: &Record) -> Option<Entry> {
+    let json = record.json;
+    let Some(Cell { table, row, .. }) = record.cell else {
+        let entry = match record.file.holds {
+            Holds::PromptHistory => Entry::echo_of(Source::User),
+            _ if json.get("messageID").exists() => in_part(record, json, None),
+            _ => in_diff(record, json.get("summary").get("diffs").or(json))?,
+        };
+        return Some(Entry { session: json.get("sessionID").string(), ..entry });
+    };
+    let entry = match table {
+        "part" => in_part(record, json, row.text("message_id")),
+        "event" if json.get("part").exists() => {
+            let entry = in_part(record, json.get("part"), Some(json.get("part").get("messageID").word()));
+            Entry { is_echo: true, time: entry.time.or(json.get("time").epoch_milliseconds()), ..entry }
+        }
+        "event" | "message" => {
+            let diffs = json.get("info").or(json).get("summary").get("diffs");
+            in_diff(record, diffs).unwrap_or(Entry::echo_of(Source::Unknown))
+        }
+        "session_input" => Entry::echo_of(Source::User),
+        "todo" => Entry::echo_of(Source::Agent),
+        _ => Entry::echo_of(Source::Unknown),
+    };
+    let session = row.text(if table == "session" { "id" } else { "session_id" }).or(row.text("aggregate_id"));
+    // A diff hangs on the prompt that led to it, whose time is not its own.
+    let time = entry.time.or_else(|| time_in_column(row, "time_created").filter(|_| table == "part"));
+    Some(Entry { time, session: session.map(|id| first_ancestor(record, id)), ..entry })
+}
+
+fn in_part(record: &Record, part: Json, message_id: Option<&str>) -> Entry {
+    let text = part.get("text").word();
+    let source = match part.get("type").word() {
+        "tool" => return in_call(record, part),
+        // The client reads a file that the person mentions.
+        "text" if parts::is_injected(part) && ["<path>", "<file>"].iter().any(|tag| text.starts_with(tag)) => {
+            Source::ToolOutput
+        }
+        "text" if parts::is_injected(part) => Source::Environment,
+        "text" => author(record, part, message_id),
+        "reasoning" => Source::Agent,
+        "file" | "subtask" => Source::User,
+        _ => Source::Unknown,
+    };
+    Entry { is_echo: source == Source::Unknown, time: parts::started(part), ..Entry::by(source) }
+}
+
+fn author(record: &Record, part: Json, message_id: Option<&str>) -> Source {
+    let from_message = |row: Row| {
+        let is_delegated = row.text("session_id").is_some_and(|id| parent(record, id).is_some());
+        database::with_data(&row, |message| match message.get("role").word() {
+            _ if parts::is_summary(message) => Source::Unknown,
+            "user" if !is_delegated => Source::User,
+            _ => Source::Agent,
+        })
+    };
+    // Only what the model streams has a time of its own.
+    let from_time = || if parts::started(part).is_some() { Source::Agent } else { Source::User };
+    message_id.and_then(|id| find(record, "message", id)).and_then(from_message).unwrap_or_else(from_time)
+}
+
+fn in_call(record: &Record, part: Json) -> Entry {
+    let (state, changes) = (part.get("state"), parts::changes(part));
+    let input = state.get("input");
+    let is_quoted = [input, record.item_of(input.get("edits"))].iter().any(|edit| record.is_in(edit.get("oldString")));
+    let entry = match record.field_of(state).0.word() {
+        "input" => Entry::of_input(is_quoted),
+        "raw" | "title" => Entry::echo_of(Source::Agent),
+        _ if part.get("tool").word() == "question" => Entry::by(Source::User),
+        "metadata" if !changes.is_empty() => Entry::echo_of(line_author(record, state)),
+        _ => Entry::by(Source::ToolOutput),
+    };
+    let ended = state.get("time").get("end").epoch_milliseconds().filter(|_| entry.source != Source::Agent);
+    let file = match changes.as_slice() {
+        [only] => Some(only.path.clone()),
+        _ => input.get("filePath").string(),
+    };
+    let call =
+        Call { tool: part.get("tool").string().unwrap_or_default(), file, command: input.get("command").string() };
+    Entry { time: ended.or(parts::started(part)), call: Some(call), ..entry }
+}
+
+/// The client's account of what the agent changed: a patch, or each file before and after.
+fn in_diff(record: &Record, diffs: Json) -> Option<Entry> {
+    let diff = record.item_of(diffs);
+    let call = Call::on_file("edit", Some(diff.get("file").string()?));
+    let source = if record.is_in(diff.get("after")) { Source::Agent } else { line_author(record, diff) };
+    Some(Entry { call: Some(call), ..Entry::echo_of(source) })
+}
+
+/// In a patch somewhere in `value`, an added line is the agent's and any other was in the file before.
+fn line_author(record: &Record, value: Json) -> Source {
+    if value.written_before(record.rest).is_some_and(patch::is_in_added_line) {
+        Source::Agent
+    } else {
+        Source::ToolOutput
+    }
+}
+
+fn first_ancestor(record: &Record, id: &str) -> String {
+    let ancestors = std::iter::successors(Some(id.to_owned()), |id| parent(record, id));
+    ancestors.take(DEEPEST_SUBAGENT).last().unwrap_or_default()
+}
+
+fn parent(record: &Record, session: &str) -> Option<String> {
+    find(record, "session", session)?.text("parent_id").map(str::to_owned)
+}
+
+fn find(record: &Record, table: &str, id: &str) -> Option<Row> {
+    record.database?.find(table, "id", id).ok()?
+}

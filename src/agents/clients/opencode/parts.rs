@@ -1,0 +1,160 @@
+//! Turns one session's parts into events. A tool's part holds both the call and its result.
+
+use std::collections::HashMap;
+use std::path::{Path, PathBuf};
+
+use jiff::Timestamp;
+
+use crate::agents::builder::{Builder, Reply};
+use crate::agents::patch::{self, FileChange};
+use crate::agents::recorded_path;
+use crate::agents::session::{Action, Actor, Change, Ending};
+use crate::formats::Json;
+
+/// The client's note that the next call is a command that the person ran.
+const RAN_BY_USER: &str = "The following tool was executed by the user";
+const CUT: &str = "...output truncated...";
+/// What the error of a call says that never ran.
+const REFUSALS: [&str; 4] = ["rejected permission", "rule which prevents", "invalid arguments", "unavailable tool"];
+/// What the client adds to the output of a command that it stopped.
+const STOPS: [&str; 2] = ["terminated command after exceeding timeout", "User aborted the command"];
+
+pub struct Thread {
+    agent: Actor,
+    spill_folder: PathBuf,
+    messages: HashMap<String, Message>,
+    next_call_is_typed: bool,
+}
+
+struct Message {
+    author: Actor,
+    cwd: Option<PathBuf>,
+}
+
+/// Notes what a session's own record tells.
+pub fn begin(builder: &mut Builder, folder: Option<&str>, version: Option<&str>) {
+    builder.cwd = folder.map(|folder| recorded_path::resolve(folder, None));
+    let session = &mut builder.session;
+    session.cwd = session.cwd.take().or_else(|| builder.cwd.clone());
+    session.client_version = session.client_version.take().or_else(|| version.map(str::to_owned));
+}
+
+impl Thread {
+    pub fn new(agent: Actor, data_folder: &Path) -> Self {
+        Self {
+            agent,
+            spill_folder: data_folder.join("tool-output"),
+            messages: HashMap::new(),
+            next_call_is_typed: false,
+        }
+    }
+
+    pub fn note_message(&mut self, id: &str, message: Json) {
+        let author = match message.get("role").word() {
+            "assistant" if !is_summary(message) => self.agent,
+            "user" if self.agent == Actor::Agent => Actor::User,
+            _ => Actor::Client,
+        };
+        let cwd = recorded_path::in_field(message.get("path").get("cwd"));
+        self.messages.insert(id.to_owned(), Message { author, cwd });
+    }
+
+    pub fn add_part(&mut self, builder: &mut Builder, message_id: &str, part: Json, created: Option<Timestamp>) {
+        let message = self.messages.get(message_id);
+        builder.cwd = message.and_then(|message| message.cwd.clone()).or(builder.cwd.take());
+        builder.at(started(part).or(created));
+        match part.get("type").word() {
+            "text" => {
+                let text = part.get("text").string().unwrap_or_default();
+                let author = message.filter(|_| !is_injected(part)).map_or(Actor::Client, |message| message.author);
+                self.next_call_is_typed = is_injected(part) && text.starts_with(RAN_BY_USER);
+                builder.message(author, text);
+            }
+            "tool" => self.add_call(builder, part),
+            _ => {}
+        }
+    }
+
+    fn add_call(&mut self, builder: &mut Builder, part: Json) {
+        let actor = if std::mem::take(&mut self.next_call_is_typed) { Actor::User } else { self.agent };
+        let (tool, state) = (part.get("tool").word(), part.get("state"));
+        let (input, changes) = (state.get("input"), changes(part));
+        if let ("bash" | "shell", Some(text)) = (tool, input.get("command").string()) {
+            let command = builder.command(actor, text, input.get("workdir").string().as_deref());
+            let reply = self.reply(builder, state);
+            builder.reply_at(command, reply, state.get("time").get("end").epoch_milliseconds());
+        } else if let ("read", Some(path)) = (tool, input.get("filePath").text()) {
+            builder.add(actor, Action::Read(builder.resolve(&path)));
+        } else if changes.is_empty() {
+            builder.add(actor, Action::OtherTool(tool.to_owned()));
+        }
+        let status = state.get("status").word();
+        for change in changes {
+            let event = change.add_to(builder, actor, None);
+            if let Some(write) = builder.write_mut(event) {
+                write.succeeded = matches!(status, "completed" | "error").then_some(status == "completed");
+            }
+        }
+    }
+
+    /// The status `completed` says only that the tool answered.
+    fn reply(&self, builder: &mut Builder, state: Json) -> Reply {
+        let (metadata, error) = (state.get("metadata"), state.get("error").string().unwrap_or_default());
+        let shown = state.get("output").or(metadata.get("output")).string().unwrap_or_default();
+        let exit_code = metadata.get("exit").number();
+        let ending = match state.get("status").word() {
+            "completed" if exit_code.is_none() && STOPS.iter().any(|it| shown.contains(it)) => Ending::Interrupted,
+            "completed" => Ending::Finished,
+            "error" if REFUSALS.iter().any(|it| error.contains(it)) => return Reply::unfinished(Ending::Denied, error),
+            "error" => Ending::Interrupted,
+            _ => Ending::Unrecorded,
+        };
+        let is_cut = metadata.get("truncated").is_true() || shown.starts_with(CUT);
+        // The client can end before it has written all of the file.
+        let spilled = self.spilled(builder, metadata).filter(|(text, _)| text.len() >= shown.len());
+        let (output, output_is_cut) = spilled.unwrap_or((shown, is_cut));
+        Reply { ending, exit_code, output, output_is_cut }
+    }
+
+    fn spilled(&self, builder: &mut Builder, metadata: Json) -> Option<(String, bool)> {
+        let recorded = metadata.get("outputPath").text()?;
+        builder.read_side_file(&self.spill_folder.join(recorded.rsplit(['/', '\\']).next()?), &self.spill_folder)
+    }
+}
+
+/// What the model wrote for the client, to stand in for a conversation that grew too long.
+pub fn is_summary(message: Json) -> bool {
+    message.get("summary").is_true()
+}
+
+pub fn is_injected(part: Json) -> bool {
+    part.get("synthetic").is_true() || part.get("ignored").is_true()
+}
+
+pub fn started(part: Json) -> Option<Timestamp> {
+    let start = part.get("state").or(part).get("time").get("start");
+    start.epoch_milliseconds().filter(|&time| time > Timestamp::UNIX_EPOCH)
+}
+
+/// The folder that a part worked in, and the files that it wrote.
+pub fn places(part: Json) -> Vec<PathBuf> {
+    let folder = part.get("state").get("input").get("workdir").string();
+    let paths = changes(part).into_iter().map(|change| change.path).chain(folder);
+    paths.map(|path| recorded_path::resolve(&path, None)).collect()
+}
+
+pub fn changes(part: Json) -> Vec<FileChange> {
+    let (input, metadata) = (part.get("state").get("input"), part.get("state").get("metadata"));
+    let (change, added_text) = match part.get("tool").word() {
+        "write" if metadata.get("exists").is_true() => (Change::Edited, input.get("content").string()),
+        "write" => (Change::Created, input.get("content").string()),
+        "edit" => (Change::Edited, input.get("newString").string()),
+        "multiedit" => {
+            let texts: Vec<_> = input.get("edits").items().filter_map(|edit| edit.get("newString").text()).collect();
+            (Change::Edited, Some(texts.join("\n")))
+        }
+        "apply_patch" | "patch" => return patch::parse(&input.get("patchText").text().unwrap_or_default()),
+        _ => return Vec::new(),
+    };
+    input.get("filePath").string().map(|path| FileChange { path, change, added_text }).into_iter().collect()
+}

@@ -1,0 +1,111 @@
+//! Where OpenCode keeps what, which is by the XDG rules on every system. Its data folder also holds programs that it
+//! installed and checkouts of the user's projects.
+
+use std::path::PathBuf;
+
+use crate::agents::layout::Place::{History, Login};
+use crate::agents::layout::{Layout, Store};
+use crate::agents::{Catalog, Holds, folders};
+use crate::base::host::Host;
+use crate::formats::sqlite::Logins;
+
+const FOLDER: &str = "opencode";
+const DATA_HOME: (&str, &str) = ("XDG_DATA_HOME", ".local/share");
+
+pub const LOGINS: Logins = Logins {
+    tables: &["account", "account_state", "control_account", "credential", "session_share"],
+    key_prefixes: &[],
+};
+
+static DATA: Layout = Layout {
+    folder: FOLDER,
+    places: &[
+        ("auth*.json*", Login),
+        ("account.json*", Login),
+        ("mcp-auth.json*", Login),
+        ("opencode*.db*", History(Holds::Database)),
+        ("tool-output", History(Holds::ToolOutput)),
+        ("snapshot/*", History(Holds::Snapshots)),
+        ("plans", History(Holds::Notes)),
+        ("log", History(Holds::Log)),
+        // What lets a shared session be changed.
+        ("storage/share", Login),
+        ("storage/session_share", Login),
+        ("storage/session/*/{session}.json", History(Holds::Transcript)),
+        ("storage/message/{session}", History(Holds::Transcript)),
+        ("storage/part", History(Holds::Transcript)),
+        ("storage/session_diff/{session}.json", History(Holds::Other)),
+        ("storage/todo/{session}.json", History(Holds::Notes)),
+        // Before 0.6, each project had a store of its own.
+        ("project/*/storage/session/share", Login),
+        ("project/*/storage/session/*/{session}/*", History(Holds::Transcript)),
+        ("project/*/storage/session", History(Holds::Other)),
+    ],
+};
+
+static STATE: Layout = Layout {
+    folder: FOLDER,
+    places: &[
+        ("password", Login),
+        ("server.json*", Login),
+        ("prompt-history.jsonl*", History(Holds::PromptHistory)),
+        ("prompt-stash.jsonl*", History(Holds::PromptHistory)),
+    ],
+};
+
+/// The settings may hold the providers' keys.
+static SETTINGS: Layout = Layout { folder: FOLDER, places: &[("opencode.json*", Login)] };
+
+/// The database that a variable names, among files that may be anyone's.
+static CHOSEN: Layout = Layout { folder: "$OPENCODE_DB", places: &[(Layout::ITSELF, History(Holds::Database))] };
+
+pub fn stores(host: &Host) -> Vec<Store> {
+    let bases =
+        [(&DATA, DATA_HOME), (&STATE, ("XDG_STATE_HOME", ".local/state")), (&SETTINGS, ("XDG_CONFIG_HOME", ".config"))];
+    let folders = bases.into_iter().flat_map(|(layout, (variable, usual))| {
+        folders::moved_by(host, variable, usual).map(|base| layout.at(base.join(FOLDER)))
+    });
+    folders.chain(chosen_database(host).map(|path| CHOSEN.at(path))).collect()
+}
+
+/// The data folder that is in use.
+pub fn data(host: &Host) -> Option<PathBuf> {
+    let (variable, usual) = DATA_HOME;
+    Some(folders::in_use(host, variable, usual)?.join(FOLDER))
+}
+
+/// Each release channel has its own.
+pub fn databases(host: &Host, catalog: &mut Catalog) -> Vec<PathBuf> {
+    let mut files = data(host).map(|data| catalog.files(&data, 1)).unwrap_or_default();
+    files.retain(|path| {
+        let name = path.file_name().unwrap_or_default().to_string_lossy();
+        name.starts_with(FOLDER) && name.ends_with(".db")
+    });
+    chosen_database(host).into_iter().chain(files).collect()
+}
+
+/// A relative path starts at the data folder.
+fn chosen_database(host: &Host) -> Option<PathBuf> {
+    Some(data(host).unwrap_or_default().join(host.var("OPENCODE_DB")?)).filter(|path| path.is_file())
+}
+
+#[cfg(test)]
+mod tests {
+    use std::fs;
+
+    use super::super::AGENT;
+    use crate::agents::conformance::fixture;
+    use crate::agents::{Filter, history, list};
+
+    #[test]
+    fn a_database_that_a_variable_names_is_found_without_its_neighbours() {
+        let (root, host, _) = fixture(&AGENT);
+        let (chosen, neighbour) = (root.path().join("mine.sqlite"), root.path().join("other.db"));
+        fs::rename(super::data(&host).unwrap().join("opencode.db"), &chosen).unwrap();
+        fs::copy(&chosen, &neighbour).unwrap();
+        let host = host.with_var("OPENCODE_DB", &chosen);
+        let listed: Vec<_> = history(&host, &Filter::default()).files.into_iter().map(|file| file.path).collect();
+        assert!(listed.contains(&chosen) && !listed.contains(&neighbour));
+        assert!(list(&host).0.iter().any(|session| session.path == chosen));
+    }
+}

@@ -1,0 +1,101 @@
+//! Qwen Code: a JSONL file for each session, at `projects/PROJECT/chats/ID.jsonl`, with its subagents' files under
+//! `projects/PROJECT/subagents/ID`. Early releases kept a [`Conversation`] in `tmp/PROJECT/chats`.
+//!
+//! A rewind starts a branch in the same file. All branches are read, since what was done on them stays done.
+
+mod live;
+mod origin;
+mod places;
+mod thread;
+
+use std::io;
+use std::path::Path;
+
+use self::thread::{add_line, parts_of};
+use super::genai;
+use crate::agents::clients::genai::conversation::{self, Conversation};
+use crate::agents::session::Actor;
+use crate::agents::{Agent, Builder, Catalog, Closing, Format, Opening, Ownership, Store, Stored, recorded_path};
+use crate::base::host::Host;
+use crate::formats::jsonl;
+
+pub static AGENT: Agent = Agent {
+    session_of: conversation::session_of,
+    format: Some(&Qwen),
+    session_variables: &["QWEN_CODE_SESSION_ID"],
+    entry: |record| origin::entry(record).or_else(|| genai::origin::entry(record)),
+    follow: origin::follow,
+    marked_clients: Some(live::clients),
+    ownership: Some(&Ownership::BY_PATH),
+    ..Agent::new("qwen", "Qwen Code", places::stores)
+};
+
+struct Qwen;
+
+impl Format for Qwen {
+    fn discover(&self, host: &Host, catalog: &mut Catalog) {
+        for Store { root, .. } in places::stores(host) {
+            for project in catalog.entries(&root.join("projects")).into_iter().filter(|it| it.is_dir()) {
+                let files = catalog.jsonl_files(&project.join("chats"), 2);
+                catalog.sessions.extend(files.iter().map(|(path, id)| Stored::file(path, id)));
+            }
+            conversation::discover(&root.join("tmp"), catalog);
+        }
+    }
+
+    fn sessions_in(&self, path: &Path) -> io::Result<Vec<Stored>> {
+        let id = match Conversation::at(path)? {
+            Some(early) => early.speaker()?.filter(|speaker| speaker == "qwen").map(|_| early.id),
+            None => jsonl::find(path, |line| line.get("sessionId").string().filter(|_| parts_of(line).exists()))?,
+        };
+        Ok(Vec::from_iter(id.map(|id| Stored::file(path, &id))))
+    }
+
+    fn began_in(&self, stored: &Stored, folder: &Path) -> bool {
+        Conversation::open(&stored.path).is_ok_and(|early| early.began_in(folder))
+    }
+
+    fn opening(&self, stored: &Stored) -> io::Result<Option<Opening>> {
+        if let Some(early) = Conversation::at(&stored.path)? {
+            return early.opening();
+        }
+        Opening::of_jsonl(
+            &stored.path,
+            |line| recorded_path::in_field(line.get("cwd")),
+            |line| !matches!(line.get("type").word(), "user" | "system"),
+        )
+    }
+
+    fn closing(&self, stored: &Stored) -> io::Result<Closing> {
+        if let Some(early) = Conversation::at(&stored.path)? {
+            return early.closing();
+        }
+        Closing::of_jsonl(&stored.path, |closing, line| {
+            closing.ended = closing.ended.max(line.get("timestamp").time());
+            let places = parts_of(line).items().filter_map(|part| genai::place_of(part.get("functionCall")));
+            closing.places.extend(places.chain(line.get("cwd").string()).map(|it| recorded_path::resolve(&it, None)));
+        })
+    }
+
+    fn read(&self, host: &Host, stored: &Stored, builder: &mut Builder) -> io::Result<()> {
+        if let Some(early) = Conversation::at(&stored.path)? {
+            return early.read(builder, host.cwd());
+        }
+        let temp = genai::folder_above(&stored.path, "projects").map(|projects| projects.with_file_name("tmp"));
+        let read = |builder: &mut Builder, path: &Path, actor| {
+            builder.begin_thread();
+            builder.read_jsonl(path, |builder, line| add_line(builder, line, actor, temp.as_deref()))
+        };
+        read(builder, &stored.path, Actor::Agent)?;
+        let mut catalog = Catalog::default();
+        let chats = genai::folder_above(&stored.path, "chats").zip(Path::new(&stored.id).file_name());
+        let own_folder = chats.map(|(chats, id)| chats.with_file_name("subagents").join(id));
+        for (path, _) in own_folder.map(|folder| catalog.jsonl_files(&folder, 2)).unwrap_or_default() {
+            if let Err(error) = read(builder, &path, Actor::Subagent) {
+                builder.warn_unread(&path, &error);
+            }
+        }
+        builder.session.warnings.append(&mut catalog.warnings);
+        Ok(())
+    }
+}

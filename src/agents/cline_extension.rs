@@ -1,8 +1,0 @@
-//! Cline's editor extension.
-
-use super::layout::Layout;
-use super::{Agent, task_extension};
-
-pub static AGENT: Agent = Agent::new("cline-extension", "Cline extension", |host| task_extension::stores(host, &ROOT));
-
-static ROOT: Layout = task_extension::layout("saoudrizwan.claude-dev");

@@ -1,0 +1,229 @@
+//! One agent session, in a form that belongs to no vendor.
+//!
+//! The text in here is raw and may hold secrets. It is masked on its way out, by `cli::console`.
+
+use std::path::PathBuf;
+use std::sync::OnceLock;
+
+use jiff::Timestamp;
+
+use crate::formats::file::Stamp;
+use crate::formats::sqlite::Selections;
+use crate::shell::{self, Script};
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub struct AgentName {
+    /// As in `--agent` and JSON.
+    pub id: &'static str,
+    /// As its makers write it.
+    pub title: &'static str,
+}
+
+#[derive(Debug)]
+pub struct Session {
+    pub agent: AgentName,
+    pub id: String,
+    /// The main transcript.
+    pub path: PathBuf,
+    /// The transcripts that are its own: the main one, and those of its subagents.
+    pub transcripts: Vec<PathBuf>,
+    /// The files in which the client kept long output of its commands.
+    pub side_files: Vec<PathBuf>,
+    /// Its own rows, in those transcripts that are databases of many sessions.
+    pub rows: Selections,
+    /// Every place that it was read from. Missing unless all of them were read as files of lines.
+    pub sources: Option<Vec<Source>>,
+    /// Where the session began, on the machine that recorded it.
+    pub cwd: Option<PathBuf>,
+    pub client_version: Option<String>,
+    pub start_branch: Option<String>,
+    pub start_commit: Option<String>,
+    pub started: Option<Timestamp>,
+    /// The time of the last record.
+    pub ended: Option<Timestamp>,
+    /// Whether this process was started from that session's shell, and so has its environment.
+    pub is_our_parent: bool,
+    /// In the order that they began, subagents' included.
+    pub events: Vec<Event>,
+    pub damaged_lines: usize,
+    /// What could not be read, in words for the user.
+    pub warnings: Vec<String>,
+}
+
+#[derive(Debug)]
+pub struct Source {
+    /// From just before it was read.
+    pub stamp: Stamp,
+    /// No more bytes than this were read. None were of a place that was only watched.
+    pub limit: u64,
+    /// It is taken as it is, while a transcript may be compressed.
+    pub is_side_file: bool,
+}
+
+#[derive(Debug)]
+pub struct Event {
+    pub actor: Actor,
+    /// From 1, in the file that holds the event.
+    pub line: Option<usize>,
+    pub time: Option<Timestamp>,
+    pub action: Action,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Actor {
+    /// The person, not a record that merely has the role "user".
+    User,
+    Agent,
+    Subagent,
+    /// The client program: injected context, hook feedback, compaction summaries.
+    Client,
+}
+
+#[derive(Debug)]
+pub enum Action {
+    /// Prose, without reasoning.
+    Message(String),
+    Command(Command),
+    /// A file opened with a tool. Absolute if the transcript allows.
+    Read(PathBuf),
+    Write(FileWrite),
+    /// Any other tool, by name.
+    OtherTool(String),
+}
+
+#[derive(Debug)]
+pub struct Command {
+    /// As typed, without the client's shell wrapper.
+    pub text: String,
+    /// Where it began.
+    pub cwd: Option<PathBuf>,
+    /// Standard output and error, without the client's framing.
+    pub output: String,
+    /// Whether the client, or we, dropped part of the output.
+    pub output_is_cut: bool,
+    /// Missing when the client did not store it; never guessed from a success flag that can lie.
+    pub exit_code: Option<i32>,
+    /// The client marked it as failed, which older clients do without giving the code.
+    pub marked_failed: bool,
+    /// Some stores hold calls alone, so that a missing result says nothing about the command.
+    pub store_keeps_results: bool,
+    pub ending: Ending,
+    pub ended: Option<Timestamp>,
+    /// How many of the session's events had begun when its result arrived. Set only for a result that came late,
+    /// as from a background command.
+    pub result_after_events: Option<usize>,
+    script: OnceLock<Script>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Ending {
+    Finished,
+    /// Refused by a rule, a hook or the user: it never ran.
+    Denied,
+    /// Stopped part-way.
+    Interrupted,
+    /// Sent to the background, and no result followed.
+    Background,
+    /// The transcript holds no result.
+    Unrecorded,
+}
+
+/// A change made with a file tool.
+#[derive(Debug)]
+pub struct FileWrite {
+    /// Absolute if the transcript allows.
+    pub path: PathBuf,
+    pub change: Change,
+    /// `Some(false)` when it was refused or failed; `None` when the transcript does not say.
+    pub succeeded: Option<bool>,
+    /// The text that it put in, if the transcript has it.
+    pub added_text: Option<String>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Change {
+    Created,
+    Edited,
+    Deleted,
+}
+
+impl Session {
+    pub fn new(agent: AgentName, id: String, path: PathBuf) -> Self {
+        Self {
+            agent,
+            id,
+            transcripts: vec![path.clone()],
+            side_files: Vec::new(),
+            path,
+            rows: Selections::new(),
+            sources: None,
+            cwd: None,
+            client_version: None,
+            start_branch: None,
+            start_commit: None,
+            started: None,
+            ended: None,
+            is_our_parent: false,
+            events: Vec::new(),
+            damaged_lines: 0,
+            warnings: Vec::new(),
+        }
+    }
+
+    /// Every file that the session wrote with a tool or, as far as its commands show, from the shell.
+    pub fn files_written(&self) -> Vec<PathBuf> {
+        let mut paths = Vec::new();
+        for event in &self.events {
+            match &event.action {
+                Action::Write(write) if write.succeeded != Some(false) => paths.push(write.path.clone()),
+                Action::Command(command) if command.ending != Ending::Denied => {
+                    paths.extend(command.script().calls.iter().flat_map(shell::Call::files_written));
+                }
+                _ => {}
+            }
+        }
+        paths.sort();
+        paths.dedup();
+        paths
+    }
+}
+
+impl Event {
+    pub fn command(&self) -> Option<&Command> {
+        match &self.action {
+            Action::Command(command) => Some(command),
+            _ => None,
+        }
+    }
+}
+
+impl Command {
+    /// A command whose result is not known yet.
+    pub fn new(text: String, cwd: Option<PathBuf>) -> Self {
+        Self {
+            text,
+            cwd,
+            output: String::new(),
+            output_is_cut: false,
+            exit_code: None,
+            marked_failed: false,
+            store_keeps_results: true,
+            ending: Ending::Unrecorded,
+            ended: None,
+            result_after_events: None,
+            script: OnceLock::new(),
+        }
+    }
+
+    pub fn has_failed(&self) -> bool {
+        self.exit_code.map_or(self.marked_failed, |code| code != 0)
+    }
+
+    /// Parsed on first use: most commands of a long session never matter to a claim.
+    pub fn script(&self) -> &Script {
+        self.script.get_or_init(|| shell::parse(&self.text, self.cwd.as_deref()))
+    }
+}
+
+#[cfg(test)]
+pub mod example;

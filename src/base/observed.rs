@@ -1,0 +1,7 @@
+//! The result of looking at the machine, which may be "cannot tell".
+
+/// The reason why a probe could not tell, in words for the user. It never means "absent".
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Unknown(pub String);
+
+pub type Observed<T> = Result<T, Unknown>;

@@ -1,0 +1,43 @@
+//! `afterrun`, with no command.
+
+pub mod report;
+
+use super::console::{Console, ReportOptions};
+use super::session_choice;
+use crate::agents::session::Session;
+use crate::base::error::Result;
+use crate::base::host::Host;
+use crate::cli::main_screen::report::{MainScreen, Scene};
+use crate::git::Repository;
+use crate::report::Outcome;
+use crate::secrets::{Inventory, Needles, Scope, SecretsReport};
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// A session id, a unique prefix of one, or a transcript file [default: the latest here]
+    #[arg(long, value_name = "S")]
+    pub session: Option<String>,
+    /// Ask no remote, and answer as of the last fetch
+    #[arg(long)]
+    pub offline: bool,
+    #[command(flatten)]
+    pub report: ReportOptions,
+}
+
+pub fn run(args: &Args, host: &Host, console: &mut Console) -> Result<Outcome> {
+    let repository = Repository::discover(host, host.cwd());
+    let opened = repository.as_ref().ok().and_then(Option::as_ref);
+    let search = session_choice::read(args.session.as_deref(), host, opened, console)?;
+    let (session, search_warnings) = (search.session.as_ref(), search.warnings.as_slice());
+    let secrets = secrets_of(session, host, console)?;
+    let scene = Scene { host, repository: &repository, session, search_warnings, secrets, offline: args.offline };
+    console.report(&MainScreen::of(scene)?, args.report)
+}
+
+/// Even without a session, this teaches the console the values in the project's `.env` files.
+fn secrets_of(session: Option<&Session>, host: &Host, console: &mut Console) -> Result<SecretsReport> {
+    let mut needles = Needles::default();
+    needles.add_projects(session.and_then(|session| session.cwd.as_deref()).into_iter().chain([host.cwd()]));
+    let scope = session.map(|session| Scope::of_session(host, session)).unwrap_or_default();
+    SecretsReport::of(&Inventory::take(host, scope, needles, None, &mut console.redactor, &mut |_| {}), host)
+}

@@ -1,0 +1,131 @@
+//! The answer to "what did the agent leave behind here?": the work, the claims and the secrets, on one screen.
+
+use std::collections::HashSet;
+use std::path::{Path, PathBuf};
+
+use serde::{Serialize, Serializer};
+
+use crate::activity::Machine;
+use crate::agents::session::Session;
+use crate::base::error::Result;
+use crate::base::host::Host;
+use crate::claims::ClaimsReport;
+use crate::git::Repository;
+use crate::hooks;
+use crate::receipts::receipt;
+use crate::report::{Document, NextStep, Outcome, Report, Section};
+use crate::secrets::{self, SecretsReport};
+use crate::work::{self, WorkReport};
+
+#[derive(Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
+pub struct MainScreen {
+    work: WorkReport,
+    #[serde(flatten)]
+    claims: ClaimsReport,
+    #[serde(flatten, serialize_with = "secrets_fields")]
+    #[cfg_attr(test, schemars(with = "SecretsFields"))]
+    secrets: SecretsReport,
+}
+
+#[derive(Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
+struct SecretsFields<'a> {
+    secrets: &'a [secrets::Entry],
+    secrets_coverage: &'a secrets::Coverage,
+}
+
+fn secrets_fields<S: Serializer>(report: &SecretsReport, serializer: S) -> Result<S::Ok, S::Error> {
+    SecretsFields { secrets: &report.secrets, secrets_coverage: &report.coverage }.serialize(serializer)
+}
+
+/// What there is to look at. Either half may be missing.
+pub struct Scene<'a> {
+    pub host: &'a Host,
+    /// An error if git refuses the repository that we stand in.
+    pub repository: &'a Result<Option<Repository>>,
+    pub session: Option<&'a Session>,
+    /// What could not be read while looking for the session.
+    pub search_warnings: &'a [String],
+    /// Those in the session's history.
+    pub secrets: SecretsReport,
+    pub offline: bool,
+}
+
+impl MainScreen {
+    pub fn of(Scene { host, repository, session, search_warnings, secrets, offline }: Scene) -> Result<Self> {
+        let machine = Machine::new(host, repository.as_ref().ok().and_then(Option::as_ref), offline);
+        let work = match repository {
+            Ok(Some(repository)) => {
+                let written = session.map(Session::files_written).unwrap_or_default();
+                let files_written = written.iter().filter_map(|path| machine.local_path(session, path)).collect();
+                let session_start = session.and_then(|session| session.started);
+                let already_there = session.and_then(|session| already_there(repository, session)).unwrap_or_default();
+                work::assess(repository, &work::Options { offline, session_start, files_written, already_there })?
+            }
+            Ok(None) => not_in_git(host.cwd(), offline),
+            Err(error) => WorkReport::unjudged(host.cwd(), offline, format!("{}; {}", error.cause, error.next_step)),
+        };
+        Ok(Self { work, claims: ClaimsReport::on_session(session, Some(&machine), search_warnings), secrets })
+    }
+}
+
+/// The uncommitted files that are as a hook found them when the session began.
+fn already_there(repository: &Repository, session: &Session) -> Option<HashSet<PathBuf>> {
+    let (baseline, now) =
+        (hooks::memory::baseline(repository.host(), session)?, receipt::content_now(repository).ok()?);
+    let before = baseline.git()?.uncommitted();
+    let unchanged =
+        now.uncommitted().into_iter().filter(|(path, it)| it.hash.known().is_some() && before.get(path) == Some(it));
+    Some(unchanged.map(|(path, _)| path.into()).collect())
+}
+
+fn not_in_git(folder: &Path, offline: bool) -> WorkReport {
+    let mut work = WorkReport::unjudged(folder, offline, "this folder is not in a git repository".to_owned());
+    work.next.push(NextStep::new("afterrun work --recursive", "judge every repository below this folder"));
+    work
+}
+
+impl Report for MainScreen {
+    const SCHEMA: &'static str = "afterrun/main/v1";
+
+    fn document(&self) -> Document {
+        let Self { work, claims, secrets } = self;
+        let mut next = work.next.clone();
+        if secrets.open().next().is_some() {
+            next.push(NextStep::new("afterrun secrets", "see every copy, and where to revoke"));
+            next.push(NextStep::new("afterrun scrub", "once revoked, erase the copies"));
+        }
+        if claims.found_no_session() && work.head.is_none() {
+            next.push(NextStep::new("afterrun demo", "see what afterrun does, on an invented session"));
+        }
+        Document {
+            context: Some([work.context()].into_iter().chain(claims.context()).collect::<Vec<_>>().join(" · ")),
+            tone: match self.outcome(false) {
+                Outcome::Clean => work.tone(),
+                outcome => outcome.tone(),
+            },
+            headline: [work.headline(), claims.headline()]
+                .into_iter()
+                .chain(secrets.brief_headline())
+                .collect::<Vec<_>>()
+                .join(" "),
+            sections: vec![
+                Section::new("The agent said", claims.brief_rows()).headed(ClaimsReport::COLUMNS),
+                Section::new("Only on this machine", work.brief_risk_rows()),
+                Section::new("Secrets in this session's history", secrets.brief_rows()),
+                Section::new("Could not tell", work.doubt_rows().into_iter().chain(secrets.coverage.unreadable_rows())),
+                Section::new("", work.advisory_rows()),
+            ],
+            next,
+            caveats: [&ClaimsReport::CAVEATS[..], &[WorkReport::CAVEAT, SecretsReport::CAVEAT]].concat(),
+            timeline: claims.timeline().into_iter().chain(secrets.timeline()).collect(),
+        }
+    }
+
+    fn outcome(&self, strict: bool) -> Outcome {
+        // Where no agent has worked there is no claim to be unsure about.
+        let claims = if self.claims.found_no_session() { Outcome::Clean } else { self.claims.outcome(strict) };
+        self.work.outcome(strict).max(claims).max(self.secrets.outcome(false))
+    }
+}

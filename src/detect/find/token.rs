@@ -1,0 +1,81 @@
+//! Secrets that a rule's pattern describes.
+
+use std::ops::Range;
+
+use regex::bytes::Captures;
+
+use super::{run_around, run_end};
+use crate::detect::decode::Layer;
+use crate::detect::finding::{Confidence, Finding};
+use crate::detect::rule::Rule;
+use crate::detect::value;
+
+const LONGEST: usize = 16 * 1024;
+/// With this much random text before it, a match is chance: part of an image, a signature or ciphertext.
+const BLOB: usize = 48;
+/// The least that a malformed token holds after its prefix.
+const SHORTEST_BODY: usize = 16;
+
+/// The token whose prefix stands at `start`.
+pub fn at(layer: &Layer, start: usize, rule: &'static Rule) -> Option<Finding> {
+    let text = &layer.text[..layer.text.len().min(start + LONGEST)];
+    let groups = rule.pattern.as_ref()?.regex()?.captures(&text[start..]);
+    let found = groups.and_then(|groups| judge(layer, secret_in(&groups, start)?, rule));
+    found.or_else(|| malformed(text, start, rule))
+}
+
+/// Where the characters that tokens are made of end.
+pub fn run_end_from(text: &[u8], at: usize) -> usize {
+    run_end(text, at, usize::MAX, |byte| byte.is_ascii_alphanumeric() || b"_-+/=.~:".contains(&byte))
+}
+
+/// Every match of a rule whose keyword was seen.
+pub fn anywhere(layer: &Layer, rule: &'static Rule) -> impl Iterator<Item = Finding> {
+    let regex = rule.pattern.as_ref().and_then(|pattern| pattern.regex());
+    let matches = regex.into_iter().flat_map(|regex| regex.captures_iter(&layer.text));
+    matches.filter_map(move |groups| judge(layer, secret_in(&groups, 0)?, rule))
+}
+
+/// The first group that took part, or else the whole match.
+fn secret_in(groups: &Captures, offset: usize) -> Option<Range<usize>> {
+    let found = groups.iter().skip(1).flatten().next().or_else(|| groups.get(0))?;
+    (!found.is_empty()).then(|| offset + found.start()..offset + found.end())
+}
+
+fn judge(layer: &Layer, range: Range<usize>, rule: &'static Rule) -> Option<Finding> {
+    let (text, token) = (layer.text.as_slice(), &layer.text[range.clone()]);
+    if rule.unless.as_ref().and_then(|unless| unless.regex()).is_some_and(|unless| unless.is_match(token)) {
+        return None;
+    }
+    if rule.shapeless {
+        return Some(Finding::at(text, range, rule, value::as_password(token)?));
+    }
+    let prefix = rule.prefix_of(token).map_or(0, str::len);
+    // A checksum that fails proves nothing: providers change their formats without notice.
+    if rule.checksum.is_some_and(|checksum| checksum.holds(token, prefix)) {
+        return Some(Finding::at(text, range, rule, Confidence::Likely));
+    }
+    let runs_on =
+        text.get(range.end).is_some_and(u8::is_ascii_alphanumeric) && layer.seams.binary_search(&range.end).is_err();
+    if runs_on || is_in_blob(text, range.start) {
+        return None;
+    }
+    let is_genuine = value::is_random(&token[prefix..]) && !value::is_placeholder(token);
+    Some(Finding::at(text, range, rule, if is_genuine { Confidence::Likely } else { Confidence::Doubtful }))
+}
+
+/// A known prefix before random text of the wrong shape: a token that was cut off, or one of a newer format.
+fn malformed(text: &[u8], start: usize, rule: &'static Rule) -> Option<Finding> {
+    let body_start = start + rule.prefix_of(&text[start..])?.len();
+    let end = run_end(text, body_start, LONGEST, |byte| byte.is_ascii_alphanumeric() || matches!(byte, b'_' | b'-'));
+    let body = &text[body_start..end];
+    let is_suspect =
+        body.len() >= SHORTEST_BODY && value::is_mixed(body) && value::is_random(body) && !is_in_blob(text, start);
+    is_suspect.then(|| Finding { cut_off: true, ..Finding::at(text, start..end, rule, Confidence::Doubtful) })
+}
+
+fn is_in_blob(text: &[u8], start: usize) -> bool {
+    let run = run_around(text, start, BLOB, |byte| byte.is_ascii_alphanumeric() || b"+/_-".contains(&byte));
+    let before = &text[run.start..start];
+    before.len() == BLOB && value::has_both_cases(before) && value::is_random(before)
+}

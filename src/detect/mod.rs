@@ -1,0 +1,32 @@
+//! Recognising secrets, and masking them.
+//!
+//! [`Detector`] recognises a secret by its shape or its context. [`Copies`] finds values that are already known,
+//! with neither. Both take raw bytes and answer in ranges of those bytes. [`Redactor`] uses them to mask output.
+
+mod blocks;
+mod checksum;
+mod copies;
+mod decode;
+mod detector;
+mod find;
+mod finding;
+mod gitleaks;
+mod grams;
+mod redact;
+mod rule;
+mod sieve;
+mod stock;
+#[cfg(test)]
+pub mod tests;
+mod value;
+mod variable;
+mod wide;
+mod window;
+
+pub use copies::Copies;
+pub use detector::Detector;
+pub use finding::{Confidence, Finding, MASK, Secret};
+pub use gitleaks::Gitleaks;
+pub use redact::{Redactor, storable};
+pub use rule::{PRIVATE_KEY, Rule, Urgency};
+pub use variable::{secrets_of_declared, secrets_of_variable};

@@ -1,0 +1,109 @@
+//! Opening files that someone else wrote: they may be compressed, huge, or not files at all.
+
+use std::fs::File;
+use std::io::{self, Read, Seek, SeekFrom};
+use std::path::{Path, PathBuf};
+
+use jiff::Timestamp;
+
+use crate::base::host::system;
+
+const LARGEST_SETTINGS: u64 = 4 << 20;
+const LARGEST_UTF16: u64 = 256 << 20;
+/// A few kilobytes can decompress to terabytes. The values of a database share this limit.
+pub const MOST_DECOMPRESSED: u64 = 4 << 30;
+pub const ZSTD_MAGIC: [u8; 4] = [0x28, 0xb5, 0x2f, 0xfd];
+
+/// Opens a regular file. A pipe or a device, which could block or never end, is an error.
+pub fn open_regular(path: &Path) -> io::Result<File> {
+    require_regular(&path.metadata()?)?;
+    // The path may have become a pipe since the check.
+    let file = system::opening_without_wait().read(true).open(path)?;
+    require_regular(&file.metadata()?)?;
+    Ok(file)
+}
+
+fn require_regular(metadata: &std::fs::Metadata) -> io::Result<()> {
+    match metadata.file_type() {
+        kind if kind.is_file() => Ok(()),
+        kind if kind.is_dir() => Err(io::ErrorKind::IsADirectory.into()),
+        _ => Err(io::Error::other("it is not a regular file")),
+    }
+}
+
+/// The content of a regular file: decompressed if it begins like zstd, whatever its name, and as UTF-8 if it is UTF-16.
+pub fn open(path: &Path) -> io::Result<Box<dyn Read>> {
+    let file = open_regular(path)?;
+    Ok(decoded(&file)?.unwrap_or_else(|| Box::new(file)))
+}
+
+/// `None` for a file that is read as it is.
+fn decoded(mut file: &File) -> io::Result<Option<Box<dyn Read>>> {
+    let mut start = Vec::with_capacity(ZSTD_MAGIC.len());
+    file.take(ZSTD_MAGIC.len() as u64).read_to_end(&mut start)?;
+    file.rewind()?;
+    Ok(match start.as_slice() {
+        start if start == ZSTD_MAGIC => {
+            Some(Box::new(Capped(zstd::Decoder::new(file.try_clone()?)?.take(MOST_DECOMPRESSED))))
+        }
+        [0xFF, 0xFE, ..] | [0xFE, 0xFF, ..] => {
+            let mut bytes = Vec::new();
+            Capped(file.take(LARGEST_UTF16)).read_to_end(&mut bytes)?;
+            Some(Box::new(io::Cursor::new(crate::formats::dotenv::decode(&bytes).into_owned())))
+        }
+        _ => None,
+    })
+}
+
+/// Fails at its limit, where [`io::Take`] would pass for the end.
+struct Capped<R>(io::Take<R>);
+
+impl<R: Read> Read for Capped<R> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        if self.0.limit() == 0 { Err(io::ErrorKind::FileTooLarge.into()) } else { self.0.read(buffer) }
+    }
+}
+
+/// All of a file of settings.
+pub fn read_small(path: &Path) -> io::Result<Vec<u8>> {
+    let mut bytes = Vec::new();
+    open_regular(path)?.take(LARGEST_SETTINGS + 1).read_to_end(&mut bytes)?;
+    if bytes.len() as u64 > LARGEST_SETTINGS { Err(io::ErrorKind::FileTooLarge.into()) } else { Ok(bytes) }
+}
+
+/// The last `limit` bytes of the content, or all of it if there are fewer.
+pub fn tail(path: &Path, limit: usize) -> io::Result<Vec<u8>> {
+    let mut file = open_regular(path)?;
+    let mut content = match decoded(&file)? {
+        Some(content) => content,
+        None => {
+            file.seek(SeekFrom::Start(file.metadata()?.len().saturating_sub(limit as u64)))?;
+            Box::new(file)
+        }
+    };
+    let mut bytes = Vec::with_capacity(limit);
+    while content.by_ref().take(limit as u64).read_to_end(&mut bytes)? > 0 {
+        bytes.drain(..bytes.len().saturating_sub(limit));
+    }
+    Ok(bytes)
+}
+
+pub fn modified(path: &Path) -> Option<Timestamp> {
+    path.metadata().ok()?.modified().ok()?.try_into().ok()
+}
+
+/// A file or folder as it was at one moment, or its absence.
+#[derive(Debug, PartialEq, Eq)]
+pub struct Stamp {
+    pub path: PathBuf,
+    pub length: u64,
+    changed: Option<std::time::SystemTime>,
+}
+
+impl Stamp {
+    pub fn of(path: &Path) -> Self {
+        let metadata = path.metadata().ok();
+        let (length, changed) = metadata.map_or((0, None), |metadata| (metadata.len(), system::changed(&metadata)));
+        Self { path: path.to_owned(), length, changed }
+    }
+}

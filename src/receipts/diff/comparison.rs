@@ -1,0 +1,171 @@
+//! What a comparison finds: differences, what could not be compared, and what differs without deciding anything.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use serde::Serialize;
+
+use crate::receipts::receipt::format::Fact;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
+#[serde(rename_all = "snake_case")]
+pub enum Verdict {
+    Replay,
+    NewExperiment,
+    FalsePass,
+    Flaky,
+    CandidateSuccess,
+    Anecdote,
+}
+
+/// The likeliest cause comes first.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
+#[serde(rename_all = "snake_case")]
+pub enum Kind {
+    Prompt,
+    Command,
+    Directory,
+    File,
+    Lockfile,
+    Commit,
+    Input,
+    Tool,
+    Package,
+    Variable,
+    Platform,
+    GitSetting,
+    SecretFile,
+    FileRead,
+    ExitStatus,
+    FileLeft,
+}
+
+#[derive(Default)]
+pub struct Comparison {
+    /// Whether the two sides' keyed digests can be compared.
+    pub has_one_key: bool,
+    pub differences: Vec<Difference>,
+    /// With any of these, two sides are never called the same.
+    pub not_comparable: Vec<Remark>,
+    pub notes: Vec<Remark>,
+}
+
+#[derive(Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
+pub struct Difference {
+    pub kind: Kind,
+    pub name: String,
+    /// From A to B.
+    pub change: String,
+    pub meaning: &'static str,
+}
+
+#[derive(Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
+pub struct Remark {
+    pub name: String,
+    pub reason: String,
+}
+
+pub const OTHER_KEY: &str = "recorded under different keys; set the same AFTERRUN_KEY on both sides";
+
+impl Comparison {
+    pub fn differ(&mut self, kind: Kind, name: &str, change: &str) {
+        let (name, change) = (name.to_owned(), change.to_owned());
+        self.differences.push(Difference { kind, name, change, meaning: kind.meaning() });
+    }
+
+    /// Records a difference if the two values are not the same. `None` is a value that is absent.
+    pub fn compare<T: AsRef<str>>(&mut self, kind: Kind, name: &str, values: [Option<T>; 2]) {
+        match values.each_ref().map(|value| value.as_ref().map(T::as_ref)) {
+            [Some(a), Some(b)] if a != b => self.differ(kind, name, &format!("{a} → {b}")),
+            [Some(a), None] => self.differ(kind, name, format!("only in A: {a}").trim_end_matches([':', ' '])),
+            [None, Some(b)] => self.differ(kind, name, format!("only in B: {b}").trim_end_matches([':', ' '])),
+            _ => {}
+        }
+    }
+
+    /// Records something that only one side has.
+    pub fn compare_presence<T>(&mut self, kind: Kind, name: &str, values: [Option<T>; 2]) {
+        self.compare(kind, name, values.map(|value| value.map(|_| "")));
+    }
+
+    pub fn compare_digests(&mut self, kind: Kind, name: &str, [a, b]: [&String; 2], change: &str) {
+        if !self.has_one_key {
+            self.gap(name, OTHER_KEY);
+        } else if a != b {
+            self.differ(kind, name, change);
+        }
+    }
+
+    pub fn has(&self, kind: Kind, name: &str) -> bool {
+        self.differences.iter().any(|difference| difference.kind == kind && difference.name == name)
+    }
+
+    pub fn gap(&mut self, name: &str, reason: &str) {
+        self.not_comparable.push(Remark { name: name.to_owned(), reason: reason.to_owned() });
+    }
+
+    pub fn note(&mut self, name: &str, reason: &str) {
+        self.notes.push(Remark { name: name.to_owned(), reason: reason.to_owned() });
+    }
+
+    /// Both values. If either is unknown, that is a gap.
+    pub fn both<'a, T>(&mut self, name: &str, facts: [&'a Fact<T>; 2]) -> Option<[&'a T; 2]> {
+        match facts.map(Fact::get) {
+            [Ok(a), Ok(b)] => return Some([a, b]),
+            [Err(a), Err(b)] if a == b => self.gap(name, &format!("unknown in both: {a}")),
+            [Err(reason), _] => self.gap(name, &format!("unknown in A: {reason}")),
+            [_, Err(reason)] => self.gap(name, &format!("unknown in B: {reason}")),
+        }
+        None
+    }
+
+    /// Like [`Self::both`], for a probe that some machines always fail: the same failure twice hides no change.
+    pub fn both_unless_alike<'a, T: PartialEq>(&mut self, name: &str, facts: [&'a Fact<T>; 2]) -> Option<[&'a T; 2]> {
+        match facts {
+            [Fact::Unknown(reason), other] if facts[0] == other && !reason.starts_with("no answer") => None,
+            _ => self.both(name, facts),
+        }
+    }
+}
+
+/// Each key of either map, with its value in each.
+pub fn paired<V>(maps: [&BTreeMap<String, V>; 2]) -> impl Iterator<Item = (&str, [Option<&V>; 2])> {
+    let keys: BTreeSet<_> = maps.into_iter().flat_map(BTreeMap::keys).collect();
+    keys.into_iter().map(move |key| (key.as_str(), maps.map(|map| map.get(key))))
+}
+
+impl Kind {
+    pub fn label(self) -> &'static str {
+        self.wording().0
+    }
+
+    fn meaning(self) -> &'static str {
+        self.wording().1
+    }
+
+    fn wording(self) -> (&'static str, &'static str) {
+        match self {
+            Self::Prompt => ("prompt", "the agent was asked something else"),
+            Self::Command => ("command", "something else was run"),
+            Self::Directory => ("directory", "tools find other tests and settings from another folder"),
+            Self::File => ("file", "the code is not the same"),
+            Self::Lockfile => ("lockfile", "dependencies resolve to other versions; install again from one lockfile"),
+            Self::Commit => ("commit", "the history moved: a commit, a pull or a switch of branch"),
+            Self::Input => ("input", "git does not carry it, so a clone has another copy or none"),
+            Self::Tool => ("tool", "another program or version does the work"),
+            Self::Package => ("package", "what is installed differs, whatever the lockfile says"),
+            Self::Variable => ("variable", "programs read their settings, credentials and locale from these"),
+            Self::Platform => ("platform", "paths, permissions, dates and native code behave differently"),
+            Self::GitSetting => ("git setting", "commits and fetches may work on one side only"),
+            Self::SecretFile => ("secret file", "one side may be logged in where the other is not"),
+            Self::FileRead => ("file read", "the agent worked from other material"),
+            Self::ExitStatus => {
+                ("result", "look for timing, order, randomness, the network, or state outside the tree")
+            }
+            Self::FileLeft => ("file left", "the command writes something that its output does not show"),
+        }
+    }
+}

@@ -1,0 +1,59 @@
+//! Compares variables and secret-bearing files.
+
+use super::comparison::{Comparison, Kind, OTHER_KEY, paired};
+use crate::base::text::is_listed;
+use crate::receipts::receipt::format::{Receipt, Value};
+
+/// They name the terminal, the login, the process or the place, and differ between any two shells. PATH and the
+/// virtualenv are compared with the tools.
+const NOISE: &str = "_ SHLVL PWD OLDPWD INIT_CWD HOME USERPROFILE HOMEPATH USER USERNAME LOGNAME MAIL HOST HOSTNAME \
+    COMPUTERNAME TMPDIR TEMP TMP PATH COLUMNS LINES COLORTERM COLORFGBG LS_COLORS LSCOLORS TTY GPG_TTY STY WINDOW \
+    WINDOWID DISPLAY WAYLAND_DISPLAY XAUTHORITY PS1 PS2 PROMPT PROMPT_COMMAND HISTFILE PPID INVOCATION_ID \
+    JOURNAL_STREAM MOTD_SHOWN SECURITYSESSIONID SESSION_MANAGER WSL_INTEROP TRACEPARENT XDG_RUNTIME_DIR \
+    XDG_STATE_HOME XDG_VTNR XDG_SEAT GITHUB_JOB GITHUB_ACTION GITHUB_ENV GITHUB_OUTPUT GITHUB_PATH GITHUB_STATE \
+    GITHUB_STEP_SUMMARY RUNNER_NAME RUNNER_TRACKING_ID CI_JOB_ID CI_PIPELINE_ID FNM_MULTISHELL_PATH \
+    SSH_AUTH_SOCK SSH_CLIENT SSH_CONNECTION SSH_TTY SSH_ASKPASS SSH_ASKPASS_REQUIRE SSH_ORIGINAL_COMMAND \
+    TERM TERMINFO TERMCAP SESSION_ID";
+const NOISY_STARTS: &str = "AFTERRUN_ TERM_ TERMINAL_ ITERM_ TMUX ZELLIJ KITTY_ WEZTERM_ ALACRITTY_ GHOSTTY_ KONSOLE_ \
+    GNOME_TERMINAL_ VTE_ WT_ VSCODE_ DBUS_ XDG_SESSION_ LC_TERMINAL XPC_ __CF GITHUB_RUN_ STARSHIP_ ATUIN_ \
+    DIRENV_ __MISE_";
+const NOISY_ENDS: &str = "_SESSION_ID _SESSIONID _THREAD_ID _CONVERSATION_ID _TRACE_ID _PID _SSE_PORT";
+
+pub fn is_noise(name: &str) -> bool {
+    is_listed(NOISE, name)
+        || NOISY_STARTS.split(' ').any(|start| name.starts_with(start))
+        || NOISY_ENDS.split(' ').any(|end| name.ends_with(end))
+}
+
+pub fn compare(pair: [&Receipt; 2], found: &mut Comparison) {
+    if let Some(variables) = found.both("the variables", pair.map(|receipt| &receipt.environment)) {
+        for (name, values) in paired(variables).filter(|(name, _)| !is_noise(name)) {
+            compare_values(Kind::Variable, name, values, found);
+        }
+    }
+    // These are unknown only when the inputs are, and that gap is recorded already.
+    let [Some(a), Some(b)] = pair.map(|receipt| receipt.secret_files.known()) else { return };
+    for (path, files) in paired([a, b]) {
+        if found.differences.iter().all(|difference| difference.name != path) && path.starts_with("~/") {
+            found.compare(Kind::SecretFile, path, files.map(|file| Some(format!("{} bytes", file?.bytes))));
+        }
+    }
+}
+
+pub fn compare_values(kind: Kind, name: &str, values: [Option<&Value>; 2], found: &mut Comparison) {
+    fn plain(value: &Value) -> &str {
+        match value {
+            Value::Plain(text) if text.is_empty() => "(empty)",
+            Value::Plain(text) => text,
+            Value::Digest(_) => "",
+        }
+    }
+    match values {
+        [Some(Value::Digest(a)), Some(Value::Digest(b))] => found.compare_digests(kind, name, [a, b], "another value"),
+        [Some(Value::Plain(_)), Some(Value::Digest(_))] | [Some(Value::Digest(_)), Some(Value::Plain(_))] => {
+            // Whether a value is shown follows from the value alone.
+            if found.has_one_key { found.differ(kind, name, "another value") } else { found.gap(name, OTHER_KEY) }
+        }
+        _ => found.compare(kind, name, values.map(|value| value.map(plain))),
+    }
+}

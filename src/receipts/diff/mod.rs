@@ -1,0 +1,75 @@
+//! Was that the same experiment? Compares two receipts, two sessions, or the receipts of other tools.
+
+mod comparison;
+mod content;
+mod environment;
+mod foreign;
+mod receipts;
+mod report;
+mod runner;
+mod sessions;
+
+use self::comparison::{Comparison, Kind, Verdict};
+pub use self::foreign::Sketch;
+pub use self::report::DiffReport;
+pub use self::sessions::Try;
+use crate::git::Repository;
+use crate::receipts::receipt::format::{Receipt, Runner};
+
+/// One of the two things compared.
+pub enum Side {
+    Receipt(Box<Receipt>),
+    Session(Try),
+    Foreign(Sketch),
+}
+
+/// `names` say what the sides are, for people. `repository` helps to name the files in which two commits differ.
+pub fn compare(sides: [&Side; 2], names: [String; 2], repository: Option<&Repository>) -> DiffReport {
+    let mut found = Comparison::default();
+    let verdict = match sides {
+        [Side::Receipt(a), Side::Receipt(b)] => receipts::compare([a, b], repository, &mut found),
+        [Side::Session(_), _] | [_, Side::Session(_)] => match sides.map(Side::as_try) {
+            [Some(a), Some(b)] => {
+                if let (Some(first), Some(second)) = (&a.baseline, &b.baseline) {
+                    receipts::compare([first, second], repository, &mut found);
+                }
+                sessions::compare([&a, &b], &mut found)
+            }
+            _ => {
+                found.gap("the session", "the receipt records no session to compare it with");
+                Verdict::Anecdote
+            }
+        },
+        _ => foreign::compare(sides.map(Side::as_sketch), &mut found),
+    };
+    let runs = sides.map(|side| if let Side::Receipt(receipt) = side { receipt.run.as_ref() } else { None });
+    DiffReport::new(verdict, found, names, runs)
+}
+
+impl Side {
+    fn as_try(&self) -> Option<Try> {
+        match self {
+            Self::Receipt(receipt) => Try::of_receipt(receipt),
+            Self::Session(session) => Some(session.clone()),
+            Self::Foreign(_) => None,
+        }
+    }
+
+    fn as_sketch(&self) -> Sketch {
+        match self {
+            Self::Receipt(receipt) => Sketch::of_receipt(receipt),
+            Self::Foreign(sketch) => sketch.clone(),
+            Self::Session(_) => Sketch::default(),
+        }
+    }
+}
+
+/// The names of what differs between two machines, and whether all could be compared.
+pub fn runner_differences(runners: [&Runner; 2]) -> (Vec<String>, bool) {
+    let mut found = Comparison::default();
+    runner::compare(runners, &mut found);
+    // The packages of a project and the settings of a repository are not the machine's.
+    found.differences.retain(|difference| matches!(difference.kind, Kind::Tool | Kind::Platform));
+    let names = found.differences.into_iter().map(|it| format!("{}: {}", it.name, it.change)).collect();
+    (names, found.not_comparable.is_empty())
+}

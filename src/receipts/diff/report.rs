@@ -1,0 +1,108 @@
+//! The report of `afterrun diff`.
+
+use serde::Serialize;
+
+use super::comparison::{Comparison, Difference, Remark, Verdict};
+use crate::base::text::count;
+use crate::receipts::receipt::format::Run;
+use crate::report::{Document, Outcome, Report, Row, Section, Tone};
+
+/// Of one kind. JSON holds them all.
+const MOST_SHOWN: usize = 8;
+
+#[derive(Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
+pub struct DiffReport {
+    verdict: Verdict,
+    a: Compared,
+    b: Compared,
+    differences: Vec<Difference>,
+    not_comparable: Vec<Remark>,
+    notes: Vec<Remark>,
+}
+
+#[derive(Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
+struct Compared {
+    name: String,
+    /// How its run ended, if it has one.
+    result: Option<String>,
+}
+
+impl DiffReport {
+    pub(super) fn new(verdict: Verdict, found: Comparison, [a, b]: [String; 2], runs: [Option<&Run>; 2]) -> Self {
+        let Comparison { mut differences, not_comparable, notes, has_one_key: _ } = found;
+        differences.sort_by_key(|difference| difference.kind);
+        let compared = |name, run: Option<&Run>| Compared { name, result: run.map(Run::result) };
+        Self { verdict, a: compared(a, runs[0]), b: compared(b, runs[1]), differences, not_comparable, notes }
+    }
+
+    fn headline(&self) -> String {
+        match self.verdict {
+            Verdict::Replay => "REPLAY: the same experiment.".to_owned(),
+            Verdict::NewExperiment => {
+                format!("NEW EXPERIMENT: {}.", count(self.differences.len(), "thing differs", "things differ"))
+            }
+            Verdict::FalsePass => "FALSE PASS: the same output, but the runs left different files.".to_owned(),
+            Verdict::Flaky => "FLAKY: the same experiment, with another result.".to_owned(),
+            Verdict::CandidateSuccess => {
+                "CANDIDATE SUCCESS: A had uncommitted work; B is clean on a new commit.".to_owned()
+            }
+            Verdict::Anecdote => "ANECDOTE: too little can be compared to call them the same.".to_owned(),
+        }
+    }
+
+    fn difference_rows(&self) -> Vec<Row> {
+        let mut rows = Vec::new();
+        for alike in self.differences.chunk_by(|a, b| a.kind == b.kind) {
+            let label = alike[0].kind.label();
+            let row = |it: &Difference| Row::new(Tone::Plain, label, &it.name).detail(&it.change);
+            rows.extend(alike.iter().take(MOST_SHOWN).map(row));
+            if alike.len() > MOST_SHOWN {
+                rows.push(Row::new(Tone::Plain, label, format!("and {} more", alike.len() - MOST_SHOWN)));
+            }
+            rows.last_mut().into_iter().for_each(|last| last.details.push(format!("({})", alike[0].meaning)));
+        }
+        rows
+    }
+}
+
+/// One row for each run of remarks with the same reason.
+fn remark_rows(remarks: &[Remark], tone: Tone) -> Vec<Row> {
+    let row = |alike: &[Remark]| {
+        let mut names: Vec<_> = alike.iter().take(MOST_SHOWN).map(|remark| remark.name.clone()).collect();
+        names.extend((alike.len() > MOST_SHOWN).then(|| format!("and {} more", alike.len() - MOST_SHOWN)));
+        Row::new(tone, "", names.join(", ")).detail(&alike[0].reason)
+    };
+    remarks.chunk_by(|a, b| a.reason == b.reason).map(row).collect()
+}
+
+impl Report for DiffReport {
+    const SCHEMA: &'static str = "afterrun/diff/v1";
+
+    fn document(&self) -> Document {
+        let side = |label, Compared { name, result }: &Compared| match result {
+            Some(result) => format!("{label}: {name} ({result})"),
+            None => format!("{label}: {name}"),
+        };
+        Document {
+            context: Some(format!("{} · {}", side("A", &self.a), side("B", &self.b))),
+            caveats: vec![crate::receipts::receipt::CAVEAT],
+            sections: vec![
+                Section::new("Differences, likeliest cause first", self.difference_rows()),
+                Section::new("Not comparable", remark_rows(&self.not_comparable, Tone::Unsure)),
+                Section::new("Set aside", remark_rows(&self.notes, Tone::Plain)),
+            ],
+            ..Document::new(self.outcome(false).tone(), self.headline())
+        }
+    }
+
+    fn outcome(&self, strict: bool) -> Outcome {
+        match self.verdict {
+            Verdict::NewExperiment | Verdict::FalsePass | Verdict::Flaky => Outcome::Findings,
+            _ if strict && !self.notes.is_empty() => Outcome::Findings,
+            Verdict::Anecdote => Outcome::CouldNotTell,
+            Verdict::Replay | Verdict::CandidateSuccess => Outcome::Clean,
+        }
+    }
+}

@@ -1,0 +1,127 @@
+//! Compares the machines of two receipts: tools, packages, platform and git's settings.
+
+use std::collections::{BTreeMap, HashSet};
+
+use super::comparison::{Comparison, Kind, paired};
+use super::environment::compare_values;
+use crate::base::text::count;
+use crate::receipts::receipt::format::{Fact, GitSetting, Runner, Tool, Value};
+
+/// Parts of PATH entries that a version manager or a client makes for each shell.
+const PER_SHELL: [&str; 4] = ["fnm_multishells", "/arg0/", "/xfs-", "/.mount_"];
+
+pub fn compare(runners: [&Runner; 2], found: &mut Comparison) {
+    for (name, tools) in paired(runners.map(|runner| &runner.tools)) {
+        // One that only a side looked for says nothing.
+        if let [Some(a), Some(b)] = tools {
+            tool(name, [a.as_ref(), b.as_ref()], found);
+        }
+    }
+    let has_same_python = !found.has(Kind::Tool, "python3") && !found.has(Kind::Tool, "python");
+    if let Some(both) = found.both_unless_alike("virtualenv", runners.map(|runner| &runner.virtualenv)) {
+        found.compare(Kind::Tool, "virtualenv", both.map(Option::as_ref));
+    }
+    if let [Some(a), Some(b)] = runners.map(|runner| runner.import_path.known())
+        && has_same_python
+        && !found.has(Kind::Tool, "virtualenv")
+    {
+        list(Kind::Package, "Python's import path", [a, b].map(|all| all.iter().collect()), found);
+    }
+    packages(runners.map(|runner| &runner.packages), found);
+    let is_lasting = |entry: &&String| PER_SHELL.iter().all(|part| !entry.contains(part));
+    list(Kind::Variable, "PATH", runners.map(|runner| runner.path.iter().filter(is_lasting).collect()), found);
+    platform(runners, found);
+    if let [Some(a), Some(b)] = runners.map(|runner| runner.git_settings.known()) {
+        git_settings([a, b], found);
+    }
+}
+
+fn tool(name: &str, tools: [Option<&Tool>; 2], found: &mut Comparison) {
+    let described = |tool: &Tool| match tool.version.known() {
+        Some(version) => format!("{version} ({})", tool.path),
+        None => tool.path.clone(),
+    };
+    match tools {
+        [Some(a), Some(b)] if a.path == b.path => {
+            let versions = found.both_unless_alike(name, [&a.version, &b.version]);
+            versions.into_iter().for_each(|both| found.compare(Kind::Tool, name, both.map(Some)));
+        }
+        _ => found.compare(Kind::Tool, name, tools.map(|tool| tool.map(described))),
+    }
+}
+
+/// A list in which the first of equal entries wins.
+fn list(kind: Kind, name: &str, lists: [Vec<&String>; 2], found: &mut Comparison) {
+    let [a, b] = lists.map(|list| {
+        let mut seen = HashSet::new();
+        list.into_iter().filter(|entry| seen.insert(*entry)).map(String::as_str).collect::<Vec<_>>()
+    });
+    let only = |side: &str, own: &[&str], other: &[&str]| {
+        let extra: Vec<_> = own.iter().filter(|entry| !other.contains(entry)).copied().collect();
+        (!extra.is_empty()).then(|| format!("only in {side}: {}", extra.join(", ")))
+    };
+    let changes: Vec<_> = [only("A", &a, &b), only("B", &b, &a)].into_iter().flatten().collect();
+    if a != b {
+        found.differ(kind, name, &if changes.is_empty() { "another order".to_owned() } else { changes.join("; ") });
+    }
+}
+
+type Installed = BTreeMap<String, Fact<BTreeMap<String, String>>>;
+
+fn packages(installed: [&Installed; 2], found: &mut Comparison) {
+    // The project's own come before the machine's.
+    let (own, shared): (Vec<_>, Vec<_>) = paired(installed).partition(|(place, _)| place.starts_with('.'));
+    for (place, listings) in own.into_iter().chain(shared) {
+        let [Some(a), Some(b)] = listings else {
+            let size =
+                |listing: &Fact<BTreeMap<_, _>>| listing.known().map(|all| count(all.len(), "package", "packages"));
+            found.compare(Kind::Package, place, listings.map(|listing| listing.map(|it| size(it).unwrap_or_default())));
+            continue;
+        };
+        for (name, versions) in found.both_unless_alike(place, [a, b]).into_iter().flat_map(paired) {
+            if versions[0] != versions[1] {
+                let [a, b] = versions.map(|version| version.map_or("absent", String::as_str));
+                found.differ(Kind::Package, name, &format!("{a} → {b}, in {place}"));
+            }
+        }
+    }
+}
+
+fn platform(runners: [&Runner; 2], found: &mut Comparison) {
+    found.compare(Kind::Platform, "operating system", runners.map(|runner| Some(&runner.os)));
+    found.compare(Kind::Platform, "architecture", runners.map(|runner| Some(&runner.architecture)));
+    type Field = fn(&Runner) -> &Fact<String>;
+    let facts: [(&str, &[&str], Field); 4] = [
+        ("system version", &[], |runner| &runner.os_version),
+        ("time zone", &["TZ"], |runner| &runner.time_zone),
+        ("locale", &["LC_ALL", "LC_CTYPE", "LANG"], |runner| &runner.locale),
+        ("shell", &["SHELL"], |runner| &runner.shell),
+    ];
+    for (name, variables, field) in facts {
+        if variables.iter().all(|variable| !found.has(Kind::Variable, variable))
+            && let Some(both) = found.both_unless_alike(name, runners.map(field))
+        {
+            found.compare(Kind::Platform, name, both.map(Some));
+        }
+    }
+    if let [Some(&a), Some(&b)] = runners.map(|runner| runner.uid.known()) {
+        let power = |uid| Some(if uid == 0 { "root" } else { "an ordinary user" });
+        found.compare(Kind::Platform, "user", [power(a), power(b)]);
+    }
+}
+
+fn git_settings(settings: [&BTreeMap<String, Vec<GitSetting>>; 2], found: &mut Comparison) {
+    for (key, lists) in paired(settings) {
+        let values = lists.map(|list| list.into_iter().flatten().map(|setting| &setting.value).collect::<Vec<_>>());
+        match values.each_ref().map(Vec::as_slice) {
+            // Who commits changes no result; that nobody can, does.
+            [[Value::Plain(a)], [Value::Plain(b)]] if key.starts_with("user.") && a != b => {
+                found.note(key, &format!("{a} → {b}"));
+            }
+            [[_], [_]] if key.starts_with("user.") => {}
+            [a, b] => (0..a.len().max(b.len())).for_each(|at| {
+                compare_values(Kind::GitSetting, key, [a.get(at).copied(), b.get(at).copied()], found);
+            }),
+        }
+    }
+}

@@ -1,0 +1,134 @@
+//! Compares two tries by what their sessions recorded.
+
+use super::comparison::{Comparison, Kind, Verdict, paired};
+use crate::agents::session::Session;
+use crate::base::key::Key;
+use crate::base::text::short_id;
+use crate::detect::Redactor;
+use crate::receipts::receipt::format::{Prompt, Receipt, SessionTrace, TracedCommand};
+use crate::receipts::receipt::{Places, key_id, trace};
+
+/// One attempt at a task, as a session or a receipt of one tells it.
+#[derive(Clone)]
+pub struct Try {
+    key_id: String,
+    /// The hash of each.
+    prompts: Vec<String>,
+    /// A receipt keeps only the first.
+    has_every_prompt: bool,
+    trace: SessionTrace,
+    /// Of the state in which it began.
+    pub baseline: Option<Box<Receipt>>,
+}
+
+impl Try {
+    pub fn of(session: &Session, key: &Key, places: &Places, redactor: &Redactor) -> Self {
+        Self {
+            key_id: key_id(key),
+            prompts: trace::prompts(session).map(|text| Prompt::of(text, "session").sha256).collect(),
+            has_every_prompt: true,
+            trace: trace::of(session, key, places, redactor),
+            baseline: None,
+        }
+    }
+
+    pub(super) fn of_receipt(receipt: &Receipt) -> Option<Self> {
+        Some(Self {
+            key_id: receipt.key_id.clone(),
+            prompts: receipt.prompt.iter().map(|prompt| prompt.sha256.clone()).collect(),
+            has_every_prompt: false,
+            trace: receipt.session.clone()?,
+            baseline: None,
+        })
+    }
+}
+
+pub fn compare(tries: [&Try; 2], found: &mut Comparison) -> Verdict {
+    let traces = tries.map(|it| &it.trace);
+    found.has_one_key = tries[0].key_id == tries[1].key_id;
+    prompts(tries, found);
+    match traces.map(|trace| trace.start_commit.as_deref()) {
+        _ if tries.iter().all(|it| it.baseline.is_some()) => {}
+        [Some(a), Some(b)] if a.starts_with(b) || b.starts_with(a) => {}
+        [Some(a), Some(b)] => found.compare(Kind::Commit, "starting commit", [a, b].map(|id| Some(short_id(id)))),
+        _ => found.note("starting commit", "not recorded by both clients"),
+    }
+    found.compare(Kind::Tool, "agent", traces.map(|trace| Some(&trace.agent)));
+    let partings = partings(traces, found.has_one_key);
+    if let Some((name, change)) = &partings.command {
+        found.differ(Kind::Command, name, change);
+    }
+    for path in traces[0].files_read.symmetric_difference(&traces[1].files_read) {
+        found.compare_presence(Kind::FileRead, path, traces.map(|trace| trace.files_read.get(path)));
+    }
+    for (path, digests) in paired(traces.map(|trace| &trace.files_written)) {
+        match digests {
+            [Some(a), Some(b)] => found.compare_digests(Kind::File, path, [a, b], "written differently"),
+            _ => found.compare(Kind::File, path, digests.map(|digest| digest.map(|_| "written"))),
+        }
+    }
+    let is_new = !found.differences.is_empty();
+    if let Some((name, change)) = &partings.result {
+        found.differ(Kind::ExitStatus, name, change);
+    }
+    if let Some((name, change)) = partings.result.as_ref().or(partings.command.as_ref()) {
+        found.note("first parting", &format!("{name}: {change}"));
+    }
+    if traces.iter().any(|trace| trace.commands.iter().all(|command| command.exit_code.is_none())) {
+        found.gap("the results", "a session records no command with an exit code");
+    }
+    match partings.result {
+        _ if is_new => Verdict::NewExperiment,
+        _ if !found.not_comparable.is_empty() => Verdict::Anecdote,
+        Some(_) => Verdict::Flaky,
+        None => Verdict::Replay,
+    }
+}
+
+/// For two receipts, whose verdict rests on the state and not on how it came about.
+pub fn note_parting(tries: [&Try; 2], found: &mut Comparison) {
+    let traces = tries.map(|it| &it.trace);
+    let Partings { command, result } = partings(traces, found.has_one_key);
+    if let Some((name, change)) = result.or(command).filter(|_| traces[0].id != traces[1].id) {
+        found.note("first parting", &format!("{name}: {change}"));
+    }
+}
+
+fn prompts(tries: [&Try; 2], found: &mut Comparison) {
+    let [a, b] = tries.map(|it| &it.prompts);
+    let compared = if tries.iter().all(|it| it.has_every_prompt) { a.len().max(b.len()) } else { 1 };
+    match (0..compared).find(|&at| a.get(at) != b.get(at)) {
+        _ if a.is_empty() || b.is_empty() => found.gap("prompt", "a session records none"),
+        Some(0) => found.differ(Kind::Prompt, "prompt", "another text"),
+        Some(at) => found.differ(Kind::Prompt, "prompt", &format!("the user's message {} differs", at + 1)),
+        None => {}
+    }
+}
+
+/// Each as a name and a change.
+struct Partings {
+    /// The first command that is not the same.
+    command: Option<(String, String)>,
+    /// Before that one, the first that ended differently.
+    result: Option<(String, String)>,
+}
+
+fn partings(traces: [&SessionTrace; 2], has_one_key: bool) -> Partings {
+    let [a, b] = traces.map(|trace| &trace.commands);
+    let is_same = |(a, b): &(&TracedCommand, &TracedCommand)| match has_one_key {
+        true => a.digest == b.digest,
+        false => a.command == b.command,
+    };
+    let shared = a.iter().zip(b).take_while(is_same).count();
+    let result = a.iter().zip(b).take(shared).enumerate().find_map(|(at, (a, b))| {
+        let (first, second) = a.exit_code.zip(b.exit_code).filter(|(first, second)| first != second)?;
+        Some((format!("command {}", at + 1), format!("`{}`: exit {first} → exit {second}", a.command)))
+    });
+    let shown =
+        |command: Option<&TracedCommand>| command.map_or("nothing".to_owned(), |it| format!("`{}`", it.command));
+    let change = match [shown(a.get(shared)), shown(b.get(shared))] {
+        [a, b] if a == b => format!("{a} differs further on, or in a masked value"),
+        [a, b] => format!("{a} → {b}"),
+    };
+    Partings { command: (shared < a.len().max(b.len())).then(|| (format!("command {}", shared + 1), change)), result }
+}

@@ -1,0 +1,7 @@
+//! Was that the same experiment? The commands `receipt`, `run`, `diff`, `verify` and `canary`.
+
+pub mod canary;
+pub mod diff;
+pub mod receipt;
+pub mod run;
+pub mod verify;

@@ -1,0 +1,68 @@
+//! The part of a receipt that comes from git.
+
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+
+use super::format::{GitState, StashEntry};
+use super::places::spelled;
+use super::{Observer, file};
+use crate::base::observed::{Observed, Unknown};
+use crate::git::{Content, ContentOptions, Repository, Version};
+use crate::work::{self, Verdict};
+
+pub(super) fn read(observer: &Observer, repository: &Repository) -> Observed<GitState> {
+    let content = content(repository, observer.options.hashes_everything)?;
+    let subject = |commit: &String| repository.git(["log", "-1", "--format=%s", commit, "--"]).text();
+    let upstream = |branch: &String| {
+        repository.git(["for-each-ref", "--format=%(upstream:short)", &format!("refs/heads/{branch}")]).text()
+    };
+    let mut remotes = BTreeMap::new();
+    for remote in repository.remotes() {
+        let shown = |text: &str| observer.places.shown(text);
+        remotes.entry(shown(&remote.name)).or_insert_with(|| shown(&remote.shown_url()));
+    }
+    let stashes = repository.stashes()?.into_iter();
+    Ok(GitState {
+        subject: content.commit.as_ref().map(subject).transpose()?,
+        upstream: content.branch.as_ref().map(upstream).transpose()?.filter(|name| !name.is_empty()),
+        remotes,
+        work_verdict: work_verdict(repository, observer.options.offline).into(),
+        stashes: stashes.map(|stash| StashEntry { commit: stash.id, subject: stash.message }).collect(),
+        ..content
+    })
+}
+
+/// The commit, the branch, the uncommitted files and the content id, and nothing else.
+pub fn content_now(repository: &Repository) -> Observed<GitState> {
+    content(repository, false)
+}
+
+fn content(repository: &Repository, hashes_everything: bool) -> Observed<GitState> {
+    if repository.is_bare() {
+        return Err(Unknown("a bare repository has no working tree".into()));
+    }
+    let head = repository.head()?;
+    let content = Content::read(repository, ContentOptions { hashes_everything, is_left_out: &file::is_ours })?;
+    let listed = |versions: BTreeMap<PathBuf, Version>| {
+        versions.into_iter().map(|(path, version)| (spelled(&path), version.into())).collect()
+    };
+    Ok(GitState {
+        commit: head.commit,
+        branch: head.branch,
+        staged: listed(content.staged),
+        modified: listed(content.modified),
+        untracked: listed(content.untracked),
+        content_id: content.id.map_err(Unknown).into(),
+        ..GitState::default()
+    })
+}
+
+fn work_verdict(repository: &Repository, offline: bool) -> Observed<String> {
+    let report = work::assess(repository, &work::Options { offline, ..work::Options::default() });
+    let verdict = match report.map_err(|error| Unknown(error.cause))?.verdict {
+        Verdict::Shipped => "shipped",
+        Verdict::Unknown => "unknown",
+        Verdict::AtRisk => "at_risk",
+    };
+    Ok(verdict.to_owned())
+}

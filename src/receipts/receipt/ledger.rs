@@ -1,0 +1,95 @@
+//! The latest runs of tests, builds and linters, each with the content that it ran on.
+
+use std::path::Path;
+
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+
+use super::format::GitState;
+use crate::base::error::Result;
+use crate::base::host::Host;
+use crate::base::state::{self, State};
+use crate::detect::{Redactor, storable};
+use crate::shell;
+use crate::shell::runners::{self, Reading};
+
+const MOST_RUNS: usize = 100;
+const MOST_SUMMARY_LINES: usize = 200;
+/// A longer one carries a file.
+const LONGEST_COMMAND: usize = 2000;
+/// With more uncommitted files than this, only the content id is kept.
+const MOST_FILES: usize = 200;
+
+#[derive(Default, Serialize, Deserialize)]
+pub struct Ledger {
+    /// Oldest first.
+    runs: Vec<RecordedRun>,
+}
+
+impl State for Ledger {
+    const FILE: &'static str = "runs.json";
+    const VERSION: u32 = 1;
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+pub struct RecordedRun {
+    /// Of its worktree. Masked, like the folder.
+    pub root: String,
+    pub folder: String,
+    /// Masked.
+    pub command: String,
+    pub began: Timestamp,
+    pub ended: Timestamp,
+    pub exit_code: Option<i32>,
+    /// The lines of its output that report results, masked.
+    pub summary: String,
+    /// What it ran on.
+    pub content: GitState,
+    /// Whether `content` lists every uncommitted file.
+    pub lists_files: bool,
+}
+
+/// The lines of a run's output that report results.
+pub fn summary<'a>(readings: impl IntoIterator<Item = &'a Reading>) -> String {
+    let lines: Vec<_> = readings.into_iter().map(|reading| reading.line.as_str()).collect();
+    // A part of them would give a wrong count.
+    if lines.len() > MOST_SUMMARY_LINES { String::new() } else { lines.join("\n") }
+}
+
+/// The summary, if the command or its output shows that it tested, built or linted.
+pub fn summary_if_check(command: &str, summary: impl FnOnce() -> String) -> Option<String> {
+    if command.len() > LONGEST_COMMAND {
+        return None;
+    }
+    let calls = shell::parse(command, None).calls;
+    // `None` if no call is of a tool that could run one.
+    let is_named_check = calls.iter().filter_map(runners::identify).map(|it| !it.purposes.is_empty()).max()?;
+    Some(summary()).filter(|summary| is_named_check || !summary.is_empty())
+}
+
+impl Ledger {
+    pub fn add(host: &Host, mut run: RecordedRun, redactor: &Redactor) -> Result<()> {
+        let has_secret_name =
+            run.content.uncommitted().keys().take(MOST_FILES).any(|path| redactor.redact(path) != *path);
+        let GitState { commit, content_id, staged, modified, untracked, .. } = run.content;
+        run.lists_files = staged.len() + modified.len() + untracked.len() <= MOST_FILES && !has_secret_name;
+        run.content = GitState { commit, content_id, ..GitState::default() };
+        if run.lists_files {
+            run.content = GitState { staged, modified, untracked, ..run.content };
+        }
+        (run.root, run.folder) = (storable(&run.root).into_owned(), storable(&run.folder).into_owned());
+        state::update(host, |ledger: &mut Self| {
+            ledger.runs.push(run);
+            ledger.runs.drain(..ledger.runs.len().saturating_sub(MOST_RUNS));
+            Ok(())
+        })
+    }
+
+    /// Oldest first.
+    pub fn runs_in(self, root: &Path) -> Vec<RecordedRun> {
+        let root = root.to_string_lossy();
+        let stored = storable(&root);
+        let runs = self.runs.into_iter().filter(|run| run.root == stored);
+        runs.map(|run| RecordedRun { folder: run.folder.replacen(&*stored, &root, 1), ..run }).collect()
+    }
+}

@@ -1,0 +1,123 @@
+//! A snapshot of all that decides an experiment, and where such snapshots are kept.
+
+mod changed;
+mod environment;
+pub mod file;
+pub mod format;
+mod git_state;
+mod inputs;
+pub mod ledger;
+mod places;
+mod report;
+mod runner;
+mod secret_files;
+pub mod shelf;
+pub mod signature;
+pub mod trace;
+mod watch;
+
+use std::path::Path;
+use std::thread;
+
+pub use self::changed::{Changed, changed_files};
+use self::format::{Fact, GitState, Inputs, Prompt, Receipt, Runner, SCHEMA};
+pub use self::git_state::content_now;
+pub use self::places::{Places, spelled};
+pub use self::report::Taken;
+pub use self::watch::Watch;
+use crate::agents::session::Session;
+use crate::base::host::Host;
+use crate::base::key::Key;
+use crate::base::observed::{Observed, Unknown};
+use crate::detect::Redactor;
+use crate::git::Repository;
+
+pub const CAVEAT: &str = "Anything about hosted databases, container layers, the model, hardware or package indexes.";
+/// Why an anonymous receipt has no user or host name.
+pub const LEFT_OUT: &str = "left out";
+
+#[derive(Default)]
+pub struct Options {
+    /// Ask no remote for the work verdict.
+    pub offline: bool,
+    pub anonymous: bool,
+    pub hashes_everything: bool,
+    pub watch: Watch,
+}
+
+/// Takes receipts of one folder.
+pub struct Observer<'a> {
+    host: &'a Host,
+    key: &'a Key,
+    options: &'a Options,
+    repository: Observed<Option<Repository>>,
+    pub places: Places,
+}
+
+impl<'a> Observer<'a> {
+    pub fn new(host: &'a Host, key: &'a Key, options: &'a Options) -> Self {
+        let repository = Repository::discover(host, host.cwd()).map_err(|error| Unknown(error.cause));
+        let root = repository.as_ref().ok().and_then(Option::as_ref).map_or(host.cwd(), Repository::root);
+        let places = Places::new(host, root, options.anonymous);
+        Self { host, key, options, repository, places }
+    }
+
+    pub fn repository(&self) -> Option<&Repository> {
+        self.repository.as_ref().ok()?.as_ref()
+    }
+
+    /// The repository's root, else the current folder.
+    pub fn root(&self) -> &Path {
+        self.places.root()
+    }
+
+    /// `prompt` is the text of a prompt file, which goes before the session's.
+    pub fn receipt(&self, session: Option<&Session>, prompt: Option<&str>, redactor: &Redactor) -> Receipt {
+        let (runner, git, (inputs, secret_files)) = thread::scope(|scope| {
+            let runner = scope.spawn(|| self.runner());
+            let (git, files) = (self.git(), inputs::read(self));
+            (runner.join().map_or_else(|_| Fact::default(), Fact::Known), git, files)
+        });
+        let directory = self.host.cwd().canonicalize().map_err(|error| Unknown(error.kind().to_string()));
+        let from_session = || Some(Prompt::of(trace::prompts(session?).next()?, "session"));
+        Receipt {
+            schema: SCHEMA.to_owned(),
+            afterrun_version: env!("CARGO_PKG_VERSION").to_owned(),
+            taken_at: Some(jiff::Timestamp::now()),
+            key_id: key_id(self.key),
+            directory: directory.map(|folder| self.places.relative(&folder)).into(),
+            git,
+            inputs,
+            runner,
+            environment: Fact::Known(environment::read(self)),
+            secret_files,
+            prompt: prompt.map(|text| Prompt::of(text, "file")).or_else(from_session),
+            session: session.map(|session| trace::of(session, self.key, &self.places, redactor)),
+            run: None,
+        }
+    }
+
+    pub fn git(&self) -> Fact<Option<GitState>> {
+        match &self.repository {
+            Ok(repository) => repository.as_ref().map(|found| git_state::read(self, found)).transpose().into(),
+            Err(Unknown(reason)) => Fact::Unknown(reason.clone()),
+        }
+    }
+
+    pub fn inputs(&self) -> Fact<Inputs> {
+        inputs::read(self).0
+    }
+
+    pub fn runner(&self) -> Runner {
+        runner::read(self)
+    }
+
+    /// A keyed digest. The label keeps it from matching the fingerprint of a secret.
+    fn digest(&self, label: &str, value: &[u8]) -> String {
+        self.key.fingerprint(&[label.as_bytes(), b"\0", value].concat())
+    }
+}
+
+pub fn key_id(key: &Key) -> String {
+    key.fingerprint(b"afterrun key id")
+}

@@ -1,0 +1,116 @@
+//! Running a user's command untouched, and keeping a receipt of it.
+
+mod output;
+#[cfg_attr(not(unix), path = "inherit.rs")]
+mod relay;
+
+use std::ffi::OsString;
+use std::io;
+use std::process::ExitStatus;
+use std::time::Instant;
+
+use jiff::Timestamp;
+
+use self::output::Streams;
+use crate::base::error::Result;
+use crate::base::host::{Host, system};
+use crate::base::key::Key;
+use crate::base::observed::Unknown;
+use crate::detect::Redactor;
+use crate::receipts::receipt::format::{Fact, Receipt, Run, Tool, command_line};
+use crate::receipts::receipt::ledger::{self, Ledger, RecordedRun};
+use crate::receipts::receipt::{Observer, Places};
+
+/// A command that has ended.
+pub struct Ran {
+    argv: Vec<String>,
+    status: ExitStatus,
+    began: Timestamp,
+    duration_ms: u64,
+    streams: Streams,
+}
+
+/// Runs `argv`, which is not empty, with our standard streams. It fails only if the command cannot be started.
+pub fn run(host: &Host, argv: &[OsString], places: &Places) -> io::Result<Ran> {
+    let (program, args) = argv.split_first().ok_or(io::ErrorKind::InvalidInput)?;
+    let mut command = host.command(program.as_ref());
+    command.args(args);
+    let (began, clock) = (Timestamp::now(), Instant::now());
+    let (status, streams) = relay::run(command, places)?;
+    let duration_ms = clock.elapsed().as_millis().try_into().unwrap_or(u64::MAX);
+    let argv = argv.iter().map(|word| word.to_string_lossy().into_owned()).collect();
+    Ok(Ran { argv, status, began, duration_ms, streams })
+}
+
+impl Ran {
+    /// Completes the receipt that was taken before the command with what it did, and with the state that it left.
+    pub fn complete(&self, receipt: &mut Receipt, after: &Observer, host: &Host, key: &Key, redactor: &Redactor) {
+        let places = &after.places;
+        let neutral: Vec<_> = self.argv.iter().map(|word| places.neutral(word)).collect();
+        if let (Fact::Known(runner), Some(name)) = (&mut receipt.runner, self.argv.first()) {
+            let found = host.which(name).filter(|_| !name.contains(['/', '\\'])).and_then(|it| it.canonicalize().ok());
+            if let Some(path) = found {
+                let tool = Tool { path: places.shown_path(&path), version: Fact::Unknown("not asked".into()) };
+                runner.tools.entry(name.clone()).or_insert(Some(tool));
+            }
+        }
+        let streams = self.streams.as_deref().map_err(Unknown::clone);
+        receipt.run = Some(Run {
+            argv: masked_words(&self.argv, redactor).iter().map(|word| places.shown(word)).collect(),
+            argv_digest: key.fingerprint(format!("argv\0{}", neutral.join("\0")).as_bytes()),
+            exit_code: self.status.code(),
+            signal: system::fatal_signal(self.status),
+            duration_ms: self.duration_ms,
+            tests: streams.as_ref().ok().and_then(|streams| output::test_counts(streams)),
+            output: streams.map(output::digest).into(),
+            git_after: after.git(),
+            inputs_after: after.inputs(),
+        });
+    }
+
+    /// Enters it among the runs that claims are judged by, if it may have tested, built or linted.
+    pub fn enter_in_ledger(&self, receipt: &Receipt, places: &Places, host: &Host, redactor: &Redactor) -> Result<()> {
+        let command = command_line(&masked_words(&self.argv, redactor));
+        let summary =
+            ledger::summary_if_check(&command, || output::summary(self.streams.as_deref().unwrap_or_default()));
+        let Some((content, summary)) = receipt.git().zip(summary) else { return Ok(()) };
+        let run = RecordedRun {
+            root: places.root().to_string_lossy().into_owned(),
+            folder: host.cwd().to_string_lossy().into_owned(),
+            command,
+            began: self.began,
+            ended: Timestamp::now(),
+            exit_code: self.exit_code(),
+            summary: redactor.redact(&summary).into_owned(),
+            content: content.clone(),
+            lists_files: true,
+        };
+        Ledger::add(host, run, redactor)
+    }
+
+    /// Ends this process as the command ended. It returns only if that was with an exit code.
+    pub fn end_likewise(&self) -> u8 {
+        system::fatal_signal(self.status).into_iter().for_each(relay::die_of);
+        self.exit_code().and_then(|code| code.try_into().ok()).unwrap_or(u8::MAX)
+    }
+
+    /// As a shell reports it.
+    fn exit_code(&self) -> Option<i32> {
+        self.status.code().or(system::fatal_signal(self.status).map(|signal| 128 + signal))
+    }
+}
+
+/// Masks the words as one line, since `--password` marks the word after it, and takes the line apart again.
+fn masked_words(argv: &[String], redactor: &Redactor) -> Vec<String> {
+    let line = redactor.redact(&argv.join(" ")).into_owned() + " ";
+    let (mut words, mut rest) = (Vec::new(), line.as_str());
+    for (index, word) in argv.iter().enumerate() {
+        let is_intact = rest.starts_with(&format!("{word} "));
+        let next = || rest.find(&format!(" {} ", argv.get(index + 1)?));
+        let length = if is_intact { Some(word.len()) } else { next().or(rest.len().checked_sub(1)) };
+        let Some((word, after)) = length.and_then(|length| rest.split_at_checked(length)) else { break };
+        words.push(word.to_owned());
+        rest = after.get(1..).unwrap_or_default();
+    }
+    words
+}

@@ -1,0 +1,84 @@
+//! Turns a report into output. Every path through here passes the redactor; renderers decide nothing.
+
+mod html;
+mod json;
+mod markdown;
+mod sarif;
+mod terminal;
+
+use std::fmt::Write;
+
+pub use self::json::{escaped as escaped_json, masked as masked_json};
+pub use self::sarif::render as sarif;
+pub use self::terminal::wrap;
+use crate::base::error::Result;
+use crate::detect::Redactor;
+use crate::report::{Report, Tone};
+
+/// Characters of one piece of text that people are shown. JSON holds all of it.
+const LONGEST_TEXT: usize = 4000;
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, clap::ValueEnum)]
+pub enum Format {
+    #[default]
+    Text,
+    Json,
+    Markdown,
+    Html,
+}
+
+/// `width` is the terminal's; without one, no line is wrapped.
+pub fn report(report: &impl Report, format: Format, redactor: &Redactor, width: Option<usize>) -> Result<String> {
+    let document = || {
+        let mut document = report.document();
+        document.timeline.retain(|_| format == Format::Html);
+        document.edit_text(|text| *text = displayable(text, redactor));
+        document
+    };
+    Ok(match format {
+        Format::Text => terminal::render(&document(), width),
+        Format::Json => json::render(report, redactor)?,
+        Format::Markdown => markdown::render(&document()),
+        Format::Html => html::render(&document()),
+    })
+}
+
+/// Masks secrets, and only then cuts the text and spells out what a terminal would obey. Line feeds stay.
+pub fn displayable(text: &str, redactor: &Redactor) -> String {
+    let masked = redactor.redact(text);
+    let mut shown = String::new();
+    for (position, character) in masked.replace("\r\n", "\n").chars().enumerate() {
+        match character {
+            _ if position == LONGEST_TEXT => return shown + "…",
+            '\n' => shown.push('\n'),
+            '\t' => shown.push_str("    "),
+            _ if steers_the_display(character) => _ = write!(shown, "{}", character.escape_default()),
+            _ => shown.push(character),
+        }
+    }
+    shown
+}
+
+/// Control characters, line separators and the marks that reorder text.
+fn steers_the_display(character: char) -> bool {
+    character.is_control()
+        || matches!(character, '\u{061c}' | '\u{200e}' | '\u{200f}' | '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
+}
+
+/// Tone never rests on colour alone.
+fn mark(tone: Tone) -> &'static str {
+    match tone {
+        Tone::Plain => "",
+        Tone::Good => "✓",
+        Tone::Unsure => "?",
+        Tone::Bad => "✗",
+    }
+}
+
+/// For a place that has room for one line only.
+fn on_one_line(text: &str) -> String {
+    text.replace('\n', "\\n")
+}
+
+#[cfg(test)]
+mod tests;

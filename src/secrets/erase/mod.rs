@@ -1,0 +1,73 @@
+//! Overwrites secrets with a marker of the same length. What to overwrite is the caller's choice.
+
+mod compressed;
+mod database;
+mod edit;
+mod in_place;
+mod plan;
+mod target;
+#[cfg(test)]
+mod tests;
+
+use std::io::{self, Write};
+use std::ops::Range;
+use std::path::Path;
+
+pub use self::database::{Rows, decompress, delete_rows, in_database};
+use crate::formats::file;
+use crate::secrets::scan::Format;
+use plan::{Plan, Propose};
+use target::{Stamp, Target};
+
+/// Given whole records or lines, the ranges to overwrite, in any order.
+pub type Find<'a> = dyn Fn(&[u8]) -> Vec<Range<usize>> + Sync + 'a;
+
+/// An offset, and the bytes that take the place of as many there.
+pub type Patch = (usize, Vec<u8>);
+
+/// Puts the marker in each range, and says how many changed. JSON that the marker would break is left as it is.
+pub fn overwrite(bytes: &mut [u8], find: &Find) -> u64 {
+    let edits = edit::keeping_json(bytes, edit::at(bytes, find(bytes)));
+    edit::apply(&edits, bytes, 0);
+    edits.len() as u64
+}
+
+/// Erases in a file that is not a database, and says how many ranges changed.
+///
+/// JSON that the marker would break is left as it is, and is an error once the rest is erased. The file's other hard
+/// links change with it, so the caller must know where they lie.
+pub fn in_file(path: &Path, find: &Find) -> io::Result<u64> {
+    edit_file(path, &|text| edit::at(text, find(text)))
+}
+
+/// Writes other bytes than the marker, as carefully. `find` says where in some whole records each goes.
+pub fn patch_file(path: &Path, find: &dyn Fn(&[u8]) -> Vec<Patch>) -> io::Result<u64> {
+    edit_file(path, &|text| edit::patches(text, find(text)))
+}
+
+fn edit_file(path: &Path, propose: &Propose) -> io::Result<u64> {
+    let target = Target::open(path)?;
+    compressed::remove_leftover(path)?;
+    let plan = Plan::of(&target.file, propose)?;
+    if !plan.edits.is_empty() {
+        let writable = target.writable()?;
+        match plan.format {
+            Format::Zstd => compressed::replace(&target, &plan)?,
+            _ => in_place::write(&target, &writable, &plan.edits)?,
+        }
+    }
+    plan.outcome()
+}
+
+/// Writes the content of `from`, decompressed and erased, and says how many ranges changed.
+///
+/// After an error, what was written may hold secrets.
+pub fn copy(from: &Path, to: &mut dyn Write, find: &Find) -> io::Result<u64> {
+    let file = file::open_regular(from)?;
+    let stamp = Stamp::of(&file.metadata()?)?;
+    let plan = Plan::of(&file, &|text| edit::at(text, find(text)))?;
+    let changed = plan.outcome()?;
+    plan.write(&file, to)?;
+    stamp.require(&file.metadata()?)?;
+    Ok(changed)
+}

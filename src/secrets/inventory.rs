@@ -1,0 +1,72 @@
+//! Finding everything: each distinct secret with its value, its copies and its origin.
+
+use super::needles::Needles;
+use super::scope::Scope;
+use crate::agents::{HistoryFile, Stores};
+use crate::base::host::Host;
+use crate::detect::{Detector, Gitleaks, Redactor};
+use crate::secrets::origin::{self, Origin};
+use crate::secrets::scan::{self, Coverage, Found, Progress, Search};
+
+pub struct Inventory {
+    pub leaks: Vec<Leak>,
+    pub history: Vec<HistoryFile>,
+    pub needles: Needles,
+    pub coverage: Coverage,
+    /// What the user's Gitleaks file asks for in vain.
+    pub not_honoured: Vec<String>,
+}
+
+pub struct Leak {
+    pub found: Found,
+    pub origin: Origin,
+}
+
+impl Inventory {
+    /// Searches `scope`, and teaches `redactor` every value: a path or a command may hold any of them.
+    pub fn take(
+        host: &Host,
+        scope: Scope,
+        needles: Needles,
+        gitleaks: Option<&Gitleaks>,
+        redactor: &mut Redactor,
+        progress: &mut dyn FnMut(Progress),
+    ) -> Self {
+        let Scope { paths, history, rows, mut coverage } = scope;
+        let wanted: Vec<_> = needles.findings.iter().map(|needle| (needle.rule, needle.secret.clone())).collect();
+        for (rule, secret) in &wanted {
+            redactor.learn_secret(rule, secret);
+        }
+        let search = Search {
+            detect: &|bytes, path| {
+                gitleaks.map_or_else(|| Detector::built_in().scan(bytes), |own| own.scan(bytes, path))
+            },
+            needles: &wanted,
+            is_allowed: &|finding, path| gitleaks.is_some_and(|own| own.allows_value(finding, path)),
+            stores: &Stores::new(host),
+            rows: &rows,
+        };
+        let scan = scan::run(&paths, &search, progress);
+        for found in &scan.secrets {
+            redactor.learn_secret(found.rule, &found.secret);
+        }
+        coverage.add(scan.coverage);
+        let origins = origin::trace(&scan.secrets, &history);
+        let leaks = scan.secrets.into_iter().zip(origins).map(|(found, origin)| Leak { found, origin }).collect();
+        let not_honoured = gitleaks.map(|gitleaks| gitleaks.not_honoured.clone()).unwrap_or_default();
+        Self { leaks, history, needles, coverage, not_honoured }
+    }
+
+    /// What was asked for and not done.
+    pub fn notes(&self) -> Vec<String> {
+        let mut notes = self.needles.notes.clone();
+        notes.extend(self.not_honoured.iter().map(|what| format!("not honoured in the Gitleaks file: {what}")));
+        let unread = |gap: &scan::Gap| format!("cannot tell what is in use in {}: {}", gap.path.display(), gap.reason);
+        notes.extend(self.needles.unreadable.iter().map(unread));
+        notes
+    }
+
+    pub fn found(&self) -> impl Iterator<Item = &Found> {
+        self.leaks.iter().map(|leak| &leak.found)
+    }
+}

@@ -1,0 +1,93 @@
+//! Tells the values that are secrets of their own from cut-off and lower-cased copies of others.
+
+use std::cmp::Reverse;
+use std::collections::{HashMap, HashSet};
+use std::ops::Range;
+
+use crate::detect::{Copies, PRIVATE_KEY, Rule, Secret};
+
+/// A shorter value is reported only where something marks it as a secret.
+pub const SHORTEST_SOUGHT: usize = 12;
+
+pub struct Value {
+    pub rule: &'static Rule,
+    pub secret: Secret,
+    /// Somewhere it stands where its end can be trusted.
+    pub is_whole: bool,
+    /// It is known from outside the history, so it is no copy of anything.
+    pub is_needle: bool,
+}
+
+impl Value {
+    /// Takes in another sighting of the same value. The more specific rule wins.
+    pub fn absorb(&mut self, other: &Self) {
+        let vagueness = |rule: &Rule| {
+            let prefix = rule.prefix_of(self.secret.expose()).map(str::len);
+            (rule.shapeless, Reverse(prefix), rule.revoke.is_none(), rule.urgency, rule.id)
+        };
+        self.rule = std::cmp::min_by_key(self.rule, other.rule, |rule| vagueness(rule));
+        self.is_whole |= other.is_whole;
+        self.is_needle |= other.is_needle;
+    }
+}
+
+struct Originals<'a> {
+    copies: Copies,
+    keys: Vec<&'a Secret>,
+    needles: HashSet<&'a Secret>,
+}
+
+/// A search for the originals, and each of the other values with its original.
+pub fn sort_out<'a>(values: impl Iterator<Item = &'a Value>) -> (Copies, Vec<(Secret, Secret)>) {
+    let mut values: Vec<&Value> = values.collect();
+    // Originals come before whatever can be made from them.
+    values.sort_by_cached_key(|value| {
+        let bytes = value.secret.expose();
+        let has_one_case = !bytes.iter().any(u8::is_ascii_uppercase) || !bytes.iter().any(u8::is_ascii_lowercase);
+        (!value.is_whole, Reverse(bytes.len()), !value.is_needle, value.rule.shapeless, has_one_case, bytes)
+    });
+    let mut originals = Originals { copies: Copies::new(SHORTEST_SOUGHT), keys: Vec::new(), needles: HashSet::new() };
+    let mut folded = Vec::new();
+    for value in values {
+        match originals.of(value) {
+            Some(original) => folded.push((value.secret.clone(), original)),
+            None => originals.add(value),
+        }
+    }
+    (originals.copies, folded)
+}
+
+impl<'a> Originals<'a> {
+    fn add(&mut self, value: &'a Value) {
+        self.copies.add(value.rule, &value.secret);
+        if *value.rule == PRIVATE_KEY {
+            self.keys.push(&value.secret);
+        }
+        if value.is_needle {
+            self.needles.insert(&value.secret);
+        }
+    }
+
+    /// The original of which `value` is nothing but a copy.
+    fn of(&self, value: &Value) -> Option<Secret> {
+        if value.is_needle {
+            return None;
+        }
+        let (bytes, is_key) = (value.secret.expose(), *value.rule == PRIVATE_KEY);
+        // A key that lost its middle has a broken row on either side of the cut.
+        let needed = if is_key { bytes.len() * 3 / 4 } else { bytes.len() };
+        let mut covered = HashMap::<Secret, usize>::new();
+        for copy in self.copies.find(bytes) {
+            let has_run_on = !value.is_whole && !copy.cut_off && copy.span().start == 0;
+            // A token that stands inside a longer shapeless value is the better account of the two.
+            let is_better = !value.rule.shapeless && copy.rule.shapeless && !self.needles.contains(&copy.secret);
+            let covered = covered.entry(copy.secret.clone()).or_default();
+            *covered += copy.ranges.iter().map(Range::len).sum::<usize>();
+            if has_run_on || *covered >= needed && !is_better {
+                return Some(copy.secret);
+            }
+        }
+        // The start of a private key is public, so no search for copies meets it.
+        self.keys.iter().find(|key| is_key && key.expose().starts_with(bytes)).map(|&key| key.clone())
+    }
+}

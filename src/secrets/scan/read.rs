@@ -1,0 +1,206 @@
+//! Turns one input, whatever its format, into chunks.
+
+use std::io::{self, Read};
+use std::path::Path;
+use std::sync::Arc;
+
+use super::chunk::{Chunk, Chunker, Position, Source};
+use super::format::{self, Format, Utf16};
+use super::found::Container;
+use crate::agents::Stores;
+use crate::base::host::Host;
+use crate::formats::file;
+use crate::formats::sqlite::{self, Piece, Place, Selection};
+use crate::git::{Object, Objects};
+
+pub struct Reader {
+    chunker: Chunker,
+    most_decompressed: u64,
+}
+
+impl Reader {
+    pub fn new() -> Self {
+        Self { chunker: Chunker::new(), most_decompressed: file::MOST_DECOMPRESSED }
+    }
+
+    /// An error says why the file was not read in full. `sink` has then still seen all that could be read.
+    pub fn file(
+        &mut self,
+        path: &Arc<Path>,
+        is_of_database: bool,
+        stores: &Stores,
+        sink: &mut dyn FnMut(Chunk),
+    ) -> io::Result<()> {
+        let (format, mut content) = format::sniff(file::open_regular(path)?)?;
+        if format != Format::Database && is_of_database {
+            sqlite::require_no_login(path, stores.logins_in(path))?;
+        }
+        match format {
+            Format::Database => {
+                // Closing it later would drop SQLite's locks.
+                drop(content);
+                self.database(path, |visitor| sqlite::visit(path, stores.logins_in(path), visitor), sink)
+            }
+            Format::Utf16 { big_endian } => {
+                // Programs append to such a file without regard to its encoding.
+                self.split(&mut content, path, Container::Plain, &mut |mut chunk| {
+                    chunk.blank_high_halves(big_endian);
+                    sink(chunk);
+                })?;
+                self.decode(format, &mut file::open_regular(path)?, path, Container::Plain, sink)
+            }
+            _ => self.decode(format, &mut content, path, Container::Plain, sink),
+        }
+    }
+
+    /// Like [`Self::file`], for some rows of a database.
+    pub fn rows(&mut self, path: &Arc<Path>, rows: &[Selection], sink: &mut dyn FnMut(Chunk)) -> io::Result<()> {
+        self.database(path, |visitor| sqlite::visit_selected(path, rows, visitor), sink)
+    }
+
+    /// Like [`Self::file`], for the git objects for which `path` stands.
+    pub fn objects(
+        &mut self,
+        path: &Arc<Path>,
+        objects: &Objects,
+        host: &Host,
+        sink: &mut dyn FnMut(Chunk),
+    ) -> io::Result<()> {
+        let mut outcome = Ok(());
+        objects.visit(host, &mut |Object { id, path: name, mut content }| {
+            let container = Container::GitObject { id: id.into(), path: name.map(Arc::from) };
+            keep_first_error(&mut outcome, self.split(&mut content, path, container, sink));
+        })?;
+        outcome
+    }
+
+    /// Like [`Self::file`], for content that can be read only once.
+    pub fn stream(&mut self, content: &mut dyn Read, path: &Arc<Path>, sink: &mut dyn FnMut(Chunk)) -> io::Result<()> {
+        let (format, mut content) = format::sniff(content)?;
+        self.decode(format, &mut content, path, Container::Plain, sink)
+    }
+
+    fn decode(
+        &mut self,
+        format: Format,
+        content: &mut dyn Read,
+        path: &Arc<Path>,
+        container: Container,
+        sink: &mut dyn FnMut(Chunk),
+    ) -> io::Result<()> {
+        let is_outermost = container == Container::Plain;
+        let obstacle = match format {
+            Format::Plain => return self.split(content, path, container, sink),
+            Format::Zstd if is_outermost => return self.decompress(content, path, sink),
+            Format::Utf16 { big_endian } if is_outermost => {
+                return self.split(&mut Utf16::new(content, big_endian), path, Container::Utf16, sink);
+            }
+            Format::Sealed(name) => format!("it is compressed with {name}: unpack it and scan the result"),
+            _ if is_outermost => "a database cannot be read by rows from a pipe: name its file".to_owned(),
+            _ => "what it decompresses to is encoded again: unpack it and scan the result".to_owned(),
+        };
+        // Some of it may stand in clear all the same.
+        self.split(content, path, container, sink)?;
+        Err(io::Error::other(obstacle))
+    }
+
+    fn decompress(&mut self, content: &mut dyn Read, path: &Arc<Path>, sink: &mut dyn FnMut(Chunk)) -> io::Result<()> {
+        let mut limited = zstd::Decoder::new(content)?.take(self.most_decompressed);
+        {
+            let (format, mut content) = format::sniff(&mut limited)?;
+            self.decode(format, &mut content, path, Container::Decompressed, sink)?;
+        }
+        self.require_end(limited.into_inner())
+    }
+
+    fn require_end(&self, mut decompressed: impl Read) -> io::Result<()> {
+        match decompressed.read(&mut [0])? {
+            0 => Ok(()),
+            _ => Err(io::Error::other(format!("it decompresses to more than {} MiB", self.most_decompressed >> 20))),
+        }
+    }
+
+    fn database(
+        &mut self,
+        path: &Arc<Path>,
+        visit: impl FnOnce(&mut dyn FnMut(Piece)) -> io::Result<()>,
+        sink: &mut dyn FnMut(Chunk),
+    ) -> io::Result<()> {
+        let (mut outcome, mut allowance) = (Ok(()), self.most_decompressed);
+        visit(&mut |piece| keep_first_error(&mut outcome, self.piece(piece, path, &mut allowance, sink)))?;
+        outcome
+    }
+
+    /// `allowance` is how much may still be decompressed.
+    fn piece(
+        &mut self,
+        piece: Piece,
+        path: &Arc<Path>,
+        allowance: &mut u64,
+        sink: &mut dyn FnMut(Chunk),
+    ) -> io::Result<()> {
+        let (table, column, row) = match piece.place {
+            Place::Cell { table, column, row } => (table.into(), column.into(), Some(row)),
+            Place::Leftover { file, offset } => {
+                let source = Source { path: file.into(), container: Container::Leftover };
+                return self.chunker.split(piece.content, &source, Position::at(offset), sink);
+            }
+        };
+        let (format, mut content) = format::sniff(piece.content)?;
+        if format != Format::Zstd {
+            return self.split(&mut content, path, Container::Cell { table, column, row }, sink);
+        }
+        let mut limited = zstd::Decoder::new(content)?.take(*allowance);
+        let outcome = self.split(&mut limited, path, Container::DecompressedCell { table, column, row }, sink);
+        *allowance = limited.limit();
+        outcome.and_then(|()| self.require_end(limited.into_inner()))
+    }
+
+    fn split(
+        &mut self,
+        content: &mut dyn Read,
+        path: &Arc<Path>,
+        container: Container,
+        sink: &mut dyn FnMut(Chunk),
+    ) -> io::Result<()> {
+        self.chunker.split(content, &Source { path: path.clone(), container }, Position::at(0), sink)
+    }
+}
+
+fn keep_first_error(outcome: &mut io::Result<()>, next: io::Result<()>) {
+    if outcome.is_ok() {
+        *outcome = next;
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn decompression_stops_at_the_limit_and_says_so() {
+        let mut reader = Reader { most_decompressed: 1 << 20, ..Reader::new() };
+        for (length, is_complete) in [(1 << 20, true), (3 << 20, false)] {
+            let packed = zstd::encode_all(vec![b'a'; length].as_slice(), 1).unwrap();
+            let mut seen = 0;
+            let outcome =
+                reader.stream(&mut packed.as_slice(), &Path::new("x").into(), &mut |chunk| seen += chunk.own.len());
+            assert_eq!((seen, outcome.is_ok()), (1 << 20, is_complete));
+        }
+    }
+
+    #[test]
+    fn the_values_of_a_database_share_the_limit() {
+        let folder = tempfile::tempdir().unwrap();
+        let path: Arc<Path> = folder.path().join("threads.db").into();
+        let (database, stores) =
+            (rusqlite::Connection::open(&path).unwrap(), Stores::new(&Host::isolated(folder.path())));
+        database.execute("CREATE TABLE threads (data BLOB)", []).unwrap();
+        let mut reader = Reader { most_decompressed: 1 << 20, ..Reader::new() };
+        for is_complete in [true, true, false] {
+            let packed = zstd::encode_all(vec![b'a'; 1 << 19].as_slice(), 1).unwrap();
+            database.execute("INSERT INTO threads VALUES (?)", [packed]).unwrap();
+            assert_eq!(reader.file(&path, true, &stores, &mut |_| {}).is_ok(), is_complete);
+        }
+    }
+}

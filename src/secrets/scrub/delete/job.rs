@@ -1,0 +1,46 @@
+//! A deletion from end to end, with the scrub that goes before it.
+
+use super::Deletion;
+use super::choose::Selection;
+use super::report::DeletionReport;
+use crate::base::error::Result;
+use crate::secrets::Onlooker;
+use crate::secrets::scrub::{Choice, Job, Search};
+
+pub struct DeletionJob<'a> {
+    selection: &'a Selection<'a>,
+    deletion: Deletion,
+    scrub: Job<'a>,
+}
+
+impl<'a> DeletionJob<'a> {
+    /// `search` covers [`Selection::scope`]. This changes nothing.
+    pub fn plan(search: &'a Search, selection: &'a Selection) -> Result<Self> {
+        let found = search.plan(Choice::default())?;
+        let deletion = Deletion::plan(&found, selection)?;
+        let choice =
+            Choice { fingerprints: Some(deletion.fingerprints.iter().cloned().collect()), ..Choice::default() };
+        let scrub = Job::new(search, search.plan(choice)?, found.notes(), found.lacking(&selection.fingerprints));
+        Ok(Self { selection, deletion, scrub })
+    }
+
+    /// Whether any session is to go.
+    pub fn deletes(&self) -> bool {
+        !self.deletion.sessions.is_empty()
+    }
+
+    pub fn has_work(&self) -> bool {
+        self.deletes() || self.scrub.has_work()
+    }
+
+    pub fn report(&self) -> DeletionReport {
+        self.deletion.report(self.scrub.report())
+    }
+
+    pub fn carry_out(mut self, onlooker: &mut dyn Onlooker) -> Result<DeletionReport> {
+        let setbacks = self.deletion.carry_out(&self.scrub.plan)?;
+        // Listed anew, since files are gone.
+        let scope = self.selection.scope(self.scrub.plan.host());
+        Ok(self.deletion.report(self.scrub.search_again(scope, &setbacks, onlooker)?))
+    }
+}

@@ -1,0 +1,174 @@
+//! What may be shown of a deletion, before it and after.
+
+use std::collections::{BTreeMap, HashSet};
+use std::path::Path;
+
+use serde::Serialize;
+
+use super::{Deletion, Doomed, Kept, State};
+use crate::base::text;
+use crate::report::{Document, Outcome, Report, Row, Section, Tone};
+use crate::secrets::scrub::report::ScrubReport;
+
+#[derive(Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
+pub struct DeletionReport {
+    /// In a plan, its files are only those that stay.
+    #[serde(flatten)]
+    scrub: ScrubReport,
+    sessions: Vec<Session>,
+}
+
+#[derive(Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
+struct Session {
+    agent: &'static str,
+    #[serde(skip)]
+    agent_title: &'static str,
+    /// Null for all of an agent's sessions that cannot be told apart.
+    id: Option<String>,
+    status: Status,
+    /// Why it is not deleted.
+    reason: Option<String>,
+    files: Vec<String>,
+    databases: Vec<Database>,
+    /// Lists of sessions that lose its entry.
+    indexes: Vec<String>,
+}
+
+#[derive(Serialize, Clone, Copy, PartialEq, Eq)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
+#[serde(rename_all = "snake_case")]
+enum Status {
+    Planned,
+    Deleted,
+    Kept,
+    Failed,
+}
+
+#[derive(Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
+struct Database {
+    path: String,
+    rows: usize,
+}
+
+impl Deletion {
+    pub fn report(&self, mut scrub: ScrubReport) -> DeletionReport {
+        let status = if self.is_named { Status::Failed } else { Status::Kept };
+        let kept = self.kept.iter().map(|kept| Session::kept(kept, status));
+        let sessions: Vec<_> = self.sessions.iter().map(Session::doomed).chain(kept).collect();
+        if !scrub.applied {
+            let going: HashSet<_> = sessions.iter().flat_map(|session| &session.files).collect();
+            scrub.files.retain(|file| !going.contains(&file.path));
+        }
+        DeletionReport { scrub, sessions }
+    }
+}
+
+impl Report for DeletionReport {
+    const SCHEMA: &'static str = ScrubReport::SCHEMA;
+
+    fn document(&self) -> Document {
+        let scrub = self.scrub.document();
+        let is_planned = self.sessions.iter().any(|session| session.status == Status::Planned);
+        let erasing = match self.scrub.files.iter().filter(|file| file.erased() > 0).count() {
+            0 if is_planned => None,
+            files if is_planned => {
+                Some(format!("Will erase secrets in {}.", text::count(files, "other file", "other files")))
+            }
+            _ if self.scrub.secrets.is_empty() && self.scrub.coverage.complete => {
+                self.sessions.is_empty().then(|| "Nothing to delete: no selected session holds a secret.".to_owned())
+            }
+            _ => Some(scrub.headline),
+        };
+        let headline = Vec::from_iter(self.headlines().chain(erasing)).join(" ");
+        let sections = [self.sections(), scrub.sections].concat();
+        Document { tone: self.outcome(false).tone(), headline, sections, ..scrub }
+    }
+
+    fn outcome(&self, strict: bool) -> Outcome {
+        let is_unfinished = self.sessions.iter().any(|it| matches!(it.status, Status::Planned | Status::Failed));
+        if is_unfinished { Outcome::Findings } else { self.scrub.outcome(strict) }
+    }
+}
+
+impl DeletionReport {
+    fn sections(&self) -> Vec<Section> {
+        let titles = [
+            (Status::Planned, "Sessions to delete, for good"),
+            (Status::Deleted, "Deleted sessions"),
+            (Status::Failed, "Sessions that could not be deleted"),
+            (Status::Kept, "Not deleted, but scrubbed where that is safe"),
+        ];
+        let rows = |status| self.sessions.iter().filter(move |it| it.status == status).map(Session::row);
+        titles.into_iter().map(|(status, title)| Section::new(title, rows(status))).collect()
+    }
+
+    /// A sentence for each thing that happens to sessions, if any does.
+    fn headlines(&self) -> impl Iterator<Item = String> {
+        let verbs =
+            [(Status::Failed, "COULD NOT DELETE"), (Status::Planned, "Will delete"), (Status::Deleted, "Deleted")];
+        verbs.into_iter().filter_map(|(status, verb)| {
+            let number = self.sessions.iter().filter(|session| session.status == status).count();
+            (number > 0).then(|| format!("{verb} {}.", text::count(number, "session", "sessions")))
+        })
+    }
+}
+
+impl Session {
+    fn doomed(session: &Doomed) -> Self {
+        let (status, reason) = match &session.state {
+            State::Planned => (Status::Planned, None),
+            State::Deleted => (Status::Deleted, None),
+            State::Failed(reason) => (Status::Failed, Some(reason.clone())),
+        };
+        let mut counts: BTreeMap<&Path, usize> = BTreeMap::new();
+        for rows in &session.rows {
+            *counts.entry(&rows.database).or_default() += rows.count;
+        }
+        Self {
+            agent: session.agent.id,
+            agent_title: session.agent.title,
+            id: Some(session.id.clone()),
+            status,
+            reason,
+            files: session.files().map(|path| path.display().to_string()).collect(),
+            databases: counts
+                .into_iter()
+                .map(|(path, rows)| Database { path: path.display().to_string(), rows })
+                .collect(),
+            indexes: session.indexes.iter().map(|(path, _)| path.display().to_string()).collect(),
+        }
+    }
+
+    fn kept(Kept { agent, id, reason }: &Kept, status: Status) -> Self {
+        Self {
+            agent: agent.id,
+            agent_title: agent.title,
+            id: id.clone(),
+            status,
+            reason: Some(reason.clone()),
+            files: Vec::new(),
+            databases: Vec::new(),
+            indexes: Vec::new(),
+        }
+    }
+
+    fn row(&self) -> Row {
+        let rows = |count| text::count(count, "row", "rows");
+        let (tone, details) = match self.status {
+            Status::Planned => {
+                let databases = self.databases.iter().map(|it| format!("{} of {}", rows(it.rows), it.path));
+                let indexes = self.indexes.iter().map(|path| format!("its entry in {path}"));
+                (Tone::Bad, self.files.iter().cloned().chain(databases).chain(indexes).collect())
+            }
+            Status::Deleted => {
+                let files = text::count(self.files.len(), "file", "files");
+                (Tone::Good, vec![format!("{files}, {}", rows(self.databases.iter().map(|it| it.rows).sum()))])
+            }
+            Status::Kept | Status::Failed => (Tone::Unsure, Vec::from_iter(self.reason.clone())),
+        };
+        Row { details, ..Row::new(tone, self.agent_title, self.id.as_deref().unwrap_or("its sessions")) }
+    }
+}

@@ -1,0 +1,101 @@
+//! Finds the chosen values again in the bytes at hand, since a search's spots may be trimmed or stale.
+
+use std::collections::HashSet;
+use std::ops::Range;
+use std::path::Path;
+
+use crate::detect::{Copies, Detector, Finding, Gitleaks, Secret};
+use crate::secrets::scan::{self, Found, SHORTEST_SOUGHT};
+
+pub type Secrets<'a> = HashSet<&'a Secret>;
+
+pub struct Finder<'a> {
+    chosen: Secrets<'a>,
+    /// Those that stay are known too, so that none of them passes for a cut-off copy of a similar value.
+    known: Secrets<'a>,
+    copies: Copies,
+    gitleaks: Option<&'a Gitleaks>,
+}
+
+impl<'a> Finder<'a> {
+    pub fn new(all: impl Iterator<Item = &'a Found>, chosen: Secrets<'a>, gitleaks: Option<&'a Gitleaks>) -> Self {
+        let (mut known, mut copies) = (Secrets::new(), Copies::new(SHORTEST_SOUGHT));
+        for found in all {
+            known.insert(&found.secret);
+            copies.add(found.rule, &found.secret);
+        }
+        Self { chosen, known, copies, gitleaks }
+    }
+
+    /// The ranges of each copy in `bytes`, a part of `path`. Of the `spared` values, the telling copies are left out.
+    pub fn copies_in(&self, bytes: &[u8], path: &Path, spared: &Secrets) -> Vec<Vec<Range<usize>>> {
+        let detected = self.gitleaks.map_or_else(|| Detector::built_in().scan(bytes), |own| own.scan(bytes, path));
+        let mut copies = self.copies.find(bytes);
+        copies.retain(|copy| self.chosen.contains(&copy.secret));
+
+        let is_derived = |it: &Finding| {
+            let is_start = || self.chosen.iter().any(|whole| whole.expose().starts_with(it.secret.expose()));
+            !self.known.contains(&it.secret) && (overlaps_any(&copies, it) || is_start())
+        };
+        let (telling, mut findings): (Vec<_>, Vec<_>) = detected
+            .into_iter()
+            .filter(|it| self.chosen.contains(&it.secret) || is_derived(it))
+            .partition(|it| spared.contains(&it.secret) && !it.cut_off);
+        findings.extend(copies.into_iter().chain(self.assigned(bytes)));
+        findings.retain(|it| !overlaps_any(&telling, it) && !self.is_allowed(it, path));
+        joined(findings)
+    }
+
+    /// Whether `secret` is too short or too ordinary to be sought everywhere.
+    pub fn is_plain(&self, secret: &Secret) -> bool {
+        !self.copies.holds(secret)
+    }
+
+    /// Where weak passwords and the like stand, which are masked on the screen but are no findings.
+    pub fn doubtful_in(&self, bytes: &[u8], path: &Path) -> Vec<Vec<Range<usize>>> {
+        let mut suspects = Detector::built_in().suspects(bytes);
+        suspects.retain(|it| !self.known.contains(&it.secret) && !self.is_allowed(it, path));
+        suspects.into_iter().map(|it| it.ranges).collect()
+    }
+
+    fn is_allowed(&self, finding: &Finding, path: &Path) -> bool {
+        self.gitleaks.is_some_and(|own| own.allows_value(finding, path))
+    }
+
+    /// Where the plain values are assigned, however doubtfully.
+    fn assigned(&self, bytes: &[u8]) -> Vec<Finding> {
+        let is_plain = |secret: &Secret| self.chosen.contains(secret) && self.is_plain(secret);
+        if !self.chosen.iter().any(|secret| is_plain(secret)) {
+            return Vec::new();
+        }
+        Detector::built_in().suspects(bytes).into_iter().filter(|it| is_plain(&it.secret)).collect()
+    }
+}
+
+/// `ordered` must be in the order of the text, without overlaps.
+fn overlaps_any(ordered: &[Finding], finding: &Finding) -> bool {
+    let span = finding.span();
+    let next = ordered.partition_point(|it| it.span().end <= span.start);
+    ordered.get(next).is_some_and(|it| it.span().start < span.end)
+}
+
+/// Makes one copy of several readings of the same bytes.
+fn joined(mut findings: Vec<Finding>) -> Vec<Vec<Range<usize>>> {
+    findings.sort_by_key(|finding| finding.span().start);
+    let (mut copies, mut end) = (Vec::<Vec<_>>::new(), 0);
+    for finding in findings {
+        let span = finding.span();
+        match copies.last_mut().filter(|_| span.start < end) {
+            Some(copy) => copy.extend(finding.ranges),
+            None => copies.push(finding.ranges),
+        }
+        end = end.max(span.end);
+    }
+    copies.iter_mut().for_each(scan::unite);
+    copies
+}
+
+/// Whether any byte of `copy` lies in `range`.
+pub fn touches(copy: &[Range<usize>], range: &Range<usize>) -> bool {
+    copy.iter().any(|part| part.start < range.end && range.start < part.end)
+}

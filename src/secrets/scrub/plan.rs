@@ -1,0 +1,193 @@
+//! Which secrets are to be erased, in which files, and what must be left.
+
+use std::collections::{BTreeMap, HashMap, HashSet};
+use std::path::{Path, PathBuf};
+
+use super::finder::{Finder, Secrets};
+use super::obstacles::{self, Obstacles};
+use super::survey::Survey;
+use crate::agents::{Change, HistoryFile, Holds, Obstacle};
+use crate::base::error::Result;
+use crate::base::host::Host;
+use crate::base::key::Key;
+use crate::base::state;
+use crate::base::text;
+use crate::detect::Secret;
+use crate::formats::sqlite;
+use crate::secrets::scan::{Container, Found, Tally};
+use crate::secrets::{Inventory, Marks, Scope, Searcher, Status};
+
+/// What the user asked for, apart from the files.
+#[derive(Clone, Default)]
+pub struct Choice {
+    /// `None` means all. Those marked as not a secret are left either way.
+    pub fingerprints: Option<Vec<String>>,
+    pub keeps_pre_edit_copies: bool,
+    pub keeps_signed_thinking: bool,
+}
+
+pub struct Plan<'a> {
+    pub searcher: &'a Searcher<'a>,
+    pub inventory: &'a Inventory,
+    pub choice: Choice,
+    pub secrets: Vec<Chosen<'a>>,
+    /// How many were passed over as false alarms.
+    false_alarms: usize,
+    /// In order of path.
+    pub targets: Vec<Target<'a>>,
+    pub finder: Finder<'a>,
+}
+
+pub struct Chosen<'a> {
+    pub found: &'a Found,
+    pub fingerprint: String,
+    pub status: Status,
+}
+
+/// A file that holds chosen secrets. A database stands for its log too.
+#[derive(Default)]
+pub struct Target<'a> {
+    pub path: PathBuf,
+    /// `None` for a file of the user's own.
+    pub file: Option<&'a HistoryFile>,
+    pub is_database: bool,
+    is_compressed: bool,
+    pub tallies: Vec<(&'a Secret, &'a Tally)>,
+    /// Why all of it is left.
+    pub obstacle: Option<Obstacle>,
+    pub survey: Survey,
+}
+
+impl<'a> Plan<'a> {
+    pub fn new(searcher: &'a Searcher, inventory: &'a Inventory, choice: Choice) -> Result<Self> {
+        let mut secrets = with_fingerprints(searcher.host, inventory)?;
+        secrets.retain(|it| choice.fingerprints.as_ref().is_none_or(|wanted| wanted.contains(&it.fingerprint)));
+        let false_alarms = secrets.extract_if(.., |it| it.status == Status::NotASecret).count();
+        let chosen = secrets.iter().map(|it| &it.found.secret).collect();
+        let finder = Finder::new(inventory.found(), chosen, searcher.gitleaks.as_ref());
+        let (mut targets, obstacles) = (targets(&secrets, &inventory.history), Obstacles::new(searcher.host));
+        targets.iter_mut().for_each(|target| target.examine(&choice, &obstacles, &finder));
+        Ok(Self { searcher, inventory, choice, secrets, false_alarms, targets, finder })
+    }
+
+    pub fn host(&self) -> &'a Host {
+        self.searcher.host
+    }
+
+    pub fn notes(&self) -> Vec<String> {
+        let mut notes = self.inventory.notes();
+        let plain = self.secrets.iter().filter(|it| self.finder.is_plain(&it.found.secret));
+        let plain = plain.map(|it| it.fingerprint.as_str()).collect::<Vec<_>>().join(", ");
+        if !plain.is_empty() {
+            notes.push(format!("short or ordinary, and so erased only where assigned: {}", text::excerpt(&plain, 200)));
+        }
+        if self.false_alarms > 0 {
+            let values = text::count(self.false_alarms, "value is", "values are");
+            notes.push(format!("{values} marked as not a secret, and left: `afterrun secrets` lists the marks"));
+        }
+        notes
+    }
+
+    /// What the user may not expect when `scope` is only a part of the history, of which `everything` is the search.
+    pub fn notes_on_selection(&self, scope: &Scope, everything: &Inventory) -> Vec<String> {
+        let shared = self.targets.iter().map(|target| &target.path).filter(|path| scope.rows.contains_key(*path));
+        let mut notes: Vec<_> =
+            shared.map(|path| format!("other sessions share {}, and lose these secrets too", path.display())).collect();
+
+        let chosen: HashSet<_> = self.secrets.iter().map(|it| &it.found.secret).collect();
+        let selected: HashSet<_> = scope.paths.iter().filter_map(|path| path.canonicalize().ok()).collect();
+        let found = everything.found().filter(|it| chosen.contains(&it.secret));
+        let mut others: HashSet<_> = found.flat_map(|it| &it.tallies).map(|it| owner(&it.path)).collect();
+        others.retain(|path| !path.canonicalize().is_ok_and(|real| selected.contains(&real)));
+        if !others.is_empty() {
+            let files =
+                text::count(others.len(), "file outside your selection holds", "files outside your selection hold");
+            notes.push(format!("{files} these secrets too; a later scrub may no longer recognise them there"));
+        }
+        notes
+    }
+
+    /// Those of `fingerprints` that none of its secrets has.
+    pub fn lacking(&self, fingerprints: &[String]) -> Vec<String> {
+        let is_absent = |wanted: &&String| self.secrets.iter().all(|it| it.fingerprint != **wanted);
+        fingerprints.iter().filter(is_absent).cloned().collect()
+    }
+}
+
+impl<'a> Target<'a> {
+    /// The values of which it holds a telling copy.
+    pub fn telling(&self) -> Secrets<'a> {
+        self.tallies.iter().filter(|(_, tally)| tally.telling > 0).map(|&(secret, _)| secret).collect()
+    }
+
+    pub fn copies(&self) -> u64 {
+        self.tallies.iter().map(|(_, tally)| tally.copies).sum()
+    }
+
+    pub fn erasable(&self) -> u64 {
+        if self.obstacle.is_some() { 0 } else { self.copies().saturating_sub(self.survey.untouchable.values().sum()) }
+    }
+
+    /// What keeps all of it from being edited just now.
+    pub fn obstacle_now(&self, obstacles: &Obstacles) -> Option<Obstacle> {
+        let change = if self.is_compressed || self.is_database { Change::Replace } else { Change::Overwrite };
+        self.file.map_or_else(|| Some(obstacles::not_history(&self.path)), |file| obstacles.of(file, change))
+    }
+
+    fn examine(&mut self, choice: &Choice, obstacles: &Obstacles, finder: &Finder) {
+        let is_kept = choice.keeps_pre_edit_copies && self.file.is_some_and(|file| file.holds == Holds::PreEditCopy);
+        let kept = is_kept.then(|| obstacles::kept_by("--keep-pre-edit-copies", "pre-edit copies"));
+        self.obstacle = kept.or_else(|| self.obstacle_now(obstacles));
+        let Some(file) = self.file.filter(|_| self.obstacle.is_none()) else { return };
+        let survey = match self.is_database {
+            true => Survey::of_database(file, obstacles.stores.logins_in(&file.path), finder),
+            false => Survey::of_file(file, finder),
+        };
+        // If it cannot be read to its end, the attempt to edit it will say so.
+        self.survey = survey.unwrap_or_default();
+        if choice.keeps_signed_thinking && self.survey.in_signed_thinking > 0 {
+            let kept = obstacles::kept_by("--keep-signed-thinking", "signed thinking");
+            self.survey.untouchable.insert(kept, std::mem::take(&mut self.survey.in_signed_thinking));
+        }
+    }
+}
+
+/// Unlike a search, a scrub stops if the marks cannot be read: it would erase what the user wants kept.
+fn with_fingerprints<'a>(host: &Host, inventory: &'a Inventory) -> Result<Vec<Chosen<'a>>> {
+    if inventory.leaks.is_empty() {
+        return Ok(Vec::new());
+    }
+    let (key, marks) = (Key::of(host)?, state::load::<Marks>(host)?);
+    let name = |found: &'a Found| {
+        let fingerprint = key.fingerprint(found.secret.expose());
+        Chosen { found, status: marks.status_of(&fingerprint), fingerprint }
+    };
+    let mut secrets: Vec<_> = inventory.found().map(name).collect();
+    secrets.sort_by_key(|it| it.found.rule.urgency);
+    Ok(secrets)
+}
+
+fn targets<'a>(secrets: &[Chosen<'a>], history: &'a [HistoryFile]) -> Vec<Target<'a>> {
+    let files: HashMap<&Path, _> = history.iter().map(|file| (file.path.as_path(), file)).collect();
+    let mut targets = BTreeMap::<PathBuf, Target>::new();
+    for &Chosen { found, .. } in secrets {
+        for tally in &found.tallies {
+            targets.entry(owner(&tally.path)).or_default().tallies.push((&found.secret, tally));
+        }
+        for spot in &found.spots {
+            let target = targets.entry(owner(&spot.path)).or_default();
+            match spot.container {
+                Container::Cell { .. } | Container::DecompressedCell { .. } | Container::Leftover => {
+                    target.is_database = true;
+                }
+                Container::Decompressed => target.is_compressed = true,
+                Container::Plain | Container::Utf16 | Container::GitObject { .. } => {}
+            }
+        }
+    }
+    targets.into_iter().map(|(path, target)| Target { file: files.get(&*path).copied(), path, ..target }).collect()
+}
+
+fn owner(path: &Path) -> PathBuf {
+    sqlite::owner_of(path).filter(|database| database.is_file()).unwrap_or_else(|| path.to_owned())
+}

@@ -1,0 +1,247 @@
+//! The reports of `afterrun sessions`: the list, and one session in full.
+
+pub mod timeline;
+
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
+
+use jiff::Timestamp;
+use serde::Serialize;
+
+use crate::agents::session::{Action, Actor, Command, Ending, Event, Session};
+use crate::base::text::{self, count};
+use crate::report::{Document, NextStep, Outcome, Report, Row, Section, Tone};
+use crate::shell::Call;
+
+const MESSAGE_EXCERPT: usize = 200;
+
+#[derive(Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
+pub struct SessionList {
+    pub sessions: Vec<Heading>,
+    pub warnings: Vec<String>,
+}
+
+#[derive(Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
+pub struct Heading {
+    pub agent: &'static str,
+    #[serde(skip)]
+    pub agent_title: &'static str,
+    pub id: String,
+    pub path: String,
+    pub cwd: Option<String>,
+    #[cfg_attr(test, schemars(with = "Option<String>"))]
+    pub started: Option<Timestamp>,
+    #[cfg_attr(test, schemars(with = "Option<String>"))]
+    pub ended: Option<Timestamp>,
+}
+
+#[derive(Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
+pub struct SessionDetail<'a> {
+    #[serde(flatten)]
+    heading: Heading,
+    client_version: Option<&'a str>,
+    messages: Vec<Entry<MessageFields<'a>>>,
+    commands: Vec<Entry<CommandFields<'a>>>,
+    files_read: Vec<String>,
+    files_written: Vec<String>,
+    damaged_lines: usize,
+    warnings: &'a [String],
+    #[serde(skip)]
+    session: &'a Session,
+}
+
+#[derive(Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
+struct Entry<T> {
+    actor: &'static str,
+    line: Option<usize>,
+    #[cfg_attr(test, schemars(with = "Option<String>"))]
+    time: Option<Timestamp>,
+    #[serde(flatten)]
+    fields: T,
+}
+
+#[derive(Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
+struct MessageFields<'a> {
+    text: &'a str,
+}
+
+#[derive(Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
+struct CommandFields<'a> {
+    command: &'a str,
+    cwd: Option<String>,
+    exit_code: Option<i32>,
+    ending: &'static str,
+}
+
+impl Report for SessionList {
+    const SCHEMA: &'static str = "afterrun/sessions/v1";
+
+    fn document(&self) -> Document {
+        let headline = match self.sessions.len() {
+            0 => "No sessions found.".to_owned(),
+            number => format!("{}, newest first.", count(number, "session", "sessions")),
+        };
+        let now = Timestamp::now();
+        let rows = self.sessions.iter().map(|session| {
+            let age = session.ended.map(|ended| text::ago(ended, now));
+            let facts = [Some(session.agent_title), age.as_deref(), session.cwd.as_deref()];
+            Row::new(Tone::Plain, &session.id, facts.into_iter().flatten().collect::<Vec<_>>().join(" · "))
+        });
+        let show = |session: &Heading| format!("afterrun sessions {}", text::shell_quote(&session.id));
+        Document {
+            sections: vec![Section::new("", rows), unread_section(&self.warnings)],
+            next: self.sessions.iter().take(1).map(|it| NextStep::new(show(it), "see what the latest ran")).collect(),
+            ..Document::new(tone(&self.warnings), headline)
+        }
+    }
+
+    fn outcome(&self, _strict: bool) -> Outcome {
+        if self.warnings.is_empty() { Outcome::Clean } else { Outcome::CouldNotTell }
+    }
+}
+
+impl<'a> SessionDetail<'a> {
+    pub fn of(session: &'a Session) -> Self {
+        let (mut messages, mut commands, mut files_read) = (Vec::new(), Vec::new(), BTreeSet::<PathBuf>::new());
+        for event in &session.events {
+            match &event.action {
+                Action::Message(text) => messages.push(Entry::of(event, MessageFields { text })),
+                Action::Read(path) => files_read.extend([path.clone()]),
+                Action::Command(command) => {
+                    let (cwd, ending) = (command.cwd.as_deref().map(shown), ending_name(command.ending));
+                    let fields = CommandFields { command: &command.text, cwd, exit_code: command.exit_code, ending };
+                    commands.push(Entry::of(event, fields));
+                    if command.ending != Ending::Denied {
+                        files_read.extend(command.script().calls.iter().flat_map(Call::files_read));
+                    }
+                }
+                Action::Write(_) | Action::OtherTool(_) => {}
+            }
+        }
+        Self {
+            heading: Heading {
+                agent: session.agent.id,
+                agent_title: session.agent.title,
+                id: session.id.clone(),
+                path: shown(&session.path),
+                cwd: session.cwd.as_deref().map(shown),
+                started: session.started,
+                ended: session.ended,
+            },
+            client_version: session.client_version.as_deref(),
+            messages,
+            commands,
+            files_read: files_read.iter().map(|path| shown(path)).collect(),
+            files_written: session.files_written().iter().map(|path| shown(path)).collect(),
+            damaged_lines: session.damaged_lines,
+            warnings: &session.warnings,
+            session,
+        }
+    }
+
+    fn event_row(&self, event: &Event) -> Option<Row> {
+        match &event.action {
+            Action::Message(text) if event.actor != Actor::Client => {
+                Some(Row::new(Tone::Plain, actor_name(event.actor), text::excerpt(text, MESSAGE_EXCERPT)))
+            }
+            Action::Command(command) => {
+                let (tone, label) = status(command);
+                let mut row = Row::new(tone, label, format!("$ {}", command.text));
+                let elsewhere = command.cwd.as_ref().filter(|&cwd| Some(cwd) != self.session.cwd.as_ref());
+                row.details.extend(elsewhere.map(|cwd| format!("in {}", cwd.display())));
+                row.details
+                    .extend((event.actor != Actor::Agent).then(|| format!("run by the {}", actor_name(event.actor))));
+                Some(row)
+            }
+            _ => None,
+        }
+    }
+}
+
+impl Report for SessionDetail<'_> {
+    const SCHEMA: &'static str = "afterrun/session/v1";
+
+    fn document(&self) -> Document {
+        let Heading { agent_title, id, cwd, .. } = &self.heading;
+        let place = cwd.as_ref().map(|cwd| format!(" in {cwd}")).unwrap_or_default();
+        let headline = format!(
+            "{}, {} written, {} read.",
+            count(self.commands.len(), "command", "commands"),
+            count(self.files_written.len(), "file", "files"),
+            self.files_read.len(),
+        );
+        let files = [("written", &self.files_written), ("read", &self.files_read)];
+        let files =
+            files.iter().flat_map(|(label, paths)| paths.iter().map(|path| Row::new(Tone::Plain, *label, path)));
+        let mut unread = unread_section(self.warnings);
+        if self.damaged_lines > 0 {
+            unread.rows.push(Row::new(Tone::Plain, "note", count(self.damaged_lines, "damaged line", "damaged lines")));
+        }
+        let events = self.session.events.iter().filter_map(|event| self.event_row(event));
+        Document {
+            context: Some(format!("{agent_title} session {id}{place}")),
+            sections: vec![Section::new("What happened", events), Section::new("Files", files), unread],
+            ..Document::new(tone(self.warnings), headline)
+        }
+    }
+
+    fn outcome(&self, strict: bool) -> Outcome {
+        match self.warnings {
+            _ if strict && self.damaged_lines > 0 => Outcome::Findings,
+            [] => Outcome::Clean,
+            _ => Outcome::CouldNotTell,
+        }
+    }
+}
+
+impl<T> Entry<T> {
+    fn of(event: &Event, fields: T) -> Self {
+        Self { actor: actor_name(event.actor), line: event.line, time: event.time, fields }
+    }
+}
+
+fn shown(path: &Path) -> String {
+    path.display().to_string()
+}
+
+fn tone(warnings: &[String]) -> Tone {
+    if warnings.is_empty() { Tone::Plain } else { Tone::Unsure }
+}
+
+fn unread_section(warnings: &[String]) -> Section {
+    Section::new("Not read", warnings.iter().map(|warning| Row::new(Tone::Unsure, "warning", warning)))
+}
+
+pub(super) fn status(command: &Command) -> (Tone, String) {
+    match (command.ending, command.exit_code) {
+        (Ending::Finished, Some(code)) => (if code == 0 { Tone::Good } else { Tone::Bad }, format!("exit {code}")),
+        (Ending::Finished, None) if command.marked_failed => (Tone::Bad, "failed".to_owned()),
+        (Ending::Finished, None) => (Tone::Plain, "no exit code".to_owned()),
+        (ending, _) => (Tone::Unsure, ending_name(ending).to_owned()),
+    }
+}
+
+fn actor_name(actor: Actor) -> &'static str {
+    match actor {
+        Actor::User => "user",
+        Actor::Agent => "agent",
+        Actor::Subagent => "subagent",
+        Actor::Client => "client",
+    }
+}
+
+fn ending_name(ending: Ending) -> &'static str {
+    match ending {
+        Ending::Finished => "finished",
+        Ending::Denied => "denied",
+        Ending::Interrupted => "interrupted",
+        Ending::Background => "background",
+        Ending::Unrecorded => "unrecorded",
+    }
+}
