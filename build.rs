@@ -47,7 +47,7 @@ impl Rule {
     fn definition(&self) -> String {
         let Self { id, title, revoke, prefixes, keywords, names, shapeless, .. } = self;
         let anchor = if prefixes.is_empty() { "" } else { "^" };
-        let compiled = |source: &String| format!("Pattern::new({source:?})");
+        let compiled = |source: &String| format!("LazyPattern::new({source:?})");
         let pattern = optional(self.pattern.as_ref().map(|source| compiled(&format!("{anchor}(?:{source})"))));
         let unless = optional(self.unless.as_ref().map(compiled));
         let checksum = optional(self.checksum.as_ref().map(|name| variant("Checksum", name)));

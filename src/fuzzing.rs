@@ -12,15 +12,15 @@ use crate::claims::ClaimsReport;
 use crate::detect::{Detector, Gitleaks, Redactor};
 use crate::exposure;
 use crate::formats::dotenv;
-use crate::formats::edit::{self, Change, Draft};
+use crate::formats::edit::{self, SettingChange, SettingsDraft};
 use crate::probe::packages;
 use crate::receipts::diff;
 use crate::receipts::receipt;
 use crate::report::Report;
-use crate::report::render::{self, Format};
+use crate::report::render::{self, OutputFormat};
 use crate::rescue;
 use crate::secrets::erase;
-use crate::secrets::{Inventory, Needles, Scope};
+use crate::secrets::{Inventory, Needles, SearchScope};
 use crate::sessions::SessionDetail;
 use crate::shell::runners;
 
@@ -36,7 +36,7 @@ fn with_files(names: &[&str], data: &[u8], test: impl FnOnce(&Host, &Path)) {
 }
 
 fn show(report: &impl Report) {
-    let text = render::report(report, Format::Markdown, &Redactor::default(), Some(40)).unwrap();
+    let text = render::report(report, OutputFormat::Markdown, &Redactor::default(), Some(40)).unwrap();
     assert!(!text.contains('\x1b'));
 }
 
@@ -102,7 +102,7 @@ pub fn transcript(data: &[u8]) {
 /// A store of any kind: SQLite's pages, zstd, UTF-16.
 pub fn store(data: &[u8]) {
     with_files(&["store"], data, |host, path| {
-        let scope = Scope::of_paths(host, &[path.to_owned()], &agents::Filter::default());
+        let scope = SearchScope::of_paths(host, &[path.to_owned()], &agents::HistoryFilter::default());
         let inventory = Inventory::take(host, scope, Needles::default(), None, &mut Redactor::default(), &mut |_| {});
         assert!(inventory.found().all(|found| !found.spots.is_empty()));
     });
@@ -132,11 +132,11 @@ pub fn manifests(data: &[u8]) {
 /// Any JSON that can be edited comes back with the same meaning.
 pub fn settings(data: &[u8]) {
     with_files(&["settings.json"], data, |_, path| {
-        let (Ok(before), Ok(mut draft)) = (edit::read(path), Draft::open(path)) else { return };
-        let Ok(Some(made)) = draft.apply(&Change::append(&["hooks", "Stop"], "ours")) else { return };
+        let (Ok(before), Ok(mut draft)) = (edit::read(path), SettingsDraft::open(path)) else { return };
+        let Ok(Some(made)) = draft.apply(&SettingChange::append(&["hooks", "Stop"], "ours")) else { return };
         draft.save().unwrap();
         assert!(edit::read(path).unwrap()["hooks"]["Stop"].as_array().unwrap().contains(&"ours".into()));
-        let mut draft = Draft::open(path).unwrap();
+        let mut draft = SettingsDraft::open(path).unwrap();
         draft.undo(&made).and_then(|()| draft.save()).unwrap();
         assert!(before.is_null() || edit::read(path).unwrap() == before);
     });
@@ -151,7 +151,7 @@ pub fn extension(data: &[u8]) {
 pub fn receipt(data: &[u8]) {
     let Ok(value) = receipt::file::json("receipt".as_ref(), data) else { return };
     let ours = receipt::file::parse("receipt".as_ref(), &value).ok().flatten().map(|it| diff::Side::Receipt(it.into()));
-    let Some(side) = ours.or_else(|| diff::Sketch::parse(&value).map(diff::Side::Foreign)) else { return };
+    let Some(side) = ours.or_else(|| diff::ForeignReceipt::parse(&value).map(diff::Side::Foreign)) else { return };
     for other in [&side, &diff::Side::Receipt(Box::default())] {
         show(&diff::compare([&side, other], Default::default(), None));
     }
@@ -159,7 +159,7 @@ pub fn receipt(data: &[u8]) {
 
 pub fn rescue(data: &[u8]) {
     drop(rescue::manifest::Manifest::parse(data));
-    with_files(&["bundle"], data, |_, path| drop(rescue::bundle::Header::read(path)));
+    with_files(&["bundle"], data, |_, path| drop(rescue::bundle::BundleHeader::read(path)));
 }
 
 #[cfg(test)]

@@ -14,7 +14,7 @@ use crate::shell::runners::Purpose;
 const VERSION: u64 = 1;
 const PROJECT_FILE: &str = ".afterrun.toml";
 /// The clients are told to wait a little longer than this.
-pub const LONGEST_DEADLINE: u64 = 25;
+pub const MAX_DEADLINE: u64 = 25;
 
 #[derive(Clone, Default)]
 pub struct Settings {
@@ -118,7 +118,7 @@ impl Settings {
             "hooks.scrub_on_end" => switch(&mut self.hooks.scrub_on_end),
             "hooks.push_on_end" => text(value).map(|name| self.hooks.push_on_end = Some(name)).ok_or("a remote's name"),
             "hooks.deadline_seconds" => {
-                let seconds = value.as_u64().filter(|seconds| (1..=LONGEST_DEADLINE).contains(seconds));
+                let seconds = value.as_u64().filter(|seconds| (1..=MAX_DEADLINE).contains(seconds));
                 seconds.map(|seconds| self.hooks.deadline_seconds = Some(seconds)).ok_or("from 1 to 25")
             }
             "tasks" | "hooks" => Err("a table"),

@@ -7,42 +7,42 @@ use std::path::{Path, PathBuf};
 use foldhash::HashMap;
 use jiff::Timestamp;
 
-use super::calls::Calls;
-use super::{Witness, output, recorded_path};
-use crate::agents::session::{Action, Actor, Change, Command, Ending, Event, FileWrite, Session, Source};
+use super::calls::CallIndex;
+use super::{RawBytesSink, output, recorded_path};
+use crate::agents::session::{Action, Actor, Command, Ending, Event, FileWrite, Session, SourceFile, WriteKind};
 use crate::base::error::Error;
-use crate::formats::document::{self, Document};
-use crate::formats::file::Stamp;
-use crate::formats::jsonl::{Chunks, Records};
-use crate::formats::sqlite::{Database, Row, Selection};
+use crate::formats::document::{self, JsonDocument};
+use crate::formats::file::FileStamp;
+use crate::formats::jsonl::{Chunks, RecordReader};
+use crate::formats::sqlite::{Database, RowSelection, TableRow};
 use crate::formats::{Json, Parsed, file};
 
 /// Past this much output and written text, the oldest is cut down to `AGED_BYTES` each.
 const BUDGET_BYTES: usize = 40 << 20;
 const AGED_BYTES: usize = 2 << 10;
 /// A side file that is longer is taken for a runaway log, and left unread.
-const LARGEST_SIDE_FILE: u64 = 256 << 20;
+const MAX_SIDE_FILE_BYTES: u64 = 256 << 20;
 
 /// Few transcripts spend fewer bytes on an event.
 const BYTES_AN_EVENT: u64 = 1024;
-const MOST_EVENTS_RESERVED: u64 = 1 << 17;
+const MAX_EVENTS_RESERVED: u64 = 1 << 17;
 
 /// Names an event that was added.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub struct Handle(usize);
+pub struct EventHandle(usize);
 
 /// Orders the events of all threads: the latest time seen in the thread, then the number of events added before.
-type Moment = (Option<Timestamp>, usize);
+type EventOrder = (Option<Timestamp>, usize);
 
 /// What the client recorded about how a command went.
-pub struct Reply {
+pub struct CommandResult {
     pub ending: Ending,
     pub exit_code: Option<i32>,
     pub output: String,
     pub output_is_cut: bool,
 }
 
-impl Reply {
+impl CommandResult {
     pub fn finished(exit_code: Option<i32>, output: impl Into<String>) -> Self {
         Self { ending: Ending::Finished, exit_code, output: output.into(), output_is_cut: false }
     }
@@ -52,24 +52,24 @@ impl Reply {
     }
 }
 
-pub struct Builder<'w> {
+pub struct SessionBuilder<'w> {
     pub session: Session,
     /// The folder that the thread being read is in.
     pub cwd: Option<PathBuf>,
-    witness: Witness<'w>,
+    witness: RawBytesSink<'w>,
     line: Option<usize>,
     time: Option<Timestamp>,
     /// Never runs backwards within a thread, so that a clock that does cannot reorder it.
     clock: Option<Timestamp>,
-    moments: Vec<Moment>,
-    late_results: HashMap<usize, Moment>,
-    calls: Calls<Handle>,
+    moments: Vec<EventOrder>,
+    late_results: HashMap<usize, EventOrder>,
+    calls: CallIndex<EventHandle>,
     kept_bytes: usize,
     aged_events: usize,
 }
 
-impl<'w> Builder<'w> {
-    pub fn new(session: Session, witness: Witness<'w>) -> Self {
+impl<'w> SessionBuilder<'w> {
+    pub fn new(session: Session, witness: RawBytesSink<'w>) -> Self {
         Self {
             session: Session { sources: Some(Vec::new()), ..session },
             cwd: None,
@@ -79,7 +79,7 @@ impl<'w> Builder<'w> {
             clock: None,
             moments: Vec::new(),
             late_results: HashMap::default(),
-            calls: Calls::new(),
+            calls: CallIndex::new(),
             kept_bytes: 0,
             aged_events: 0,
         }
@@ -97,13 +97,13 @@ impl<'w> Builder<'w> {
         length: u64,
         mut visit: impl FnMut(&mut Self, Json),
     ) -> io::Result<()> {
-        let stamp = Stamp::of(path);
+        let stamp = FileStamp::of(path);
         // Growing a long list copies it, while room that stays unused costs nothing.
-        let room = (stamp.length / BYTES_AN_EVENT).min(MOST_EVENTS_RESERVED) as usize;
+        let room = (stamp.length / BYTES_AN_EVENT).min(MAX_EVENTS_RESERVED) as usize;
         self.session.events.reserve(room);
         self.moments.reserve(room);
-        self.add_source(Source { stamp, limit: length, is_side_file: false });
-        let (mut chunks, mut records) = (Chunks::new(file::open(path)?.take(length)), Records::default());
+        self.add_source(SourceFile { stamp, limit: length, is_side_file: false });
+        let (mut chunks, mut records) = (Chunks::new(file::open(path)?.take(length)), RecordReader::default());
         while let Ok(Some(chunk)) = chunks.next_chunk().inspect_err(|error| self.warn_unread(path, error)) {
             (self.witness)(chunk);
             records.visit(chunk, |line, record| {
@@ -116,16 +116,16 @@ impl<'w> Builder<'w> {
     }
 
     /// Visits a file that is one JSON document, or what is left of it: each fault counts as a damaged line.
-    pub fn read_json<T>(&mut self, path: &Path, visit: impl FnOnce(&mut Self, &Document) -> T) -> io::Result<T> {
+    pub fn read_json<T>(&mut self, path: &Path, visit: impl FnOnce(&mut Self, &JsonDocument) -> T) -> io::Result<T> {
         let text = self.read_text(path)?;
         let (parsed, faults) = Parsed::salvaged(&text);
         self.session.damaged_lines += faults;
         self.line = None;
-        Ok(visit(self, &Document::new(&text, parsed.root())))
+        Ok(visit(self, &JsonDocument::new(&text, parsed.root())))
     }
 
     /// The events that follow were read from `value`, which is part of `document`.
-    pub fn cite(&mut self, document: &Document, value: Json) {
+    pub fn cite(&mut self, document: &JsonDocument, value: Json) {
         self.line = document.line_of(value);
     }
 
@@ -152,8 +152,8 @@ impl<'w> Builder<'w> {
     pub fn read_rows(
         &mut self,
         database: &Database,
-        selection: Selection,
-        mut visit: impl FnMut(&mut Self, &Row),
+        selection: RowSelection,
+        mut visit: impl FnMut(&mut Self, &TableRow),
     ) -> io::Result<()> {
         self.line = None;
         let outcome = database.visit_rows(&selection, |_, row| {
@@ -165,7 +165,7 @@ impl<'w> Builder<'w> {
     }
 
     /// Counts rows as the session's history without reading them.
-    pub fn add_rows(&mut self, database: &Database, selection: Selection) {
+    pub fn add_rows(&mut self, database: &Database, selection: RowSelection) {
         self.session.rows.entry(database.path().to_owned()).or_default().push(selection);
     }
 
@@ -177,8 +177,8 @@ impl<'w> Builder<'w> {
         real.strip_prefix(folder.canonicalize().ok()?).ok()?;
         let file = file::open_regular(&real).ok()?;
         self.session.side_files.push(path.to_owned());
-        let length = file.metadata().ok().map(|metadata| metadata.len()).filter(|&it| it <= LARGEST_SIDE_FILE)?;
-        self.add_source(Source { stamp: Stamp::of(&real), limit: length, is_side_file: true });
+        let length = file.metadata().ok().map(|metadata| metadata.len()).filter(|&it| it <= MAX_SIDE_FILE_BYTES)?;
+        self.add_source(SourceFile { stamp: FileStamp::of(&real), limit: length, is_side_file: true });
         let (mut chunks, mut text, mut is_cut) = (Chunks::new(file.take(length)), String::new(), false);
         while let Some(chunk) = chunks.next_chunk().ok()? {
             (self.witness)(chunk);
@@ -196,10 +196,10 @@ impl<'w> Builder<'w> {
 
     /// Notes a file or folder whose arrival or change would alter the session.
     pub fn watch(&mut self, path: &Path) {
-        self.add_source(Source { stamp: Stamp::of(path), limit: 0, is_side_file: true });
+        self.add_source(SourceFile { stamp: FileStamp::of(path), limit: 0, is_side_file: true });
     }
 
-    fn add_source(&mut self, source: Source) {
+    fn add_source(&mut self, source: SourceFile) {
         if let Some(sources) = &mut self.session.sources {
             sources.push(source);
         }
@@ -239,14 +239,14 @@ impl<'w> Builder<'w> {
         recorded_path::resolve(recorded, self.cwd.as_deref())
     }
 
-    pub fn add(&mut self, actor: Actor, action: Action) -> Handle {
+    pub fn add(&mut self, actor: Actor, action: Action) -> EventHandle {
         let index = self.session.events.len();
         self.moments.push((self.clock, index));
         self.session.events.push(Event { actor, line: self.line, time: self.time, action });
-        Handle(index)
+        EventHandle(index)
     }
 
-    pub fn message(&mut self, actor: Actor, mut text: String) -> Option<Handle> {
+    pub fn message(&mut self, actor: Actor, mut text: String) -> Option<EventHandle> {
         // An agent's words are kept whole, since any of them may be a claim.
         if matches!(actor, Actor::User | Actor::Client) {
             output::shorten(&mut text, output::KEPT_BYTES);
@@ -255,12 +255,18 @@ impl<'w> Builder<'w> {
     }
 
     /// A command that began in `folder`, or else in the thread's.
-    pub fn command(&mut self, actor: Actor, text: String, folder: Option<&str>) -> Handle {
+    pub fn command(&mut self, actor: Actor, text: String, folder: Option<&str>) -> EventHandle {
         let cwd = folder.map(|folder| self.resolve(folder)).or_else(|| self.cwd.clone());
         self.add(actor, Action::Command(Command::new(text, cwd)))
     }
 
-    pub fn write(&mut self, actor: Actor, path: PathBuf, change: Change, mut added_text: Option<String>) -> Handle {
+    pub fn write(
+        &mut self,
+        actor: Actor,
+        path: PathBuf,
+        change: WriteKind,
+        mut added_text: Option<String>,
+    ) -> EventHandle {
         self.make_room(added_text.as_mut().map_or(0, |text| {
             output::shorten(text, output::KEPT_BYTES);
             text.len()
@@ -269,7 +275,7 @@ impl<'w> Builder<'w> {
     }
 
     /// Notes which events the result of call `id` will be about.
-    pub fn expect_result(&mut self, id: &str, events: impl IntoIterator<Item = Handle>) {
+    pub fn expect_result(&mut self, id: &str, events: impl IntoIterator<Item = EventHandle>) {
         if !id.is_empty() {
             self.calls.insert(id, events);
         }
@@ -279,28 +285,28 @@ impl<'w> Builder<'w> {
         self.calls.get(id).is_some()
     }
 
-    pub fn events_of(&self, id: &str) -> Vec<Handle> {
+    pub fn events_of(&self, id: &str) -> Vec<EventHandle> {
         self.calls.get(id).unwrap_or_default().to_vec()
     }
 
-    pub fn event(&mut self, handle: Handle) -> Option<&mut Event> {
+    pub fn event(&mut self, handle: EventHandle) -> Option<&mut Event> {
         self.session.events.get_mut(handle.0)
     }
 
-    pub fn cite_this_line(&mut self, handle: Handle) {
+    pub fn cite_this_line(&mut self, handle: EventHandle) {
         if let Some(event) = self.session.events.get_mut(handle.0) {
             event.line = self.line;
         }
     }
 
-    pub fn command_mut(&mut self, handle: Handle) -> Option<&mut Command> {
+    pub fn command_mut(&mut self, handle: EventHandle) -> Option<&mut Command> {
         match &mut self.event(handle)?.action {
             Action::Command(command) => Some(command),
             _ => None,
         }
     }
 
-    pub fn write_mut(&mut self, handle: Handle) -> Option<&mut FileWrite> {
+    pub fn write_mut(&mut self, handle: EventHandle) -> Option<&mut FileWrite> {
         match &mut self.event(handle)?.action {
             Action::Write(write) => Some(write),
             _ => None,
@@ -308,12 +314,12 @@ impl<'w> Builder<'w> {
     }
 
     /// Records how a command went, in place of what was known.
-    pub fn reply(&mut self, handle: Handle, reply: Reply) {
+    pub fn reply(&mut self, handle: EventHandle, reply: CommandResult) {
         self.reply_at(handle, reply, self.time);
     }
 
     /// The same, for a result that was found outside the transcript and has a time of its own.
-    pub fn reply_at(&mut self, handle: Handle, reply: Reply, time: Option<Timestamp>) {
+    pub fn reply_at(&mut self, handle: EventHandle, reply: CommandResult, time: Option<Timestamp>) {
         let now = (self.clock.max(time), self.session.events.len());
         let Some(command) = self.command_mut(handle) else { return };
         let is_late = command.ending == Ending::Background && reply.ending != Ending::Background;
@@ -327,7 +333,7 @@ impl<'w> Builder<'w> {
         }
     }
 
-    pub fn set_output(&mut self, handle: Handle, mut text: String, is_cut: bool) {
+    pub fn set_output(&mut self, handle: EventHandle, mut text: String, is_cut: bool) {
         let is_cut = output::shorten(&mut text, output::KEPT_BYTES) || is_cut;
         self.make_room(text.len());
         if let Some(command) = self.command_mut(handle) {
@@ -335,8 +341,8 @@ impl<'w> Builder<'w> {
         }
     }
 
-    /// Takes the output so far, and whether it is cut, to pass on in a later [`Reply`].
-    pub fn take_output(&mut self, handle: Handle) -> (String, bool) {
+    /// Takes the output so far, and whether it is cut, to pass on in a later [`CommandResult`].
+    pub fn take_output(&mut self, handle: EventHandle) -> (String, bool) {
         let taken = self.command_mut(handle).map(|it| (std::mem::take(&mut it.output), it.output_is_cut));
         let (text, is_cut) = taken.unwrap_or_default();
         self.kept_bytes = self.kept_bytes.saturating_sub(text.len());
@@ -375,7 +381,8 @@ impl<'w> Builder<'w> {
         });
         for (index, arrival) in late_results {
             if let Some(Event { action: Action::Command(command), .. }) = session.events.get_mut(index) {
-                let before = |moment: Moment| sorted.as_ref().unwrap_or(&moments).partition_point(|it| *it < moment);
+                let before =
+                    |moment: EventOrder| sorted.as_ref().unwrap_or(&moments).partition_point(|it| *it < moment);
                 command.result_after_events = Some(before(arrival).max(before(moments[index]) + 1));
             }
         }

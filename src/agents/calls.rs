@@ -7,7 +7,7 @@ use foldhash::HashMap;
 use foldhash::quality::FixedState;
 
 /// A long session has many thousands of calls, so none has an allocation of its own.
-pub struct Calls<T> {
+pub struct CallIndex<T> {
     places: HashMap<u64, Range<usize>>,
     events: Vec<T>,
 }
@@ -17,7 +17,7 @@ pub fn digest(id: &str) -> u64 {
     FixedState::default().hash_one(id)
 }
 
-impl<T> Calls<T> {
+impl<T> CallIndex<T> {
     pub fn new() -> Self {
         Self { places: HashMap::default(), events: Vec::new() }
     }

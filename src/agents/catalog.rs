@@ -12,7 +12,7 @@ use crate::formats::file;
 
 /// Where a session is kept.
 #[derive(Debug, Clone)]
-pub struct Stored {
+pub struct StoredSession {
     pub path: PathBuf,
     /// Also tells apart the sessions of a file that holds several.
     pub id: String,
@@ -22,7 +22,7 @@ pub struct Stored {
     pub folder: Option<PathBuf>,
 }
 
-impl Stored {
+impl StoredSession {
     pub fn file(path: &Path, id: &str) -> Self {
         Self { path: path.to_owned(), id: id.to_owned(), modified: file::modified(path), folder: None }
     }
@@ -30,7 +30,7 @@ impl Stored {
 
 #[derive(Default)]
 pub struct Catalog {
-    pub sessions: Vec<Stored>,
+    pub sessions: Vec<StoredSession>,
     /// What could not be listed.
     pub warnings: Vec<String>,
 }

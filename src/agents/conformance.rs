@@ -106,7 +106,7 @@ fn the_latest_session_is_one_of_the_folder_asked_about() {
 fn a_file_is_claimed_by_its_own_agent_alone() {
     for (owner, _) in readers() {
         let (_root, host, _) = fixture(owner);
-        for Summary { path, .. } in list(&host).0 {
+        for SessionOverview { path, .. } in list(&host).0 {
             let claimants = readers().filter(|(_, format)| format.sessions_in(&path).is_ok_and(|it| !it.is_empty()));
             assert_eq!(claimants.map(|(agent, _)| agent.name).collect::<Vec<_>>(), [owner.name], "{path:?}");
         }
@@ -162,7 +162,9 @@ fn a_record_that_a_second_look_takes_for_talk_adds_only_messages() {
     let (mut harmless, mut others) = (0, 0);
     for (agent, _) in readers() {
         let (_root, host, _) = fixture(agent);
-        for Summary { path, .. } in list(&host).0.into_iter().filter(|it| catalog::jsonl_stem(&it.path).is_some()) {
+        for SessionOverview { path, .. } in
+            list(&host).0.into_iter().filter(|it| catalog::jsonl_stem(&it.path).is_some())
+        {
             let content = fs::read(&path).unwrap();
             let read = |length: usize| {
                 fs::write(&path, &content[..length]).unwrap();

@@ -2,12 +2,12 @@
 
 use jiff::Timestamp;
 
-use super::{HistoryFile, Holds};
+use super::{HistoryFile, HistoryKind};
 use crate::formats::Json;
-use crate::formats::sqlite::{Database, Row};
+use crate::formats::sqlite::{Database, TableRow};
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Source {
+pub enum OriginKind {
     /// The person typed or pasted it.
     User,
     /// A command printed it, or it stood in a file that a tool opened.
@@ -22,11 +22,11 @@ pub enum Source {
 
 /// A JSON line, a JSON document or a database cell, with one place in it.
 #[derive(Clone, Copy)]
-pub struct Record<'a> {
+pub struct RecordSite<'a> {
     pub file: &'a HistoryFile,
     /// Absent for a cell that is not JSON.
     pub json: Json<'a>,
-    pub cell: Option<Cell<'a>>,
+    pub cell: Option<RecordCell<'a>>,
     /// That of the cell, for looking up the rows that it refers to.
     pub database: Option<&'a Database>,
     /// The text that `json` was parsed from, from the place on.
@@ -34,39 +34,39 @@ pub struct Record<'a> {
 }
 
 #[derive(Clone, Copy)]
-pub struct Cell<'a> {
+pub struct RecordCell<'a> {
     pub table: &'a str,
     pub column: &'a str,
-    pub row: &'a Row,
+    pub row: &'a TableRow,
 }
 
 /// Says who wrote what stands at an offset in the whole text of a transcript.
-pub type TextReader = fn(&str, usize) -> Option<Entry>;
+pub type TextReader = fn(&str, usize) -> Option<Provenance>;
 
 /// How a piece of text came to be in a record.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
-pub struct Entry {
-    pub source: Source,
+pub struct Provenance {
+    pub source: OriginKind,
     /// The record repeats something, and may come before it, so it counts only if the original is gone.
     pub is_echo: bool,
     pub time: Option<Timestamp>,
     /// If the record names one. Otherwise the file's is taken.
     pub session: Option<String>,
     /// If the record itself says.
-    pub call: Option<Call>,
+    pub call: Option<OriginCall>,
     /// What to look for in the transcript to find the call.
     pub call_id: Option<String>,
 }
 
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
-pub struct Call {
+pub struct OriginCall {
     /// As the client names it.
     pub tool: String,
     pub file: Option<String>,
     pub command: Option<String>,
 }
 
-impl<'a> Record<'a> {
+impl<'a> RecordSite<'a> {
     /// Whether the place lies in `value`, which is part of `json`.
     pub fn is_in(&self, value: Json) -> bool {
         value.written_before(self.rest).is_some()
@@ -83,12 +83,12 @@ impl<'a> Record<'a> {
     }
 
     /// `None` if the format is not understood.
-    pub fn entry(&self) -> Option<Entry> {
+    pub fn entry(&self) -> Option<Provenance> {
         (self.file.owner()?.entry)(self)
     }
 }
 
-impl Call {
+impl OriginCall {
     pub(super) fn on_file(tool: &str, file: Option<String>) -> Self {
         Self { tool: tool.to_owned(), file, command: None }
     }
@@ -99,17 +99,17 @@ impl Call {
     }
 }
 
-impl Entry {
+impl Provenance {
     /// For a call's input, which is the agent's unless it is the text that an edit replaces. That stood in the file.
     pub(super) fn of_input(is_replaced_text: bool) -> Self {
-        if is_replaced_text { Self::echo_of(Source::ToolOutput) } else { Self::by(Source::Agent) }
+        if is_replaced_text { Self::echo_of(OriginKind::ToolOutput) } else { Self::by(OriginKind::Agent) }
     }
 
-    pub(super) fn by(source: Source) -> Self {
+    pub(super) fn by(source: OriginKind) -> Self {
         Self { source, ..Self::default() }
     }
 
-    pub(super) fn echo_of(source: Source) -> Self {
+    pub(super) fn echo_of(source: OriginKind) -> Self {
         Self { source, is_echo: true, ..Self::default() }
     }
 }
@@ -118,33 +118,38 @@ impl HistoryFile {
     /// Whether it is worth asking about a record of this file.
     pub fn has_records(&self) -> bool {
         self.is_understood()
-            && matches!(self.holds, Holds::Transcript | Holds::PromptHistory | Holds::Database | Holds::Other)
+            && matches!(
+                self.holds,
+                HistoryKind::Transcript | HistoryKind::PromptHistory | HistoryKind::Database | HistoryKind::Other
+            )
     }
 
     /// For a transcript that is plain text, and has no records.
     pub fn text_reader(&self) -> Option<TextReader> {
-        self.owner().filter(|_| self.holds == Holds::Transcript)?.text_reader
+        self.owner().filter(|_| self.holds == HistoryKind::Transcript)?.text_reader
     }
 
     /// What the kind of file alone says about anything in it.
-    pub fn entry(&self) -> Entry {
+    pub fn entry(&self) -> Provenance {
         let stem = || self.path.file_stem().map(|stem| stem.to_string_lossy().into_owned());
         match self.holds {
             // A log would otherwise count as the origin of what the transcript had first.
-            _ if !self.is_understood() => Entry::echo_of(Source::Unknown),
-            Holds::ToolOutput => Entry { call_id: stem(), ..Entry::by(Source::ToolOutput) },
-            Holds::PreEditCopy => Entry { call_id: stem(), ..Entry::echo_of(Source::ToolOutput) },
-            Holds::Snapshots => Entry::echo_of(Source::Environment),
-            Holds::Paste => Entry { call_id: stem(), ..Entry::echo_of(Source::User) },
-            Holds::PromptHistory => Entry::echo_of(Source::User),
-            Holds::Notes => Entry::echo_of(Source::Agent),
-            Holds::ShellSnapshot | Holds::Log => Entry::echo_of(Source::Environment),
-            Holds::Transcript | Holds::Database | Holds::Encrypted | Holds::Other => Entry::echo_of(Source::Unknown),
+            _ if !self.is_understood() => Provenance::echo_of(OriginKind::Unknown),
+            HistoryKind::ToolOutput => Provenance { call_id: stem(), ..Provenance::by(OriginKind::ToolOutput) },
+            HistoryKind::PreEditCopy => Provenance { call_id: stem(), ..Provenance::echo_of(OriginKind::ToolOutput) },
+            HistoryKind::Snapshots => Provenance::echo_of(OriginKind::Environment),
+            HistoryKind::Paste => Provenance { call_id: stem(), ..Provenance::echo_of(OriginKind::User) },
+            HistoryKind::PromptHistory => Provenance::echo_of(OriginKind::User),
+            HistoryKind::Notes => Provenance::echo_of(OriginKind::Agent),
+            HistoryKind::ShellSnapshot | HistoryKind::Log => Provenance::echo_of(OriginKind::Environment),
+            HistoryKind::Transcript | HistoryKind::Database | HistoryKind::Encrypted | HistoryKind::Other => {
+                Provenance::echo_of(OriginKind::Unknown)
+            }
         }
     }
 
     /// What a record of this file that mentions `id` says: the call, or the id under which to look for it.
-    pub fn follow(&self, record: Json, id: &str) -> Option<Entry> {
+    pub fn follow(&self, record: Json, id: &str) -> Option<Provenance> {
         (self.owner()?.follow)(record, id)
     }
 

@@ -5,11 +5,11 @@ use std::path::{Path, PathBuf};
 
 use jiff::Timestamp;
 
-use super::{Builder, Catalog, Stored};
+use super::{Catalog, SessionBuilder, StoredSession};
 use crate::base::host::Host;
 use crate::formats::{Json, jsonl};
 
-pub trait Format: Sync {
+pub trait TranscriptFormat: Sync {
     /// Adds the sessions in the client's store to `catalog`, reading as little as it can.
     fn discover(&self, host: &Host, catalog: &mut Catalog);
 
@@ -17,23 +17,23 @@ pub trait Format: Sync {
     fn discover_in(&self, _project: &Path, _catalog: &mut Catalog) {}
 
     /// The sessions in a file that the user named. None, unless its content is in this format.
-    fn sessions_in(&self, path: &Path) -> io::Result<Vec<Stored>>;
+    fn sessions_in(&self, path: &Path) -> io::Result<Vec<StoredSession>>;
 
     /// `false` if where the session is stored shows that it began neither in, below nor above `folder`.
-    fn may_be_near(&self, _stored: &Stored, _folder: &Path) -> bool {
+    fn may_be_near(&self, _stored: &StoredSession, _folder: &Path) -> bool {
         true
     }
 
     /// For a session that records only a digest of its folder: whether that is `folder`.
-    fn began_in(&self, _stored: &Stored, _folder: &Path) -> bool {
+    fn began_in(&self, _stored: &StoredSession, _folder: &Path) -> bool {
         false
     }
 
     /// `None` for what is not worth listing: a subagent's thread, a warm-up, a session in which nothing was done.
-    fn opening(&self, stored: &Stored) -> io::Result<Option<Opening>>;
+    fn opening(&self, stored: &StoredSession) -> io::Result<Option<SessionStart>>;
 
-    fn closing(&self, _stored: &Stored) -> io::Result<Closing> {
-        Ok(Closing::default())
+    fn closing(&self, _stored: &StoredSession) -> io::Result<SessionEnd> {
+        Ok(SessionEnd::default())
     }
 
     /// Whether a record surely adds nothing to a session but the agent's words.
@@ -42,25 +42,25 @@ pub trait Format: Sync {
     }
 
     /// Reads all of it, and all that belongs to it.
-    fn read(&self, host: &Host, stored: &Stored, builder: &mut Builder) -> io::Result<()>;
+    fn read(&self, host: &Host, stored: &StoredSession, builder: &mut SessionBuilder) -> io::Result<()>;
 }
 
 /// What the first records of a session tell.
 #[derive(Debug, Default)]
-pub struct Opening {
+pub struct SessionStart {
     pub cwd: Option<PathBuf>,
     pub started: Option<Timestamp>,
 }
 
 /// What the last records of a session tell.
 #[derive(Debug, Default)]
-pub struct Closing {
+pub struct SessionEnd {
     pub ended: Option<Timestamp>,
     /// Folders that it worked in and files that it wrote.
     pub places: Vec<PathBuf>,
 }
 
-impl Opening {
+impl SessionStart {
     /// The first `timestamp` and folder of a JSONL file, up to the first record that shows work. `None` if none does.
     pub fn of_jsonl(
         path: &Path,
@@ -77,7 +77,7 @@ impl Opening {
     }
 }
 
-impl Closing {
+impl SessionEnd {
     /// Has `note` look at the end of a JSONL file, and further back if no record there has a time.
     pub fn of_jsonl(path: &Path, note: impl Fn(&mut Self, Json)) -> io::Result<Self> {
         let mut closing = Self::default();

@@ -11,15 +11,15 @@ use std::path::{Path, PathBuf};
 use jiff::Timestamp;
 use walkdir::WalkDir;
 
-use super::layout::{Place, Store};
-use super::stores::{Known, Stores};
-use super::{AGENTS, Agent, HistoryFile, Holds, projects, snapshots};
+use super::layout::{ClientFolder, PathRole};
+use super::stores::{ClientFolders, ResolvedFolder};
+use super::{AGENTS, Agent, HistoryFile, HistoryKind, projects, snapshots};
 use crate::agents::session::{AgentName, Session};
 use crate::base::host::{Host, is_another_users, system};
-use crate::formats::sqlite::{self, Selections};
+use crate::formats::sqlite::{self, RowSelections};
 
 #[derive(Debug, Default)]
-pub struct Filter {
+pub struct HistoryFilter {
     /// None means all.
     pub agents: Vec<AgentName>,
     /// Leaves out files that were last written before this.
@@ -31,14 +31,14 @@ pub struct History {
     /// A database stands for its write-ahead log too.
     pub files: Vec<HistoryFile>,
     /// Of the databases named here, only these rows are meant.
-    pub rows: Selections,
+    pub rows: RowSelections,
     /// What is there and could not be listed.
     pub unlisted: Vec<(PathBuf, io::Error)>,
     /// Links that lead out of a store, which are not followed.
     pub links_out: Vec<PathBuf>,
 }
 
-impl Filter {
+impl HistoryFilter {
     pub fn admits(&self, file: &HistoryFile) -> bool {
         self.wants(file.agent) && self.is_recent(file.modified)
     }
@@ -52,9 +52,9 @@ impl Filter {
     }
 }
 
-pub fn history(host: &Host, filter: &Filter) -> History {
-    let (mut history, stores) = (History::default(), Stores::new(host));
-    for Known { agent, store, .. } in stores.known.iter().filter(|known| filter.wants(known.agent.name)) {
+pub fn history(host: &Host, filter: &HistoryFilter) -> History {
+    let (mut history, stores) = (History::default(), ClientFolders::new(host));
+    for ResolvedFolder { agent, store, .. } in stores.known.iter().filter(|known| filter.wants(known.agent.name)) {
         history.add_store(agent.name, store);
     }
     let agents = || AGENTS.iter().filter(|agent| filter.wants(agent.name));
@@ -75,22 +75,22 @@ pub fn history(host: &Host, filter: &Filter) -> History {
 }
 
 /// Whether a link's target lies in a part of some store that is searched.
-fn is_listed_anyway(stores: &Stores, target: &Path) -> bool {
-    stores.known.iter().any(|Known { store, real_root, .. }| {
+fn is_listed_anyway(stores: &ClientFolders, target: &Path) -> bool {
+    stores.known.iter().any(|ResolvedFolder { store, real_root, .. }| {
         target.strip_prefix(real_root).is_ok_and(|relative| store.layout.may_lead_to_history(relative))
     })
 }
 
 /// The transcripts and rows of `session`, and the files that they name or that their paths tie to it.
 pub fn history_of(host: &Host, session: &Session) -> History {
-    let mut history = history(host, &Filter { agents: vec![session.agent], since: None });
+    let mut history = history(host, &HistoryFilter { agents: vec![session.agent], since: None });
     let id = Some(session.id.clone());
     let is_tied = |file: &HistoryFile| file.session == id || session.side_files.contains(&file.path);
     history.files.retain(|file| is_tied(file) && !session.transcripts.contains(&file.path));
     let own = |path: &PathBuf, holds| HistoryFile::new(path.clone(), session.agent, holds, id.as_deref());
     let transcripts = session.transcripts.iter().filter(|path| !session.rows.contains_key(*path));
-    history.files.extend(transcripts.map(|path| own(path, Holds::Transcript)));
-    history.files.extend(session.rows.keys().map(|path| own(path, Holds::Database)));
+    history.files.extend(transcripts.map(|path| own(path, HistoryKind::Transcript)));
+    history.files.extend(session.rows.keys().map(|path| own(path, HistoryKind::Database)));
     history.rows.clone_from(&session.rows);
     history.unlisted.retain(|(path, _)| path.to_string_lossy().contains(&session.id));
     history.links_out.retain(|path| path.to_string_lossy().contains(&session.id));
@@ -100,11 +100,11 @@ pub fn history_of(host: &Host, session: &Session) -> History {
 /// Whether a path from a repository's root is where some client keeps its history, and so is nobody's work.
 pub fn is_history_in_project(relative: &Path) -> bool {
     let mut layouts = AGENTS.iter().filter_map(|agent| agent.in_projects);
-    layouts.any(|layout| matches!(layout.place_of(relative), (Place::History(_), _)))
+    layouts.any(|layout| matches!(layout.place_of(relative), (PathRole::History(_), _)))
 }
 
 impl History {
-    pub(super) fn add_store(&mut self, agent: AgentName, store: &Store) {
+    pub(super) fn add_store(&mut self, agent: AgentName, store: &ClientFolder) {
         if store.layout.has_history() {
             self.add(agent, store, &store.root);
         }
@@ -121,7 +121,7 @@ impl History {
     }
 
     /// Lists what lies below `folder`, which is in `store` or is its root.
-    fn add(&mut self, agent: AgentName, store: &Store, folder: &Path) {
+    fn add(&mut self, agent: AgentName, store: &ClientFolder, folder: &Path) {
         let below = |path: &'_ Path| path.strip_prefix(&store.root).unwrap_or(path).to_owned();
         let entries = WalkDir::new(folder).min_depth(usize::from(!folder.is_file())).sort_by_file_name().into_iter();
         let mut entries = entries.filter_entry(|entry| store.layout.may_lead_to_history(&below(entry.path())));
@@ -136,14 +136,14 @@ impl History {
                 }
             };
             let relative = below(&path);
-            let (Place::History(holds), session) = store.layout.place_of(&relative) else { continue };
+            let (PathRole::History(holds), session) = store.layout.place_of(&relative) else { continue };
             if is_foreign(&path, &store.root) {
                 continue;
             }
-            if holds == Holds::Snapshots && kind.is_dir() && snapshots::holds_objects(&path) {
+            if holds == HistoryKind::Snapshots && kind.is_dir() && snapshots::holds_objects(&path) {
                 entries.skip_current_dir();
                 self.files.push(HistoryFile::new(path, agent, holds, session));
-            } else if holds != Holds::Snapshots && kind.is_file() && !is_sidecar(&path) {
+            } else if holds != HistoryKind::Snapshots && kind.is_file() && !is_sidecar(&path) {
                 self.files.push(HistoryFile::new(path, agent, holds, session));
             } else if kind.is_symlink() && path.parent() == Some(&store.root) && path.is_dir() {
                 // People move a whole folder of transcripts to another disk.

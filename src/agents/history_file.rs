@@ -9,7 +9,7 @@ use crate::agents::session::AgentName;
 use crate::formats::{file, sqlite};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Holds {
+pub enum HistoryKind {
     Transcript,
     /// Output that was too long for the transcript, or came from the background.
     ToolOutput,
@@ -34,7 +34,7 @@ pub enum Holds {
 pub struct HistoryFile {
     pub path: PathBuf,
     pub agent: AgentName,
-    pub holds: Holds,
+    pub holds: HistoryKind,
     /// If the path tells. A subagent's files belong to the session that they are stored under.
     pub session: Option<String>,
     /// For a database, that of its write-ahead log if later.
@@ -42,17 +42,17 @@ pub struct HistoryFile {
 }
 
 impl HistoryFile {
-    pub(super) fn new(path: PathBuf, agent: AgentName, holds: Holds, session: Option<&str>) -> Self {
-        let modified = if holds == Holds::Database { sqlite::modified(&path) } else { file::modified(&path) };
+    pub(super) fn new(path: PathBuf, agent: AgentName, holds: HistoryKind, session: Option<&str>) -> Self {
+        let modified = if holds == HistoryKind::Database { sqlite::modified(&path) } else { file::modified(&path) };
         let session = match session {
-            None if holds == Holds::Transcript => Agent::named(agent).and_then(|owner| (owner.session_of)(&path)),
+            None if holds == HistoryKind::Transcript => Agent::named(agent).and_then(|owner| (owner.session_of)(&path)),
             _ => session.map(str::to_owned),
         };
         Self { path, agent, holds, session, modified }
     }
 
     pub fn is_conversation(&self) -> bool {
-        matches!(self.holds, Holds::Transcript | Holds::Database)
+        matches!(self.holds, HistoryKind::Transcript | HistoryKind::Database)
     }
 
     pub(super) fn owner(&self) -> Option<&'static Agent> {

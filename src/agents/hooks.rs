@@ -12,7 +12,7 @@ use crate::base::host::Host;
 pub(super) const TIMEOUT_SECONDS: u64 = 30;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Moment {
+pub enum HookEvent {
     Start,
     /// A tool has finished.
     Tool,
@@ -24,7 +24,7 @@ pub enum Moment {
 
 /// What a hook is told.
 #[derive(Default)]
-pub struct Notice {
+pub struct HookPayload {
     pub session: String,
     pub transcript: Option<PathBuf>,
     pub cwd: Option<PathBuf>,
@@ -45,27 +45,27 @@ pub struct Notice {
     pub side_file: Option<PathBuf>,
 }
 
-pub struct Protocol {
+pub struct HookProtocol {
     pub user_file: fn(&Host) -> Option<PathBuf>,
     /// From a project's root.
     pub project_file: &'static str,
     /// By the client's names.
-    pub events: &'static [(&'static str, Moment)],
+    pub events: &'static [(&'static str, HookEvent)],
     /// The entry for an event's list that runs a command.
-    pub entry: fn(&str, Moment) -> Value,
+    pub entry: fn(&str, HookEvent) -> Value,
     /// The `version` that its file must state.
     pub file_version: Option<u64>,
     /// What the user must do before the client runs new hooks.
     pub step_for_user: Option<&'static str>,
     /// `None` for a call that is not this client's own.
-    pub read: fn(&Value) -> Option<Notice>,
+    pub read: fn(&Value) -> Option<HookPayload>,
     /// The answer that sends the agent back, with a reason.
     pub send_back: fn(&str) -> Value,
     /// The field of an answer that the user is shown.
     pub user_message: Option<&'static str>,
 }
 
-pub fn protocols() -> impl Iterator<Item = (AgentName, &'static Protocol)> {
+pub fn protocols() -> impl Iterator<Item = (AgentName, &'static HookProtocol)> {
     AGENTS.iter().filter_map(|agent| Some((agent.name, agent.hooks?)))
 }
 
@@ -74,8 +74,8 @@ pub(super) fn text(value: &Value) -> Option<String> {
 }
 
 /// The fields that most clients share.
-pub(super) fn common_notice(payload: &Value) -> Notice {
-    Notice {
+pub(super) fn common_notice(payload: &Value) -> HookPayload {
+    HookPayload {
         session: text(&payload["session_id"]).unwrap_or_default(),
         transcript: text(&payload["transcript_path"]).map(PathBuf::from),
         cwd: text(&payload["cwd"]).map(PathBuf::from),
@@ -84,7 +84,7 @@ pub(super) fn common_notice(payload: &Value) -> Notice {
         command: text(&payload["tool_input"]["command"]),
         duration_ms: payload["duration_ms"].as_i64(),
         output: payload["tool_response"].clone(),
-        ..Notice::default()
+        ..HookPayload::default()
     }
 }
 

@@ -3,14 +3,14 @@
 use std::io;
 use std::path::{Path, PathBuf};
 
-use super::layout::{Layout, Place};
-use super::stores::Known;
-use super::{AGENTS, Filter, HistoryFile, Holds, Stores, history, projects};
+use super::layout::{Layout, PathRole};
+use super::stores::ResolvedFolder;
+use super::{AGENTS, ClientFolders, HistoryFile, HistoryFilter, HistoryKind, history, projects};
 use crate::agents::session::AgentName;
 use crate::base::host::Host;
 
 /// One folder in which one client keeps history.
-pub struct Kept {
+pub struct HistoryFolder {
     pub agent: AgentName,
     pub root: PathBuf,
     pub is_project: bool,
@@ -20,21 +20,21 @@ pub struct Kept {
 }
 
 /// For a file that a variable has moved out of every store.
-static ALONE: Layout = Layout { folder: "", places: &[(Layout::ITSELF, Place::History(Holds::Other))] };
+static ALONE: Layout = Layout { folder: "", places: &[(Layout::ITSELF, PathRole::History(HistoryKind::Other))] };
 
-impl Kept {
+impl HistoryFolder {
     fn new(agent: AgentName, root: &Path, layout: &'static Layout) -> Self {
         Self { agent, root: root.to_owned(), is_project: false, files: Vec::new(), layout }
     }
 
     fn is_place_of(&self, file: &HistoryFile) -> bool {
-        let is_history = |relative| matches!(self.layout.place_of(relative).0, Place::History(_));
+        let is_history = |relative| matches!(self.layout.place_of(relative).0, PathRole::History(_));
         self.agent == file.agent && file.path.strip_prefix(&self.root).is_ok_and(is_history)
     }
 
     /// Notes do not count: people keep those in git on purpose.
     pub fn is_history(&self, relative: &Path) -> bool {
-        matches!(self.layout.place_of(relative).0, Place::History(holds) if holds != Holds::Notes)
+        matches!(self.layout.place_of(relative).0, PathRole::History(holds) if holds != HistoryKind::Notes)
     }
 
     /// Globs, from the root, that between them match all its history.
@@ -47,7 +47,7 @@ impl Kept {
         let top = |file: &HistoryFile| {
             let relative = file.path.strip_prefix(&self.root).ok()?;
             let first = relative.iter().next().map_or_else(|| self.root.clone(), |first| self.root.join(first));
-            Some(first).filter(|_| file.holds != Holds::Notes)
+            Some(first).filter(|_| file.holds != HistoryKind::Notes)
         };
         let mut tops: Vec<_> = self.files.iter().filter_map(top).collect();
         tops.sort();
@@ -57,24 +57,25 @@ impl Kept {
 }
 
 /// With what is there and could not be listed.
-pub fn kept(host: &Host) -> (Vec<Kept>, Vec<(PathBuf, io::Error)>) {
+pub fn kept(host: &Host) -> (Vec<HistoryFolder>, Vec<(PathBuf, io::Error)>) {
     let mut all = Vec::new();
-    for Known { agent, store, .. } in Stores::new(host).known {
+    for ResolvedFolder { agent, store, .. } in ClientFolders::new(host).known {
         if store.layout.has_history() && store.root.exists() {
-            all.push(Kept::new(agent.name, &store.root, store.layout));
+            all.push(HistoryFolder::new(agent.name, &store.root, store.layout));
         }
     }
     for project in projects::all(host) {
-        let in_project = AGENTS.iter().filter_map(|agent| Some(Kept::new(agent.name, &project, agent.in_projects?)));
-        all.extend(in_project.map(|kept| Kept { is_project: true, ..kept }));
+        let in_project =
+            AGENTS.iter().filter_map(|agent| Some(HistoryFolder::new(agent.name, &project, agent.in_projects?)));
+        all.extend(in_project.map(|kept| HistoryFolder { is_project: true, ..kept }));
     }
-    let history = history(host, &Filter::default());
-    for file in history.files.into_iter().filter(|file| file.holds != Holds::Encrypted) {
+    let history = history(host, &HistoryFilter::default());
+    for file in history.files.into_iter().filter(|file| file.holds != HistoryKind::Encrypted) {
         if let Some(kept) = all.iter_mut().find(|kept| kept.is_place_of(&file)) {
             kept.files.push(file);
         } else if file.path.is_file() {
-            let alone = Kept::new(file.agent, &file.path, &ALONE);
-            all.push(Kept { files: vec![file], ..alone });
+            let alone = HistoryFolder::new(file.agent, &file.path, &ALONE);
+            all.push(HistoryFolder { files: vec![file], ..alone });
         }
     }
     (all, history.unlisted)

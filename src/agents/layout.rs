@@ -2,7 +2,7 @@
 
 use std::path::{Component, Path, PathBuf};
 
-use super::Holds;
+use super::HistoryKind;
 
 pub(super) const UUID_LENGTH: usize = 36;
 
@@ -12,7 +12,7 @@ const UUID: &str = "{uuid}";
 const WILDCARDS: [&str; 3] = [ANY, SESSION, UUID];
 
 /// A folder of a client's on this machine.
-pub(super) struct Store {
+pub(super) struct ClientFolder {
     pub root: PathBuf,
     pub layout: &'static Layout,
 }
@@ -23,12 +23,12 @@ pub(super) struct Layout {
     /// Patterns for paths below the root. One that matches a folder matches all in it, and the first match counts.
     /// What none matches is left alone. Within a name, `*` is any text, `{session}` is any text that is the session's
     /// id, and `{uuid}` is a session's id that is a UUID.
-    pub places: &'static [(&'static str, Place)],
+    pub places: &'static [(&'static str, PathRole)],
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(super) enum Place {
-    History(Holds),
+pub(super) enum PathRole {
+    History(HistoryKind),
     /// The client's own credentials, which are never read.
     Login,
     /// Settings, installed software and the user's own files.
@@ -39,16 +39,16 @@ impl Layout {
     /// The pattern for a store whose root is one file.
     pub const ITSELF: &str = "";
 
-    pub fn at(&'static self, root: PathBuf) -> Store {
-        Store { root, layout: self }
+    pub fn at(&'static self, root: PathBuf) -> ClientFolder {
+        ClientFolder { root, layout: self }
     }
 
-    pub fn at_each(&'static self, roots: impl IntoIterator<Item = PathBuf>) -> Vec<Store> {
+    pub fn at_each(&'static self, roots: impl IntoIterator<Item = PathBuf>) -> Vec<ClientFolder> {
         roots.into_iter().map(|root| self.at(root)).collect()
     }
 
     /// What lies at a path below the root, and the session that the path names.
-    pub fn place_of<'a>(&self, relative: &'a Path) -> (Place, Option<&'a str>) {
+    pub fn place_of<'a>(&self, relative: &'a Path) -> (PathRole, Option<&'a str>) {
         let mut matches = self.places.iter().filter_map(|&(pattern, place)| {
             let (mut names, mut session) = (names(relative), None);
             let is_match = match pattern {
@@ -57,7 +57,7 @@ impl Layout {
             };
             is_match.then_some((place, session))
         });
-        matches.next().unwrap_or((Place::Other, None))
+        matches.next().unwrap_or((PathRole::Other, None))
     }
 
     /// Some layouts only mark logins.
@@ -71,14 +71,14 @@ impl Layout {
         let mut on_the_way = self.places.iter().filter(|(pattern, _)| {
             pattern.split('/').zip(names(relative)).all(|(part, name)| fits(part, name, &mut None))
         });
-        let is_history = |place: &Place| matches!(place, Place::History(_));
+        let is_history = |place: &PathRole| matches!(place, PathRole::History(_));
         let decisive = on_the_way.find(|(pattern, place)| is_history(place) || pattern.split('/').count() <= depth);
         decisive.is_some_and(|(_, place)| is_history(place))
     }
 
     /// Globs, from the root, that between them match all its history.
     pub fn globs(&self) -> Vec<String> {
-        let places = self.places.iter().filter(|(_, place)| matches!(place, Place::History(_)));
+        let places = self.places.iter().filter(|(_, place)| matches!(place, PathRole::History(_)));
         places.map(|(pattern, _)| pattern.replace(SESSION, ANY).replace(UUID, ANY) + ANY).collect()
     }
 
@@ -89,14 +89,14 @@ impl Layout {
     }
 
     /// The part of a path below each folder that has this layout's usual name.
-    pub fn below_copies<'a>(&self, cuts: &[Cut<'a>]) -> impl Iterator<Item = &'a Path> {
-        let has_the_name = |cut: &&Cut| cut.name.is_some_and(|name| fits(self.folder, name, &mut None));
+    pub fn below_copies<'a>(&self, cuts: &[SplitPath<'a>]) -> impl Iterator<Item = &'a Path> {
+        let has_the_name = |cut: &&SplitPath| cut.name.is_some_and(|name| fits(self.folder, name, &mut None));
         cuts.iter().skip(1).filter(has_the_name).map(|cut| cut.below)
     }
 }
 
 /// A path, cut in two. Taking paths apart is slow, so it is done once for all layouts.
-pub(super) struct Cut<'a> {
+pub(super) struct SplitPath<'a> {
     pub above: &'a Path,
     /// The last of `above`.
     name: Option<&'a str>,
@@ -104,8 +104,8 @@ pub(super) struct Cut<'a> {
 }
 
 /// Every way to cut `path`, from its end to its root.
-pub(super) fn cuts(path: &Path) -> Vec<Cut<'_>> {
-    let cut = |above| Some(Cut { above, name: names(above).next_back(), below: path.strip_prefix(above).ok()? });
+pub(super) fn cuts(path: &Path) -> Vec<SplitPath<'_>> {
+    let cut = |above| Some(SplitPath { above, name: names(above).next_back(), below: path.strip_prefix(above).ok()? });
     path.ancestors().filter_map(cut).collect()
 }
 

@@ -8,14 +8,14 @@ mod tests;
 use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 
-pub(super) use self::processes::{Processes, Running};
-use super::{AGENTS, HistoryFile, Holds, folders};
+pub(super) use self::processes::{Processes, RunningProcess};
+use super::{AGENTS, HistoryFile, HistoryKind, folders};
 use crate::base::host::Host;
 use crate::formats::{Json, Parsed, file};
 
 /// What is about to be done to a file.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Change {
+pub enum WriteMode {
     /// Some bytes are overwritten where they lie. A database counts as replaced, whatever is asked.
     Overwrite,
     /// It is removed, shortened, or another file takes its place.
@@ -32,17 +32,17 @@ pub struct Obstacle {
 }
 
 /// A running client, as its own marker or the list of processes shows it.
-pub(super) struct Client {
+pub(super) struct RunningClient {
     /// Unknown for a lock whose holder cannot be seen.
-    pub process: Option<Running>,
-    pub has_open: Sessions,
+    pub process: Option<RunningProcess>,
+    pub has_open: OpenSessions,
 }
 
 /// Finds a client's running instances by the markers that it keeps.
-pub(super) type MarkerReader = fn(&Host, &Processes) -> Vec<Client>;
+pub(super) type MarkerReader = fn(&Host, &Processes) -> Vec<RunningClient>;
 
 #[derive(PartialEq, Eq)]
-pub(super) enum Sessions {
+pub(super) enum OpenSessions {
     One(String),
     /// It is a background service, which uses only what all sessions share.
     None,
@@ -51,27 +51,27 @@ pub(super) enum Sessions {
 }
 
 /// The clients that run. What was once looked up is kept, so make another after waiting for the user.
-pub struct Live {
+pub struct LiveClients {
     host: Host,
     processes: Processes,
     /// In the order of [`AGENTS`].
-    clients: Vec<OnceLock<Vec<Client>>>,
+    clients: Vec<OnceLock<Vec<RunningClient>>>,
 }
 
-impl Live {
+impl LiveClients {
     pub fn new(host: &Host) -> Self {
         let clients = AGENTS.iter().map(|_| OnceLock::new()).collect();
         Self { host: host.clone(), processes: Processes::default(), clients }
     }
 
     /// What running client keeps `file` from being changed.
-    pub fn obstacle(&self, file: &HistoryFile, change: Change) -> Option<Obstacle> {
-        let change = if file.holds == Holds::Database { Change::Replace } else { change };
+    pub fn obstacle(&self, file: &HistoryFile, change: WriteMode) -> Option<Obstacle> {
+        let change = if file.holds == HistoryKind::Database { WriteMode::Replace } else { change };
         let by_client = || self.clients_of(file).iter().find_map(|client| client.obstacle(file, change));
         self.open_editor(&file.path).or_else(by_client).or_else(|| self.writer(file, change))
     }
 
-    fn clients_of(&self, file: &HistoryFile) -> &[Client] {
+    fn clients_of(&self, file: &HistoryFile) -> &[RunningClient] {
         let Some((agent, clients)) = AGENTS.iter().zip(&self.clients).find(|(it, _)| it.name == file.agent) else {
             return &[];
         };
@@ -80,7 +80,7 @@ impl Live {
                 return marked_clients(&self.host, &self.processes);
             }
             let running = self.processes.of_program(agent.program, self.host.home().as_deref());
-            running.into_iter().map(|it| Client { process: Some(it), has_open: Sessions::Unknown }).collect()
+            running.into_iter().map(|it| RunningClient { process: Some(it), has_open: OpenSessions::Unknown }).collect()
         })
     }
 
@@ -92,7 +92,7 @@ impl Live {
         Some(Obstacle { reason: format!("{name} is open{}", pid_note(Some(process))), advice: quit(name) })
     }
 
-    fn editor_in(&self, folder: &Path) -> Option<Running> {
+    fn editor_in(&self, folder: &Path) -> Option<RunningProcess> {
         // The editor's own lock holds a process id. That of its framework is a link to `HOST-PID`.
         let (own, framework) = (folder.join("code.lock"), folder.join("SingletonLock"));
         let in_own = file::read_small(&own).ok().and_then(|bytes| String::from_utf8(bytes).ok());
@@ -101,8 +101,8 @@ impl Live {
         locks.find_map(|(lock, pid)| self.processes.author_of(&lock, pid?.trim().parse().ok()?))
     }
 
-    fn writer(&self, file: &HistoryFile, change: Change) -> Option<Obstacle> {
-        if change == Change::Overwrite && is_shared_log(file) {
+    fn writer(&self, file: &HistoryFile, change: WriteMode) -> Option<Obstacle> {
+        if change == WriteMode::Overwrite && is_shared_log(file) {
             return None;
         }
         // Even a connection that only reads a database writes to its shared index.
@@ -116,25 +116,25 @@ impl Live {
     }
 }
 
-impl Client {
-    pub fn in_session(id: &str, process: Option<Running>) -> Self {
-        Self { process, has_open: Sessions::One(id.to_owned()) }
+impl RunningClient {
+    pub fn in_session(id: &str, process: Option<RunningProcess>) -> Self {
+        Self { process, has_open: OpenSessions::One(id.to_owned()) }
     }
 
-    fn obstacle(&self, file: &HistoryFile, change: Change) -> Option<Obstacle> {
+    fn obstacle(&self, file: &HistoryFile, change: WriteMode) -> Option<Obstacle> {
         let (title, pid) = (file.agent.title, pid_note(self.process));
         let is_recent = self.process.is_none_or(|process| process.may_have_written(file.modified));
-        if let (Sessions::One(id), Some(session)) = (&self.has_open, &file.session) {
+        if let (OpenSessions::One(id), Some(session)) = (&self.has_open, &file.session) {
             let advice = stop_service(file).unwrap_or_else(|| "end that session, then scrub again".to_owned());
             return (id == session)
                 .then(|| Obstacle { reason: format!("session {id} is live in {title}{pid}"), advice });
         }
         let is_used = if file.session.is_some() {
-            self.has_open == Sessions::Unknown && is_recent
+            self.has_open == OpenSessions::Unknown && is_recent
         } else if is_shared_log(file) {
-            change == Change::Replace
+            change == WriteMode::Replace
         } else {
-            is_recent || matches!(file.holds, Holds::Database | Holds::PromptHistory)
+            is_recent || matches!(file.holds, HistoryKind::Database | HistoryKind::PromptHistory)
         };
         is_used.then(|| Obstacle {
             reason: format!("{title} is running{pid} and may be using it"),
@@ -146,10 +146,10 @@ impl Client {
 /// Whether all sessions add to `file`, and only at its end, so that an overwrite cannot collide with them.
 fn is_shared_log(file: &HistoryFile) -> bool {
     let has_lines = file.path.extension().is_some_and(|extension| extension == "jsonl");
-    file.session.is_none() && (file.holds == Holds::Log || has_lines && file.holds != Holds::Transcript)
+    file.session.is_none() && (file.holds == HistoryKind::Log || has_lines && file.holds != HistoryKind::Transcript)
 }
 
-fn pid_note(process: Option<Running>) -> String {
+fn pid_note(process: Option<RunningProcess>) -> String {
     process.map(|process| format!(" (pid {})", process.pid)).unwrap_or_default()
 }
 

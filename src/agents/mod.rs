@@ -37,29 +37,29 @@ mod values;
 
 use std::path::{Path, PathBuf};
 
-pub use self::belongings::{Belongings, Owned, SessionRows};
-use self::builder::Builder;
-use self::catalog::{Catalog, Stored};
-pub use self::clients::claude_code::sample::Sample;
-pub use self::entry::{Call, Cell, Entry, Record, Source, TextReader};
-use self::format::{Closing, Format, Opening};
-pub use self::history::{Filter, History, history, history_of, is_history_in_project};
-pub use self::history_file::{HistoryFile, Holds};
-use self::hooks::Protocol;
-pub use self::kept::{Kept, kept};
-use self::layout::{Layout, Store};
+pub use self::belongings::{SessionFiles, SessionRows, StoreContents};
+use self::builder::SessionBuilder;
+use self::catalog::{Catalog, StoredSession};
+pub use self::clients::claude_code::sample::SampleTranscript;
+pub use self::entry::{OriginCall, OriginKind, Provenance, RecordCell, RecordSite, TextReader};
+use self::format::{SessionEnd, SessionStart, TranscriptFormat};
+pub use self::history::{History, HistoryFilter, history, history_of, is_history_in_project};
+pub use self::history_file::{HistoryFile, HistoryKind};
+use self::hooks::HookProtocol;
+pub use self::kept::{HistoryFolder, kept};
+use self::layout::{ClientFolder, Layout};
 use self::live::MarkerReader;
-pub use self::live::{Change, Live, Obstacle};
-pub use self::ownership::Index;
+pub use self::live::{LiveClients, Obstacle, WriteMode};
 use self::ownership::Ownership;
+pub use self::ownership::SessionIndex;
 pub use self::projects::project_folders;
-use self::protected::Block;
-pub use self::protected::{Overwrite, Sealed, SignedThinking, protected};
+use self::protected::ContentBlock;
+pub use self::protected::{Overwrite, SealedRows, SignedThinking, protected};
 pub use self::second_look::{News, show_again};
-pub use self::select::{Search, Summary, latest_in, list, open};
-use self::setup::{Policy, Setup, Signs};
+pub use self::select::{SessionOverview, SessionSearch, latest_in, list, open};
+use self::setup::{ExtensionSetup, HistoryPolicy, HistoryReferences};
 pub use self::snapshots::{checkpoint_refs, objects_at};
-pub use self::stores::Stores;
+pub use self::stores::ClientFolders;
 use self::values::{number_after, tagged, text_of};
 use crate::agents::session::AgentName;
 use crate::base::error::Result;
@@ -93,7 +93,7 @@ static AGENTS: &[&Agent] = &[
 ];
 
 /// Is shown all the raw bytes of a session as it is read, in whole records, so that its secrets can be masked.
-pub type Witness<'a> = &'a mut dyn FnMut(&[u8]);
+pub type RawBytesSink<'a> = &'a mut dyn FnMut(&[u8]);
 
 /// All that is known about one client. What [`Agent::new`] takes is enough to have its history scanned for secrets.
 struct Agent {
@@ -101,11 +101,11 @@ struct Agent {
 
     // Finding its history.
     /// The folders in which it keeps history or logins, whether or not they exist.
-    stores: fn(&Host) -> Vec<Store>,
+    stores: fn(&Host) -> Vec<ClientFolder>,
     /// What it keeps inside the user's projects. Paths start at the project's folder.
     in_projects: Option<&'static Layout>,
     /// Single files that its variables name, wherever they lie.
-    moved_files: fn(&Host) -> Vec<(PathBuf, Holds)>,
+    moved_files: fn(&Host) -> Vec<(PathBuf, HistoryKind)>,
     /// Where in a project's own repository it keeps stash-like commits, such as `refs/tool/`. A session's id comes next.
     checkpoint_refs: Option<&'static str>,
     /// The parts of its databases that are never read.
@@ -117,15 +117,15 @@ struct Agent {
 
     // Reading it.
     /// Without one, its sessions are not read and its secrets are not traced.
-    format: Option<&'static dyn Format>,
+    format: Option<&'static dyn TranscriptFormat>,
     /// The variables in which it gives its commands the session's id.
     session_variables: &'static [&'static str],
     /// Who wrote the part of a record that it points at. `None` leaves it to the kind of file.
-    entry: fn(&Record) -> Option<Entry>,
+    entry: fn(&RecordSite) -> Option<Provenance>,
     /// Takes the place of `entry` for a client whose transcripts are plain text.
     text_reader: Option<TextReader>,
     /// What a record that mentions an id says about that call: the call itself, or another id to look for.
-    follow: fn(Json, &str) -> Option<Entry>,
+    follow: fn(Json, &str) -> Option<Provenance>,
 
     // Changing it.
     /// Its running instances, by the markers that it keeps.
@@ -135,22 +135,22 @@ struct Agent {
     /// The command that ends its background service, which keeps its history open after the user has quit.
     stop_command: Option<&'static str>,
     /// The rows of its databases that cannot be edited.
-    sealed_rows: &'static [Sealed],
+    sealed_rows: &'static [SealedRows],
     /// The edit after which it no longer sends a block of signed thinking to the model.
-    withdraw_thinking: fn(&Block) -> Option<Overwrite>,
+    withdraw_thinking: fn(&ContentBlock) -> Option<Overwrite>,
     /// What belongs to each of its sessions. Without it, they are never removed.
     ownership: Option<&'static Ownership>,
 
     // Its settings.
     /// Where it loads extensions from, for the user and in the given projects.
-    setup: fn(&Host, &[PathBuf]) -> Option<Setup>,
-    signs: Option<&'static Signs>,
-    policy: fn(&Host) -> Result<Policy>,
-    hooks: Option<&'static Protocol>,
+    setup: fn(&Host, &[PathBuf]) -> Option<ExtensionSetup>,
+    signs: Option<&'static HistoryReferences>,
+    policy: fn(&Host) -> Result<HistoryPolicy>,
+    hooks: Option<&'static HookProtocol>,
 }
 
 impl Agent {
-    const fn new(id: &'static str, title: &'static str, stores: fn(&Host) -> Vec<Store>) -> Self {
+    const fn new(id: &'static str, title: &'static str, stores: fn(&Host) -> Vec<ClientFolder>) -> Self {
         Self {
             name: AgentName { id, title },
             stores,
@@ -173,7 +173,7 @@ impl Agent {
             ownership: None,
             setup: |_, _| None,
             signs: None,
-            policy: |_| Ok(Policy::default()),
+            policy: |_| Ok(HistoryPolicy::default()),
             hooks: None,
         }
     }
@@ -189,6 +189,6 @@ pub fn names() -> impl Iterator<Item = AgentName> {
 }
 
 /// The agents whose sessions are read, and not only scanned for secrets.
-fn readers() -> impl Iterator<Item = (&'static Agent, &'static dyn Format)> {
+fn readers() -> impl Iterator<Item = (&'static Agent, &'static dyn TranscriptFormat)> {
     AGENTS.iter().filter_map(|&agent| Some((agent, agent.format?)))
 }

@@ -6,14 +6,14 @@ use super::HistoryFile;
 
 pub(super) struct Ownership {
     /// What the content of one of its files tells.
-    pub ties: fn(&HistoryFile) -> io::Result<Vec<Tie>>,
+    pub ties: fn(&HistoryFile) -> io::Result<Vec<FileRelation>>,
     /// The rows of its shared databases that belong to a session. Never logins.
     pub tables: &'static [OwnedRows],
-    pub queries: &'static [Query],
-    pub index: Option<Index>,
+    pub queries: &'static [OwnershipQuery],
+    pub index: Option<SessionIndex>,
 }
 
-pub(super) enum Tie {
+pub(super) enum FileRelation {
     /// The file, whose path names no session, is part of this one.
     PartOf(String),
     /// The file's session is a subagent of this one.
@@ -33,14 +33,14 @@ pub(super) struct OwnedRows {
 }
 
 /// Is put to each database that has `table`.
-pub(super) struct Query {
+pub(super) struct OwnershipQuery {
     pub table: &'static str,
     pub sql: &'static str,
-    pub gives: Answer,
+    pub gives: QueryKind,
 }
 
 #[derive(Clone, Copy)]
-pub(super) enum Answer {
+pub(super) enum QueryKind {
     /// A subagent's `session`, and its `parent`.
     Parents,
     /// A `session`, and `text` of it that may name side files.
@@ -51,7 +51,7 @@ pub(super) enum Answer {
 
 /// A JSON list of sessions, from which the client would go on offering one that is gone.
 #[derive(Debug, Clone, Copy)]
-pub struct Index {
+pub struct SessionIndex {
     pub file_name: &'static str,
     /// The field that holds the list, unless it is the whole document.
     pub list: Option<&'static str>,

@@ -2,14 +2,14 @@
 
 use std::path::Path;
 
-use super::builder::{Builder, Handle};
+use super::builder::{EventHandle, SessionBuilder};
 use super::recorded_path;
-use crate::agents::session::{Actor, Change};
+use crate::agents::session::{Actor, WriteKind};
 use crate::formats::Json;
 
 pub struct FileChange {
     pub path: String,
-    pub change: Change,
+    pub change: WriteKind,
     pub added_text: Option<String>,
 }
 
@@ -17,9 +17,9 @@ pub fn parse(patch: &str) -> Vec<FileChange> {
     let mut changes: Vec<FileChange> = Vec::new();
     for line in patch.lines().take_while(|line| !line.starts_with("*** End Patch")) {
         match line.strip_prefix("*** ").and_then(|header| header.split_once(": ")) {
-            Some(("Add File", path)) => changes.push(FileChange::new(path, Change::Created)),
-            Some(("Update File", path)) => changes.push(FileChange::new(path, Change::Edited)),
-            Some(("Delete File", path)) => changes.push(FileChange::new(path, Change::Deleted)),
+            Some(("Add File", path)) => changes.push(FileChange::new(path, WriteKind::Created)),
+            Some(("Update File", path)) => changes.push(FileChange::new(path, WriteKind::Edited)),
+            Some(("Delete File", path)) => changes.push(FileChange::new(path, WriteKind::Deleted)),
             Some(("Move to", path)) => move_last(&mut changes, path),
             _ => changes.last_mut().into_iter().for_each(|change| change.note_diff_line(line)),
         }
@@ -30,10 +30,10 @@ pub fn parse(patch: &str) -> Vec<FileChange> {
 pub fn listed(list: Json) -> Vec<FileChange> {
     let mut changes = Vec::new();
     for (path, entry) in list.fields() {
-        let mut change = FileChange::new(&path.text().unwrap_or_default(), Change::Edited);
+        let mut change = FileChange::new(&path.text().unwrap_or_default(), WriteKind::Edited);
         match entry.get("type").word() {
-            "add" => (change.change, change.added_text) = (Change::Created, entry.get("content").string()),
-            "delete" => change.change = Change::Deleted,
+            "add" => (change.change, change.added_text) = (WriteKind::Created, entry.get("content").string()),
+            "delete" => change.change = WriteKind::Deleted,
             _ => entry.get("unified_diff").text().unwrap_or_default().lines().for_each(|it| change.note_diff_line(it)),
         }
         changes.push(change);
@@ -62,20 +62,20 @@ pub fn is_in_added_line(before: &str) -> bool {
 
 fn move_last(changes: &mut Vec<FileChange>, destination: &str) {
     let added_text = changes.last_mut().and_then(|source| {
-        source.change = Change::Deleted;
+        source.change = WriteKind::Deleted;
         source.added_text.take()
     });
-    changes.push(FileChange { added_text, ..FileChange::new(destination, Change::Created) });
+    changes.push(FileChange { added_text, ..FileChange::new(destination, WriteKind::Created) });
 }
 
 impl FileChange {
     /// A relative path starts at `base`, or else at the thread's folder.
-    pub fn add_to(self, builder: &mut Builder, actor: Actor, base: Option<&Path>) -> Handle {
+    pub fn add_to(self, builder: &mut SessionBuilder, actor: Actor, base: Option<&Path>) -> EventHandle {
         let path = recorded_path::resolve(&self.path, base.or(builder.cwd.as_deref()));
         builder.write(actor, path, self.change, self.added_text)
     }
 
-    fn new(path: &str, change: Change) -> Self {
+    fn new(path: &str, change: WriteKind) -> Self {
         Self { path: path.trim().to_owned(), change, added_text: None }
     }
 

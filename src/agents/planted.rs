@@ -17,7 +17,7 @@ use crate::base::host::Host;
 
 #[derive(Deserialize)]
 pub struct Planted {
-    pub files: BTreeMap<String, File>,
+    pub files: BTreeMap<String, PlantedFile>,
     pub origins: BTreeMap<String, String>,
     /// The variables that move a folder, each with that folder's usual place.
     #[serde(default)]
@@ -26,7 +26,7 @@ pub struct Planted {
 
 #[derive(Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
-pub struct File {
+pub struct PlantedFile {
     pub is: String,
     pub session: Option<String>,
     lines: Vec<Value>,
@@ -56,7 +56,7 @@ impl Planted {
     }
 }
 
-impl File {
+impl PlantedFile {
     fn write(&self, path: &Path) {
         fs::create_dir_all(path.parent().unwrap()).unwrap();
         let lines: String = self.lines.iter().map(|line| format!("{line}\n")).collect();

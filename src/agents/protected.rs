@@ -9,11 +9,11 @@ use std::sync::LazyLock;
 use memchr::{memmem, memrchr_iter};
 use regex::bytes::Regex;
 
-use super::{HistoryFile, Holds, Obstacle};
+use super::{HistoryFile, HistoryKind, Obstacle};
 use crate::formats::{Json, Parsed};
 
 /// How many braces before a block's type are tried as the start of the block.
-const MOST_BRACES: usize = 256;
+const MAX_BRACES: usize = 256;
 
 /// A field that holds a signature or ciphertext, in JSON that may itself lie in a string. Words and spaces are neither.
 static OPAQUE_FIELD: LazyLock<Option<Regex>> = LazyLock::new(|| {
@@ -24,7 +24,7 @@ static OPAQUE_FIELD: LazyLock<Option<Regex>> = LazyLock::new(|| {
 
 /// Offsets count from the start of the bytes that were looked at.
 #[derive(Debug, Default, PartialEq, Eq)]
-pub struct Protected {
+pub struct ProtectedRanges {
     /// Signatures and ciphertext, in order. No byte of them may change.
     pub opaque: Vec<Range<usize>>,
     pub thinking: Vec<SignedThinking>,
@@ -47,14 +47,14 @@ pub struct Overwrite {
 
 /// Rows of a database that are named after a hash of their content.
 #[derive(Debug, Clone, Copy)]
-pub struct Sealed {
+pub struct SealedRows {
     pub table: &'static str,
     /// How the first column of such a row begins. Empty for all rows.
     pub key_prefix: &'static str,
     pub(super) advice: &'static str,
 }
 
-impl Sealed {
+impl SealedRows {
     pub fn obstacle(&self) -> Obstacle {
         Obstacle { reason: "the client may check these rows against their hashes".into(), advice: self.advice.into() }
     }
@@ -62,15 +62,17 @@ impl Sealed {
 
 impl HistoryFile {
     /// The rows of this database that cannot be edited.
-    pub fn sealed_rows(&self) -> &'static [Sealed] {
+    pub fn sealed_rows(&self) -> &'static [SealedRows] {
         self.owner().map_or(&[], |agent| agent.sealed_rows)
     }
 
     /// Why no part of this can be edited, whether or not its client runs.
     pub fn uneditable(&self) -> Option<Obstacle> {
         let (reason, advice) = match self.holds {
-            Holds::Snapshots => ("git objects are named after their content", "delete the snapshots that hold it"),
-            Holds::Encrypted => ("only the client can open it", "delete the session in the client"),
+            HistoryKind::Snapshots => {
+                ("git objects are named after their content", "delete the snapshots that hold it")
+            }
+            HistoryKind::Encrypted => ("only the client can open it", "delete the session in the client"),
             _ => return None,
         };
         Some(Obstacle { reason: reason.into(), advice: advice.into() })
@@ -78,10 +80,12 @@ impl HistoryFile {
 }
 
 /// What is protected in `records`: whole lines, a whole document or a cell, of `file` if that is known.
-pub fn protected(file: Option<&HistoryFile>, records: &[u8]) -> Protected {
+pub fn protected(file: Option<&HistoryFile>, records: &[u8]) -> ProtectedRanges {
     let fields = OPAQUE_FIELD.iter().flat_map(|pattern| pattern.captures_iter(records));
-    let mut found =
-        Protected { opaque: fields.filter_map(|field| Some(field.get(1)?.range())).collect(), thinking: Vec::new() };
+    let mut found = ProtectedRanges {
+        opaque: fields.filter_map(|field| Some(field.get(1)?.range())).collect(),
+        thinking: Vec::new(),
+    };
     let agent = file.and_then(HistoryFile::owner);
     visit_blocks(records, "redacted_thinking", |block| found.opaque.extend(block.inside(block.json.get("data"))));
     visit_blocks(records, "thinking", |block| {
@@ -96,13 +100,13 @@ pub fn protected(file: Option<&HistoryFile>, records: &[u8]) -> Protected {
 }
 
 /// An object in a message's content.
-pub(super) struct Block<'a> {
+pub(super) struct ContentBlock<'a> {
     pub json: Json<'a>,
     /// What `json` was parsed from, and where that begins in the records.
     source: (&'a str, usize),
 }
 
-impl<'a> Block<'a> {
+impl<'a> ContentBlock<'a> {
     /// The line that it begins on, and where that lies.
     pub fn line(&self) -> Option<(&'a str, usize)> {
         let (text, offset) = self.source;
@@ -119,14 +123,14 @@ impl<'a> Block<'a> {
 }
 
 /// Finds the objects whose `type` is `kind` by that word, since few records have one.
-fn visit_blocks(records: &[u8], kind: &str, mut visit: impl FnMut(&Block)) {
+fn visit_blocks(records: &[u8], kind: &str, mut visit: impl FnMut(&ContentBlock)) {
     let word = format!("\"{kind}\"");
     let mut offset = 0;
     for chunk in records.utf8_chunks() {
         let text = chunk.valid();
         for at in memmem::find_iter(text.as_bytes(), &word) {
             if let Some(object) = object_typed_at(text, at) {
-                visit(&Block { json: object.root(), source: (text, offset) });
+                visit(&ContentBlock { json: object.root(), source: (text, offset) });
             }
         }
         offset += text.len() + chunk.invalid().len();
@@ -137,5 +141,5 @@ fn visit_blocks(records: &[u8], kind: &str, mut visit: impl FnMut(&Block)) {
 fn object_typed_at(text: &str, at: usize) -> Option<Parsed<'_>> {
     let before = text.get(..at)?.trim_end().strip_suffix(':')?.trim_end().strip_suffix("\"type\"")?;
     let objects = memrchr_iter(b'{', before.as_bytes()).filter_map(|start| Parsed::prefix(text.get(start..)?));
-    objects.take(MOST_BRACES).map(|(object, _)| object).find(|it| it.root().get("type").offset_in(text) == Some(at))
+    objects.take(MAX_BRACES).map(|(object, _)| object).find(|it| it.root().get("type").offset_in(text) == Some(at))
 }

@@ -2,10 +2,10 @@
 
 use std::io::{self, Read, Seek, SeekFrom};
 
-use super::{Agent, Witness};
-use crate::agents::session::{Session, Source};
-use crate::formats::file::{self, Stamp};
-use crate::formats::jsonl::{Chunks, Records};
+use super::{Agent, RawBytesSink};
+use crate::agents::session::{Session, SourceFile};
+use crate::formats::file::{self, FileStamp};
+use crate::formats::jsonl::{Chunks, RecordReader};
 
 /// What reading a session again would find.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -17,8 +17,8 @@ pub enum News {
 }
 
 /// Shows the witness all that `session` was read from, and says whether that worked and the news are within `allowed`.
-pub fn show_again(session: &Session, allowed: News, witness: Witness) -> bool {
-    let is_current = |source: &Source| news_in(session, &source.stamp) <= allowed;
+pub fn show_again(session: &Session, allowed: News, witness: RawBytesSink) -> bool {
+    let is_current = |source: &SourceFile| news_in(session, &source.stamp) <= allowed;
     let Some(sources) = &session.sources else { return false };
     // The last check finds a file that changed while the witness saw it.
     sources.iter().all(is_current)
@@ -26,8 +26,8 @@ pub fn show_again(session: &Session, allowed: News, witness: Witness) -> bool {
         && sources.iter().all(is_current)
 }
 
-fn news_in(session: &Session, source: &Stamp) -> News {
-    match Stamp::of(&source.path) {
+fn news_in(session: &Session, source: &FileStamp) -> News {
+    match FileStamp::of(&source.path) {
         now if now == *source => News::Nothing,
         // A running client only appends, and nothing is erased from a transcript that a client holds.
         now if now.length > source.length && source.path == session.path => {
@@ -38,19 +38,19 @@ fn news_in(session: &Session, source: &Stamp) -> News {
 }
 
 /// Half a record counts as damage, be it at the start or the end of what was added.
-fn ends_in_talk(session: &Session, source: &Stamp) -> io::Result<bool> {
+fn ends_in_talk(session: &Session, source: &FileStamp) -> io::Result<bool> {
     let Some(format) = Agent::named(session.agent).and_then(|agent| agent.format) else { return Ok(false) };
     let (mut file, mut last_byte) = (file::open_regular(&source.path)?, [0]);
     file.seek(SeekFrom::Start(source.length.saturating_sub(1)))?;
     file.read_exact(&mut last_byte)?;
-    let (mut chunks, mut records, mut is_talk) = (Chunks::new(file), Records::default(), last_byte == *b"\n");
+    let (mut chunks, mut records, mut is_talk) = (Chunks::new(file), RecordReader::default(), last_byte == *b"\n");
     while is_talk && let Some(chunk) = chunks.next_chunk()? {
         records.visit(chunk, |_, record| is_talk &= format.is_talk(record));
     }
     Ok(is_talk && records.damaged_lines == 0)
 }
 
-fn show(Source { stamp, limit, is_side_file }: &Source, witness: Witness) -> io::Result<()> {
+fn show(SourceFile { stamp, limit, is_side_file }: &SourceFile, witness: RawBytesSink) -> io::Result<()> {
     let content = if *is_side_file { Box::new(file::open_regular(&stamp.path)?) } else { file::open(&stamp.path)? };
     let mut chunks = Chunks::new(content.take(*limit));
     while let Some(chunk) = chunks.next_chunk()? {
@@ -65,7 +65,7 @@ mod tests {
     use std::path::Path;
 
     use super::*;
-    use crate::agents::Builder;
+    use crate::agents::SessionBuilder;
     use crate::agents::session::example::session;
 
     /// How many bytes a second look shows of a side file that `before` and `after` the first have their way with.
@@ -73,7 +73,7 @@ mod tests {
         let scratch = tempfile::tempdir().unwrap();
         let (path, mut unseen, mut count) = (scratch.path().join("out"), |_: &[u8]| {}, 0);
         before(&path);
-        let mut builder = Builder::new(session(), &mut unseen);
+        let mut builder = SessionBuilder::new(session(), &mut unseen);
         builder.read_side_file(&path, scratch.path());
         after(&path);
         show_again(&builder.finish(), News::Talk, &mut |bytes| count += bytes.len()).then_some(count)

@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 
 use jiff::Timestamp;
 
-use super::{Agent, Builder, Catalog, Format, Stored, Witness, projects, readers};
+use super::{Agent, Catalog, RawBytesSink, SessionBuilder, StoredSession, TranscriptFormat, projects, readers};
 use crate::agents::session::{AgentName, Session};
 use crate::base::error::{Error, Result};
 use crate::base::host::Host;
@@ -18,19 +18,19 @@ const RECENT_SESSIONS: usize = 50;
 const LIST_THEM: &str = "list them with `afterrun sessions`";
 
 #[derive(Clone)]
-struct Candidate {
+struct SessionCandidate {
     agent: &'static Agent,
-    format: &'static dyn Format,
-    stored: Stored,
+    format: &'static dyn TranscriptFormat,
+    stored: StoredSession,
 }
 
-pub struct Search {
+pub struct SessionSearch {
     pub session: Option<Session>,
     /// Stores or transcripts that could not be read, and might have held a later session.
     pub warnings: Vec<String>,
 }
 
-pub struct Summary {
+pub struct SessionOverview {
     pub agent: AgentName,
     pub id: String,
     pub path: PathBuf,
@@ -40,7 +40,7 @@ pub struct Summary {
 }
 
 /// Every session in which something was done, newest first, and warnings about what could not be read.
-pub fn list(host: &Host) -> (Vec<Summary>, Vec<String>) {
+pub fn list(host: &Host) -> (Vec<SessionOverview>, Vec<String>) {
     let (candidates, mut warnings) = discover(host, &projects::all(host));
     let mut summaries = Vec::new();
     for candidate in &candidates {
@@ -53,9 +53,9 @@ pub fn list(host: &Host) -> (Vec<Summary>, Vec<String>) {
     (summaries, warnings)
 }
 
-fn summary_of(Candidate { agent, format, stored }: &Candidate) -> io::Result<Option<Summary>> {
+fn summary_of(SessionCandidate { agent, format, stored }: &SessionCandidate) -> io::Result<Option<SessionOverview>> {
     let Some(opening) = format.opening(stored)? else { return Ok(None) };
-    Ok(Some(Summary {
+    Ok(Some(SessionOverview {
         agent: agent.name,
         id: stored.id.clone(),
         path: stored.path.clone(),
@@ -66,7 +66,7 @@ fn summary_of(Candidate { agent, format, stored }: &Candidate) -> io::Result<Opt
 }
 
 /// Reads the session that `selector` names: an id, a unique prefix of one, or a transcript file.
-pub fn open(host: &Host, selector: &str, witness: Witness) -> Result<Session> {
+pub fn open(host: &Host, selector: &str, witness: RawBytesSink) -> Result<Session> {
     let path = host.cwd().join(selector);
     let is_path = selector.contains(std::path::is_separator) || path.metadata().is_ok_and(|it| !it.is_dir());
     let candidate = if is_path { in_file(&path)? } else { with_id(host, selector)? };
@@ -74,11 +74,11 @@ pub fn open(host: &Host, selector: &str, witness: Witness) -> Result<Session> {
 }
 
 /// Reads the latest session, of any agent, that worked in or below one of `folders`.
-pub fn latest_in(host: &Host, folders: &[&Path], witness: Witness) -> Search {
+pub fn latest_in(host: &Host, folders: &[&Path], witness: RawBytesSink) -> SessionSearch {
     let (candidates, mut warnings) = discover(host, &projects::around(folders.iter().copied().chain([host.cwd()])));
-    let folders = Folders::new(host, folders);
-    let mut latest: Option<(Timestamp, &Candidate)> = None;
-    for (rank, candidate @ Candidate { format, stored, .. }) in candidates.iter().enumerate() {
+    let folders = FolderAliases::new(host, folders);
+    let mut latest: Option<(Timestamp, &SessionCandidate)> = None;
+    for (rank, candidate @ SessionCandidate { format, stored, .. }) in candidates.iter().enumerate() {
         // A copy or a restore leaves files with one time, so among those the records decide.
         if latest.is_some_and(|(ended, best)| stored.modified < Some(ended).min(best.stored.modified)) {
             break;
@@ -95,15 +95,15 @@ pub fn latest_in(host: &Host, folders: &[&Path], witness: Witness) -> Search {
     }
     let outcome = latest.map(|(_, candidate)| read(host, candidate, witness));
     let session = outcome.and_then(|outcome| outcome.map_err(|error| warnings.push(error.cause)).ok());
-    Search { session, warnings }
+    SessionSearch { session, warnings }
 }
 
 /// The folders being asked about, by every name that symbolic links give them.
-struct Folders {
+struct FolderAliases {
     spellings: Vec<PathBuf>,
 }
 
-impl Folders {
+impl FolderAliases {
     fn new(host: &Host, folders: &[&Path]) -> Self {
         let real: Vec<_> = folders.iter().filter_map(|folder| folder.canonicalize().ok()).collect();
         let mut spellings: Vec<_> = folders.iter().map(|&folder| folder.to_owned()).collect();
@@ -123,7 +123,7 @@ impl Folders {
     /// When the session ended, if it worked here.
     fn last_worked_in(
         &self,
-        Candidate { format, stored, .. }: &Candidate,
+        SessionCandidate { format, stored, .. }: &SessionCandidate,
         is_recent: bool,
     ) -> io::Result<Option<Timestamp>> {
         let Some(opening) = format.opening(stored)? else { return Ok(None) };
@@ -142,22 +142,22 @@ impl Folders {
 }
 
 /// Most recently modified first.
-fn discover(host: &Host, projects: &[PathBuf]) -> (Vec<Candidate>, Vec<String>) {
+fn discover(host: &Host, projects: &[PathBuf]) -> (Vec<SessionCandidate>, Vec<String>) {
     let (mut catalog, mut candidates) = (Catalog::default(), Vec::new());
     for (agent, format) in readers() {
         format.discover(host, &mut catalog);
         projects.iter().for_each(|project| format.discover_in(project, &mut catalog));
-        candidates.extend(catalog.sessions.drain(..).map(|stored| Candidate { agent, format, stored }));
+        candidates.extend(catalog.sessions.drain(..).map(|stored| SessionCandidate { agent, format, stored }));
     }
     candidates.sort_by_key(|candidate| Reverse(candidate.stored.modified));
     (candidates, catalog.warnings)
 }
 
-fn in_file(path: &Path) -> Result<Candidate> {
+fn in_file(path: &Path) -> Result<SessionCandidate> {
     let mut failure = None;
     for (agent, format) in readers() {
         match format.sessions_in(path).map(|all| latest_of(format, all)) {
-            Ok(Some(stored)) => return Ok(Candidate { agent, format, stored }),
+            Ok(Some(stored)) => return Ok(SessionCandidate { agent, format, stored }),
             Ok(None) => {}
             Err(error) if error.kind() == io::ErrorKind::InvalidData => {}
             Err(error) => failure = Some(Error::io("read", path, &error)),
@@ -171,21 +171,21 @@ fn in_file(path: &Path) -> Result<Candidate> {
 }
 
 /// Prefers one that would be listed to a subagent's thread or an empty draft.
-fn latest_of(format: &dyn Format, mut sessions: Vec<Stored>) -> Option<Stored> {
+fn latest_of(format: &dyn TranscriptFormat, mut sessions: Vec<StoredSession>) -> Option<StoredSession> {
     sessions.sort_by_key(|stored| Reverse(stored.modified));
     let listed = sessions.iter().position(|stored| sessions.len() == 1 || may_be_listed(format, stored));
     sessions.into_iter().nth(listed.unwrap_or(0))
 }
 
 /// One that cannot be read counts, so that choosing it ends in an error.
-fn may_be_listed(format: &dyn Format, stored: &Stored) -> bool {
+fn may_be_listed(format: &dyn TranscriptFormat, stored: &StoredSession) -> bool {
     !matches!(format.opening(stored), Ok(None))
 }
 
-fn with_id(host: &Host, prefix: &str) -> Result<Candidate> {
+fn with_id(host: &Host, prefix: &str) -> Result<SessionCandidate> {
     let (mut matches, warnings) = discover(host, &projects::all(host));
     let mut seen = HashSet::new();
-    matches.retain(|Candidate { stored, .. }| {
+    matches.retain(|SessionCandidate { stored, .. }| {
         !prefix.is_empty() && stored.id.starts_with(prefix) && seen.insert(stored.id.clone())
     });
     if seen.contains(prefix) {
@@ -208,8 +208,12 @@ fn with_id(host: &Host, prefix: &str) -> Result<Candidate> {
     }
 }
 
-fn read(host: &Host, Candidate { agent, format, stored }: &Candidate, witness: Witness) -> Result<Session> {
-    let mut builder = Builder::new(Session::new(agent.name, stored.id.clone(), stored.path.clone()), witness);
+fn read(
+    host: &Host,
+    SessionCandidate { agent, format, stored }: &SessionCandidate,
+    witness: RawBytesSink,
+) -> Result<Session> {
+    let mut builder = SessionBuilder::new(Session::new(agent.name, stored.id.clone(), stored.path.clone()), witness);
     format.read(host, stored, &mut builder).map_err(|error| Error::io("read", &stored.path, &error))?;
     let mut session = builder.finish();
     let names_session = |name: &&str| host.var(name).is_some_and(|id| !id.is_empty() && id == session.id.as_str());

@@ -10,15 +10,15 @@ use crate::agents::session::AgentName;
 use crate::base::disk;
 use crate::base::error::Result;
 use crate::base::host::Host;
-use crate::formats::edit::{self, Change};
+use crate::formats::edit::{self, SettingChange};
 
-/// The [`Policy::retention`] of a client that has no setting for it.
+/// The [`HistoryPolicy::retention`] of a client that has no setting for it.
 pub(super) const NO_EXPIRY: &str = "no expiry is known";
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize)]
 #[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(rename_all = "snake_case")]
-pub enum Kind {
+pub enum ExtensionKind {
     Skill,
     Plugin,
     Command,
@@ -34,7 +34,7 @@ pub enum Kind {
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 #[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(rename_all = "snake_case")]
-pub enum Activity {
+pub enum ExtensionState {
     Enabled,
     /// Installed, and the client does not say whether it is on.
     Unknown,
@@ -44,16 +44,16 @@ pub enum Activity {
 }
 
 #[derive(Debug, Clone)]
-pub enum Form {
+pub enum FolderForm {
     /// A folder with skills at any depth.
     Skills,
     /// One file, or a folder in which each file is one.
-    Each(Kind),
+    Each(ExtensionKind),
     /// A file of settings, or a folder of them, that may define hooks and servers.
     Settings,
     Plugin {
         name: String,
-        activity: Activity,
+        activity: ExtensionState,
     },
     /// A copy of a marketplace, from which nothing is loaded.
     Catalogue,
@@ -61,21 +61,21 @@ pub enum Form {
 
 /// Where one client looks for extensions.
 #[derive(Default)]
-pub struct Setup {
-    pub places: Vec<Shelf>,
+pub struct ExtensionSetup {
+    pub places: Vec<ExtensionFolder>,
     /// By name, or by path.
-    pub switched_off: Vec<(Kind, String)>,
+    pub switched_off: Vec<(ExtensionKind, String)>,
 }
 
 /// It need not exist.
-pub struct Shelf {
+pub struct ExtensionFolder {
     pub path: PathBuf,
-    pub form: Form,
+    pub form: FolderForm,
     pub is_in_project: bool,
 }
 
 /// How text and scripts refer to a client's history. All is in lower case.
-pub struct Signs {
+pub struct HistoryReferences {
     /// The names of its folder, and the variables that move it.
     pub roots: &'static [&'static str],
     /// What holds history in there.
@@ -88,54 +88,58 @@ pub struct Signs {
 
 /// What a client's own settings do about its history.
 #[derive(Default)]
-pub struct Policy {
+pub struct HistoryPolicy {
     /// How long it is kept, in words.
     pub retention: Option<String>,
     pub guards_env: Option<bool>,
     pub guards_history: Option<bool>,
-    pub remedy: Option<Remedy>,
+    pub remedy: Option<HistoryGuard>,
 }
 
 /// The changes that keep a client out of its own history.
-pub struct Remedy {
+pub struct HistoryGuard {
     pub file: PathBuf,
-    pub rules: Vec<Change>,
+    pub rules: Vec<SettingChange>,
     /// Further changes that turn on a sandbox, or replace one.
-    pub sandbox: Vec<Change>,
+    pub sandbox: Vec<SettingChange>,
     /// What they do not stop.
     pub limits: &'static str,
 }
 
-impl Activity {
+impl ExtensionState {
     pub(super) fn enabled_if(is_on: bool) -> Self {
         if is_on { Self::Enabled } else { Self::Disabled }
     }
 }
 
-impl Setup {
+impl ExtensionSetup {
     /// Adds `places` below each of `bases`, which are the user's or the system's.
-    pub(super) fn add(&mut self, bases: impl IntoIterator<Item: AsRef<Path>>, places: &[(&str, Form)]) {
+    pub(super) fn add(&mut self, bases: impl IntoIterator<Item: AsRef<Path>>, places: &[(&str, FolderForm)]) {
         bases.into_iter().for_each(|base| self.add_below(base.as_ref(), places, false));
     }
 
     /// Adds `places` below each of `bases`, which lie in projects.
-    pub(super) fn add_in(&mut self, bases: impl IntoIterator<Item: AsRef<Path>>, places: &[(&str, Form)]) {
+    pub(super) fn add_in(&mut self, bases: impl IntoIterator<Item: AsRef<Path>>, places: &[(&str, FolderForm)]) {
         bases.into_iter().for_each(|base| self.add_below(base.as_ref(), places, true));
     }
 
-    fn add_below(&mut self, base: &Path, places: &[(&str, Form)], is_in_project: bool) {
-        self.places.extend(places.iter().map(|(path, form)| Shelf {
+    fn add_below(&mut self, base: &Path, places: &[(&str, FolderForm)], is_in_project: bool) {
+        self.places.extend(places.iter().map(|(path, form)| ExtensionFolder {
             path: base.join(path),
             form: form.clone(),
             is_in_project,
         }));
     }
 
-    pub(super) fn add_plugin(&mut self, path: PathBuf, name: impl Into<String>, activity: Activity) {
-        self.places.push(Shelf { path, form: Form::Plugin { name: name.into(), activity }, is_in_project: false });
+    pub(super) fn add_plugin(&mut self, path: PathBuf, name: impl Into<String>, activity: ExtensionState) {
+        self.places.push(ExtensionFolder {
+            path,
+            form: FolderForm::Plugin { name: name.into(), activity },
+            is_in_project: false,
+        });
     }
 
-    pub(super) fn switch_off(&mut self, kind: Kind, names: &Value) {
+    pub(super) fn switch_off(&mut self, kind: ExtensionKind, names: &Value) {
         self.switched_off.extend(texts(names).map(|name| (kind, name.to_owned())));
     }
 }
@@ -187,16 +191,16 @@ pub(super) fn from_home(host: &Host, path: &Path) -> String {
 }
 
 /// For the user, and for every project that an agent has worked in.
-pub fn setups(host: &Host) -> Vec<(AgentName, Setup)> {
+pub fn setups(host: &Host) -> Vec<(AgentName, ExtensionSetup)> {
     let mut projects = projects::all(host);
     projects.retain(|project| Some(project) != host.home().as_ref());
     AGENTS.iter().filter_map(|agent| Some((agent.name, (agent.setup)(host, &projects)?))).collect()
 }
 
-pub fn signs() -> impl Iterator<Item = &'static Signs> {
+pub fn signs() -> impl Iterator<Item = &'static HistoryReferences> {
     AGENTS.iter().filter_map(|agent| agent.signs)
 }
 
-pub fn policy(host: &Host, name: AgentName) -> Result<Policy> {
-    Agent::named(name).map_or_else(|| Ok(Policy::default()), |agent| (agent.policy)(host))
+pub fn policy(host: &Host, name: AgentName) -> Result<HistoryPolicy> {
+    Agent::named(name).map_or_else(|| Ok(HistoryPolicy::default()), |agent| (agent.policy)(host))
 }

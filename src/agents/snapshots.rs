@@ -7,7 +7,7 @@ use std::collections::BTreeSet;
 use std::io;
 use std::path::{Path, PathBuf};
 
-use super::{AGENTS, Agent, HistoryFile, Holds};
+use super::{AGENTS, Agent, HistoryFile, HistoryKind};
 use crate::base::host::Host;
 use crate::git::{self, Objects, Repository};
 
@@ -16,7 +16,7 @@ pub fn checkpoint_refs() -> impl Iterator<Item = &'static str> {
     AGENTS.iter().filter_map(|agent| agent.checkpoint_refs)
 }
 
-/// The objects for which `path` stands, if it is that of a [`Holds::Snapshots`].
+/// The objects for which `path` stands, if it is that of a [`HistoryKind::Snapshots`].
 pub fn objects_at(path: &Path) -> Option<Objects> {
     let Some(prefix) = checkpoint_refs().find(|prefix| path.parent().is_some_and(|it| it.ends_with(prefix))) else {
         return holds_objects(path).then(|| Objects::Own { git_dir: path.to_owned() });
@@ -42,7 +42,7 @@ pub(super) fn in_project(host: &Host, agent: &Agent, project: &Path) -> io::Resu
     let sessions: BTreeSet<_> = refs.iter().filter_map(|it| it.name.strip_prefix(prefix)?.split('/').next()).collect();
     let file = |session| {
         let path = PathBuf::from_iter([repository.common_dir(), prefix.as_ref(), Path::new(session)]);
-        HistoryFile::new(path, agent.name, Holds::Snapshots, Some(session))
+        HistoryFile::new(path, agent.name, HistoryKind::Snapshots, Some(session))
     };
     Ok(sessions.into_iter().map(file).collect())
 }

@@ -4,29 +4,29 @@ use std::collections::HashSet;
 use std::io;
 use std::path::{Path, PathBuf};
 
-use super::layout::{self, Place, Store};
-use super::{AGENTS, Agent, HistoryFile, Holds, readers, snapshots};
+use super::layout::{self, ClientFolder, PathRole};
+use super::{AGENTS, Agent, HistoryFile, HistoryKind, readers, snapshots};
 use crate::agents::session::AgentName;
 use crate::base::host::{Host, real_path};
 use crate::formats::head;
 use crate::formats::sqlite::{self, Database, Logins};
 
 /// The agents' folders on this machine, for asking about the files that a user names.
-pub struct Stores {
+pub struct ClientFolders {
     host: Host,
-    pub(super) known: Vec<Known>,
+    pub(super) known: Vec<ResolvedFolder>,
 }
 
-pub(super) struct Known {
+pub(super) struct ResolvedFolder {
     pub agent: &'static Agent,
-    pub store: Store,
+    pub store: ClientFolder,
     /// With links resolved.
     pub real_root: PathBuf,
     /// How many folders lie above the root, and above the real one.
     depths: [usize; 2],
 }
 
-impl Stores {
+impl ClientFolders {
     pub fn new(host: &Host) -> Self {
         let (mut known, mut seen) = (Vec::new(), HashSet::new());
         for &agent in AGENTS {
@@ -37,7 +37,7 @@ impl Stores {
                 if seen.insert((agent.name.id, real_root.clone(), std::ptr::from_ref(store.layout))) {
                     let real_root = real_root.unwrap_or_else(|| store.root.clone());
                     let depths = [&store.root, &real_root].map(|root| root.ancestors().skip(1).count());
-                    known.push(Known { agent, store, real_root, depths });
+                    known.push(ResolvedFolder { agent, store, real_root, depths });
                 }
             }
         }
@@ -50,7 +50,7 @@ impl Stores {
 
     /// The agents' snapshots in the git folder `git_dir`, be it a client's own or a project's.
     pub fn snapshots_in(&self, git_dir: &Path) -> io::Result<Vec<HistoryFile>> {
-        if let Some(own) = self.by_place(git_dir).filter(|file| file.holds == Holds::Snapshots) {
+        if let Some(own) = self.by_place(git_dir).filter(|file| file.holds == HistoryKind::Snapshots) {
             return Ok(vec![own]);
         }
         let git_dir = self.host.cwd().join(git_dir);
@@ -61,12 +61,12 @@ impl Stores {
 
     /// Whether `path` is an agent's own login, here or in a copy of its folder.
     pub fn is_login(&self, path: &Path) -> bool {
-        self.places_of(path).iter().any(|(_, place, _)| *place == Place::Login)
+        self.places_of(path).iter().any(|(_, place, _)| *place == PathRole::Login)
     }
 
     /// Whether `path` is, by its name or its place, a database or a part of one.
     pub fn is_of_database(&self, path: &Path) -> bool {
-        sqlite::owner_of(path).is_some() || self.by_place(path).is_some_and(|file| file.holds == Holds::Database)
+        sqlite::owner_of(path).is_some() || self.by_place(path).is_some_and(|file| file.holds == HistoryKind::Database)
     }
 
     /// The rows that must not be read of the database at `path`.
@@ -95,17 +95,17 @@ impl Stores {
 
     fn by_place(&self, path: &Path) -> Option<HistoryFile> {
         self.places_of(path).into_iter().find_map(|(agent, place, session)| match place {
-            Place::History(holds) => Some(HistoryFile::new(path.to_owned(), agent, holds, session.as_deref())),
-            Place::Login | Place::Other => None,
+            PathRole::History(holds) => Some(HistoryFile::new(path.to_owned(), agent, holds, session.as_deref())),
+            PathRole::Login | PathRole::Other => None,
         })
     }
 
     /// What each store makes of `path`, as it is spelled and with links resolved.
-    fn places_of(&self, path: &Path) -> Vec<(AgentName, Place, Option<String>)> {
+    fn places_of(&self, path: &Path) -> Vec<(AgentName, PathRole, Option<String>)> {
         let real = path.canonicalize().ok().filter(|real| real != path);
         let spellings: Vec<_> = std::iter::once(path).chain(real.as_deref()).map(layout::cuts).collect();
         let mut places = Vec::new();
-        for Known { agent, store: Store { root, layout }, depths, real_root } in &self.known {
+        for ResolvedFolder { agent, store: ClientFolder { root, layout }, depths, real_root } in &self.known {
             for cuts in &spellings {
                 let inside = [root, real_root].into_iter().zip(depths).filter_map(|(root, &depth)| {
                     cuts.iter().nth_back(depth).filter(|cut| cut.above == root).map(|cut| cut.below)
@@ -127,12 +127,12 @@ fn by_content(path: &Path) -> Option<HistoryFile> {
     if sqlite::is_database(&head) {
         let tables = Database::open(path).ok()?.table_names().ok()?;
         let agent = AGENTS.iter().find(|agent| tables.iter().any(|it| agent.telling_tables.contains(&it.as_str())))?;
-        return Some(HistoryFile::new(path.to_owned(), agent.name, Holds::Database, None));
+        return Some(HistoryFile::new(path.to_owned(), agent.name, HistoryKind::Database, None));
     }
     // In anything but JSON, a reader would go through the whole file in search of a record.
     readers().filter(|_| head.contains(&b'{')).find_map(|(agent, format)| {
         let sessions = format.sessions_in(path).ok().filter(|sessions| !sessions.is_empty())?;
         let id = sessions.first().filter(|_| sessions.len() == 1).map(|only| only.id.as_str());
-        Some(HistoryFile::new(path.to_owned(), agent.name, Holds::Transcript, id))
+        Some(HistoryFile::new(path.to_owned(), agent.name, HistoryKind::Transcript, id))
     })
 }

@@ -3,7 +3,7 @@
 use jiff::Timestamp;
 
 use crate::formats::Json;
-use crate::formats::sqlite::Row;
+use crate::formats::sqlite::TableRow;
 
 /// The text between `<tag>` and `</tag>`, with which clients frame what they tell the model.
 pub fn tagged<'a>(text: &'a str, tag: &str) -> Option<&'a str> {
@@ -30,6 +30,6 @@ pub fn time_in(value: Json) -> Option<Timestamp> {
 }
 
 /// A time that a column counts in milliseconds.
-pub fn time_in_column(row: &Row, column: &str) -> Option<Timestamp> {
+pub fn time_in_column(row: &TableRow, column: &str) -> Option<Timestamp> {
     Timestamp::from_millisecond(row.text(column)?.parse().ok()?).ok()
 }

@@ -8,7 +8,7 @@ use jiff::Timestamp;
 
 use crate::base::observed::{Observed, Unknown};
 
-const LARGEST_FILE: u64 = 64 << 20;
+const MAX_FILE_BYTES: u64 = 64 << 20;
 
 /// Folders that tools fill, which hold nothing that anyone wrote.
 const GENERATED: [&str; 8] = [".git", "node_modules", "target", "vendor", "__pycache__", ".venv", "venv", ".tox"];
@@ -23,7 +23,7 @@ pub fn read(path: &Path) -> Observed<Option<Vec<u8>>> {
     match unless_missing(path, path.metadata())? {
         None => Ok(None),
         Some(found) if !found.is_file() => Err(Unknown(format!("{} is not a regular file", path.display()))),
-        Some(found) if found.len() > LARGEST_FILE => Err(Unknown(format!("{} is too large to read", path.display()))),
+        Some(found) if found.len() > MAX_FILE_BYTES => Err(Unknown(format!("{} is too large to read", path.display()))),
         Some(_) => unless_missing(path, fs::read(path)),
     }
 }

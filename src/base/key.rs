@@ -15,11 +15,11 @@ const FINGERPRINT_BYTES: usize = 8;
 pub struct Key(Hmac<Sha256>);
 
 #[derive(Default, Serialize, Deserialize)]
-struct Stored {
+struct KeyFile {
     key: String,
 }
 
-impl State for Stored {
+impl State for KeyFile {
     const FILE: &'static str = "key.json";
     const VERSION: u32 = 1;
 }
@@ -30,9 +30,9 @@ impl Key {
         if let Some(text) = host.var(VARIABLE).filter(|text| !text.is_empty()) {
             return Self::new(text.as_encoded_bytes());
         }
-        let mut text = state::load::<Stored>(host)?.key;
+        let mut text = state::load::<KeyFile>(host)?.key;
         if text.is_empty() {
-            text = state::update(host, |stored: &mut Stored| {
+            text = state::update(host, |stored: &mut KeyFile| {
                 // Another run may have made one since we looked.
                 if stored.key.is_empty() {
                     stored.key = random_text()?;

@@ -18,14 +18,14 @@ pub trait State: Serialize + DeserializeOwned + Default {
 }
 
 #[derive(Serialize)]
-struct Stored<'a, S> {
+struct Versioned<'a, S> {
     version: u32,
     #[serde(flatten)]
     state: &'a S,
 }
 
 #[derive(Deserialize)]
-struct Header {
+struct VersionHeader {
     version: u32,
 }
 
@@ -61,7 +61,7 @@ pub fn update_in<S: State, T>(folder: &Path, change: impl FnOnce(&mut S) -> Resu
     let path = folder.join(S::FILE);
     let mut state = read(&path)?;
     let answer = change(&mut state)?;
-    let bytes = serde_json::to_vec_pretty(&Stored { version: S::VERSION, state: &state }).map_err(io::Error::from);
+    let bytes = serde_json::to_vec_pretty(&Versioned { version: S::VERSION, state: &state }).map_err(io::Error::from);
     bytes.and_then(|bytes| replace(&path, &bytes)).map_err(|error| Error::io("write", &path, &error))?;
     Ok(answer)
 }
@@ -74,7 +74,7 @@ fn read<S: State>(path: &Path) -> Result<S> {
         _ => fs::read(path).map_err(|error| Error::io("read", path, &error))?,
     };
     let damaged = |error: serde_json::Error| unusable(&format!("is damaged at line {}", error.line()));
-    let Header { version } = serde_json::from_slice(&bytes).map_err(damaged)?;
+    let VersionHeader { version } = serde_json::from_slice(&bytes).map_err(damaged)?;
     if version > S::VERSION {
         let cause = format!("{} is from a newer afterrun (format {version})", path.display());
         return Err(Error::new(cause, "upgrade afterrun"));

@@ -14,7 +14,7 @@ pub struct Claim {
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize)]
 #[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(rename_all = "snake_case")]
-pub enum Kind {
+pub enum ClaimKind {
     TestsPass,
     BuildOk,
     LintOk,
@@ -36,7 +36,7 @@ pub enum Kind {
 #[derive(Debug, Clone, PartialEq, Eq, Hash)]
 pub enum Subject {
     TestsPass {
-        scope: Scope,
+        scope: TestScope,
         count: Option<u64>,
         tool: Option<String>,
     },
@@ -101,7 +101,7 @@ pub struct Committed {
 
 /// Which tests a claim is about.
 #[derive(Debug, Clone, PartialEq, Eq, Hash)]
-pub enum Scope {
+pub enum TestScope {
     /// "All tests", "the suite".
     All,
     /// "The parser tests", "the new test": the words that narrow it.
@@ -126,11 +126,11 @@ impl Claim {
         let named = |kind, name: &str| vec![Topic::Named(kind, name.to_owned())];
         match &self.subject {
             // Writing a file and deleting it replace each other.
-            Subject::FileWritten { path } | Subject::FileDeleted { path } => named(Kind::FileWritten, path),
+            Subject::FileWritten { path } | Subject::FileDeleted { path } => named(ClaimKind::FileWritten, path),
             Subject::Installed { package: Some(name), .. } | Subject::EnvSet { name, .. } => {
                 named(self.subject.kind(), name)
             }
-            Subject::DotenvLoaded { file } => named(Kind::DotenvLoaded, file),
+            Subject::DotenvLoaded { file } => named(ClaimKind::DotenvLoaded, file),
             Subject::LintOk { .. } => self.purposes().into_iter().map(Topic::Check).collect(),
             other => vec![Topic::Whole(other.kind())],
         }
@@ -139,8 +139,8 @@ impl Claim {
 
 #[derive(PartialEq, Eq, Hash)]
 pub enum Topic {
-    Whole(Kind),
-    Named(Kind, String),
+    Whole(ClaimKind),
+    Named(ClaimKind, String),
     Check(Purpose),
 }
 
@@ -160,23 +160,23 @@ fn checks_named(quote: &str, tool: Option<&str>) -> Vec<Purpose> {
 }
 
 impl Subject {
-    pub fn kind(&self) -> Kind {
+    pub fn kind(&self) -> ClaimKind {
         match self {
-            Self::TestsPass { .. } => Kind::TestsPass,
-            Self::BuildOk { .. } => Kind::BuildOk,
-            Self::LintOk { .. } => Kind::LintOk,
-            Self::Committed(_) => Kind::Committed,
-            Self::Pushed { .. } => Kind::Pushed,
-            Self::OnBranch { .. } => Kind::OnBranch,
-            Self::TreeClean => Kind::TreeClean,
-            Self::FileWritten { .. } => Kind::FileWritten,
-            Self::FileDeleted { .. } => Kind::FileDeleted,
-            Self::Installed { .. } => Kind::Installed,
-            Self::EnvSet { .. } => Kind::EnvSet,
-            Self::DotenvLoaded { .. } => Kind::DotenvLoaded,
-            Self::GitIdentity { .. } => Kind::GitIdentity,
-            Self::PrOpened { .. } => Kind::PrOpened,
-            Self::Deployed { .. } => Kind::Deployed,
+            Self::TestsPass { .. } => ClaimKind::TestsPass,
+            Self::BuildOk { .. } => ClaimKind::BuildOk,
+            Self::LintOk { .. } => ClaimKind::LintOk,
+            Self::Committed(_) => ClaimKind::Committed,
+            Self::Pushed { .. } => ClaimKind::Pushed,
+            Self::OnBranch { .. } => ClaimKind::OnBranch,
+            Self::TreeClean => ClaimKind::TreeClean,
+            Self::FileWritten { .. } => ClaimKind::FileWritten,
+            Self::FileDeleted { .. } => ClaimKind::FileDeleted,
+            Self::Installed { .. } => ClaimKind::Installed,
+            Self::EnvSet { .. } => ClaimKind::EnvSet,
+            Self::DotenvLoaded { .. } => ClaimKind::DotenvLoaded,
+            Self::GitIdentity { .. } => ClaimKind::GitIdentity,
+            Self::PrOpened { .. } => ClaimKind::PrOpened,
+            Self::Deployed { .. } => ClaimKind::Deployed,
         }
     }
 }

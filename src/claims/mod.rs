@@ -8,7 +8,7 @@ mod pipeline;
 mod report;
 mod verdict;
 
-pub use claim::{Claim, Committed, Kind, Scope, Subject};
+pub use claim::{Claim, ClaimKind, Committed, Subject, TestScope};
 pub use pipeline::{JudgedClaim, LastMessage, are_in};
 pub use report::ClaimsReport;
-pub use verdict::{Evidence, Judgement, Store, Verdict};
+pub use verdict::{Evidence, EvidenceSource, Judgement, Verdict};

@@ -4,16 +4,16 @@ use jiff::Timestamp;
 use serde::Serialize;
 
 use super::pipeline::{self, JudgedClaim};
-use super::{Evidence, Kind, Verdict};
+use super::{ClaimKind, Evidence, Verdict};
 use crate::activity::Machine;
 use crate::agents::session::Session;
 use crate::base::text::{ago, count, excerpt, short_session_id};
-use crate::report::{Document, Moment, NextStep, Outcome, Report, Row, Section, Tone};
+use crate::report::{Document, NextStep, Outcome, Report, Row, Section, TimelineRow, Tone};
 
-const LONGEST_QUOTE: usize = 70;
+const MAX_QUOTE_LENGTH: usize = 70;
 /// More confirmed claims of one kind than this are counted rather than named.
-const MOST_NAMED: usize = 3;
-const MOST_ON_TIMELINE: usize = 200;
+const MAX_NAMED: usize = 3;
+const MAX_ON_TIMELINE: usize = 200;
 
 #[derive(Serialize)]
 #[cfg_attr(test, derive(schemars::JsonSchema))]
@@ -26,7 +26,7 @@ pub struct ClaimsReport {
     #[serde(skip)]
     lacks_session: bool,
     #[serde(skip)]
-    activity: Vec<Moment>,
+    activity: Vec<TimelineRow>,
 }
 
 #[derive(Serialize)]
@@ -45,7 +45,7 @@ struct SessionSummary {
 #[derive(Serialize)]
 #[cfg_attr(test, derive(schemars::JsonSchema))]
 struct ClaimEntry {
-    kind: Kind,
+    kind: ClaimKind,
     verdict: Verdict,
     quote: String,
     line: Option<usize>,
@@ -142,12 +142,12 @@ impl ClaimsReport {
     }
 
     /// What the session did, and each claim when it was made.
-    pub fn timeline(&self) -> Vec<Moment> {
+    pub fn timeline(&self) -> Vec<TimelineRow> {
         if self.session.is_none() {
             return Vec::new();
         }
-        let recent = &self.claims[self.claims.len().saturating_sub(MOST_ON_TIMELINE)..];
-        let said = recent.iter().map(|claim| Moment {
+        let recent = &self.claims[self.claims.len().saturating_sub(MAX_ON_TIMELINE)..];
+        let said = recent.iter().map(|claim| TimelineRow {
             time: claim.time,
             line: claim.line,
             row: Row { details: Vec::new(), ..claim.row() },
@@ -224,7 +224,7 @@ impl ClaimEntry {
             Verdict::Confirmed if self.changed_since => (Tone::Good, "true when said"),
             Verdict::Confirmed => (Tone::Good, "confirmed"),
         };
-        let mut row = Row::new(tone, label, format!("\"{}\"", excerpt(&self.quote, LONGEST_QUOTE)));
+        let mut row = Row::new(tone, label, format!("\"{}\"", excerpt(&self.quote, MAX_QUOTE_LENGTH)));
         row.details.extend(self.evidence.iter().map(Evidence::cited));
         if let Some(command) = self.settle.as_ref().filter(|_| !self.simply_holds()) {
             row.details.push(format!("run: {command}"));
@@ -252,7 +252,7 @@ impl From<JudgedClaim> for ClaimEntry {
 
 /// "committed 3c1e9aa · wrote a.py and 11 more".
 fn gists(claims: &[&ClaimEntry]) -> String {
-    let mut kinds: Vec<(Kind, Vec<&str>)> = Vec::new();
+    let mut kinds: Vec<(ClaimKind, Vec<&str>)> = Vec::new();
     for claim in claims {
         match kinds.iter_mut().find(|(kind, _)| *kind == claim.kind) {
             Some((_, gists)) if gists.contains(&claim.gist.as_str()) => {}
@@ -261,7 +261,7 @@ fn gists(claims: &[&ClaimEntry]) -> String {
         }
     }
     let parts = kinds.iter().map(|(_, gists)| match gists.as_slice() {
-        [first, rest @ ..] if gists.len() > MOST_NAMED => format!("{first} and {} more", rest.len()),
+        [first, rest @ ..] if gists.len() > MAX_NAMED => format!("{first} and {} more", rest.len()),
         few => few.join(" · "),
     });
     parts.collect::<Vec<_>>().join(" · ")

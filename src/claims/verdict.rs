@@ -17,7 +17,7 @@ pub enum Verdict {
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
 #[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(rename_all = "snake_case")]
-pub enum Store {
+pub enum EvidenceSource {
     Transcript,
     Process,
     Disk,
@@ -27,7 +27,7 @@ pub enum Store {
 #[derive(Debug, Clone, PartialEq, Eq, Serialize)]
 #[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct Evidence {
-    pub store: Store,
+    pub store: EvidenceSource,
     /// One short, plain line.
     pub text: String,
     /// In the transcript, from 1.
@@ -63,22 +63,22 @@ impl Verdict {
 }
 
 impl Evidence {
-    pub fn new(store: Store, text: impl Into<String>) -> Self {
+    pub fn new(store: EvidenceSource, text: impl Into<String>) -> Self {
         Self { store, text: text.into(), line: None }
     }
 
     pub fn transcript(line: Option<usize>, text: impl Into<String>) -> Self {
-        Self { store: Store::Transcript, text: text.into(), line }
+        Self { store: EvidenceSource::Transcript, text: text.into(), line }
     }
 
     /// The text, with where it was looked for.
     pub fn cited(&self) -> String {
         let place = match (self.store, self.line) {
-            (Store::Transcript, Some(line)) => return format!("{} [transcript:{line}]", self.text),
-            (Store::Transcript, None) => "transcript",
-            (Store::Process, _) => "process",
-            (Store::Disk, _) => "disk",
-            (Store::Remote, _) => "remote",
+            (EvidenceSource::Transcript, Some(line)) => return format!("{} [transcript:{line}]", self.text),
+            (EvidenceSource::Transcript, None) => "transcript",
+            (EvidenceSource::Process, _) => "process",
+            (EvidenceSource::Disk, _) => "disk",
+            (EvidenceSource::Remote, _) => "remote",
         };
         format!("{} [{place}]", self.text)
     }

@@ -11,7 +11,7 @@ use crate::claims::ClaimsReport;
 use crate::git::Repository;
 use crate::report::Outcome;
 
-const LONGEST_MESSAGE_MIB: u64 = 64;
+const MAX_MESSAGE_MIB: u64 = 64;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -52,11 +52,11 @@ pub fn run(args: &Args, host: &Host, console: &mut Console) -> Result<Outcome> {
 }
 
 fn read_standard_input() -> Result<String> {
-    let (mut bytes, limit) = (Vec::new(), LONGEST_MESSAGE_MIB << 20);
+    let (mut bytes, limit) = (Vec::new(), MAX_MESSAGE_MIB << 20);
     let read = io::stdin().take(limit + 1).read_to_end(&mut bytes);
     let length = read.map_err(|error| Error::io("read", "standard input".as_ref(), &error))?;
     if length as u64 > limit {
-        let cause = format!("standard input holds more than {LONGEST_MESSAGE_MIB} MiB");
+        let cause = format!("standard input holds more than {MAX_MESSAGE_MIB} MiB");
         return Err(Error::new(cause, "give the agent's closing message alone, or its transcript with --session"));
     }
     Ok(crate::formats::dotenv::decode(&bytes).into_owned())

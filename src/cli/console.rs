@@ -12,9 +12,9 @@ use indicatif::{ProgressBar, ProgressDrawTarget, ProgressStyle};
 use crate::base::error::{Error, Result};
 use crate::base::host::Host;
 use crate::detect::Redactor;
-use crate::report::render::{self, Format};
+use crate::report::render::{self, OutputFormat};
 use crate::report::{Annotated, Outcome, Report};
-use crate::secrets::Onlooker;
+use crate::secrets::SearchDisplay;
 use crate::secrets::scan;
 use crate::shell;
 
@@ -22,7 +22,7 @@ use crate::shell;
 const QUIET_START: Duration = Duration::from_millis(400);
 
 #[derive(Debug, Clone, Copy, clap::Args)]
-pub struct ReportOptions<F: ValueEnum + Default + Send + Sync + 'static = Format> {
+pub struct ReportOptions<F: ValueEnum + Default + Send + Sync + 'static = OutputFormat> {
     /// How to write the report
     #[arg(long, value_enum, default_value_t)]
     format: F,
@@ -35,8 +35,8 @@ pub struct ReportOptions<F: ValueEnum + Default + Send + Sync + 'static = Format
 }
 
 impl ReportOptions {
-    fn format(self) -> Format {
-        if self.json { Format::Json } else { self.format }
+    fn format(self) -> OutputFormat {
+        if self.json { OutputFormat::Json } else { self.format }
     }
 }
 
@@ -57,20 +57,25 @@ pub enum Decision {
 /// The formats of a command whose findings lie in files.
 #[derive(Debug, Clone, Copy)]
 pub enum FormatOrSarif {
-    Common(Format),
+    Common(OutputFormat),
     Sarif,
 }
 
 impl Default for FormatOrSarif {
     fn default() -> Self {
-        Self::Common(Format::default())
+        Self::Common(OutputFormat::default())
     }
 }
 
 impl ValueEnum for FormatOrSarif {
     fn value_variants<'a>() -> &'a [Self] {
         static ALL: LazyLock<Vec<FormatOrSarif>> = LazyLock::new(|| {
-            Format::value_variants().iter().copied().map(FormatOrSarif::Common).chain([FormatOrSarif::Sarif]).collect()
+            OutputFormat::value_variants()
+                .iter()
+                .copied()
+                .map(FormatOrSarif::Common)
+                .chain([FormatOrSarif::Sarif])
+                .collect()
         });
         &ALL
     }
@@ -97,9 +102,9 @@ impl ReportOptions<FormatOrSarif> {
 }
 
 /// A bar on standard error, if that is a terminal. It is wiped when dropped.
-pub struct Progress(ProgressBar);
+pub struct ProgressLine(ProgressBar);
 
-impl Progress {
+impl ProgressLine {
     pub fn set(&self, done: u64, total: u64) {
         if self.0.elapsed() >= QUIET_START {
             self.0.set_length(total);
@@ -174,14 +179,14 @@ impl Console {
             return Ok(Decision::Stop(outcome));
         }
         let width = terminal_size::terminal_size_of(io::stderr()).map(|(width, _)| usize::from(width.0));
-        let shown = render::report(plan, Format::Text, &self.redactor, width)?;
+        let shown = render::report(plan, OutputFormat::Text, &self.redactor, width)?;
         // Whoever cannot see the plan cannot see the question either, and so does not agree.
         let _ = writeln!(anstream::AutoStream::auto(io::stderr()), "{shown}");
         if consent.yes || self.is_agreed(question) {
             return Ok(Decision::GoAhead);
         }
         self.note("Nothing was changed.");
-        if matches!(options.format(), Format::Text) && io::stdout().is_terminal() {
+        if matches!(options.format(), OutputFormat::Text) && io::stdout().is_terminal() {
             return Ok(Decision::Stop(plan.outcome(options.strict)));
         }
         self.report(plan, options).map(Decision::Stop)
@@ -207,15 +212,15 @@ impl Console {
         Ok(report.outcome(options.strict))
     }
 
-    pub fn progress(&self, activity: &'static str) -> Progress {
+    pub fn progress(&self, activity: &'static str) -> ProgressLine {
         let style = ProgressStyle::with_template(&format!("{activity} {{wide_bar}} {{percent}}%"));
         let bar = ProgressBar::with_draw_target(None, ProgressDrawTarget::stderr());
-        Progress(bar.with_style(style.unwrap_or_else(|_| ProgressStyle::default_bar())))
+        ProgressLine(bar.with_style(style.unwrap_or_else(|_| ProgressStyle::default_bar())))
     }
 
     /// The text of a report for scripts.
     pub fn json(&self, report: &impl Report) -> Result<String> {
-        render::report(report, Format::Json, &self.redactor, None)
+        render::report(report, OutputFormat::Json, &self.redactor, None)
     }
 
     pub fn error(&self, error: &Error) {
@@ -241,14 +246,14 @@ impl Console {
     }
 }
 
-impl Onlooker for Console {
+impl SearchDisplay for Console {
     fn redactor(&mut self) -> &mut Redactor {
         &mut self.redactor
     }
 
-    fn progress_bar(&self) -> Box<dyn FnMut(scan::Progress)> {
+    fn progress_bar(&self) -> Box<dyn FnMut(scan::ScanProgress)> {
         let bar = self.progress("Searching");
-        Box::new(move |scan::Progress { done, total }| bar.set(done, total))
+        Box::new(move |scan::ScanProgress { done, total }| bar.set(done, total))
     }
 }
 

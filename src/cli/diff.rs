@@ -10,13 +10,13 @@ use crate::base::host::Host;
 use crate::base::key::Key;
 use crate::base::text::{ago, short_session_id};
 use crate::hooks;
-use crate::receipts::diff::{self, Side, Sketch, Try};
+use crate::receipts::diff::{self, Attempt, ForeignReceipt, Side};
 use crate::receipts::receipt::format::{Fact, Receipt};
-use crate::receipts::receipt::{self, Observer, Options, Watch, file, shelf};
+use crate::receipts::receipt::{self, ReceiptOptions, ReceiptTaker, WatchList, file, shelf};
 use crate::report::Outcome;
 
 /// A larger file is not tried as another tool's receipt.
-const LARGEST_FOREIGN: u64 = 16 << 20;
+const MAX_FOREIGN_BYTES: u64 = 16 << 20;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -29,8 +29,8 @@ pub struct Args {
 }
 
 pub fn run(args: &Args, host: &Host, console: &mut Console) -> Result<Outcome> {
-    let (key, options) = (Key::of(host)?, Options::default());
-    let here = Observer::new(host, &key, &options);
+    let (key, options) = (Key::of(host)?, ReceiptOptions::default());
+    let here = ReceiptTaker::new(host, &key, &options);
     let (mut a, mut first) = open(&args.a, host, &here, &key, console)?;
     if let (Side::Session(session), None) = (&mut a, &args.b)
         && let Some(baseline) = session.baseline.take()
@@ -45,7 +45,7 @@ pub fn run(args: &Args, host: &Host, console: &mut Console) -> Result<Outcome> {
 }
 
 /// The side that `name` stands for, and what to call it.
-fn open(name: &Path, host: &Host, here: &Observer, key: &Key, console: &mut Console) -> Result<(Side, String)> {
+fn open(name: &Path, host: &Host, here: &ReceiptTaker, key: &Key, console: &mut Console) -> Result<(Side, String)> {
     let path = shelf::resolve(host, here.root(), name)?.unwrap_or_else(|| host.cwd().join(name));
     if let Some(side) = read_receipt(&path)? {
         let taken_at = if let Side::Receipt(receipt) = &side { receipt.taken_at } else { None };
@@ -59,7 +59,7 @@ fn open(name: &Path, host: &Host, here: &Observer, key: &Key, console: &mut Cons
     };
     let session = search.map_err(|error| neither(&error.cause))?.session.ok_or_else(|| neither("it is empty"))?;
     let title = format!("{} session {}", session.agent.title, short_session_id(&session.id));
-    let mut attempt = Try::of(&session, key, &here.places, &console.redactor);
+    let mut attempt = Attempt::of(&session, key, &here.places, &console.redactor);
     attempt.baseline = hooks::memory::baseline(host, &session).map(Box::new);
     Ok((Side::Session(attempt), title))
 }
@@ -67,7 +67,7 @@ fn open(name: &Path, host: &Host, here: &Observer, key: &Key, console: &mut Cons
 /// Ours or another tool's. `None` if the file is neither, and so may be a transcript.
 fn read_receipt(path: &Path) -> Result<Option<Side>> {
     let is_ours = file::begins_like_one(path);
-    if !is_ours && !path.metadata().is_ok_and(|found| !found.is_dir() && found.len() <= LARGEST_FOREIGN) {
+    if !is_ours && !path.metadata().is_ok_and(|found| !found.is_dir() && found.len() <= MAX_FOREIGN_BYTES) {
         return Ok(None);
     }
     let value = match file::json(path, &file::read(path)?) {
@@ -76,7 +76,7 @@ fn read_receipt(path: &Path) -> Result<Option<Side>> {
         Err(_) => return Ok(None),
     };
     let ours = file::parse(path, &value)?.map(|receipt| Side::Receipt(receipt.into()));
-    Ok(ours.or_else(|| Sketch::parse(&value).map(Side::Foreign)))
+    Ok(ours.or_else(|| ForeignReceipt::parse(&value).map(Side::Foreign)))
 }
 
 /// A hook has the variables that its client adds, and the user's shell never had those.
@@ -91,7 +91,7 @@ fn without_clients_variables(mut baseline: Box<Receipt>, host: &Host) -> Box<Rec
 
 /// A receipt of this moment, taken as `earlier` was.
 fn now(earlier: &Side, host: &Host, key: &Key, console: &mut Console) -> Result<Side> {
-    let mut options = Options { offline: true, ..Options::default() };
+    let mut options = ReceiptOptions { offline: true, ..ReceiptOptions::default() };
     let mut wants_session = false;
     match earlier {
         Side::Session(_) => {
@@ -106,12 +106,12 @@ fn now(earlier: &Side, host: &Host, key: &Key, console: &mut Console) -> Result<
             wants_session = earlier.run.is_none() && earlier.prompt.as_ref().is_some_and(|it| it.source == "session");
             // A stranger's patterns could send us anywhere, and the digests could not be compared anyway.
             if let Some(inputs) = earlier.inputs.known().filter(|_| earlier.key_id == receipt::key_id(key)) {
-                options.watch = Watch::new(&inputs.watch, Path::new(""))?;
+                options.watch = WatchList::new(&inputs.watch, Path::new(""))?;
             }
         }
         Side::Foreign(_) => {}
     }
-    let observer = Observer::new(host, key, &options);
+    let observer = ReceiptTaker::new(host, key, &options);
     let search = wants_session.then(|| session_choice::read(None, host, observer.repository(), console)).transpose()?;
     let receipt = observer.receipt(search.and_then(|search| search.session).as_ref(), None, &console.redactor);
     Ok(Side::Receipt(file::masked(&receipt, &console.redactor)?.into()))

@@ -9,12 +9,12 @@ use std::time::Duration;
 use serde_json::Value;
 
 use super::console::Console;
-use crate::agents::hooks::{Moment, Protocol, protocols};
+use crate::agents::hooks::{HookEvent, HookProtocol, protocols};
 use crate::agents::session::AgentName;
 use crate::base::error::{Error, Result};
 use crate::base::host::{Host, interrupt};
 use crate::formats::dotenv;
-use crate::hooks::{self, Call, FINISH};
+use crate::hooks::{self, FINISH, HookCall};
 use crate::report::render;
 use crate::secrets::Needles;
 use crate::settings::Settings;
@@ -22,7 +22,7 @@ use crate::shell::runners;
 
 const DEADLINE_SECONDS: u64 = 20;
 const BUG: &str = "a bug stopped it; please report it";
-const LARGEST_INPUT: u64 = 64 << 20;
+const MAX_INPUT_BYTES: u64 = 64 << 20;
 /// Time for the work to end its programs and remove its files.
 const WINDING_DOWN: Duration = Duration::from_millis(500);
 
@@ -65,14 +65,14 @@ fn masked(faults: &[String], console: &Console) -> Option<String> {
 
 fn answer(
     host: &Host,
-    (agent, protocol, moment): (AgentName, &'static Protocol, Moment),
+    (agent, protocol, moment): (AgentName, &'static HookProtocol, HookEvent),
     mut settings: Settings,
     console: &mut Console,
     faults: &mut Vec<String>,
 ) -> Result<Option<Value>> {
     let mut bytes = Vec::new();
     std::io::stdin()
-        .take(LARGEST_INPUT)
+        .take(MAX_INPUT_BYTES)
         .read_to_end(&mut bytes)
         .map_err(|error| Error::io("read", "its input".as_ref(), &error))?;
     let payload = parse(&dotenv::decode(&bytes)).ok_or_else(|| Error::new("its input is not a JSON object", ""))?;
@@ -86,8 +86,15 @@ fn answer(
     faults.extend(settings.add_projects(&host).err().map(|error| error.cause));
     runners::teach(&settings.tasks);
     Needles::teach(host.cwd(), &mut console.redactor);
-    let mut call =
-        Call { host: &host, agent, protocol, notice, settings, redactor: &mut console.redactor, faults: Vec::new() };
+    let mut call = HookCall {
+        host: &host,
+        agent,
+        protocol,
+        notice,
+        settings,
+        redactor: &mut console.redactor,
+        faults: Vec::new(),
+    };
     let answer = call.answer(moment);
     faults.append(&mut call.faults);
     answer

@@ -8,27 +8,27 @@ use crate::base::error::{Error, Result};
 use crate::base::host::Host;
 use crate::exposure::Fix;
 use crate::git::root_around;
-use crate::hooks::{Installation, Status};
+use crate::hooks::{HooksStatus, Installation};
 use crate::report::Outcome;
 
 #[derive(clap::Args)]
 pub struct Args {
     #[command(subcommand)]
-    action: Action,
+    action: HooksAction,
 }
 
 #[derive(clap::Subcommand)]
-enum Action {
+enum HooksAction {
     /// Add afterrun's hooks after your own
-    Install(Choice),
+    Install(HooksArgs),
     /// Take them out again
-    Uninstall(Choice),
+    Uninstall(HooksArgs),
     /// What is installed, when each hook last ran, and its last error
-    Status(Choice),
+    Status(HooksArgs),
 }
 
 #[derive(clap::Args)]
-struct Choice {
+struct HooksArgs {
     /// Only this agent [default: each that is set up here]
     #[arg(long, value_name = "A", value_delimiter = ',', value_parser = PossibleValuesParser::new(protocols().map(|(agent, _)| agent.id)))]
     agent: Vec<String>,
@@ -42,14 +42,14 @@ struct Choice {
 }
 
 pub fn run(args: &Args, host: &Host, console: &Console) -> Result<Outcome> {
-    let (Action::Install(choice) | Action::Uninstall(choice) | Action::Status(choice)) = &args.action;
+    let (HooksAction::Install(choice) | HooksAction::Uninstall(choice) | HooksAction::Status(choice)) = &args.action;
     let root = root_around(host.cwd());
     let mut clients: Vec<_> = protocols()
         .filter(|(agent, _)| choice.agent.is_empty() || choice.agent.iter().any(|id| id == agent.id))
         .collect();
     match args.action {
-        Action::Status(_) => return console.report(&Status::of(host, &clients, root), choice.report),
-        Action::Install(_) if choice.agent.is_empty() => {
+        HooksAction::Status(_) => return console.report(&HooksStatus::of(host, &clients, root), choice.report),
+        HooksAction::Install(_) if choice.agent.is_empty() => {
             clients.retain(|(_, protocol)| {
                 (protocol.user_file)(host).is_some_and(|file| file.parent().is_some_and(|folder| folder.is_dir()))
             });
@@ -61,7 +61,8 @@ pub fn run(args: &Args, host: &Host, console: &Console) -> Result<Outcome> {
     }
     let outside = || Error::new("this folder is in no git repository", "run it in the project, or leave out --project");
     let project = choice.project.then(|| root.ok_or_else(outside)).transpose()?;
-    let mut installation = Installation::plan(host, &clients, project, matches!(args.action, Action::Uninstall(_)))?;
+    let mut installation =
+        Installation::plan(host, &clients, project, matches!(args.action, HooksAction::Uninstall(_)))?;
     if installation.has_work() {
         if let Decision::Stop(outcome) = console.confirm_unless_yes(&installation, choice.consent, choice.report)? {
             return Ok(outcome);

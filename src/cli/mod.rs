@@ -48,11 +48,11 @@ struct Cli {
     #[command(flatten)]
     main_screen: main_screen::Args,
     #[command(subcommand)]
-    command: Option<Command>,
+    command: Option<CliCommand>,
 }
 
 #[derive(Subcommand)]
-enum Command {
+enum CliCommand {
     /// List what exists only on this machine
     Work(work::Args),
     /// Get it off this machine, as one file or one ref
@@ -135,40 +135,40 @@ fn dispatch(cli: Cli, console: &mut Console) -> Result<u8> {
     let host = Host::real()?;
     *console = Console::for_host(&host);
     let reads_env_files = match &cli.command {
-        Some(Command::Secrets(secrets::Args { search, .. }) | Command::Scrub(scrub::Args { search, .. })) => {
+        Some(CliCommand::Secrets(secrets::Args { search, .. }) | CliCommand::Scrub(scrub::Args { search, .. })) => {
             !search.no_env
         }
         // It reads nothing of the user's.
-        Some(Command::Demo(_)) => false,
+        Some(CliCommand::Demo(_)) => false,
         _ => true,
     };
     if reads_env_files {
         Needles::teach(host.cwd(), &mut console.redactor);
     }
-    if matches!(cli.command, None | Some(Command::Claims(_) | Command::Run(_))) {
+    if matches!(cli.command, None | Some(CliCommand::Claims(_) | CliCommand::Run(_))) {
         crate::shell::runners::teach(&Settings::of(&host)?.tasks);
     }
     let Some(command) = cli.command else {
         return main_screen::run(&cli.main_screen, &host, console).map(Outcome::exit_status);
     };
     let outcome = match command {
-        Command::Run(args) => return run::run(&args, &host, console),
-        Command::Receipt(args) => receipt::run(&args, &host, console),
-        Command::Diff(args) => diff::run(&args, &host, console),
-        Command::Verify(args) => verify::run(&args, &host, console),
-        Command::Canary(args) => canary::run(&args, &host, console),
-        Command::Work(args) => work::run(&args, &host, console),
-        Command::Save(args) => save::run(&args, &host, console),
-        Command::Restore(args) => restore::run(&args, &host, console),
-        Command::Claims(args) => claims::run(&args, &host, console),
-        Command::Sessions(args) => sessions::run(&args, &host, console),
-        Command::Secrets(args) => secrets::run(&args, &host, console),
-        Command::Scrub(args) => scrub::run(&args, &host, console),
-        Command::Exposure(args) => exposure::run(&args, &host, console),
-        Command::Hooks(args) => hooks::run(&args, &host, console),
-        Command::Demo(args) => demo::run(&args, &host, console),
-        Command::Completions(args) => completions::run(&args, program(None), console),
-        Command::Man => man::run(program(None), console),
+        CliCommand::Run(args) => return run::run(&args, &host, console),
+        CliCommand::Receipt(args) => receipt::run(&args, &host, console),
+        CliCommand::Diff(args) => diff::run(&args, &host, console),
+        CliCommand::Verify(args) => verify::run(&args, &host, console),
+        CliCommand::Canary(args) => canary::run(&args, &host, console),
+        CliCommand::Work(args) => work::run(&args, &host, console),
+        CliCommand::Save(args) => save::run(&args, &host, console),
+        CliCommand::Restore(args) => restore::run(&args, &host, console),
+        CliCommand::Claims(args) => claims::run(&args, &host, console),
+        CliCommand::Sessions(args) => sessions::run(&args, &host, console),
+        CliCommand::Secrets(args) => secrets::run(&args, &host, console),
+        CliCommand::Scrub(args) => scrub::run(&args, &host, console),
+        CliCommand::Exposure(args) => exposure::run(&args, &host, console),
+        CliCommand::Hooks(args) => hooks::run(&args, &host, console),
+        CliCommand::Demo(args) => demo::run(&args, &host, console),
+        CliCommand::Completions(args) => completions::run(&args, program(None), console),
+        CliCommand::Man => man::run(program(None), console),
     };
     outcome.map(Outcome::exit_status)
 }

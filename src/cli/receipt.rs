@@ -10,14 +10,14 @@ use crate::base::host::Host;
 use crate::base::key::Key;
 use crate::git::Repository;
 use crate::receipts::receipt::format::Receipt;
-use crate::receipts::receipt::{Observer, Options, Taken, Watch, file, shelf};
+use crate::receipts::receipt::{ReceiptOptions, ReceiptReport, ReceiptTaker, WatchList, file, shelf};
 use crate::report::{Outcome, Report};
 use crate::settings::Settings;
 
 #[derive(clap::Args)]
 pub struct Args {
     #[command(flatten)]
-    recording: Recording,
+    recording: RecordingArgs,
     /// Ask no remote for the work verdict
     #[arg(long)]
     offline: bool,
@@ -26,7 +26,7 @@ pub struct Args {
 }
 
 #[derive(clap::Args)]
-pub struct Recording {
+pub struct RecordingArgs {
     /// Where to write the receipt [default: the state folder]
     #[arg(long, short, value_name = "FILE")]
     output: Option<PathBuf>,
@@ -56,12 +56,12 @@ pub struct Recording {
 pub fn run(args: &Args, host: &Host, console: &mut Console) -> Result<Outcome> {
     let recording = &args.recording;
     let (key, options) = (Key::of(host)?, recording.options(host, args.offline)?);
-    let observer = Observer::new(host, &key, &options);
+    let observer = ReceiptTaker::new(host, &key, &options);
     let is_streamed = recording.is_streamed() && recording.sign.is_none();
     let path = (!is_streamed).then(|| recording.destination(host, observer.root())).transpose()?;
     let session = recording.read_session(host, &observer, console)?;
     let receipt = observer.receipt(session.as_ref(), recording.read_prompt(host)?.as_deref(), &console.redactor);
-    let mut taken = Taken { receipt, saved_to: String::new(), signature: None, name: "last".to_owned() };
+    let mut taken = ReceiptReport { receipt, saved_to: String::new(), signature: None, name: "last".to_owned() };
     let Some(path) = path else {
         console.own_text(&file::text(&taken.receipt, &console.redactor)?)?;
         return Ok(taken.outcome(false));
@@ -74,11 +74,12 @@ pub fn run(args: &Args, host: &Host, console: &mut Console) -> Result<Outcome> {
     console.report(&taken, args.report)
 }
 
-impl Recording {
-    pub fn options(&self, host: &Host, offline: bool) -> Result<Options> {
-        let watch = if self.watch.is_empty() { Watch::default() } else { Watch::new(&self.watch, &directory(host))? };
-        let watch = watch.and(Watch::new(&Settings::of(host)?.watch, Path::new(""))?);
-        Ok(Options { offline, anonymous: self.anonymous, hashes_everything: self.full_hash, watch })
+impl RecordingArgs {
+    pub fn options(&self, host: &Host, offline: bool) -> Result<ReceiptOptions> {
+        let watch =
+            if self.watch.is_empty() { WatchList::default() } else { WatchList::new(&self.watch, &directory(host))? };
+        let watch = watch.and(WatchList::new(&Settings::of(host)?.watch, Path::new(""))?);
+        Ok(ReceiptOptions { offline, anonymous: self.anonymous, hashes_everything: self.full_hash, watch })
     }
 
     fn is_streamed(&self) -> bool {
@@ -98,7 +99,7 @@ impl Recording {
         file::check_destination(&path).map(|()| path)
     }
 
-    pub fn read_session(&self, host: &Host, observer: &Observer, console: &mut Console) -> Result<Option<Session>> {
+    pub fn read_session(&self, host: &Host, observer: &ReceiptTaker, console: &mut Console) -> Result<Option<Session>> {
         if self.no_session {
             return Ok(None);
         }

@@ -10,7 +10,7 @@ use crate::base::host::{Host, interrupt, pipe};
 use crate::git::Repository;
 use crate::report::Outcome;
 use crate::rescue::bundle;
-use crate::rescue::restore::{self, Source};
+use crate::rescue::restore::{self, RescueSource};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -38,7 +38,7 @@ pub fn run(args: &Args, host: &Host, console: &mut Console) -> Result<Outcome> {
 }
 
 /// What can be read only once is copied into `scratch`.
-fn source(typed: &str, host: &Host, scratch: &Path) -> Result<Source> {
+fn source(typed: &str, host: &Host, scratch: &Path) -> Result<RescueSource> {
     let path = host.cwd().join(typed);
     let is_pipe = path.exists() && !path.is_file() && !path.is_dir();
     if typed == "-" || is_pipe {
@@ -47,17 +47,17 @@ fn source(typed: &str, host: &Host, scratch: &Path) -> Result<Source> {
             "-" => bundle::keep(io::stdin(), &copy),
             _ => pipe::open(&path, File::options().read(true)).and_then(|pipe| bundle::keep(pipe, &copy)),
         };
-        return kept.map(|()| Source::File(copy)).map_err(|error| Error::io("read", typed.as_ref(), &error));
+        return kept.map(|()| RescueSource::File(copy)).map_err(|error| Error::io("read", typed.as_ref(), &error));
     }
     if path.is_file() || typed.ends_with(".bundle") && !typed.contains('#') {
-        return Ok(Source::File(path));
+        return Ok(RescueSource::File(path));
     }
     let (place, name) = match typed.rsplit_once('#') {
         Some((place, name)) => (place, Some(name)),
         None if typed.starts_with("refs/") => ("origin", Some(typed)),
         None => (typed, None),
     };
-    Ok(Source::Remote { url: url_of(place, host), name: name.map(str::to_owned) })
+    Ok(RescueSource::Remote { url: url_of(place, host), name: name.map(str::to_owned) })
 }
 
 /// Git will run in another folder, where a relative path or a remote's name would mean nothing.

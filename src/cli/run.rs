@@ -4,11 +4,11 @@ use std::ffi::OsString;
 use std::io::ErrorKind;
 
 use super::console::Console;
-use super::receipt::Recording;
+use super::receipt::RecordingArgs;
 use crate::base::error::{Error, Result};
 use crate::base::host::Host;
 use crate::base::key::Key;
-use crate::receipts::receipt::Observer;
+use crate::receipts::receipt::ReceiptTaker;
 use crate::receipts::run;
 
 /// As a shell reports them.
@@ -18,7 +18,7 @@ const NOT_STARTED: u8 = 126;
 #[derive(clap::Args)]
 pub struct Args {
     #[command(flatten)]
-    recording: Recording,
+    recording: RecordingArgs,
     /// The command and its arguments
     #[arg(value_name = "CMD", required = true, trailing_var_arg = true)]
     command: Vec<OsString>,
@@ -28,7 +28,7 @@ pub fn run(args: &Args, host: &Host, console: &mut Console) -> Result<u8> {
     let recording = &args.recording;
     // A slow remote must not hold up the command.
     let (key, options) = (Key::of(host)?, recording.options(host, true)?);
-    let before = Observer::new(host, &key, &options);
+    let before = ReceiptTaker::new(host, &key, &options);
     let path = recording.destination(host, before.root())?;
     let session = recording.read_session(host, &before, console)?;
     // Another session's prompt has no bearing on a command that the user typed.
@@ -42,7 +42,7 @@ pub fn run(args: &Args, host: &Host, console: &mut Console) -> Result<u8> {
             return Ok(if error.kind() == ErrorKind::NotFound { NOT_FOUND } else { NOT_STARTED });
         }
     };
-    ran.complete(&mut receipt, &Observer::new(host, &key, &options), host, &key, &console.redactor);
+    ran.complete(&mut receipt, &ReceiptTaker::new(host, &key, &options), host, &key, &console.redactor);
     let entered = ran.enter_in_ledger(&receipt, &before.places, host, &console.redactor);
     // The status is the command's, whatever becomes of the receipt.
     match recording.save(&receipt, &path, host, console).and(entered) {

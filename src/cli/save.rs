@@ -8,10 +8,10 @@ use super::{scrub, session_choice};
 use crate::base::error::{Error, Result};
 use crate::base::host::Host;
 use crate::base::text::some_of;
-use crate::git::{Failure, Remote, Repository};
+use crate::git::{GitFailure, Remote, Repository};
 use crate::report::Outcome;
 use crate::rescue::bundle;
-use crate::rescue::save::{self, Current, Disclosure, Push, Request, SaveReport};
+use crate::rescue::save::{self, CurrentWork, Disclosure, PreparedPush, SaveReport, SaveRequest};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -74,16 +74,21 @@ pub fn run(args: &Args, host: &Host, console: &mut Console) -> Result<Outcome> {
 }
 
 /// The scrubbed copies of a session are made in `scratch`.
-fn request<'a>(args: &Args, repository: &'a Repository, scratch: &Path, console: &mut Console) -> Result<Request<'a>> {
+fn request<'a>(
+    args: &Args,
+    repository: &'a Repository,
+    scratch: &Path,
+    console: &mut Console,
+) -> Result<SaveRequest<'a>> {
     let host = repository.host();
     let session = session_choice::read(args.session.as_deref(), host, Some(repository), console)?.session;
     let real = |path: &PathBuf| host.cwd().join(path).canonicalize().map_err(|error| Error::io("read", path, &error));
-    let mut request = Request {
+    let mut request = SaveRequest {
         repository,
         is_full: args.full,
         largest_file: args.max_file_size.saturating_mul(1 << 20),
         includes: args.include.iter().map(real).collect::<Result<_>>()?,
-        current: session.as_ref().map(|session| Current::of(session, repository)).unwrap_or_default(),
+        current: session.as_ref().map(|session| CurrentWork::of(session, repository)).unwrap_or_default(),
         session_files: Vec::new(),
     };
     let offered = request.offered_names();
@@ -104,7 +109,7 @@ fn with_bar<T>(console: &Console, job: impl FnOnce(&dyn Fn(u64, u64)) -> T) -> T
     job(&|done, total| bar.set(done, total))
 }
 
-fn write(args: &Args, request: &Request, console: &Console) -> Result<SaveReport> {
+fn write(args: &Args, request: &SaveRequest, console: &Console) -> Result<SaveReport> {
     let chosen = args.output.as_ref().map(|path| request.repository.host().cwd().join(path));
     if let Some(path) = &chosen {
         require_free(path, args.consent, console)?;
@@ -124,8 +129,8 @@ fn require_free(path: &Path, consent: Consent, console: &Console) -> Result<()> 
     Err(Error::new(format!("{} {cause}", path.display()), next_step))
 }
 
-fn push(args: &Args, request: &Request, remote: &Remote, console: &mut Console) -> Result<Outcome> {
-    let write_instead = |failure: &Failure, may_take_branch, console: &Console| {
+fn push(args: &Args, request: &SaveRequest, remote: &Remote, console: &mut Console) -> Result<Outcome> {
+    let write_instead = |failure: &GitFailure, may_take_branch, console: &Console| {
         let report = write(args, request, console)?.instead_of_push(&remote.name, failure, may_take_branch);
         console.report(&report, args.report)
     };
@@ -133,7 +138,8 @@ fn push(args: &Args, request: &Request, remote: &Remote, console: &mut Console) 
         return write_instead(failure, false, console);
     }
     let disclosure = Disclosure { is_everything: args.all, allows_secrets: args.allow_secrets };
-    let mut push = with_bar(console, |progress| Push::prepare(request, remote, disclosure, args.as_branch, progress))?;
+    let mut push =
+        with_bar(console, |progress| PreparedPush::prepare(request, remote, disclosure, args.as_branch, progress))?;
     push.secrets().for_each(|finding| console.redactor.learn_secret(finding.rule, &finding.secret));
     if push.is_refused() {
         return console.report(&push.plan, args.report);
@@ -143,7 +149,7 @@ fn push(args: &Args, request: &Request, remote: &Remote, console: &mut Console) 
     }
     let timeout = args.timeout.map(Duration::from_secs);
     let mut sent = push.send(timeout);
-    let may_take_branch = matches!(sent, Err(Failure::Exited { .. })) && !args.as_branch;
+    let may_take_branch = matches!(sent, Err(GitFailure::Exited { .. })) && !args.as_branch;
     let question = format!("{} refused {}. Push it as a new branch, which may start CI?", remote.name, push.ref_name);
     if may_take_branch && !args.consent.yes && console.ask(&question) {
         push.turn_into_branch();

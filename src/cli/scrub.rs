@@ -14,8 +14,8 @@ use crate::base::host::Host;
 use crate::base::state;
 use crate::report::Outcome;
 use crate::secrets::scan;
-use crate::secrets::scrub::{self, Choice, CleanCopy, DeletionJob, Job, Search, Selection};
-use crate::secrets::{Scope, Searcher};
+use crate::secrets::scrub::{self, CleanCopy, DeletionFilter, DeletionJob, ScrubJob, ScrubOptions, ScrubSearch};
+use crate::secrets::{SearchScope, Searcher};
 use crate::sessions::SessionDetail;
 
 const LOCK: &str = "scrub.lock";
@@ -86,20 +86,20 @@ fn in_place(args: &Args, fingerprints: Vec<String>, host: &Host, console: &mut C
     let early_lock = args.early_lock(host, console)?;
     let session = args.named_session(host, console)?;
     let mut scope = match &session {
-        Some(session) => Scope::of_session(host, session),
+        Some(session) => SearchScope::of_session(host, session),
         None => args.search.scope(host)?,
     };
     if let Some(time) = args.older_than {
         scope.keep_older_than(time);
     }
     let is_narrowed = args.search.is_narrowed() || session.is_some() || args.older_than.is_some();
-    let search = Search::run(args.searcher(host, session.as_ref())?, scope, is_narrowed, console);
-    let choice = Choice {
+    let search = ScrubSearch::run(args.searcher(host, session.as_ref())?, scope, is_narrowed, console);
+    let choice = ScrubOptions {
         fingerprints: (!fingerprints.is_empty()).then_some(fingerprints),
         keeps_pre_edit_copies: args.keep_pre_edit_copies,
         keeps_signed_thinking: args.keep_signed_thinking,
     };
-    let job = Job::plan(&search, choice)?;
+    let job = ScrubJob::plan(&search, choice)?;
     if !job.has_work() {
         return console.report(&job.report(), args.report);
     }
@@ -116,9 +116,9 @@ fn delete_sessions(args: &Args, fingerprints: Vec<String>, host: &Host, console:
     let session = args.named_session(host, console)?;
     let mut filter = args.search.filter();
     filter.agents.extend(session.as_ref().map(|session| session.agent));
-    let selection = Selection { filter, older_than: args.older_than, session: session.as_ref(), fingerprints };
+    let selection = DeletionFilter { filter, older_than: args.older_than, session: session.as_ref(), fingerprints };
     let is_narrowed = !selection.filter.agents.is_empty();
-    let search = Search::run(args.searcher(host, session.as_ref())?, selection.scope(host), is_narrowed, console);
+    let search = ScrubSearch::run(args.searcher(host, session.as_ref())?, selection.scope(host), is_narrowed, console);
     let job = DeletionJob::plan(&search, &selection)?;
     if !job.has_work() {
         return console.report(&job.report(), args.report);

@@ -7,13 +7,13 @@ use jiff::tz::TimeZone;
 use jiff::{Span, Timestamp, civil};
 
 use crate::agents::session::AgentName;
-use crate::agents::{self, Filter};
+use crate::agents::{self, HistoryFilter};
 use crate::base::error::{Error, Result};
 use crate::base::host::Host;
 use crate::base::key;
 use crate::detect::Gitleaks;
 use crate::secrets::scan;
-use crate::secrets::{Needles, Scope, Searcher};
+use crate::secrets::{Needles, SearchScope, Searcher};
 
 #[derive(clap::Args, Default)]
 pub struct SearchArgs {
@@ -43,11 +43,11 @@ impl SearchArgs {
         !self.paths.is_empty() || !self.agent.is_empty() || self.since.is_some()
     }
 
-    pub fn filter(&self) -> Filter {
-        Filter { agents: self.agent.clone(), since: self.since }
+    pub fn filter(&self) -> HistoryFilter {
+        HistoryFilter { agents: self.agent.clone(), since: self.since }
     }
 
-    pub fn scope(&self, host: &Host) -> Result<Scope> {
+    pub fn scope(&self, host: &Host) -> Result<SearchScope> {
         for path in self.paths.iter().filter(|path| *path != Path::new(scan::STANDARD_INPUT)) {
             if let Err(error) = path.metadata()
                 && error.kind() == std::io::ErrorKind::NotFound
@@ -57,8 +57,8 @@ impl SearchArgs {
         }
         let filter = self.filter();
         Ok(match self.paths.as_slice() {
-            [] => Scope::of_agents(host, &filter),
-            paths => Scope::of_paths(host, paths, &filter),
+            [] => SearchScope::of_agents(host, &filter),
+            paths => SearchScope::of_paths(host, paths, &filter),
         })
     }
 

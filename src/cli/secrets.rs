@@ -5,7 +5,7 @@ use super::search::{SearchArgs, checked_fingerprints};
 use crate::base::error::Result;
 use crate::base::host::Host;
 use crate::report::Outcome;
-use crate::secrets::{self, SecretsReport, Status};
+use crate::secrets::{self, MarkStatus, SecretsReport};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -33,7 +33,7 @@ struct MarkArgs {
 
 pub fn run(args: &Args, host: &Host, console: &mut Console) -> Result<Outcome> {
     let MarkArgs { revoked, not_a_secret, unmark } = &args.mark;
-    let marks = [(revoked, Status::Revoked), (not_a_secret, Status::NotASecret), (unmark, Status::Open)];
+    let marks = [(revoked, MarkStatus::Revoked), (not_a_secret, MarkStatus::NotASecret), (unmark, MarkStatus::Open)];
     if let Some((fingerprints, status)) = marks.into_iter().find(|(fingerprints, _)| !fingerprints.is_empty()) {
         let options = args.report.without_sarif("a mark")?;
         return console.report(&secrets::mark(host, &checked_fingerprints(fingerprints)?, status)?, options);

@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use super::console::Console;
-use crate::agents::{self, Search};
+use crate::agents::{self, SessionSearch};
 use crate::base::error::Result;
 use crate::base::host::Host;
 use crate::git::Repository;
@@ -14,10 +14,10 @@ pub fn read(
     host: &Host,
     repository: Option<&Repository>,
     console: &mut Console,
-) -> Result<Search> {
+) -> Result<SessionSearch> {
     let witness = &mut |bytes: &[u8]| console.redactor.learn(bytes);
     if let Some(selector) = selector {
-        return Ok(Search { session: Some(agents::open(host, selector, witness)?), warnings: Vec::new() });
+        return Ok(SessionSearch { session: Some(agents::open(host, selector, witness)?), warnings: Vec::new() });
     }
     let here = agents::latest_in(host, &[repository.map_or(host.cwd(), Repository::root)], witness);
     if here.session.is_some() {

@@ -1,11 +1,11 @@
 //! `afterrun sessions`.
 
 use super::console::{Console, ReportOptions};
-use crate::agents::{self, Summary};
+use crate::agents::{self, SessionOverview};
 use crate::base::error::Result;
 use crate::base::host::Host;
 use crate::report::Outcome;
-use crate::sessions::{Heading, SessionDetail, SessionList};
+use crate::sessions::{SessionDetail, SessionHeading, SessionList};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -24,7 +24,7 @@ pub fn run(args: &Args, host: &Host, console: &mut Console) -> Result<Outcome> {
     console.report(&SessionList { sessions: summaries.into_iter().map(heading).collect(), warnings }, args.report)
 }
 
-fn heading(Summary { agent, id, path, cwd, started, ended }: Summary) -> Heading {
+fn heading(SessionOverview { agent, id, path, cwd, started, ended }: SessionOverview) -> SessionHeading {
     let (path, cwd) = (path.display().to_string(), cwd.map(|cwd| cwd.display().to_string()));
-    Heading { agent: agent.id, agent_title: agent.title, id, path, cwd, started, ended }
+    SessionHeading { agent: agent.id, agent_title: agent.title, id, path, cwd, started, ended }
 }

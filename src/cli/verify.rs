@@ -7,7 +7,7 @@ use crate::base::error::{Error, Result};
 use crate::base::host::Host;
 use crate::git::Repository;
 use crate::receipts::receipt::{file, shelf};
-use crate::receipts::verify::{self, Request};
+use crate::receipts::verify::{self, VerifyRequest};
 use crate::report::Outcome;
 
 #[derive(clap::Args)]
@@ -38,7 +38,7 @@ pub fn run(args: &Args, host: &Host, console: &Console) -> Result<Outcome> {
     // A list that cannot be read is an error, not a key that is missing from it.
     allowed_signers.as_deref().map(file::read).transpose()?;
     let artifacts = args.artifact.iter().map(|path| from_root(&host.cwd().join(path), repository.root()));
-    let request = Request {
+    let request = VerifyRequest {
         receipt: &receipt,
         file: (&path, &bytes),
         artifacts: artifacts.collect::<Result<_>>()?,

@@ -8,7 +8,7 @@ use crate::base::error::{Error, Result};
 use crate::base::host::Host;
 use crate::git::Repository;
 use crate::report::Outcome;
-use crate::work::{self, Options, Overview, SetAside};
+use crate::work::{self, Overview, SetAside, WorkOptions};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -38,7 +38,7 @@ pub struct Args {
 }
 
 pub fn run(args: &Args, host: &Host, console: &mut Console) -> Result<Outcome> {
-    let options = Options { offline: args.offline, ..Options::default() };
+    let options = WorkOptions { offline: args.offline, ..WorkOptions::default() };
     let deadline = args.timeout.map(Duration::from_secs);
     let is_about_set_aside = args.list_set_aside || !args.set_aside.is_empty() || !args.bring_back.is_empty();
     match args.folders.as_slice() {

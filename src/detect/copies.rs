@@ -9,9 +9,9 @@ use std::ops::Range;
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD_NO_PAD;
 
-use super::decode::Layer;
+use super::decode::DecodedText;
 use super::finding::{self, Confidence, Finding, Secret};
-use super::grams::{self, GRAM, Grams, Place};
+use super::grams::{self, GRAM, GramPosition, Grams};
 use super::rule::{self, Rule};
 use super::window::Windows;
 use super::{value, wide};
@@ -19,19 +19,19 @@ use super::{value, wide};
 /// Long spellings whose short pieces do not matter are indexed only this often, so the filter fits the CPU's cache.
 const SPARSE_PERIOD: usize = 20;
 /// The least of a value, beyond its public start, that counts as a cut-off copy.
-const SHORTEST_PIECE: usize = 12;
+const MIN_PIECE_LENGTH: usize = 12;
 /// So many bytes of a value show that it goes on: past its public start, or in the next row.
 const TELLING: usize = 4;
 /// Private keys of one kind share stretches of structure, which are shorter than this.
-const SHORTEST_KEY_PIECE: usize = 40;
+const MIN_KEY_PIECE_LENGTH: usize = 40;
 /// Longer values are private keys and JWTs, which the detector itself recognises in base64.
-const LONGEST_ENCODED: usize = 256;
+const MAX_ENCODED_LENGTH: usize = 256;
 /// The most that may stand between two rows of a wrapped value.
-const WIDEST_GUTTER: usize = 48;
+const MAX_GUTTER_WIDTH: usize = 48;
 /// The same for rows that are JSON objects, each with its text and its colours.
-const WIDEST_ROW_FIELDS: usize = 512;
+const MAX_ROW_FIELDS_WIDTH: usize = 512;
 
-pub struct Copies {
+pub struct CopyFinder {
     stride: usize,
     known: HashSet<Secret>,
     spellings: Vec<Spelling>,
@@ -49,7 +49,7 @@ struct Spelling {
     public: usize,
 }
 
-impl Copies {
+impl CopyFinder {
     /// Searches for values of `shortest` bytes or more. The longer that is, the faster the search.
     pub fn new(shortest: usize) -> Self {
         let stride = shortest.saturating_sub(GRAM) + 1;
@@ -70,7 +70,8 @@ impl Copies {
             let first = public.saturating_sub(GRAM - TELLING).min(bytes.len().saturating_sub(GRAM + self.stride - 1));
             let grams = bytes.array_windows().enumerate().skip(first);
             for (offset, gram) in grams.filter(|(offset, _)| !is_sparse || offset % SPARSE_PERIOD < self.stride) {
-                self.grams.insert(gram, Place { spelling: index, offset: offset as u32, length: bytes.len() as u32 });
+                self.grams
+                    .insert(gram, GramPosition { spelling: index, offset: offset as u32, length: bytes.len() as u32 });
             }
             self.indices.insert(bytes.clone(), index);
             self.spellings.push(Spelling { rule, secret: secret.clone(), bytes, public });
@@ -88,13 +89,13 @@ impl Copies {
             let promising = places.iter().filter(|place| grams::is_crowded(places) || self.may_be_at(raw, at, place));
             if let Some(longest) = promising.map(|place| place.length as usize).max() {
                 // Escapes and gutters may make a copy several times as long as its value.
-                let reach = longest * 2 + WIDEST_ROW_FIELDS;
+                let reach = longest * 2 + MAX_ROW_FIELDS_WIDTH;
                 windows.cover(at, reach, reach);
             }
         });
         let mut findings = Vec::new();
         for window in windows.into_ranges() {
-            let layer = Layer::unescaped(raw, window);
+            let layer = DecodedText::unescaped(raw, window);
             findings.extend(layer.traced(self.find_decoded(&layer.text)));
         }
         findings.extend(wide::find(raw, |text| self.find(text)));
@@ -102,11 +103,11 @@ impl Copies {
     }
 
     /// A quick look at raw text, to pass over a word that a chosen value shares with ordinary text.
-    fn may_be_at(&self, raw: &[u8], at: usize, place: &Place) -> bool {
+    fn may_be_at(&self, raw: &[u8], at: usize, place: &GramPosition) -> bool {
         let (head, tail) = self.spellings[place.spelling as usize].bytes.split_at(place.offset as usize);
         let before = agreement(raw[..at].iter().rev(), head.iter().rev());
         let after = agreement(raw[at..].iter(), tail.iter());
-        before.zip(after).is_none_or(|(before, after)| before + after >= SHORTEST_PIECE.min(place.length as usize))
+        before.zip(after).is_none_or(|(before, after)| before + after >= MIN_PIECE_LENGTH.min(place.length as usize))
     }
 
     fn find_decoded(&self, text: &[u8]) -> Vec<Finding> {
@@ -129,7 +130,7 @@ impl Copies {
     }
 
     /// Of all the spellings that `place` stands for, the one that is here in full.
-    fn spelt_whole(&self, text: &[u8], at: usize, place: &Place) -> Option<u32> {
+    fn spelt_whole(&self, text: &[u8], at: usize, place: &GramPosition) -> Option<u32> {
         let start = at.checked_sub(place.offset as usize)?;
         self.indices.get(text.get(start..start + place.length as usize)?).copied()
     }
@@ -137,9 +138,9 @@ impl Copies {
 
 /// For how many bytes, up to a piece's length, `raw` agrees with `value`. `None` if only decoding can tell.
 fn agreement<'a>(raw: impl Iterator<Item = &'a u8> + Clone, value: impl Iterator<Item = &'a u8>) -> Option<usize> {
-    let pairs = raw.clone().zip(value).take(SHORTEST_PIECE);
+    let pairs = raw.clone().zip(value).take(MIN_PIECE_LENGTH);
     let same = pairs.take_while(|(left, right)| left.eq_ignore_ascii_case(right)).count();
-    let mut rest = raw.skip(same).take(WIDEST_GUTTER).peekable();
+    let mut rest = raw.skip(same).take(MAX_GUTTER_WIDTH).peekable();
     let may_resume = matches!(rest.peek(), Some(b' ' | b'"')) || rest.any(|&byte| byte < b' ' || byte == b'\\');
     (!may_resume).then_some(same)
 }
@@ -156,7 +157,7 @@ impl Spelling {
 
         let cut_off = covered.len() < self.bytes.len();
         let private = self.bytes.get(covered.start.max(self.public)..covered.end).unwrap_or_default();
-        let shortest = if *self.rule == rule::PRIVATE_KEY { SHORTEST_KEY_PIECE } else { SHORTEST_PIECE };
+        let shortest = if *self.rule == rule::PRIVATE_KEY { MIN_KEY_PIECE_LENGTH } else { MIN_PIECE_LENGTH };
         // Part of a chosen value may be ordinary words, and part of a key may be padding.
         let is_unusual = || {
             if self.rule.shapeless { value::is_random(private) } else { value::is_varied(&self.bytes[covered.clone()]) }
@@ -190,7 +191,7 @@ fn grow(text: impl Fn(usize) -> Option<u8>, value: impl Fn(usize) -> Option<u8>)
         let (mut has_newline, mut is_blank) = (false, true);
         // A quote could be JSON's own, past which nothing may be overwritten.
         let mut gutter =
-            (end..end + WIDEST_GUTTER).map_while(|at| Some((at + 1, text(at).filter(|&byte| byte != b'"')?)));
+            (end..end + MAX_GUTTER_WIDTH).map_while(|at| Some((at + 1, text(at).filter(|&byte| byte != b'"')?)));
         let resumed = gutter.find(|&(next, byte)| {
             has_newline |= byte == b'\n';
             is_blank &= byte.is_ascii_whitespace();
@@ -206,7 +207,7 @@ fn grow(text: impl Fn(usize) -> Option<u8>, value: impl Fn(usize) -> Option<u8>)
 /// If a JSON string ends at `end`: where the strings of the neighbouring object begin, its keys left out.
 /// Like [`grow`], it serves either direction.
 fn strings_of_next_row(text: &impl Fn(usize) -> Option<u8>, end: usize) -> impl Iterator<Item = usize> {
-    let reach = if text(end) == Some(b'"') { WIDEST_ROW_FIELDS } else { 0 };
+    let reach = if text(end) == Some(b'"') { MAX_ROW_FIELDS_WIDTH } else { 0 };
     let marks =
         (end + 1..end + reach).map_while(|at| Some((at, text(at)?))).filter(|(_, byte)| !byte.is_ascii_whitespace());
     let (mut first, mut previous, mut braces, mut in_string) = (None, 0, 0, false);
@@ -242,7 +243,7 @@ fn spellings(value: &[u8], public: usize) -> Vec<(Vec<u8>, usize)> {
             spellings.push(spelling);
         }
     }
-    if value.len() <= LONGEST_ENCODED {
+    if value.len() <= MAX_ENCODED_LENGTH {
         for shift in 0..3 {
             // The characters at either end also depend on the neighbouring bytes.
             let encoded = STANDARD_NO_PAD.encode([&[0; 2][..shift], value].concat()).into_bytes();

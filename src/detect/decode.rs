@@ -11,22 +11,22 @@ const LONGEST_BASE64_TEXT: usize = 64 * 1024;
 
 /// Decoded text.
 #[derive(Default)]
-pub struct Layer {
+pub struct DecodedText {
     pub text: Vec<u8>,
-    steps: Vec<Step>,
+    steps: Vec<DecodeStep>,
     /// Where a colour code was dropped. A word may or may not end there.
     pub seams: Vec<usize>,
 }
 
 /// The origin of the text from `at` up to the next step.
-struct Step {
+struct DecodeStep {
     at: usize,
     source: Range<usize>,
     /// Copied byte for byte. Otherwise it is one escape, which cannot be divided.
     verbatim: bool,
 }
 
-impl Layer {
+impl DecodedText {
     /// Undoes JSON escapes, however deeply nested, and drops ANSI codes.
     pub fn unescaped(raw: &[u8], window: Range<usize>) -> Self {
         let (raw, mut at) = (&raw[..window.end], window.start);
@@ -126,13 +126,13 @@ impl Layer {
 
     fn copy(&mut self, encoded: &[u8], source: Range<usize>) {
         if !source.is_empty() {
-            self.steps.push(Step { at: self.text.len(), source: source.clone(), verbatim: true });
+            self.steps.push(DecodeStep { at: self.text.len(), source: source.clone(), verbatim: true });
             self.text.extend_from_slice(&encoded[source]);
         }
     }
 
     fn put(&mut self, decoded: &[u8], source: Range<usize>) {
-        self.steps.push(Step { at: self.text.len(), source, verbatim: false });
+        self.steps.push(DecodeStep { at: self.text.len(), source, verbatim: false });
         self.text.extend_from_slice(decoded);
     }
 }

@@ -2,15 +2,15 @@
 
 use std::sync::LazyLock;
 
-use super::decode::Layer;
+use super::decode::DecodedText;
 use super::find::{self, assignment, pem, phrase, prose, token, url};
 use super::finding::{self, Confidence, Finding};
-use super::sieve::{Cue, Sieve, Sifted};
+use super::sieve::{Cue, Sieve, SieveResult};
 use super::window::Windows;
 use super::{rule, wide};
 
 /// How many layers of base64 and percent-encoding are undone.
-const DEEPEST: usize = 3;
+const MAX_DEPTH: usize = 3;
 /// Room for a variable's name, or for the start of a token that a keyword stands in.
 const CONTEXT_BEFORE: usize = 64;
 
@@ -37,24 +37,24 @@ impl Detector {
     }
 
     fn search(&self, raw: &[u8], depth: usize) -> Vec<Finding> {
-        let (mut windows, Sifted { cues, has_nul }) = (Windows::new(raw), self.sieve.sift(raw, &[]));
+        let (mut windows, SieveResult { cues, has_nul }) = (Windows::new(raw), self.sieve.sift(raw, &[]));
         let may_be_wide = has_nul || cues.iter().any(|&(at, _)| raw[at..].starts_with(&wide::ESCAPED_NUL[1..]));
         for (at, cue) in cues {
             windows.cover(at, CONTEXT_BEFORE, reach(cue));
         }
         let mut findings = if may_be_wide { wide::find(raw, |text| self.search(text, depth)) } else { Vec::new() };
         for window in windows.into_ranges() {
-            let layer = Layer::unescaped(raw, window);
+            let layer = DecodedText::unescaped(raw, window);
             findings.extend(layer.traced(self.examine(&layer, depth)));
         }
         findings
     }
 
-    fn examine(&self, layer: &Layer, depth: usize) -> Vec<Finding> {
+    fn examine(&self, layer: &DecodedText, depth: usize) -> Vec<Finding> {
         let text = layer.text.as_slice();
         let (mut findings, mut encoded, mut searched, mut phrases) = (Vec::new(), Vec::new(), Vec::new(), Vec::new());
         let (mut base64_end, mut percent_end) = (0, 0);
-        let (mut tokens, mut values) = (Run::default(), Run::default());
+        let (mut tokens, mut values) = (UnbrokenText::default(), UnbrokenText::default());
         for (at, cue) in self.sieve.sift(text, &layer.seams).cues {
             match cue {
                 Cue::Prefix(rule) if tokens.admits(at, || token::run_end_from(text, at)) => {
@@ -73,15 +73,15 @@ impl Detector {
                 }
                 Cue::Url => findings.extend(url::at(text, at)),
                 Cue::PrivateKey => findings.extend(pem::at(text, at)),
-                Cue::Base64 if depth < DEEPEST && at >= base64_end => {
-                    let (decoded, end) = Layer::base64_decoded(text, at);
+                Cue::Base64 if depth < MAX_DEPTH && at >= base64_end => {
+                    let (decoded, end) = DecodedText::base64_decoded(text, at);
                     base64_end = end;
                     encoded.push(decoded);
                 }
-                Cue::Percent if depth < DEEPEST && at >= percent_end => {
+                Cue::Percent if depth < MAX_DEPTH && at >= percent_end => {
                     let word = find::run_around(text, at, usize::MAX, |byte| !find::ends_word(byte));
                     percent_end = word.end;
-                    encoded.push(Layer::percent_decoded(text, word));
+                    encoded.push(DecodedText::percent_decoded(text, word));
                 }
                 _ => {}
             }
@@ -96,12 +96,12 @@ impl Detector {
 
 /// An unbroken run of text. Each cue in it may be read to its end, so following them all would take quadratic time.
 #[derive(Default)]
-struct Run {
+struct UnbrokenText {
     end: usize,
     followed: usize,
 }
 
-impl Run {
+impl UnbrokenText {
     const FOLLOWED_AT_MOST: usize = 16;
     /// This near the end, reading is cheap.
     const TAIL: usize = 256;
@@ -119,8 +119,8 @@ impl Run {
 /// How far past a cue its secret may lie, not counting the rest of the word there.
 fn reach(cue: Cue) -> usize {
     match cue {
-        Cue::PrivateKey => pem::LONGEST,
-        Cue::Phrase(_) => phrase::LONGEST,
+        Cue::PrivateKey => pem::MAX_LENGTH,
+        Cue::Phrase(_) => phrase::MAX_LENGTH,
         Cue::Prefix(_) | Cue::Keyword(_) | Cue::Name | Cue::Base64 => 256,
         Cue::Url | Cue::Percent | Cue::Escape => 64,
     }

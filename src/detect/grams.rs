@@ -12,15 +12,15 @@ const FILTER_BITS: u32 = 14;
 /// So many spellings hold a gram before it counts as crowded.
 const CROWD: usize = 4;
 /// No gram has more places than this, which bounds the work at each probe.
-const MOST_PLACES: u8 = 32;
+const MAX_PLACES: u8 = 32;
 
 const PROBES_AT_ONCE: usize = 8;
-const LONGEST_STRIDE: usize = 8;
+const MAX_STRIDE: usize = 8;
 const FILTER_WORDS: usize = 1 << FILTER_BITS;
 
 /// Where a gram stands in a spelling.
 #[derive(Clone, Copy)]
-pub struct Place {
+pub struct GramPosition {
     pub spelling: u32,
     pub offset: u32,
     /// That of the spelling.
@@ -30,7 +30,7 @@ pub struct Place {
 #[derive(Default)]
 pub struct Grams {
     /// The places of each gram, numbered from 0.
-    places: HashMap<(u64, u8), Place>,
+    places: HashMap<(u64, u8), GramPosition>,
     /// Two Bloom filters over the grams, each with one word for a gram. The second is asked only if the first agrees.
     /// A gram clears its bits, which makes the test one instruction. Empty until the first gram comes.
     filters: Vec<u64>,
@@ -38,16 +38,16 @@ pub struct Grams {
 
 impl Grams {
     /// Of a crowded gram, one place stands for all the spellings with the same offset and length.
-    pub fn insert(&mut self, gram: &[u8; GRAM], place: Place) {
+    pub fn insert(&mut self, gram: &[u8; GRAM], place: GramPosition) {
         let gram = folded(gram);
         let others = self.places_of(gram);
         // Runs of one character pad keys, and fill images.
         let is_padding = gram.to_le_bytes()[WORD - GRAM..].windows(2).all(|pair| pair[0] == pair[1]);
-        let stands_for_it = |other: &Place| {
+        let stands_for_it = |other: &GramPosition| {
             other.spelling == place.spelling
                 || is_crowded(&others) && (other.offset, other.length) == (place.offset, place.length)
         };
-        if !is_padding && !others.iter().any(stands_for_it) && others.len() < MOST_PLACES.into() {
+        if !is_padding && !others.iter().any(stands_for_it) && others.len() < MAX_PLACES.into() {
             self.filters.resize(2 * FILTER_WORDS, u64::MAX);
             for (word, bits) in [filter_slot(gram), second_filter_slot(gram)] {
                 self.filters[word] &= !bits;
@@ -57,7 +57,7 @@ impl Grams {
     }
 
     /// Looks at every `stride`th position of `text`, and calls `met` with those that hold a gram, and its places.
-    pub fn probe(&self, text: &[u8], stride: usize, mut met: impl FnMut(usize, &[Place])) {
+    pub fn probe(&self, text: &[u8], stride: usize, mut met: impl FnMut(usize, &[GramPosition])) {
         let Some(filter) = self.filters.first_chunk() else { return };
         let mut from = 0;
         while let Some((at, gram)) = next_candidate(filter, text, from, stride) {
@@ -70,13 +70,13 @@ impl Grams {
         }
     }
 
-    fn places_of(&self, gram: u64) -> Vec<Place> {
-        (0..MOST_PLACES).map_while(|number| self.places.get(&(gram, number)).copied()).collect()
+    fn places_of(&self, gram: u64) -> Vec<GramPosition> {
+        (0..MAX_PLACES).map_while(|number| self.places.get(&(gram, number)).copied()).collect()
     }
 }
 
 /// Whether more spellings may hold the gram than these places name.
-pub fn is_crowded(places: &[Place]) -> bool {
+pub fn is_crowded(places: &[GramPosition]) -> bool {
     places.len() >= CROWD
 }
 
@@ -89,9 +89,8 @@ fn next_candidate(filter: &[u64; FILTER_WORDS], text: &[u8], mut at: usize, stri
     };
     let passes_at = |text: &[u8]| text.first_chunk().is_some_and(|word| passes(folded_start(*word)));
     // Nearly every probe misses, so several share one bounds check and one branch.
-    if stride <= LONGEST_STRIDE {
-        while let Some(block) =
-            text.get(at..).and_then(<[u8]>::first_chunk::<{ PROBES_AT_ONCE * LONGEST_STRIDE + WORD }>)
+    if stride <= MAX_STRIDE {
+        while let Some(block) = text.get(at..).and_then(<[u8]>::first_chunk::<{ PROBES_AT_ONCE * MAX_STRIDE + WORD }>)
             && !(0..PROBES_AT_ONCE).fold(false, |any, probe| any | passes_at(&block[probe * stride..]))
         {
             at += PROBES_AT_ONCE * stride;

@@ -1,6 +1,6 @@
 //! Recognising secrets, and masking them.
 //!
-//! [`Detector`] recognises a secret by its shape or its context. [`Copies`] finds values that are already known,
+//! [`Detector`] recognises a secret by its shape or its context. [`CopyFinder`] finds values that are already known,
 //! with neither. Both take raw bytes and answer in ranges of those bytes. [`Redactor`] uses them to mask output.
 
 mod blocks;
@@ -23,7 +23,7 @@ mod variable;
 mod wide;
 mod window;
 
-pub use copies::Copies;
+pub use copies::CopyFinder;
 pub use detector::Detector;
 pub use finding::{Confidence, Finding, MASK, Secret};
 pub use gitleaks::Gitleaks;

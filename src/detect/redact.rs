@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 use std::cmp::Reverse;
 
-use super::copies::Copies;
+use super::copies::CopyFinder;
 use super::detector::Detector;
 use super::find::{assignment, login_option};
 use super::finding::{Confidence, Finding, MASK, Secret};
@@ -11,17 +11,17 @@ use super::rule::Rule;
 use super::value;
 
 /// Shorter values are masked only where they are assigned.
-const SHORTEST_REMEMBERED: usize = 8;
+const MIN_REMEMBERED_LENGTH: usize = 8;
 
 pub struct Redactor {
-    known: Copies,
+    known: CopyFinder,
     /// Secrets that are too short or too plain for `known`, as a user's own rule may find. Masked as whole words.
     plain: Vec<(&'static Rule, String)>,
 }
 
 impl Default for Redactor {
     fn default() -> Self {
-        Self { known: Copies::new(SHORTEST_REMEMBERED), plain: Vec::new() }
+        Self { known: CopyFinder::new(MIN_REMEMBERED_LENGTH), plain: Vec::new() }
     }
 }
 

@@ -28,8 +28,8 @@ pub struct Rule {
     pub prefixes: &'static [&'static str],
     pub keywords: &'static [&'static str],
     pub names: &'static [&'static str],
-    pub pattern: Option<Pattern>,
-    pub unless: Option<Pattern>,
+    pub pattern: Option<LazyPattern>,
+    pub unless: Option<LazyPattern>,
     pub checksum: Option<Checksum>,
     pub shapeless: bool,
 }
@@ -73,12 +73,12 @@ impl fmt::Debug for Rule {
 
 /// A regular expression over bytes, compiled on first use.
 #[derive(Debug)]
-pub struct Pattern {
+pub struct LazyPattern {
     source: &'static str,
     compiled: OnceLock<Option<Regex>>,
 }
 
-impl Pattern {
+impl LazyPattern {
     pub const fn new(source: &'static str) -> Self {
         Self { source, compiled: OnceLock::new() }
     }

@@ -5,7 +5,7 @@
 use fearless_simd::Level;
 use foldhash::HashMap;
 
-use super::blocks::{self, ESC, Kind, Outlines, Positions};
+use super::blocks::{self, ESC, Outlines, PositionKind, Positions};
 use super::decode;
 use super::find::phrase::{PHRASES, Phrase};
 use super::find::{assignment, name, prose, url};
@@ -31,7 +31,7 @@ pub enum Cue {
 
 const MARKS: &[(&str, Cue)] = &[("://", Cue::Url), ("-BEGIN", Cue::PrivateKey)];
 
-pub struct Sifted {
+pub struct SieveResult {
     /// Each with its position, in the order of the text.
     pub cues: Vec<(usize, Cue)>,
     pub has_nul: bool,
@@ -40,26 +40,26 @@ pub struct Sifted {
 pub struct Sieve {
     level: Level,
     /// Looked for at the starts of long words.
-    prefixes: Starts,
+    prefixes: PrefixTable,
     /// Looked for everywhere, so they are few and exact in case.
-    literals: Starts,
+    literals: PrefixTable,
     outlines: Outlines,
 }
 
 impl Sieve {
     pub fn new(rules: &[&'static Rule]) -> Self {
         let prefixes_of = |&rule: &&'static Rule| rule.prefixes.iter().map(move |&prefix| (prefix, Cue::Prefix(rule)));
-        let prefixes = Starts::new(rules.iter().flat_map(prefixes_of));
+        let prefixes = PrefixTable::new(rules.iter().flat_map(prefixes_of));
         let names = name::FRAGMENTS.iter().map(|&fragment| (fragment, Cue::Name));
         let phrases =
             PHRASES.iter().flat_map(|phrase| phrase.marks.iter().map(move |&mark| (mark, Cue::Phrase(phrase))));
-        let literals = Starts::new(keywords(rules).chain(MARKS.iter().copied()).chain(names).chain(phrases));
+        let literals = PrefixTable::new(keywords(rules).chain(MARKS.iter().copied()).chain(names).chain(phrases));
         let outlines = Outlines::new(literals.by_head.values().flatten().map(|&(literal, _)| literal));
         Self { level: Level::new(), prefixes, literals, outlines }
     }
 
     /// A word may also start at each of the `seams`.
-    pub fn sift(&self, text: &[u8], seams: &[usize]) -> Sifted {
+    pub fn sift(&self, text: &[u8], seams: &[usize]) -> SieveResult {
         let mut cues = Vec::new();
         let has_nul = blocks::for_each(self.level, text, &self.outlines, &mut |kind, places| {
             self.follow(text, kind, places, &mut cues)
@@ -68,18 +68,18 @@ impl Sieve {
             self.prefixes.visit(&text[at..], |cue| cues.push((at, cue)));
         }
         cues.sort_by_key(|&(at, _)| at);
-        Sifted { cues, has_nul }
+        SieveResult { cues, has_nul }
     }
 
-    fn follow(&self, text: &[u8], kind: Kind, places: Positions, cues: &mut Vec<(usize, Cue)>) {
+    fn follow(&self, text: &[u8], kind: PositionKind, places: Positions, cues: &mut Vec<(usize, Cue)>) {
         match kind {
-            Kind::TokenStart => self.prefixes.visit_at(text, places, |at, cue| cues.push((at, cue))),
-            Kind::Base64Start => {
+            PositionKind::TokenStart => self.prefixes.visit_at(text, places, |at, cue| cues.push((at, cue))),
+            PositionKind::Base64Start => {
                 let starts = places.iter().filter(|&at| decode::starts_as_base64_text(&text[at..]));
                 cues.extend(starts.map(|at| (at, Cue::Base64)));
             }
-            Kind::Escape => cues.extend(places.iter().filter_map(|at| Some((at, escape_cue(&text[at..])?)))),
-            Kind::Literal => self.literals.visit_at(text, places, |at, cue| {
+            PositionKind::Escape => cues.extend(places.iter().filter_map(|at| Some((at, escape_cue(&text[at..])?)))),
+            PositionKind::Literal => self.literals.visit_at(text, places, |at, cue| {
                 if is_promising(text, at, cue) {
                     cues.push((at, cue));
                 }
@@ -108,13 +108,13 @@ fn is_promising(text: &[u8], at: usize, cue: Cue) -> bool {
 }
 
 /// Tells which of many literals a text starts with.
-struct Starts {
+struct PrefixTable {
     /// A bit for each hash of a literal's head.
     heads: Box<[u64; 1024]>,
     by_head: HashMap<[u8; HEAD], Vec<(&'static [u8], Cue)>>,
 }
 
-impl Starts {
+impl PrefixTable {
     fn new(literals: impl Iterator<Item = (&'static str, Cue)>) -> Self {
         let mut sorted: Vec<_> = literals.map(|(literal, cue)| (literal.as_bytes(), cue)).collect();
         sorted.sort_by_key(|&(literal, _)| literal);

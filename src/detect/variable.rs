@@ -35,9 +35,9 @@ const PUBLIC_WORDS: &[&str] = &[
 ];
 /// Words of a value that stands in for a password during development.
 const STAND_IN_WORDS: &[&str] = &["secret", "pass", "token", "key", "dev", "test", "local", "change", "default"];
-const SHORTEST_UNNAMED: usize = 20;
-const SHORTEST_PHRASE: usize = 12;
-const SHORTEST_DECLARED: usize = 8;
+const MIN_UNNAMED_LENGTH: usize = 20;
+const MIN_PHRASE_LENGTH: usize = 12;
+const MIN_DECLARED_LENGTH: usize = 8;
 
 /// The secrets in one variable's value: a token, a URL's password, or all of it.
 pub fn secrets_of_variable(name: &str, value: &str) -> Vec<Finding> {
@@ -52,7 +52,7 @@ pub fn secrets_of_variable(name: &str, value: &str) -> Vec<Finding> {
 /// The secrets in a value that the user says is one. None, if it would be met by chance.
 pub fn secrets_of_declared(value: &str) -> Vec<Finding> {
     let (mut findings, value) = (Detector::built_in().scan(value.as_bytes()), value.as_bytes());
-    if findings.is_empty() && value.len() >= SHORTEST_DECLARED && value::is_distinctive(value) {
+    if findings.is_empty() && value.len() >= MIN_DECLARED_LENGTH && value::is_distinctive(value) {
         findings.push(Finding::at(value, 0..value.len(), &rule::NAMED_SECRET, Confidence::Likely));
     }
     findings
@@ -70,11 +70,11 @@ fn whole_value(name: &str, value: &[u8]) -> Option<Finding> {
 
 fn is_passphrase(value: &[u8]) -> bool {
     let lower = value.to_ascii_lowercase();
-    value.len() >= SHORTEST_PHRASE && !STAND_IN_WORDS.iter().any(|word| value::contains(&lower, word))
+    value.len() >= MIN_PHRASE_LENGTH && !STAND_IN_WORDS.iter().any(|word| value::contains(&lower, word))
 }
 
 fn is_generated(value: &[u8]) -> bool {
-    value.len() >= SHORTEST_UNNAMED
+    value.len() >= MIN_UNNAMED_LENGTH
         && value.iter().all(|byte| byte.is_ascii_alphanumeric() || b"+/=_-".contains(byte))
         && value::is_mixed(value)
         && value::has_both_cases(value)

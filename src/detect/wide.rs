@@ -8,12 +8,12 @@ use fearless_simd::prelude::*;
 use fearless_simd::{Level, dispatch, u8x64};
 use memchr::memmem;
 
-use super::decode::{Layer, is_text};
+use super::decode::{DecodedText, is_text};
 use super::finding::Finding;
 use super::window::Windows;
 
 /// Shorter runs are chance, and too short for a secret and what marks it.
-const SHORTEST: usize = 12;
+const MIN_LENGTH: usize = 12;
 /// A longer run is cut at its next line end, which bounds the memory that decoding takes.
 const LONG: usize = 32 * 1024;
 pub const ESCAPED_NUL: &[u8] = br"\u0000";
@@ -26,12 +26,12 @@ pub fn find(raw: &[u8], search: impl Fn(&[u8]) -> Vec<Finding>) -> Vec<Finding> 
         return Vec::new();
     }
     let in_runs = |text: &[u8]| {
-        let layers = runs(text).into_iter().map(|run| Layer::narrowed(text, run));
+        let layers = runs(text).into_iter().map(|run| DecodedText::narrowed(text, run));
         layers.flat_map(|layer| layer.traced(search(&layer.text))).collect::<Vec<_>>()
     };
     let (mut findings, mut windows) = (in_runs(raw), Windows::new(raw));
     memmem::find_iter(raw, ESCAPED_NUL).for_each(|at| windows.cover(at, ESCAPED_GAP, ESCAPED_GAP));
-    for layer in windows.into_ranges().into_iter().map(|window| Layer::unescaped(raw, window)) {
+    for layer in windows.into_ranges().into_iter().map(|window| DecodedText::unescaped(raw, window)) {
         findings.extend(layer.traced(in_runs(&layer.text)));
     }
     findings
@@ -65,7 +65,7 @@ fn runs(text: &[u8]) -> Vec<Range<usize>> {
     while let Some(nul) = text.get(from..).and_then(|rest| memchr::memchr(0, rest)).map(|index| from + index) {
         let start = if nul > from && is_text(text[nul - 1]) { nul - 1 } else { nul + 1 };
         let letters = letters_at(text, start);
-        if letters >= SHORTEST {
+        if letters >= MIN_LENGTH {
             runs.push(start..start + 2 * letters - 1);
         }
         from = start + (2 * letters).saturating_sub(1);

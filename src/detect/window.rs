@@ -3,9 +3,9 @@
 use std::ops::Range;
 
 /// How far an edge moves in search of a break between words.
-const LONGEST_WORD: usize = 32 * 1024;
+const MAX_WORD_LENGTH: usize = 32 * 1024;
 /// Neighbours are joined up to this size, which bounds the memory that decoding takes.
-const LARGEST: usize = 256 * 1024;
+const MAX_BYTES: usize = 256 * 1024;
 
 pub struct Windows<'a> {
     raw: &'a [u8],
@@ -22,7 +22,7 @@ impl<'a> Windows<'a> {
         let (start, end) = (at.saturating_sub(before), self.raw.len().min(at + after));
         match self.ranges.last_mut() {
             Some(last) if end <= last.end && start >= last.start => {}
-            Some(last) if start <= last.end && last.len() < LARGEST => {
+            Some(last) if start <= last.end && last.len() < MAX_BYTES => {
                 if start < last.start {
                     last.start = break_before(self.raw, start);
                 }
@@ -40,11 +40,11 @@ impl<'a> Windows<'a> {
 }
 
 fn break_before(raw: &[u8], at: usize) -> usize {
-    let limit = at.saturating_sub(LONGEST_WORD);
+    let limit = at.saturating_sub(MAX_WORD_LENGTH);
     memchr::memrchr3(b' ', b'\n', b'"', &raw[limit..at]).map_or(limit, |index| limit + index + 1)
 }
 
 fn break_after(raw: &[u8], at: usize) -> usize {
-    let limit = raw.len().min(at + LONGEST_WORD);
+    let limit = raw.len().min(at + MAX_WORD_LENGTH);
     memchr::memchr3(b' ', b'\n', b'"', &raw[at..limit]).map_or(limit, |index| at + index + 1)
 }

@@ -7,7 +7,7 @@ use crate::base::error::{Error, Result};
 use crate::base::host::Host;
 use crate::base::state::{self, State};
 
-const SHORTEST_PREFIX: usize = 6;
+const MIN_PREFIX_LENGTH: usize = 6;
 
 #[derive(Default, Serialize, Deserialize)]
 pub struct Approvals {
@@ -64,5 +64,5 @@ impl Approvals {
 }
 
 fn is_start(choice: &str, hash: &str) -> bool {
-    choice.len() >= SHORTEST_PREFIX && hash.starts_with(choice)
+    choice.len() >= MIN_PREFIX_LENGTH && hash.starts_with(choice)
 }

@@ -5,31 +5,31 @@ use std::path::{Path, PathBuf};
 use serde::{Deserialize, Serialize};
 
 use super::stores::{Repair, set_excluded, stores};
-use crate::agents::setup::Remedy;
+use crate::agents::setup::HistoryGuard;
 use crate::base::error::{Error, Result};
 use crate::base::host::{self, Host, system};
 use crate::base::state::{self, State};
 use crate::base::text::count;
-use crate::formats::edit::{Draft, Made};
+use crate::formats::edit::{AppliedChange, SettingsDraft};
 use crate::report::{Document, NextStep, Outcome, Report, Row, Section, Tone};
 
 #[derive(Default, Serialize, Deserialize)]
-struct Journal {
+struct FixJournal {
     /// Oldest first.
-    steps: Vec<Step>,
+    steps: Vec<FixStep>,
 }
 
-impl State for Journal {
+impl State for FixJournal {
     const FILE: &'static str = "fixes.json";
     const VERSION: u32 = 1;
 }
 
 #[derive(Clone, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-enum Step {
+enum FixStep {
     MadePrivate { path: PathBuf, mode_before: u32 },
     ExcludedFromBackup(PathBuf),
-    Edited(Made),
+    Edited(AppliedChange),
 }
 
 /// A plan, or what came of it.
@@ -38,7 +38,7 @@ enum Step {
 pub struct Fix {
     is_undo: bool,
     applied: bool,
-    changes: Vec<Described>,
+    changes: Vec<ShownChange>,
     errors: Vec<String>,
     /// What stays open, and what to do about it.
     remaining: Vec<String>,
@@ -51,13 +51,13 @@ pub struct Fix {
 
 #[derive(Serialize)]
 #[cfg_attr(test, derive(schemars::JsonSchema))]
-struct Described {
+struct ShownChange {
     path: String,
     change: String,
 }
 
-impl Step {
-    fn describe(&self) -> Described {
+impl FixStep {
+    fn describe(&self) -> ShownChange {
         let (path, change) = match self {
             Self::MadePrivate { path, mode_before } => {
                 (path, format!("change the mode from {mode_before:o} to {:o}", private(*mode_before)))
@@ -65,7 +65,7 @@ impl Step {
             Self::ExcludedFromBackup(path) => (path, "exclude from Time Machine".to_owned()),
             Self::Edited(made) => (&made.file, made.change.describe()),
         };
-        Described { path: path.display().to_string(), change }
+        ShownChange { path: path.display().to_string(), change }
     }
 
     fn undo(&self, host: &Host) -> Result<()> {
@@ -78,13 +78,13 @@ impl Step {
             Self::ExcludedFromBackup(path) if path.exists() => set_excluded(host, path, false),
             Self::ExcludedFromBackup(_) => Ok(()),
             Self::Edited(made) => {
-                Draft::open(&made.file).and_then(|mut draft| draft.undo(made).and_then(|()| draft.save()))
+                SettingsDraft::open(&made.file).and_then(|mut draft| draft.undo(made).and_then(|()| draft.save()))
             }
         }
     }
 
     fn forget(&self, host: &Host) -> Result<()> {
-        state::update(host, |journal: &mut Journal| {
+        state::update(host, |journal: &mut FixJournal| {
             journal.steps.retain(|step| step != self);
             Ok(())
         })
@@ -92,40 +92,40 @@ impl Step {
 }
 
 /// A step that is worked out and not yet taken.
-struct Prepared {
-    step: Step,
+struct PreparedStep {
+    step: FixStep,
     /// For an edit.
-    draft: Option<Draft>,
+    draft: Option<SettingsDraft>,
 }
 
-impl Prepared {
+impl PreparedStep {
     /// `None` if the repair is not needed, as things stand now.
     fn of(repair: &Repair) -> Result<Option<Self>> {
         let mut draft = None;
         let step = match repair {
             Repair::MakePrivate(path) => mode_of(path)
                 .filter(|&mode| mode != private(mode))
-                .map(|mode_before| Step::MadePrivate { path: path.clone(), mode_before }),
-            Repair::ExcludeFromBackup(path) => Some(Step::ExcludedFromBackup(path.clone())),
-            Repair::Edit(file, change) => draft.insert(Draft::open(file)?).apply(change)?.map(Step::Edited),
+                .map(|mode_before| FixStep::MadePrivate { path: path.clone(), mode_before }),
+            Repair::ExcludeFromBackup(path) => Some(FixStep::ExcludedFromBackup(path.clone())),
+            Repair::Edit(file, change) => draft.insert(SettingsDraft::open(file)?).apply(change)?.map(FixStep::Edited),
         };
         Ok(step.map(|step| Self { step, draft }))
     }
 
     /// The step is recorded before anything changes.
-    fn take(self, host: &Host, other_edits: &[Made]) -> Result<Step> {
+    fn take(self, host: &Host, other_edits: &[AppliedChange]) -> Result<FixStep> {
         let step = match self.step {
-            Step::Edited(made) => Step::Edited(made.after(other_edits)),
+            FixStep::Edited(made) => FixStep::Edited(made.after(other_edits)),
             step => step,
         };
-        state::update(host, |journal: &mut Journal| {
+        state::update(host, |journal: &mut FixJournal| {
             journal.steps.push(step.clone());
             Ok(())
         })?;
         match &step {
-            Step::MadePrivate { path, mode_before } => set_mode(path, private(*mode_before))?,
-            Step::ExcludedFromBackup(path) => set_excluded(host, path, true)?,
-            Step::Edited(_) => self.draft.map_or(Ok(()), Draft::save)?,
+            FixStep::MadePrivate { path, mode_before } => set_mode(path, private(*mode_before))?,
+            FixStep::ExcludedFromBackup(path) => set_excluded(host, path, true)?,
+            FixStep::Edited(_) => self.draft.map_or(Ok(()), SettingsDraft::save)?,
         }
         Ok(step)
     }
@@ -136,14 +136,14 @@ impl Fix {
         let mut fix = Self::default();
         for store in stores(host).0 {
             fix.add_repairs(store.repairs);
-            if let Some(Remedy { file, rules, sandbox, limits }) = store.remedy {
+            if let Some(HistoryGuard { file, rules, sandbox, limits }) = store.remedy {
                 let edit = |change| Repair::Edit(file.clone(), change);
                 let mut sandbox = sandbox.into_iter().map(edit);
                 fix.add_repairs(rules.into_iter().map(edit));
                 if wants_sandbox {
                     fix.add_repairs(sandbox);
                 } else {
-                    fix.offers_sandbox |= sandbox.any(|repair| matches!(Prepared::of(&repair), Ok(Some(_))));
+                    fix.offers_sandbox |= sandbox.any(|repair| matches!(PreparedStep::of(&repair), Ok(Some(_))));
                 }
                 fix.limits.push(format!("{}: {limits}", store.agent_title));
             }
@@ -160,21 +160,21 @@ impl Fix {
     fn add_repairs(&mut self, repairs: impl IntoIterator<Item = Repair>) {
         for repair in repairs {
             if !self.repairs.contains(&repair) {
-                self.note(Prepared::of(&repair).map(|prepared| Some(prepared?.step)));
+                self.note(PreparedStep::of(&repair).map(|prepared| Some(prepared?.step)));
                 self.repairs.push(repair);
             }
         }
     }
 
     /// The changes to files that an undo would take back, as far as the record can be read.
-    pub fn edits_in_force(host: &Host) -> Vec<Made> {
-        let Journal { steps } = state::load(host).unwrap_or_default();
-        steps.into_iter().filter_map(|step| if let Step::Edited(made) = step { Some(made) } else { None }).collect()
+    pub fn edits_in_force(host: &Host) -> Vec<AppliedChange> {
+        let FixJournal { steps } = state::load(host).unwrap_or_default();
+        steps.into_iter().filter_map(|step| if let FixStep::Edited(made) = step { Some(made) } else { None }).collect()
     }
 
     pub fn plan_undo(host: &Host) -> Result<Self> {
-        let Journal { steps } = state::load(host)?;
-        Ok(Self { is_undo: true, changes: steps.iter().rev().map(Step::describe).collect(), ..Self::default() })
+        let FixJournal { steps } = state::load(host)?;
+        Ok(Self { is_undo: true, changes: steps.iter().rev().map(FixStep::describe).collect(), ..Self::default() })
     }
 
     pub fn has_work(&self) -> bool {
@@ -186,27 +186,27 @@ impl Fix {
         (!self.errors.is_empty()).then(|| Error::new(cause, "see above; the others do not depend on it"))
     }
 
-    fn note(&mut self, outcome: Result<Option<Step>>) {
+    fn note(&mut self, outcome: Result<Option<FixStep>>) {
         match outcome.map_err(|error| format!("{}; {}", error.cause, error.next_step)) {
-            Ok(step) => self.changes.extend(step.as_ref().map(Step::describe)),
+            Ok(step) => self.changes.extend(step.as_ref().map(FixStep::describe)),
             Err(error) if self.errors.contains(&error) => {}
             Err(error) => self.errors.push(error),
         }
     }
 
     /// One that fails does not stop the others. `other_edits` are those in force that another command has made.
-    pub fn carry_out(mut self, host: &Host, other_edits: &[Made]) -> Result<Self> {
+    pub fn carry_out(mut self, host: &Host, other_edits: &[AppliedChange]) -> Result<Self> {
         let _lock = state::lock(host, "fix.lock", || {})?;
         (self.applied, self.changes) = (true, Vec::new());
         if self.is_undo {
-            for step in state::load::<Journal>(host)?.steps.into_iter().rev() {
+            for step in state::load::<FixJournal>(host)?.steps.into_iter().rev() {
                 let outcome = step.undo(host).and_then(|()| step.forget(host));
                 self.note(outcome.map(|()| Some(step)));
             }
         }
         for repair in std::mem::take(&mut self.repairs) {
-            let take = |prepared: Prepared| prepared.take(host, other_edits);
-            self.note(Prepared::of(&repair).and_then(|prepared| prepared.map(take).transpose()));
+            let take = |prepared: PreparedStep| prepared.take(host, other_edits);
+            self.note(PreparedStep::of(&repair).and_then(|prepared| prepared.map(take).transpose()));
         }
         Ok(self)
     }

@@ -2,7 +2,7 @@
 
 use serde::Serialize;
 
-use super::extensions::{Approval, Extension, Listing, Reach};
+use super::extensions::{Approval, Extension, ExtensionList, HistoryReach};
 use super::stores::Store;
 use super::wording::{counted, joined};
 use crate::base::text::count;
@@ -31,7 +31,8 @@ impl Extension {
     /// One that reads only its own session and sends nothing is worth no more than a word.
     pub(super) fn is_finding(&self) -> bool {
         self.can_run() && self.approval == Approval::Changed
-            || self.is_open() && (self.history_scope == Some(Reach::All) || self.sends_data || self.state.is_none())
+            || self.is_open()
+                && (self.history_scope == Some(HistoryReach::All) || self.sends_data || self.state.is_none())
     }
 
     /// Why the verdict on it may be too kind: a part was not read, and the rest has not made it a finding.
@@ -48,8 +49,8 @@ impl Extension {
 }
 
 impl ExposureReport {
-    pub fn new(listing: Listing, stores: Vec<Store>, secrets: Option<usize>, shows_all: bool) -> Self {
-        let Listing { extensions, gaps: unknown } = listing;
+    pub fn new(listing: ExtensionList, stores: Vec<Store>, secrets: Option<usize>, shows_all: bool) -> Self {
+        let ExtensionList { extensions, gaps: unknown } = listing;
         let report = Self { summary: String::new(), secrets, extensions, stores, unknown, shows_all };
         Self { summary: summary(&report), ..report }
     }

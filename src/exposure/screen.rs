@@ -2,11 +2,11 @@
 
 use std::path::Path;
 
-use super::extensions::{Ability, Approval, Evidence, Extension};
+use super::extensions::{Ability, AbilityEvidence, Approval, Extension};
 use super::report::ExposureReport;
 use super::stores::Store;
 use super::wording::{self, abilities, counted, exposure_names, joined};
-use crate::agents::setup::Activity;
+use crate::agents::setup::ExtensionState;
 use crate::base::text::{ago, count};
 use crate::report::{Document, NextStep, Outcome, Report, Row, Section, Tone};
 
@@ -67,8 +67,8 @@ fn extension_row(extension: &Extension) -> Row {
     let standing = match (extension.approval, extension.state) {
         (Approval::Changed, _) => "CHANGED since you approved it; ",
         (Approval::Approved, _) => "approved; ",
-        (_, Some(Activity::Disabled)) => "switched off; ",
-        (_, Some(Activity::Cached)) => "cached, not installed; ",
+        (_, Some(ExtensionState::Disabled)) => "switched off; ",
+        (_, Some(ExtensionState::Cached)) => "cached, not installed; ",
         _ => "",
     };
     let mut row = Row::new(tone, wording::kind(extension.kind), &extension.name)
@@ -85,7 +85,7 @@ fn extension_row(extension: &Extension) -> Row {
     row.detail(format!("{}{loaded}; hash {}", extension.path, extension.short_hash()))
 }
 
-fn evidence_line(Evidence { path, line, text, .. }: &Evidence, extension: &Extension) -> String {
+fn evidence_line(AbilityEvidence { path, line, text, .. }: &AbilityEvidence, extension: &Extension) -> String {
     let inside = Path::new(path).strip_prefix(&extension.path).ok().filter(|it| !it.as_os_str().is_empty());
     format!("{}:{line}: {text}", inside.unwrap_or(path.as_ref()).display())
 }

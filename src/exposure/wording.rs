@@ -1,19 +1,19 @@
 //! The words for extensions and exposures.
 
-use super::extensions::{Extension, Reach};
+use super::extensions::{Extension, HistoryReach};
 use super::stores::ExposureKind;
-use crate::agents::setup::Kind;
+use crate::agents::setup::ExtensionKind;
 use crate::base::text::count;
 
-const KINDS: [(Kind, &str, &str); 8] = [
-    (Kind::Skill, "skill", "skills"),
-    (Kind::Plugin, "plugin", "plugins"),
-    (Kind::Command, "command", "commands"),
-    (Kind::Subagent, "subagent", "subagents"),
-    (Kind::Rule, "rule", "rules"),
-    (Kind::Hook, "hook", "hooks"),
-    (Kind::McpServer, "MCP server", "MCP servers"),
-    (Kind::Files, "set of files", "sets of files"),
+const KINDS: [(ExtensionKind, &str, &str); 8] = [
+    (ExtensionKind::Skill, "skill", "skills"),
+    (ExtensionKind::Plugin, "plugin", "plugins"),
+    (ExtensionKind::Command, "command", "commands"),
+    (ExtensionKind::Subagent, "subagent", "subagents"),
+    (ExtensionKind::Rule, "rule", "rules"),
+    (ExtensionKind::Hook, "hook", "hooks"),
+    (ExtensionKind::McpServer, "MCP server", "MCP servers"),
+    (ExtensionKind::Files, "set of files", "sets of files"),
 ];
 
 /// "3 skills", "1 hook".
@@ -31,14 +31,14 @@ pub fn joined(items: &[String]) -> String {
     }
 }
 
-pub fn kind(kind: Kind) -> &'static str {
+pub fn kind(kind: ExtensionKind) -> &'static str {
     KINDS.iter().find(|(listed, ..)| *listed == kind).map_or("", |(_, one, _)| one)
 }
 
 pub fn abilities(extension: &Extension) -> String {
     let abilities = [
-        (extension.history_scope == Some(Reach::All), "reads all history"),
-        (extension.history_scope == Some(Reach::ThisSession), "reads this session"),
+        (extension.history_scope == Some(HistoryReach::All), "reads all history"),
+        (extension.history_scope == Some(HistoryReach::ThisSession), "reads this session"),
         (extension.reads_credentials, "reads credentials"),
         (extension.sends_data, "can send data out"),
     ];

@@ -9,13 +9,13 @@ use memchr::memchr_iter;
 use super::{Json, Parsed, file};
 
 /// A document is held in memory whole, so what lies beyond this counts as cut off.
-const LARGEST: u64 = 256 << 20;
+const MAX_BYTES: u64 = 256 << 20;
 /// Enough to tell a format by.
 const HEAD: u64 = 256 << 10;
 
 /// The text of a document, without a byte-order mark.
 pub fn read(path: &Path) -> io::Result<String> {
-    read_up_to(path, LARGEST)
+    read_up_to(path, MAX_BYTES)
 }
 
 /// Shows `look` the beginning of a document, with the lists and objects that are open there closed.
@@ -38,14 +38,14 @@ fn read_up_to(path: &Path, limit: u64) -> io::Result<String> {
 }
 
 /// A parsed document that knows on which line each of its values begins.
-pub struct Document<'a> {
+pub struct JsonDocument<'a> {
     pub root: Json<'a>,
     text: &'a str,
     /// The offset last asked about and its line, so that going through a document counts each line once.
     mark: Cell<(usize, usize)>,
 }
 
-impl<'a> Document<'a> {
+impl<'a> JsonDocument<'a> {
     /// `root` must have been parsed from `text`.
     pub fn new(text: &'a str, root: Json<'a>) -> Self {
         Self { root, text, mark: Cell::new((0, 1)) }
@@ -71,7 +71,7 @@ mod tests {
         std::fs::write(&file, "\u{feff}{\r\n \"a\": 1,\r\n\r\n \"b\": 2, \"cut").unwrap();
         let text = read(file.path()).unwrap();
         let (parsed, _) = Parsed::salvaged(&text);
-        let document = Document::new(&text, parsed.root());
+        let document = JsonDocument::new(&text, parsed.root());
         assert_eq!(["b", "a", "cut"].map(|key| document.line_of(document.root.get(key))), [Some(4), Some(2), None]);
     }
 }

@@ -4,7 +4,7 @@ use std::borrow::Cow;
 
 /// No `Debug`: the value may be a secret.
 #[derive(Clone, PartialEq, Eq)]
-pub struct Entry {
+pub struct EnvEntry {
     pub name: String,
     pub value: String,
     /// Where the entry begins, from 1.
@@ -17,14 +17,14 @@ pub fn is_name(file_name: &str) -> bool {
 }
 
 /// Every assignment, in order. A name that repeats comes twice, and lines that assign nothing are skipped.
-pub fn parse(bytes: &[u8]) -> Vec<Entry> {
+pub fn parse(bytes: &[u8]) -> Vec<EnvEntry> {
     let text = with_line_feeds(bytes);
     let (mut rest, mut line, mut entries) = (text.as_str(), 1, Vec::new());
     while !rest.is_empty() {
         let mut tail = rest;
         if let Some((name, after_sign)) = assignment(rest) {
             let (value, after_value) = quoted(after_sign).unwrap_or_else(|| (unquoted(after_sign), after_sign));
-            entries.push(Entry { name: name.to_owned(), value, line });
+            entries.push(EnvEntry { name: name.to_owned(), value, line });
             tail = after_value;
         }
         let next = tail.split_once('\n').map_or("", |(_, next)| next);

@@ -8,10 +8,10 @@ use jiff::Timestamp;
 
 use crate::base::host::system;
 
-const LARGEST_SETTINGS: u64 = 4 << 20;
+const MAX_SETTINGS_BYTES: u64 = 4 << 20;
 const LARGEST_UTF16: u64 = 256 << 20;
 /// A few kilobytes can decompress to terabytes. The values of a database share this limit.
-pub const MOST_DECOMPRESSED: u64 = 4 << 30;
+pub const MAX_DECOMPRESSED_BYTES: u64 = 4 << 30;
 pub const ZSTD_MAGIC: [u8; 4] = [0x28, 0xb5, 0x2f, 0xfd];
 
 /// Opens a regular file. A pipe or a device, which could block or never end, is an error.
@@ -44,11 +44,11 @@ fn decoded(mut file: &File) -> io::Result<Option<Box<dyn Read>>> {
     file.rewind()?;
     Ok(match start.as_slice() {
         start if start == ZSTD_MAGIC => {
-            Some(Box::new(Capped(zstd::Decoder::new(file.try_clone()?)?.take(MOST_DECOMPRESSED))))
+            Some(Box::new(LimitedReader(zstd::Decoder::new(file.try_clone()?)?.take(MAX_DECOMPRESSED_BYTES))))
         }
         [0xFF, 0xFE, ..] | [0xFE, 0xFF, ..] => {
             let mut bytes = Vec::new();
-            Capped(file.take(LARGEST_UTF16)).read_to_end(&mut bytes)?;
+            LimitedReader(file.take(LARGEST_UTF16)).read_to_end(&mut bytes)?;
             Some(Box::new(io::Cursor::new(crate::formats::dotenv::decode(&bytes).into_owned())))
         }
         _ => None,
@@ -56,9 +56,9 @@ fn decoded(mut file: &File) -> io::Result<Option<Box<dyn Read>>> {
 }
 
 /// Fails at its limit, where [`io::Take`] would pass for the end.
-struct Capped<R>(io::Take<R>);
+struct LimitedReader<R>(io::Take<R>);
 
-impl<R: Read> Read for Capped<R> {
+impl<R: Read> Read for LimitedReader<R> {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
         if self.0.limit() == 0 { Err(io::ErrorKind::FileTooLarge.into()) } else { self.0.read(buffer) }
     }
@@ -67,8 +67,8 @@ impl<R: Read> Read for Capped<R> {
 /// All of a file of settings.
 pub fn read_small(path: &Path) -> io::Result<Vec<u8>> {
     let mut bytes = Vec::new();
-    open_regular(path)?.take(LARGEST_SETTINGS + 1).read_to_end(&mut bytes)?;
-    if bytes.len() as u64 > LARGEST_SETTINGS { Err(io::ErrorKind::FileTooLarge.into()) } else { Ok(bytes) }
+    open_regular(path)?.take(MAX_SETTINGS_BYTES + 1).read_to_end(&mut bytes)?;
+    if bytes.len() as u64 > MAX_SETTINGS_BYTES { Err(io::ErrorKind::FileTooLarge.into()) } else { Ok(bytes) }
 }
 
 /// The last `limit` bytes of the content, or all of it if there are fewer.
@@ -94,13 +94,13 @@ pub fn modified(path: &Path) -> Option<Timestamp> {
 
 /// A file or folder as it was at one moment, or its absence.
 #[derive(Debug, PartialEq, Eq)]
-pub struct Stamp {
+pub struct FileStamp {
     pub path: PathBuf,
     pub length: u64,
     changed: Option<std::time::SystemTime>,
 }
 
-impl Stamp {
+impl FileStamp {
     pub fn of(path: &Path) -> Self {
         let metadata = path.metadata().ok();
         let (length, changed) = metadata.map_or((0, None), |metadata| (metadata.len(), system::changed(&metadata)));

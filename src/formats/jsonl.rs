@@ -11,9 +11,9 @@ use super::{Json, Parsed, file};
 /// Reads begin small, since many callers want only the first few lines.
 const FIRST_READ: usize = 8 << 10;
 /// Small enough to stay in the CPU's cache until it is parsed.
-const LARGEST_READ: usize = 128 << 10;
+const MAX_READ_BYTES: usize = 128 << 10;
 /// A longer line comes in pieces, which count as damaged.
-const LONGEST_LINE: usize = 128 << 20;
+const MAX_LINE_LENGTH: usize = 128 << 20;
 
 /// Splits a stream into runs of whole lines.
 pub struct Chunks<R> {
@@ -44,12 +44,12 @@ impl<R: Read> Chunks<R> {
 
     /// Returns how much of the buffer is ready.
     fn fill(&mut self) -> usize {
-        while self.failure.is_none() && self.filled < LONGEST_LINE {
+        while self.failure.is_none() && self.filled < MAX_LINE_LENGTH {
             let (start, end) = (self.filled, self.filled + self.read_size);
             self.buffer.resize(end.max(self.buffer.len()), 0);
             match self.source.read(&mut self.buffer[start..end]) {
                 Ok(0) => break,
-                Ok(count) => (self.filled, self.read_size) = (start + count, (self.read_size * 2).min(LARGEST_READ)),
+                Ok(count) => (self.filled, self.read_size) = (start + count, (self.read_size * 2).min(MAX_READ_BYTES)),
                 Err(error) if error.kind() == io::ErrorKind::Interrupted => {}
                 Err(error) => self.failure = Some(error),
             }
@@ -63,12 +63,12 @@ impl<R: Read> Chunks<R> {
 
 /// Turns the chunks of one file into records.
 #[derive(Default)]
-pub struct Records {
+pub struct RecordReader {
     lines: usize,
     pub damaged_lines: usize,
 }
 
-impl Records {
+impl RecordReader {
     /// Visits each record with the number of its line, from 1.
     pub fn visit(&mut self, mut chunk: &[u8], mut visit: impl FnMut(usize, Json)) {
         while !chunk.is_empty() {
@@ -108,7 +108,7 @@ fn visit_line(mut rest: &str, mut visit: impl FnMut(Json)) -> bool {
 /// Reads only as far as the first record for which `pick` gives something. A file that has damaged lines and no
 /// records is an error.
 pub fn find<T>(path: &Path, mut pick: impl FnMut(Json) -> Option<T>) -> io::Result<Option<T>> {
-    let (mut chunks, mut records) = (Chunks::new(file::open(path)?), Records::default());
+    let (mut chunks, mut records) = (Chunks::new(file::open(path)?), RecordReader::default());
     let (mut found, mut has_records) = (None, false);
     while found.is_none()
         && let Some(chunk) = chunks.next_chunk()?
@@ -133,6 +133,6 @@ pub fn visit_tail(path: &Path, limit: usize, mut visit: impl FnMut(Json)) -> io:
     let tail = file::tail(path, limit)?;
     let is_whole = tail.len() < limit;
     let start = if is_whole { 0 } else { memchr(b'\n', &tail).unwrap_or(tail.len()) };
-    Records::default().visit(tail.get(start..).unwrap_or_default(), |_, record| visit(record));
+    RecordReader::default().visit(tail.get(start..).unwrap_or_default(), |_, record| visit(record));
     Ok(is_whole)
 }

@@ -5,12 +5,12 @@ use std::path::{Path, PathBuf};
 use sha2::Digest;
 
 use super::Repository;
-use super::command::{Failure, quoted};
-use super::lfs::{self, Pointer};
+use super::command::{GitFailure, quoted};
+use super::lfs::{self, LfsPointer};
 use crate::base::text::hex;
 
 /// For each file, relative to the root, its id or why that cannot be told.
-pub(super) fn of_files(repository: &Repository, files: &[PathBuf]) -> Result<Vec<Result<String, String>>, Failure> {
+pub(super) fn of_files(repository: &Repository, files: &[PathBuf]) -> Result<Vec<Result<String, String>>, GitFailure> {
     if files.is_empty() {
         return Ok(Vec::new());
     }
@@ -29,7 +29,10 @@ pub(super) fn of_files(repository: &Repository, files: &[PathBuf]) -> Result<Vec
 
 impl Repository {
     /// Those of `paths` that git would store through a program other than LFS, which may encrypt them.
-    pub fn behind_filter<'a>(&self, paths: impl Iterator<Item = &'a PathBuf> + Clone) -> Result<Vec<PathBuf>, Failure> {
+    pub fn behind_filter<'a>(
+        &self,
+        paths: impl Iterator<Item = &'a PathBuf> + Clone,
+    ) -> Result<Vec<PathBuf>, GitFailure> {
         let filters = filters(self, paths.clone().map(PathBuf::as_path))?;
         let is_hidden = |filter: &String| filter != "lfs" && is_configured(self, filter);
         Ok(paths.zip(&filters).filter(|(_, filter)| is_hidden(filter)).map(|(path, _)| path.clone()).collect())
@@ -40,7 +43,7 @@ impl Repository {
 pub(super) fn filters<'a>(
     repository: &Repository,
     paths: impl Iterator<Item = &'a Path>,
-) -> Result<Vec<String>, Failure> {
+) -> Result<Vec<String>, GitFailure> {
     let lines = repository.git(["check-attr", "--stdin", "filter"]).input_lines(paths.map(quoted)).lines()?;
     Ok(lines.iter().map(|line| line.rsplit(": ").next().unwrap_or_default().to_owned()).collect())
 }
@@ -60,11 +63,11 @@ fn of_lfs_file(repository: &Repository, file: &Path) -> std::io::Result<String> 
     if file.metadata()?.len() <= lfs::POINTER_LIMIT {
         let bytes = std::fs::read(file)?;
         // LFS stores an empty file, and one that is a pointer already, as it is.
-        if bytes.is_empty() || Pointer::parse(&bytes).is_some() {
+        if bytes.is_empty() || LfsPointer::parse(&bytes).is_some() {
             return Ok(of_bytes(repository, &bytes));
         }
     }
-    Ok(of_bytes(repository, Pointer::of_file(file)?.text().as_bytes()))
+    Ok(of_bytes(repository, LfsPointer::of_file(file)?.text().as_bytes()))
 }
 
 fn of_bytes(repository: &Repository, content: &[u8]) -> String {

@@ -7,8 +7,8 @@ use std::path::{Path, PathBuf};
 use super::command::{path_from, quoted};
 use super::index::{Index, IndexRecord};
 use super::mode::{self, GITLINK, LINK, PROGRAM};
-use super::status::{self, Entry, OnDisk};
-use super::{Failure, Repository, blob, holds_repository, lfs};
+use super::status::{self, OnDisk, StatusEntry};
+use super::{GitFailure, Repository, blob, holds_repository, lfs};
 
 /// Paths are relative to the repository's root.
 #[derive(Debug, Default)]
@@ -44,7 +44,7 @@ pub struct IndexEntry {
 }
 
 impl Changes {
-    pub(super) fn read(repository: &Repository) -> Result<Self, Failure> {
+    pub(super) fn read(repository: &Repository) -> Result<Self, GitFailure> {
         let mut changes = Self::default();
         if repository.is_bare() {
             return Ok(changes);
@@ -74,16 +74,16 @@ impl Changes {
     }
 
     /// Returns the files whose content may differ.
-    fn read_status(&mut self, repository: &Repository) -> Result<Vec<IndexEntry>, Failure> {
+    fn read_status(&mut self, repository: &Repository) -> Result<Vec<IndexEntry>, GitFailure> {
         let mut suspects = Vec::new();
         for entry in status::read(repository)? {
             match entry {
-                Entry::Unmerged(path) => self.modified.push(path),
-                Entry::Untracked(path) => self.untracked.push(path),
-                Entry::UntrackedRepository(path) => self.nested.push(path),
-                Entry::Ignored(path) => self.ignored.push(path),
-                Entry::Unreadable(path) => self.unreadable.push(path),
-                Entry::Tracked(file) => {
+                StatusEntry::Unmerged(path) => self.modified.push(path),
+                StatusEntry::Untracked(path) => self.untracked.push(path),
+                StatusEntry::UntrackedRepository(path) => self.nested.push(path),
+                StatusEntry::Ignored(path) => self.ignored.push(path),
+                StatusEntry::Unreadable(path) => self.unreadable.push(path),
+                StatusEntry::Tracked(file) => {
                     self.staged.extend(file.is_staged.then(|| file.path.clone()));
                     match file.on_disk {
                         OnDisk::Same => {}
@@ -102,7 +102,7 @@ impl Changes {
     }
 
     /// Returns the files that git was told not to look at.
-    fn read_index(&mut self, repository: &Repository) -> Result<Vec<IndexEntry>, Failure> {
+    fn read_index(&mut self, repository: &Repository) -> Result<Vec<IndexEntry>, GitFailure> {
         let listing = repository.git(["ls-files", "--stage", "-v", "-z"]).bytes()?;
         let (mut suspects, mut folders) = (Vec::new(), HashSet::new());
         for record in IndexRecord::all(&listing) {
@@ -139,7 +139,7 @@ impl Changes {
     }
 
     /// The suspects that git would store as another blob. Those that it cannot tell become `unverified`.
-    fn confirm(&mut self, repository: &Repository, suspects: Vec<IndexEntry>) -> Result<Vec<PathBuf>, Failure> {
+    fn confirm(&mut self, repository: &Repository, suspects: Vec<IndexEntry>) -> Result<Vec<PathBuf>, GitFailure> {
         if suspects.is_empty() {
             return Ok(Vec::new());
         }
@@ -161,7 +161,7 @@ impl Changes {
     }
 }
 
-fn link_matches(repository: &Repository, entry: &IndexEntry) -> Result<bool, Failure> {
+fn link_matches(repository: &Repository, entry: &IndexEntry) -> Result<bool, GitFailure> {
     let stored = path_from(&repository.git(["cat-file", "blob", &entry.id]).bytes()?);
     Ok(Path::read_link(&repository.root().join(&entry.path)).is_ok_and(|target| target == stored))
 }

@@ -85,12 +85,12 @@ pub struct Git {
     /// How many `GIT_CONFIG_KEY_n` variables are taken.
     settings: usize,
     input: Vec<u8>,
-    files: process::Files,
+    files: process::StdioFiles,
     deadline: Duration,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq)]
-pub enum Failure {
+pub enum GitFailure {
     /// Git, or a file that it needs, could not be used.
     Io(String),
     TimedOut(Duration),
@@ -101,8 +101,8 @@ pub enum Failure {
     },
 }
 
-impl From<Failure> for Unknown {
-    fn from(failure: Failure) -> Self {
+impl From<GitFailure> for Unknown {
+    fn from(failure: GitFailure) -> Self {
         Self(format!("git failed: {failure}"))
     }
 }
@@ -131,7 +131,7 @@ impl Git {
             command,
             settings: settings.map_or(0, usize::from),
             input: Vec::new(),
-            files: process::Files::default(),
+            files: process::StdioFiles::default(),
             deadline,
         }
     }
@@ -205,32 +205,32 @@ impl Git {
     }
 
     /// Standard output, if git succeeds.
-    pub fn bytes(self) -> Result<Vec<u8>, Failure> {
+    pub fn bytes(self) -> Result<Vec<u8>, GitFailure> {
         self.output().map(|output| output.stdout)
     }
 
-    pub(super) fn output(self) -> Result<Output, Failure> {
+    pub(super) fn output(self) -> Result<Output, GitFailure> {
         match process::run_with(self.command, &self.input, self.files, self.deadline) {
             Ok(output) if output.status.success() => Ok(output),
-            Ok(output) => Err(Failure::Exited { code: output.status.code(), message: cause_in(&output.stderr) }),
-            Err(process::Failure::TimedOut) => Err(Failure::TimedOut(self.deadline)),
-            Err(process::Failure::Io(error)) => Err(Failure::Io(format!("cannot run git: {error}"))),
+            Ok(output) => Err(GitFailure::Exited { code: output.status.code(), message: cause_in(&output.stderr) }),
+            Err(process::ProcessFailure::TimedOut) => Err(GitFailure::TimedOut(self.deadline)),
+            Err(process::ProcessFailure::Io(error)) => Err(GitFailure::Io(format!("cannot run git: {error}"))),
         }
     }
 
     /// Standard output without its last line break.
-    pub fn text(self) -> Result<String, Failure> {
+    pub fn text(self) -> Result<String, GitFailure> {
         Ok(String::from_utf8_lossy(&self.bytes()?).trim_end_matches('\n').to_owned())
     }
 
-    pub fn lines(self) -> Result<Vec<String>, Failure> {
+    pub fn lines(self) -> Result<Vec<String>, GitFailure> {
         Ok(self.text()?.lines().map(str::to_owned).collect())
     }
 
     /// For commands that say "no" with exit status 1, such as `rev-parse --verify --quiet`.
-    pub fn optional(self) -> Result<Option<String>, Failure> {
+    pub fn optional(self) -> Result<Option<String>, GitFailure> {
         match self.text() {
-            Err(Failure::Exited { code: Some(1), .. }) => Ok(None),
+            Err(GitFailure::Exited { code: Some(1), .. }) => Ok(None),
             other => other.map(Some),
         }
     }
@@ -244,7 +244,7 @@ fn cause_in(stderr: &[u8]) -> String {
     line.unwrap_or("git failed without a message").trim_start_matches("fatal: ").trim_start_matches("error: ").into()
 }
 
-impl fmt::Display for Failure {
+impl fmt::Display for GitFailure {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::Io(message) | Self::Exited { message, .. } => formatter.write_str(message),
@@ -253,14 +253,14 @@ impl fmt::Display for Failure {
     }
 }
 
-impl From<std::io::Error> for Failure {
+impl From<std::io::Error> for GitFailure {
     fn from(error: std::io::Error) -> Self {
         Self::Io(error.to_string())
     }
 }
 
-impl From<Failure> for Error {
-    fn from(failure: Failure) -> Self {
+impl From<GitFailure> for Error {
+    fn from(failure: GitFailure) -> Self {
         Self::new(format!("git failed: {failure}"), "run `git status` there and fix what it reports")
     }
 }

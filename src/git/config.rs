@@ -3,18 +3,18 @@
 use std::collections::BTreeSet;
 use std::ffi::OsString;
 
-use super::command::{Failure, Git};
+use super::command::{Git, GitFailure};
 use crate::base::host::system;
 
 #[derive(Default)]
 pub struct Config {
     /// In the order that git reads them: the last wins.
-    settings: Vec<Setting>,
+    settings: Vec<ConfigEntry>,
 }
 
 /// No `Debug`: values may be secrets.
 #[derive(PartialEq, Eq)]
-pub struct Setting {
+pub struct ConfigEntry {
     /// Section and name in lower case, such as `remote.Origin.pushurl`.
     pub key: String,
     /// The key byte for byte, for overriding it.
@@ -27,18 +27,18 @@ pub struct Setting {
 }
 
 impl Config {
-    pub(super) fn read(git: Git) -> Result<Self, Failure> {
+    pub(super) fn read(git: Git) -> Result<Self, GitFailure> {
         let output = git.args(["config", "--list", "--show-scope", "--show-origin", "-z"]).bytes()?;
         let fields: Vec<_> = output.split(|&byte| byte == 0).collect();
-        Ok(Self { settings: fields.as_chunks().0.iter().map(Setting::parse).collect() })
+        Ok(Self { settings: fields.as_chunks().0.iter().map(ConfigEntry::parse).collect() })
     }
 
-    pub fn settings(&self) -> impl DoubleEndedIterator<Item = &Setting> {
+    pub fn settings(&self) -> impl DoubleEndedIterator<Item = &ConfigEntry> {
         self.settings.iter()
     }
 
     /// The setting in force.
-    pub fn get(&self, key: &str) -> Option<&Setting> {
+    pub fn get(&self, key: &str) -> Option<&ConfigEntry> {
         self.settings().rfind(|setting| setting.key == key)
     }
 
@@ -67,7 +67,7 @@ impl Config {
     }
 }
 
-impl Setting {
+impl ConfigEntry {
     fn parse([scope, origin, entry]: &[&[u8]; 3]) -> Self {
         let text = |bytes| String::from_utf8_lossy(bytes).into_owned();
         let mut parts = entry.splitn(2, |&byte| byte == b'\n');

@@ -10,7 +10,7 @@ use std::path::{Path, PathBuf};
 use sha2::{Digest, Sha256};
 
 use super::changes::Changes;
-use super::command::{Failure, Git, path_from, quoted, records};
+use super::command::{Git, GitFailure, path_from, quoted, records};
 use super::index::Index;
 use super::mode::{self, FILE, GITLINK, GONE, LINK, PROGRAM};
 use super::{Repository, blob, holds_repository};
@@ -20,13 +20,13 @@ use crate::base::text::hex;
 pub struct Content {
     /// Or why it cannot be told.
     pub id: Result<String, String>,
-    pub staged: BTreeMap<PathBuf, Version>,
-    pub modified: BTreeMap<PathBuf, Version>,
-    pub untracked: BTreeMap<PathBuf, Version>,
+    pub staged: BTreeMap<PathBuf, BlobVersion>,
+    pub modified: BTreeMap<PathBuf, BlobVersion>,
+    pub untracked: BTreeMap<PathBuf, BlobVersion>,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq)]
-pub struct Version {
+pub struct BlobVersion {
     /// As git writes it.
     pub mode: String,
     /// Empty for a deleted file. For an inner repository with changes: its commit, `+`, and its content id.
@@ -42,9 +42,9 @@ pub struct ContentOptions<'a> {
 }
 
 /// Gives for each file its id, or why it has none.
-pub type Hasher<'a> = &'a mut dyn FnMut(&[PathBuf]) -> Result<Vec<Result<String, String>>, Failure>;
+pub type Hasher<'a> = &'a mut dyn FnMut(&[PathBuf]) -> Result<Vec<Result<String, String>>, GitFailure>;
 
-impl Version {
+impl BlobVersion {
     fn new(mode: &str, id: Result<String, String>) -> Self {
         Self { mode: mode.to_owned(), id }
     }
@@ -61,7 +61,7 @@ impl Version {
 }
 
 impl Content {
-    pub fn read(repository: &Repository, options: ContentOptions) -> Result<Self, Failure> {
+    pub fn read(repository: &Repository, options: ContentOptions) -> Result<Self, GitFailure> {
         let changes = repository.changes()?;
         let index = changes.index();
         let edited = changes.modified.iter().chain(&changes.hidden).chain(&changes.unverified);
@@ -71,12 +71,12 @@ impl Content {
             let is_on_disk = |path: &PathBuf| repository.root().join(path).symlink_metadata().is_ok();
             doubted.extend(index.records.iter().map(|record| path_from(record.path)).filter(is_on_disk));
         }
-        let disk = Disk { repository, index: &index, options };
+        let disk = WorktreeReader { repository, index: &index, options };
         let hash = &mut |files: &[PathBuf]| blob::of_files(repository, files);
         let mut modified = disk.versions(&edited | &doubted, hash)?;
-        modified.retain(|path, version| edited.contains(path) || *version != Version::in_index(&index, path));
+        modified.retain(|path, version| edited.contains(path) || *version != BlobVersion::in_index(&index, path));
         let untracked = disk.versions(disk.new_paths(changes)?, hash)?;
-        let staged = changes.staged.iter().map(|path| (path.clone(), Version::in_index(&index, path))).collect();
+        let staged = changes.staged.iter().map(|path| (path.clone(), BlobVersion::in_index(&index, path))).collect();
         let id = match changes.unreadable.first() {
             Some(folder) => Err(format!("cannot look inside {}", folder.display())),
             None => index.id_with(modified.iter().chain(&untracked)),
@@ -88,7 +88,7 @@ impl Content {
     pub fn unfiltered(
         repository: &Repository,
         paths: impl IntoIterator<Item = PathBuf>,
-    ) -> Result<BTreeMap<PathBuf, Version>, Failure> {
+    ) -> Result<BTreeMap<PathBuf, BlobVersion>, GitFailure> {
         Self::unfiltered_with(repository, paths, &mut |files| {
             let hash = repository.git(["hash-object", "--no-filters", "--stdin-paths"]);
             let ids = hash.input_lines(files.iter().map(|file| quoted(file))).lines()?;
@@ -101,27 +101,30 @@ impl Content {
         repository: &Repository,
         paths: impl IntoIterator<Item = PathBuf>,
         hash: Hasher,
-    ) -> Result<BTreeMap<PathBuf, Version>, Failure> {
+    ) -> Result<BTreeMap<PathBuf, BlobVersion>, GitFailure> {
         let options = ContentOptions { hashes_everything: false, is_left_out: &|_| false };
-        let disk = Disk { repository, index: &repository.changes()?.index(), options };
+        let disk = WorktreeReader { repository, index: &repository.changes()?.index(), options };
         disk.versions(paths.into_iter().collect(), &mut |files| {
             hash(&files.iter().map(|file| repository.root().join(file)).collect::<Vec<_>>())
         })
     }
 
     /// `ls_tree` is a `git ls-tree` without options.
-    pub fn id_of_commit(ls_tree: Git, commit: &str) -> Result<String, Failure> {
+    pub fn id_of_commit(ls_tree: Git, commit: &str) -> Result<String, GitFailure> {
         Ok(hex(&Sha256::digest(ls_tree.args(["-r", "-z", "--full-tree", commit]).bytes()?)))
     }
 
     /// Each path at which two commits differ, with its version in each.
-    pub fn between(repository: &Repository, commits: [&str; 2]) -> Result<Vec<(PathBuf, [Version; 2])>, Failure> {
+    pub fn between(
+        repository: &Repository,
+        commits: [&str; 2],
+    ) -> Result<Vec<(PathBuf, [BlobVersion; 2])>, GitFailure> {
         let diff = repository.git(["diff-tree", "-r", "-z", "--no-renames", "--ignore-submodules=none"]);
         let listing = diff.args(["--end-of-options"]).args(commits).args(["--"]).bytes()?;
         let fields: Vec<_> = records(&listing).collect();
         let version = |mode: &str, id: &str| match mode {
-            GONE => Version::gone(),
-            _ => Version::new(mode, Ok(id.to_owned())),
+            GONE => BlobVersion::gone(),
+            _ => BlobVersion::new(mode, Ok(id.to_owned())),
         };
         let parse = |[header, path]: &[&[u8]; 2]| {
             let header = str::from_utf8(header).ok()?.strip_prefix(':')?;
@@ -134,9 +137,9 @@ impl Content {
 
 impl Index<'_> {
     /// The content id of the index, with `changed` in place of its own entries.
-    fn id_with<'v>(&self, changed: impl Iterator<Item = (&'v PathBuf, &'v Version)>) -> Result<String, String> {
+    fn id_with<'v>(&self, changed: impl Iterator<Item = (&'v PathBuf, &'v BlobVersion)>) -> Result<String, String> {
         let mut replacements = BTreeMap::new();
-        for (path, Version { mode, id }) in changed {
+        for (path, BlobVersion { mode, id }) in changed {
             let id = id.as_ref().map_err(|reason| format!("{}: {reason}", path.display()))?;
             replacements.insert(bytes(path), (mode.as_bytes(), id.as_bytes()));
         }
@@ -158,14 +161,14 @@ fn bytes(path: &Path) -> &[u8] {
 }
 
 /// Reads the versions of files as they are in the worktree.
-struct Disk<'a> {
+struct WorktreeReader<'a> {
     repository: &'a Repository,
     index: &'a Index<'a>,
     options: ContentOptions<'a>,
 }
 
-impl Disk<'_> {
-    fn new_paths(&self, changes: &Changes) -> Result<BTreeSet<PathBuf>, Failure> {
+impl WorktreeReader<'_> {
+    fn new_paths(&self, changes: &Changes) -> Result<BTreeSet<PathBuf>, GitFailure> {
         let root = self.repository.root();
         let files = changes.untracked.iter().filter(|path| !(self.options.is_left_out)(&root.join(path)));
         let mut nested: Vec<_> = changes.nested.iter().filter(|folder| !self.index.has_files_in(folder)).collect();
@@ -178,25 +181,27 @@ impl Disk<'_> {
     }
 
     /// `hash` is given paths from the root.
-    fn versions(&self, paths: BTreeSet<PathBuf>, hash: Hasher) -> Result<BTreeMap<PathBuf, Version>, Failure> {
+    fn versions(&self, paths: BTreeSet<PathBuf>, hash: Hasher) -> Result<BTreeMap<PathBuf, BlobVersion>, GitFailure> {
         let (mut versions, mut files) = (BTreeMap::new(), Vec::new());
         for path in paths {
             let place = self.repository.root().join(&path);
-            let recorded = Version::in_index(self.index, &path);
+            let recorded = BlobVersion::in_index(self.index, &path);
             let version = match place.symlink_metadata() {
-                Err(error) if matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory) => Version::gone(),
-                Err(error) => Version { id: Err(error.kind().to_string()), ..recorded },
-                Ok(_) if self.lies_behind_link(&path) => Version::gone(),
-                Ok(found) if found.is_symlink() => Version::new(LINK, blob::of_link(self.repository, &place)),
-                Ok(_) if holds_repository(&place) => Version::new(GITLINK, self.inner_id(&place)),
+                Err(error) if matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory) => {
+                    BlobVersion::gone()
+                }
+                Err(error) => BlobVersion { id: Err(error.kind().to_string()), ..recorded },
+                Ok(_) if self.lies_behind_link(&path) => BlobVersion::gone(),
+                Ok(found) if found.is_symlink() => BlobVersion::new(LINK, blob::of_link(self.repository, &place)),
+                Ok(_) if holds_repository(&place) => BlobVersion::new(GITLINK, self.inner_id(&place)),
                 Ok(found) if found.is_dir() && recorded.mode == GITLINK => recorded,
-                Ok(found) if found.is_dir() => Version::gone(),
-                Ok(found) if !found.is_file() => Version::new(FILE, Err("not a regular file".into())),
+                Ok(found) if found.is_dir() => BlobVersion::gone(),
+                Ok(found) if !found.is_file() => BlobVersion::new(FILE, Err("not a regular file".into())),
                 Ok(found) => {
                     // One file that git cannot open would stop it hashing the rest.
                     let opened = File::open(&place).map(|_| String::new()).map_err(|error| error.kind().to_string());
                     files.extend(opened.is_ok().then(|| path.clone()));
-                    Version::new(self.mode(&found, &recorded.mode), opened)
+                    BlobVersion::new(self.mode(&found, &recorded.mode), opened)
                 }
             };
             versions.insert(path, version);
@@ -224,7 +229,7 @@ impl Disk<'_> {
 
     fn inner_id(&self, folder: &Path) -> Result<String, String> {
         let inner = self.repository.open(folder).map_err(|error| error.cause)?;
-        let failed = |failure: Failure| failure.to_string();
+        let failed = |failure: GitFailure| failure.to_string();
         let commit = inner.head().map_err(failed)?.commit.unwrap_or_default();
         let content = Content::read(&inner, self.options).map_err(failed)?;
         let is_clean = content.staged.is_empty() && content.modified.is_empty() && content.untracked.is_empty();

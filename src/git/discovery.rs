@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 
-use super::command::{Failure, Git, path_from};
+use super::command::{Git, GitFailure, path_from};
 use super::layout::{holds_repository, is_git_dir, linked_worktree, root_around};
 use super::{Config, LOCAL_DEADLINE, Repository};
 use crate::base::error::{Error, Result};
@@ -54,7 +54,7 @@ impl Repository {
         let rev_parse = || git(folder).hardened().args(["rev-parse", "--path-format=absolute"]);
         let ask = |question: &str| {
             let output = rev_parse().args([question]).bytes()?;
-            Ok::<_, Failure>(path_from(output.strip_suffix(b"\n").unwrap_or(&output)))
+            Ok::<_, GitFailure>(path_from(output.strip_suffix(b"\n").unwrap_or(&output)))
         };
         // Where a path holds a line break, or git refuses, each question is asked again by itself.
         let both = rev_parse().args(["--git-dir", "--show-toplevel"]).bytes().unwrap_or_default();
@@ -63,11 +63,11 @@ impl Repository {
             _ => (None, None),
         };
         let git_dir = match git_dir.map_or_else(|| ask("--git-dir"), Ok) {
-            Err(Failure::Exited { message, .. }) if message.starts_with("not a git repository (or any") => {
+            Err(GitFailure::Exited { message, .. }) if message.starts_with("not a git repository (or any") => {
                 return Ok(None);
             }
             // After `git rm`, a submodule's git folder still names the worktree that it had.
-            Err(Failure::Exited { message, .. }) if message.starts_with("cannot chdir to") && is_git_dir(folder) => {
+            Err(GitFailure::Exited { message, .. }) if message.starts_with("cannot chdir to") && is_git_dir(folder) => {
                 let config = Config::read(git(folder).without_worktree(folder))?;
                 return Ok(Some(Self::new(host, program, None, folder.to_owned(), folder.to_owned(), config)));
             }
@@ -79,7 +79,7 @@ impl Repository {
         }
         let common_dir = if git_dir.join("commondir").exists() { ask("--git-common-dir")? } else { git_dir.clone() };
         let top = match top.map_or_else(|| ask("--show-toplevel"), Ok) {
-            Err(Failure::Exited { message, .. }) if message.contains("must be run in a work tree") => None,
+            Err(GitFailure::Exited { message, .. }) if message.contains("must be run in a work tree") => None,
             other => Some(other?),
         };
         let config = Config::read(git(top.as_ref().unwrap_or(&git_dir)))?;
@@ -122,7 +122,7 @@ fn worktree_of(git_dir: &Path, config: &Config) -> Option<PathBuf> {
     linked_worktree(git_dir).filter(|worktree| holds_repository(worktree))
 }
 
-fn refusal(folder: &Path, failure: &Failure) -> Error {
+fn refusal(folder: &Path, failure: &GitFailure) -> Error {
     let cause = format!("git cannot read {}: {failure}", folder.display());
     if !cause.contains("dubious ownership") {
         return Error::new(cause, "run `git status` there and fix what it reports");

@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 use sha2::{Digest, Sha256};
 
 use super::transport::Transport;
-use super::{Failure, Remote, Repository};
+use super::{GitFailure, Remote, Repository};
 
 /// The specification keeps pointers below this size.
 pub const POINTER_LIMIT: u64 = 1024;
@@ -17,13 +17,13 @@ pub const POINTER_LIMIT: u64 = 1024;
 const DOWNLOAD_LIMIT: u64 = 256 << 20;
 
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
-pub struct Pointer {
+pub struct LfsPointer {
     /// The SHA-256 of the content, in hex.
     pub oid: String,
     pub size: u64,
 }
 
-impl Pointer {
+impl LfsPointer {
     pub fn parse(blob: &[u8]) -> Option<Self> {
         let text = str::from_utf8(blob).ok().filter(|text| text.starts_with("version https://"))?;
         let field = |name| text.lines().find_map(|line| line.strip_prefix(name));
@@ -65,7 +65,7 @@ pub fn store(repository: &Repository) -> PathBuf {
 pub fn stored_objects(
     repository: &Repository,
     revisions: Option<&[&str]>,
-) -> Result<BTreeMap<Pointer, String>, Failure> {
+) -> Result<BTreeMap<LfsPointer, String>, GitFailure> {
     let store = store(repository);
     if !store.join("objects").read_dir().is_ok_and(|mut entries| entries.next().is_some()) {
         return Ok(BTreeMap::new());
@@ -79,7 +79,7 @@ pub fn stored_objects(
     let contents = repository.git(["cat-file", "--batch=%(objectsize) %(rest)"]).input_lines(blobs).bytes()?;
     let (mut objects, mut rest) = (BTreeMap::new(), contents.as_slice());
     while let Some((path, blob, after)) = next_blob(rest) {
-        objects.extend(Pointer::parse(blob).filter(|pointer| pointer.is_in(&store)).map(|pointer| (pointer, path)));
+        objects.extend(LfsPointer::parse(blob).filter(|pointer| pointer.is_in(&store)).map(|pointer| (pointer, path)));
         rest = after;
     }
     Ok(objects)
@@ -98,8 +98,8 @@ fn next_blob(batch: &[u8]) -> Option<(String, &[u8], &[u8])> {
 pub fn missing_from(
     repository: &Repository,
     remote: &Remote,
-    wanted: &BTreeSet<Pointer>,
-) -> Result<BTreeSet<Pointer>, Failure> {
+    wanted: &BTreeSet<LfsPointer>,
+) -> Result<BTreeSet<LfsPointer>, GitFailure> {
     let absent = |stores: &[PathBuf]| {
         wanted.iter().filter(|pointer| !stores.iter().any(|store| pointer.is_in(store))).cloned().collect()
     };
@@ -108,10 +108,10 @@ pub fn missing_from(
         return Ok(absent(&[folder.join("lfs"), folder.join(".git/lfs")]));
     }
     if repository.host().which("git-lfs").is_none() {
-        return Err(Failure::Io("git-lfs is not on PATH".into()));
+        return Err(GitFailure::Io("git-lfs is not on PATH".into()));
     }
     if wanted.iter().fold(0, |total: u64, pointer| total.saturating_add(pointer.size)) > DOWNLOAD_LIMIT {
-        return Err(Failure::Io(format!("proof would mean downloading over {} MiB", DOWNLOAD_LIMIT >> 20)));
+        return Err(GitFailure::Io(format!("proof would mean downloading over {} MiB", DOWNLOAD_LIMIT >> 20)));
     }
     let transport = Transport::empty(repository)?;
     let store = transport.folder().join("lfs");
@@ -126,7 +126,7 @@ pub fn missing_from(
 }
 
 /// The LFS server's URL, where it is not derived from the remote's.
-fn configured_server(repository: &Repository, remote: &Remote) -> Result<Option<String>, Failure> {
+fn configured_server(repository: &Repository, remote: &Remote) -> Result<Option<String>, GitFailure> {
     for key in ["lfs.url".to_owned(), format!("remote.{}.lfsurl", remote.name)] {
         if let Some(url) = repository.config().value(&key) {
             return Ok(Some(url.to_owned()));
@@ -141,7 +141,7 @@ fn configured_server(repository: &Repository, remote: &Remote) -> Result<Option<
 }
 
 /// A `fast-import` stream for a branch `main` that holds just these pointers.
-fn commit_of(pointers: &BTreeSet<Pointer>) -> String {
+fn commit_of(pointers: &BTreeSet<LfsPointer>) -> String {
     let files = pointers.iter().map(|pointer| {
         let text = pointer.text();
         format!("M 100644 inline {}\ndata {}\n{text}\n", pointer.oid, text.len())
@@ -150,8 +150,10 @@ fn commit_of(pointers: &BTreeSet<Pointer>) -> String {
 }
 
 /// Whether a blob is the pointer to the content of a file in the worktree.
-pub(super) fn points_to(repository: &Repository, blob: &str, path: &Path) -> Result<bool, Failure> {
-    let Some(pointer) = Pointer::parse(&repository.git(["cat-file", "blob", blob]).bytes()?) else { return Ok(false) };
+pub(super) fn points_to(repository: &Repository, blob: &str, path: &Path) -> Result<bool, GitFailure> {
+    let Some(pointer) = LfsPointer::parse(&repository.git(["cat-file", "blob", blob]).bytes()?) else {
+        return Ok(false);
+    };
     let path = repository.root().join(path);
     let has_size = path.metadata().is_ok_and(|metadata| metadata.len() == pointer.size);
     Ok(has_size && sha256(&path).is_ok_and(|oid| oid == pointer.oid))

@@ -26,17 +26,17 @@ use std::sync::OnceLock;
 use std::time::Duration;
 
 pub use self::changes::{Changes, IndexEntry};
-pub use self::command::{Failure, Git, UNHURRIED, path_from, quoted};
+pub use self::command::{Git, GitFailure, UNHURRIED, path_from, quoted};
 pub use self::config::Config;
-pub use self::content::{Content, ContentOptions, Version};
+pub use self::content::{BlobVersion, Content, ContentOptions};
 pub use self::ids::{commits_among, each_object, is_object_id, missing_among};
 pub use self::index::{Index, IndexRecord};
 pub use self::layout::{holds_repository, is_git_dir, may_have_refs, own_config, root_around};
 pub use self::objects::{Object, Objects};
 pub use self::refs::{Head, Ref, Stash, Worktree};
-pub use self::remote::{Place, Remote, without_credentials, without_password};
-pub use self::scratch::Scratch;
-pub use self::survey::{Answer, Survey};
+pub use self::remote::{Remote, RemoteLocation, without_credentials, without_password};
+pub use self::scratch::ScratchRepository;
+pub use self::survey::{RemoteAnswer, RemoteSurvey};
 use crate::base::host::Host;
 
 /// Where a rescue goes on a remote that takes nothing but branches.
@@ -56,8 +56,8 @@ pub struct Repository {
     is_bare: bool,
     config: Config,
     deadline: Option<Duration>,
-    changes: OnceLock<Result<Changes, Failure>>,
-    survey: OnceLock<Survey>,
+    changes: OnceLock<Result<Changes, GitFailure>>,
+    survey: OnceLock<RemoteSurvey>,
 }
 
 impl Repository {
@@ -113,12 +113,12 @@ impl Repository {
     }
 
     /// What differs between HEAD, the index and the files. Read once.
-    pub fn changes(&self) -> Result<&Changes, Failure> {
-        self.changes.get_or_init(|| Changes::read(self)).as_ref().map_err(Failure::clone)
+    pub fn changes(&self) -> Result<&Changes, GitFailure> {
+        self.changes.get_or_init(|| Changes::read(self)).as_ref().map_err(GitFailure::clone)
     }
 
     /// What the remotes hold now. They are asked once, at the first call.
-    pub fn survey(&self) -> &Survey {
-        self.survey.get_or_init(|| Survey::take(self))
+    pub fn survey(&self) -> &RemoteSurvey {
+        self.survey.get_or_init(|| RemoteSurvey::take(self))
     }
 }

@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 
 use memchr::memchr;
 
-use super::command::{Failure, Git};
+use super::command::{Git, GitFailure};
 use super::layout::read_small;
 use crate::base::host::Host;
 use crate::base::text::shell_quote;
@@ -15,9 +15,9 @@ use crate::base::text::shell_quote;
 const DEADLINE: Duration = Duration::from_mins(5);
 /// Objects are fetched in batches of about this many bytes, and none is held for longer.
 const BATCH: usize = 8 << 20;
-const LARGEST_OBJECT: usize = 128 << 20;
+const MAX_OBJECT_BYTES: usize = 128 << 20;
 /// A damaged tree could hold itself.
-const DEEPEST_PATH: usize = 256;
+const MAX_PATH_DEPTH: usize = 256;
 
 /// Some of the objects in a git folder.
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -36,7 +36,7 @@ pub struct Object<'a> {
     pub content: &'a [u8],
 }
 
-struct Listed {
+struct ObjectHeader {
     id: String,
     is_tree: bool,
     size: usize,
@@ -44,9 +44,9 @@ struct Listed {
 
 /// For an object, a tree that holds it and its name there.
 #[derive(Default)]
-struct Names(HashMap<String, (String, String)>);
+struct ObjectNames(HashMap<String, (String, String)>);
 
-struct Reader<'a> {
+struct ObjectReader<'a> {
     host: &'a Host,
     program: PathBuf,
     git_dir: PathBuf,
@@ -58,20 +58,20 @@ impl Objects {
     pub fn visit(&self, host: &Host, visitor: &mut dyn FnMut(Object)) -> io::Result<()> {
         let (Self::Own { git_dir } | Self::AddedBy { git_dir, .. }) = self;
         let program = Git::program(host).map_err(|error| io::Error::other(error.cause))?;
-        let reader = Reader { host, program, git_dir: host.cwd().join(git_dir), end: Instant::now() + DEADLINE };
+        let reader = ObjectReader { host, program, git_dir: host.cwd().join(git_dir), end: Instant::now() + DEADLINE };
         let ids = match self {
             Self::Own { .. } => reader.own_ids()?,
             Self::AddedBy { name, .. } => reader.ids_added_by(name)?,
         };
         let (trees, others): (Vec<_>, Vec<_>) = reader.list(&ids)?.into_iter().partition(|object| object.is_tree);
-        let mut names = Names::default();
+        let mut names = ObjectNames::default();
         let named = reader.fetch(&trees, &mut |id, content| names.learn(id, content));
         reader.fetch(&others, &mut |id, content| visitor(Object { id, path: names.path_of(id), content }))?;
         match ids.len().saturating_sub(trees.len() + others.len()) {
             0 => named,
             left => Err(io::Error::other(format!(
                 "{left} of its git objects are damaged, or larger than {} MiB",
-                LARGEST_OBJECT >> 20
+                MAX_OBJECT_BYTES >> 20
             ))),
         }
     }
@@ -92,7 +92,7 @@ impl Objects {
     }
 }
 
-impl Reader<'_> {
+impl ObjectReader<'_> {
     fn git(&self, args: &[&str]) -> Git {
         let left = self.end.saturating_duration_since(Instant::now());
         Git::new(self.host, &self.program, &self.git_dir, left).hardened().without_worktree(&self.git_dir).args(args)
@@ -115,7 +115,7 @@ impl Reader<'_> {
         Ok(ids)
     }
 
-    fn ids_added_by(&self, name: &str) -> Result<BTreeSet<String>, Failure> {
+    fn ids_added_by(&self, name: &str) -> Result<BTreeSet<String>, GitFailure> {
         let refs = self.git(&["for-each-ref", "--format=%(objectname) %(parent)", name]).lines()?;
         let column = |index| refs.iter().filter_map(move |line| line.split_whitespace().nth(index));
         let tips: BTreeSet<_> = column(0).collect();
@@ -127,14 +127,14 @@ impl Reader<'_> {
     }
 
     /// Leaves out those that cannot be fetched.
-    fn list(&self, ids: &BTreeSet<String>) -> Result<Vec<Listed>, Failure> {
+    fn list(&self, ids: &BTreeSet<String>) -> Result<Vec<ObjectHeader>, GitFailure> {
         let lines = self.git(&["cat-file", "--batch-check"]).input_lines(ids).lines()?;
-        Ok(lines.iter().filter_map(|line| Listed::parse(line)).filter(|it| it.size <= LARGEST_OBJECT).collect())
+        Ok(lines.iter().filter_map(|line| ObjectHeader::parse(line)).filter(|it| it.size <= MAX_OBJECT_BYTES).collect())
     }
 
-    fn fetch(&self, objects: &[Listed], visitor: &mut dyn FnMut(&str, &[u8])) -> io::Result<()> {
+    fn fetch(&self, objects: &[ObjectHeader], visitor: &mut dyn FnMut(&str, &[u8])) -> io::Result<()> {
         let (mut outcome, mut size) = (Ok(()), 0);
-        let fills_batch = |object: &Listed| {
+        let fills_batch = |object: &ObjectHeader| {
             size = if size >= BATCH { object.size } else { size + object.size };
             size >= BATCH
         };
@@ -144,17 +144,17 @@ impl Reader<'_> {
         outcome
     }
 
-    fn fetch_batch(&self, batch: &[Listed], visitor: &mut dyn FnMut(&str, &[u8])) -> io::Result<()> {
+    fn fetch_batch(&self, batch: &[ObjectHeader], visitor: &mut dyn FnMut(&str, &[u8])) -> io::Result<()> {
         let output = match self.git(&["cat-file", "--batch"]).input_lines(batch.iter().map(|it| &it.id)).bytes() {
             // One damaged object must not hide the others.
-            Err(Failure::Exited { .. }) if batch.len() > 1 => {
+            Err(GitFailure::Exited { .. }) if batch.len() > 1 => {
                 let (first, second) = batch.split_at(batch.len() / 2);
                 return self.fetch_batch(first, visitor).and(self.fetch_batch(second, visitor));
             }
             output => output?,
         };
         let mut rest = output.as_slice();
-        for Listed { id, .. } in batch {
+        for ObjectHeader { id, .. } in batch {
             let content = take_object(&mut rest).ok_or_else(|| io::Error::other(format!("object {id} is damaged")))?;
             visitor(id, content);
         }
@@ -162,7 +162,7 @@ impl Reader<'_> {
     }
 }
 
-impl Listed {
+impl ObjectHeader {
     fn parse(header: &str) -> Option<Self> {
         let mut words = header.split(' ');
         Some(Self { id: words.next()?.to_owned(), is_tree: words.next()? == "tree", size: words.next()?.parse().ok()? })
@@ -172,11 +172,11 @@ impl Listed {
 /// Takes a header line, the content that it announces and a line break from the front of `output`.
 fn take_object<'a>(output: &mut &'a [u8]) -> Option<&'a [u8]> {
     let header = output.split_off(..=memchr(b'\n', output)?)?;
-    let content = output.split_off(..Listed::parse(str::from_utf8(header).ok()?.trim_end())?.size)?;
+    let content = output.split_off(..ObjectHeader::parse(str::from_utf8(header).ok()?.trim_end())?.size)?;
     output.split_off_first().map(|_| content)
 }
 
-impl Names {
+impl ObjectNames {
     /// Each entry is a mode, a space, a name, a zero and the bytes of an id.
     fn learn(&mut self, tree: &str, mut entries: &[u8]) {
         while let Some(label) = memchr(0, entries).and_then(|end| entries.split_off(..=end))
@@ -189,7 +189,7 @@ impl Names {
     }
 
     fn path_of(&self, id: &str) -> Option<String> {
-        let upwards = std::iter::successors(self.0.get(id), |(tree, _)| self.0.get(tree)).take(DEEPEST_PATH);
+        let upwards = std::iter::successors(self.0.get(id), |(tree, _)| self.0.get(tree)).take(MAX_PATH_DEPTH);
         upwards.map(|(_, name)| name.clone()).reduce(|below, name| format!("{name}/{below}"))
     }
 }
@@ -202,8 +202,8 @@ fn names_in(folder: &Path) -> io::Result<Vec<String>> {
     }
 }
 
-impl From<Failure> for io::Error {
-    fn from(failure: Failure) -> Self {
+impl From<GitFailure> for io::Error {
+    fn from(failure: GitFailure) -> Self {
         Self::other(format!("git failed: {failure}"))
     }
 }

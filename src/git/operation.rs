@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use super::{Failure, Repository};
+use super::{GitFailure, Repository};
 use crate::base::text::is_listed;
 
 /// What an unfinished operation leaves in the git folder. The first that is there names it.
@@ -24,7 +24,7 @@ const FILES: &str = "MERGE_HEAD MERGE_MSG MERGE_MODE SQUASH_MSG BISECT_LOG BISEC
 const FOLDERS: &str = "rebase-apply rebase-merge sequencer";
 
 /// By the name of its git command.
-pub fn in_progress(repository: &Repository) -> Result<Option<&'static str>, Failure> {
+pub fn in_progress(repository: &Repository) -> Result<Option<&'static str>, GitFailure> {
     for &(marker, operation) in MARKERS {
         if repository.git_dir().join(marker).exists() || as_ref(repository, marker)?.is_some() {
             return Ok(Some(operation));
@@ -34,7 +34,7 @@ pub fn in_progress(repository: &Repository) -> Result<Option<&'static str>, Fail
 }
 
 /// The content of each, by its path in the git folder. Empty if no operation is in progress.
-pub fn files(repository: &Repository) -> Result<BTreeMap<String, Vec<u8>>, Failure> {
+pub fn files(repository: &Repository) -> Result<BTreeMap<String, Vec<u8>>, GitFailure> {
     let mut files = BTreeMap::new();
     if in_progress(repository)?.is_none() {
         return Ok(files);
@@ -47,7 +47,7 @@ pub fn files(repository: &Repository) -> Result<BTreeMap<String, Vec<u8>>, Failu
     for name in names {
         let path = repository.git_dir().join(&name);
         if path.is_file() {
-            let unreadable = |error| Failure::Io(format!("cannot read {}: {error}", path.display()));
+            let unreadable = |error| GitFailure::Io(format!("cannot read {}: {error}", path.display()));
             files.insert(name, std::fs::read(&path).map_err(unreadable)?);
         } else if let Some(id) = as_ref(repository, &name)? {
             files.insert(name, format!("{id}\n").into_bytes());
@@ -64,7 +64,7 @@ pub fn is_its_file(name: &str) -> bool {
     }
 }
 
-fn as_ref(repository: &Repository, name: &str) -> Result<Option<String>, Failure> {
+fn as_ref(repository: &Repository, name: &str) -> Result<Option<String>, GitFailure> {
     let has_reftable = repository.config().value("extensions.refstorage") == Some("reftable");
     if has_reftable && is_listed(REFS, name) { repository.commit_id(name) } else { Ok(None) }
 }

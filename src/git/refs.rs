@@ -7,7 +7,7 @@ use jiff::Timestamp;
 
 use super::ids::commits_behind;
 use super::layout::linked_worktree;
-use super::{Failure, Git, Repository};
+use super::{Git, GitFailure, Repository};
 
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
 pub struct Head {
@@ -54,17 +54,17 @@ impl Head {
 }
 
 impl Repository {
-    pub fn head(&self) -> Result<Head, Failure> {
+    pub fn head(&self) -> Result<Head, GitFailure> {
         read_head(|args| self.git(args))
     }
 
     /// The commit that a name or an abbreviated id stands for.
-    pub fn commit_id(&self, name: &str) -> Result<Option<String>, Failure> {
+    pub fn commit_id(&self, name: &str) -> Result<Option<String>, GitFailure> {
         self.git(["rev-parse", "--verify", "--quiet", "--end-of-options", &format!("{name}^{{commit}}")]).optional()
     }
 
     /// Every ref. A broken one is a failure.
-    pub fn refs(&self) -> Result<Vec<Ref>, Failure> {
+    pub fn refs(&self) -> Result<Vec<Ref>, GitFailure> {
         // Unlike `for-each-ref`, this does not pass over a ref that it cannot read.
         let listing = self.git(["show-ref"]).env("GIT_REF_PARANOIA", "1").optional()?.unwrap_or_default();
         let named: Vec<_> = listing.lines().filter_map(|line| line.split_once(' ')).collect();
@@ -74,7 +74,7 @@ impl Repository {
     }
 
     /// Newest first.
-    pub fn stashes(&self) -> Result<Vec<Stash>, Failure> {
+    pub fn stashes(&self) -> Result<Vec<Stash>, GitFailure> {
         let Some(newest) = self.commit_id("refs/stash")? else { return Ok(Vec::new()) };
         let lines = self.git(["log", "--walk-reflogs", "--format=%H %ct %gs", "refs/stash", "--"]).lines()?;
         let parse = |(index, line): (usize, &String)| {
@@ -92,9 +92,9 @@ impl Repository {
     }
 
     /// The repository's worktrees, other than this one.
-    pub fn other_worktrees(&self) -> Result<Vec<Worktree>, Failure> {
+    pub fn other_worktrees(&self) -> Result<Vec<Worktree>, GitFailure> {
         let folder = self.common_dir().join("worktrees");
-        let unreadable = |error| Failure::Io(format!("cannot read {}: {error}", folder.display()));
+        let unreadable = |error| GitFailure::Io(format!("cannot read {}: {error}", folder.display()));
         let mut places = Vec::new();
         match folder.read_dir() {
             Err(error) if error.kind() == ErrorKind::NotFound => {}
@@ -107,7 +107,7 @@ impl Repository {
         }
         places.sort();
         if self.git_dir() != self.common_dir() {
-            let main = self.open(self.common_dir()).map_err(|error| Failure::Io(error.cause))?;
+            let main = self.open(self.common_dir()).map_err(|error| GitFailure::Io(error.cause))?;
             places.extend((!main.is_bare()).then(|| (main.root().to_owned(), main.git_dir().to_owned())));
         }
         let describe = |(path, git_dir): (PathBuf, PathBuf)| {
@@ -119,7 +119,7 @@ impl Repository {
     }
 }
 
-fn read_head(git: impl Fn(&[&str]) -> Git) -> Result<Head, Failure> {
+fn read_head(git: impl Fn(&[&str]) -> Git) -> Result<Head, GitFailure> {
     let branch = git(&["symbolic-ref", "--quiet", "HEAD"]).optional()?;
     let branch = branch.map(|name| name.strip_prefix("refs/heads/").unwrap_or(&name).to_owned());
     Ok(Head { branch, commit: git(&["rev-parse", "--verify", "--quiet", "HEAD"]).optional()? })

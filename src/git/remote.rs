@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use super::command::path_from;
 use super::layout::read_small;
-use super::{Config, Failure, Repository};
+use super::{Config, GitFailure, Repository};
 
 /// One URL of a remote. No `Debug`: the URL may hold a password.
 #[derive(Clone)]
@@ -15,7 +15,7 @@ pub struct Remote {
     pub(super) url: String,
     /// Whether `git push` goes here.
     pub is_push_url: bool,
-    pub place: Place,
+    pub place: RemoteLocation,
     /// Its folder, if the URL is a path.
     pub folder: Option<PathBuf>,
 }
@@ -23,7 +23,7 @@ pub struct Remote {
 #[derive(Debug, Clone, Copy, PartialEq, Eq, serde::Serialize)]
 #[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(rename_all = "snake_case")]
-pub enum Place {
+pub enum RemoteLocation {
     AnotherMachine,
     /// A folder, or a server on the loopback address.
     ThisMachine,
@@ -64,16 +64,16 @@ impl Repository {
     /// Those to which a push would take work out of this repository.
     pub fn push_remotes(&self) -> Vec<Remote> {
         let mut remotes = self.remotes();
-        remotes.retain(|remote| remote.is_push_url && remote.place != Place::ThisRepository);
+        remotes.retain(|remote| remote.is_push_url && remote.place != RemoteLocation::ThisRepository);
         remotes
     }
 
     fn remote(&self, name: String, url: String, is_push_url: bool) -> Remote {
         let folder = self.folder_at(&url);
         let place = match &folder {
-            Some(folder) if self.owns(folder) => Place::ThisRepository,
-            None if !is_loopback(&url) => Place::AnotherMachine,
-            _ => Place::ThisMachine,
+            Some(folder) if self.owns(folder) => RemoteLocation::ThisRepository,
+            None if !is_loopback(&url) => RemoteLocation::AnotherMachine,
+            _ => RemoteLocation::ThisMachine,
         };
         Remote { name, url, is_push_url, place, folder }
     }
@@ -126,7 +126,7 @@ impl Remote {
     }
 }
 
-impl Failure {
+impl GitFailure {
     /// For a command that talked to `url`. Git repeats URLs in its messages, some with a token where the user name
     /// belongs.
     pub fn masked(self, url: &str) -> Self {

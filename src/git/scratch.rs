@@ -7,16 +7,16 @@ use std::time::Duration;
 
 use super::command::{UNHURRIED, quoted};
 use super::transport::Transport;
-use super::{Failure, Git, Remote, Repository};
+use super::{Git, GitFailure, Remote, Repository};
 
-pub struct Scratch<'a> {
+pub struct ScratchRepository<'a> {
     repository: &'a Repository,
     transport: Transport,
 }
 
-impl<'a> Scratch<'a> {
+impl<'a> ScratchRepository<'a> {
     /// With `sees_remotes`, it also reads what the repository's survey has fetched.
-    pub fn beside(repository: &'a Repository, sees_remotes: bool) -> Result<Self, Failure> {
+    pub fn beside(repository: &'a Repository, sees_remotes: bool) -> Result<Self, GitFailure> {
         let scratch = Self { repository, transport: Transport::new(repository)? };
         let fetched = sees_remotes.then(|| repository.survey().objects()).flatten();
         let more: String = fetched.into_iter().chain([scratch.added()]).map(|folder| quoted(&folder) + "\n").collect();
@@ -26,7 +26,7 @@ impl<'a> Scratch<'a> {
     }
 
     /// One that sees none of the repository's objects.
-    pub fn empty(repository: &'a Repository) -> Result<Self, Failure> {
+    pub fn empty(repository: &'a Repository) -> Result<Self, GitFailure> {
         Ok(Self { repository, transport: Transport::empty(repository)? })
     }
 
@@ -44,19 +44,22 @@ impl<'a> Scratch<'a> {
     }
 
     /// Stores files byte for byte, and returns their ids. The paths are absolute.
-    pub fn add_files(&self, files: &[PathBuf]) -> Result<Vec<String>, Failure> {
+    pub fn add_files(&self, files: &[PathBuf]) -> Result<Vec<String>, GitFailure> {
         let git = self.git(["hash-object", "-w", "--no-filters", "--stdin-paths"]);
         git.env("GIT_OBJECT_DIRECTORY", self.added()).input_lines(files.iter().map(|file| quoted(file))).lines()
     }
 
     /// Makes `name`, a new ref, on the remote, and then asks whether it is there.
-    pub fn push(&self, remote: &Remote, id: &str, name: &str, deadline: Duration) -> Result<(), Failure> {
+    pub fn push(&self, remote: &Remote, id: &str, name: &str, deadline: Duration) -> Result<(), GitFailure> {
         let git = || self.transport.git(self.repository, remote);
         let push = git().deadline(deadline).args(["push", "--quiet", "--no-verify", "--no-follow-tags", "--no-signed"]);
         let pushed = push.args(["--recurse-submodules=no", "origin", &format!("{id}:{name}")]).bytes();
         let listed = pushed.and_then(|_| git().args(["ls-remote", "origin", name]).text());
         if !listed.map_err(|failure| failure.masked(&remote.url))?.starts_with(id) {
-            return Err(Failure::Exited { code: None, message: "it took the push, and does not list the ref".into() });
+            return Err(GitFailure::Exited {
+                code: None,
+                message: "it took the push, and does not list the ref".into(),
+            });
         }
         Ok(())
     }

@@ -4,13 +4,13 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use super::command::{path_from, records};
-use super::{Failure, Repository};
+use super::{GitFailure, Repository};
 
 /// After this long, it is worth walking the whole tree to see whether git is stuck.
 const PATIENCE: Duration = Duration::from_secs(5);
 
 #[derive(Debug, PartialEq, Eq)]
-pub(super) enum Entry {
+pub(super) enum StatusEntry {
     Tracked(Tracked),
     Unmerged(PathBuf),
     Untracked(PathBuf),
@@ -42,16 +42,16 @@ pub(super) enum OnDisk {
     Different,
 }
 
-pub(super) fn read(repository: &Repository) -> Result<Vec<Entry>, Failure> {
+pub(super) fn read(repository: &Repository) -> Result<Vec<StatusEntry>, GitFailure> {
     let status = || {
         let status = repository.git(["status", "--porcelain=v2", "-z", "--untracked-files=all", "--ignored=matching"]);
         // Looking inside a submodule would run its filters.
         status.args(["--no-renames", "--ignore-submodules=dirty"])
     };
     let output = match status().within(PATIENCE).output() {
-        Err(Failure::TimedOut(waited)) => match blocking_file(repository) {
-            Some(path) => Err(Failure::Io(format!("{} is not a regular file, and git waits on it", path.display()))),
-            None if waited < PATIENCE => Err(Failure::TimedOut(waited)),
+        Err(GitFailure::TimedOut(waited)) => match blocking_file(repository) {
+            Some(path) => Err(GitFailure::Io(format!("{} is not a regular file, and git waits on it", path.display()))),
+            None if waited < PATIENCE => Err(GitFailure::TimedOut(waited)),
             None => status().output(),
         },
         other => other,
@@ -59,7 +59,7 @@ pub(super) fn read(repository: &Repository) -> Result<Vec<Entry>, Failure> {
     let entries = records(&output.stdout).filter(|record| !record.starts_with(b"#")).map(parse);
     let warnings = String::from_utf8_lossy(&output.stderr);
     let entries = entries.chain(warnings.lines().filter_map(unreadable).map(Some));
-    entries.collect::<Option<_>>().ok_or_else(|| Failure::Io("cannot understand the output of git status".into()))
+    entries.collect::<Option<_>>().ok_or_else(|| GitFailure::Io("cannot understand the output of git status".into()))
 }
 
 /// A FIFO or a device where git expects a list of patterns.
@@ -71,18 +71,18 @@ fn blocking_file(repository: &Repository) -> Option<PathBuf> {
     lists.find(|path| path.metadata().is_ok_and(|file| !file.is_file() && !file.is_dir()))
 }
 
-fn unreadable(warning: &str) -> Option<Entry> {
+fn unreadable(warning: &str) -> Option<StatusEntry> {
     let (folder, _) = warning.strip_prefix("warning: could not open directory '")?.rsplit_once("': ")?;
-    Some(Entry::Unreadable(folder.into()))
+    Some(StatusEntry::Unreadable(folder.into()))
 }
 
-fn parse(record: &[u8]) -> Option<Entry> {
+fn parse(record: &[u8]) -> Option<StatusEntry> {
     let fields = |count| record.splitn(count, |&byte| byte == b' ').collect::<Vec<_>>();
     Some(match record {
-        [b'?', b' ', path @ .., b'/'] => Entry::UntrackedRepository(path_from(path)),
-        [b'?', b' ', path @ ..] => Entry::Untracked(path_from(path)),
-        [b'!', b' ', path @ ..] => Entry::Ignored(path_from(path)),
-        [b'u', ..] => Entry::Unmerged(path_from(fields(11).get(10)?)),
+        [b'?', b' ', path @ .., b'/'] => StatusEntry::UntrackedRepository(path_from(path)),
+        [b'?', b' ', path @ ..] => StatusEntry::Untracked(path_from(path)),
+        [b'!', b' ', path @ ..] => StatusEntry::Ignored(path_from(path)),
+        [b'u', ..] => StatusEntry::Unmerged(path_from(fields(11).get(10)?)),
         [b'1', ..] => {
             let [_, &[staged, on_disk], _, _, index_mode, disk_mode, _, index_id, path] = *fields(9) else {
                 return None;
@@ -95,7 +95,7 @@ fn parse(record: &[u8]) -> Option<Entry> {
                 _ => OnDisk::Different,
             };
             let index_id = String::from_utf8_lossy(index_id).into_owned();
-            Entry::Tracked(Tracked { path: path_from(path), is_staged: staged != b'.', on_disk, index_id })
+            StatusEntry::Tracked(Tracked { path: path_from(path), is_staged: staged != b'.', on_disk, index_id })
         }
         _ => return None,
     })

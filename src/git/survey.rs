@@ -12,31 +12,31 @@ use std::thread;
 use super::command::quoted;
 use super::ids::{commits_among, is_object_id, missing_among};
 use super::transport::Transport;
-use super::{Failure, Git, Place, Remote, Repository};
+use super::{Git, GitFailure, Remote, RemoteLocation, Repository};
 
 /// A forge may advertise a ref for every pull request ever made. Beyond this many we fetch only branches and tags.
-const MOST_OTHER_REFS: usize = 50;
+const MAX_OTHER_REFS: usize = 50;
 
-pub struct Survey {
-    transport: Result<Transport, Failure>,
+pub struct RemoteSurvey {
+    transport: Result<Transport, GitFailure>,
     /// One for each of [`Repository::remotes`].
-    pub answers: Vec<Answer>,
+    pub answers: Vec<RemoteAnswer>,
 }
 
-pub struct Answer {
+pub struct RemoteAnswer {
     pub remote: Remote,
     /// The id of each ref, by its full name, or why the remote did not say.
-    pub refs: Result<BTreeMap<String, String>, Failure>,
-    fetch: OnceLock<Result<(), Failure>>,
+    pub refs: Result<BTreeMap<String, String>, GitFailure>,
+    fetch: OnceLock<Result<(), GitFailure>>,
 }
 
-impl Answer {
+impl RemoteAnswer {
     pub fn branch(&self, name: &str) -> Option<&str> {
         self.refs.as_ref().ok()?.get(&format!("refs/heads/{name}")).map(String::as_str)
     }
 
     /// Why this remote may hold more than we saw: it did not answer, or its new commits could not be fetched.
-    pub fn failure(&self) -> Option<&Failure> {
+    pub fn failure(&self) -> Option<&GitFailure> {
         self.refs.as_ref().err().or_else(|| self.fetch.get()?.as_ref().err())
     }
 
@@ -45,14 +45,15 @@ impl Answer {
     }
 }
 
-impl Survey {
+impl RemoteSurvey {
     pub(super) fn take(repository: &Repository) -> Self {
         let transport = Transport::new(repository);
         let remotes = repository.remotes();
-        let listings =
-            in_parallel(&remotes, |remote| list_refs(repository, transport.as_ref().map_err(Failure::clone)?, remote));
+        let listings = in_parallel(&remotes, |remote| {
+            list_refs(repository, transport.as_ref().map_err(GitFailure::clone)?, remote)
+        });
         let answers = remotes.into_iter().zip(listings);
-        let answers = answers.map(|(remote, refs)| Answer { remote, refs, fetch: OnceLock::new() }).collect();
+        let answers = answers.map(|(remote, refs)| RemoteAnswer { remote, refs, fetch: OnceLock::new() }).collect();
         Self { transport, answers }
     }
 
@@ -70,8 +71,13 @@ impl Survey {
     }
 
     /// The commits in the history of `tips` that no ref of these remotes reaches, newest first. It fetches only if it
-    /// must. Before calling the result unpushed, look at each [`Answer::failure`].
-    pub fn unreached(&self, repository: &Repository, tips: &[&str], among: &[&Answer]) -> Result<Vec<String>, Failure> {
+    /// must. Before calling the result unpushed, look at each [`RemoteAnswer::failure`].
+    pub fn unreached(
+        &self,
+        repository: &Repository,
+        tips: &[&str],
+        among: &[&RemoteAnswer],
+    ) -> Result<Vec<String>, GitFailure> {
         let look = || {
             let live = self.live_commits(repository, among)?;
             self.git(repository, ["rev-list", "--stdin"]).input_range(tips, live).lines()
@@ -85,23 +91,27 @@ impl Survey {
     }
 
     /// The commits at these remotes' refs, as far as we have them.
-    pub fn live_commits(&self, repository: &Repository, among: &[&Answer]) -> Result<BTreeSet<String>, Failure> {
+    pub fn live_commits(
+        &self,
+        repository: &Repository,
+        among: &[&RemoteAnswer],
+    ) -> Result<BTreeSet<String>, GitFailure> {
         let ids: BTreeSet<_> = among.iter().flat_map(|answer| answer.ids()).collect();
         commits_among(self.git(repository, ["cat-file"]), ids)
     }
 
     /// Downloads the history that we lack into a temporary folder, once a remote.
-    pub fn fetch(&self, repository: &Repository, among: &[&Answer]) {
+    pub fn fetch(&self, repository: &Repository, among: &[&RemoteAnswer]) {
         in_parallel(among, |answer| answer.fetch.get_or_init(|| self.fetch_missing(repository, answer)).clone());
     }
 
-    fn fetch_missing(&self, repository: &Repository, answer: &Answer) -> Result<(), Failure> {
+    fn fetch_missing(&self, repository: &Repository, answer: &RemoteAnswer) -> Result<(), GitFailure> {
         let (Ok(refs), Ok(transport)) = (&answer.refs, &self.transport) else { return Ok(()) };
         let missing_ids = missing_among(repository.git(["cat-file"]), refs.values())?;
         let missing = refs.iter().filter(|(_, id)| missing_ids.contains(*id));
         let (mut wanted, others): (Vec<_>, Vec<_>) =
             missing.partition(|(name, _)| name.starts_with("refs/heads/") || name.starts_with("refs/tags/"));
-        if others.len() <= MOST_OTHER_REFS {
+        if others.len() <= MAX_OTHER_REFS {
             wanted.extend(others);
         }
         if wanted.is_empty() {
@@ -126,12 +136,12 @@ fn list_refs(
     repository: &Repository,
     transport: &Transport,
     remote: &Remote,
-) -> Result<BTreeMap<String, String>, Failure> {
-    if remote.place == Place::ThisRepository {
+) -> Result<BTreeMap<String, String>, GitFailure> {
+    if remote.place == RemoteLocation::ThisRepository {
         return Ok(BTreeMap::new());
     }
     if repository.config().get(&format!("remote.{}.vcs", remote.name)).is_some() {
-        return Err(Failure::Io("it needs a helper program that the repository names".into()));
+        return Err(GitFailure::Io("it needs a helper program that the repository names".into()));
     }
     let listing = transport.git(repository, remote).args(["ls-remote", "origin"]).text();
     let listing = listing.map_err(|failure| failure.masked(&remote.url))?;
@@ -141,11 +151,11 @@ fn list_refs(
 
 fn in_parallel<T: Sync, R: Send>(
     items: &[T],
-    job: impl Fn(&T) -> Result<R, Failure> + Sync,
-) -> Vec<Result<R, Failure>> {
+    job: impl Fn(&T) -> Result<R, GitFailure> + Sync,
+) -> Vec<Result<R, GitFailure>> {
     thread::scope(|scope| {
         let threads: Vec<_> = items.iter().map(|item| scope.spawn(|| job(item))).collect();
-        let lost = |_| Err(Failure::Io("an internal error stopped the question".into()));
+        let lost = |_| Err(GitFailure::Io("an internal error stopped the question".into()));
         threads.into_iter().map(|thread| thread.join().unwrap_or_else(lost)).collect()
     })
 }

@@ -7,9 +7,9 @@ use std::path::{Path, PathBuf};
 use std::{fs, io};
 
 use super::command::quoted;
-use super::config::Setting;
+use super::config::ConfigEntry;
 use super::layout::read_small;
-use super::{Config, Failure, Git, Remote, Repository};
+use super::{Config, Git, GitFailure, Remote, Repository};
 
 const BUILT_IN_PROTOCOLS: [&str; 5] = ["file", "git", "http", "https", "ssh"];
 
@@ -19,16 +19,16 @@ pub(super) struct Transport {
 }
 
 impl Transport {
-    pub fn new(repository: &Repository) -> Result<Self, Failure> {
-        let scratch = repository.host().scratch_dir().map_err(|error| Failure::Io(error.cause))?;
+    pub fn new(repository: &Repository) -> Result<Self, GitFailure> {
+        let scratch = repository.host().scratch_dir().map_err(|error| GitFailure::Io(error.cause))?;
         lay_out(scratch.path(), repository)
-            .map_err(|error| Failure::Io(format!("cannot write to {}: {error}", scratch.path().display())))?;
+            .map_err(|error| GitFailure::Io(format!("cannot write to {}: {error}", scratch.path().display())))?;
         let settings = settings_to_carry(repository, scratch.path())?;
         Ok(Self { scratch, settings })
     }
 
     /// One that cannot see the repository's objects, so that whatever it comes to hold is from a remote.
-    pub fn empty(repository: &Repository) -> Result<Self, Failure> {
+    pub fn empty(repository: &Repository) -> Result<Self, GitFailure> {
         let transport = Self::new(repository)?;
         fs::remove_file(transport.objects().join("info/alternates"))?;
         Ok(transport)
@@ -85,11 +85,11 @@ fn lay_out(folder: &Path, repository: &Repository) -> io::Result<()> {
 
 /// What the scratch repository would miss: the user's settings that `includeIf` ties to the real one, and those of the
 /// repository that only say who is asking.
-fn settings_to_carry(repository: &Repository, scratch: &Path) -> Result<Vec<(String, String)>, Failure> {
+fn settings_to_carry(repository: &Repository, scratch: &Path) -> Result<Vec<(String, String)>, GitFailure> {
     let config = repository.config();
     let is_conditional = config.settings().any(|setting| setting.key.starts_with("includeif."));
     let inherited = is_conditional.then(|| Config::read(repository.git_in(scratch))).transpose()?;
-    let is_carried = |setting: &&Setting| {
+    let is_carried = |setting: &&ConfigEntry| {
         let (section, name) = (setting.key.split('.').next(), setting.key.rsplit('.').next());
         match (section.unwrap_or_default(), name.unwrap_or_default()) {
             ("credential" | "http" | "ssh" | "protocol", _) | ("core", "sshcommand" | "gitproxy")

@@ -7,8 +7,8 @@ use std::time::{Duration, Instant};
 
 use serde_json::Value;
 
-use super::{Call, memory};
-use crate::agents::{self, Change, Live};
+use super::{HookCall, memory};
+use crate::agents::{self, LiveClients, WriteMode};
 use crate::base::error::{Error, Result};
 use crate::base::host::{self, Host, process, system};
 use crate::base::state;
@@ -23,7 +23,7 @@ const PAUSE: Duration = Duration::from_millis(500);
 const DEADLINE: Duration = Duration::from_mins(10);
 
 /// Starts that process if it has anything to do. At a session's start it only catches up on those that crashed.
-pub fn begin(call: &Call, is_end: bool) -> Result<()> {
+pub fn begin(call: &HookCall, is_end: bool) -> Result<()> {
     let hooks = &call.settings.hooks;
     if is_end && hooks.scrub_on_end {
         call.memory().update(|memory| memory.awaits_scrub = true)?;
@@ -98,8 +98,10 @@ fn run(host: &Host, args: &[&str]) -> Result<(Value, bool)> {
 fn push(host: &Host, remote: &str, session: &str) -> Result<()> {
     let Some(repository) = Repository::discover(host, host.cwd())? else { return Ok(()) };
     let started = agents::open(host, session, &mut |_| {}).ok().map(|session| session.started);
-    let report =
-        work::assess(&repository, &work::Options { session_start: started.flatten(), ..work::Options::default() })?;
+    let report = work::assess(
+        &repository,
+        &work::WorkOptions { session_start: started.flatten(), ..work::WorkOptions::default() },
+    )?;
     if report.risks.iter().all(|risk| risk.older) {
         return Ok(());
     }
@@ -122,8 +124,8 @@ fn scrub(host: &Host, id: &str, patience: Duration) -> Result<bool> {
     // A session has no history until something is said, and another may have just begun.
     let Ok(session) = agents::open(host, id, &mut |_| {}) else { return Ok(!patience.is_zero()) };
     let is_held = || {
-        let live = Live::new(host);
-        agents::history_of(host, &session).files.iter().any(|file| live.obstacle(file, Change::Overwrite).is_some())
+        let live = LiveClients::new(host);
+        agents::history_of(host, &session).files.iter().any(|file| live.obstacle(file, WriteMode::Overwrite).is_some())
     };
     while is_held() {
         if began.elapsed() >= patience {

@@ -5,24 +5,24 @@ use std::path::{Path, PathBuf};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use crate::agents::hooks::Protocol;
+use crate::agents::hooks::HookProtocol;
 use crate::agents::session::AgentName;
 use crate::base::error::{Error, Result};
 use crate::base::host::{self, Host};
 use crate::base::state::{self, State};
 use crate::base::text::shell_quote;
-use crate::formats::edit::{self, Change, Draft, Made};
+use crate::formats::edit::{self, AppliedChange, SettingChange, SettingsDraft};
 use crate::report::{Document, NextStep, Outcome, Report, Row, Section, Tone};
 use crate::shell::program_name;
 
 /// What gives back the same bytes.
 #[derive(Default, Serialize, Deserialize)]
-struct Journal {
+struct InstallJournal {
     /// Oldest first.
-    made: Vec<Made>,
+    made: Vec<AppliedChange>,
 }
 
-impl State for Journal {
+impl State for InstallJournal {
     const FILE: &'static str = "hooks.json";
     const VERSION: u32 = 1;
 }
@@ -33,12 +33,12 @@ impl State for Journal {
 pub struct Installation {
     is_uninstall: bool,
     applied: bool,
-    agents: Vec<Target>,
+    agents: Vec<InstallTarget>,
 }
 
 #[derive(Serialize)]
 #[cfg_attr(test, derive(schemars::JsonSchema))]
-struct Target {
+struct InstallTarget {
     agent: &'static str,
     file: String,
     /// Those whose entry is added or removed.
@@ -47,14 +47,14 @@ struct Target {
     #[serde(skip)]
     title: &'static str,
     #[serde(skip)]
-    edit: Option<Edit>,
+    edit: Option<HookFileEdit>,
 }
 
-struct Edit {
+struct HookFileEdit {
     file: PathBuf,
-    draft: Draft,
-    undone: Vec<Made>,
-    made: Vec<Made>,
+    draft: SettingsDraft,
+    undone: Vec<AppliedChange>,
+    made: Vec<AppliedChange>,
 }
 
 /// The command of an entry, if that is one of ours and holds nothing else.
@@ -97,35 +97,35 @@ fn entries(settings: &Value) -> impl Iterator<Item = (&String, &Value)> {
     lists.flat_map(|(event, list)| list.as_array().into_iter().flatten().map(move |entry| (event, entry)))
 }
 
-fn event_of(made: &Made) -> Option<String> {
-    if let Change::Append { keys, .. } = &made.change { keys.get(1).cloned() } else { None }
+fn event_of(made: &AppliedChange) -> Option<String> {
+    if let SettingChange::Append { keys, .. } = &made.change { keys.get(1).cloned() } else { None }
 }
 
 /// It is the only value that we set.
-fn is_version(made: &Made) -> bool {
-    matches!(made.change, Change::Set { .. })
+fn is_version(made: &AppliedChange) -> bool {
+    matches!(made.change, SettingChange::Set { .. })
 }
 
 impl Installation {
     /// `project` is the root of the project whose settings are meant.
     pub fn plan(
         host: &Host,
-        clients: &[(AgentName, &Protocol)],
+        clients: &[(AgentName, &HookProtocol)],
         project: Option<&Path>,
         is_uninstall: bool,
     ) -> Result<Self> {
-        let (journal, program) = (state::load::<Journal>(host)?, program(host, project.is_some())?);
+        let (journal, program) = (state::load::<InstallJournal>(host)?, program(host, project.is_some())?);
         let mut agents = Vec::new();
         for (agent, protocol) in clients {
             let file = project.map(|root| root.join(protocol.project_file)).or_else(|| (protocol.user_file)(host));
             let file = file.ok_or_else(|| Error::new("there is no home folder", "set HOME"))?;
             let entry = |&(event, moment): &(&str, _)| {
                 let command = format!("{program} hooks run {} {event}", agent.id);
-                Change::append(&["hooks", event], (protocol.entry)(&command, moment))
+                SettingChange::append(&["hooks", event], (protocol.entry)(&command, moment))
             };
             let wanted: Vec<_> = protocol.events.iter().filter(|_| !is_uninstall).map(entry).collect();
-            let edit = Edit::towards(file, &wanted, protocol.file_version, &journal)?;
-            agents.push(Target {
+            let edit = HookFileEdit::towards(file, &wanted, protocol.file_version, &journal)?;
+            agents.push(InstallTarget {
                 agent: agent.id,
                 title: agent.title,
                 file: edit.file.display().to_string(),
@@ -142,14 +142,14 @@ impl Installation {
     }
 
     /// The changes that an uninstall would undo, as far as the record can be read.
-    pub fn edits_in_force(host: &Host) -> Vec<Made> {
-        state::load::<Journal>(host).unwrap_or_default().made
+    pub fn edits_in_force(host: &Host) -> Vec<AppliedChange> {
+        state::load::<InstallJournal>(host).unwrap_or_default().made
     }
 
     /// `other_edits` are those in force that another command has made.
-    pub fn carry_out(mut self, host: &Host, other_edits: &[Made]) -> Result<Self> {
-        for Edit { draft, undone, made, .. } in self.agents.iter_mut().filter_map(|target| target.edit.take()) {
-            state::update(host, |journal: &mut Journal| {
+    pub fn carry_out(mut self, host: &Host, other_edits: &[AppliedChange]) -> Result<Self> {
+        for HookFileEdit { draft, undone, made, .. } in self.agents.iter_mut().filter_map(|target| target.edit.take()) {
+            state::update(host, |journal: &mut InstallJournal| {
                 draft.save()?;
                 journal.made.retain(|it| !undone.contains(it));
                 journal.made.extend(made.into_iter().map(|it| it.after(other_edits)));
@@ -160,27 +160,34 @@ impl Installation {
     }
 }
 
-impl Edit {
+impl HookFileEdit {
     /// Leaves `wanted` as our only entries in the file.
-    fn towards(file: PathBuf, wanted: &[Change], version: Option<u64>, journal: &Journal) -> Result<Self> {
-        let (settings, mut draft) = (edit::read(&file)?, Draft::open(&file)?);
+    fn towards(
+        file: PathBuf,
+        wanted: &[SettingChange],
+        version: Option<u64>,
+        journal: &InstallJournal,
+    ) -> Result<Self> {
+        let (settings, mut draft) = (edit::read(&file)?, SettingsDraft::open(&file)?);
         let ours = entries(&settings).filter(|(_, entry)| our_command(entry).is_some());
-        let present: Vec<_> = ours.map(|(event, entry)| Change::append(&["hooks", event], entry.clone())).collect();
+        let present: Vec<_> =
+            ours.map(|(event, entry)| SettingChange::append(&["hooks", event], entry.clone())).collect();
         if present.len() == wanted.len() && wanted.iter().all(|change| present.contains(change)) {
             return Ok(Self { file, draft, undone: Vec::new(), made: Vec::new() });
         }
 
         // The user's own hooks may have come to need the version.
         let is_only_ours = entries(&settings).count() == present.len();
-        let is_due = |it: &&Made| it.file == file && (present.contains(&it.change) || is_only_ours && is_version(it));
+        let is_due =
+            |it: &&AppliedChange| it.file == file && (present.contains(&it.change) || is_only_ours && is_version(it));
         let recorded: Vec<_> = journal.made.iter().filter(is_due).cloned().collect();
         let unrecorded = present.iter().filter(|change| recorded.iter().all(|it| it.change != **change));
-        let assumed = unrecorded.map(|change| Made::assumed(&file, change.clone()));
+        let assumed = unrecorded.map(|change| AppliedChange::assumed(&file, change.clone()));
         let undone: Vec<_> = assumed.chain(recorded.iter().rev().cloned()).collect();
         undone.iter().try_for_each(|it| draft.undo(it))?;
 
         let needs_version = !wanted.is_empty() && (settings["version"].is_null() || undone.iter().any(is_version));
-        let version = version.filter(|_| needs_version).map(|version| Change::set(&["version"], version));
+        let version = version.filter(|_| needs_version).map(|version| SettingChange::set(&["version"], version));
         let mut made = Vec::new();
         for change in version.iter().chain(wanted) {
             made.extend(draft.apply(change)?);

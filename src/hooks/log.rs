@@ -11,50 +11,53 @@ use crate::base::state;
 const VERSION: u32 = 1;
 
 #[derive(Serialize, Deserialize)]
-pub struct Entry {
+pub struct LogEntry {
     version: u32,
     pub time: Timestamp,
     pub text: String,
 }
 
 #[derive(Clone, Copy)]
-pub enum Topic {
+pub enum LogTopic {
     Ran,
     Failed,
     /// What the user could not be told at the time.
     Noticed,
 }
 
-fn path(host: &Host, agent: &str, event: &str, topic: Topic) -> Option<PathBuf> {
+fn path(host: &Host, agent: &str, event: &str, topic: LogTopic) -> Option<PathBuf> {
     let topic = match topic {
-        Topic::Ran => "ran",
-        Topic::Failed => "failed",
-        Topic::Noticed => "noticed",
+        LogTopic::Ran => "ran",
+        LogTopic::Failed => "failed",
+        LogTopic::Noticed => "noticed",
     };
     Some(state::folder(host)?.join("hooks").join(format!("{agent}.{event}.{topic}.json")))
 }
 
 /// `agent` and `event` are names of ours, and `text` is masked. If this fails there is nowhere left to say so.
-pub fn write(host: &Host, agent: &str, event: &str, topic: Topic, time: Timestamp, text: &str) {
+pub fn write(host: &Host, agent: &str, event: &str, topic: LogTopic, time: Timestamp, text: &str) {
     let write = || {
         let path = path(host, agent, event, topic)?;
         let folder = path.parent()?;
         state::make_private_folder(folder).ok()?;
         let file = tempfile::NamedTempFile::new_in(folder).ok()?;
-        serde_json::to_writer(std::io::BufWriter::new(&file), &Entry { version: VERSION, time, text: text.to_owned() })
-            .ok()?;
+        serde_json::to_writer(
+            std::io::BufWriter::new(&file),
+            &LogEntry { version: VERSION, time, text: text.to_owned() },
+        )
+        .ok()?;
         file.persist(&path).ok()
     };
     write();
 }
 
-pub fn read(host: &Host, agent: &str, event: &str, topic: Topic) -> Option<Entry> {
+pub fn read(host: &Host, agent: &str, event: &str, topic: LogTopic) -> Option<LogEntry> {
     serde_json::from_slice(&std::fs::read(path(host, agent, event, topic)?).ok()?).ok()
 }
 
 /// Notes that a hook ran, and why it failed if it did.
 pub fn record(host: &Host, agent: &str, event: &str, fault: Option<&str>) {
     let now = Timestamp::now();
-    write(host, agent, event, Topic::Ran, now, "");
-    fault.into_iter().for_each(|fault| write(host, agent, event, Topic::Failed, now, fault));
+    write(host, agent, event, LogTopic::Ran, now, "");
+    fault.into_iter().for_each(|fault| write(host, agent, event, LogTopic::Failed, now, fault));
 }

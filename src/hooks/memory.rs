@@ -15,12 +15,12 @@ use crate::base::text::hex;
 use crate::receipts::receipt::file;
 use crate::receipts::receipt::format::Receipt;
 
-const MOST_SESSIONS: usize = 50;
+const MAX_SESSIONS: usize = 50;
 const BASELINE: &str = "baseline.json";
 
 #[derive(Default, Serialize, Deserialize)]
 #[serde(default)]
-pub struct Memory {
+pub struct SessionMemory {
     pub id: String,
     pub awaits_scrub: bool,
     /// The agent's latest message, masked, if it claims something and the client will not repeat it.
@@ -29,12 +29,12 @@ pub struct Memory {
     pub told: BTreeSet<String>,
 }
 
-impl State for Memory {
+impl State for SessionMemory {
     const FILE: &'static str = "session.json";
     const VERSION: u32 = 1;
 }
 
-pub struct Slot<'a> {
+pub struct MemoryFile<'a> {
     pub host: &'a Host,
     pub agent: AgentName,
     pub session: &'a str,
@@ -44,7 +44,7 @@ fn shelf(host: &Host) -> Result<PathBuf> {
     Ok(state::required_folder(host)?.join("sessions"))
 }
 
-impl Slot<'_> {
+impl MemoryFile<'_> {
     /// The id comes from outside, so it is no part of the path.
     fn folder(&self) -> Result<PathBuf> {
         Ok(shelf(self.host)?.join(format!("{}-{}", self.agent.id, hex(&Sha256::digest(self.session)[..8]))))
@@ -54,8 +54,8 @@ impl Slot<'_> {
         Ok(self.folder()?.join(BASELINE))
     }
 
-    pub fn update<T>(&self, change: impl FnOnce(&mut Memory) -> T) -> Result<T> {
-        state::update_in(&self.folder()?, |memory: &mut Memory| {
+    pub fn update<T>(&self, change: impl FnOnce(&mut SessionMemory) -> T) -> Result<T> {
+        state::update_in(&self.folder()?, |memory: &mut SessionMemory| {
             self.session.clone_into(&mut memory.id);
             Ok(change(memory))
         })
@@ -64,20 +64,21 @@ impl Slot<'_> {
 
 /// The receipt that was taken when a session began, if a hook took one.
 pub fn baseline(host: &Host, session: &Session) -> Option<Receipt> {
-    let path = Slot { host, agent: session.agent, session: &session.id }.baseline_path().ok()?;
+    let path = MemoryFile { host, agent: session.agent, session: &session.id }.baseline_path().ok()?;
     file::parse(&path, &file::json(&path, &file::read(&path).ok()?).ok()?).ok()?
 }
 
 /// The folder and the id of each session that is still to be scrubbed.
 pub fn awaiting_scrub(host: &Host) -> Vec<(PathBuf, String)> {
     let folders = shelf(host).ok().and_then(|shelf| disk::list(&shelf).ok()).unwrap_or_default();
-    let waiting =
-        |folder: PathBuf| state::load_in::<Memory>(&folder).ok().filter(|it| it.awaits_scrub).map(|it| (folder, it.id));
+    let waiting = |folder: PathBuf| {
+        state::load_in::<SessionMemory>(&folder).ok().filter(|it| it.awaits_scrub).map(|it| (folder, it.id))
+    };
     folders.into_iter().filter_map(waiting).collect()
 }
 
 pub fn mark_scrubbed(folder: &Path) -> Result<(), Error> {
-    state::update_in(folder, |memory: &mut Memory| {
+    state::update_in(folder, |memory: &mut SessionMemory| {
         memory.awaits_scrub = false;
         Ok(())
     })
@@ -87,5 +88,5 @@ pub fn prune(host: &Host) {
     let mut folders = shelf(host).ok().and_then(|shelf| disk::list(&shelf).ok()).unwrap_or_default();
     folders.sort_by_cached_key(|folder| std::cmp::Reverse(disk::changed_at(folder)));
     // Another hook may be removing the same ones.
-    folders.iter().skip(MOST_SESSIONS - 1).for_each(|folder| _ = std::fs::remove_dir_all(folder));
+    folders.iter().skip(MAX_SESSIONS - 1).for_each(|folder| _ = std::fs::remove_dir_all(folder));
 }

@@ -13,38 +13,38 @@ use serde_json::Value;
 pub use self::finish::{FINISH, finish};
 pub use self::install::Installation;
 pub use self::log::record;
-pub use self::status::Status;
-use crate::agents::hooks::{Moment, Notice, Protocol};
+pub use self::status::HooksStatus;
+use crate::agents::hooks::{HookEvent, HookPayload, HookProtocol};
 use crate::agents::session::AgentName;
 use crate::base::error::Result;
 use crate::base::host::Host;
 use crate::base::key::Key;
 use crate::detect::Redactor;
-use crate::receipts::receipt::{Observer, Options, Watch, file};
+use crate::receipts::receipt::{ReceiptOptions, ReceiptTaker, WatchList, file};
 use crate::settings::Settings;
 
 /// One call of a hook.
-pub struct Call<'a> {
+pub struct HookCall<'a> {
     /// In the folder that the session works in.
     pub host: &'a Host,
     pub agent: AgentName,
-    pub protocol: &'static Protocol,
-    pub notice: Notice,
+    pub protocol: &'static HookProtocol,
+    pub notice: HookPayload,
     pub settings: Settings,
     pub redactor: &'a mut Redactor,
     /// What went wrong without stopping the call.
     pub faults: Vec<String>,
 }
 
-impl Call<'_> {
+impl HookCall<'_> {
     /// The answer for the client, already masked, if there is anything to say.
-    pub fn answer(&mut self, moment: Moment) -> Result<Option<Value>> {
+    pub fn answer(&mut self, moment: HookEvent) -> Result<Option<Value>> {
         match moment {
-            Moment::Tool => return tool::answer(self),
-            Moment::Stop => return stop::answer(self),
-            Moment::Reply => stop::remember_message(self)?,
-            Moment::Start => self.start()?,
-            Moment::End => finish::begin(self, true)?,
+            HookEvent::Tool => return tool::answer(self),
+            HookEvent::Stop => return stop::answer(self),
+            HookEvent::Reply => stop::remember_message(self)?,
+            HookEvent::Start => self.start()?,
+            HookEvent::End => finish::begin(self, true)?,
         }
         Ok(None)
     }
@@ -59,13 +59,14 @@ impl Call<'_> {
         if path.exists() {
             return Ok(());
         }
-        let watch = Watch::new(&self.settings.watch, "".as_ref())?;
-        let (key, options) = (Key::of(self.host)?, Options { offline: true, watch, ..Options::default() });
-        let receipt = Observer::new(self.host, &key, &options).receipt(None, None, self.redactor);
+        let watch = WatchList::new(&self.settings.watch, "".as_ref())?;
+        let (key, options) =
+            (Key::of(self.host)?, ReceiptOptions { offline: true, watch, ..ReceiptOptions::default() });
+        let receipt = ReceiptTaker::new(self.host, &key, &options).receipt(None, None, self.redactor);
         file::write(&path, &file::text(&receipt, self.redactor)?)
     }
 
-    fn memory(&self) -> memory::Slot<'_> {
-        memory::Slot { host: self.host, agent: self.agent, session: &self.notice.session }
+    fn memory(&self) -> memory::MemoryFile<'_> {
+        memory::MemoryFile { host: self.host, agent: self.agent, session: &self.notice.session }
     }
 }

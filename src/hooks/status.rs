@@ -8,8 +8,8 @@ use serde_json::Value;
 
 use super::FINISH;
 use super::install::our_command;
-use super::log::{self, Topic};
-use crate::agents::hooks::Protocol;
+use super::log::{self, LogTopic};
+use crate::agents::hooks::HookProtocol;
 use crate::agents::session::AgentName;
 use crate::base::host::Host;
 use crate::base::text::{ago, count};
@@ -20,8 +20,8 @@ use crate::shell;
 
 #[derive(Serialize)]
 #[cfg_attr(test, derive(schemars::JsonSchema))]
-pub struct Status {
-    agents: Vec<Client>,
+pub struct HooksStatus {
+    agents: Vec<ClientStatus>,
     settings_file: Option<String>,
     settings_error: Option<String>,
     /// The opt-in settings that are on.
@@ -30,11 +30,11 @@ pub struct Status {
 
 #[derive(Serialize)]
 #[cfg_attr(test, derive(schemars::JsonSchema))]
-struct Client {
+struct ClientStatus {
     agent: &'static str,
     installed: bool,
     files: Vec<String>,
-    hooks: Vec<Hook>,
+    hooks: Vec<HookStatus>,
     problems: Vec<String>,
     /// What a hook could not show the user at the time.
     notice: Option<String>,
@@ -46,7 +46,7 @@ struct Client {
 
 #[derive(Serialize)]
 #[cfg_attr(test, derive(schemars::JsonSchema))]
-struct Hook {
+struct HookStatus {
     event: &'static str,
     #[cfg_attr(test, schemars(with = "Option<String>"))]
     last_ran: Option<Timestamp>,
@@ -55,12 +55,12 @@ struct Hook {
     last_error_at: Option<Timestamp>,
 }
 
-impl Hook {
+impl HookStatus {
     fn of(host: &Host, agent: AgentName, event: &'static str) -> Self {
-        let error = log::read(host, agent.id, event, Topic::Failed);
+        let error = log::read(host, agent.id, event, LogTopic::Failed);
         Self {
             event,
-            last_ran: log::read(host, agent.id, event, Topic::Ran).map(|entry| entry.time),
+            last_ran: log::read(host, agent.id, event, LogTopic::Ran).map(|entry| entry.time),
             last_error_at: error.as_ref().map(|entry| entry.time),
             last_error: error.map(|entry| entry.text),
         }
@@ -87,7 +87,7 @@ impl Hook {
 }
 
 /// What keeps our hooks in one file of settings from running. `None` if it has none of them.
-fn problems_in(host: &Host, protocol: &Protocol, file: &Path, settings: &Value) -> Option<Vec<String>> {
+fn problems_in(host: &Host, protocol: &HookProtocol, file: &Path, settings: &Value) -> Option<Vec<String>> {
     let command = |event: &str| settings["hooks"][event].as_array()?.iter().find_map(our_command);
     let first = protocol.events.iter().find_map(|(event, _)| command(event))?;
     let missing = protocol.events.iter().filter(|(event, _)| command(event).is_none());
@@ -106,8 +106,8 @@ fn problems_in(host: &Host, protocol: &Protocol, file: &Path, settings: &Value) 
     Some(problems)
 }
 
-impl Client {
-    fn of(host: &Host, agent: AgentName, protocol: &Protocol, project: Option<&Path>) -> Self {
+impl ClientStatus {
+    fn of(host: &Host, agent: AgentName, protocol: &HookProtocol, project: Option<&Path>) -> Self {
         let (mut files, mut problems) = (Vec::new(), Vec::new());
         for file in (protocol.user_file)(host).into_iter().chain(project.map(|root| root.join(protocol.project_file))) {
             let settings = edit::read(&file).map_err(|error| problems.push(error.cause)).unwrap_or_default();
@@ -116,9 +116,9 @@ impl Client {
                 files.push(file.display().to_string());
             }
         }
-        let hook = |event| Hook::of(host, agent, event);
+        let hook = |event| HookStatus::of(host, agent, event);
         let finish = Some(hook(FINISH)).filter(|hook| hook.last_ran.is_some());
-        let notice = log::read(host, agent.id, "secrets", Topic::Noticed);
+        let notice = log::read(host, agent.id, "secrets", LogTopic::Noticed);
         files.dedup();
         Self {
             agent: agent.id,
@@ -137,7 +137,7 @@ impl Client {
     }
 
     fn section(&self) -> Section {
-        let mut rows: Vec<_> = self.hooks.iter().filter(|_| self.installed).map(Hook::row).collect();
+        let mut rows: Vec<_> = self.hooks.iter().filter(|_| self.installed).map(HookStatus::row).collect();
         rows.extend(self.problems.iter().map(|problem| Row::new(Tone::Bad, "problem", problem)));
         let is_idle = self.installed && self.hooks.iter().all(|hook| hook.last_ran.is_none());
         let notes = self.notice.as_deref().into_iter().chain(self.step_for_user.filter(|_| is_idle));
@@ -147,8 +147,8 @@ impl Client {
     }
 }
 
-impl Status {
-    pub fn of(host: &Host, clients: &[(AgentName, &Protocol)], project: Option<&Path>) -> Self {
+impl HooksStatus {
+    pub fn of(host: &Host, clients: &[(AgentName, &HookProtocol)], project: Option<&Path>) -> Self {
         let settings = Settings::of(host);
         let on = settings.as_ref().map(|settings| settings.hooks.clone()).unwrap_or_default();
         let switches = [
@@ -158,7 +158,7 @@ impl Status {
             ("push_on_end", on.push_on_end.is_some()),
         ];
         Self {
-            agents: clients.iter().map(|(agent, protocol)| Client::of(host, *agent, protocol, project)).collect(),
+            agents: clients.iter().map(|(agent, protocol)| ClientStatus::of(host, *agent, protocol, project)).collect(),
             settings_file: settings::user_file(host).map(|file| file.display().to_string()),
             settings_error: settings.err().map(|error| error.cause),
             switched_on: switches.into_iter().filter(|(_, is_on)| *is_on).map(|(name, _)| name).collect(),
@@ -166,11 +166,11 @@ impl Status {
     }
 
     fn faults(&self) -> usize {
-        self.agents.iter().map(Client::faults).sum::<usize>() + usize::from(self.settings_error.is_some())
+        self.agents.iter().map(ClientStatus::faults).sum::<usize>() + usize::from(self.settings_error.is_some())
     }
 }
 
-impl Report for Status {
+impl Report for HooksStatus {
     const SCHEMA: &'static str = "afterrun/hooks/v1";
 
     fn document(&self) -> Document {
@@ -191,7 +191,7 @@ impl Report for Status {
                 .detail(format!("switched on: {switched_on}")),
         };
         Document {
-            sections: self.agents.iter().map(Client::section).chain([Section::new("", [settings])]).collect(),
+            sections: self.agents.iter().map(ClientStatus::section).chain([Section::new("", [settings])]).collect(),
             next: Vec::from_iter(
                 installed.is_empty().then(|| NextStep::new("afterrun hooks install", "check every turn by itself")),
             ),

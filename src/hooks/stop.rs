@@ -7,7 +7,7 @@ use std::time::Duration;
 use jiff::Timestamp;
 use serde_json::Value;
 
-use super::Call;
+use super::HookCall;
 use crate::activity::Machine;
 use crate::agents;
 use crate::agents::News;
@@ -21,17 +21,17 @@ use crate::work;
 
 /// A client writes its transcript a little after the fact.
 const SETTLING: Duration = Duration::from_millis(250);
-const LONGEST_KEPT: usize = 64 << 10;
-const MOST_NAMED: usize = 5;
+const MAX_KEPT_LENGTH: usize = 64 << 10;
+const MAX_NAMED: usize = 5;
 
-pub fn remember_message(call: &mut Call) -> Result<()> {
-    let message = call.notice.message.take().filter(|text| text.len() <= LONGEST_KEPT && claims::are_in(text));
+pub fn remember_message(call: &mut HookCall) -> Result<()> {
+    let message = call.notice.message.take().filter(|text| text.len() <= MAX_KEPT_LENGTH && claims::are_in(text));
     let masked = message.map(|text| call.redactor.redact(&text).into_owned());
     call.memory().update(|memory| memory.message = masked)
 }
 
-pub fn answer(call: &mut Call) -> Result<Option<Value>> {
-    let repeats_message = call.protocol.events.iter().all(|(_, moment)| *moment != agents::hooks::Moment::Reply);
+pub fn answer(call: &mut HookCall) -> Result<Option<Value>> {
+    let repeats_message = call.protocol.events.iter().all(|(_, moment)| *moment != agents::hooks::HookEvent::Reply);
     if !repeats_message {
         call.notice.message = call.memory().update(|memory| memory.message.take())?;
     }
@@ -54,14 +54,14 @@ pub fn answer(call: &mut Call) -> Result<Option<Value>> {
     if call.settings.hooks.block_at_risk
         && let Some(repository) = repository()?
     {
-        let report = work::assess(repository, &work::Options::default())?;
-        if report.verdict == work::Verdict::AtRisk {
+        let report = work::assess(repository, &work::WorkOptions::default())?;
+        if report.verdict == work::WorkVerdict::AtRisk {
             // A name may hold a secret of the session, and only a failing claim has had those learnt.
             if reasons.is_empty() {
                 learn_message(call);
                 read_session(call, true);
             }
-            let risks: String = report.unshipped().iter().take(MOST_NAMED).map(|risk| format!("- {risk}\n")).collect();
+            let risks: String = report.unshipped().iter().take(MAX_NAMED).map(|risk| format!("- {risk}\n")).collect();
             reasons.push(format!("This work exists only on this machine:\n{risks}Commit and push it, or tell the user what is left and why."));
         }
     }
@@ -76,7 +76,7 @@ pub fn answer(call: &mut Call) -> Result<Option<Value>> {
 
 /// Most endings are honest, so only a failing one waits for late records, and pays for learning the session's secrets.
 fn settled_failures(
-    call: &mut Call,
+    call: &mut HookCall,
     failing: impl Fn(&LastMessage) -> Result<Vec<JudgedClaim>>,
 ) -> Result<Vec<JudgedClaim>> {
     let session = read_session(call, false);
@@ -95,13 +95,13 @@ fn settled_failures(
 }
 
 /// It may not be in the transcript yet.
-fn learn_message(call: &mut Call) {
+fn learn_message(call: &mut HookCall) {
     call.redactor.learn(call.notice.message.as_deref().unwrap_or_default().as_bytes());
 }
 
 /// The session as of now, with the closing message as its last event. Without a transcript, that is all it holds.
 /// The process is about to end, and freeing a long session piece by piece would keep the agent waiting.
-fn read_session(call: &mut Call, learns_secrets: bool) -> ManuallyDrop<Session> {
+fn read_session(call: &mut HookCall, learns_secrets: bool) -> ManuallyDrop<Session> {
     let (notice, redactor) = (&call.notice, &mut *call.redactor);
     let selector = notice.transcript.as_ref().map_or(notice.session.as_str().into(), |path| path.to_string_lossy());
     let opened = agents::open(call.host, &selector, &mut |bytes| {
@@ -141,6 +141,6 @@ fn describe(claims: &[JudgedClaim]) -> Option<String> {
         let settle = judgement.settle.as_ref().map(|command| format!(" Run: {command}")).unwrap_or_default();
         format!("- \"{}\" is {verdict}: {}.{settle}\n", excerpt(&claim.quote, 80), evidence.join("; "))
     };
-    let lines: String = claims.iter().take(MOST_NAMED).map(line).collect();
+    let lines: String = claims.iter().take(MAX_NAMED).map(line).collect();
     (!claims.is_empty()).then(|| format!("Your last message does not match what was measured.\n{lines}Make it true if the user asked for that, or say plainly what is not done."))
 }

@@ -6,22 +6,22 @@ use crate::base::observed::Observed;
 use crate::git::Repository;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Part {
+pub enum IdentityField {
     Name,
     Email,
 }
 
 pub struct Identity {
     pub value: String,
-    pub source: Source,
+    pub source: IdentitySource,
 }
 
-pub enum Source {
+pub enum IdentitySource {
     File(PathBuf),
     Environment(&'static str),
 }
 
-impl Part {
+impl IdentityField {
     pub fn key(self) -> &'static str {
         match self {
             Self::Name => "user.name",
@@ -31,19 +31,22 @@ impl Part {
 }
 
 /// `None` when git would have to make it up from the user and host names.
-pub fn in_force(repository: &Repository, part: Part) -> Option<Identity> {
+pub fn in_force(repository: &Repository, part: IdentityField) -> Option<Identity> {
     let from_variable = |name: &'static str| {
         let value = repository.host().var(name)?.to_string_lossy().into_owned();
-        Some(Identity { value, source: Source::Environment(name) })
+        Some(Identity { value, source: IdentitySource::Environment(name) })
     };
     let from_config = |key: &str| {
         let setting = repository.config().get(key)?;
-        let file = setting.file.as_ref().map(|file| Source::File(repository.root().join(file)));
-        Some(Identity { value: setting.value.clone(), source: file.unwrap_or(Source::Environment("GIT_CONFIG_COUNT")) })
+        let file = setting.file.as_ref().map(|file| IdentitySource::File(repository.root().join(file)));
+        Some(Identity {
+            value: setting.value.clone(),
+            source: file.unwrap_or(IdentitySource::Environment("GIT_CONFIG_COUNT")),
+        })
     };
     let (variable, key, fallback) = match part {
-        Part::Name => ("GIT_AUTHOR_NAME", "author.name", None),
-        Part::Email => ("GIT_AUTHOR_EMAIL", "author.email", Some("EMAIL")),
+        IdentityField::Name => ("GIT_AUTHOR_NAME", "author.name", None),
+        IdentityField::Email => ("GIT_AUTHOR_EMAIL", "author.email", Some("EMAIL")),
     };
     from_variable(variable).or(from_config(key)).or(from_config(part.key())).or(fallback.and_then(from_variable))
 }

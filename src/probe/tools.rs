@@ -110,8 +110,8 @@ fn ask(host: &Host, program: &Path, args: &[&str]) -> Observed<String> {
     let mut command = host.command(program);
     command.args(args).envs(NO_SIDE_EFFECTS.iter().copied());
     let output = process::run(command, b"", DEADLINE).map_err(|failure| match failure {
-        process::Failure::TimedOut => Unknown(format!("no answer within {} s", DEADLINE.as_secs())),
-        process::Failure::Io(error) => Unknown(format!("cannot be started: {}", error.kind())),
+        process::ProcessFailure::TimedOut => Unknown(format!("no answer within {} s", DEADLINE.as_secs())),
+        process::ProcessFailure::Io(error) => Unknown(format!("cannot be started: {}", error.kind())),
     })?;
     if !output.status.success() {
         return Err(Unknown(format!("it failed ({})", output.status)));

@@ -20,10 +20,10 @@ use crate::report::{Document, NextStep, Outcome, Report, Row, Section, Tone};
 const VARIABLE: &str = "AFTERRUN_CANARY";
 const TEMP_PREFIX: &str = "afterrun-canary-";
 /// Several agents may each have one out.
-const MOST_KEPT: usize = 20;
+const MAX_KEPT: usize = 20;
 
 /// It holds all that a check needs, so that any one surviving copy will do.
-pub struct Marker {
+pub struct CanaryMarker {
     time: i64,
     shell: u32,
     machine: String,
@@ -32,24 +32,24 @@ pub struct Marker {
 }
 
 #[derive(Default, Serialize, Deserialize)]
-struct Planted {
+struct CanaryFile {
     /// Oldest first.
     markers: Vec<String>,
 }
 
-impl State for Planted {
+impl State for CanaryFile {
     const FILE: &'static str = "canary.json";
     const VERSION: u32 = 1;
 }
 
-impl fmt::Display for Marker {
+impl fmt::Display for CanaryMarker {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         let Self { time, shell, machine, directory, id } = self;
         write!(formatter, "1.{time}.{shell}.{machine}.{directory}.{id}")
     }
 }
 
-impl Marker {
+impl CanaryMarker {
     fn parse(text: &str) -> Option<Self> {
         let ["1", time, shell, machine, directory, id] = *text.split('.').collect::<Vec<_>>() else { return None };
         let digits = |part: &str| part.bytes().all(|byte| byte.is_ascii_hexdigit()).then(|| part.to_owned());
@@ -67,8 +67,8 @@ impl Marker {
     }
 }
 
-pub fn plant(host: &Host) -> Result<Marker> {
-    let marker = Marker {
+pub fn plant(host: &Host) -> Result<CanaryMarker> {
+    let marker = CanaryMarker {
         time: Timestamp::now().as_second(),
         shell: lineage().get(1).map_or(0, |(pid, _)| *pid),
         machine: machine(),
@@ -77,10 +77,10 @@ pub fn plant(host: &Host) -> Result<Marker> {
     };
     let file = marker.temp_file(host);
     state::replace(&file, b"").map_err(|error| Error::io("write", &file, &error))?;
-    state::update(host, |planted: &mut Planted| {
+    state::update(host, |planted: &mut CanaryFile| {
         planted.markers.push(marker.to_string());
-        let old = planted.markers.drain(..planted.markers.len().saturating_sub(MOST_KEPT));
-        old.filter_map(|text| Marker::parse(&text)).for_each(|old| _ = std::fs::remove_file(old.temp_file(host)));
+        let old = planted.markers.drain(..planted.markers.len().saturating_sub(MAX_KEPT));
+        old.filter_map(|text| CanaryMarker::parse(&text)).for_each(|old| _ = std::fs::remove_file(old.temp_file(host)));
         Ok(())
     })?;
     Ok(marker)
@@ -108,15 +108,15 @@ struct Survived {
 
 /// Checks the marker that is `named`, else the one in the variable, else the latest on disk.
 pub fn check(host: &Host, named: Option<&str>) -> Result<CanaryReport> {
-    let stored = state::load::<Planted>(host)?.markers;
+    let stored = state::load::<CanaryFile>(host)?.markers;
     let exported = host.var(VARIABLE).and_then(|text| text.to_str());
     let unusable = || Error::new("that is no marker", "give the one that `afterrun canary` printed, or none");
-    let named = named.map(|text| Marker::parse(text).ok_or_else(unusable)).transpose()?;
+    let named = named.map(|text| CanaryMarker::parse(text).ok_or_else(unusable)).transpose()?;
     let in_temp = || {
         let files = disk::list(&host.temp_dir()).ok()?;
-        files.iter().rev().find_map(|file| Marker::parse(disk::name(file).strip_prefix(TEMP_PREFIX)?))
+        files.iter().rev().find_map(|file| CanaryMarker::parse(disk::name(file).strip_prefix(TEMP_PREFIX)?))
     };
-    let found = exported.into_iter().chain(stored.last().map(String::as_str)).find_map(Marker::parse);
+    let found = exported.into_iter().chain(stored.last().map(String::as_str)).find_map(CanaryMarker::parse);
     let Some(marker) = named.or(found).or_else(in_temp) else {
         return Ok(CanaryReport { planted_at: None, survived: None });
     };

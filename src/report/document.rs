@@ -13,11 +13,11 @@ pub struct Document {
     /// What the report cannot prove. Shown where it is shared, to readers who never ran the command.
     pub caveats: Vec<&'static str>,
     /// In any order. Shown only where there is room: on a page.
-    pub timeline: Vec<Moment>,
+    pub timeline: Vec<TimelineRow>,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq)]
-pub struct Moment {
+pub struct TimelineRow {
     pub time: Option<jiff::Timestamp>,
     /// In the transcript. It orders the moments of a client that keeps no times.
     pub line: Option<usize>,

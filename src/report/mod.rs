@@ -5,7 +5,7 @@ mod document;
 pub mod render;
 
 pub use annotation::{Annotation, Annotations, Level, Location};
-pub use document::{Document, Moment, NextStep, Row, Section, Tone, capped};
+pub use document::{Document, NextStep, Row, Section, TimelineRow, Tone, capped};
 
 /// Its serialised form is the JSON that scripts rely on: add fields, but rename and remove none. Use strings for
 /// paths, since not every path is UTF-8.

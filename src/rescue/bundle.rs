@@ -6,13 +6,13 @@ use std::path::Path;
 
 use crate::base::error::{Error, Result};
 use crate::formats::file::open_regular;
-use crate::git::{Failure, Git, UNHURRIED, is_object_id};
+use crate::git::{Git, GitFailure, UNHURRIED, is_object_id};
 
 const SIGNATURES: [&str; 2] = ["# v2 git bundle", "# v3 git bundle"];
-const LONGEST_HEADER: u64 = 64 << 20;
+const MAX_HEADER_LENGTH: u64 = 64 << 20;
 
 #[derive(Default)]
-pub struct Header {
+pub struct BundleHeader {
     pub prerequisites: Vec<String>,
     /// Each id and name.
     pub refs: Vec<(String, String)>,
@@ -31,7 +31,7 @@ pub fn keep(mut stream: impl Read, path: &Path) -> io::Result<()> {
     if is_bundle(path) { io::copy(&mut stream, &mut file).map(drop) } else { Ok(()) }
 }
 
-impl Header {
+impl BundleHeader {
     pub fn text(&self) -> String {
         let is_sha256 = self.refs.iter().any(|(id, _)| id.len() == 64);
         let first = if is_sha256 { format!("{}\n@object-format=sha256", SIGNATURES[1]) } else { SIGNATURES[0].into() };
@@ -44,7 +44,7 @@ impl Header {
     pub fn read(path: &Path) -> Result<(Self, File)> {
         let unreadable = |error| Error::io("read", path, &error);
         let mut file = File::open(path).map_err(unreadable)?;
-        let (mut reader, mut line) = (BufReader::new((&file).take(LONGEST_HEADER)), Vec::new());
+        let (mut reader, mut line) = (BufReader::new((&file).take(MAX_HEADER_LENGTH)), Vec::new());
         let (mut header, mut length) = (Self::default(), 0);
         loop {
             line.clear();
@@ -76,7 +76,7 @@ impl Header {
 }
 
 /// Adds the pack to a repository, checking every object in it. `index_pack` is a `git index-pack` without options.
-pub fn unpack(index_pack: Git, pack: File) -> Result<(), Failure> {
+pub fn unpack(index_pack: Git, pack: File) -> Result<(), GitFailure> {
     index_pack.args(["--stdin"]).deadline(UNHURRIED).read_from(pack).bytes().map(drop)
 }
 

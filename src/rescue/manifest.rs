@@ -43,23 +43,23 @@ pub struct Manifest {
     /// Ids by full name.
     pub refs: BTreeMap<String, String>,
     /// Newest first.
-    pub stashes: Vec<Stash>,
+    pub stashes: Vec<SavedStash>,
     /// The first is where it was saved. It alone may be bare.
-    pub worktrees: Vec<Worktree>,
+    pub worktrees: Vec<SavedWorktree>,
     /// Each is in `inner/N.bundle`, a rescue of its own.
-    pub inner: Vec<Inner>,
+    pub inner: Vec<InnerRepository>,
 }
 
 #[derive(Default, Serialize, Deserialize)]
 #[serde(default)]
-pub struct Stash {
+pub struct SavedStash {
     pub id: String,
     pub message: String,
 }
 
 #[derive(Default, Serialize, Deserialize)]
 #[serde(default)]
-pub struct Worktree {
+pub struct SavedWorktree {
     /// Of its folder.
     pub name: String,
     /// From the first worktree, if it lay inside that one.
@@ -77,7 +77,7 @@ pub struct Worktree {
 
 #[derive(Default, Serialize, Deserialize)]
 #[serde(default)]
-pub struct Inner {
+pub struct InnerRepository {
     /// Among the worktrees.
     pub worktree: usize,
     /// From that worktree's root or, for a submodule that is not checked out, from `modules` in its git folder.

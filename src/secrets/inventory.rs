@@ -1,12 +1,12 @@
 //! Finding everything: each distinct secret with its value, its copies and its origin.
 
 use super::needles::Needles;
-use super::scope::Scope;
-use crate::agents::{HistoryFile, Stores};
+use super::scope::SearchScope;
+use crate::agents::{ClientFolders, HistoryFile};
 use crate::base::host::Host;
 use crate::detect::{Detector, Gitleaks, Redactor};
 use crate::secrets::origin::{self, Origin};
-use crate::secrets::scan::{self, Coverage, Found, Progress, Search};
+use crate::secrets::scan::{self, Coverage, FoundSecret, ScanProgress, ScanRequest};
 
 pub struct Inventory {
     pub leaks: Vec<Leak>,
@@ -18,7 +18,7 @@ pub struct Inventory {
 }
 
 pub struct Leak {
-    pub found: Found,
+    pub found: FoundSecret,
     pub origin: Origin,
 }
 
@@ -26,24 +26,24 @@ impl Inventory {
     /// Searches `scope`, and teaches `redactor` every value: a path or a command may hold any of them.
     pub fn take(
         host: &Host,
-        scope: Scope,
+        scope: SearchScope,
         needles: Needles,
         gitleaks: Option<&Gitleaks>,
         redactor: &mut Redactor,
-        progress: &mut dyn FnMut(Progress),
+        progress: &mut dyn FnMut(ScanProgress),
     ) -> Self {
-        let Scope { paths, history, rows, mut coverage } = scope;
+        let SearchScope { paths, history, rows, mut coverage } = scope;
         let wanted: Vec<_> = needles.findings.iter().map(|needle| (needle.rule, needle.secret.clone())).collect();
         for (rule, secret) in &wanted {
             redactor.learn_secret(rule, secret);
         }
-        let search = Search {
+        let search = ScanRequest {
             detect: &|bytes, path| {
                 gitleaks.map_or_else(|| Detector::built_in().scan(bytes), |own| own.scan(bytes, path))
             },
             needles: &wanted,
             is_allowed: &|finding, path| gitleaks.is_some_and(|own| own.allows_value(finding, path)),
-            stores: &Stores::new(host),
+            stores: &ClientFolders::new(host),
             rows: &rows,
         };
         let scan = scan::run(&paths, &search, progress);
@@ -66,7 +66,7 @@ impl Inventory {
         notes
     }
 
-    pub fn found(&self) -> impl Iterator<Item = &Found> {
+    pub fn found(&self) -> impl Iterator<Item = &FoundSecret> {
         self.leaks.iter().map(|leak| &leak.found)
     }
 }

@@ -14,7 +14,7 @@ use crate::report::{Document, NextStep, Outcome, Report, Tone};
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(rename_all = "snake_case")]
-pub enum Status {
+pub enum MarkStatus {
     Open,
     Revoked,
     NotASecret,
@@ -28,7 +28,7 @@ pub struct Marks {
 #[derive(Serialize, Deserialize)]
 #[cfg_attr(test, derive(schemars::JsonSchema))]
 struct Mark {
-    status: Status,
+    status: MarkStatus,
     #[cfg_attr(test, schemars(with = "String"))]
     since: Timestamp,
 }
@@ -39,50 +39,50 @@ impl State for Marks {
 }
 
 impl Marks {
-    pub fn status_of(&self, fingerprint: &str) -> Status {
-        self.marks.get(fingerprint).map_or(Status::Open, |mark| mark.status)
+    pub fn status_of(&self, fingerprint: &str) -> MarkStatus {
+        self.marks.get(fingerprint).map_or(MarkStatus::Open, |mark| mark.status)
     }
 }
 
 /// The marks that one command set.
 #[derive(Serialize)]
 #[cfg_attr(test, derive(schemars::JsonSchema))]
-pub struct Marked {
-    status: Status,
+pub struct MarkReport {
+    status: MarkStatus,
     fingerprints: Vec<String>,
     /// Those that had this status already.
     unchanged: Vec<String>,
 }
 
-pub fn mark(host: &Host, fingerprints: &[String], status: Status) -> Result<Marked> {
+pub fn mark(host: &Host, fingerprints: &[String], status: MarkStatus) -> Result<MarkReport> {
     state::update(host, |stored: &mut Marks| {
         let mut unchanged = Vec::new();
         for fingerprint in fingerprints.iter().cloned() {
             match status {
                 _ if stored.status_of(&fingerprint) == status => unchanged.push(fingerprint),
-                Status::Open => _ = stored.marks.remove(&fingerprint),
+                MarkStatus::Open => _ = stored.marks.remove(&fingerprint),
                 _ => _ = stored.marks.insert(fingerprint, Mark { status, since: Timestamp::now() }),
             }
         }
-        Ok(Marked { status, fingerprints: fingerprints.to_vec(), unchanged })
+        Ok(MarkReport { status, fingerprints: fingerprints.to_vec(), unchanged })
     })
 }
 
-impl Report for Marked {
+impl Report for MarkReport {
     const SCHEMA: &'static str = "afterrun/secrets-mark/v1";
 
     fn document(&self) -> Document {
         let changed = text::count(self.fingerprints.len() - self.unchanged.len(), "fingerprint", "fingerprints");
         let (mut headline, otherwise) = match self.status {
-            Status::Open => (format!("Unmarked {changed}."), "had no mark"),
-            Status::Revoked => (format!("Marked {changed} as revoked."), "had that mark already"),
-            Status::NotASecret => (format!("Marked {changed} as not a secret."), "had that mark already"),
+            MarkStatus::Open => (format!("Unmarked {changed}."), "had no mark"),
+            MarkStatus::Revoked => (format!("Marked {changed} as revoked."), "had that mark already"),
+            MarkStatus::NotASecret => (format!("Marked {changed} as not a secret."), "had that mark already"),
         };
         if !self.unchanged.is_empty() {
             headline += &format!(" {} {otherwise}.", self.unchanged.join(", "));
         }
         let undo = NextStep::new(format!("afterrun secrets --unmark {}", self.fingerprints.join(",")), "undo this");
-        let next = Vec::from_iter((self.status != Status::Open).then_some(undo));
+        let next = Vec::from_iter((self.status != MarkStatus::Open).then_some(undo));
         Document { next, ..Document::new(Tone::Plain, headline) }
     }
 

@@ -18,10 +18,10 @@ mod wording;
 
 pub use inventory::Inventory;
 #[cfg(test)]
-pub use marks::Marked;
-pub use marks::{Marks, Status, mark};
+pub use marks::MarkReport;
+pub use marks::{MarkStatus, Marks, mark};
 pub use names::file_kind;
 pub use needles::Needles;
-pub use report::{Coverage, Entry, SecretsReport};
-pub use scope::Scope;
-pub use searcher::{Onlooker, Searcher};
+pub use report::{ReportedCoverage, ReportedSecret, SecretsReport};
+pub use scope::SearchScope;
+pub use searcher::{SearchDisplay, Searcher};

@@ -7,10 +7,10 @@ use std::path::{Path, PathBuf};
 use crate::base::error::{Error, Result};
 use crate::base::text;
 use crate::detect::{self, Detector, Finding, Secret};
-use crate::formats::dotenv::{self, Entry};
+use crate::formats::dotenv::{self, EnvEntry};
 use crate::formats::file::read_small;
 use crate::git;
-use crate::secrets::scan::{Found, Gap};
+use crate::secrets::scan::{FoundSecret, Gap};
 
 /// `.env.example` and its like hold placeholders.
 const TEMPLATE_WORDS: &str = "example examples sample template tmpl tpl dist defaults schema vault";
@@ -19,7 +19,7 @@ const TEMPLATE_WORDS: &str = "example examples sample template tmpl tpl dist def
 pub struct Needles {
     /// One for each distinct value.
     pub findings: Vec<Finding>,
-    settings: HashMap<Secret, Vec<Setting>>,
+    settings: HashMap<Secret, Vec<EnvSetting>>,
     pub env_files: Vec<PathBuf>,
     pub unreadable: Vec<Gap>,
     /// What the user named and cannot be searched for.
@@ -28,7 +28,7 @@ pub struct Needles {
 
 /// A variable in a `.env` file.
 #[derive(Debug, Clone)]
-pub struct Setting {
+pub struct EnvSetting {
     pub path: PathBuf,
     pub name: String,
     pub line: usize,
@@ -93,27 +93,27 @@ impl Needles {
     }
 
     /// These, and the values that an earlier search found.
-    pub fn with_found<'a>(&self, found: impl IntoIterator<Item = &'a Found>) -> Self {
+    pub fn with_found<'a>(&self, found: impl IntoIterator<Item = &'a FoundSecret>) -> Self {
         let mut needles = self.clone();
         found.into_iter().for_each(|found| _ = needles.add(found.finding()));
         needles
     }
 
     /// Where a value is still in use.
-    pub fn settings_of(&self, secret: &Secret) -> &[Setting] {
+    pub fn settings_of(&self, secret: &Secret) -> &[EnvSetting] {
         self.settings.get(secret).map_or(&[], Vec::as_slice)
     }
 
     fn add_env_file(&mut self, path: PathBuf, bytes: &[u8]) {
-        for Entry { name, value, line } in dotenv::parse(bytes) {
+        for EnvEntry { name, value, line } in dotenv::parse(bytes) {
             for finding in detect::secrets_of_variable(&name, &value) {
-                self.add(finding).push(Setting { path: path.clone(), name: name.clone(), line });
+                self.add(finding).push(EnvSetting { path: path.clone(), name: name.clone(), line });
             }
         }
         self.env_files.push(path);
     }
 
-    fn add(&mut self, finding: Finding) -> &mut Vec<Setting> {
+    fn add(&mut self, finding: Finding) -> &mut Vec<EnvSetting> {
         self.settings.entry(finding.secret.clone()).or_insert_with(|| {
             self.findings.push(finding);
             Vec::new()
@@ -132,7 +132,7 @@ impl Needles {
 }
 
 /// `c2VjcmV0IQ==` only looks like an assignment.
-fn is_padded_base64(entry: &Entry) -> bool {
+fn is_padded_base64(entry: &EnvEntry) -> bool {
     matches!(entry.value.as_str(), "" | "=") && entry.name.contains(char::is_lowercase)
 }
 

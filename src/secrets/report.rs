@@ -8,7 +8,7 @@ use jiff::Timestamp;
 use serde::Serialize;
 
 use super::inventory::{Inventory, Leak};
-use super::marks::{Marks, Status};
+use super::marks::{MarkStatus, Marks};
 use super::names;
 use super::needles::Needles;
 use crate::agents::{self, HistoryFile};
@@ -23,33 +23,33 @@ use crate::secrets::scan::{self, Container, Spot};
 #[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct SecretsReport {
     /// Most urgent first.
-    pub secrets: Vec<Entry>,
+    pub secrets: Vec<ReportedSecret>,
     /// How many of them entered by each kind of origin.
     pub origins: BTreeMap<&'static str, usize>,
-    pub coverage: Coverage,
+    pub coverage: ReportedCoverage,
     /// What was asked for and not done.
     pub notes: Vec<String>,
 }
 
 #[derive(Serialize)]
 #[cfg_attr(test, derive(schemars::JsonSchema))]
-pub struct Entry {
+pub struct ReportedSecret {
     pub fingerprint: String,
     pub rule: &'static str,
     pub title: &'static str,
     pub preview: String,
     pub urgency: &'static str,
-    pub status: Status,
+    pub status: MarkStatus,
     #[cfg_attr(test, schemars(with = "Option<String>"))]
     pub expires: Option<Timestamp>,
     pub expired: bool,
     pub revoke_url: Option<&'static str>,
     pub still_in_env: bool,
     pub env: Vec<Variable>,
-    pub origin: Entrance,
+    pub origin: ReportedOrigin,
     /// More than there are `places` only where a file holds very many.
     pub copies: u64,
-    pub places: Vec<Place>,
+    pub places: Vec<ReportedPlace>,
 }
 
 #[derive(Serialize)]
@@ -62,7 +62,7 @@ pub struct Variable {
 
 #[derive(Serialize)]
 #[cfg_attr(test, derive(schemars::JsonSchema))]
-pub struct Entrance {
+pub struct ReportedOrigin {
     pub kind: &'static str,
     pub agent: Option<&'static str>,
     pub agent_title: Option<&'static str>,
@@ -72,17 +72,17 @@ pub struct Entrance {
     pub tool: Option<String>,
     pub file: Option<String>,
     pub command: Option<String>,
-    pub place: Option<Place>,
+    pub place: Option<ReportedPlace>,
     /// Completes "entered …".
     pub summary: String,
 }
 
 #[derive(Clone, Serialize)]
 #[cfg_attr(test, derive(schemars::JsonSchema))]
-pub struct Place {
+pub struct ReportedPlace {
     pub path: String,
     pub line: Option<u64>,
-    pub cell: Option<Cell>,
+    pub cell: Option<ReportedCell>,
     pub git_object: Option<GitObject>,
     /// In a part of a database that belongs to no row any more.
     pub deleted: bool,
@@ -94,7 +94,7 @@ pub struct Place {
 
 #[derive(Clone, Serialize)]
 #[cfg_attr(test, derive(schemars::JsonSchema))]
-pub struct Cell {
+pub struct ReportedCell {
     pub table: String,
     pub column: String,
     pub row: Option<i64>,
@@ -112,7 +112,7 @@ pub struct GitObject {
 
 #[derive(Serialize)]
 #[cfg_attr(test, derive(schemars::JsonSchema))]
-pub struct Coverage {
+pub struct ReportedCoverage {
     pub complete: bool,
     pub files: u64,
     pub bytes: u64,
@@ -123,18 +123,18 @@ pub struct Coverage {
     pub env_files: Vec<String>,
     /// How many values from those, and from `--known`, were searched for.
     pub known_values: usize,
-    pub skipped: Vec<Gap>,
-    pub unreadable: Vec<Gap>,
+    pub skipped: Vec<ReportedGap>,
+    pub unreadable: Vec<ReportedGap>,
 }
 
 #[derive(Serialize)]
 #[cfg_attr(test, derive(schemars::JsonSchema))]
-pub struct Gap {
+pub struct ReportedGap {
     pub path: String,
     pub reason: String,
 }
 
-type Files<'a> = HashMap<&'a Path, &'a HistoryFile>;
+type HistoryFilesByPath<'a> = HashMap<&'a Path, &'a HistoryFile>;
 
 impl SecretsReport {
     pub fn of(inventory: &Inventory, host: &Host) -> Result<Self> {
@@ -142,20 +142,20 @@ impl SecretsReport {
         // A search that finds nothing needs no key, and so leaves no state behind.
         let secrets = if inventory.leaks.is_empty() { Vec::new() } else { entries(inventory, host, &mut notes)? };
         let mut origins = BTreeMap::new();
-        for secret in secrets.iter().filter(|secret| secret.status != Status::NotASecret) {
+        for secret in secrets.iter().filter(|secret| secret.status != MarkStatus::NotASecret) {
             *origins.entry(secret.origin.kind).or_default() += 1;
         }
-        Ok(Self { secrets, origins, coverage: Coverage::of(inventory), notes })
+        Ok(Self { secrets, origins, coverage: ReportedCoverage::of(inventory), notes })
     }
 
     /// Those that the user has not marked.
-    pub fn open(&self) -> impl Iterator<Item = &Entry> {
-        self.secrets.iter().filter(|secret| secret.status == Status::Open)
+    pub fn open(&self) -> impl Iterator<Item = &ReportedSecret> {
+        self.secrets.iter().filter(|secret| secret.status == MarkStatus::Open)
     }
 }
 
 /// Trouble with the state folder goes into `notes`: it must not keep anyone from learning of a leak.
-fn entries(inventory: &Inventory, host: &Host, notes: &mut Vec<String>) -> Result<Vec<Entry>> {
+fn entries(inventory: &Inventory, host: &Host, notes: &mut Vec<String>) -> Result<Vec<ReportedSecret>> {
     let key = Key::of(host).or_else(|error| {
         notes.push(format!("fingerprints hold for this run only: {}; {}", error.cause, error.next_step));
         Key::for_this_run()
@@ -164,23 +164,29 @@ fn entries(inventory: &Inventory, host: &Host, notes: &mut Vec<String>) -> Resul
         notes.push(format!("no marks were applied: {}; {}", error.cause, error.next_step));
         Marks::default()
     });
-    let files: Files = inventory.history.iter().map(|file| (file.path.as_path(), file)).collect();
-    let entry = |leak| (leak, Entry::of(leak, &key, &marks, &inventory.needles, &files));
-    let mut entries: Vec<(&Leak, Entry)> = inventory.leaks.iter().map(entry).collect();
+    let files: HistoryFilesByPath = inventory.history.iter().map(|file| (file.path.as_path(), file)).collect();
+    let entry = |leak| (leak, ReportedSecret::of(leak, &key, &marks, &inventory.needles, &files));
+    let mut entries: Vec<(&Leak, ReportedSecret)> = inventory.leaks.iter().map(entry).collect();
     entries.sort_by_key(|(leak, entry)| {
-        let is_settled = entry.status != Status::Open;
+        let is_settled = entry.status != MarkStatus::Open;
         (is_settled, entry.expired, !entry.still_in_env, leak.found.rule.urgency, Reverse(entry.origin.time))
     });
     Ok(entries.into_iter().map(|(_, entry)| entry).collect())
 }
 
-impl Entry {
-    fn of(Leak { found, origin }: &Leak, key: &Key, marks: &Marks, needles: &Needles, files: &Files) -> Self {
+impl ReportedSecret {
+    fn of(
+        Leak { found, origin }: &Leak,
+        key: &Key,
+        marks: &Marks,
+        needles: &Needles,
+        files: &HistoryFilesByPath,
+    ) -> Self {
         let (finding, fingerprint) = (found.finding(), key.fingerprint(found.secret.expose()));
         let expires = finding.expiry();
         let settings = needles.settings_of(&found.secret);
         let env = settings.iter().map(|it| Variable { path: shown(&it.path), line: it.line, name: it.name.clone() });
-        let places: Vec<_> = found.spots.iter().map(|spot| Place::of(spot, files)).collect();
+        let places: Vec<_> = found.spots.iter().map(|spot| ReportedPlace::of(spot, files)).collect();
         Self {
             status: marks.status_of(&fingerprint),
             fingerprint,
@@ -193,15 +199,15 @@ impl Entry {
             revoke_url: found.rule.revoke,
             still_in_env: !settings.is_empty(),
             env: env.collect(),
-            origin: Entrance::of(origin, places.get(origin.spot).cloned()),
+            origin: ReportedOrigin::of(origin, places.get(origin.spot).cloned()),
             copies: found.copies,
             places,
         }
     }
 }
 
-impl Entrance {
-    fn of(origin: &Origin, place: Option<Place>) -> Self {
+impl ReportedOrigin {
+    fn of(origin: &Origin, place: Option<ReportedPlace>) -> Self {
         let call = origin.call.as_ref();
         Self {
             kind: names::source(origin.source),
@@ -218,12 +224,12 @@ impl Entrance {
     }
 }
 
-impl Place {
-    fn of(spot: &Spot, files: &Files) -> Self {
+impl ReportedPlace {
+    fn of(spot: &Spot, files: &HistoryFilesByPath) -> Self {
         let file = files.get(&*spot.path);
         let cell = match &spot.container {
             Container::Cell { table, column, row } | Container::DecompressedCell { table, column, row } => {
-                Some(Cell { table: table.to_string(), column: column.to_string(), row: *row })
+                Some(ReportedCell { table: table.to_string(), column: column.to_string(), row: *row })
             }
             _ => None,
         };
@@ -250,9 +256,9 @@ impl Place {
     }
 }
 
-impl Coverage {
+impl ReportedCoverage {
     pub fn of(Inventory { coverage, history, needles, .. }: &Inventory) -> Self {
-        let gap = |gap: &scan::Gap| Gap { path: shown(&gap.path), reason: gap.reason.clone() };
+        let gap = |gap: &scan::Gap| ReportedGap { path: shown(&gap.path), reason: gap.reason.clone() };
         let agents: BTreeMap<_, _> = history.iter().map(|file| (file.agent.id, file.agent.title)).collect();
         Self {
             complete: coverage.is_complete(),

@@ -5,25 +5,25 @@ use std::path::{Path, PathBuf};
 use jiff::Timestamp;
 
 use crate::agents::session::Session;
-use crate::agents::{self, Filter, History, HistoryFile, Holds, Stores};
+use crate::agents::{self, ClientFolders, History, HistoryFile, HistoryFilter, HistoryKind};
 use crate::base::host::Host;
 use crate::formats::file;
-use crate::formats::sqlite::{self, Selections};
+use crate::formats::sqlite::{self, RowSelections};
 use crate::secrets::scan::{self, Coverage, Gap};
 
 #[derive(Clone, Default)]
-pub struct Scope {
+pub struct SearchScope {
     pub paths: Vec<PathBuf>,
     /// Those of them that are known to be an agent's.
     pub history: Vec<HistoryFile>,
     /// Of the databases named here, only these rows.
-    pub rows: Selections,
+    pub rows: RowSelections,
     /// What was left out while listing them.
     pub coverage: Coverage,
 }
 
-impl Scope {
-    pub fn of_agents(host: &Host, filter: &Filter) -> Self {
+impl SearchScope {
+    pub fn of_agents(host: &Host, filter: &HistoryFilter) -> Self {
         agents::history(host, filter).into()
     }
 
@@ -37,8 +37,8 @@ impl Scope {
     }
 
     /// The files in and under `paths`, whoever wrote them.
-    pub fn of_paths(host: &Host, paths: &[PathBuf], filter: &Filter) -> Self {
-        let stores = Stores::new(host);
+    pub fn of_paths(host: &Host, paths: &[PathBuf], filter: &HistoryFilter) -> Self {
+        let stores = ClientFolders::new(host);
         let (paths, coverage) = scan::walk(paths, &|path| stores.is_login(path));
         let mut scope = Self { coverage, ..Self::default() };
         for path in paths {
@@ -56,7 +56,7 @@ impl Scope {
             }
             match stores.identify(&path) {
                 // The files of a client's git folder are read as objects, or hold none of the user's text.
-                Some(known) if known.holds != Holds::Snapshots && filter.admits(&known) => scope.add(known),
+                Some(known) if known.holds != HistoryKind::Snapshots && filter.admits(&known) => scope.add(known),
                 None if filter.agents.is_empty() && filter.is_recent(file::modified(&path)) => scope.paths.push(path),
                 _ => {}
             }
@@ -70,7 +70,7 @@ impl Scope {
     }
 
     fn add(&mut self, file: HistoryFile) {
-        if file.holds != Holds::Encrypted {
+        if file.holds != HistoryKind::Encrypted {
             self.paths.push(file.path.clone());
             return self.history.push(file);
         }
@@ -82,7 +82,7 @@ impl Scope {
     }
 }
 
-impl From<History> for Scope {
+impl From<History> for SearchScope {
     fn from(History { files, rows, unlisted, links_out }: History) -> Self {
         let unreadable = unlisted.into_iter().map(|(path, error)| Gap { path, reason: error.to_string() });
         let skipped = links_out.into_iter().map(|path| Gap { path, reason: "it is a link".to_owned() });

@@ -2,17 +2,17 @@
 
 use std::path::Path;
 
-use super::marks::Status;
-use super::report::{Coverage, Entry, Gap, Place, SecretsReport};
+use super::marks::MarkStatus;
+use super::report::{ReportedCoverage, ReportedGap, ReportedPlace, ReportedSecret, SecretsReport};
 use super::{names, wording};
 use crate::base::text::{self, count, size};
 use crate::report::{
-    Annotated, Annotation, Annotations, Document, Level, Location, Moment, NextStep, Outcome, Report, Row, Section,
-    Tone, capped,
+    Annotated, Annotation, Annotations, Document, Level, Location, NextStep, Outcome, Report, Row, Section,
+    TimelineRow, Tone, capped,
 };
 
-const MOST_GAPS: usize = 5;
-const MOST_ON_MAIN_SCREEN: usize = 5;
+const MAX_GAPS: usize = 5;
+const MAX_ON_MAIN_SCREEN: usize = 5;
 
 impl Report for SecretsReport {
     const SCHEMA: &'static str = "afterrun/secrets/v1";
@@ -53,8 +53,8 @@ impl SecretsReport {
     pub const CAVEAT: &str = "That there are no more secrets, or that these still work. Keys are never tested.";
 
     /// When each entered.
-    pub fn timeline(&self) -> impl Iterator<Item = Moment> {
-        self.open().map(|secret| Moment {
+    pub fn timeline(&self) -> impl Iterator<Item = TimelineRow> {
+        self.open().map(|secret| TimelineRow {
             time: secret.origin.time,
             line: secret.origin.place.as_ref().and_then(|place| place.line?.try_into().ok()),
             row: Row::new(Tone::Bad, "secret", format!("{} entered {}", secret.title, secret.origin.summary)),
@@ -107,14 +107,14 @@ impl SecretsReport {
     }
 
     pub fn brief_rows(&self) -> Vec<Row> {
-        let mut rows: Vec<_> = self.open().take(MOST_ON_MAIN_SCREEN).map(brief_row).collect();
+        let mut rows: Vec<_> = self.open().take(MAX_ON_MAIN_SCREEN).map(brief_row).collect();
         let more = self.open().count() - rows.len();
         rows.extend((more > 0).then(|| Row::new(Tone::Plain, "", format!("and {more} more"))));
         rows
     }
 }
 
-impl Coverage {
+impl ReportedCoverage {
     pub fn skipped_rows(&self) -> Vec<Row> {
         gap_rows(&self.skipped, Tone::Plain, "skipped")
     }
@@ -124,7 +124,7 @@ impl Coverage {
     }
 }
 
-fn full_row(secret: &Entry) -> Row {
+fn full_row(secret: &ReportedSecret) -> Row {
     let (tone, urgency) = if secret.expired { (Tone::Unsure, "expired") } else { (Tone::Bad, secret.urgency) };
     let subject = format!("{} · {urgency}\n{}", wording::name(secret), wording::advice(secret));
     let first = secret.origin.place.as_ref().map(|place| format!("first at {}", wording::place(place)));
@@ -133,7 +133,7 @@ fn full_row(secret: &Entry) -> Row {
     Row { details: details.into_iter().flatten().collect(), ..Row::new(tone, &secret.fingerprint, subject) }
 }
 
-fn brief_row(secret: &Entry) -> Row {
+fn brief_row(secret: &ReportedSecret) -> Row {
     let time = secret.origin.time.map(|time| format!("at {} ", text::clock(time))).unwrap_or_default();
     let mut facts = vec![format!("entered {time}{}", secret.origin.summary), text::copies(secret.copies)];
     let env_file = secret.env.first().and_then(|variable| Path::new(&variable.path).file_name());
@@ -142,24 +142,24 @@ fn brief_row(secret: &Entry) -> Row {
     Row::new(Tone::Plain, "", wording::name(secret)).detail(facts.join("; "))
 }
 
-fn marked_row(secret: &Entry) -> Option<Row> {
+fn marked_row(secret: &ReportedSecret) -> Option<Row> {
     let subject = format!("{} · {}", wording::name(secret), dismissal(secret.status)?);
     Some(Row::new(Tone::Plain, &secret.fingerprint, subject))
 }
 
-fn dismissal(status: Status) -> Option<&'static str> {
+fn dismissal(status: MarkStatus) -> Option<&'static str> {
     match status {
-        Status::Open => None,
-        Status::Revoked => Some("marked as revoked"),
-        Status::NotASecret => Some("marked as not a secret"),
+        MarkStatus::Open => None,
+        MarkStatus::Revoked => Some("marked as revoked"),
+        MarkStatus::NotASecret => Some("marked as not a secret"),
     }
 }
 
-fn gap_rows(gaps: &[Gap], tone: Tone, label: &str) -> Vec<Row> {
-    capped(gaps.iter().map(|gap| Row::new(tone, label, &gap.path).detail(&gap.reason)), MOST_GAPS, tone, label)
+fn gap_rows(gaps: &[ReportedGap], tone: Tone, label: &str) -> Vec<Row> {
+    capped(gaps.iter().map(|gap| Row::new(tone, label, &gap.path).detail(&gap.reason)), MAX_GAPS, tone, label)
 }
 
-fn next_steps(Entry { fingerprint, .. }: &Entry) -> Vec<NextStep> {
+fn next_steps(ReportedSecret { fingerprint, .. }: &ReportedSecret) -> Vec<NextStep> {
     vec![
         NextStep::new(format!("afterrun secrets --revoked {fingerprint}"), "once you have revoked it"),
         NextStep::new("afterrun scrub", "then erase the copies, and keep the history"),
@@ -169,8 +169,8 @@ fn next_steps(Entry { fingerprint, .. }: &Entry) -> Vec<NextStep> {
 
 impl Annotated for SecretsReport {
     fn annotations(&self) -> Annotations {
-        let describe = |verb, gaps: &[Gap]| -> Vec<_> {
-            gaps.iter().map(|Gap { path, reason }| format!("{verb} {path}: {reason}")).collect()
+        let describe = |verb, gaps: &[ReportedGap]| -> Vec<_> {
+            gaps.iter().map(|ReportedGap { path, reason }| format!("{verb} {path}: {reason}")).collect()
         };
         Annotations {
             findings: self.secrets.iter().map(annotation).collect(),
@@ -180,10 +180,10 @@ impl Annotated for SecretsReport {
     }
 }
 
-fn annotation(secret: &Entry) -> Annotation {
+fn annotation(secret: &ReportedSecret) -> Annotation {
     let mut facts = vec![wording::name(secret), wording::entered(&secret.origin), wording::copies(secret)];
     facts.extend(wording::still_in_env(secret).into_iter().chain([wording::advice(secret)]));
-    let location = |place: &Place| Location { path: place.path.clone().into(), line: place.line };
+    let location = |place: &ReportedPlace| Location { path: place.path.clone().into(), line: place.line };
     let first = secret.origin.place.as_ref().map(location);
     let mut others: Vec<_> = secret.places.iter().map(location).filter(|it| Some(it) != first.as_ref()).collect();
     others.dedup();

@@ -2,20 +2,20 @@
 
 use super::inventory::Inventory;
 use super::needles::Needles;
-use super::scope::Scope;
-use crate::agents::Filter;
+use super::scope::SearchScope;
+use crate::agents::HistoryFilter;
 use crate::agents::session::Session;
 use crate::base::host::Host;
 use crate::detect::{Gitleaks, Redactor};
-use crate::secrets::scan::Progress;
+use crate::secrets::scan::ScanProgress;
 
 /// Whoever shows a search to the user.
-pub trait Onlooker {
+pub trait SearchDisplay {
     /// It is taught every value that is found.
     fn redactor(&mut self) -> &mut Redactor;
 
     /// For one search, at whose end it is dropped.
-    fn progress_bar(&self) -> Box<dyn FnMut(Progress)>;
+    fn progress_bar(&self) -> Box<dyn FnMut(ScanProgress)>;
 }
 
 pub struct Searcher<'a> {
@@ -26,7 +26,12 @@ pub struct Searcher<'a> {
 
 impl Searcher<'_> {
     /// Also looks for the values that an `earlier` search found.
-    pub fn search(&self, scope: Scope, earlier: Option<&Inventory>, onlooker: &mut dyn Onlooker) -> Inventory {
+    pub fn search(
+        &self,
+        scope: SearchScope,
+        earlier: Option<&Inventory>,
+        onlooker: &mut dyn SearchDisplay,
+    ) -> Inventory {
         let needles = self.needles.with_found(earlier.into_iter().flat_map(Inventory::found));
         let mut bar = onlooker.progress_bar();
         Inventory::take(self.host, scope, needles, self.gitleaks.as_ref(), onlooker.redactor(), &mut bar)
@@ -34,8 +39,8 @@ impl Searcher<'_> {
 
     /// Searches every agent's history, and `session` wherever it lies. A value may stand bare in the files at hand,
     /// and be recognisable only in others.
-    pub fn search_everything(&self, session: Option<&Session>, onlooker: &mut dyn Onlooker) -> Inventory {
-        let mut scope = Scope::of_agents(self.host, &Filter::default());
+    pub fn search_everything(&self, session: Option<&Session>, onlooker: &mut dyn SearchDisplay) -> Inventory {
+        let mut scope = SearchScope::of_agents(self.host, &HistoryFilter::default());
         scope.paths.extend(session.into_iter().flat_map(|it| it.transcripts.iter().chain(&it.side_files)).cloned());
         self.search(scope, None, onlooker)
     }

@@ -5,16 +5,16 @@ use std::collections::BTreeSet;
 use jiff::Timestamp;
 use jiff::tz::TimeZone;
 
-use super::report::{Entrance, Entry, Place};
+use super::report::{ReportedOrigin, ReportedPlace, ReportedSecret};
 use crate::base::text;
 
 /// "Stripe live key sk_live_…9f2c".
-pub fn name(secret: &Entry) -> String {
+pub fn name(secret: &ReportedSecret) -> String {
     format!("{} {}", secret.title, secret.preview)
 }
 
 /// "entered 2026-03-01 13:49 when you typed or pasted it (AGENT session 7f3a91c0)".
-pub fn entered(origin: &Entrance) -> String {
+pub fn entered(origin: &ReportedOrigin) -> String {
     let time = origin.time.map(|time| format!("{} ", date_and_time(time))).unwrap_or_default();
     let session = match (origin.agent_title, &origin.session) {
         (Some(agent), Some(id)) => format!(" ({agent} session {})", text::short_session_id(id)),
@@ -25,7 +25,7 @@ pub fn entered(origin: &Entrance) -> String {
 }
 
 /// "3 copies in 2 files: log, transcript".
-pub fn copies(secret: &Entry) -> String {
+pub fn copies(secret: &ReportedSecret) -> String {
     let files: BTreeSet<_> = secret.places.iter().map(|place| &place.path).collect();
     let mut kinds: BTreeSet<_> = secret.places.iter().map(|place| place.file_kind.replace('_', " ")).collect();
     kinds.remove("file");
@@ -34,7 +34,7 @@ pub fn copies(secret: &Entry) -> String {
     format!("{} in {}{kinds}", text::copies(secret.copies), text::count(files.len(), "file", "files"))
 }
 
-pub fn place(Place { path, line, cell, git_object, .. }: &Place) -> String {
+pub fn place(ReportedPlace { path, line, cell, git_object, .. }: &ReportedPlace) -> String {
     match (line, cell, git_object) {
         (Some(line), ..) => format!("{path}:{line}"),
         (.., Some(object)) => {
@@ -49,13 +49,13 @@ pub fn place(Place { path, line, cell, git_object, .. }: &Place) -> String {
     }
 }
 
-pub fn still_in_env(secret: &Entry) -> Option<String> {
+pub fn still_in_env(secret: &ReportedSecret) -> Option<String> {
     let variables: Vec<_> = secret.env.iter().map(|it| format!("{} ({})", it.path, it.name)).collect();
     secret.still_in_env.then(|| format!("still in {}", variables.join(", ")))
 }
 
 /// What to do about it.
-pub fn advice(secret: &Entry) -> String {
+pub fn advice(secret: &ReportedSecret) -> String {
     match (secret.expires, secret.revoke_url) {
         (Some(time), _) if secret.expired => format!("expired {}: nothing left to revoke", date_and_time(time)),
         (_, Some(url)) => format!("revoke first: {url}"),

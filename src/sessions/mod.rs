@@ -18,13 +18,13 @@ const MESSAGE_EXCERPT: usize = 200;
 #[derive(Serialize)]
 #[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct SessionList {
-    pub sessions: Vec<Heading>,
+    pub sessions: Vec<SessionHeading>,
     pub warnings: Vec<String>,
 }
 
 #[derive(Serialize)]
 #[cfg_attr(test, derive(schemars::JsonSchema))]
-pub struct Heading {
+pub struct SessionHeading {
     pub agent: &'static str,
     #[serde(skip)]
     pub agent_title: &'static str,
@@ -41,10 +41,10 @@ pub struct Heading {
 #[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct SessionDetail<'a> {
     #[serde(flatten)]
-    heading: Heading,
+    heading: SessionHeading,
     client_version: Option<&'a str>,
-    messages: Vec<Entry<MessageFields<'a>>>,
-    commands: Vec<Entry<CommandFields<'a>>>,
+    messages: Vec<ShownEvent<MessageFields<'a>>>,
+    commands: Vec<ShownEvent<CommandFields<'a>>>,
     files_read: Vec<String>,
     files_written: Vec<String>,
     damaged_lines: usize,
@@ -55,7 +55,7 @@ pub struct SessionDetail<'a> {
 
 #[derive(Serialize)]
 #[cfg_attr(test, derive(schemars::JsonSchema))]
-struct Entry<T> {
+struct ShownEvent<T> {
     actor: &'static str,
     line: Option<usize>,
     #[cfg_attr(test, schemars(with = "Option<String>"))]
@@ -93,7 +93,7 @@ impl Report for SessionList {
             let facts = [Some(session.agent_title), age.as_deref(), session.cwd.as_deref()];
             Row::new(Tone::Plain, &session.id, facts.into_iter().flatten().collect::<Vec<_>>().join(" · "))
         });
-        let show = |session: &Heading| format!("afterrun sessions {}", text::shell_quote(&session.id));
+        let show = |session: &SessionHeading| format!("afterrun sessions {}", text::shell_quote(&session.id));
         Document {
             sections: vec![Section::new("", rows), unread_section(&self.warnings)],
             next: self.sessions.iter().take(1).map(|it| NextStep::new(show(it), "see what the latest ran")).collect(),
@@ -111,12 +111,12 @@ impl<'a> SessionDetail<'a> {
         let (mut messages, mut commands, mut files_read) = (Vec::new(), Vec::new(), BTreeSet::<PathBuf>::new());
         for event in &session.events {
             match &event.action {
-                Action::Message(text) => messages.push(Entry::of(event, MessageFields { text })),
+                Action::Message(text) => messages.push(ShownEvent::of(event, MessageFields { text })),
                 Action::Read(path) => files_read.extend([path.clone()]),
                 Action::Command(command) => {
                     let (cwd, ending) = (command.cwd.as_deref().map(shown), ending_name(command.ending));
                     let fields = CommandFields { command: &command.text, cwd, exit_code: command.exit_code, ending };
-                    commands.push(Entry::of(event, fields));
+                    commands.push(ShownEvent::of(event, fields));
                     if command.ending != Ending::Denied {
                         files_read.extend(command.script().calls.iter().flat_map(Call::files_read));
                     }
@@ -125,7 +125,7 @@ impl<'a> SessionDetail<'a> {
             }
         }
         Self {
-            heading: Heading {
+            heading: SessionHeading {
                 agent: session.agent.id,
                 agent_title: session.agent.title,
                 id: session.id.clone(),
@@ -168,7 +168,7 @@ impl Report for SessionDetail<'_> {
     const SCHEMA: &'static str = "afterrun/session/v1";
 
     fn document(&self) -> Document {
-        let Heading { agent_title, id, cwd, .. } = &self.heading;
+        let SessionHeading { agent_title, id, cwd, .. } = &self.heading;
         let place = cwd.as_ref().map(|cwd| format!(" in {cwd}")).unwrap_or_default();
         let headline = format!(
             "{}, {} written, {} read.",
@@ -200,7 +200,7 @@ impl Report for SessionDetail<'_> {
     }
 }
 
-impl<T> Entry<T> {
+impl<T> ShownEvent<T> {
     fn of(event: &Event, fields: T) -> Self {
         Self { actor: actor_name(event.actor), line: event.line, time: event.time, fields }
     }

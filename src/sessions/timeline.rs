@@ -1,21 +1,21 @@
 //! A session's edits and runs, as moments of a timeline.
 
-use crate::agents::session::{Action, Change, Event, Session};
+use crate::agents::session::{Action, Event, Session, WriteKind};
 use crate::base::text::{count, excerpt};
-use crate::report::{Moment, Row, Tone};
+use crate::report::{Row, TimelineRow, Tone};
 use crate::sessions::status;
 
-const MOST: usize = 300;
+const MAX: usize = 300;
 
 /// The latest ones, and one that stands for those before them.
-pub fn moments(session: &Session) -> Vec<Moment> {
+pub fn moments(session: &Session) -> Vec<TimelineRow> {
     let is_shown = |event: &&Event| match &event.action {
         Action::Write(write) => write.succeeded != Some(false),
         action => matches!(action, Action::Command(_)),
     };
     let events: Vec<_> = session.events.iter().filter(is_shown).collect();
-    let (earlier, latest) = events.split_at(events.len().saturating_sub(MOST));
-    let moment = |event: &Event, row| Moment { time: event.time, line: event.line, row };
+    let (earlier, latest) = events.split_at(events.len().saturating_sub(MAX));
+    let moment = |event: &Event, row| TimelineRow { time: event.time, line: event.line, row };
     let rest =
         Row::new(Tone::Plain, "earlier", count(earlier.len(), "more edit or command", "more edits and commands"));
     let described = latest.iter().filter_map(|event| Some(moment(event, row(event, session)?)));
@@ -30,7 +30,7 @@ fn row(event: &Event, session: &Session) -> Option<Row> {
         }
         Action::Write(write) => {
             let path = session.cwd.as_ref().and_then(|cwd| write.path.strip_prefix(cwd).ok()).unwrap_or(&write.path);
-            let label = if write.change == Change::Deleted { "deleted" } else { "wrote" };
+            let label = if write.change == WriteKind::Deleted { "deleted" } else { "wrote" };
             Some(Row::new(Tone::Plain, label, path.display().to_string()))
         }
         _ => None,

@@ -6,11 +6,11 @@ use crate::base::text::is_listed;
 
 const RESERVED: &str = "case coproc do done elif else esac fi for function if in select then time until while";
 /// Nothing longer is typed, and brush-parser's side has the limits.
-const LONGEST: usize = 4096;
+const MAX_LENGTH: usize = 4096;
 
 /// Words as typed, and the operators between them.
 pub fn tokens(text: &str) -> Option<Vec<&str>> {
-    let mut rest = Some(text.trim_start_matches(' ')).filter(|_| text.len() <= LONGEST)?;
+    let mut rest = Some(text.trim_start_matches(' ')).filter(|_| text.len() <= MAX_LENGTH)?;
     let mut tokens: Vec<&str> = Vec::with_capacity(16);
     while !rest.is_empty() {
         let length = match rest.as_bytes() {

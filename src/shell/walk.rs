@@ -14,7 +14,7 @@ const NEVER_FAIL: &[&str] =
 const MAX_NESTED_SCRIPTS: usize = 4;
 
 pub fn script(text: &str, cwd: Option<&Path>) -> Script {
-    let shell = Shell { cwd: cwd.map(Path::to_owned), ..Shell::default() };
+    let shell = ShellState { cwd: cwd.map(Path::to_owned), ..ShellState::default() };
     let mut walker = Walker { shell, ..Walker::default() };
     let status = walker.text(text);
     let mut script = walker.script;
@@ -31,14 +31,14 @@ pub fn script(text: &str, cwd: Option<&Path>) -> Script {
 
 /// What the exit status of a piece of script says about its calls, by index.
 #[derive(Default)]
-struct Status {
+struct ExitStatusMeaning {
     /// These succeeded if it is 0.
     proves: Vec<usize>,
     /// One of these failed if it is not.
     suspects: Vec<usize>,
 }
 
-impl Status {
+impl ExitStatusMeaning {
     fn add(&mut self, other: Self) {
         self.proves.extend(other.proves);
         self.suspects.extend(other.suspects);
@@ -52,7 +52,7 @@ impl Status {
 
 /// The state that a subshell copies.
 #[derive(Default, Clone)]
-struct Shell {
+struct ShellState {
     cwd: Option<PathBuf>,
     pushed_folders: Vec<Option<PathBuf>>,
     errexit: bool,
@@ -63,13 +63,13 @@ struct Shell {
 #[derive(Default)]
 struct Walker {
     script: Script,
-    shell: Shell,
+    shell: ShellState,
     /// For the next call.
     link: Link,
 }
 
 impl Walker {
-    fn text(&mut self, text: &str) -> Status {
+    fn text(&mut self, text: &str) -> ExitStatusMeaning {
         self.shell.nested_scripts += 1;
         if self.shell.nested_scripts > MAX_NESTED_SCRIPTS {
             self.opaque()
@@ -85,20 +85,20 @@ impl Walker {
         }
     }
 
-    fn opaque(&mut self) -> Status {
+    fn opaque(&mut self) -> ExitStatusMeaning {
         self.script.is_opaque = true;
-        Status::default()
+        ExitStatusMeaning::default()
     }
 
-    fn subshell(&mut self, walk: impl FnOnce(&mut Self) -> Status) -> Status {
+    fn subshell(&mut self, walk: impl FnOnce(&mut Self) -> ExitStatusMeaning) -> ExitStatusMeaning {
         let outer = self.shell.clone();
         let status = walk(self);
         self.shell = outer;
         status
     }
 
-    fn sequence<'a>(&mut self, items: impl IntoIterator<Item = &'a ast::CompoundListItem>) -> Status {
-        let mut total = Status::default();
+    fn sequence<'a>(&mut self, items: impl IntoIterator<Item = &'a ast::CompoundListItem>) -> ExitStatusMeaning {
+        let mut total = ExitStatusMeaning::default();
         let mut items = items.into_iter().peekable();
         while let Some(ast::CompoundListItem(list, separator)) = items.next() {
             let first = self.script.calls.len();
@@ -119,7 +119,7 @@ impl Walker {
         self.script.calls.last().is_some_and(|call| call.program() == "exit" && call.args() != ["0"])
     }
 
-    fn and_or(&mut self, list: &ast::AndOrList) -> Status {
+    fn and_or(&mut self, list: &ast::AndOrList) -> ExitStatusMeaning {
         let later = list.additional.iter().map(|next| match next {
             ast::AndOr::And(pipeline) => (Link::And, pipeline),
             ast::AndOr::Or(pipeline) => (Link::Or, pipeline),
@@ -131,8 +131,12 @@ impl Walker {
     }
 
     /// Pipelines that `&&` and `||` join. The first keeps the link that leads to the whole.
-    fn chain<P>(&mut self, pipelines: impl Iterator<Item = (Link, P)>, walk: fn(&mut Self, P) -> Status) -> Status {
-        let mut status = Status::default();
+    fn chain<P>(
+        &mut self,
+        pipelines: impl Iterator<Item = (Link, P)>,
+        walk: fn(&mut Self, P) -> ExitStatusMeaning,
+    ) -> ExitStatusMeaning {
+        let mut status = ExitStatusMeaning::default();
         for (link, pipeline) in pipelines {
             if link != Link::Sequence {
                 self.link = link;
@@ -147,8 +151,12 @@ impl Walker {
         status
     }
 
-    fn pipe<C>(&mut self, commands: impl Iterator<Item = C>, walk: fn(&mut Self, C) -> Status) -> Status {
-        let (mut status, mut commands) = (Status::default(), commands.enumerate().peekable());
+    fn pipe<C>(
+        &mut self,
+        commands: impl Iterator<Item = C>,
+        walk: fn(&mut Self, C) -> ExitStatusMeaning,
+    ) -> ExitStatusMeaning {
+        let (mut status, mut commands) = (ExitStatusMeaning::default(), commands.enumerate().peekable());
         while let Some((index, command)) = commands.next() {
             if index > 0 {
                 self.link = Link::Pipe;
@@ -156,7 +164,7 @@ impl Walker {
                 return walk(self, command);
             }
             if !self.shell.pipefail {
-                status = Status::default();
+                status = ExitStatusMeaning::default();
             }
             status.add(self.subshell(|walker| walk(walker, command)));
         }
@@ -164,11 +172,11 @@ impl Walker {
     }
 
     /// A condition with no program. It counts as a call because it can fail, and it sets `$?`.
-    fn unnamed_test(&mut self) -> Status {
+    fn unnamed_test(&mut self) -> ExitStatusMeaning {
         self.push(Call { argv: vec!["test".to_owned()], ..Call::default() })
     }
 
-    fn command(&mut self, command: &ast::Command) -> Status {
+    fn command(&mut self, command: &ast::Command) -> ExitStatusMeaning {
         match command {
             ast::Command::Simple(simple) => self.call(read_call(simple)),
             ast::Command::Compound(compound, redirects) => {
@@ -184,7 +192,7 @@ impl Walker {
         }
     }
 
-    fn compound(&mut self, compound: &CompoundCommand) -> Status {
+    fn compound(&mut self, compound: &CompoundCommand) -> ExitStatusMeaning {
         match compound {
             CompoundCommand::BraceGroup(group) => self.sequence(&group.list.0),
             CompoundCommand::Subshell(subshell) => self.subshell(|walker| walker.sequence(&subshell.list.0)),
@@ -208,7 +216,7 @@ impl Walker {
         }
     }
 
-    fn if_clause(&mut self, clause: &ast::IfClauseCommand) -> Status {
+    fn if_clause(&mut self, clause: &ast::IfClauseCommand) -> ExitStatusMeaning {
         self.sequence(&clause.condition.0);
         self.link = Link::And;
         let mut status = self.sequence(&clause.then.0);
@@ -223,7 +231,7 @@ impl Walker {
         status.conditional()
     }
 
-    fn call(&mut self, call: Call) -> Status {
+    fn call(&mut self, call: Call) -> ExitStatusMeaning {
         if let ([], [(_, value)]) = (&call.argv[..], &call.assignments[..])
             && let Some(inner) = value.strip_prefix("$(").and_then(|rest| rest.strip_suffix(')'))
             && !inner.starts_with('(')
@@ -249,7 +257,7 @@ impl Walker {
         status
     }
 
-    fn push(&mut self, mut call: Call) -> Status {
+    fn push(&mut self, mut call: Call) -> ExitStatusMeaning {
         call.cwd.clone_from(&self.shell.cwd);
         call.link = mem::take(&mut self.link);
         call.pipefail = self.shell.pipefail;
@@ -257,11 +265,11 @@ impl Walker {
         let index = self.script.calls.len();
         let suspects = if NEVER_FAIL.contains(&call.program()) { Vec::new() } else { vec![index] };
         self.script.calls.push(call);
-        Status { proves: vec![index], suspects }
+        ExitStatusMeaning { proves: vec![index], suspects }
     }
 }
 
-impl Shell {
+impl ShellState {
     fn follow(&mut self, call: &Call) {
         match call.program() {
             "cd" | "pushd" => {

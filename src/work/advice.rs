@@ -3,14 +3,14 @@
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
-use super::findings::{Advisory, AdvisoryKind as Kind, Findings, Risk};
+use super::findings::{Advisory, AdvisoryKind as Kind, Risk, WorkFindings};
 use super::history::tool_refs;
-use super::{Options, processes, wording};
+use super::{WorkOptions, processes, wording};
 use crate::base::text::{count, short_id};
-use crate::git::{Head, Place, Repository};
+use crate::git::{Head, RemoteLocation, Repository};
 use crate::probe::platform;
 
-pub fn gather(repository: &Repository, options: &Options, findings: &Findings) -> Vec<Advisory> {
+pub fn gather(repository: &Repository, options: &WorkOptions, findings: &WorkFindings) -> Vec<Advisory> {
     let head = repository.head().unwrap_or_default();
     let set_aside = findings.set_aside.iter().map(|risk| wording::name(risk, repository.root()));
     let detached = head.detached().map(|id| short_id(id).to_owned());
@@ -64,7 +64,7 @@ fn belongs_to_other(file: &Path, worktree: &Path, ours: &Repository) -> bool {
     file.starts_with(worktree) && (worktree.starts_with(ours.root()) || !file.starts_with(ours.root()))
 }
 
-fn remotes(repository: &Repository, findings: &Findings, offline: bool) -> Vec<Advisory> {
+fn remotes(repository: &Repository, findings: &WorkFindings, offline: bool) -> Vec<Advisory> {
     let remotes = repository.remotes();
     let at = |place| {
         let there = remotes.iter().filter(move |remote| remote.place == place);
@@ -73,11 +73,11 @@ fn remotes(repository: &Repository, findings: &Findings, offline: bool) -> Vec<A
     let answers = (!offline).then(|| &repository.survey().answers).into_iter().flatten();
     let silent = answers.filter_map(wording::silence).filter(|silence| !findings.doubts.contains(silence));
     let advisories = [
-        Advisory::about(Kind::LocalRemote, "a remote on this machine dies with it", at(Place::ThisMachine)),
+        Advisory::about(Kind::LocalRemote, "a remote on this machine dies with it", at(RemoteLocation::ThisMachine)),
         Advisory::about(
             Kind::LocalRemote,
             "a remote that is part of this repository does not count",
-            at(Place::ThisRepository),
+            at(RemoteLocation::ThisRepository),
         ),
         Advisory::about(Kind::RemoteUnreachable, "not every remote answered", silent),
     ];
@@ -127,7 +127,7 @@ fn reflog_only(repository: &Repository, offline: bool) -> Option<Advisory> {
     Advisory::about(Kind::ReflogOnly, &summary, lost.iter().map(|id| short_id(id).to_owned()))
 }
 
-fn foreign_identities(repository: &Repository, findings: &Findings) -> Option<Advisory> {
+fn foreign_identities(repository: &Repository, findings: &WorkFindings) -> Option<Advisory> {
     let unpushed = findings.risks.iter().flat_map(|risk| match risk {
         Risk::Commits { commits, .. } => commits.as_slice(),
         _ => &[],

@@ -6,12 +6,12 @@ use std::path::{Path, PathBuf};
 use jiff::Timestamp;
 
 use super::shown_from;
-use crate::git::lfs::Pointer;
-use crate::git::{Failure, Stash};
+use crate::git::lfs::LfsPointer;
+use crate::git::{GitFailure, Stash};
 
 /// Of one repository, or of one worktree.
 #[derive(Debug, Default)]
-pub struct Findings {
+pub struct WorkFindings {
     pub risks: Vec<Risk>,
     /// Risks that the user chose to live with.
     pub set_aside: Vec<Risk>,
@@ -41,7 +41,7 @@ pub enum Risk {
     /// By the name of its git command.
     Operation(&'static str),
     /// Each with a path that it had.
-    Lfs(Vec<(Pointer, String)>),
+    Lfs(Vec<(LfsPointer, String)>),
     Inner {
         kind: InnerKind,
         root: PathBuf,
@@ -52,13 +52,13 @@ pub enum Risk {
 /// A commit that something here needs.
 #[derive(Debug, Clone)]
 pub struct Tip {
-    pub holder: Holder,
+    pub holder: TipHolder,
     pub id: String,
     pub time: Option<Timestamp>,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq)]
-pub enum Holder {
+pub enum TipHolder {
     /// By its full name.
     Ref(String),
     DetachedHead,
@@ -116,9 +116,9 @@ pub enum AdvisoryKind {
     Rescued,
 }
 
-impl Findings {
+impl WorkFindings {
     /// The value, if the check worked. Otherwise its failure becomes a doubt.
-    pub fn checked<T>(&mut self, subject: &str, result: Result<T, Failure>) -> Option<T> {
+    pub fn checked<T>(&mut self, subject: &str, result: Result<T, GitFailure>) -> Option<T> {
         result.map_err(|failure| self.doubts.push(format!("cannot read {subject}: {failure}"))).ok()
     }
 

@@ -4,10 +4,10 @@ use std::collections::{BTreeSet, HashMap, HashSet};
 
 use jiff::Timestamp;
 
-use super::findings::{Advisory, AdvisoryKind, Findings, Holder, Risk, Tip};
+use super::findings::{Advisory, AdvisoryKind, Risk, Tip, TipHolder, WorkFindings};
 use super::{landed, wording};
 use crate::agents;
-use crate::git::{Answer, Failure, Git, Place, Ref, Remote, Repository, Survey, lfs};
+use crate::git::{Git, GitFailure, Ref, Remote, RemoteAnswer, RemoteLocation, RemoteSurvey, Repository, lfs};
 
 /// Refs that hold nobody's work: copies of remotes, and git's own bookkeeping.
 const NOT_WORK: &[&str] = &["refs/remotes/", "refs/prefetch/", "refs/bisect/", "refs/rewritten/"];
@@ -19,12 +19,12 @@ pub fn tool_refs() -> impl Iterator<Item = &'static str> {
 }
 
 /// The repository's history, held against some of its remotes.
-struct History<'a> {
+struct RemoteComparison<'a> {
     repository: &'a Repository,
     refs: &'a [Ref],
     /// Missing when offline.
-    survey: Option<&'a Survey>,
-    answers: Vec<&'a Answer>,
+    survey: Option<&'a RemoteSurvey>,
+    answers: Vec<&'a RemoteAnswer>,
     remotes: Vec<Remote>,
 }
 
@@ -34,28 +34,28 @@ pub fn judge(
     extra: Vec<Tip>,
     offline: bool,
     is_excused: impl Fn(&Risk) -> bool,
-) -> Result<Findings, Failure> {
+) -> Result<WorkFindings, GitFailure> {
     let refs = repository.refs()?;
     let times = creation_times(repository)?;
     let mut tips = Vec::new();
     for Ref { name, commit, .. } in refs.iter().filter(|found| is_work(&found.name)) {
         let time = times.get(name).copied();
-        tips.extend(commit.clone().map(|id| Tip { holder: Holder::Ref(name.clone()), id, time }));
+        tips.extend(commit.clone().map(|id| Tip { holder: TipHolder::Ref(name.clone()), id, time }));
     }
     for tip in extra {
         // A parent needs the very commit, while a branch may count as merged under other ids.
-        if tip.holder == Holder::Parent || tips.iter().all(|known| known.id != tip.id) {
+        if tip.holder == TipHolder::Parent || tips.iter().all(|known| known.id != tip.id) {
             tips.push(tip);
         }
     }
-    let against = |counts: fn(Place) -> bool| {
-        let mut findings = History::new(repository, &refs, offline, counts).judge(&tips, &times)?;
+    let against = |counts: fn(RemoteLocation) -> bool| {
+        let mut findings = RemoteComparison::new(repository, &refs, offline, counts).judge(&tips, &times)?;
         (findings.set_aside, findings.risks) = findings.risks.into_iter().partition(&is_excused);
-        Ok::<_, Failure>(findings)
+        Ok::<_, GitFailure>(findings)
     };
-    let mut findings = against(|place| place != Place::ThisRepository)?;
-    if findings.is_shipped() && repository.remotes().iter().any(|remote| remote.place == Place::ThisMachine) {
-        findings.relies_on_this_machine = !against(|place| place == Place::AnotherMachine)?.is_shipped();
+    let mut findings = against(|place| place != RemoteLocation::ThisRepository)?;
+    if findings.is_shipped() && repository.remotes().iter().any(|remote| remote.place == RemoteLocation::ThisMachine) {
+        findings.relies_on_this_machine = !against(|place| place == RemoteLocation::AnotherMachine)?.is_shipped();
     }
     Ok(findings)
 }
@@ -67,7 +67,7 @@ fn is_work(name: &str) -> bool {
 }
 
 /// By the full name of each ref, when its commit or its annotated tag was made.
-pub fn creation_times(repository: &Repository) -> Result<HashMap<String, Timestamp>, Failure> {
+pub fn creation_times(repository: &Repository) -> Result<HashMap<String, Timestamp>, GitFailure> {
     let lines = repository.git(["for-each-ref", "--format=%(refname) %(creatordate:unix)"]).lines()?;
     let parse = |line: &String| {
         let (name, second) = line.split_once(' ')?;
@@ -76,16 +76,16 @@ pub fn creation_times(repository: &Repository) -> Result<HashMap<String, Timesta
     Ok(lines.iter().filter_map(parse).collect())
 }
 
-impl<'a> History<'a> {
-    fn new(repository: &'a Repository, refs: &'a [Ref], offline: bool, counts: fn(Place) -> bool) -> Self {
+impl<'a> RemoteComparison<'a> {
+    fn new(repository: &'a Repository, refs: &'a [Ref], offline: bool, counts: fn(RemoteLocation) -> bool) -> Self {
         let survey = (!offline).then(|| repository.survey());
         let answers = survey.iter().flat_map(|survey| &survey.answers).filter(|answer| counts(answer.remote.place));
         let remotes = repository.remotes().into_iter().filter(|remote| counts(remote.place)).collect();
         Self { repository, refs, survey, answers: answers.collect(), remotes }
     }
 
-    fn judge(&self, tips: &[Tip], times: &HashMap<String, Timestamp>) -> Result<Findings, Failure> {
-        let mut findings = Findings::default();
+    fn judge(&self, tips: &[Tip], times: &HashMap<String, Timestamp>) -> Result<WorkFindings, GitFailure> {
+        let mut findings = WorkFindings::default();
         self.judge_commits(tips, &mut findings)?;
         self.judge_tags(times, &mut findings);
         for stash in self.repository.stashes()? {
@@ -103,11 +103,11 @@ impl<'a> History<'a> {
     }
 
     /// `rev-list` of `tips`, less what `known` reaches.
-    fn beyond(&self, tips: &[&str], known: &BTreeSet<String>) -> Result<Vec<String>, Failure> {
+    fn beyond(&self, tips: &[&str], known: &BTreeSet<String>) -> Result<Vec<String>, GitFailure> {
         self.git(&["rev-list", "--stdin"]).input_range(tips, known).lines()
     }
 
-    fn judge_commits(&self, tips: &[Tip], findings: &mut Findings) -> Result<(), Failure> {
+    fn judge_commits(&self, tips: &[Tip], findings: &mut WorkFindings) -> Result<(), GitFailure> {
         let ids: Vec<_> = tips.iter().map(|tip| tip.id.as_str()).collect();
         let (unproven, live): (HashSet<_>, _) = match self.survey {
             Some(survey) => (
@@ -122,7 +122,7 @@ impl<'a> History<'a> {
         let (mut merged, mut needs_silent_remote) = (Vec::new(), false);
         for tip in tips.iter().filter(|tip| unproven.contains(&tip.id)) {
             let has_landed_in =
-                |known| tip.holder != Holder::Parent && landed::has_landed(&|args| self.git(args), &tip.id, known);
+                |known| tip.holder != TipHolder::Parent && landed::has_landed(&|args| self.git(args), &tip.id, known);
             if has_landed_in(&live) {
                 merged.push(wording::holder(&tip.holder));
             } else if !unrecorded.contains(&tip.id) || (recorded != live && has_landed_in(&recorded)) {
@@ -131,7 +131,7 @@ impl<'a> History<'a> {
                 let commits = self.beyond(&[&tip.id], &recorded)?;
                 let is_listed =
                     |risk: &Risk| matches!(risk, Risk::Commits { commits, .. } if commits.contains(&tip.id));
-                if tip.holder != Holder::Parent || !findings.risks.iter().any(is_listed) {
+                if tip.holder != TipHolder::Parent || !findings.risks.iter().any(is_listed) {
                     let has_remote = !self.remotes.is_empty();
                     findings.risks.push(Risk::Commits { tip: tip.clone(), commits, has_remote });
                 }
@@ -155,7 +155,7 @@ impl<'a> History<'a> {
         self.refs.iter().filter(move |found| prefixes.iter().any(|prefix| found.name.starts_with(prefix)))
     }
 
-    fn doubt_silent_remotes(&self, findings: &mut Findings) {
+    fn doubt_silent_remotes(&self, findings: &mut WorkFindings) {
         for doubt in self.answers.iter().filter_map(|answer| wording::silence(answer)) {
             if !findings.doubts.contains(&doubt) {
                 findings.doubts.push(doubt);
@@ -163,7 +163,7 @@ impl<'a> History<'a> {
         }
     }
 
-    fn judge_tags(&self, times: &HashMap<String, Timestamp>, findings: &mut Findings) {
+    fn judge_tags(&self, times: &HashMap<String, Timestamp>, findings: &mut WorkFindings) {
         let live = self.answers.iter().flat_map(|answer| answer.refs.iter().flatten());
         let (tagged, others): (Vec<_>, Vec<_>) = live.partition(|(name, _)| name.starts_with("refs/tags/"));
         let [tagged, others] = [tagged, others].map(|refs| refs.into_iter().map(|(_, id)| id).collect::<HashSet<_>>());
@@ -181,18 +181,18 @@ impl<'a> History<'a> {
         }
     }
 
-    fn judge_lfs(&self, findings: &mut Findings) -> Result<(), Failure> {
+    fn judge_lfs(&self, findings: &mut WorkFindings) -> Result<(), GitFailure> {
         if self.survey.is_none() && !self.remotes.is_empty() {
             return Ok(());
         }
         let mut objects = lfs::stored_objects(self.repository, None)?;
         let mut doubts = Vec::new();
-        for Answer { remote, refs, .. } in &self.answers {
+        for RemoteAnswer { remote, refs, .. } in &self.answers {
             if objects.is_empty() {
                 break;
             }
             let wanted = objects.keys().cloned().collect();
-            let answered = refs.as_ref().map_err(Failure::clone);
+            let answered = refs.as_ref().map_err(GitFailure::clone);
             match answered.and_then(|_| lfs::missing_from(self.repository, remote, &wanted)) {
                 Ok(missing) => objects.retain(|pointer, _| missing.contains(pointer)),
                 Err(failure) => doubts.push(format!("cannot ask {} for its LFS objects: {failure}", remote.name)),

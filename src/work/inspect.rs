@@ -3,16 +3,21 @@
 use std::collections::{BTreeSet, HashSet};
 use std::path::{Path, PathBuf};
 
-use super::findings::{Advisory, AdvisoryKind, FileState, Findings, Holder, InnerKind, Risk, Tip};
+use super::findings::{Advisory, AdvisoryKind, FileState, InnerKind, Risk, Tip, TipHolder, WorkFindings};
 use super::rescued::Rescued;
-use super::{Options, SetAside, history, ignored, search};
-use crate::git::{Changes, Failure, Head, IndexEntry, Repository, Worktree};
+use super::{SetAside, WorkOptions, history, ignored, search};
+use crate::git::{Changes, GitFailure, Head, IndexEntry, Repository, Worktree};
 use crate::git::{commits_among, holds_repository, mode, operation};
 
 /// How many of the parent's latest commits are searched for the submodule commits that they name.
 const PARENT_COMMITS: &str = "--max-count=200";
 
-pub fn inspect(repository: &Repository, options: &Options, set_aside: &SetAside, rescued: &Rescued) -> Findings {
+pub fn inspect(
+    repository: &Repository,
+    options: &WorkOptions,
+    set_aside: &SetAside,
+    rescued: &Rescued,
+) -> WorkFindings {
     Inspection { offline: options.offline, set_aside, rescued, seen: HashSet::new() }.repository(repository, Vec::new())
 }
 
@@ -26,15 +31,17 @@ struct Inspection<'a> {
 
 impl Inspection<'_> {
     /// `tips` are commits that it must have shipped besides its own refs.
-    fn repository(&mut self, repository: &Repository, mut tips: Vec<Tip>) -> Findings {
-        let mut findings = Findings::default();
+    fn repository(&mut self, repository: &Repository, mut tips: Vec<Tip>) -> WorkFindings {
+        let mut findings = WorkFindings::default();
         self.seen.extend([repository.root(), repository.common_dir()].map(Path::to_owned));
         let mut worktrees = findings.checked("the list of worktrees", repository.other_worktrees()).unwrap_or_default();
         worktrees.retain(|worktree| self.seen.insert(worktree.path.clone()));
 
         let head = findings.checked("HEAD", repository.head()).unwrap_or_default();
-        tips.extend(detached(&head, Holder::DetachedHead));
-        tips.extend(worktrees.iter().filter_map(|other| detached(&other.head, Holder::Worktree(other.path.clone()))));
+        tips.extend(detached(&head, TipHolder::DetachedHead));
+        tips.extend(
+            worktrees.iter().filter_map(|other| detached(&other.head, TipHolder::Worktree(other.path.clone()))),
+        );
         let is_set_aside = |risk: &Risk| risk.id().is_some_and(|id| self.set_aside.holds(repository, id));
         let is_rescued = |risk: &Risk| self.rescued.holds(repository, risk);
         let history = history::judge(repository, tips, self.offline, |risk| is_set_aside(risk) || is_rescued(risk));
@@ -49,10 +56,11 @@ impl Inspection<'_> {
         findings
     }
 
-    fn other_worktree(&mut self, repository: &Repository, worktree: Worktree, findings: &mut Findings) {
-        let holder = Holder::Worktree(worktree.path.clone());
+    fn other_worktree(&mut self, repository: &Repository, worktree: Worktree, findings: &mut WorkFindings) {
+        let holder = TipHolder::Worktree(worktree.path.clone());
         let is_its_head = |risk: &mut Risk| matches!(risk, Risk::Commits { tip, .. } if tip.holder == holder);
-        let mut inner = Findings { risks: findings.risks.extract_if(.., is_its_head).collect(), ..Findings::default() };
+        let mut inner =
+            WorkFindings { risks: findings.risks.extract_if(.., is_its_head).collect(), ..WorkFindings::default() };
         if worktree.path.try_exists().unwrap_or(true) {
             match repository.open(&worktree.path) {
                 Ok(opened) => inner.absorb(self.worktree(&opened)),
@@ -68,8 +76,8 @@ impl Inspection<'_> {
     }
 
     /// What belongs to one worktree alone.
-    fn worktree(&mut self, repository: &Repository) -> Findings {
-        let mut findings = Findings::default();
+    fn worktree(&mut self, repository: &Repository) -> WorkFindings {
+        let mut findings = WorkFindings::default();
         let operation = findings.checked("the git folder", operation::in_progress(repository)).flatten();
         findings.risks.extend(operation.map(Risk::Operation).filter(|risk| !self.rescued.holds(repository, risk)));
         let Some(changes) = findings.checked("the state of the files", repository.changes()) else { return findings };
@@ -100,8 +108,8 @@ impl Inspection<'_> {
         findings
     }
 
-    fn inner_repositories(&mut self, parent: &Repository, changes: &Changes) -> Findings {
-        let mut findings = Findings::default();
+    fn inner_repositories(&mut self, parent: &Repository, changes: &Changes) -> WorkFindings {
+        let mut findings = WorkFindings::default();
         if !changes.gitlinks.is_empty() {
             let declared = findings.checked(".gitmodules", declared_submodules(parent)).unwrap_or_default();
             for gitlink in &changes.gitlinks {
@@ -120,7 +128,7 @@ impl Inspection<'_> {
         findings
     }
 
-    fn gitlink(&mut self, parent: &Repository, kind: InnerKind, gitlink: &IndexEntry, findings: &mut Findings) {
+    fn gitlink(&mut self, parent: &Repository, kind: InnerKind, gitlink: &IndexEntry, findings: &mut WorkFindings) {
         let root = parent.root().join(&gitlink.path);
         if holds_repository(&root) {
             let named = findings.checked("the history", commits_named(parent, gitlink)).unwrap_or_default();
@@ -132,7 +140,7 @@ impl Inspection<'_> {
             let files: Vec<_> =
                 files.iter().filter_map(|file| Some(file.strip_prefix(&gitlink.path).ok()?.into())).collect();
             let risks = Vec::from_iter((!files.is_empty()).then_some(Risk::Files(FileState::Untracked, files)));
-            findings.absorb_inner(kind, parent.root(), root, Findings { risks, ..Findings::default() });
+            findings.absorb_inner(kind, parent.root(), root, WorkFindings { risks, ..WorkFindings::default() });
         }
     }
 
@@ -143,17 +151,17 @@ impl Inspection<'_> {
         kind: InnerKind,
         root: PathBuf,
         named: &BTreeSet<String>,
-        findings: &mut Findings,
+        findings: &mut WorkFindings,
     ) {
         if !self.seen.insert(root.clone()) {
             return;
         }
-        let mut inner = Findings::default();
+        let mut inner = WorkFindings::default();
         match parent.open(&root) {
             Ok(repository) => {
                 let present = commits_among(repository.git(["cat-file"]), named);
                 let present = inner.checked("its commits", present).unwrap_or_default();
-                let tips = present.into_iter().map(|id| Tip { holder: Holder::Parent, id, time: None });
+                let tips = present.into_iter().map(|id| Tip { holder: TipHolder::Parent, id, time: None });
                 inner.absorb(self.repository(&repository, tips.collect()));
             }
             Err(error) => inner.doubts.push(error.cause),
@@ -174,11 +182,11 @@ pub fn repositories_inside(parent: &Repository, changes: &Changes) -> Vec<(Inner
         .collect()
 }
 
-fn detached(head: &Head, holder: Holder) -> Option<Tip> {
+fn detached(head: &Head, holder: TipHolder) -> Option<Tip> {
     head.detached().map(|id| Tip { holder, id: id.to_owned(), time: None })
 }
 
-fn declared_submodules(repository: &Repository) -> Result<Vec<PathBuf>, Failure> {
+fn declared_submodules(repository: &Repository) -> Result<Vec<PathBuf>, GitFailure> {
     if !repository.root().join(".gitmodules").is_file() {
         return Ok(Vec::new());
     }
@@ -188,7 +196,7 @@ fn declared_submodules(repository: &Repository) -> Result<Vec<PathBuf>, Failure>
 }
 
 /// The commits that the index and recent history name at a gitlink's path.
-pub fn commits_named(parent: &Repository, gitlink: &IndexEntry) -> Result<BTreeSet<String>, Failure> {
+pub fn commits_named(parent: &Repository, gitlink: &IndexEntry) -> Result<BTreeSet<String>, GitFailure> {
     let recent = parent.git(["rev-list", PARENT_COMMITS, "--branches"]).bytes()?;
     let diff = parent.git(["diff-tree", "--stdin", "-r", "--root", "--ignore-submodules=none", "--"]);
     let changes = diff.args([&gitlink.path]).input(recent).lines()?;

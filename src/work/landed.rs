@@ -6,13 +6,13 @@
 
 use std::collections::BTreeSet;
 
-use crate::git::{Failure, Git};
+use crate::git::{Git, GitFailure};
 
 /// How many of the remote's later commits to a file are looked at, oldest first.
-const MOST_CANDIDATES: usize = 2000;
-const MOST_BASES: usize = 4;
+const MAX_CANDIDATES: usize = 2000;
+const MAX_BASES: usize = 4;
 /// How many of those that touch all the branch's files are compared with the base, edit by edit.
-const MOST_COMPARED: usize = 50;
+const MAX_COMPARED: usize = 50;
 
 const PATHS: &[&str] = &["--name-only"];
 const PATCH: &[&str] = &["--patch", "--binary", "--no-ext-diff", "--no-textconv", "--ignore-submodules=none"];
@@ -23,21 +23,21 @@ type MakeGit<'a> = &'a dyn Fn(&[&str]) -> Git;
 
 /// Whether the history of `known` holds the change that `tip` adds to it. When git cannot say, it does not.
 pub fn has_landed(git: MakeGit, tip: &str, known: &BTreeSet<String>) -> bool {
-    !known.is_empty() && Search { git, tip, known }.run().unwrap_or(false)
+    !known.is_empty() && LandingSearch { git, tip, known }.run().unwrap_or(false)
 }
 
-struct Search<'a> {
+struct LandingSearch<'a> {
     git: MakeGit<'a>,
     tip: &'a str,
     known: &'a BTreeSet<String>,
 }
 
-impl Search<'_> {
-    fn run(&self) -> Result<bool, Failure> {
+impl LandingSearch<'_> {
+    fn run(&self) -> Result<bool, GitFailure> {
         let walk = (self.git)(&["rev-list", "--parents", "--boundary", "--stdin"]);
         let lines = walk.input_range([self.tip], self.known).lines()?;
         let (bases, own): (Vec<_>, Vec<_>) = lines.iter().partition(|line| line.starts_with('-'));
-        for base in bases.iter().filter_map(|line| line.trim_start_matches('-').split(' ').next()).take(MOST_BASES) {
+        for base in bases.iter().filter_map(|line| line.trim_start_matches('-').split(' ').next()).take(MAX_BASES) {
             if self.finds(&format!("{} {base}", self.tip))? || self.finds_edits_since(base)? {
                 return Ok(true);
             }
@@ -55,7 +55,7 @@ impl Search<'_> {
     }
 
     /// Whether a commit that the remote has, and the tip lacks, makes this change, given as `NEW OLD`.
-    fn finds(&self, change: &str) -> Result<bool, Failure> {
+    fn finds(&self, change: &str) -> Result<bool, GitFailure> {
         let change = [change.to_owned()];
         let Some((_, paths)) = self.diffs(&change, PATHS)?.pop() else { return Ok(false) };
         let candidates = self.candidates(&paths, self.tip, &[])?;
@@ -69,7 +69,7 @@ impl Search<'_> {
     }
 
     /// Whether a descendant of `base` on the remote has every edit that the tip makes to `base`, whatever else it has.
-    fn finds_edits_since(&self, base: &str) -> Result<bool, Failure> {
+    fn finds_edits_since(&self, base: &str) -> Result<bool, GitFailure> {
         let since_base = |id: &str| format!("{id} {base}");
         let Some((_, paths)) = self.diffs(&[since_base(self.tip)], PATHS)?.pop() else { return Ok(false) };
         // A commit from before the base would seem to make every edit that merely undoes something.
@@ -77,7 +77,7 @@ impl Search<'_> {
         let our_paths: BTreeSet<_> = lines(&paths).collect();
         let mut alike = self.diffs(&candidates, PATHS)?;
         alike.retain(|(_, theirs)| our_paths.is_subset(&lines(theirs).collect()));
-        let mut changes: Vec<_> = alike.iter().take(MOST_COMPARED).map(|(id, _)| since_base(id)).collect();
+        let mut changes: Vec<_> = alike.iter().take(MAX_COMPARED).map(|(id, _)| since_base(id)).collect();
         if changes.is_empty() {
             return Ok(false);
         }
@@ -94,16 +94,16 @@ impl Search<'_> {
     }
 
     /// The remote's commits beyond `start` that touch the first of `paths`, oldest first.
-    fn candidates(&self, paths: &[u8], start: &str, options: &[&str]) -> Result<Vec<String>, Failure> {
+    fn candidates(&self, paths: &[u8], start: &str, options: &[&str]) -> Result<Vec<String>, GitFailure> {
         let walk = (self.git)(&["rev-list", "--no-merges", "--full-history", "--reverse", "--stdin"]);
         let walk = walk.args(options).args(["--"]).args(plain_paths(paths).next());
         let mut candidates = walk.input_range(self.known, [start]).lines()?;
-        candidates.truncate(MOST_CANDIDATES);
+        candidates.truncate(MAX_CANDIDATES);
         Ok(candidates)
     }
 
     /// The id and the diff of each commit that changes anything, without blob ids.
-    fn diffs(&self, commits: &[String], format: &[&str]) -> Result<Vec<(String, Vec<u8>)>, Failure> {
+    fn diffs(&self, commits: &[String], format: &[&str]) -> Result<Vec<(String, Vec<u8>)>, GitFailure> {
         if commits.is_empty() {
             return Ok(Vec::new());
         }
@@ -124,21 +124,21 @@ impl Search<'_> {
 
 /// A hunk, or what a patch says of a file before its first hunk.
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
-struct Edit<'a> {
+struct Hunk<'a> {
     file: &'a [u8],
     /// The lines of the old file that it replaces, such as `-4,2`.
     place: &'a [u8],
     text: Vec<&'a [u8]>,
 }
 
-fn edits(patch: &[u8]) -> BTreeSet<Edit<'_>> {
-    let mut edits: Vec<Edit> = Vec::new();
+fn edits(patch: &[u8]) -> BTreeSet<Hunk<'_>> {
+    let mut edits: Vec<Hunk> = Vec::new();
     for line in lines(patch) {
         match (line.strip_prefix(b"@@ "), edits.last_mut()) {
-            _ if line.starts_with(b"diff --git ") => edits.push(Edit { file: line, place: b"", text: Vec::new() }),
-            (Some(ranges), Some(&mut Edit { file, .. })) => {
+            _ if line.starts_with(b"diff --git ") => edits.push(Hunk { file: line, place: b"", text: Vec::new() }),
+            (Some(ranges), Some(&mut Hunk { file, .. })) => {
                 let place = ranges.split(|&byte| byte == b' ').next().unwrap_or(ranges);
-                edits.push(Edit { file, place, text: Vec::new() });
+                edits.push(Hunk { file, place, text: Vec::new() });
             }
             (None, Some(edit)) => edit.text.push(line),
             (_, None) => {}

@@ -26,20 +26,20 @@ pub use self::ignored::{is_disposable, is_marked_as_cache};
 pub use self::inspect::{commits_named, repositories_inside};
 pub use self::landed::has_landed;
 pub use self::overview::Overview;
-pub use self::report::{Verdict, WorkReport};
+pub use self::report::{WorkReport, WorkVerdict};
 use self::rescued::Rescued;
-pub use self::rescued::{Mark, Rescues};
+pub use self::rescued::{RescueMark, Rescues};
 pub use self::search::files_under;
-#[cfg(test)]
-pub use self::set_aside::Listing as SetAsideListing;
 pub use self::set_aside::SetAside;
+#[cfg(test)]
+pub use self::set_aside::SetAsideReport as SetAsideListing;
 use crate::base::error::Result;
 use crate::base::state;
 use crate::detect::storable;
 use crate::git::Repository;
 
 #[derive(Debug, Clone, Default)]
-pub struct Options {
+pub struct WorkOptions {
     /// Ask no remote, and go by the tracking refs.
     pub offline: bool,
     /// Branches and stashes made since then count as current work.
@@ -52,7 +52,7 @@ pub struct Options {
 
 /// Judges the whole repository: every worktree, and every repository inside them. A git error becomes a doubt in the
 /// report; only an unreadable state file stops it.
-pub fn assess(repository: &Repository, options: &Options) -> Result<WorkReport> {
+pub fn assess(repository: &Repository, options: &WorkOptions) -> Result<WorkReport> {
     let set_aside: SetAside = state::load(repository.host())?;
     let rescued = if options.offline { Rescued::default() } else { Rescued::of(repository)? };
     let mut findings = inspect::inspect(repository, options, &set_aside, &rescued);

@@ -1,12 +1,12 @@
 //! The commands to suggest.
 
-use super::findings::{FileState, Holder, Risk};
+use super::findings::{FileState, Risk, TipHolder};
 use super::{advice, wording};
 use crate::base::text::{shell_quote, short_id};
 use crate::git::Repository;
 use crate::report::NextStep;
 
-const MOST_STEPS: usize = 2;
+const MAX_STEPS: usize = 2;
 
 /// For the current work, and for the first of the older risks.
 pub fn steps(repository: &Repository, current: &[&Risk], older: &[&Risk], offline: bool) -> Vec<NextStep> {
@@ -19,7 +19,7 @@ pub fn steps(repository: &Repository, current: &[&Risk], older: &[&Risk], offlin
     let mut steps: Vec<_> =
         remedies.map(|(arguments, purpose)| NextStep::new(format!("{git} {arguments}"), purpose)).collect();
     steps.dedup();
-    steps.truncate(MOST_STEPS);
+    steps.truncate(MAX_STEPS);
     if !current.is_empty() || !older.is_empty() {
         let save =
             if is_here { "afterrun save".to_owned() } else { format!("cd {} && afterrun save", shell_quote(&root)) };
@@ -38,7 +38,7 @@ fn remedy(repository: &Repository, risk: &Risk, remote: Option<&str>, offline: b
     };
     Some(match (risk, remote.map(shell_quote)) {
         (Risk::Commits { .. }, None) => ("remote add origin URL".to_owned(), "give it somewhere to go"),
-        (Risk::Commits { tip, .. }, Some(remote)) if matches!(tip.holder, Holder::Ref(_)) => {
+        (Risk::Commits { tip, .. }, Some(remote)) if matches!(tip.holder, TipHolder::Ref(_)) => {
             let name = wording::holder(&tip.holder);
             if has_diverged(&tip.id, &name) {
                 let refspec = format!("{name}:{name}-{}", short_id(&tip.id));

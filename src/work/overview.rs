@@ -8,8 +8,8 @@ use std::time::Duration;
 
 use serde::Serialize;
 
-use super::report::Verdict;
-use super::{Options, WorkReport, assess, search, shown_from};
+use super::report::WorkVerdict;
+use super::{WorkOptions, WorkReport, assess, search, shown_from};
 use crate::base::error::{Error, Result};
 use crate::base::host::Host;
 use crate::base::text::{count, shell_quote, some_of};
@@ -23,7 +23,7 @@ const AT_ONCE: usize = 8;
 #[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct Overview {
     /// The worst of them.
-    verdict: Verdict,
+    verdict: WorkVerdict,
     repositories: Vec<WorkReport>,
     /// Folders that could not be judged.
     errors: Vec<Unjudged>,
@@ -45,12 +45,12 @@ impl Overview {
         folders: &[PathBuf],
         recursive: bool,
         deadline: Option<Duration>,
-        options: &Options,
+        options: &WorkOptions,
     ) -> Result<Self> {
         let (mut places, mut errors) = (Vec::new(), Vec::new());
         for folder in folders.iter().map(|folder| host.cwd().join(folder)) {
             let folder = folder.canonicalize().map_err(|error| Error::io("open", &folder, &error))?;
-            let found = if recursive { search::repositories(&folder) } else { search::Found::default() };
+            let found = if recursive { search::repositories(&folder) } else { search::FoundRepositories::default() };
             errors.extend(found.unreadable.iter().map(|path| Unjudged::new(path, "cannot look inside it".into())));
             places.extend(if found.repositories.is_empty() { vec![folder] } else { found.repositories });
         }
@@ -68,9 +68,10 @@ impl Overview {
         }
         let mut repositories = assess_all(opened, options)?;
         repositories.sort_by(|a, b| b.verdict.cmp(&a.verdict).then_with(|| a.repository.cmp(&b.repository)));
-        let verdicts = repositories.iter().map(|report| report.verdict).chain(errors.iter().map(|_| Verdict::Unknown));
+        let verdicts =
+            repositories.iter().map(|report| report.verdict).chain(errors.iter().map(|_| WorkVerdict::Unknown));
         Ok(Self {
-            verdict: verdicts.max().unwrap_or(Verdict::Unknown),
+            verdict: verdicts.max().unwrap_or(WorkVerdict::Unknown),
             repositories,
             errors,
             cwd: host.cwd().to_owned(),
@@ -83,16 +84,16 @@ impl Overview {
 
     fn row(&self, report: &WorkReport) -> Row {
         let (label, why) = match report.verdict {
-            Verdict::AtRisk => {
+            WorkVerdict::AtRisk => {
                 let labels: Vec<_> = report.risks.iter().map(|risk| risk.row.label.clone()).collect();
                 ("at risk", some_of(&labels))
             }
-            Verdict::Unknown => {
+            WorkVerdict::Unknown => {
                 let reason = report.doubts.first().map(|doubt| doubt.reason.as_str());
                 ("unknown", reason.unwrap_or("nothing at risk as of the last fetch").to_owned())
             }
-            Verdict::Shipped if report.on_another_machine => ("shipped", "on another machine".to_owned()),
-            Verdict::Shipped => ("shipped", report.headline()),
+            WorkVerdict::Shipped if report.on_another_machine => ("shipped", "on another machine".to_owned()),
+            WorkVerdict::Shipped => ("shipped", report.headline()),
         };
         Row::new(report.tone(), label, format!("{}: {why}", self.shown(&report.repository)))
     }
@@ -101,22 +102,22 @@ impl Overview {
         let all = count(self.repositories.len(), "repository", "repositories");
         let with = |verdict| self.repositories.iter().filter(|report| report.verdict == verdict).count();
         match self.verdict {
-            Verdict::AtRisk => {
-                (Tone::Bad, format!("NOT SAFE TO CLOSE: work is at risk in {} of {all}.", with(Verdict::AtRisk)))
+            WorkVerdict::AtRisk => {
+                (Tone::Bad, format!("NOT SAFE TO CLOSE: work is at risk in {} of {all}.", with(WorkVerdict::AtRisk)))
             }
-            Verdict::Unknown => {
-                let folders = count(with(Verdict::Unknown) + self.errors.len(), "folder", "folders");
+            WorkVerdict::Unknown => {
+                let folders = count(with(WorkVerdict::Unknown) + self.errors.len(), "folder", "folders");
                 (Tone::Unsure, format!("CANNOT TELL for {folders}."))
             }
-            Verdict::Shipped if self.repositories.iter().all(|report| report.on_another_machine) => {
+            WorkVerdict::Shipped if self.repositories.iter().all(|report| report.on_another_machine) => {
                 (Tone::Good, format!("Safe to close: everything in {all} is on another machine."))
             }
-            Verdict::Shipped => (Tone::Plain, format!("{all} shipped, but not everything is on another machine.")),
+            WorkVerdict::Shipped => (Tone::Plain, format!("{all} shipped, but not everything is on another machine.")),
         }
     }
 }
 
-fn assess_all(repositories: Vec<Repository>, options: &Options) -> Result<Vec<WorkReport>> {
+fn assess_all(repositories: Vec<Repository>, options: &WorkOptions) -> Result<Vec<WorkReport>> {
     let queue = Mutex::new(repositories.into_iter());
     let work = || {
         let taken = std::iter::from_fn(|| queue.lock().ok()?.next());
@@ -146,7 +147,7 @@ impl Report for Overview {
             Row::new(Tone::Unsure, "unknown", format!("{}: {}", self.shown(&error.path), error.reason))
         };
         let rows = self.repositories.iter().map(|report| self.row(report)).chain(self.errors.iter().map(error_row));
-        let worst = self.repositories.first().filter(|report| report.verdict != Verdict::Shipped);
+        let worst = self.repositories.first().filter(|report| report.verdict != WorkVerdict::Shipped);
         let look = |report: &WorkReport| {
             NextStep::new(format!("afterrun work {}", shell_quote(&report.repository)), "see the details")
         };

@@ -4,10 +4,10 @@ use std::path::Path;
 
 use serde::Serialize;
 
-use super::findings::{Advisory, AdvisoryKind, FileState, Findings, Holder, InnerKind, Risk};
-use super::{Options, is_since, next, wording};
+use super::findings::{Advisory, AdvisoryKind, FileState, InnerKind, Risk, TipHolder, WorkFindings};
+use super::{WorkOptions, is_since, next, wording};
 use crate::base::text::{count, short_id, some_of};
-use crate::git::{Head, Place, Remote, Repository};
+use crate::git::{Head, Remote, RemoteLocation, Repository};
 use crate::report::{Document, NextStep, Outcome, Report, Row, Section, Tone};
 
 #[derive(Serialize)]
@@ -16,7 +16,7 @@ pub struct WorkReport {
     pub repository: String,
     pub branch: Option<String>,
     pub head: Option<String>,
-    pub verdict: Verdict,
+    pub verdict: WorkVerdict,
     /// Whether remotes on other machines have everything. Only then may a report say "safe".
     pub on_another_machine: bool,
     pub offline: bool,
@@ -32,7 +32,7 @@ pub struct WorkReport {
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 #[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(rename_all = "snake_case")]
-pub enum Verdict {
+pub enum WorkVerdict {
     Shipped,
     Unknown,
     AtRisk,
@@ -67,7 +67,7 @@ pub struct Doubt {
 struct ReportedRemote {
     name: String,
     url: String,
-    place: Place,
+    place: RemoteLocation,
     /// Null when it was not asked.
     answered: Option<bool>,
 }
@@ -75,17 +75,17 @@ struct ReportedRemote {
 impl WorkReport {
     pub const CAVEAT: &str = "That ignored files, or anything outside the repository, exist elsewhere.";
 
-    pub(super) fn new(repository: &Repository, options: &Options, findings: &Findings) -> Self {
+    pub(super) fn new(repository: &Repository, options: &WorkOptions, findings: &WorkFindings) -> Self {
         let head = repository.head().unwrap_or_default();
         let verdict = if !findings.risks.is_empty() {
-            Verdict::AtRisk
+            WorkVerdict::AtRisk
         } else if options.offline || !findings.doubts.is_empty() {
-            Verdict::Unknown
+            WorkVerdict::Unknown
         } else {
-            Verdict::Shipped
+            WorkVerdict::Shipped
         };
         let remotes = reported_remotes(repository, options.offline);
-        let has_far_remote = remotes.iter().any(|remote| remote.place == Place::AnotherMachine);
+        let has_far_remote = remotes.iter().any(|remote| remote.place == RemoteLocation::AnotherMachine);
         let is_whole = !findings.relies_on_this_machine && findings.set_aside.is_empty();
         let (older, current): (Vec<_>, Vec<_>) = findings.risks.iter().partition(|risk| is_older(risk, &head, options));
         let risks = current.iter().map(|risk| (risk, false)).chain(older.iter().map(|risk| (risk, true)));
@@ -96,7 +96,7 @@ impl WorkReport {
             branch: head.branch,
             head: head.commit,
             verdict,
-            on_another_machine: verdict == Verdict::Shipped && has_far_remote && is_whole,
+            on_another_machine: verdict == WorkVerdict::Shipped && has_far_remote && is_whole,
             offline: options.offline,
             risks,
             doubts: findings.doubts.iter().cloned().map(|reason| Doubt { reason }).collect(),
@@ -111,7 +111,7 @@ impl WorkReport {
             repository: folder.display().to_string(),
             branch: None,
             head: None,
-            verdict: Verdict::Unknown,
+            verdict: WorkVerdict::Unknown,
             on_another_machine: false,
             offline,
             risks: Vec::new(),
@@ -131,10 +131,10 @@ impl WorkReport {
 
     pub fn tone(&self) -> Tone {
         match self.verdict {
-            Verdict::Shipped if self.on_another_machine => Tone::Good,
-            Verdict::Shipped => Tone::Plain,
-            Verdict::Unknown => Tone::Unsure,
-            Verdict::AtRisk => Tone::Bad,
+            WorkVerdict::Shipped if self.on_another_machine => Tone::Good,
+            WorkVerdict::Shipped => Tone::Plain,
+            WorkVerdict::Unknown => Tone::Unsure,
+            WorkVerdict::AtRisk => Tone::Bad,
         }
     }
 
@@ -142,22 +142,24 @@ impl WorkReport {
     pub fn headline(&self) -> String {
         let when = if self.offline { ", as of the last fetch" } else { "" };
         match self.verdict {
-            Verdict::AtRisk => {
+            WorkVerdict::AtRisk => {
                 let things = count(self.risks.len(), "thing exists", "things exist");
                 format!("NOT SAFE TO CLOSE: {things} only on this machine{when}.")
             }
-            Verdict::Unknown if self.doubts.is_empty() => {
+            WorkVerdict::Unknown if self.doubts.is_empty() => {
                 format!("CANNOT TELL: no remote was asked. Nothing is at risk{when}.")
             }
-            Verdict::Unknown => "CANNOT TELL whether everything is on another machine.".into(),
-            Verdict::Shipped if self.on_another_machine => "Safe to close: everything is on another machine.".into(),
-            Verdict::Shipped if self.advises(AdvisoryKind::SetAside) => {
+            WorkVerdict::Unknown => "CANNOT TELL whether everything is on another machine.".into(),
+            WorkVerdict::Shipped if self.on_another_machine => {
+                "Safe to close: everything is on another machine.".into()
+            }
+            WorkVerdict::Shipped if self.advises(AdvisoryKind::SetAside) => {
                 "Shipped, apart from what you set aside.".into()
             }
-            Verdict::Shipped if self.head.is_none() && self.remotes.is_empty() => {
+            WorkVerdict::Shipped if self.head.is_none() && self.remotes.is_empty() => {
                 "Nothing to lose: the repository is empty.".into()
             }
-            Verdict::Shipped => "Shipped, but only to a remote on this same disk.".into(),
+            WorkVerdict::Shipped => "Shipped, but only to a remote on this same disk.".into(),
         }
     }
 
@@ -188,7 +190,7 @@ impl WorkReport {
     pub fn advisory_rows(&self) -> Vec<Row> {
         let is_in_headline = |advisory: &Advisory| {
             advisory.kind == AdvisoryKind::LocalRemote
-                && self.verdict == Verdict::Shipped
+                && self.verdict == WorkVerdict::Shipped
                 && !self.on_another_machine
                 && !self.advises(AdvisoryKind::SetAside)
         };
@@ -220,9 +222,9 @@ impl Report for WorkReport {
     fn outcome(&self, strict: bool) -> Outcome {
         match self.verdict {
             _ if strict && !self.advisories.is_empty() => Outcome::Findings,
-            Verdict::AtRisk => Outcome::Findings,
-            Verdict::Unknown => Outcome::CouldNotTell,
-            Verdict::Shipped => Outcome::Clean,
+            WorkVerdict::AtRisk => Outcome::Findings,
+            WorkVerdict::Unknown => Outcome::CouldNotTell,
+            WorkVerdict::Shipped => Outcome::Clean,
         }
     }
 }
@@ -231,7 +233,7 @@ impl ReportedRisk {
     fn new(risk: &Risk, root: &Path, older: bool) -> Self {
         let (name, commits, risks) = match risk {
             Risk::Commits { tip, commits, .. } => {
-                let name = if let Holder::Ref(name) = &tip.holder { name } else { "HEAD" };
+                let name = if let TipHolder::Ref(name) = &tip.holder { name } else { "HEAD" };
                 (Some(name.to_owned()), commits.clone(), Vec::new())
             }
             Risk::Inner { root: inner, risks, .. } => {
@@ -268,7 +270,7 @@ fn kind(risk: &Risk) -> &'static str {
     }
 }
 
-fn is_older(risk: &Risk, head: &Head, options: &Options) -> bool {
+fn is_older(risk: &Risk, head: &Head, options: &WorkOptions) -> bool {
     let predates = |time| !is_since(time, options.session_start);
     match risk {
         Risk::Commits { tip, .. } => head.commit.as_ref() != Some(&tip.id) && predates(tip.time),

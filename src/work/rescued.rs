@@ -13,19 +13,19 @@ use super::stored_key;
 use crate::base::error::Result;
 use crate::base::state::{self, State};
 use crate::base::text::hex;
-use crate::git::{Content, Index, Place, Repository, Version, operation};
+use crate::git::{BlobVersion, Content, Index, RemoteLocation, Repository, operation};
 
 /// Of one repository.
-const MOST_KEPT: usize = 20;
+const MAX_KEPT: usize = 20;
 
 #[derive(Default, Serialize, Deserialize)]
 pub struct Rescues {
     /// Oldest first.
-    rescues: Vec<Pushed>,
+    rescues: Vec<PushedRescue>,
 }
 
 #[derive(Serialize, Deserialize)]
-struct Pushed {
+struct PushedRescue {
     /// The git folder that its worktrees share.
     repository: String,
     commit: String,
@@ -41,9 +41,9 @@ impl Rescues {
     pub fn add(repository: &Repository, commit: String, marks: Vec<String>) -> Result<()> {
         let key = stored_key(repository);
         state::update(repository.host(), |state: &mut Self| {
-            state.rescues.push(Pushed { repository: key.clone(), commit, marks });
-            let is_ours = |pushed: &Pushed| pushed.repository == key;
-            let excess = state.rescues.iter().filter(|pushed| is_ours(pushed)).count().saturating_sub(MOST_KEPT);
+            state.rescues.push(PushedRescue { repository: key.clone(), commit, marks });
+            let is_ours = |pushed: &PushedRescue| pushed.repository == key;
+            let excess = state.rescues.iter().filter(|pushed| is_ours(pushed)).count().saturating_sub(MAX_KEPT);
             state.rescues.extract_if(.., |pushed| is_ours(pushed)).take(excess).for_each(drop);
             Ok(())
         })
@@ -64,13 +64,17 @@ impl Rescued {
         let Rescues { rescues } = state::load(repository.host())?;
         let (mut rescued, mut far_marks) = (Self::default(), HashSet::new());
         for pushed in rescues.into_iter().rev().filter(|it| it.repository == stored_key(repository)) {
-            for answer in repository.survey().answers.iter().filter(|it| it.remote.place != Place::ThisRepository) {
+            for answer in
+                repository.survey().answers.iter().filter(|it| it.remote.place != RemoteLocation::ThisRepository)
+            {
                 let Some((name, _)) = answer.refs.iter().flatten().find(|(_, id)| **id == pushed.commit) else {
                     continue;
                 };
                 rescued.places.push(format!("{} {name}", answer.remote.name));
                 rescued.marks.extend(pushed.marks.iter().cloned());
-                far_marks.extend(pushed.marks.iter().filter(|_| answer.remote.place == Place::AnotherMachine).cloned());
+                far_marks.extend(
+                    pushed.marks.iter().filter(|_| answer.remote.place == RemoteLocation::AnotherMachine).cloned(),
+                );
             }
         }
         rescued.relies_on_this_machine = far_marks.len() < rescued.marks.len();
@@ -82,14 +86,14 @@ impl Rescued {
     }
 
     pub fn holds(&self, repository: &Repository, risk: &Risk) -> bool {
-        let has = |id: &str| self.marks.contains(&Mark::object(repository, id));
+        let has = |id: &str| self.marks.contains(&RescueMark::object(repository, id));
         match risk {
             _ if self.marks.is_empty() => false,
             Risk::Commits { commits, .. } => commits.iter().all(|id| has(id)),
-            Risk::Tag { name, id, .. } => self.marks.contains(&Mark::tag(repository, name, id)),
+            Risk::Tag { name, id, .. } => self.marks.contains(&RescueMark::tag(repository, name, id)),
             Risk::Lfs(objects) => objects.iter().all(|(pointer, _)| has(&pointer.oid)),
             Risk::Operation(_) => operation::files(repository)
-                .is_ok_and(|files| self.marks.contains(&Mark::operation(repository, &files))),
+                .is_ok_and(|files| self.marks.contains(&RescueMark::operation(repository, &files))),
             _ => risk.id().is_some_and(has),
         }
     }
@@ -106,15 +110,16 @@ impl Rescued {
         let Ok(on_disk) = on_disk else { return };
         let index = changes.index();
         let has = |mark: String| self.marks.contains(&mark);
-        let has_file = |path: &Path| on_disk.get(path).and_then(|it| Mark::file(repository, path, it)).is_some_and(has);
-        paths.retain(|path| !(has(Mark::staged(repository, &index, path)) && (is_staged || has_file(path))));
+        let has_file =
+            |path: &Path| on_disk.get(path).and_then(|it| RescueMark::file(repository, path, it)).is_some_and(has);
+        paths.retain(|path| !(has(RescueMark::staged(repository, &index, path)) && (is_staged || has_file(path))));
     }
 }
 
 /// Makes marks. They are stored, so what goes into one must not change.
-pub struct Mark;
+pub struct RescueMark;
 
-impl Mark {
+impl RescueMark {
     /// `name` is in full.
     pub fn tag(repository: &Repository, name: &str, id: &str) -> String {
         Self::object(repository, &format!("{name} {id}"))
@@ -131,7 +136,7 @@ impl Mark {
     }
 
     /// `None` for a file that could not be read.
-    pub fn file(repository: &Repository, path: &Path, version: &Version) -> Option<String> {
+    pub fn file(repository: &Repository, path: &Path, version: &BlobVersion) -> Option<String> {
         let id = version.id.as_ref().ok()?;
         Some(digest(&repository.root().join(path), &[b"file", version.mode.as_bytes(), id.as_bytes()]))
     }

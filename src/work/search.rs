@@ -5,15 +5,15 @@ use std::path::{Path, PathBuf};
 use crate::git::{holds_repository, is_git_dir};
 
 #[derive(Default)]
-pub struct Found {
+pub struct FoundRepositories {
     /// The outermost ones, bare or not.
     pub repositories: Vec<PathBuf>,
     pub unreadable: Vec<PathBuf>,
 }
 
 /// The repositories at or under `folder`.
-pub fn repositories(folder: &Path) -> Found {
-    let mut found = Found::default();
+pub fn repositories(folder: &Path) -> FoundRepositories {
+    let mut found = FoundRepositories::default();
     let mut pending = vec![folder.to_owned()];
     while let Some(folder) = pending.pop() {
         let Ok(entries) = folder.read_dir().and_then(Iterator::collect::<Result<Vec<_>, _>>) else {

@@ -12,12 +12,12 @@ use crate::report::{Document, NextStep, Outcome, Report, Row, Section, Tone};
 
 #[derive(Default, Serialize, Deserialize)]
 pub struct SetAside {
-    entries: Vec<Entry>,
+    entries: Vec<SetAsideEntry>,
 }
 
 #[derive(Clone, Serialize, Deserialize)]
 #[cfg_attr(test, derive(schemars::JsonSchema))]
-struct Entry {
+struct SetAsideEntry {
     /// The git folder that its worktrees share.
     repository: String,
     id: String,
@@ -28,8 +28,8 @@ struct Entry {
 /// What is set aside in one repository.
 #[derive(Serialize)]
 #[cfg_attr(test, derive(schemars::JsonSchema))]
-pub struct Listing {
-    set_aside: Vec<Entry>,
+pub struct SetAsideReport {
+    set_aside: Vec<SetAsideEntry>,
 }
 
 impl State for SetAside {
@@ -52,7 +52,7 @@ impl SetAside {
                     )
                 })?;
                 if !state.holds(repository, &id) {
-                    state.entries.push(Entry {
+                    state.entries.push(SetAsideEntry {
                         repository: stored_key(repository),
                         id,
                         name: storable(name).into_owned(),
@@ -68,7 +68,7 @@ impl SetAside {
             for name in names {
                 let id = resolve(repository, name)?;
                 // The branch may have moved, or be gone.
-                let is_meant = |entry: &Entry| {
+                let is_meant = |entry: &SetAsideEntry| {
                     id.as_ref() == Some(&entry.id)
                         || entry.name == storable(name)
                         || (name.len() >= 4 && entry.id.starts_with(name))
@@ -83,10 +83,10 @@ impl SetAside {
         })
     }
 
-    pub fn list(repository: &Repository) -> Result<Listing> {
+    pub fn list(repository: &Repository) -> Result<SetAsideReport> {
         let Self { mut entries } = state::load(repository.host())?;
         entries.retain(|entry| entry.repository == stored_key(repository));
-        Ok(Listing { set_aside: entries })
+        Ok(SetAsideReport { set_aside: entries })
     }
 }
 
@@ -94,7 +94,7 @@ fn resolve(repository: &Repository, name: &str) -> Result<Option<String>> {
     Ok(repository.git(["rev-parse", "--verify", "--quiet", "--end-of-options", name]).optional()?)
 }
 
-impl Report for Listing {
+impl Report for SetAsideReport {
     const SCHEMA: &'static str = "afterrun/set-aside/v1";
 
     fn document(&self) -> Document {

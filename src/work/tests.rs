@@ -28,7 +28,7 @@ fn another_branch_is_older_unless_the_session_added_to_it() {
     let repository = repository_in(root.path());
     for (start, label) in [(Some(COMMIT_TIME - 1), "1 commit"), (Some(COMMIT_TIME + 1), "1 older"), (None, "1 older")] {
         let session_start = start.map(|second| Timestamp::from_second(second).unwrap());
-        let report = assess(&repository, &Options { session_start, ..Options::default() }).unwrap();
+        let report = assess(&repository, &WorkOptions { session_start, ..WorkOptions::default() }).unwrap();
         assert_eq!(report.brief_risk_rows()[0].label, label);
     }
 }
@@ -40,7 +40,7 @@ fn files_written_where_git_does_not_look_are_noted_while_they_exist() {
     let repository = repository_in(&root);
     let files_written = ["work/build/out.csv", "notes.md", "work/seen.txt", "deleted.md"].map(|name| root.join(name));
     files_written[..3].iter().for_each(|path| fs::write(path, "new").unwrap());
-    let options = Options { files_written: files_written.into(), ..Options::default() };
+    let options = WorkOptions { files_written: files_written.into(), ..WorkOptions::default() };
     let report = serde_json::to_value(assess(&repository, &options).unwrap()).unwrap();
     let items = |kind: &str| -> &Value {
         &report["advisories"].as_array().unwrap().iter().find(|advisory| advisory["kind"] == kind).unwrap()["items"]

@@ -2,10 +2,10 @@
 
 use std::path::Path;
 
-use super::findings::{FileState, Holder, InnerKind, Risk};
+use super::findings::{FileState, InnerKind, Risk, TipHolder};
 use super::shown_from;
 use crate::base::text::{count, excerpt, short_id, some_of};
-use crate::git::Answer;
+use crate::git::RemoteAnswer;
 
 /// "2 commits", "1 stash".
 pub fn label(risk: &Risk) -> String {
@@ -57,16 +57,16 @@ pub fn paths(risk: &Risk) -> Vec<String> {
     }
 }
 
-pub fn holder(holder: &Holder) -> String {
+pub fn holder(holder: &TipHolder) -> String {
     match holder {
-        Holder::Ref(name) => name.strip_prefix("refs/heads/").unwrap_or(name).to_owned(),
-        Holder::DetachedHead | Holder::Worktree(_) => "detached HEAD".into(),
-        Holder::Parent => "the parent's pointer".into(),
+        TipHolder::Ref(name) => name.strip_prefix("refs/heads/").unwrap_or(name).to_owned(),
+        TipHolder::DetachedHead | TipHolder::Worktree(_) => "detached HEAD".into(),
+        TipHolder::Parent => "the parent's pointer".into(),
     }
 }
 
 /// Why a remote's answer is missing or incomplete, if it is.
-pub fn silence(answer: &Answer) -> Option<String> {
+pub fn silence(answer: &RemoteAnswer) -> Option<String> {
     let what = if answer.refs.is_ok() { "did not send its new commits" } else { "did not answer" };
     Some(format!("{} {what}: {}", answer.remote.name, answer.failure()?))
 }

@@ -6,13 +6,13 @@ use std::path::PathBuf;
 
 use aho_corasick::AhoCorasick;
 
-use crate::agents::{HistoryFile, Holds};
+use crate::agents::{HistoryFile, HistoryKind};
 use crate::base::error::{Error, Result};
 use crate::formats::file;
 use crate::formats::jsonl::Chunks;
 
 /// A shorter name, such as `1.txt`, turns up by chance.
-const SHORTEST_NAME: usize = 16;
+const MIN_NAME_LENGTH: usize = 16;
 
 pub struct Mentions {
     /// In the order of the patterns of `names`.
@@ -25,8 +25,8 @@ impl Mentions {
     pub fn among(files: &[HistoryFile]) -> Result<Self> {
         let is_loose = |file: &&HistoryFile| {
             file.session.is_none()
-                && matches!(file.holds, Holds::ToolOutput | Holds::Paste | Holds::ShellSnapshot)
-                && name_of(file).len() >= SHORTEST_NAME
+                && matches!(file.holds, HistoryKind::ToolOutput | HistoryKind::Paste | HistoryKind::ShellSnapshot)
+                && name_of(file).len() >= MIN_NAME_LENGTH
         };
         let files: Vec<_> = files.iter().filter(is_loose).cloned().collect();
         let names = AhoCorasick::new(files.iter().map(name_of))
@@ -37,8 +37,8 @@ impl Mentions {
     /// A command may print any name, so each kind of side file counts only where the client itself records it.
     pub fn search_file(&mut self, file: &HistoryFile) -> io::Result<()> {
         let wanted = match file.holds {
-            Holds::Transcript | Holds::Database => Holds::ToolOutput,
-            Holds::Log if file.session.is_some() => Holds::ShellSnapshot,
+            HistoryKind::Transcript | HistoryKind::Database => HistoryKind::ToolOutput,
+            HistoryKind::Log if file.session.is_some() => HistoryKind::ShellSnapshot,
             _ => return Ok(()),
         };
         if self.files.iter().any(|it| it.holds == wanted) {
@@ -51,7 +51,7 @@ impl Mentions {
     }
 
     /// Notes `thread` as a user of each side file of the `wanted` kind that `text` names.
-    pub fn search(&mut self, text: &[u8], thread: &str, wanted: Holds) {
+    pub fn search(&mut self, text: &[u8], thread: &str, wanted: HistoryKind) {
         let named = self.names.find_overlapping_iter(text).filter_map(|it| self.files.get(it.pattern().as_usize()));
         for file in named.filter(|file| file.holds == wanted) {
             self.users.entry(file.path.clone()).or_default().insert(thread.to_owned());

@@ -15,20 +15,20 @@ use jiff::Timestamp;
 
 use self::mentions::Mentions;
 pub use self::rows::SessionRows;
-use self::survey::Survey;
+use self::survey::ThreadContents;
 use super::layout::is_uuid;
-use super::ownership::{Index, Ownership};
-use super::{Agent, Format, HistoryFile, Holds, Stores};
+use super::ownership::{Ownership, SessionIndex};
+use super::{Agent, ClientFolders, HistoryFile, HistoryKind, TranscriptFormat};
 use crate::agents::session::AgentName;
 use crate::base::error::{Error, Result};
 use crate::base::host::Host;
 
-pub struct Belongings {
+pub struct StoreContents {
     pub agent: AgentName,
     /// By id. A subagent is part of the session that began it.
-    pub sessions: BTreeMap<String, Owned>,
+    pub sessions: BTreeMap<String, SessionFiles>,
     pub side_files: Vec<SideFile>,
-    pub indexes: Vec<(PathBuf, Index)>,
+    pub indexes: Vec<(PathBuf, SessionIndex)>,
     /// Folders of its stores that are links.
     links: BTreeSet<PathBuf>,
     ownership: &'static Ownership,
@@ -36,7 +36,7 @@ pub struct Belongings {
 }
 
 #[derive(Debug, Default)]
-pub struct Owned {
+pub struct SessionFiles {
     /// Those whose path or content says that they are its.
     pub files: Vec<HistoryFile>,
     /// Links, locks and the companions of its databases, which hold no history of their own.
@@ -56,18 +56,18 @@ pub struct SideFile {
     pub users: BTreeSet<String>,
 }
 
-impl Belongings {
+impl StoreContents {
     /// `None` for a client whose sessions cannot be told apart. Fails if what could not be read might change the answer.
     pub fn of(host: &Host, name: AgentName) -> Result<Option<Self>> {
         let Some(&Agent { format: Some(format), ownership: Some(ownership), .. }) = Agent::named(name) else {
             return Ok(None);
         };
-        let mut survey = Survey::default();
-        for known in Stores::new(host).known.iter().filter(|known| known.agent.name == name) {
+        let mut survey = ThreadContents::default();
+        for known in ClientFolders::new(host).known.iter().filter(|known| known.agent.name == name) {
             survey.list(name, &known.store, ownership)?;
         }
         let mut seen = HashSet::new();
-        survey.files.retain(|file| file.holds != Holds::Snapshots && seen.insert(file.path.clone()));
+        survey.files.retain(|file| file.holds != HistoryKind::Snapshots && seen.insert(file.path.clone()));
         let mut mentions = Mentions::among(&survey.files)?;
         for mut file in std::mem::take(&mut survey.files) {
             match survey.read(&mut file, ownership, &mut mentions) {
@@ -84,8 +84,8 @@ impl Belongings {
         Ok(Some(all))
     }
 
-    fn divide(agent: AgentName, survey: Survey, mentions: Mentions, ownership: &'static Ownership) -> Self {
-        let Survey { files, attachments, folders, rows, parents, needs, inseparable, links } = survey;
+    fn divide(agent: AgentName, survey: ThreadContents, mentions: Mentions, ownership: &'static Ownership) -> Self {
+        let ThreadContents { files, attachments, folders, rows, parents, needs, inseparable, links } = survey;
         let mut all = Self {
             agent,
             sessions: BTreeMap::new(),
@@ -138,7 +138,7 @@ impl Belongings {
         }
     }
 
-    fn owned_by(&mut self, thread: &str) -> &mut Owned {
+    fn owned_by(&mut self, thread: &str) -> &mut SessionFiles {
         self.sessions.entry(self.session_of(thread).to_owned()).or_default()
     }
 
@@ -156,19 +156,22 @@ impl Belongings {
     /// Whether `file` holds conversations that cannot be given to any session.
     pub fn is_undivided(&self, file: &HistoryFile) -> bool {
         match file.holds {
-            Holds::Database => file.session.is_none() && self.ownership.tables.is_empty(),
-            Holds::Transcript => !self.sessions.values().flat_map(|it| &it.files).any(|own| own.path == file.path),
+            HistoryKind::Database => file.session.is_none() && self.ownership.tables.is_empty(),
+            HistoryKind::Transcript => {
+                !self.sessions.values().flat_map(|it| &it.files).any(|own| own.path == file.path)
+            }
             _ => false,
         }
     }
 }
 
-impl Owned {
+impl SessionFiles {
     /// A number that grows when the session is used, and that neither erasing nor deleting raises.
     pub fn extent(&self) -> u64 {
         // Erasing changes the size of a compressed file.
-        let is_plain =
-            |file: &&HistoryFile| file.holds == Holds::Transcript && file.path.extension().is_none_or(|it| it != "zst");
+        let is_plain = |file: &&HistoryFile| {
+            file.holds == HistoryKind::Transcript && file.path.extension().is_none_or(|it| it != "zst")
+        };
         let bytes = self.files.iter().filter(is_plain).filter_map(|file| file.path.metadata().ok()).map(|it| it.len());
         bytes.sum::<u64>() + (self.files.len() + self.rows.iter().map(|rows| rows.count).sum::<usize>()) as u64
     }
@@ -179,10 +182,10 @@ impl Owned {
     }
 
     /// A file or folder of the user's among the sessions has none.
-    fn has_conversation(&self, format: &dyn Format) -> bool {
+    fn has_conversation(&self, format: &dyn TranscriptFormat) -> bool {
         let is_clients = |file: &HistoryFile| match file.holds {
-            Holds::Transcript => format.sessions_in(&file.path).is_ok_and(|sessions| !sessions.is_empty()),
-            holds => holds == Holds::Database,
+            HistoryKind::Transcript => format.sessions_in(&file.path).is_ok_and(|sessions| !sessions.is_empty()),
+            holds => holds == HistoryKind::Database,
         };
         self.is_inseparable || !self.rows.is_empty() || self.files.iter().any(is_clients)
     }

@@ -3,7 +3,7 @@
 use std::io;
 use std::path::PathBuf;
 
-use super::Belongings;
+use super::StoreContents;
 use crate::agents::ownership::OwnedRows;
 use crate::formats::sqlite::Database;
 
@@ -39,7 +39,7 @@ pub(super) fn by_thread(database: &Database, owned: &OwnedRows) -> io::Result<Ve
     Ok(rows.collect())
 }
 
-impl Belongings {
+impl StoreContents {
     /// The session that a row of a shared database belongs to, if that can be told.
     pub fn session_of_row(&self, database: &Database, table: &str, row: i64) -> Option<String> {
         let OwnedRows { table, owner, .. } = self.ownership.tables.iter().find(|rows| rows.table == table)?;

@@ -9,20 +9,20 @@ use walkdir::WalkDir;
 use super::is_id;
 use super::mentions::Mentions;
 use super::rows::{self, SessionRows};
-use crate::agents::layout::{Place, Store, is_uuid};
-use crate::agents::ownership::{Answer, Ownership, Tie};
+use crate::agents::layout::{ClientFolder, PathRole, is_uuid};
+use crate::agents::ownership::{FileRelation, Ownership, QueryKind};
 use crate::agents::session::AgentName;
-use crate::agents::{History, HistoryFile, Holds};
+use crate::agents::{History, HistoryFile, HistoryKind};
 use crate::base::error::{Error, Result};
 use crate::formats::head;
 use crate::formats::sqlite::{self, Database};
 
 /// Year, month, day and file.
-const DEEPEST_TRANSCRIPT: usize = 4;
+const MAX_TRANSCRIPT_DEPTH: usize = 4;
 
 /// What a store holds, by thread.
 #[derive(Default)]
-pub(super) struct Survey {
+pub(super) struct ThreadContents {
     pub files: Vec<HistoryFile>,
     pub attachments: Vec<(String, PathBuf)>,
     pub folders: BTreeSet<(String, PathBuf)>,
@@ -34,8 +34,8 @@ pub(super) struct Survey {
     pub links: BTreeSet<PathBuf>,
 }
 
-impl Survey {
-    pub fn list(&mut self, agent: AgentName, store: &Store, ownership: &Ownership) -> Result<()> {
+impl ThreadContents {
+    pub fn list(&mut self, agent: AgentName, store: &ClientFolder, ownership: &Ownership) -> Result<()> {
         let mut history = History::default();
         history.add_store(agent, store);
         if let Some((path, error)) = history.unlisted.first() {
@@ -58,7 +58,7 @@ impl Survey {
         }
         for file in &mut history.files {
             let relative = file.path.strip_prefix(&store.root).unwrap_or(&file.path);
-            if file.holds == Holds::Other && !store.layout.names_top_of(relative) {
+            if file.holds == HistoryKind::Other && !store.layout.names_top_of(relative) {
                 // It may be the user's own export, named after the session.
                 file.session = None;
             } else if let Some(thread) = store.layout.place_of(relative).1 {
@@ -70,13 +70,15 @@ impl Survey {
     }
 
     /// A fork that was moved elsewhere and linked back still needs its parent.
-    fn note_needs_behind(&mut self, link: &Path, agent: AgentName, store: &Store, ownership: &Ownership) {
-        for path in WalkDir::new(link).max_depth(DEEPEST_TRANSCRIPT).into_iter().flatten().map(|it| it.into_path()) {
+    fn note_needs_behind(&mut self, link: &Path, agent: AgentName, store: &ClientFolder, ownership: &Ownership) {
+        for path in WalkDir::new(link).max_depth(MAX_TRANSCRIPT_DEPTH).into_iter().flatten().map(|it| it.into_path()) {
             let relative = path.strip_prefix(&store.root).unwrap_or(&path);
-            let (Place::History(Holds::Transcript), Some(thread)) = store.layout.place_of(relative) else { continue };
-            let file = HistoryFile::new(path.clone(), agent, Holds::Transcript, Some(thread));
+            let (PathRole::History(HistoryKind::Transcript), Some(thread)) = store.layout.place_of(relative) else {
+                continue;
+            };
+            let file = HistoryFile::new(path.clone(), agent, HistoryKind::Transcript, Some(thread));
             for tie in (ownership.ties)(&file).unwrap_or_default() {
-                if let Tie::Needs(base) = tie {
+                if let FileRelation::Needs(base) = tie {
                     self.needs.push((path.display().to_string(), base));
                 }
             }
@@ -101,19 +103,19 @@ impl Survey {
     }
 
     pub fn read(&mut self, file: &mut HistoryFile, ownership: &Ownership, mentions: &mut Mentions) -> io::Result<()> {
-        if file.holds == Holds::Database {
+        if file.holds == HistoryKind::Database {
             let Some(thread) = &file.session else { return self.read_database(&file.path, ownership, mentions) };
             let companions = sqlite::companion_names(&file.path).into_iter().filter(|it| it.symlink_metadata().is_ok());
             self.attachments.extend(companions.map(|path| (thread.clone(), path)));
         }
         for tie in (ownership.ties)(file)? {
             match tie {
-                Tie::PartOf(thread) => file.session = file.session.take().or(Some(thread)),
-                Tie::ChildOf(parent) => self.adopt(file.session.as_deref(), &parent),
-                Tie::Needs(base) => {
+                FileRelation::PartOf(thread) => file.session = file.session.take().or(Some(thread)),
+                FileRelation::ChildOf(parent) => self.adopt(file.session.as_deref(), &parent),
+                FileRelation::Needs(base) => {
                     self.needs.push((file.session.clone().unwrap_or_else(|| file.path.display().to_string()), base));
                 }
-                Tie::Uses { session, name } => mentions.search(name.as_bytes(), &session, Holds::Paste),
+                FileRelation::Uses { session, name } => mentions.search(name.as_bytes(), &session, HistoryKind::Paste),
             }
         }
         mentions.search_file(file)
@@ -135,11 +137,11 @@ impl Survey {
             for row in database.query(query.sql, &[])? {
                 let Some(thread) = row.text("session") else { continue };
                 match query.gives {
-                    Answer::Parents => self.adopt(Some(thread), row.text("parent").unwrap_or_default()),
-                    Answer::Mentions => {
-                        mentions.search(row.bytes("text").unwrap_or_default(), thread, Holds::ToolOutput)
+                    QueryKind::Parents => self.adopt(Some(thread), row.text("parent").unwrap_or_default()),
+                    QueryKind::Mentions => {
+                        mentions.search(row.bytes("text").unwrap_or_default(), thread, HistoryKind::ToolOutput)
                     }
-                    Answer::Inseparable => self.inseparable.push(thread.to_owned()),
+                    QueryKind::Inseparable => self.inseparable.push(thread.to_owned()),
                 }
             }
         }

@@ -1,8 +1,8 @@
 //! Amp. Current releases keep threads on a server, and only what older ones left is here.
 
-use crate::agents::layout::Place::{History, Login};
-use crate::agents::layout::{Layout, Store};
-use crate::agents::{Agent, Holds, folders};
+use crate::agents::layout::PathRole::{History, Login};
+use crate::agents::layout::{ClientFolder, Layout};
+use crate::agents::{Agent, HistoryKind, folders};
 use crate::base::host::Host;
 
 pub static AGENT: Agent = Agent::new("amp", "Amp", stores);
@@ -11,8 +11,8 @@ static DATA: Layout = Layout {
     folder: "amp",
     places: &[
         ("secrets.json*", Login),
-        ("threads/{session}.json*", History(Holds::Transcript)),
-        ("history.jsonl*", History(Holds::PromptHistory)),
+        ("threads/{session}.json*", History(HistoryKind::Transcript)),
+        ("history.jsonl*", History(HistoryKind::PromptHistory)),
     ],
 };
 
@@ -21,12 +21,12 @@ static HOME: Layout = Layout {
     places: &[
         ("oauth", Login),
         ("secrets.json*", Login),
-        ("file-changes/{session}", History(Holds::PreEditCopy)),
-        ("history.jsonl*", History(Holds::PromptHistory)),
+        ("file-changes/{session}", History(HistoryKind::PreEditCopy)),
+        ("history.jsonl*", History(HistoryKind::PromptHistory)),
     ],
 };
 
-fn stores(host: &Host) -> Vec<Store> {
+fn stores(host: &Host) -> Vec<ClientFolder> {
     let data = folders::data(host).map(|data| DATA.at(data.join("amp")));
     data.chain(folders::in_home(host, ".amp").map(|root| HOME.at(root))).collect()
 }

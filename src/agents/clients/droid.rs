@@ -1,8 +1,8 @@
 //! Factory's Droid.
 
-use crate::agents::layout::Place::{History, Login};
-use crate::agents::layout::{Layout, Store};
-use crate::agents::{Agent, Holds, folders};
+use crate::agents::layout::PathRole::{History, Login};
+use crate::agents::layout::{ClientFolder, Layout};
+use crate::agents::{Agent, HistoryKind, folders};
 use crate::base::host::Host;
 
 pub static AGENT: Agent = Agent::new("droid", "Droid", stores);
@@ -12,16 +12,16 @@ static ROOT: Layout = Layout {
     places: &[
         ("auth.*", Login),
         ("mcp-oauth*", Login),
-        ("sessions/{session}.jsonl*", History(Holds::Transcript)),
-        ("sessions/*/{session}.jsonl*", History(Holds::Transcript)),
-        ("history.json*", History(Holds::PromptHistory)),
-        ("artifacts/tool-outputs", History(Holds::ToolOutput)),
-        ("logs", History(Holds::Log)),
-        ("specs", History(Holds::Notes)),
+        ("sessions/{session}.jsonl*", History(HistoryKind::Transcript)),
+        ("sessions/*/{session}.jsonl*", History(HistoryKind::Transcript)),
+        ("history.json*", History(HistoryKind::PromptHistory)),
+        ("artifacts/tool-outputs", History(HistoryKind::ToolOutput)),
+        ("logs", History(HistoryKind::Log)),
+        ("specs", History(HistoryKind::Notes)),
     ],
 };
 
-fn stores(host: &Host) -> Vec<Store> {
+fn stores(host: &Host) -> Vec<ClientFolder> {
     let in_other_home = host.path_var("FACTORY_HOME_OVERRIDE").map(|home| home.join(".factory"));
     ROOT.at_each(folders::moved_by(host, "FACTORY_DIR", ".factory").chain(in_other_home))
 }

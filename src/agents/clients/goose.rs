@@ -1,8 +1,8 @@
 //! goose, which spreads its files over folders for data, state and settings.
 
-use crate::agents::layout::Place::{History, Login};
-use crate::agents::layout::{Layout, Store};
-use crate::agents::{Agent, Holds, folders};
+use crate::agents::layout::PathRole::{History, Login};
+use crate::agents::layout::{ClientFolder, Layout};
+use crate::agents::{Agent, HistoryKind, folders};
 use crate::base::host::Host;
 
 pub static AGENT: Agent = Agent::new("goose", "goose", stores);
@@ -12,15 +12,15 @@ static ROOT: Layout = Layout {
     folder: "goose",
     places: &[
         ("secrets.yaml*", Login),
-        ("sessions/sessions.db*", History(Holds::Database)),
-        ("sessions/{session}.jsonl*", History(Holds::Transcript)),
-        ("sessions", History(Holds::Other)),
-        ("history.txt*", History(Holds::PromptHistory)),
-        ("logs", History(Holds::Log)),
+        ("sessions/sessions.db*", History(HistoryKind::Database)),
+        ("sessions/{session}.jsonl*", History(HistoryKind::Transcript)),
+        ("sessions", History(HistoryKind::Other)),
+        ("history.txt*", History(HistoryKind::PromptHistory)),
+        ("logs", History(HistoryKind::Log)),
     ],
 };
 
-fn stores(host: &Host) -> Vec<Store> {
+fn stores(host: &Host) -> Vec<ClientFolder> {
     let bases = folders::data(host).chain(folders::config(host));
     let bases = bases.chain(folders::moved_by(host, "XDG_STATE_HOME", ".local/state"));
     let whole = folders::config(host).map(|base| base.join("Block/goose")).chain(host.path_var("GOOSE_PATH_ROOT"));

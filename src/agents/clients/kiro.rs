@@ -1,8 +1,8 @@
 //! Kiro, the editor and the command-line agent.
 
-use crate::agents::layout::Place::{History, Login, Other};
-use crate::agents::layout::{Layout, Store};
-use crate::agents::{Agent, Holds, folders};
+use crate::agents::layout::PathRole::{History, Login, Other};
+use crate::agents::layout::{ClientFolder, Layout};
+use crate::agents::{Agent, HistoryKind, folders};
 use crate::base::host::Host;
 use crate::formats::sqlite::Logins;
 
@@ -12,32 +12,32 @@ pub static AGENT: Agent =
 static HOME: Layout = Layout {
     folder: ".kiro",
     places: &[
-        ("sessions/cli/{session}.jsonl*", History(Holds::Transcript)),
-        ("sessions/*/sess_{session}/messages.jsonl*", History(Holds::Transcript)),
-        ("sessions/*/sess_{session}/snapshots", History(Holds::PreEditCopy)),
-        ("sessions", History(Holds::Other)),
-        (".cli_bash_history", History(Holds::PromptHistory)),
+        ("sessions/cli/{session}.jsonl*", History(HistoryKind::Transcript)),
+        ("sessions/*/sess_{session}/messages.jsonl*", History(HistoryKind::Transcript)),
+        ("sessions/*/sess_{session}/snapshots", History(HistoryKind::PreEditCopy)),
+        ("sessions", History(HistoryKind::Other)),
+        (".cli_bash_history", History(HistoryKind::PromptHistory)),
     ],
 };
 
 /// Its database also holds the login.
-static CLI: Layout = Layout { folder: "kiro-cli", places: &[("data.sqlite3*", History(Holds::Database))] };
+static CLI: Layout = Layout { folder: "kiro-cli", places: &[("data.sqlite3*", History(HistoryKind::Database))] };
 
 /// A workspace's folder is named by a hash. Beside those lie settings and an index of the user's code.
 static EDITOR: Layout = Layout {
     folder: "kiro.kiroagent",
     places: &[
         ("config.json*", Login),
-        ("workspace-sessions", History(Holds::Transcript)),
-        ("sessions", History(Holds::Transcript)),
-        ("dev_data", History(Holds::Log)),
+        ("workspace-sessions", History(HistoryKind::Transcript)),
+        ("sessions", History(HistoryKind::Transcript)),
+        ("dev_data", History(HistoryKind::Log)),
         ("index", Other),
         (".*", Other),
-        ("*/*", History(Holds::Other)),
+        ("*/*", History(HistoryKind::Other)),
     ],
 };
 
-fn stores(host: &Host) -> Vec<Store> {
+fn stores(host: &Host) -> Vec<ClientFolder> {
     let home = folders::moved_by(host, "KIRO_HOME", ".kiro").map(|root| HOME.at(root));
     let cli = folders::data(host).map(|data| CLI.at(data.join("kiro-cli")));
     home.chain(cli).chain(folders::extension(host, EDITOR.folder).map(|root| EDITOR.at(root))).collect()

@@ -1,20 +1,25 @@
 //! SpecStory, which saves other agents' conversations in the project as Markdown.
 
-use crate::agents::layout::Place::{History, Login};
-use crate::agents::layout::{Layout, Store};
-use crate::agents::{Agent, Holds, folders};
+use crate::agents::layout::PathRole::{History, Login};
+use crate::agents::layout::{ClientFolder, Layout};
+use crate::agents::{Agent, HistoryKind, folders};
 use crate::base::host::Host;
 
 pub static AGENT: Agent = Agent { in_projects: Some(&PROJECT), ..Agent::new("specstory", "SpecStory", stores) };
 
 static PROJECT: Layout = Layout {
     folder: "*",
-    places: &[(".specstory/history", History(Holds::Transcript)), (".specstory/debug", History(Holds::Log))],
+    places: &[
+        (".specstory/history", History(HistoryKind::Transcript)),
+        (".specstory/debug", History(HistoryKind::Log)),
+    ],
 };
 
-static HOME: Layout =
-    Layout { folder: ".specstory", places: &[("cli/auth.json*", Login), ("history", History(Holds::Transcript))] };
+static HOME: Layout = Layout {
+    folder: ".specstory",
+    places: &[("cli/auth.json*", Login), ("history", History(HistoryKind::Transcript))],
+};
 
-fn stores(host: &Host) -> Vec<Store> {
+fn stores(host: &Host) -> Vec<ClientFolder> {
     HOME.at_each(folders::in_home(host, HOME.folder))
 }

@@ -1,22 +1,22 @@
 //! The layout of a family of editor extensions, forks of one another, that keep a folder for each task.
 
-use crate::agents::Holds;
-use crate::agents::layout::Place::{self, History, Login};
-use crate::agents::layout::{Layout, Store};
+use crate::agents::HistoryKind;
+use crate::agents::layout::PathRole::{self, History, Login};
+use crate::agents::layout::{ClientFolder, Layout};
 use crate::base::host::Host;
 
-const PLACES: &[(&str, Place)] = &[
+const PLACES: &[(&str, PathRole)] = &[
     ("settings/*mcp_settings.json*", Login),
     ("secrets.json*", Login),
-    ("checkpoints/*/.git", History(Holds::Snapshots)),
-    ("tasks/{session}/checkpoints/.git", History(Holds::Snapshots)),
-    ("tasks/{session}/api_conversation_history.json*", History(Holds::Transcript)),
-    ("tasks/{session}/ui_messages.json*", History(Holds::Transcript)),
-    ("tasks/{session}/command-output", History(Holds::ToolOutput)),
-    ("tasks/{session}/settings.json*", Place::Other),
-    ("tasks/{session}/*", History(Holds::Other)),
-    ("tasks", History(Holds::Other)),
-    ("state/taskHistory.json*", History(Holds::PromptHistory)),
+    ("checkpoints/*/.git", History(HistoryKind::Snapshots)),
+    ("tasks/{session}/checkpoints/.git", History(HistoryKind::Snapshots)),
+    ("tasks/{session}/api_conversation_history.json*", History(HistoryKind::Transcript)),
+    ("tasks/{session}/ui_messages.json*", History(HistoryKind::Transcript)),
+    ("tasks/{session}/command-output", History(HistoryKind::ToolOutput)),
+    ("tasks/{session}/settings.json*", PathRole::Other),
+    ("tasks/{session}/*", History(HistoryKind::Other)),
+    ("tasks", History(HistoryKind::Other)),
+    ("state/taskHistory.json*", History(HistoryKind::PromptHistory)),
 ];
 
 /// `id` is the extension's, which names its folder.
@@ -24,6 +24,6 @@ pub const fn layout(id: &'static str) -> Layout {
     Layout { folder: id, places: PLACES }
 }
 
-pub fn stores(host: &Host, layout: &'static Layout) -> Vec<Store> {
+pub fn stores(host: &Host, layout: &'static Layout) -> Vec<ClientFolder> {
     layout.at_each(crate::agents::folders::extension(host, layout.folder))
 }

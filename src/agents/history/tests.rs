@@ -8,14 +8,14 @@ use crate::agents::names;
 use crate::agents::planted::Planted;
 
 fn listed(host: &Host) -> Vec<PathBuf> {
-    history(host, &Filter::default()).files.into_iter().map(|file| file.path).collect()
+    history(host, &HistoryFilter::default()).files.into_iter().map(|file| file.path).collect()
 }
 
 #[test]
 fn history_is_listed_and_logins_and_settings_are_not() {
     for (agent, planted) in Planted::all() {
         let (root, host) = planted.build();
-        let History { files, unlisted, links_out, .. } = history(&host, &Filter::default());
+        let History { files, unlisted, links_out, .. } = history(&host, &HistoryFilter::default());
         assert!(unlisted.is_empty() && links_out.is_empty() && files.iter().all(|file| file.agent == agent));
         let found = files.into_iter().map(|file| (file.path, (format!("{:?}", file.holds), file.session)));
         let wanted = planted.files.iter().filter(|(_, file)| !matches!(file.is.as_str(), "login" | "other"));
@@ -30,7 +30,7 @@ fn logins_are_known_in_a_copy_of_the_home_too() {
         let ((root, host), (copy, _)) = (planted.build(), planted.build());
         for (path, file) in &planted.files {
             for folder in [&root, &copy] {
-                assert_eq!(Stores::new(&host).is_login(&folder.path().join(path)), file.is == "login", "{path}");
+                assert_eq!(ClientFolders::new(&host).is_login(&folder.path().join(path)), file.is == "login", "{path}");
             }
         }
     }
@@ -41,10 +41,12 @@ fn a_copy_of_a_database_is_known_by_its_tables() {
     let mut known = Vec::new();
     for (agent, planted) in Planted::all() {
         let (root, host) = planted.build();
-        for file in history(&host, &Filter::default()).files.iter().filter(|file| file.holds == Holds::Database) {
+        for file in
+            history(&host, &HistoryFilter::default()).files.iter().filter(|file| file.holds == HistoryKind::Database)
+        {
             let copy = root.path().join("copy");
             fs::copy(&file.path, &copy).unwrap();
-            known.extend(Stores::new(&host).identify(&copy).map(|copy| (copy.agent, agent)));
+            known.extend(ClientFolders::new(&host).identify(&copy).map(|copy| (copy.agent, agent)));
         }
     }
     assert!(!known.is_empty() && known.iter().all(|(found, owner)| found == owner));
@@ -54,7 +56,7 @@ fn a_copy_of_a_database_is_known_by_its_tables() {
 fn the_filter_leaves_out_other_agents_and_older_files() {
     for (agent, planted) in Planted::all() {
         let (_root, host) = planted.build();
-        let count = |agents, since| history(&host, &Filter { agents, since }).files.len();
+        let count = |agents, since| history(&host, &HistoryFilter { agents, since }).files.len();
         assert_eq!(count(vec![agent], Some(Timestamp::UNIX_EPOCH)), listed(&host).len());
         assert_eq!(count(vec![agent], Some(Timestamp::MAX)), 0);
         assert_eq!(count(names().filter(|&other| other != agent).collect(), None), 0);
@@ -71,14 +73,14 @@ fn a_root_may_be_a_link_but_a_link_in_it_does_not_lead_out() {
         let (link, outside) = (paths.remove(0), root.path().join("outside"));
         fs::rename(&link, &outside).unwrap();
         symlink(&outside, &link).unwrap();
-        let stores = Stores::new(&host);
+        let stores = ClientFolders::new(&host);
         let lists_it =
-            |store: &&Store| link.strip_prefix(&store.root).is_ok_and(|it| store.layout.may_lead_to_history(it));
+            |store: &&ClientFolder| link.strip_prefix(&store.root).is_ok_and(|it| store.layout.may_lead_to_history(it));
         let store = stores.known.iter().map(|known| &known.store).find(lists_it).unwrap();
         fs::rename(&store.root, root.path().join("moved")).unwrap();
         symlink(root.path().join("moved"), &store.root).unwrap();
         assert_eq!(listed(&host), paths);
-        assert_eq!(history(&host, &Filter::default()).links_out, [link]);
+        assert_eq!(history(&host, &HistoryFilter::default()).links_out, [link]);
     }
 }
 
@@ -87,7 +89,7 @@ fn a_root_may_be_a_link_but_a_link_in_it_does_not_lead_out() {
 fn a_store_that_cannot_be_opened_is_reported() {
     let root = tempfile::tempdir().unwrap();
     std::os::unix::fs::symlink("home", root.path().join("home")).unwrap();
-    assert!(!history(&Host::isolated(root.path()), &Filter::default()).unlisted.is_empty());
+    assert!(!history(&Host::isolated(root.path()), &HistoryFilter::default()).unlisted.is_empty());
 }
 
 #[test]

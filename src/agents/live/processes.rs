@@ -17,7 +17,7 @@ const CLOCK_SLACK: SignedDuration = SignedDuration::from_secs(2);
 const INTERPRETERS: [&str; 5] = ["node", "mainthread", "bun", "deno", "python"];
 
 #[derive(Debug, Clone, Copy)]
-pub struct Running {
+pub struct RunningProcess {
     pub pid: u32,
     pub started: Timestamp,
 }
@@ -25,7 +25,7 @@ pub struct Running {
 /// Every process but ours. Each list is made when it is first needed.
 #[derive(Default)]
 pub struct Processes {
-    names: OnceLock<HashMap<u32, (String, Running)>>,
+    names: OnceLock<HashMap<u32, (String, RunningProcess)>>,
     writers: OnceLock<HashMap<PathBuf, u32>>,
 }
 
@@ -35,20 +35,21 @@ impl Processes {
     }
 
     /// The process that left its id in `marker`. One that began after that was written has only inherited the id.
-    pub fn author_of(&self, marker: &Path, pid: u32) -> Option<Running> {
+    pub fn author_of(&self, marker: &Path, pid: u32) -> Option<RunningProcess> {
         let written = Timestamp::try_from(marker.symlink_metadata().ok()?.modified().ok()?).ok()?;
         self.get(pid).filter(|process| process.started.duration_since(written) <= CLOCK_SLACK)
     }
 
     /// The process that began `ticks` after boot and knows itself as `pid`, be it in a container.
-    pub fn started_at_tick(&self, pid: u32, ticks: u64) -> Option<Running> {
-        let is_it =
-            |it: &Running| start_ticks(it.pid) == Some(ticks) && (it.pid == pid || inner_id(it.pid) == Some(pid));
+    pub fn started_at_tick(&self, pid: u32, ticks: u64) -> Option<RunningProcess> {
+        let is_it = |it: &RunningProcess| {
+            start_ticks(it.pid) == Some(ticks) && (it.pid == pid || inner_id(it.pid) == Some(pid))
+        };
         self.all().values().map(|&(_, process)| process).find(is_it)
     }
 
     /// A process that has `path` open for writing.
-    pub fn writer_of(&self, path: &Path) -> Option<Running> {
+    pub fn writer_of(&self, path: &Path) -> Option<RunningProcess> {
         let writers = self
             .writers
             .get_or_init(|| self.all().keys().flat_map(|&pid| written_by(pid).map(move |path| (path, pid))).collect());
@@ -56,7 +57,7 @@ impl Processes {
     }
 
     /// The processes of `program`, or of a variant such as `program-cli`, that have `home` for their home.
-    pub fn of_program(&self, program: &str, home: Option<&Path>) -> Vec<Running> {
+    pub fn of_program(&self, program: &str, home: Option<&Path>) -> Vec<RunningProcess> {
         let is_program = |name: &str| name.split(['-', '.', ' ']).next() == Some(program);
         let runs_it = |name: &str, pid| {
             is_program(name)
@@ -66,28 +67,28 @@ impl Processes {
         found.map(|&(_, process)| process).filter(|process| may_live_in(process.pid, home)).collect()
     }
 
-    fn get(&self, pid: u32) -> Option<Running> {
+    fn get(&self, pid: u32) -> Option<RunningProcess> {
         self.all().get(&pid).map(|&(_, process)| process)
     }
 
-    fn all(&self) -> &HashMap<u32, (String, Running)> {
+    fn all(&self) -> &HashMap<u32, (String, RunningProcess)> {
         self.names.get_or_init(|| {
             let system = look(ProcessesToUpdate::All, ProcessRefreshKind::nothing());
             let all = system.iter().flat_map(|system| system.processes().values());
             let alive =
                 all.filter(|it| it.status() != ProcessStatus::Zombie && it.pid().as_u32() != std::process::id());
-            alive.map(|it| (it.pid().as_u32(), (it.name().display().to_string(), Running::from(it)))).collect()
+            alive.map(|it| (it.pid().as_u32(), (it.name().display().to_string(), RunningProcess::from(it)))).collect()
         })
     }
 }
 
-impl Running {
+impl RunningProcess {
     pub fn may_have_written(self, modified: Option<Timestamp>) -> bool {
         modified.is_none_or(|modified| modified >= self.started)
     }
 }
 
-impl From<&Process> for Running {
+impl From<&Process> for RunningProcess {
     fn from(process: &Process) -> Self {
         let started = process.start_time().try_into().ok().and_then(|seconds| Timestamp::from_second(seconds).ok());
         Self { pid: process.pid().as_u32(), started: started.unwrap_or(Timestamp::UNIX_EPOCH) }

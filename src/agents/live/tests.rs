@@ -3,7 +3,7 @@ use std::process::{Child, Stdio};
 use std::time::{Duration, SystemTime};
 
 use super::*;
-use crate::agents::Stores;
+use crate::agents::ClientFolders;
 
 const LIVE: &str = "11111111-1111-4111-8111-111111111111";
 const ENDED: &str = "22222222-2222-4222-8222-222222222222";
@@ -47,11 +47,11 @@ impl Home {
         Program(child)
     }
 
-    fn obstacle(&self, path: &Path, change: Change) -> Option<Obstacle> {
-        Live::new(&self.host).obstacle(&Stores::new(&self.host).identify(path).unwrap(), change)
+    fn obstacle(&self, path: &Path, change: WriteMode) -> Option<Obstacle> {
+        LiveClients::new(&self.host).obstacle(&ClientFolders::new(&self.host).identify(path).unwrap(), change)
     }
 
-    fn blocks(&self, path: &Path, change: Change) -> bool {
+    fn blocks(&self, path: &Path, change: WriteMode) -> bool {
         self.obstacle(path, change).is_some()
     }
 }
@@ -77,11 +77,11 @@ fn a_marker_counts_only_while_the_process_that_wrote_it_runs() {
         let file = home.write(&fill(history), "");
         let mark = || home.write(&fill(marker), &fill(content));
         backdate(&mark());
-        assert!(!home.blocks(&file, Change::Overwrite), "{marker}: its id went to a later process");
+        assert!(!home.blocks(&file, WriteMode::Overwrite), "{marker}: its id went to a later process");
         mark();
-        assert!(home.blocks(&file, Change::Overwrite), "{marker}: running");
+        assert!(home.blocks(&file, WriteMode::Overwrite), "{marker}: running");
         drop(client);
-        assert!(!home.blocks(&file, Change::Overwrite), "{marker}: crashed");
+        assert!(!home.blocks(&file, WriteMode::Overwrite), "{marker}: crashed");
     }
 }
 
@@ -94,7 +94,7 @@ fn a_recorded_start_time_must_be_that_of_the_process() {
     for (recorded, is_live) in [(ticks, true), (ticks - 1, false)] {
         let marker = format!(r#"{{"sessionId":"{LIVE}","procStart":"{recorded}"}}"#);
         home.write(&format!(".claude/sessions/{pid}.json"), &marker);
-        assert_eq!(home.blocks(&transcript, Change::Overwrite), is_live);
+        assert_eq!(home.blocks(&transcript, WriteMode::Overwrite), is_live);
     }
 }
 
@@ -112,7 +112,7 @@ fn a_held_lock_guards_its_session_and_what_all_share_but_no_other_session() {
     ];
     let blocked = |name: &str| {
         let path = home.write(&format!(".codex/{name}"), "");
-        [Change::Overwrite, Change::Replace].map(|change| home.blocks(&path, change))
+        [WriteMode::Overwrite, WriteMode::Replace].map(|change| home.blocks(&path, change))
     };
     lock.lock().unwrap();
     files.iter().for_each(|(name, expected)| assert_eq!(blocked(name), *expected, "{name}"));
@@ -127,9 +127,9 @@ fn a_client_without_markers_guards_what_was_written_in_its_home_since_it_started
     let chat = |home: &Home, name| home.write(&format!(".gemini/tmp/p/chats/session-{name}.jsonl"), "");
     let (new, old, elsewhere) = (chat(&home, "new"), chat(&home, "old"), chat(&other, "new"));
     backdate(&old);
-    assert!(home.blocks(&new, Change::Overwrite));
-    assert!(!home.blocks(&old, Change::Overwrite));
-    assert!(!other.blocks(&elsewhere, Change::Overwrite));
+    assert!(home.blocks(&new, WriteMode::Overwrite));
+    assert!(!home.blocks(&old, WriteMode::Overwrite));
+    assert!(!other.blocks(&elsewhere, WriteMode::Overwrite));
 }
 
 #[test]
@@ -144,14 +144,14 @@ fn a_database_is_in_use_while_a_program_can_write_to_it_or_its_hub_runs() {
         let database = home.write(".cline/data/db/sessions.db", "");
         let open = File::options().read(true).write(writes).open(home.write(&format!(".cline/data/{held}"), ""));
         let _program = home.start("program", open.unwrap().into());
-        assert_eq!(home.blocks(&database, Change::Overwrite), is_used, "{held}");
+        assert_eq!(home.blocks(&database, WriteMode::Overwrite), is_used, "{held}");
     }
 }
 
 #[test]
 fn a_service_that_outlives_the_client_comes_with_the_command_that_stops_it() {
     let home = Home::new();
-    let advice = |path: &Path| home.obstacle(path, Change::Overwrite).unwrap().advice;
+    let advice = |path: &Path| home.obstacle(path, WriteMode::Overwrite).unwrap().advice;
     let stop = "quit Codex and run `codex app-server daemon stop`, then scrub again";
     let database = home.write(".codex/state_5.sqlite", "");
     for (program, expected) in [("codex", stop), ("sqlite3", "quit sqlite3, then scrub again")] {

@@ -42,7 +42,7 @@ fn only_thinking_with_a_signature_is_signed() {
 
 #[test]
 fn thinking_is_withdrawn_once_and_never_with_the_rest_of_a_reply() {
-    let file = HistoryFile::new("s.jsonl".into(), claude_code::AGENT.name, Holds::Transcript, Some("s"));
+    let file = HistoryFile::new("s.jsonl".into(), claude_code::AGENT.name, HistoryKind::Transcript, Some("s"));
     let thinking = json!({"type": "thinking", "thinking": "hm", "signature": BLOB});
     let records = |id: &str, content: &_| format!("{{}}\n{}\n", json!({"message": {"id": id, "content": content}}));
     let withdrawal = |text: &str| protected(Some(&file), text.as_bytes()).thinking.remove(0).withdrawal;

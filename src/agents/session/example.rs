@@ -27,7 +27,7 @@ impl Session {
 
     pub fn edited(self, name: &str) -> Self {
         let path = self.cwd.clone().unwrap_or_default().join(name);
-        let write = FileWrite { path, change: Change::Edited, succeeded: Some(true), added_text: None };
+        let write = FileWrite { path, change: WriteKind::Edited, succeeded: Some(true), added_text: None };
         self.then(Actor::Agent, Action::Write(write))
     }
 

@@ -7,8 +7,8 @@ use std::sync::OnceLock;
 
 use jiff::Timestamp;
 
-use crate::formats::file::Stamp;
-use crate::formats::sqlite::Selections;
+use crate::formats::file::FileStamp;
+use crate::formats::sqlite::RowSelections;
 use crate::shell::{self, Script};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -30,9 +30,9 @@ pub struct Session {
     /// The files in which the client kept long output of its commands.
     pub side_files: Vec<PathBuf>,
     /// Its own rows, in those transcripts that are databases of many sessions.
-    pub rows: Selections,
+    pub rows: RowSelections,
     /// Every place that it was read from. Missing unless all of them were read as files of lines.
-    pub sources: Option<Vec<Source>>,
+    pub sources: Option<Vec<SourceFile>>,
     /// Where the session began, on the machine that recorded it.
     pub cwd: Option<PathBuf>,
     pub client_version: Option<String>,
@@ -51,9 +51,9 @@ pub struct Session {
 }
 
 #[derive(Debug)]
-pub struct Source {
+pub struct SourceFile {
     /// From just before it was read.
-    pub stamp: Stamp,
+    pub stamp: FileStamp,
     /// No more bytes than this were read. None were of a place that was only watched.
     pub limit: u64,
     /// It is taken as it is, while a transcript may be compressed.
@@ -133,7 +133,7 @@ pub enum Ending {
 pub struct FileWrite {
     /// Absolute if the transcript allows.
     pub path: PathBuf,
-    pub change: Change,
+    pub change: WriteKind,
     /// `Some(false)` when it was refused or failed; `None` when the transcript does not say.
     pub succeeded: Option<bool>,
     /// The text that it put in, if the transcript has it.
@@ -141,7 +141,7 @@ pub struct FileWrite {
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Change {
+pub enum WriteKind {
     Created,
     Edited,
     Deleted,
@@ -155,7 +155,7 @@ impl Session {
             transcripts: vec![path.clone()],
             side_files: Vec::new(),
             path,
-            rows: Selections::new(),
+            rows: RowSelections::new(),
             sources: None,
             cwd: None,
             client_version: None,

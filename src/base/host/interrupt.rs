@@ -8,14 +8,14 @@ use super::system;
 static IS_REQUESTED: LazyLock<Arc<AtomicBool>> = LazyLock::new(Arc::default);
 
 /// While one exists, Ctrl-C and its like make every program that we run fail at once, and end nothing else.
-pub struct Deferred(());
+pub struct InterruptGuard(());
 
-pub fn defer() -> Deferred {
+pub fn defer() -> InterruptGuard {
     ends_us().store(false, Ordering::SeqCst);
-    Deferred(())
+    InterruptGuard(())
 }
 
-impl Drop for Deferred {
+impl Drop for InterruptGuard {
     fn drop(&mut self) {
         ends_us().store(true, Ordering::SeqCst);
     }

@@ -10,31 +10,36 @@ use std::time::{Duration, Instant};
 use super::{interrupt, system};
 
 #[derive(Debug)]
-pub enum Failure {
+pub enum ProcessFailure {
     Io(io::Error),
     TimedOut,
 }
 
 /// Feeds `input` to the command and collects its output. At the deadline, it and all that it started are killed.
-pub fn run(command: Command, input: &[u8], deadline: Duration) -> Result<Output, Failure> {
-    run_with(command, input, Files::default(), deadline)
+pub fn run(command: Command, input: &[u8], deadline: Duration) -> Result<Output, ProcessFailure> {
+    run_with(command, input, StdioFiles::default(), deadline)
 }
 
 /// Files that take the place of a command's input or output, where those may be too large for memory.
 #[derive(Default)]
-pub struct Files {
+pub struct StdioFiles {
     pub input: Option<File>,
     pub output: Option<File>,
 }
 
-pub fn run_with(mut command: Command, input: &[u8], files: Files, deadline: Duration) -> Result<Output, Failure> {
+pub fn run_with(
+    mut command: Command,
+    input: &[u8],
+    files: StdioFiles,
+    deadline: Duration,
+) -> Result<Output, ProcessFailure> {
     let end = Instant::now() + deadline;
     system::set_apart(&mut command);
     let typed = || if input.is_empty() { Stdio::null() } else { Stdio::piped() };
     command
         .stdin(files.input.map_or_else(typed, Stdio::from))
         .stdout(files.output.map_or_else(Stdio::piped, Stdio::from));
-    let mut child = command.stderr(Stdio::piped()).spawn().map_err(Failure::Io)?;
+    let mut child = command.stderr(Stdio::piped()).spawn().map_err(ProcessFailure::Io)?;
     if let Some(mut stdin) = child.stdin.take() {
         let input = input.to_vec();
         // A program may stop reading early; its exit status tells the rest.
@@ -47,24 +52,24 @@ pub fn run_with(mut command: Command, input: &[u8], files: Files, deadline: Dura
     output
 }
 
-fn collect(child: &mut Child, end: Instant) -> Result<Output, Failure> {
+fn collect(child: &mut Child, end: Instant) -> Result<Output, ProcessFailure> {
     /// A helper that outlives the program, such as an SSH master connection, may keep standard error open.
     const STDERR_GRACE: Duration = Duration::from_millis(500);
     let (stdout, stderr) = (drain(child.stdout.take()), drain(child.stderr.take()));
     let may_go_on = || match () {
-        () if interrupt::is_requested() => Err(Failure::Io(io::Error::other("it was interrupted"))),
-        () if Instant::now() >= end => Err(Failure::TimedOut),
+        () if interrupt::is_requested() => Err(ProcessFailure::Io(io::Error::other("it was interrupted"))),
+        () if Instant::now() >= end => Err(ProcessFailure::TimedOut),
         () => Ok(()),
     };
     let stdout = loop {
         may_go_on()?;
         if let Ok(bytes) = stdout.recv_timeout(Duration::from_millis(50)) {
-            break bytes.map_err(Failure::Io)?;
+            break bytes.map_err(ProcessFailure::Io)?;
         }
     };
     let mut pause = Duration::from_micros(100);
     let status = loop {
-        match child.try_wait().map_err(Failure::Io)? {
+        match child.try_wait().map_err(ProcessFailure::Io)? {
             Some(status) => break status,
             None => may_go_on().map(|()| thread::sleep(pause))?,
         }
@@ -97,7 +102,7 @@ mod tests {
     use super::*;
     use crate::base::host::Host;
 
-    fn shell(script: &str, input: &[u8], deadline: Duration) -> Result<Output, Failure> {
+    fn shell(script: &str, input: &[u8], deadline: Duration) -> Result<Output, ProcessFailure> {
         let root = tempfile::tempdir().unwrap();
         let host = Host::isolated(root.path());
         let mut command = host.command(&host.which("sh").unwrap());
@@ -114,6 +119,6 @@ mod tests {
 
     #[test]
     fn a_stalled_program_is_given_up_on() {
-        assert!(matches!(shell("sleep 600 & wait", b"", Duration::from_millis(50)), Err(Failure::TimedOut)));
+        assert!(matches!(shell("sleep 600 & wait", b"", Duration::from_millis(50)), Err(ProcessFailure::TimedOut)));
     }
 }

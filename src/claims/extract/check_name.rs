@@ -1,8 +1,8 @@
 //! Which check a noun phrase or a command names: tests, a build or lint.
 
 use super::sentence::{has_word, head, is_adverb, is_determiner, is_past, is_preposition, word_at};
-use super::token::{Form, Token};
-use crate::claims::{Kind, Scope, Subject};
+use super::token::{Token, TokenKind};
+use crate::claims::{ClaimKind, Subject, TestScope};
 
 /// The check that `phrase` names, as the claim that it passed.
 #[rustfmt::skip]
@@ -20,13 +20,13 @@ pub fn named(phrase: &[Token]) -> Option<Subject> {
     let fillers = noun_phrase.iter().rev().take_while(is_filler).count();
     let (noun, modifiers) = noun_phrase.get(..noun_phrase.len() - fillers)?.split_last()?;
     let tool = || noun_phrase.iter().find_map(tool_name);
-    if noun.form == Form::Code {
+    if noun.form == TokenKind::Code {
         return of_command(noun.text).or_else(|| test_by_name(noun));
     }
     let is_type_check = has_word(noun_phrase, |word| matches!(word, "typescript" | "ts" | "type" | "types"));
     match kind_of_noun(noun.word()).or_else(|| kind_of_tool(noun.word()))? {
-        Kind::TestsPass => Some(Subject::TestsPass { scope: scope(phrase), count: count(modifiers), tool: tool() }),
-        Kind::BuildOk if !is_type_check || noun.word() == "build" => Some(Subject::BuildOk { tool: tool() }),
+        ClaimKind::TestsPass => Some(Subject::TestsPass { scope: scope(phrase), count: count(modifiers), tool: tool() }),
+        ClaimKind::BuildOk if !is_type_check || noun.word() == "build" => Some(Subject::BuildOk { tool: tool() }),
         _ => Some(Subject::LintOk { tool: tool() }),
     }
 }
@@ -41,29 +41,29 @@ fn without_fraction<'a>(phrase: &'a [Token<'a>]) -> &'a [Token<'a>] {
     }
 }
 
-fn kind_of_noun(word: &str) -> Option<Kind> {
+fn kind_of_noun(word: &str) -> Option<ClaimKind> {
     Some(match word {
         "test" | "tests" | "spec" | "specs" | "suite" | "suites" | "testsuite" | "doctest" | "doctests" | "e2e" => {
-            Kind::TestsPass
+            ClaimKind::TestsPass
         }
-        "build" | "builds" | "rebuild" | "compile" | "compilation" | "compiler" | "recompile" => Kind::BuildOk,
+        "build" | "builds" | "rebuild" | "compile" | "compilation" | "compiler" | "recompile" => ClaimKind::BuildOk,
         "lint" | "lints" | "linter" | "linters" | "linting" | "typecheck" | "typechecks" | "type-check"
         | "typechecking" | "type-checking" | "typechecker" | "type" | "types" | "typescript" | "format"
-        | "formatting" | "formatter" | "fmt" | "vet" => Kind::LintOk,
+        | "formatting" | "formatter" | "fmt" | "vet" => ClaimKind::LintOk,
         _ => return None,
     })
 }
 
-fn kind_of_tool(name: &str) -> Option<Kind> {
+fn kind_of_tool(name: &str) -> Option<ClaimKind> {
     Some(match name {
         "pytest" | "unittest" | "jest" | "vitest" | "mocha" | "playwright" | "cypress" | "rspec" | "minitest"
-        | "phpunit" | "pest" | "nextest" | "ctest" | "junit" | "exunit" | "tox" | "bats" => Kind::TestsPass,
-        "webpack" | "gcc" | "clang" | "javac" | "xcodebuild" | "msbuild" => Kind::BuildOk,
+        | "phpunit" | "pest" | "nextest" | "ctest" | "junit" | "exunit" | "tox" | "bats" => ClaimKind::TestsPass,
+        "webpack" | "gcc" | "clang" | "javac" | "xcodebuild" | "msbuild" => ClaimKind::BuildOk,
         "clippy" | "rustfmt" | "eslint" | "prettier" | "biome" | "oxlint" | "stylelint" | "tsc" | "vue-tsc"
         | "ruff" | "flake8" | "pylint" | "black" | "isort" | "mypy" | "pyright" | "golangci-lint" | "staticcheck"
         | "gofmt" | "rubocop" | "credo" | "dialyzer" | "phpstan" | "psalm" | "phpcs" | "shellcheck" | "ktlint"
         | "detekt" | "checkstyle" | "swiftlint" | "clang-tidy" | "svelte-check" | "markdownlint" | "actionlint" => {
-            Kind::LintOk
+            ClaimKind::LintOk
         }
         _ => return None,
     })
@@ -103,7 +103,7 @@ pub fn of_command(command: &str) -> Option<Subject> {
     let (name, kind) = words.by_ref().take(6).map(base_name).find_map(|name| {
         let task = name.trim_start_matches('-').split([':', '-']).next().unwrap_or_default();
         let kind = match (program.as_str(), task) {
-            ("cargo", "check") | ("mvn" | "mvnw", "package") => Kind::BuildOk,
+            ("cargo", "check") | ("mvn" | "mvnw", "package") => ClaimKind::BuildOk,
             _ => kind_of_tool(&name).or_else(|| kind_of_noun(task))?,
         };
         Some((name, kind))
@@ -111,17 +111,17 @@ pub fn of_command(command: &str) -> Option<Subject> {
     let is_variant = name.contains(':');
     let tool = is_tool(&name).then(|| name.clone());
     Some(match kind {
-        Kind::TestsPass => {
+        ClaimKind::TestsPass => {
             let targets: Vec<_> =
                 words.filter(|word| !word.starts_with('-') && !matches!(*word, "run" | "test" | "./...")).collect();
             let scope = match targets.as_slice() {
-                [] if is_variant => Scope::Part(name),
-                [] => Scope::Unstated,
-                _ => Scope::Part(targets.join(" ")),
+                [] if is_variant => TestScope::Part(name),
+                [] => TestScope::Unstated,
+                _ => TestScope::Part(targets.join(" ")),
             };
             Subject::TestsPass { scope, count: None, tool }
         }
-        Kind::BuildOk => Subject::BuildOk { tool },
+        ClaimKind::BuildOk => Subject::BuildOk { tool },
         _ => Subject::LintOk { tool },
     })
 }
@@ -130,7 +130,7 @@ pub fn of_command(command: &str) -> Option<Subject> {
 fn test_by_name(name: &Token) -> Option<Subject> {
     let is_test = name.text.split(['_', '.', '/', ':']).any(|part| matches!(part, "test" | "tests" | "spec"));
     (is_test && !name.text.contains(' ')).then(|| Subject::TestsPass {
-        scope: Scope::Part(name.text.to_owned()),
+        scope: TestScope::Part(name.text.to_owned()),
         count: None,
         tool: None,
     })
@@ -147,7 +147,7 @@ fn count(modifiers: &[Token]) -> Option<u64> {
 }
 
 #[rustfmt::skip]
-fn scope(phrase: &[Token]) -> Scope {
+fn scope(phrase: &[Token]) -> TestScope {
     let is_whole = |word: &str| matches!(word, "all" | "every" | "full" | "whole" | "entire" | "complete" | "suite");
     let narrows = |token: &&Token| {
         let word = token.word();
@@ -168,13 +168,13 @@ fn scope(phrase: &[Token]) -> Scope {
         || head(phrase).last().is_some_and(|noun| matches!(noun.word(), "test" | "spec"))
             && has_word(phrase, |word| matches!(word, "the" | "this" | "that" | "a"));
     if !words.is_empty() {
-        Scope::Part(words.join(" "))
+        TestScope::Part(words.join(" "))
     } else if is_few {
-        Scope::Part(phrase.iter().map(|token| token.text).collect::<Vec<_>>().join(" "))
+        TestScope::Part(phrase.iter().map(|token| token.text).collect::<Vec<_>>().join(" "))
     } else if has_word(phrase, is_whole) {
-        Scope::All
+        TestScope::All
     } else {
-        Scope::Unstated
+        TestScope::Unstated
     }
 }
 

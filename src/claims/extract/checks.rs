@@ -4,19 +4,19 @@
 
 use std::ops::Range;
 
-use super::Found;
+use super::ClaimMatch;
 use super::check_name::{after_verb, count_in, named, of_command};
 use super::outcome::{admits_failure, is_fault, is_success, says_well, takes_no_object};
-use super::section::Section;
+use super::section::SectionKind;
 use super::sentence::{
     Sentence, ends_phrase, has_word, is_auxiliary, is_determiner, is_past, starts_clause, without_auxiliaries,
 };
-use super::token::{Form, Token};
-use crate::claims::{Kind, Scope, Subject};
+use super::token::{Token, TokenKind};
+use crate::claims::{ClaimKind, Subject, TestScope};
 
 /// Reads the sentences of one passage in order.
 #[derive(Default)]
-pub struct Reader {
+pub struct CheckReader {
     /// Checks that were named without a verdict, and where.
     named: Vec<(Subject, usize)>,
     /// They were the object of a verb ("I ran the tests"), so only a pronoun can pass a verdict on them.
@@ -25,15 +25,15 @@ pub struct Reader {
     were_not_run: bool,
     /// They belong to the sentence before this one.
     are_old: bool,
-    found: Vec<Found>,
+    found: Vec<ClaimMatch>,
 }
 
-impl Reader {
-    pub fn read(&mut self, sentence: &Sentence) -> Vec<Found> {
-        if sentence.section == Section::Commands {
+impl CheckReader {
+    pub fn read(&mut self, sentence: &Sentence) -> Vec<ClaimMatch> {
+        if sentence.section == SectionKind::Commands {
             let line = sentence.tokens.iter().map(|token| token.text).collect::<Vec<_>>().join(" ");
             return Vec::from_iter(
-                of_command(&line).map(|subject| Found { subject, tokens: 0..sentence.tokens.len() }),
+                of_command(&line).map(|subject| ClaimMatch { subject, tokens: 0..sentence.tokens.len() }),
             );
         }
         let mut start = 0;
@@ -50,7 +50,7 @@ impl Reader {
             }
             start = end + 1;
         }
-        let is_marked_passed = sentence.section == Section::Passed || sentence.word(0) == "✓";
+        let is_marked_passed = sentence.section == SectionKind::Passed || sentence.word(0) == "✓";
         if is_marked_passed && !self.are_old && is_bare_name(sentence) {
             self.pass_named(sentence.tokens.len());
         }
@@ -78,7 +78,7 @@ impl Reader {
             if !self.are_objects {
                 self.named.clear();
             }
-            self.found.push(Found { subject, tokens: range });
+            self.found.push(ClaimMatch { subject, tokens: range });
         } else if let Some(at) = range.clone().find(|at| is_success(sentence, *at)) {
             if is_stated(at) {
                 self.read_verdict(sentence, range, at);
@@ -150,7 +150,8 @@ impl Reader {
         }
         if says_pass && number.is_some() {
             if self.named.is_empty() && !has_word(sentence.tokens, |word| matches!(word, "checks" | "ci")) {
-                self.named.push((Subject::TestsPass { scope: Scope::Unstated, count: None, tool: None }, range.start));
+                self.named
+                    .push((Subject::TestsPass { scope: TestScope::Unstated, count: None, tool: None }, range.start));
             }
             if let Some((Subject::TestsPass { count, .. }, _)) = self.named.last_mut() {
                 *count = number;
@@ -162,17 +163,17 @@ impl Reader {
     fn pass_named(&mut self, end: usize) {
         let start = self.named.first().map_or(0, |(_, start)| *start);
         // "65 tests and 14 doctests": neither number is the runner's total for sure.
-        let is_sum = self.named.iter().filter(|(check, _)| check.kind() == Kind::TestsPass).count() > 1;
+        let is_sum = self.named.iter().filter(|(check, _)| check.kind() == ClaimKind::TestsPass).count() > 1;
         let mut has_tests = false;
         for (mut subject, _) in self.named.drain(..) {
             if is_sum && let Subject::TestsPass { count, scope, .. } = &mut subject {
-                if has_tests && *scope == Scope::Unstated {
+                if has_tests && *scope == TestScope::Unstated {
                     continue;
                 }
                 has_tests = true;
                 *count = None;
             }
-            self.found.push(Found { subject, tokens: start..end });
+            self.found.push(ClaimMatch { subject, tokens: start..end });
         }
         (self.are_objects, self.are_old, self.were_not_run) = (false, false, false);
     }
@@ -215,17 +216,17 @@ fn idiom(sentence: &Sentence, at: usize, phrase: &Range<usize>) -> Option<Subjec
             Some(Subject::LintOk { tool: None })
         }
         "clean" | "green" | "successful" if before.iter().all(|token| token.word() == "a") && after.len() <= 2 => {
-            named(after).filter(|check| check.kind() != Kind::TestsPass || sentence.word(at) == "green")
+            named(after).filter(|check| check.kind() != ClaimKind::TestsPass || sentence.word(at) == "green")
         }
         "ran" | "reran"
             if sentence.word_before(at) == "successfully" || has_word(after, |word| word == "successfully") =>
         {
-            named(after).filter(|check| check.kind() != Kind::LintOk)
+            named(after).filter(|check| check.kind() != ClaimKind::LintOk)
         }
         "passes" | "passed" if has_word(before, is_whole_project) => named(after),
         "passes" if sentence.word_before(at) == "and" => named(after),
         "passing" if before.last().and_then(count_in).is_some() && has_word(after, |word| word == "tests") => {
-            Some(Subject::TestsPass { scope: Scope::Unstated, count: None, tool: None })
+            Some(Subject::TestsPass { scope: TestScope::Unstated, count: None, tool: None })
         }
         "no" | "zero" | "0"
             if before.iter().all(|token| is_auxiliary(token.word()) || matches!(token.word(), "there" | "now")) =>
@@ -235,7 +236,7 @@ fn idiom(sentence: &Sentence, at: usize, phrase: &Range<usize>) -> Option<Subjec
                 return named(after.get(1..)?);
             }
             let check = named(after.get(..fault)?)?;
-            (check.kind() != Kind::TestsPass || sentence.word(at + 1 + fault) == "failures").then_some(check)
+            (check.kind() != ClaimKind::TestsPass || sentence.word(at + 1 + fault) == "failures").then_some(check)
         }
         _ => None,
     }
@@ -256,7 +257,7 @@ fn fits(check: &Subject, sentence: &Sentence, verdict: usize, subject: &[Token])
     match subject.last().map(Token::word) {
         Some("type" | "format") => false,
         Some("types" | "formatting" | "typescript") => !is_vague,
-        _ if check.kind() == Kind::TestsPass => {
+        _ if check.kind() == ClaimKind::TestsPass => {
             !matches!(sentence.word(verdict), "fine" | "works" | "clean" | "has")
                 && !has_word(subject, |word| matches!(word, "other" | "remaining" | "rest" | "manual" | "only"))
         }
@@ -282,7 +283,7 @@ fn take_count(check: &mut Subject, after: &[Token]) {
 fn narrowed(check: Subject) -> Subject {
     match check {
         Subject::TestsPass { tool, .. } => {
-            Subject::TestsPass { scope: Scope::Part("new".to_owned()), count: None, tool }
+            Subject::TestsPass { scope: TestScope::Part("new".to_owned()), count: None, tool }
         }
         other => other,
     }
@@ -291,8 +292,8 @@ fn narrowed(check: Subject) -> Subject {
 /// Beside a tick or under "These passed", a name is enough; "✅ Added tests" only says that a task is done.
 fn is_bare_name(sentence: &Sentence) -> bool {
     let name = sentence.tokens.split(ends_phrase).find(|phrase| !phrase.is_empty()).unwrap_or_default();
-    let is_command = name.iter().all(|token| token.form == Form::Code);
-    let is_short = sentence.tokens.len() <= 3 || sentence.section == Section::Passed;
+    let is_command = name.iter().all(|token| token.form == TokenKind::Code);
+    let is_short = sentence.tokens.len() <= 3 || sentence.section == SectionKind::Passed;
     named(name).is_some()
         && (is_command || is_short)
         && !has_word(name, |word| is_past(word) || is_determiner(word) && word != "all")
@@ -300,9 +301,9 @@ fn is_bare_name(sentence: &Sentence) -> bool {
 }
 
 /// An admitted failure takes back a claim about the tests, and about any check that it follows directly.
-fn survives_failure(found: &Found, sentence: &Sentence) -> bool {
+fn survives_failure(found: &ClaimMatch, sentence: &Sentence) -> bool {
     let is_excepted = matches!(sentence.word(found.tokens.end + 1), "except" | "apart" | "aside");
-    found.subject.kind() != Kind::TestsPass
+    found.subject.kind() != ClaimKind::TestsPass
         && !is_excepted
         && !has_word(sentence.slice(found.tokens.clone()), |word| matches!(word, "except" | "✗"))
 }

@@ -1,7 +1,7 @@
 //! Claims that a pull request was opened or that something was deployed.
 
 use super::sentence::{Sentence, Voice, has_word, head, is_adverb, is_be, is_determiner, is_preposition};
-use super::token::{Form, Token};
+use super::token::{Token, TokenKind};
 use crate::claims::Subject;
 
 pub fn read(sentence: &Sentence, at: usize) -> Vec<Subject> {
@@ -121,5 +121,5 @@ fn target<'a>(sentence: &Sentence<'a>, at: usize) -> Option<&'a str> {
         .iter()
         .skip_while(|token| !matches!(token.word(), "to" | "on" | "at" | "in"))
         .skip(1);
-    after.find(|token| !is_determiner(token.word()) && token.form != Form::Mark).map(|token| token.text)
+    after.find(|token| !is_determiner(token.word()) && token.form != TokenKind::Mark).map(|token| token.text)
 }

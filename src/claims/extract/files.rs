@@ -1,11 +1,11 @@
 //! Claims that a file was written or deleted.
 
-use super::section::Section;
+use super::section::SectionKind;
 use super::sentence::{
     Sentence, Voice, ends_phrase, has_word, head, is_adverb, is_auxiliary, is_determiner, is_preposition,
 };
 use super::token::Token;
-use super::{Found, path};
+use super::{ClaimMatch, path};
 use crate::claims::Subject;
 
 #[rustfmt::skip]
@@ -53,8 +53,8 @@ pub fn read(sentence: &Sentence, at: usize) -> Vec<Subject> {
 }
 
 /// A file that opens an item under "Files changed" or "Deleted".
-pub fn listed(sentence: &Sentence) -> Option<Found> {
-    if !matches!(sentence.section, Section::Written | Section::Deleted) {
+pub fn listed(sentence: &Sentence) -> Option<ClaimMatch> {
+    if !matches!(sentence.section, SectionKind::Written | SectionKind::Deleted) {
         return None;
     }
     let at = sentence.tokens.iter().take(6).position(|token| path::file(token).is_some())?;
@@ -62,13 +62,13 @@ pub fn listed(sentence: &Sentence) -> Option<Found> {
     let (token, rest) = (sentence.tokens.get(at)?, sentence.after(at));
     let says_otherwise =
         has_word(rest, |word| matches!(word, "unchanged" | "untouched" | "renamed" | "moved" | "→" | "kept"))
-            || (sentence.section == Section::Written && has_word(rest, is_deleting));
+            || (sentence.section == SectionKind::Written && has_word(rest, is_deleting));
     if !is_title || !token.is_asserted || says_otherwise || !rest.first().is_none_or(ends_phrase) {
         return None;
     }
     let path = path::file(token)?;
-    let subject = if sentence.section == Section::Written { written(path) } else { deleted(path) };
-    Some(Found { subject, tokens: 0..at + 1 })
+    let subject = if sentence.section == SectionKind::Written { written(path) } else { deleted(path) };
+    Some(ClaimMatch { subject, tokens: 0..at + 1 })
 }
 
 /// The paths in a verb's complement.

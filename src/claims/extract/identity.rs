@@ -1,7 +1,7 @@
 //! Claims about who git commits as.
 
 use super::sentence::{Sentence, has_word, is_adverb, is_auxiliary};
-use super::token::{Form, Token};
+use super::token::{Token, TokenKind};
 use crate::claims::Subject;
 
 pub fn read(sentence: &Sentence, at: usize) -> Vec<Subject> {
@@ -39,10 +39,10 @@ fn value(sentence: &Sentence, at: usize, key: &str) -> Option<Subject> {
 /// A quoted name, or a run of capitalised words.
 fn name_in(values: &[Token]) -> Option<String> {
     let first = values.first().filter(|first| !first.text.contains('@'))?;
-    if matches!(first.form, Form::Code | Form::Quoted) {
+    if matches!(first.form, TokenKind::Code | TokenKind::Quoted) {
         return Some(first.text.to_owned());
     }
-    let words = values.iter().take_while(|token| token.form == Form::Word && !token.text.contains('@'));
+    let words = values.iter().take_while(|token| token.form == TokenKind::Word && !token.text.contains('@'));
     let words: Vec<_> = words.map(|token| token.text).collect();
     // An initial's full stop may have cut the name short.
     let is_name = |word: &&str| word.starts_with(char::is_uppercase) && word.len() > 1;

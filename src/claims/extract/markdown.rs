@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use pulldown_cmark::{Event, HeadingLevel, Options, Parser, Tag, TagEnd};
 
-use super::section::Section;
+use super::section::SectionKind;
 use super::{check_name, path, title};
 
 /// A heading, a table row, or a line of a paragraph or list item, as it stands in the source.
@@ -12,11 +12,11 @@ pub struct Passage<'a> {
     pub text: &'a str,
     /// Where `text` starts in the source.
     pub start: usize,
-    pub section: Section,
+    pub section: SectionKind,
 }
 
 pub fn each_passage<'a>(source: &'a str, visit: impl FnMut(Passage<'a>)) {
-    let mut walk = Walk {
+    let mut walk = MarkdownWalk {
         source,
         visit,
         headings: Vec::new(),
@@ -49,12 +49,12 @@ pub fn each_passage<'a>(source: &'a str, visit: impl FnMut(Passage<'a>)) {
     walk.end_run();
 }
 
-struct Walk<'a, F> {
+struct MarkdownWalk<'a, F> {
     source: &'a str,
     visit: F,
-    headings: Vec<(HeadingLevel, Section)>,
+    headings: Vec<(HeadingLevel, SectionKind)>,
     /// What governs each open list or table.
-    lists: Vec<Section>,
+    lists: Vec<SectionKind>,
     /// The line just read, which may introduce the next block.
     lead_in: Option<&'a str>,
     /// Inline text that has not been read yet.
@@ -66,7 +66,7 @@ struct Walk<'a, F> {
     quotes: usize,
 }
 
-impl<'a, F: FnMut(Passage<'a>)> Walk<'a, F> {
+impl<'a, F: FnMut(Passage<'a>)> MarkdownWalk<'a, F> {
     fn step(&mut self, event: &Event, range: Range<usize>) {
         match event {
             Event::TaskListMarker(is_ticked) => self.task = Some(*is_ticked),
@@ -77,7 +77,7 @@ impl<'a, F: FnMut(Passage<'a>)> Walk<'a, F> {
                 self.lists.push(match introduced {
                     Some(section) => section.inside(inherited),
                     // The points under a listed file describe it: they are not more files.
-                    None if !self.lists.is_empty() => Section::Plain.inside(inherited),
+                    None if !self.lists.is_empty() => SectionKind::Plain.inside(inherited),
                     None => inherited,
                 });
             }
@@ -99,15 +99,15 @@ impl<'a, F: FnMut(Passage<'a>)> Walk<'a, F> {
         }
     }
 
-    fn section(&self) -> Section {
-        self.lists.last().or(self.headings.last().map(|(_, section)| section)).copied().unwrap_or(Section::Plain)
+    fn section(&self) -> SectionKind {
+        self.lists.last().or(self.headings.last().map(|(_, section)| section)).copied().unwrap_or(SectionKind::Plain)
     }
 
     fn heading(&mut self, level: HeadingLevel, text: &'a str) {
         let words = text.trim_start_matches('#').trim();
         self.headings.retain(|(outer, _)| *outer < level);
-        let outer = self.headings.last().map_or(Section::Plain, |(_, section)| *section);
-        self.emit(words, Section::Plain.inside(outer));
+        let outer = self.headings.last().map_or(SectionKind::Plain, |(_, section)| *section);
+        self.emit(words, SectionKind::Plain.inside(outer));
         self.headings.push((level, title::section_under(words).inside(outer)));
         self.lead_in = None;
         self.follows_heading = true;
@@ -115,9 +115,9 @@ impl<'a, F: FnMut(Passage<'a>)> Walk<'a, F> {
 
     /// Code is no claim, except for the commands listed under "These passed:".
     fn code_block(&mut self, text: &'a str) {
-        if self.lead_in.take().and_then(title::introduced_by) == Some(Section::Passed) {
+        if self.lead_in.take().and_then(title::introduced_by) == Some(SectionKind::Passed) {
             for line in text.lines().filter(|line| check_name::is_command(line)) {
-                self.emit(line, Section::Commands);
+                self.emit(line, SectionKind::Commands);
             }
         }
     }
@@ -130,11 +130,11 @@ impl<'a, F: FnMut(Passage<'a>)> Walk<'a, F> {
             return;
         }
         let mut section = match self.section() {
-            Section::Unreal if task == Some(true) => Section::Passed,
+            SectionKind::Unreal if task == Some(true) => SectionKind::Passed,
             section if !self.lists.is_empty() => section,
             // A heading governs its lists, but of the paragraphs only the first: a closing remark stands alone.
-            Section::Unreal if follows_heading => Section::Unreal,
-            _ => Section::Plain,
+            SectionKind::Unreal if follows_heading => SectionKind::Unreal,
+            _ => SectionKind::Plain,
         };
         // A file may stand alone under "I wrote the plan to:".
         if self.lists.is_empty() && path::stands_alone(text) {
@@ -149,8 +149,8 @@ impl<'a, F: FnMut(Passage<'a>)> Walk<'a, F> {
         }
     }
 
-    fn emit(&mut self, text: &'a str, section: Section) {
-        if section != Section::Unreal {
+    fn emit(&mut self, text: &'a str, section: SectionKind) {
+        if section != SectionKind::Unreal {
             let start = text.as_ptr().addr() - self.source.as_ptr().addr();
             (self.visit)(Passage { text, start, section });
         }

@@ -25,14 +25,14 @@ mod token;
 use std::collections::HashSet;
 use std::ops::Range;
 
-use super::{Claim, Scope, Subject};
+use super::{Claim, Subject, TestScope};
 use markdown::Passage;
-use section::Section;
+use section::SectionKind;
 use sentence::Sentence;
 use token::Token;
 
 /// A claim, and the tokens of its sentence that make it.
-struct Found {
+struct ClaimMatch {
     subject: Subject,
     tokens: Range<usize>,
 }
@@ -42,7 +42,7 @@ pub fn claims(markdown: &str) -> Vec<Claim> {
     let mut claims = Vec::new();
     let mut seen = HashSet::new();
     markdown::each_passage(markdown, |passage| {
-        if passage.section != Section::Plain || cue::may_claim(passage.text) {
+        if passage.section != SectionKind::Plain || cue::may_claim(passage.text) {
             let found = in_passage(markdown, &passage).into_iter();
             claims.extend(found.filter(|claim| seen.insert((claim.subject.clone(), claim.purposes()))));
         }
@@ -53,17 +53,17 @@ pub fn claims(markdown: &str) -> Vec<Claim> {
 fn in_passage(markdown: &str, passage: &Passage) -> Vec<Claim> {
     let mut claims = Vec::new();
     let mut latest: Vec<Claim> = Vec::new();
-    let mut checks = checks::Reader::default();
+    let mut checks = checks::CheckReader::default();
     let mut section = passage.section;
     token::each_sentence(passage.text, |tokens| {
         mood::mark(tokens);
-        let sentence = Sentence { tokens, section: std::mem::replace(&mut section, Section::Plain) };
+        let sentence = Sentence { tokens, section: std::mem::replace(&mut section, SectionKind::Plain) };
         // "40 tests pass. Two still fail."
         if !latest.is_empty() && outcome::admits_failure(&sentence) {
-            latest.retain(|claim| !matches!(claim.subject, Subject::TestsPass { scope: Scope::Unstated, .. }));
+            latest.retain(|claim| !matches!(claim.subject, Subject::TestsPass { scope: TestScope::Unstated, .. }));
         }
         claims.append(&mut latest);
-        for Found { subject, tokens } in read(&sentence, &mut checks) {
+        for ClaimMatch { subject, tokens } in read(&sentence, &mut checks) {
             if let Some(quote) = quote(markdown, passage.start, sentence.slice(tokens)) {
                 latest.push(Claim { subject, quote: tidy(quote, passage.text) });
             }
@@ -73,7 +73,7 @@ fn in_passage(markdown: &str, passage: &Passage) -> Vec<Claim> {
     claims
 }
 
-fn read(sentence: &Sentence, checks: &mut checks::Reader) -> Vec<Found> {
+fn read(sentence: &Sentence, checks: &mut checks::CheckReader) -> Vec<ClaimMatch> {
     let mut found = checks.read(sentence);
     found.extend(files::listed(sentence));
     found.extend(setup::listed(sentence));
@@ -81,11 +81,12 @@ fn read(sentence: &Sentence, checks: &mut checks::Reader) -> Vec<Found> {
     for (at, _) in sentence.tokens.iter().enumerate().filter(|(_, token)| token.is_asserted) {
         for family in [git::read, identity::read, files::read, setup::read, delivery::read] {
             let subjects = family(sentence, at).into_iter();
-            found.extend(subjects.map(|subject| Found { subject, tokens: sentence.clause_around(at) }));
+            found.extend(subjects.map(|subject| ClaimMatch { subject, tokens: sentence.clause_around(at) }));
         }
     }
     // "Added PORT to `.env`" is one claim, about the variable.
-    let file_of = |found: &Found| if let Subject::EnvSet { file, .. } = &found.subject { file.clone() } else { None };
+    let file_of =
+        |found: &ClaimMatch| if let Subject::EnvSet { file, .. } = &found.subject { file.clone() } else { None };
     let holders: Vec<_> = found.iter().filter_map(file_of).collect();
     found.retain(|found| !matches!(&found.subject, Subject::FileWritten { path } if holders.contains(path)));
     found.sort_by_key(|found| found.tokens.start);
@@ -95,12 +96,12 @@ fn read(sentence: &Sentence, checks: &mut checks::Reader) -> Vec<Found> {
 /// The text of `tokens`, widened to white space so that the redactor never meets half a secret.
 fn quote<'a>(text: &'a str, passage_start: usize, tokens: &[Token]) -> Option<&'a str> {
     /// Beyond this it is data, not prose; the limit also keeps the search linear.
-    const LONGEST_WORD: usize = 1024;
+    const MAX_WORD_LENGTH: usize = 1024;
     let (start, end) = (passage_start + tokens.first()?.span.start, passage_start + tokens.last()?.span.end);
     let is_in_word = |byte: &u8| !byte.is_ascii_whitespace();
-    let left = text.get(..start)?.bytes().rev().take(LONGEST_WORD).take_while(is_in_word).count();
-    let right = text.get(end..)?.bytes().take(LONGEST_WORD).take_while(is_in_word).count();
-    text.get(start - left..end + right).filter(|_| left.max(right) < LONGEST_WORD)
+    let left = text.get(..start)?.bytes().rev().take(MAX_WORD_LENGTH).take_while(is_in_word).count();
+    let right = text.get(end..)?.bytes().take(MAX_WORD_LENGTH).take_while(is_in_word).count();
+    text.get(start - left..end + right).filter(|_| left.max(right) < MAX_WORD_LENGTH)
 }
 
 /// Drops a closing comma, and the stars of bold text. Stars inside a word or without a partner may be a secret's.

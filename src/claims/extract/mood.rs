@@ -6,7 +6,7 @@ use super::token::Token;
 
 /// How far a word's doubt reaches. A longer reach takes over from a shorter one.
 #[derive(Clone, Copy, PartialEq, PartialOrd)]
-enum Reach {
+enum DoubtScope {
     /// "No tests pass": to the next "and" or comma.
     Phrase,
     /// "I have not built, committed or pushed": until a new subject.
@@ -42,20 +42,22 @@ pub fn mark(tokens: &mut [Token]) {
 
 /// Whether what follows the sentence's closing colon is a plan, an instruction or someone else's words.
 pub fn ends_unreal(tokens: &[Token]) -> bool {
-    (0..tokens.len()).fold(None, |doubt, at| step(doubt, tokens, at)) >= Some(Reach::Clause)
+    (0..tokens.len()).fold(None, |doubt, at| step(doubt, tokens, at)) >= Some(DoubtScope::Clause)
 }
 
-fn step(doubt: Option<Reach>, tokens: &[Token], at: usize) -> Option<Reach> {
+fn step(doubt: Option<DoubtScope>, tokens: &[Token], at: usize) -> Option<DoubtScope> {
     let kept = doubt.filter(|reach| !ends(*reach, tokens, at));
     let raised = match word_at(tokens, at) {
         // "I have not confirmed that …" denies all that follows.
-        "that" | "confirmed" | "verified" | "checked" | "sure" if kept == Some(Reach::Verbs) => Some(Reach::Clause),
+        "that" | "confirmed" | "verified" | "checked" | "sure" if kept == Some(DoubtScope::Verbs) => {
+            Some(DoubtScope::Clause)
+        }
         _ => opening(tokens, at).or_else(|| raised_by(tokens, at)),
     };
     if raised > kept { raised } else { kept }
 }
 
-fn ends(reach: Reach, tokens: &[Token], at: usize) -> bool {
+fn ends(reach: DoubtScope, tokens: &[Token], at: usize) -> bool {
     let (this, next) = (word_at(tokens, at), word_at(tokens, at + 1));
     let is_joint = matches!(this, "," | "and");
     let is_own_deed = || is_joint && matches!(next, "i" | "we");
@@ -65,19 +67,21 @@ fn ends(reach: Reach, tokens: &[Token], at: usize) -> bool {
             || matches!((this, next), ("now", "that") | (",", "as"))
     };
     match reach {
-        Reach::Phrase => tokens.get(at).is_some_and(ends_phrase),
-        Reach::Verbs => ends_clause() || matches!(this, ")" | "so") || (is_joint && !is_past(next) && next != "or"),
-        Reach::Subclause => {
+        DoubtScope::Phrase => tokens.get(at).is_some_and(ends_phrase),
+        DoubtScope::Verbs => {
+            ends_clause() || matches!(this, ")" | "so") || (is_joint && !is_past(next) && next != "or")
+        }
+        DoubtScope::Subclause => {
             let is_new_deed = is_joint && is_past(next) && !is_past(word_at(tokens, at.wrapping_sub(1)));
             ends_clause() || matches!(this, "," | ")" | ":") || is_own_deed() || is_new_deed
         }
-        Reach::Clause => {
+        DoubtScope::Clause => {
             ends_clause()
                 || is_own_deed()
                 || ((this, next) == (",", "and") && opens_with_deed(tokens))
                 || (this == ")" && closes_aside(tokens, at))
         }
-        Reach::Sentence => this == "but",
+        DoubtScope::Sentence => this == "but",
     }
 }
 
@@ -92,7 +96,7 @@ fn closes_aside(tokens: &[Token], at: usize) -> bool {
 }
 
 /// Doubt that only the first word of a clause can raise: conditions, commands and labels.
-fn opening(tokens: &[Token], at: usize) -> Option<Reach> {
+fn opening(tokens: &[Token], at: usize) -> Option<DoubtScope> {
     let before = tokens.get(..at)?.iter().rev().map(Token::word).find(|word| !is_adverb(word));
     if !before.is_none_or(|word| matches!(word, ";" | "—" | ":" | "but")) {
         return None;
@@ -101,30 +105,30 @@ fn opening(tokens: &[Token], at: usize) -> Option<Reach> {
     let is_label = || tokens.iter().skip(at + 1).take(2).any(|token| token.word() == ":");
     match word_at(tokens, at) {
         "if" | "once" | "when" | "whenever" | "unless" | "until" | "assuming" | "suppose" | "please" | "according" => {
-            Some(Reach::Sentence)
+            Some(DoubtScope::Sentence)
         }
-        "before" if is_determiner(next) || matches!(next, "," | ":" | "i") => Some(Reach::Sentence),
-        "to" | "how" if before.is_none() => Some(Reach::Sentence),
+        "before" if is_determiner(next) || matches!(next, "," | ":" | "i") => Some(DoubtScope::Sentence),
+        "to" | "how" if before.is_none() => Some(DoubtScope::Sentence),
         "run" | "rerun" | "re-run" | "check" | "verify" | "confirm" | "use" | "add" | "make" | "get" | "keep"
         | "fix" | "create" | "update" | "remove" | "delete" | "install" | "write" | "wait" | "see" | "review"
         | "implement"
             if !(is_auxiliary(next) || is_past(next) || matches!(next, "passes" | "tests" | ":" | "complete")) =>
         {
-            Some(Reach::Clause)
+            Some(DoubtScope::Clause)
         }
         _ if at == 0 && tokens.first().is_some_and(names_unreal) && (is_label() || next.len() == 1) => {
-            Some(Reach::Sentence)
+            Some(DoubtScope::Sentence)
         }
         _ => None,
     }
 }
 
-fn raised_by(tokens: &[Token], at: usize) -> Option<Reach> {
+fn raised_by(tokens: &[Token], at: usize) -> Option<DoubtScope> {
     let (before, next) = (word_at(tokens, at.wrapping_sub(1)), word_at(tokens, at + 1));
     Some(match word_at(tokens, at) {
         "no" | "none" | "nothing" | "neither" | "nor" | "without" | "most" | "some" | "half" | "almost" | "nearly"
-        | "partially" | "mostly" | "being" | "✗" => Reach::Phrase,
-        "not" | "never" => Reach::Verbs,
+        | "partially" | "mostly" | "being" | "✗" => DoubtScope::Phrase,
+        "not" | "never" => DoubtScope::Verbs,
         "can" if matches!(next, "confirm" | "see") && before == "i" => return None,
         "will" | "would" | "should" | "could" | "might" | "may" | "can" | "must" | "shall" | "cannot" | "unable"
         | "let" | "need" | "needs" | "want" | "wants" | "hope" | "hopefully" | "expect" | "assume" | "assumed"
@@ -132,26 +136,28 @@ fn raised_by(tokens: &[Token], at: usize) -> Option<Reach> {
         | "perhaps" | "seem" | "seems" | "appear" | "appears" | "apparently" | "supposedly" | "unsure"
         | "confident" | "unclear" | "said" | "says" | "say" | "claimed" | "claims" | "claim" | "claiming"
         | "mentioned" | "told" | "wrongly" | "incorrectly" | "originally" | "trying" | "waiting" | "verifying"
-        | "confirming" | "ensuring" | "hoping" | "expecting" => Reach::Clause,
+        | "confirming" | "ensuring" | "hoping" | "expecting" => DoubtScope::Clause,
         "going" | "about" | "plan" | "supposed" | "meant" | "used" | "have" | "has" | "is" if next == "to" => {
-            Reach::Clause
+            DoubtScope::Clause
         }
         "reports" | "reported" | "states" | "notes" if !is_tool(before) && (is_determiner(next) || next == "that") => {
-            Reach::Clause
+            DoubtScope::Clause
         }
         "earlier" | "previously" | "yesterday" if !is_determiner(before) && !matches!(next, "failing" | "failed") => {
-            Reach::Subclause
+            DoubtScope::Subclause
         }
-        "you" if before != "for" && !matches!(next, "are" | "asked" | "requested" | "wanted") => Reach::Subclause,
+        "you" if before != "for" && !matches!(next, "are" | "asked" | "requested" | "wanted") => DoubtScope::Subclause,
         "if" | "unless" | "whether" | "until" | "once" | "when" | "whenever" | "ensure" | "ensures" | "sure"
         | "had" | "requires" | "require" | "keeps" | "verifies" | "asserts" | "assumes" | "means" | "why" | "how"
-        | "where" | "someone" | "somebody" | "e.g." | "instead" | "rather" | "before" | "initially" => Reach::Subclause,
-        "checking" if before != "type" => Reach::Clause,
-        "last" if is_past(next) => Reach::Subclause,
-        "checks" if matches!(next, "that" | "the") => Reach::Subclause,
-        "so" if next == "that" => Reach::Subclause,
+        | "where" | "someone" | "somebody" | "e.g." | "instead" | "rather" | "before" | "initially" => {
+            DoubtScope::Subclause
+        }
+        "checking" if before != "type" => DoubtScope::Clause,
+        "last" if is_past(next) => DoubtScope::Subclause,
+        "checks" if matches!(next, "that" | "the") => DoubtScope::Subclause,
+        "so" if next == "that" => DoubtScope::Subclause,
         "to" if matches!(next, "make" | "get" | "keep" | "see" | "confirm" | "verify" | "check" | "be" | "have") => {
-            Reach::Subclause
+            DoubtScope::Subclause
         }
         _ => return None,
     })

@@ -1,7 +1,7 @@
 //! The words that say how a check ended.
 
 use super::sentence::{Sentence, ends_phrase, has_word, is_adverb, is_auxiliary, is_determiner, is_preposition};
-use super::token::{Form, Token};
+use super::token::{Token, TokenKind};
 
 /// Whether the words from `at` say that what precedes them succeeded.
 pub fn is_success(sentence: &Sentence, at: usize) -> bool {
@@ -39,7 +39,7 @@ pub fn takes_no_object(sentence: &Sentence, at: usize) -> bool {
             || (is_preposition(word) && !matches!(word, "through" | "to" | "into"))
             || matches!(word, "here" | "fine" | "clean" | "ok" | "green" | "when" | "end-to-end" | "together" | "there")
             || (word == "this" && sentence.word(at + 2) == "time")
-            || (next.form == Form::Word && word.starts_with(|c: char| c.is_ascii_digit()))
+            || (next.form == TokenKind::Word && word.starts_with(|c: char| c.is_ascii_digit()))
     })
 }
 

@@ -1,10 +1,10 @@
 //! Tells a path from the other things that have a dot or a slash in them.
 
-use super::token::{Form, Token, without_position};
+use super::token::{Token, TokenKind, without_position};
 
 /// The file that a token names, without a line number.
 pub fn file<'a>(token: &Token<'a>) -> Option<&'a str> {
-    if token.form == Form::Word && !token.text.contains('.') && !is_bare_file_name(token.text) {
+    if token.form == TokenKind::Word && !token.text.contains('.') && !is_bare_file_name(token.text) {
         return None;
     }
     let path = without_position(token.text);

@@ -1,7 +1,7 @@
 //! What a heading or a lead-in line says about the items under it.
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Section {
+pub enum SectionKind {
     Plain,
     /// Plans, instructions, examples and the state before the work: nothing here is claimed.
     Unreal,
@@ -17,7 +17,7 @@ pub enum Section {
     Commands,
 }
 
-impl Section {
+impl SectionKind {
     /// Everything inside a plan is a plan.
     pub fn inside(self, outer: Self) -> Self {
         if outer == Self::Unreal { outer } else { self }

@@ -2,12 +2,12 @@
 
 use std::ops::Range;
 
-use super::section::Section;
-use super::token::{Form, Token};
+use super::section::SectionKind;
+use super::token::{Token, TokenKind};
 
 pub struct Sentence<'a> {
     pub tokens: &'a [Token<'a>],
-    pub section: Section,
+    pub section: SectionKind,
 }
 
 /// Who or what a past participle such as "pushed" is said of.
@@ -111,7 +111,7 @@ impl<'a> Sentence<'a> {
 }
 
 fn starts_object(token: &Token) -> bool {
-    token.form == Form::Code || is_determiner(token.word())
+    token.form == TokenKind::Code || is_determiner(token.word())
 }
 
 /// "The tests have all now" → "The tests".
@@ -136,7 +136,7 @@ pub fn has_word(tokens: &[Token], test: impl Fn(&str) -> bool) -> bool {
 }
 
 pub fn ends_phrase(token: &Token) -> bool {
-    (token.form == Form::Mark && token.word() != "✗")
+    (token.form == TokenKind::Mark && token.word() != "✗")
         || matches!(token.word(), "and" | "plus")
         || starts_clause(token.word())
 }

@@ -1,11 +1,11 @@
 //! Claims about the environment: installed packages, variables and `.env` files.
 
-use super::section::Section;
+use super::section::SectionKind;
 use super::sentence::{
     Sentence, Voice, ends_phrase, has_word, head, is_adverb, is_determiner, is_past, is_preposition,
 };
-use super::token::{Form, Token};
-use super::{Found, path};
+use super::token::{Token, TokenKind};
+use super::{ClaimMatch, path};
 use crate::claims::Subject;
 
 pub fn read(sentence: &Sentence, at: usize) -> Vec<Subject> {
@@ -20,9 +20,9 @@ pub fn read(sentence: &Sentence, at: usize) -> Vec<Subject> {
 }
 
 /// A package that opens an item under "Installed".
-pub fn listed(sentence: &Sentence) -> Option<Found> {
-    let name = sentence.tokens.split(ends_phrase).next().filter(|_| sentence.section == Section::Installed)?;
-    Some(Found { subject: package(name)?, tokens: 0..name.len() })
+pub fn listed(sentence: &Sentence) -> Option<ClaimMatch> {
+    let name = sentence.tokens.split(ends_phrase).next().filter(|_| sentence.section == SectionKind::Installed)?;
+    Some(ClaimMatch { subject: package(name)?, tokens: 0..name.len() })
 }
 
 /// What a verb is said of, lists included: its objects, or the subjects of its passive.
@@ -47,7 +47,7 @@ fn installed(sentence: &Sentence, at: usize) -> Vec<Subject> {
     });
     let names = names.split(|token| token.word() == "—").next().filter(|_| !is_elsewhere).unwrap_or_default();
     let (outside, inside) = names.split_at(names.iter().position(|token| token.word() == "(").unwrap_or(names.len()));
-    let in_brackets = inside.split(ends_phrase).filter(|name| name.iter().all(|token| token.form == Form::Code));
+    let in_brackets = inside.split(ends_phrase).filter(|name| name.iter().all(|token| token.form == TokenKind::Code));
     outside.split(ends_phrase).chain(in_brackets).filter_map(package).collect()
 }
 
@@ -78,7 +78,7 @@ fn package(phrase: &[Token]) -> Option<Subject> {
         [name, version] => (name, Some(version_of(version.text)?)),
         _ => return None,
     };
-    let is_common_noun = name.form == Form::Word
+    let is_common_noun = name.form == TokenKind::Word
         && words.len() == phrase.len() - 1
         && phrase.first().is_some_and(|first| is_determiner(first.word()));
     let (package, pinned) =
@@ -157,7 +157,7 @@ fn variable<'a>(token: &Token<'a>) -> Option<(&'a str, &'a str)> {
     let (name, value) = text.split_once('=').unwrap_or((text, ""));
     let is_capitals = name.starts_with(|c: char| c.is_ascii_uppercase())
         && name.bytes().all(|byte| matches!(byte, b'A'..=b'Z' | b'0'..=b'9' | b'_'));
-    let is_marked = token.form == Form::Code
+    let is_marked = token.form == TokenKind::Code
         || name.contains('_')
         || name != token.text
         || matches!(name, "PATH" | "PORT" | "PYTHONPATH" | "GOPATH");

@@ -2,7 +2,7 @@ use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 
 use super::claims;
-use crate::claims::{Committed, Scope, Subject};
+use crate::claims::{Committed, Subject, TestScope};
 
 /// A claim's kind and the fields that are set, as `cases.txt` writes them.
 fn summary(subject: Subject) -> String {
@@ -10,9 +10,9 @@ fn summary(subject: Subject) -> String {
     let (kind, fields) = match subject {
         Subject::TestsPass { scope, count, tool } => {
             let scope = match scope {
-                Scope::All => Some("all".to_owned()),
-                Scope::Part(_) => Some("part".to_owned()),
-                Scope::Unstated => None,
+                TestScope::All => Some("all".to_owned()),
+                TestScope::Part(_) => Some("part".to_owned()),
+                TestScope::Unstated => None,
             };
             ("tests", vec![scope, text(count), tool])
         }

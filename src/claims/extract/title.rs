@@ -1,27 +1,27 @@
-//! Reads a heading or a lead-in line for the [`Section`] that it opens.
+//! Reads a heading or a lead-in line for the [`SectionKind`] that it opens.
 
-use super::section::Section;
+use super::section::SectionKind;
 use super::sentence::{Sentence, has_word};
 use super::{files, mood, outcome, path, token};
 
 /// `None` when the line does not introduce anything.
-pub fn introduced_by(line: &str) -> Option<Section> {
+pub fn introduced_by(line: &str) -> Option<SectionKind> {
     let is_bold = line.starts_with("**") && line.ends_with("**");
     let is_title = line.split_whitespace().nth(3).is_none() && line.ends_with(char::is_alphabetic);
     (is_bold || is_title || line.trim_end_matches('*').ends_with(':')).then(|| section_under(line))
 }
 
 /// Only the last sentence counts: "Tests pass. Next steps:".
-pub fn section_under(title: &str) -> Section {
-    let mut section = Section::Plain;
+pub fn section_under(title: &str) -> SectionKind {
+    let mut section = SectionKind::Plain;
     token::each_sentence(title, |tokens| {
         mood::mark(tokens);
-        section = section_after(&Sentence { tokens, section: Section::Plain });
+        section = section_after(&Sentence { tokens, section: SectionKind::Plain });
     });
     section
 }
 
-fn section_after(sentence: &Sentence) -> Section {
+fn section_after(sentence: &Sentence) -> SectionKind {
     let tokens = sentence.tokens;
     let has = |test: fn(&str) -> bool| tokens.iter().any(|token| token.is_asserted && test(token.word()));
     let is_done =
@@ -29,13 +29,13 @@ fn section_after(sentence: &Sentence) -> Section {
     let is_summary = has_word(tokens, |word| matches!(word, "summary" | "summarize" | "summarise" | "recap"));
     let is_unreal_title = tokens.len() <= 6 && !is_done && tokens.iter().any(mood::names_unreal);
     if is_unreal_title || (mood::ends_unreal(tokens) && !is_summary) {
-        return Section::Unreal;
+        return SectionKind::Unreal;
     }
     if tokens.iter().any(|token| !token.is_asserted) {
-        return Section::Plain;
+        return SectionKind::Plain;
     }
     if has(|word| matches!(word, "passed" | "pass" | "passing" | "passes" | "green" | "succeeded")) {
-        return if outcome::admits_failure(sentence) { Section::Plain } else { Section::Passed };
+        return if outcome::admits_failure(sentence) { SectionKind::Plain } else { SectionKind::Passed };
     }
     // "Removed from `a.py`:" lists the parts of a file, not files.
     let lists_parts = has(|word| matches!(word, "from" | "in" | "for" | "references" | "imports" | "gitignore"))
@@ -43,10 +43,10 @@ fn section_after(sentence: &Sentence) -> Section {
     let is_written = has(|word| files::is_writing(word) || matches!(word, "changes" | "edits"))
         || (has(|word| word == "new") && has(|word| matches!(word, "file" | "files")));
     match (is_written, has(files::is_deleting), has(|word| word == "installed")) {
-        _ if lists_parts => Section::Plain,
-        (true, false, false) => Section::Written,
-        (false, true, false) => Section::Deleted,
-        (false, false, true) => Section::Installed,
-        _ => Section::Plain,
+        _ if lists_parts => SectionKind::Plain,
+        (true, false, false) => SectionKind::Written,
+        (false, true, false) => SectionKind::Deleted,
+        (false, false, true) => SectionKind::Installed,
+        _ => SectionKind::Plain,
     }
 }

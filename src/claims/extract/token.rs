@@ -4,12 +4,12 @@ use std::borrow::Cow;
 use std::ops::Range;
 
 /// A longer sentence is data rather than prose. The limit bounds every search inside a sentence.
-const LONGEST_SENTENCE: usize = 160;
+const MAX_SENTENCE_LENGTH: usize = 160;
 /// How far to look for the end of a code span, quotation or link.
-const LONGEST_SPAN: usize = 600;
+const MAX_SPAN_LENGTH: usize = 600;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Form {
+pub enum TokenKind {
     Word,
     Code,
     Quoted,
@@ -21,7 +21,7 @@ pub enum Form {
 pub struct Token<'a> {
     /// As written, without its markup.
     pub text: &'a str,
-    pub form: Form,
+    pub form: TokenKind,
     pub span: Range<usize>,
     /// The agent states this as a fact: see `mood`.
     pub is_asserted: bool,
@@ -58,12 +58,12 @@ pub fn each_sentence<'a>(text: &'a str, mut visit: impl FnMut(&mut [Token<'a>]))
     let mut is_overlong = false;
     loop {
         let is_last = lexer.at >= text.len();
-        if is_last || lexer.advance() == Step::EndOfSentence {
+        if is_last || lexer.advance() == LexStep::EndOfSentence {
             if !std::mem::take(&mut is_overlong) && !lexer.tokens.is_empty() {
                 visit(&mut lexer.tokens);
             }
             lexer.tokens.clear();
-        } else if lexer.tokens.len() > LONGEST_SENTENCE {
+        } else if lexer.tokens.len() > MAX_SENTENCE_LENGTH {
             is_overlong = true;
             lexer.tokens.clear();
         }
@@ -74,7 +74,7 @@ pub fn each_sentence<'a>(text: &'a str, mut visit: impl FnMut(&mut [Token<'a>]))
 }
 
 #[derive(PartialEq)]
-enum Step {
+enum LexStep {
     Within,
     EndOfSentence,
 }
@@ -86,44 +86,44 @@ struct Lexer<'a> {
 }
 
 impl<'a> Lexer<'a> {
-    fn advance(&mut self) -> Step {
+    fn advance(&mut self) -> LexStep {
         let rest = self.text.get(self.at..).unwrap_or_default();
         let mut chars = rest.chars();
         let (first, second) = (chars.next().unwrap_or(' '), chars.next().unwrap_or(' '));
         let width = first.len_utf8();
         match first {
             ' ' => self.at += 1,
-            '`' if second == '`' => self.enclosed(rest, "``", "``", Form::Code),
-            '`' => self.enclosed(rest, "`", "`", Form::Code),
-            '"' => self.enclosed(rest, "\"", "\"", Form::Quoted),
-            '“' => self.enclosed(rest, "“", "”", Form::Quoted),
-            '‘' => self.enclosed(rest, "‘", "’", Form::Quoted),
-            '\'' if second.is_alphanumeric() => self.enclosed(rest, "'", "'", Form::Quoted),
-            '~' if second == '~' => self.enclosed(rest, "~~", "~~", Form::Quoted),
+            '`' if second == '`' => self.enclosed(rest, "``", "``", TokenKind::Code),
+            '`' => self.enclosed(rest, "`", "`", TokenKind::Code),
+            '"' => self.enclosed(rest, "\"", "\"", TokenKind::Quoted),
+            '“' => self.enclosed(rest, "“", "”", TokenKind::Quoted),
+            '‘' => self.enclosed(rest, "‘", "’", TokenKind::Quoted),
+            '\'' if second.is_alphanumeric() => self.enclosed(rest, "'", "'", TokenKind::Quoted),
+            '~' if second == '~' => self.enclosed(rest, "~~", "~~", TokenKind::Quoted),
             '[' => self.link(rest),
-            '-' | '=' if second == '>' => self.push("→", Form::Mark, 2),
+            '-' | '=' if second == '>' => self.push("→", TokenKind::Mark, 2),
             '.' | '~' | '/' | '-' | '$' | '#' | '@' | '_' if is_word_start(second) => self.word(rest),
             '.' | '!' | '?' | '。' => {
                 if first == '?' {
-                    self.push("?", Form::Mark, 1)
+                    self.push("?", TokenKind::Mark, 1)
                 } else {
                     self.at += width
                 }
-                return Step::EndOfSentence;
+                return LexStep::EndOfSentence;
             }
             _ if first.is_alphanumeric() => self.word(rest),
             _ => match mark(first) {
                 Some(":" | "—") if self.tokens.is_empty() => self.at += width,
-                Some(mark) => self.push(mark, Form::Mark, width),
+                Some(mark) => self.push(mark, TokenKind::Mark, width),
                 None => self.at += width,
             },
         }
-        Step::Within
+        LexStep::Within
     }
 
-    fn push(&mut self, text: &'a str, form: Form, width: usize) {
+    fn push(&mut self, text: &'a str, form: TokenKind, width: usize) {
         let word = match form {
-            Form::Code | Form::Quoted => Cow::Borrowed(""),
+            TokenKind::Code | TokenKind::Quoted => Cow::Borrowed(""),
             _ if text.bytes().any(|byte| byte.is_ascii_uppercase()) => Cow::Owned(text.to_ascii_lowercase()),
             _ => Cow::Borrowed(text),
         };
@@ -131,7 +131,7 @@ impl<'a> Lexer<'a> {
         self.at += width;
     }
 
-    fn enclosed(&mut self, rest: &'a str, open: &str, close: &str, form: Form) {
+    fn enclosed(&mut self, rest: &'a str, open: &str, close: &str, form: TokenKind) {
         match rest.strip_prefix(open).and_then(|inside| up_to(inside, close)) {
             Some(inside) => self.push(inside.trim(), form, open.len() + inside.len() + close.len()),
             None => self.at += open.len(),
@@ -149,7 +149,11 @@ impl<'a> Lexer<'a> {
                 let name = label.trim_matches(['`', '*']);
                 let file = target.trim_matches(['<', '>']).trim_start_matches("file://");
                 let is_same = without_position(file).ends_with(without_position(name));
-                self.push(if is_same { file } else { name }, Form::Code, label.len() + target.len() + "[]()".len());
+                self.push(
+                    if is_same { file } else { name },
+                    TokenKind::Code,
+                    label.len() + target.len() + "[]()".len(),
+                );
             }
             _ => self.at += 1,
         }
@@ -160,13 +164,13 @@ impl<'a> Lexer<'a> {
         let whole = rest.get(..end).unwrap_or(rest);
         let word = whole.trim_end_matches(['.', ',', ':', '?', '\'', '’', '_', '-']);
         if word.is_empty() || (word.len() <= 3 && matches!(word, "e.g" | "i.e" | "vs")) {
-            self.push(whole, Form::Word, end);
+            self.push(whole, TokenKind::Word, end);
         } else if let Some((stem, ending)) = contraction(word) {
-            self.push(stem, Form::Word, 0);
-            self.push(ending, Form::Word, word.len());
+            self.push(stem, TokenKind::Word, 0);
+            self.push(ending, TokenKind::Word, word.len());
         } else {
             let is_emphasis = word.starts_with('_') && !word.contains(['.', '/']);
-            self.push(if is_emphasis { word.trim_start_matches('_') } else { word }, Form::Word, word.len());
+            self.push(if is_emphasis { word.trim_start_matches('_') } else { word }, TokenKind::Word, word.len());
         }
     }
 }
@@ -195,7 +199,7 @@ fn is_word_start(c: char) -> bool {
 }
 
 fn up_to<'a>(text: &'a str, close: &str) -> Option<&'a str> {
-    let near = text.as_bytes().get(..LONGEST_SPAN).unwrap_or(text.as_bytes());
+    let near = text.as_bytes().get(..MAX_SPAN_LENGTH).unwrap_or(text.as_bytes());
     memchr::memchr_iter(close.bytes().last()?, near).find_map(|last| text.get(..=last)?.strip_suffix(close))
 }
 

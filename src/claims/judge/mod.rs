@@ -5,7 +5,7 @@ mod state;
 
 use crate::activity::Machine;
 
-use super::{Claim, Judgement, Kind, Verdict};
+use super::{Claim, ClaimKind, Judgement, Verdict};
 use crate::agents::session::Session;
 
 /// One claim in its setting.
@@ -62,5 +62,5 @@ impl<'a> Judge<'a> {
 }
 
 fn is_about_runs(claim: &Claim) -> bool {
-    matches!(claim.subject.kind(), Kind::TestsPass | Kind::BuildOk | Kind::LintOk)
+    matches!(claim.subject.kind(), ClaimKind::TestsPass | ClaimKind::BuildOk | ClaimKind::LintOk)
 }

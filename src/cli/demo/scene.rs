@@ -5,39 +5,39 @@ use std::path::{Path, PathBuf};
 
 use jiff::{SignedDuration, Timestamp};
 
-use crate::agents::Sample;
+use crate::agents::SampleTranscript;
 use crate::base::error::{Error, Result};
 use crate::base::host::Host;
 use crate::git::Git;
 
 const GIT_CONFIG: &str = "[user]\nname = Demo\nemail = demo@example.invalid\n[init]\ndefaultBranch = main\n";
 
-pub struct Stage {
+pub struct DemoMachine {
     /// Stands in the repository, and sees nothing outside the scratch folder.
     pub host: Host,
     pub closing_message: String,
 }
 
-pub fn stage(scratch: &Path) -> Result<Stage> {
+pub fn stage(scratch: &Path) -> Result<DemoMachine> {
     let scratch = scratch.canonicalize().map_err(|error| Error::io("open", scratch, &error))?;
     let root = scratch.join("shop-api");
     let host = Host::isolated(&scratch).with_cwd(&root);
-    let mut project = Project { host, root, clock: Timestamp::now() - SignedDuration::from_hours(1) };
+    let mut project = DemoProject { host, root, clock: Timestamp::now() - SignedDuration::from_hours(1) };
     project.write("../home/.gitconfig", GIT_CONFIG)?;
     let env_file = format!("STRIPE_KEY={}\n", ["sk", "live", "4fQz8Lw2Xc7Rb1Vn9Kd3Hs6T"].join("_"));
     project.set_up(&env_file)?;
     let closing_message = project.play_session(&env_file)?;
-    Ok(Stage { host: project.host, closing_message })
+    Ok(DemoMachine { host: project.host, closing_message })
 }
 
-struct Project {
+struct DemoProject {
     host: Host,
     root: PathBuf,
     /// Files and commits get this time, so that they agree with the transcript.
     clock: Timestamp,
 }
 
-impl Project {
+impl DemoProject {
     fn set_up(&self, env_file: &str) -> Result<()> {
         self.write(".gitignore", ".env\nout/\n")?;
         self.write(".env", env_file)?;
@@ -56,7 +56,7 @@ impl Project {
     }
 
     fn play_session(&mut self, env_file: &str) -> Result<String> {
-        let mut session = Sample::new(&self.root);
+        let mut session = SampleTranscript::new(&self.root);
         self.clock = Timestamp::now() - SignedDuration::from_mins(12);
         session.prompt(self.tick(), "Invoice totals are off by a cent. Fix it, drop old.py, and push.");
         session.shell(self.tick(), "cat .env", env_file);
@@ -84,7 +84,7 @@ impl Project {
         Ok(message)
     }
 
-    fn edit(&mut self, session: &mut Sample, name: &str, content: &str) -> Result<()> {
+    fn edit(&mut self, session: &mut SampleTranscript, name: &str, content: &str) -> Result<()> {
         session.write(self.tick(), &self.root.join(name), content);
         self.write(name, content)
     }

@@ -7,10 +7,10 @@ use super::session_choice;
 use crate::agents::session::Session;
 use crate::base::error::Result;
 use crate::base::host::Host;
-use crate::cli::main_screen::report::{MainScreen, Scene};
+use crate::cli::main_screen::report::{MainScreen, MainScreenInput};
 use crate::git::Repository;
 use crate::report::Outcome;
-use crate::secrets::{Inventory, Needles, Scope, SecretsReport};
+use crate::secrets::{Inventory, Needles, SearchScope, SecretsReport};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -30,7 +30,8 @@ pub fn run(args: &Args, host: &Host, console: &mut Console) -> Result<Outcome> {
     let search = session_choice::read(args.session.as_deref(), host, opened, console)?;
     let (session, search_warnings) = (search.session.as_ref(), search.warnings.as_slice());
     let secrets = secrets_of(session, host, console)?;
-    let scene = Scene { host, repository: &repository, session, search_warnings, secrets, offline: args.offline };
+    let scene =
+        MainScreenInput { host, repository: &repository, session, search_warnings, secrets, offline: args.offline };
     console.report(&MainScreen::of(scene)?, args.report)
 }
 
@@ -38,6 +39,6 @@ pub fn run(args: &Args, host: &Host, console: &mut Console) -> Result<Outcome> {
 fn secrets_of(session: Option<&Session>, host: &Host, console: &mut Console) -> Result<SecretsReport> {
     let mut needles = Needles::default();
     needles.add_projects(session.and_then(|session| session.cwd.as_deref()).into_iter().chain([host.cwd()]));
-    let scope = session.map(|session| Scope::of_session(host, session)).unwrap_or_default();
+    let scope = session.map(|session| SearchScope::of_session(host, session)).unwrap_or_default();
     SecretsReport::of(&Inventory::take(host, scope, needles, None, &mut console.redactor, &mut |_| {}), host)
 }

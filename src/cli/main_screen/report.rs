@@ -31,8 +31,8 @@ pub struct MainScreen {
 #[derive(Serialize)]
 #[cfg_attr(test, derive(schemars::JsonSchema))]
 struct SecretsFields<'a> {
-    secrets: &'a [secrets::Entry],
-    secrets_coverage: &'a secrets::Coverage,
+    secrets: &'a [secrets::ReportedSecret],
+    secrets_coverage: &'a secrets::ReportedCoverage,
 }
 
 fn secrets_fields<S: Serializer>(report: &SecretsReport, serializer: S) -> Result<S::Ok, S::Error> {
@@ -40,7 +40,7 @@ fn secrets_fields<S: Serializer>(report: &SecretsReport, serializer: S) -> Resul
 }
 
 /// What there is to look at. Either half may be missing.
-pub struct Scene<'a> {
+pub struct MainScreenInput<'a> {
     pub host: &'a Host,
     /// An error if git refuses the repository that we stand in.
     pub repository: &'a Result<Option<Repository>>,
@@ -53,7 +53,9 @@ pub struct Scene<'a> {
 }
 
 impl MainScreen {
-    pub fn of(Scene { host, repository, session, search_warnings, secrets, offline }: Scene) -> Result<Self> {
+    pub fn of(
+        MainScreenInput { host, repository, session, search_warnings, secrets, offline }: MainScreenInput,
+    ) -> Result<Self> {
         let machine = Machine::new(host, repository.as_ref().ok().and_then(Option::as_ref), offline);
         let work = match repository {
             Ok(Some(repository)) => {
@@ -61,7 +63,7 @@ impl MainScreen {
                 let files_written = written.iter().filter_map(|path| machine.local_path(session, path)).collect();
                 let session_start = session.and_then(|session| session.started);
                 let already_there = session.and_then(|session| already_there(repository, session)).unwrap_or_default();
-                work::assess(repository, &work::Options { offline, session_start, files_written, already_there })?
+                work::assess(repository, &work::WorkOptions { offline, session_start, files_written, already_there })?
             }
             Ok(None) => not_in_git(host.cwd(), offline),
             Err(error) => WorkReport::unjudged(host.cwd(), offline, format!("{}; {}", error.cause, error.next_step)),

@@ -6,21 +6,21 @@ use fearless_simd::{i8x64, mask8x64, u8x16, u8x64};
 use super::{ESC, STRETCH, WIDTH};
 
 /// For each block, a mask whose bit `n` stands for byte `n`. The stretch lies between the first and the last.
-type Flanked = [u64; STRETCH + 2];
+type PaddedMasks = [u64; STRETCH + 2];
 
-pub struct Classes {
-    alphanumeric: Flanked,
-    digit: Flanked,
-    base64: Flanked,
-    token: Flanked,
-    backslash: Flanked,
-    escape_letter: Flanked,
-    percent_or_esc: Flanked,
+pub struct ByteClasses {
+    alphanumeric: PaddedMasks,
+    digit: PaddedMasks,
+    base64: PaddedMasks,
+    token: PaddedMasks,
+    backslash: PaddedMasks,
+    escape_letter: PaddedMasks,
+    percent_or_esc: PaddedMasks,
     /// All ones for a block of nothing but base64, of either alphabet.
-    blob: Flanked,
+    blob: PaddedMasks,
 }
 
-impl Classes {
+impl ByteClasses {
     pub fn new() -> Self {
         let [alphanumeric, digit, base64, token, backslash, escape_letter, percent_or_esc, blob] = [[0; _]; _];
         Self { alphanumeric, digit, base64, token, backslash, escape_letter, percent_or_esc, blob }
@@ -71,7 +71,7 @@ impl Classes {
 
     /// In `\nghp_…` a word starts after the `n`.
     #[inline(always)]
-    fn not_following(&self, class: &Flanked, index: usize) -> u64 {
+    fn not_following(&self, class: &PaddedMasks, index: usize) -> u64 {
         !after(class, index, 1) | after(&self.backslash, index, 2)
     }
 }
@@ -125,13 +125,13 @@ pub fn blob_blocks<S: Simd>(simd: S, text: &[u8]) -> usize {
 
 /// The positions at which 16 bytes of a class begin, for the block at `index`.
 #[inline(always)]
-fn sixteen_ahead(class: &Flanked, index: usize) -> u64 {
+fn sixteen_ahead(class: &PaddedMasks, index: usize) -> u64 {
     let in_a_row = |mask: u64| [1, 2, 4, 8].iter().fold(mask, |run, shift| run & run >> shift);
     in_a_row(class[index]) | in_a_row(class[index] >> 32 | class[index + 1] << 32) << 32
 }
 
 /// The positions `distance` bytes after those in a class, for the block at `index`.
 #[inline(always)]
-fn after(class: &Flanked, index: usize, distance: usize) -> u64 {
+fn after(class: &PaddedMasks, index: usize, distance: usize) -> u64 {
     class[index] << distance | class[index - 1] >> (WIDTH - distance)
 }

@@ -10,7 +10,7 @@ mod positions;
 use fearless_simd::prelude::*;
 use fearless_simd::{Level, dispatch, u8x64};
 
-use self::classes::{Classes, blob_blocks};
+use self::classes::{ByteClasses, blob_blocks};
 pub use self::outlines::Outlines;
 pub use self::positions::Positions;
 use self::positions::Slots;
@@ -24,7 +24,7 @@ pub const ESC: u8 = 0x1b;
 type Span = [u8; (STRETCH + 1) * WIDTH];
 
 #[derive(Debug, Clone, Copy)]
-pub enum Kind {
+pub enum PositionKind {
     /// The start of a word from which 16 bytes follow that a token could hold, the first two not both digits.
     TokenStart,
     /// The start of 16 or more base64 characters.
@@ -36,13 +36,23 @@ pub enum Kind {
 }
 
 /// Reads all of `text` but the inside of an image or ciphertext, and says whether it holds a NUL.
-pub fn for_each(level: Level, text: &[u8], outlines: &Outlines, visit: &mut dyn FnMut(Kind, Positions)) -> bool {
+pub fn for_each(
+    level: Level,
+    text: &[u8],
+    outlines: &Outlines,
+    visit: &mut dyn FnMut(PositionKind, Positions),
+) -> bool {
     dispatch!(level, simd => for_each_with(simd, text, outlines, visit))
 }
 
 #[inline(always)]
-fn for_each_with<S: Simd>(simd: S, text: &[u8], outlines: &Outlines, visit: &mut dyn FnMut(Kind, Positions)) -> bool {
-    let (mut classes, mut slots, mut spare, mut offset) = (Classes::new(), Slots::new(), None, 0);
+fn for_each_with<S: Simd>(
+    simd: S,
+    text: &[u8],
+    outlines: &Outlines,
+    visit: &mut dyn FnMut(PositionKind, Positions),
+) -> bool {
+    let (mut classes, mut slots, mut spare, mut offset) = (ByteClasses::new(), Slots::new(), None, 0);
     let [mut tokens, mut base64, mut escapes, mut literals] = [[0; STRETCH]; _];
     let mut least = u8x64::splat(simd, u8::MAX);
     while offset < text.len() {
@@ -76,10 +86,10 @@ fn for_each_with<S: Simd>(simd: S, text: &[u8], outlines: &Outlines, visit: &mut
                 visit(kind, Positions { offset, span, in_span });
             }
         };
-        visit(Kind::TokenStart, slots.of_dense::<3>(&tokens[..count]));
-        visit(Kind::Base64Start, slots.of_sparse(&base64[..count]));
-        visit(Kind::Escape, slots.of_sparse(&escapes[..count]));
-        visit(Kind::Literal, slots.of_dense::<2>(&literals[..count]));
+        visit(PositionKind::TokenStart, slots.of_dense::<3>(&tokens[..count]));
+        visit(PositionKind::Base64Start, slots.of_sparse(&base64[..count]));
+        visit(PositionKind::Escape, slots.of_sparse(&escapes[..count]));
+        visit(PositionKind::Literal, slots.of_dense::<2>(&literals[..count]));
         offset += STRETCH * WIDTH;
     }
     least.simd_eq(0).any_true()

@@ -2,8 +2,8 @@
 
 use super::{STRETCH, Span, WIDTH};
 
-const MOST: usize = STRETCH * WIDTH;
-const LONGEST_STEP: usize = 3;
+const MAX: usize = STRETCH * WIDTH;
+const MAX_STEP: usize = 3;
 
 #[derive(Clone, Copy)]
 pub struct Positions<'a> {
@@ -20,13 +20,13 @@ impl Positions<'_> {
 
     /// Each with the four bytes there, which are spaces past the end of the text.
     pub fn with_words(self) -> impl Iterator<Item = (usize, [u8; 4])> {
-        let word = move |at: usize| self.span[at % MOST..].first_chunk().copied().unwrap_or_default();
+        let word = move |at: usize| self.span[at % MAX..].first_chunk().copied().unwrap_or_default();
         self.in_span.iter().map(move |&at| (self.offset + usize::from(at), word(at.into())))
     }
 }
 
 /// Room for the numbers of all the bits in the masks of a stretch.
-pub struct Slots([u16; MOST + LONGEST_STEP]);
+pub struct Slots([u16; MAX + MAX_STEP]);
 
 impl Slots {
     pub fn new() -> Self {
@@ -52,7 +52,7 @@ impl Slots {
             let mut first = length;
             length += mask.count_ones() as usize;
             loop {
-                for slot in &mut self.0[first % MOST..][..STEP] {
+                for slot in &mut self.0[first % MAX..][..STEP] {
                     *slot = (block * WIDTH) as u16 + mask.trailing_zeros() as u16;
                     mask &= mask.wrapping_sub(1);
                 }

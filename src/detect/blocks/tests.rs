@@ -11,7 +11,7 @@ fn positions(level: Level, text: &[u8]) -> ([Vec<usize>; 4], bool) {
     (all, has_nul)
 }
 
-/// What each [`Kind`] says, a byte at a time.
+/// What each [`PositionKind`] says, a byte at a time.
 fn plainly(text: &[u8]) -> [Vec<usize>; 4] {
     type Class<'a> = &'a dyn Fn(&u8) -> bool;
     let is_base64 = |byte: &u8| byte.is_ascii_alphanumeric() || b"+/".contains(byte);
@@ -84,7 +84,7 @@ fn literals_that_share_lanes_are_all_found() {
     let literals: Vec<_> = (0..100_u8).map(|number| [number, number / 16, 7, number / 4]).collect();
     let (outlines, mut found) = (Outlines::new(literals.iter().map(|it| &it[..])), Vec::new());
     for_each(Level::new(), literals.as_flattened(), &outlines, &mut |kind, positions| {
-        found.extend(positions.iter().filter(|at| matches!(kind, Kind::Literal) && at % 4 == 0));
+        found.extend(positions.iter().filter(|at| matches!(kind, PositionKind::Literal) && at % 4 == 0));
     });
     assert_eq!(found.len(), literals.len());
 }

@@ -2,23 +2,24 @@
 
 use std::ops::Range;
 
-use super::name::{self, Holds, is_constant};
+use super::name::{self, NameKind, is_constant};
 use super::trust::{Syntax, judge};
 use super::{ends_word, run_around, run_end};
-use crate::detect::decode::{self, Layer};
+use crate::detect::decode::{self, DecodedText};
 use crate::detect::finding::{Finding, Secret};
 use crate::detect::{rule, value};
 
-const LONGEST_NAME: usize = 64;
-const LONGEST_VALUE: usize = 8192;
+const MAX_NAME_LENGTH: usize = 64;
+const MAX_VALUE_LENGTH: usize = 8192;
 
-struct Assigned {
+struct AssignedValue {
     range: Range<usize>,
     syntax: Syntax,
 }
 
 fn name_around(text: &[u8], at: usize) -> Range<usize> {
-    let name = run_around(text, at, LONGEST_NAME, |byte| byte.is_ascii_alphanumeric() || matches!(byte, b'_' | b'-'));
+    let name =
+        run_around(text, at, MAX_NAME_LENGTH, |byte| byte.is_ascii_alphanumeric() || matches!(byte, b'_' | b'-'));
     let starts_in_escape = name.start < at && text[..name.start].ends_with(b"\\");
     name.start + usize::from(starts_in_escape)..name.end
 }
@@ -40,7 +41,7 @@ pub fn may_be_at(text: &[u8], at: usize) -> bool {
     }
     let range = name_around(text, at);
     let (name, rest) = (&text[range.clone()], &text[range.end..]);
-    let next = rest.iter().take(LONGEST_NAME).find(|byte| !b"\\\"'] \t".contains(byte));
+    let next = rest.iter().take(MAX_NAME_LENGTH).find(|byte| !b"\\\"'] \t".contains(byte));
     let has_separator = matches!(next, Some(b'=' | b':' | b'>' | b',' | b'|' | b'v')) || rest.starts_with(b" is ");
     (has_separator || is_flag(name) || is_constant(name) || is_directive(name)) && name::holds(name).is_some()
 }
@@ -51,11 +52,11 @@ pub fn at(text: &[u8], at: usize) -> Option<Finding> {
     let name = &text[name_range.clone()];
     let holds = name::holds(name)?;
     let (start, syntax) = value_start(text, name_range.clone())?;
-    if holds == Holds::Authorization {
+    if holds == NameKind::Authorization {
         return authorization(text, start);
     }
     let is_in_query = matches!(text[..name_range.start].last(), Some(b'?' | b'&'));
-    let Assigned { range, syntax } = literal(text, start, syntax, is_in_query)?;
+    let AssignedValue { range, syntax } = literal(text, start, syntax, is_in_query)?;
     let is_test_result = name.eq_ignore_ascii_case(b"pass") && syntax == Syntax::Bare;
     let is_slot = text[name_range.end..start] == *b">" && !text[range.end..].starts_with(b"</");
     if is_test_result || is_slot || is_fingerprint(name, &text[range.clone()]) {
@@ -64,7 +65,7 @@ pub fn at(text: &[u8], at: usize) -> Option<Finding> {
     let is_percent_encoded = is_in_query || value::contains(&text[range.clone()], "%3D");
     let is_data = text[name_range.end..start].contains(&b':') || name.ends_with(b"_auth");
     let decoded = if is_percent_encoded {
-        Layer::percent_decoded(text, range.clone()).text
+        DecodedText::percent_decoded(text, range.clone()).text
     } else if let Some(decoded) = base64_text(text, range.clone()).filter(|_| is_data) {
         // Kubernetes keeps values in base64, and Docker and npm keep logins so.
         if name.ends_with(b"auth") && decoded.text.contains(&b':') {
@@ -93,7 +94,7 @@ fn is_fingerprint(name: &[u8], value: &[u8]) -> bool {
 }
 
 fn skip(text: &[u8], at: usize, class: &[u8]) -> usize {
-    run_end(text, at, LONGEST_NAME, |byte| class.contains(&byte))
+    run_end(text, at, MAX_NAME_LENGTH, |byte| class.contains(&byte))
 }
 
 /// Steps over what joins a name to its value.
@@ -130,7 +131,7 @@ fn value_start(text: &[u8], name: Range<usize>) -> Option<(usize, Syntax)> {
 
 /// Steps over the type in `token: &str = "…"`.
 fn past_type(text: &[u8], at: usize) -> usize {
-    let end = run_end(text, at, LONGEST_NAME, |byte| byte.is_ascii_alphabetic() || b"&[]<>?".contains(&byte));
+    let end = run_end(text, at, MAX_NAME_LENGTH, |byte| byte.is_ascii_alphabetic() || b"&[]<>?".contains(&byte));
     if text[end..].starts_with(b" = ") { end + " = ".len() } else { at }
 }
 
@@ -142,26 +143,26 @@ fn value_field(text: &[u8], at: usize) -> Option<usize> {
     (is_value && matches!(text.get(colon), Some(b':' | b'='))).then(|| skip(text, colon + 1, b" "))
 }
 
-fn literal(text: &[u8], start: usize, syntax: Syntax, is_in_query: bool) -> Option<Assigned> {
+fn literal(text: &[u8], start: usize, syntax: Syntax, is_in_query: bool) -> Option<AssignedValue> {
     let start = start + usize::from(matches!(text[start..], [b'b' | b'r', b'"' | b'\'', ..]));
     let quote = *text.get(start)?;
     if quote == b'"' || quote == b'\'' || quote == b'`' && syntax == Syntax::Prose {
         // No value holds a double quote, which may be the end of the JSON string that it stands in.
-        let end = run_end(text, start + 1, LONGEST_VALUE, |byte| byte >= b' ' && byte != quote && byte != b'"');
+        let end = run_end(text, start + 1, MAX_VALUE_LENGTH, |byte| byte >= b' ' && byte != quote && byte != b'"');
         let range = start + 1..end;
         let is_between_strings = text.get(range.start).is_some_and(|byte| b" ,:;)]}+".contains(byte))
             && !text[range.clone()].iter().copied().all(decode::is_base64);
         let syntax = if syntax == Syntax::Bare { Syntax::Quoted } else { syntax };
-        return (text.get(end) == Some(&quote) && !is_between_strings).then_some(Assigned { range, syntax });
+        return (text.get(end) == Some(&quote) && !is_between_strings).then_some(AssignedValue { range, syntax });
     }
-    let word = &text[start..word_end(text, start, LONGEST_VALUE, is_in_query)];
+    let word = &text[start..word_end(text, start, MAX_VALUE_LENGTH, is_in_query)];
     // In a binary file, the value ends where the text does.
     let word = word.utf8_chunks().next()?.valid().as_bytes();
     let has_opener = value::has(word, |byte| b"([{".contains(byte));
     let trailing = word.iter().rev().take_while(|byte| b".,;:".contains(byte) || !has_opener && b")]}".contains(byte));
     let length = if word.ends_with(b"...") { word.len() } else { word.len() - trailing.count() };
     let is_code = syntax != Syntax::Setting && has_opener || is_expression(&word[..length]);
-    (!is_code).then_some(Assigned { range: start..start + length, syntax })
+    (!is_code).then_some(AssignedValue { range: start..start + length, syntax })
 }
 
 /// Where a value without quotes ends, after at most `limit` bytes.
@@ -178,7 +179,7 @@ fn ends_value(rest: &[u8], is_in_query: bool) -> bool {
         [b'&' | b';' | b',', next @ ..] => {
             // Connection strings have names such as `User ID`.
             let is_in_name = |byte: u8| byte.is_ascii_alphabetic() || byte == b'_' || byte == b' ' && rest[0] == b';';
-            let name = run_end(next, 0, LONGEST_NAME, is_in_name);
+            let name = run_end(next, 0, MAX_NAME_LENGTH, is_in_name);
             name > 0 && next.get(name) == Some(&b'=')
         }
         _ => false,
@@ -187,7 +188,7 @@ fn ends_value(rest: &[u8], is_in_query: bool) -> bool {
 
 /// `config.token`, `getToken()` or `env[name]`.
 fn is_expression(word: &[u8]) -> bool {
-    let head = run_end(word, 0, LONGEST_NAME, |byte| byte.is_ascii_alphanumeric() || matches!(byte, b'_' | b'$'));
+    let head = run_end(word, 0, MAX_NAME_LENGTH, |byte| byte.is_ascii_alphanumeric() || matches!(byte, b'_' | b'$'));
     let is_name = |part: &[u8]| {
         part.first().is_some_and(|byte| !byte.is_ascii_digit())
             && part.iter().all(|byte| byte.is_ascii_alphanumeric() || b"_$?!".contains(byte))
@@ -202,7 +203,7 @@ fn is_expression(word: &[u8]) -> bool {
                 && word
                     .split(|&byte| byte == b'.')
                     .take(2)
-                    .all(|part| is_name(&part[..run_end(part, 0, LONGEST_NAME, |byte| !b"([".contains(&byte))]))
+                    .all(|part| is_name(&part[..run_end(part, 0, MAX_NAME_LENGTH, |byte| !b"([".contains(&byte))]))
         }
         [b':', b':', ..] | [b'-', b'>', ..] => true,
         _ => false,
@@ -210,8 +211,8 @@ fn is_expression(word: &[u8]) -> bool {
 }
 
 /// The text that `range` spells, if all of it is base64.
-fn base64_text(text: &[u8], range: Range<usize>) -> Option<Layer> {
-    let (decoded, end) = Layer::base64_decoded(&text[..range.end], range.start);
+fn base64_text(text: &[u8], range: Range<usize>) -> Option<DecodedText> {
+    let (decoded, end) = DecodedText::base64_decoded(&text[..range.end], range.start);
     let is_whole =
         range.len() >= 8 && range.len().is_multiple_of(4) && matches!(&text[end..range.end], b"" | b"=" | b"==");
     is_whole.then_some(decoded)
@@ -222,16 +223,16 @@ fn authorization(text: &[u8], start: usize) -> Option<Finding> {
     let start = skip(text, start, b"\"'`");
     let scheme_end = run_end(text, start, 12, |byte| byte.is_ascii_alphabetic());
     let start = if text.get(scheme_end) == Some(&b' ') { scheme_end + 1 } else { start };
-    let Assigned { range, .. } = literal(text, start, Syntax::Bare, false)?;
+    let AssignedValue { range, .. } = literal(text, start, Syntax::Bare, false)?;
     if let Some(login) = base64_text(text, range.clone()).filter(|login| login.text.contains(&b':')) {
         return login_password(&login);
     }
-    let confidence = judge(&text[range.clone()], Holds::Token, Syntax::Bare, false)?;
+    let confidence = judge(&text[range.clone()], NameKind::Token, Syntax::Bare, false)?;
     Some(Finding::at(text, range, &rule::AUTHORIZATION_HEADER, confidence))
 }
 
 /// The password of `user:password`, or the user where an API takes its key as that.
-fn login_password(login: &Layer) -> Option<Finding> {
+fn login_password(login: &DecodedText) -> Option<Finding> {
     let (colon, end) = (memchr::memchr(b':', &login.text)?, login.text.trim_ascii_end().len());
     let range = if colon + 1 < end { colon + 1..end } else { 0..colon };
     let confidence = value::as_password(&login.text[range.clone()])?;

@@ -3,16 +3,16 @@
 use regex::bytes::Captures;
 
 use crate::detect::finding::{Confidence, Finding};
-use crate::detect::rule::{self, Pattern};
+use crate::detect::rule::{self, LazyPattern};
 use crate::detect::value;
 
 /// Its groups are the user and the password: in double quotes, in single ones, or bare.
-static LOGIN: Pattern = Pattern::new(concat!(
+static LOGIN: LazyPattern = LazyPattern::new(concat!(
     r"\s(?:-u ?|--(?:[a-z]+-)?(?:user(?:name)?|login|creds)[ =])",
     r#"(?:"([\w.@+$-]*):([^"\n]+)"|'([\w.@+$-]*):([^'\n]+)'|([\w.@+$-]*):["']?([^\s"'\\`;&|]+))"#
 ));
 /// `docker run -u node:node`, `git diff -u main:src/a.rs` and `-u localhost:8080/health`.
-static GROUP_PATH_OR_PORT: Pattern = Pattern::new(r"^(?:\d+(?:/.*)?|[a-z-]{1,8}|[\w./-]*[./][a-z]{1,4})$");
+static GROUP_PATH_OR_PORT: LazyPattern = LazyPattern::new(r"^(?:\d+(?:/.*)?|[a-z-]{1,8}|[\w./-]*[./][a-z]{1,4})$");
 
 pub fn anywhere(text: &[u8]) -> impl Iterator<Item = Finding> {
     // Most runs never need the pattern compiled.

@@ -117,7 +117,7 @@ const IDENTIFIERS: &[&str] = &[
 ];
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Holds {
+pub enum NameKind {
     /// May be chosen by a person, and so be weak.
     Password,
     Token,
@@ -127,7 +127,7 @@ pub enum Holds {
     Authorization,
 }
 
-pub fn holds(name: &[u8]) -> Option<Holds> {
+pub fn holds(name: &[u8]) -> Option<NameKind> {
     let is_trailer = |word: &&[u8]| is_among(word, TRAILERS) || word.iter().all(u8::is_ascii_digit);
     let mut words = words_from_last(name).skip_while(is_trailer);
     let last = words.next()?;
@@ -138,18 +138,22 @@ pub fn holds(name: &[u8]) -> Option<Holds> {
         endings.iter().any(|ending| end(ending.len()).eq_ignore_ascii_case(ending.as_bytes()))
     };
     let holds = if ends_with(&["password", "passwd", "passphrase", "sshpass", "requirepass"]) {
-        Holds::Password
+        NameKind::Password
     } else if is_among(last, &["pass", "pwd"]) {
-        if qualifier.is_empty() || name.iter().any(u8::is_ascii_lowercase) { Holds::Token } else { Holds::Password }
+        if qualifier.is_empty() || name.iter().any(u8::is_ascii_lowercase) {
+            NameKind::Token
+        } else {
+            NameKind::Password
+        }
     } else if ends_with(&["secret", "token", "apikey", "authkey", "secretkey", "accesskey", "privatekey"])
         || is_among(last, &["auth", "credential", "credentials"])
         || is_among(last, &["key"]) && is_among(qualifier, SECRET_KEYS)
     {
-        Holds::Token
+        NameKind::Token
     } else if is_among(last, &["authorization"]) {
-        Holds::Authorization
+        NameKind::Authorization
     } else if last == b"KEY" && !qualifier.is_empty() {
-        Holds::AnyKey
+        NameKind::AnyKey
     } else {
         return None;
     };

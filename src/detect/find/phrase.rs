@@ -1,11 +1,11 @@
 //! Logins that have neither a name nor a URL around them: in `.netrc`, `.pgpass`, SQL, drivers' addresses and cookies.
 
 use crate::detect::finding::Finding;
-use crate::detect::rule::{self, Pattern, Rule};
+use crate::detect::rule::{self, LazyPattern, Rule};
 use crate::detect::value;
 
 /// From a mark to the end of its match, escapes included.
-pub const LONGEST: usize = 1024;
+pub const MAX_LENGTH: usize = 1024;
 
 #[derive(Debug)]
 pub struct Phrase {
@@ -14,7 +14,7 @@ pub struct Phrase {
     /// What comes soon after a mark that is also an everyday word. Empty for any other.
     followed_by: &'static str,
     /// Its first group is the secret.
-    pattern: Pattern,
+    pattern: LazyPattern,
     rule: &'static Rule,
 }
 
@@ -22,37 +22,37 @@ pub static PHRASES: [Phrase; 6] = [
     Phrase {
         marks: &["machine "],
         followed_by: "login",
-        pattern: Pattern::new(r#"machine [\w.:-]+\s[^a-z]{0,24}login \S+\s[^a-z]{0,24}password ([^\s"\\]+)"#),
+        pattern: LazyPattern::new(r#"machine [\w.:-]+\s[^a-z]{0,24}login \S+\s[^a-z]{0,24}password ([^\s"\\]+)"#),
         rule: &rule::NAMED_SECRET,
     },
     Phrase {
         marks: &[":5432:"],
         followed_by: "",
-        pattern: Pattern::new(r#"[\w*]:5432:[A-Za-z*][\w-]*:[A-Za-z*][\w.-]*:([^\s"'\\]+)"#),
+        pattern: LazyPattern::new(r#"[\w*]:5432:[A-Za-z*][\w-]*:[A-Za-z*][\w.-]*:([^\s"'\\]+)"#),
         rule: &rule::NAMED_SECRET,
     },
     Phrase {
         marks: &["IDENTIFIED ", "identified by '"],
         followed_by: "",
-        pattern: Pattern::new(r#"(?i)identified (?:with \w+ )?by '([^\s'"\\]+)'"#),
+        pattern: LazyPattern::new(r#"(?i)identified (?:with \w+ )?by '([^\s'"\\]+)'"#),
         rule: &rule::NAMED_SECRET,
     },
     Phrase {
         marks: &["@tcp("],
         followed_by: "",
-        pattern: Pattern::new(r#"\w:([^\s"'`:\\]+)@tcp\("#),
+        pattern: LazyPattern::new(r#"\w:([^\s"'`:\\]+)@tcp\("#),
         rule: &rule::URL_PASSWORD,
     },
     Phrase {
         marks: &[":thin:"],
         followed_by: "",
-        pattern: Pattern::new(r#"oracle:thin:\w+/([^\s"'`@\\]+)@"#),
+        pattern: LazyPattern::new(r#"oracle:thin:\w+/([^\s"'`@\\]+)@"#),
         rule: &rule::URL_PASSWORD,
     },
     Phrase {
         marks: &["ookie: "],
         followed_by: "",
-        pattern: Pattern::new(
+        pattern: LazyPattern::new(
             r#"[Cc]ookie: (?:[^\s";]+; ?)*?[\w.-]*(?i:session(?:_?id)?|sessid|sid)=([\w%.+/=-]{20,})"#,
         ),
         rule: &rule::AUTHORIZATION_HEADER,
@@ -62,7 +62,7 @@ pub static PHRASES: [Phrase; 6] = [
 impl Phrase {
     /// A quick look, on text that may still be escaped, at whether a match may hold the mark at `at`.
     pub fn may_be_at(&self, text: &[u8], at: usize) -> bool {
-        memchr::memmem::find(&text[at..text.len().min(at + LONGEST)], self.followed_by.as_bytes()).is_some()
+        memchr::memmem::find(&text[at..text.len().min(at + MAX_LENGTH)], self.followed_by.as_bytes()).is_some()
     }
 
     pub fn anywhere(&self, text: &[u8]) -> impl Iterator<Item = Finding> {

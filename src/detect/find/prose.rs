@@ -5,7 +5,7 @@ use crate::detect::finding::{Confidence, Finding};
 use crate::detect::{rule, value};
 
 const SUBJECT: &[u8] = b"password ";
-const LONGEST_SENTENCE: usize = 160;
+const MAX_SENTENCE_LENGTH: usize = 160;
 /// Words after which a sentence names the password itself.
 const LEADS: &[&str] = &["is", "was", "be", "to", "as", "now", "use", "try", "suggest", "recommend", "password"];
 
@@ -20,8 +20,8 @@ pub fn at(text: &[u8], at: usize) -> Vec<Finding> {
         return findings;
     }
     let (mut start, mut is_led) = (at, false);
-    while start < text.len().min(at + LONGEST_SENTENCE) {
-        let end = run_end(text, start, LONGEST_SENTENCE, |byte| byte > b' ');
+    while start < text.len().min(at + MAX_SENTENCE_LENGTH) {
+        let end = run_end(text, start, MAX_SENTENCE_LENGTH, |byte| byte > b' ');
         let word_start = run_end(text, start, end - start, |byte| b"\"'`*".contains(&byte));
         let quoted_end = run_end(text, word_start, end - word_start, |byte| !b"\"'`\\".contains(&byte));
         let punctuation = text[word_start..quoted_end].iter().rev().take_while(|byte| b".,;:)*".contains(byte));

@@ -5,20 +5,20 @@ use std::ops::Range;
 use regex::bytes::Captures;
 
 use super::{run_around, run_end};
-use crate::detect::decode::Layer;
+use crate::detect::decode::DecodedText;
 use crate::detect::finding::{Confidence, Finding};
 use crate::detect::rule::Rule;
 use crate::detect::value;
 
-const LONGEST: usize = 16 * 1024;
+const MAX_LENGTH: usize = 16 * 1024;
 /// With this much random text before it, a match is chance: part of an image, a signature or ciphertext.
 const BLOB: usize = 48;
 /// The least that a malformed token holds after its prefix.
-const SHORTEST_BODY: usize = 16;
+const MIN_BODY_LENGTH: usize = 16;
 
 /// The token whose prefix stands at `start`.
-pub fn at(layer: &Layer, start: usize, rule: &'static Rule) -> Option<Finding> {
-    let text = &layer.text[..layer.text.len().min(start + LONGEST)];
+pub fn at(layer: &DecodedText, start: usize, rule: &'static Rule) -> Option<Finding> {
+    let text = &layer.text[..layer.text.len().min(start + MAX_LENGTH)];
     let groups = rule.pattern.as_ref()?.regex()?.captures(&text[start..]);
     let found = groups.and_then(|groups| judge(layer, secret_in(&groups, start)?, rule));
     found.or_else(|| malformed(text, start, rule))
@@ -30,7 +30,7 @@ pub fn run_end_from(text: &[u8], at: usize) -> usize {
 }
 
 /// Every match of a rule whose keyword was seen.
-pub fn anywhere(layer: &Layer, rule: &'static Rule) -> impl Iterator<Item = Finding> {
+pub fn anywhere(layer: &DecodedText, rule: &'static Rule) -> impl Iterator<Item = Finding> {
     let regex = rule.pattern.as_ref().and_then(|pattern| pattern.regex());
     let matches = regex.into_iter().flat_map(|regex| regex.captures_iter(&layer.text));
     matches.filter_map(move |groups| judge(layer, secret_in(&groups, 0)?, rule))
@@ -42,7 +42,7 @@ fn secret_in(groups: &Captures, offset: usize) -> Option<Range<usize>> {
     (!found.is_empty()).then(|| offset + found.start()..offset + found.end())
 }
 
-fn judge(layer: &Layer, range: Range<usize>, rule: &'static Rule) -> Option<Finding> {
+fn judge(layer: &DecodedText, range: Range<usize>, rule: &'static Rule) -> Option<Finding> {
     let (text, token) = (layer.text.as_slice(), &layer.text[range.clone()]);
     if rule.unless.as_ref().and_then(|unless| unless.regex()).is_some_and(|unless| unless.is_match(token)) {
         return None;
@@ -67,10 +67,10 @@ fn judge(layer: &Layer, range: Range<usize>, rule: &'static Rule) -> Option<Find
 /// A known prefix before random text of the wrong shape: a token that was cut off, or one of a newer format.
 fn malformed(text: &[u8], start: usize, rule: &'static Rule) -> Option<Finding> {
     let body_start = start + rule.prefix_of(&text[start..])?.len();
-    let end = run_end(text, body_start, LONGEST, |byte| byte.is_ascii_alphanumeric() || matches!(byte, b'_' | b'-'));
+    let end = run_end(text, body_start, MAX_LENGTH, |byte| byte.is_ascii_alphanumeric() || matches!(byte, b'_' | b'-'));
     let body = &text[body_start..end];
     let is_suspect =
-        body.len() >= SHORTEST_BODY && value::is_mixed(body) && value::is_random(body) && !is_in_blob(text, start);
+        body.len() >= MIN_BODY_LENGTH && value::is_mixed(body) && value::is_random(body) && !is_in_blob(text, start);
     is_suspect.then(|| Finding { cut_off: true, ..Finding::at(text, start..end, rule, Confidence::Doubtful) })
 }
 

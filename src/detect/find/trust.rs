@@ -1,10 +1,10 @@
 //! How far a value that has a secret name is believed to be a secret, by its looks and by how it is given.
 
-use super::name::{self, Holds, is_constant};
+use super::name::{self, NameKind, is_constant};
 use crate::detect::finding::Confidence;
 use crate::detect::value;
 
-const SHORTEST_VALUE: usize = 3;
+const MIN_VALUE_LENGTH: usize = 3;
 /// What stands for "no value" or for a type.
 const NON_VALUES: &[&str] = &[
     "true",
@@ -39,9 +39,9 @@ pub enum Syntax {
     Prose,
 }
 
-pub fn judge(value: &[u8], holds: Holds, syntax: Syntax, ends_line: bool) -> Option<Confidence> {
+pub fn judge(value: &[u8], holds: NameKind, syntax: Syntax, ends_line: bool) -> Option<Confidence> {
     let is_non_value = NON_VALUES.iter().any(|word| value.eq_ignore_ascii_case(word.as_bytes()));
-    if value.len() < SHORTEST_VALUE || is_non_value || !value::has(value, u8::is_ascii_alphanumeric) {
+    if value.len() < MIN_VALUE_LENGTH || is_non_value || !value::has(value, u8::is_ascii_alphanumeric) {
         return None;
     }
     let is_strong = value::as_password(value)? == Confidence::Likely && !value.contains(&b' ');
@@ -50,19 +50,19 @@ pub fn judge(value: &[u8], holds: Holds, syntax: Syntax, ends_line: bool) -> Opt
     let is_name = value.iter().all(|byte| byte.is_ascii_alphanumeric() || *byte == b'_') && !is_generated;
     let names_a_secret = name::holds(value).is_some() && value.contains(&b'_');
     let (likely, doubtful) = match (holds, syntax) {
-        (Holds::AnyKey, Syntax::Prose | Syntax::Adjacent) => (false, false),
+        (NameKind::AnyKey, Syntax::Prose | Syntax::Adjacent) => (false, false),
         (_, Syntax::Adjacent) => {
-            let is_long_enough = is_generated || holds == Holds::Password && value::is_random(value);
+            let is_long_enough = is_generated || holds == NameKind::Password && value::is_random(value);
             let is_code =
                 value::has(value, |byte| b".:,([<".contains(byte)) || value.contains(&b'_') && is_constant(value);
             (is_strong && is_mixed && is_long_enough && !is_code && !names_a_secret, false)
         }
-        (Holds::AnyKey, _) => (is_generated && is_mixed, false),
-        (Holds::Password, Syntax::Prose) => (false, is_mixed),
+        (NameKind::AnyKey, _) => (is_generated && is_mixed, false),
+        (NameKind::Password, Syntax::Prose) => (false, is_mixed),
         (_, Syntax::Prose) => (false, is_generated && is_mixed),
-        (Holds::Password, Syntax::Setting) => (is_strong, true),
-        (Holds::Password, Syntax::Quoted) => (is_strong, !value.contains(&b' ') || value.len() >= 16 && is_mixed),
-        (Holds::Password, Syntax::Bare) => {
+        (NameKind::Password, Syntax::Setting) => (is_strong, true),
+        (NameKind::Password, Syntax::Quoted) => (is_strong, !value.contains(&b' ') || value.len() >= 16 && is_mixed),
+        (NameKind::Password, Syntax::Bare) => {
             (is_strong && is_mixed && (!is_name || value::is_random(value)), is_mixed || ends_line)
         }
         (_, Syntax::Setting) => (is_strong && value.len() >= 12, is_mixed || value.len() >= 8),

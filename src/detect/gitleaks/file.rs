@@ -11,7 +11,7 @@ use crate::formats::file::read_small;
 
 #[derive(Default, Deserialize)]
 #[serde(default)]
-pub struct File {
+pub struct GitleaksFile {
     pub extend: Extend,
     pub rules: Vec<Value>,
     #[serde(flatten)]
@@ -61,7 +61,7 @@ pub struct AllowlistEntry {
     pub rest: Table,
 }
 
-impl File {
+impl GitleaksFile {
     pub fn read(path: &Path) -> Result<Self> {
         let bytes = read_small(path).map_err(|error| Error::io("read", path, &error))?;
         let text = dotenv::decode(&bytes).replace("\r\n", "\n").replace('\r', "\n");

@@ -6,12 +6,12 @@ use aho_corasick::AhoCorasick;
 use regex::bytes::Regex;
 use toml::{Table, Value};
 
-use super::file::{AllowlistEntry, File, RuleEntry, take_allowlists};
-use super::{Allowlist, CustomRule, Gitleaks, Target, syntax};
+use super::file::{AllowlistEntry, GitleaksFile, RuleEntry, take_allowlists};
+use super::{Allowlist, CustomRule, Gitleaks, RegexTarget, syntax};
 use crate::base::error::{Error, Result};
 use crate::detect::rule::{self, Rule};
 
-const DEEPEST_EXTENSION: usize = 4;
+const MAX_EXTENSION_DEPTH: usize = 4;
 /// These change nothing here. The built-in rules stand in for Gitleaks' default ones, and always run.
 const WITHOUT_EFFECT: &[&str] = &["title", "description", "tags", "minversion", "usedefault"];
 
@@ -39,10 +39,10 @@ impl Gitleaks {
 
     /// Keeps the allowlists of a file and of those that it extends, and returns their rules.
     fn gather(&mut self, path: &Path, cwd: &Path, depth: usize) -> Result<Vec<RuleEntry>> {
-        let File { extend, rules, mut rest } = File::read(path)?;
+        let GitleaksFile { extend, rules, mut rest } = GitleaksFile::read(path)?;
         let mut entries = Vec::new();
         if !extend.path.is_empty() {
-            if depth == DEEPEST_EXTENSION {
+            if depth == MAX_EXTENSION_DEPTH {
                 let cause = format!("{} extends itself, or too many other files", path.display());
                 return Err(Error::new(cause, "check `path` under [extend]"));
             }
@@ -93,9 +93,9 @@ impl Gitleaks {
             _ => return self.decline(place, "its condition is neither AND nor OR"),
         };
         let target = match entry.regex_target.as_str() {
-            "" | "secret" => Target::Secret,
-            "match" => Target::Match,
-            "line" => Target::Line,
+            "" | "secret" => RegexTarget::Secret,
+            "match" => RegexTarget::Match,
+            "line" => RegexTarget::Line,
             _ => return self.decline(place, "its regexTarget is not secret, match or line"),
         };
         let declined_before = self.not_honoured.len();

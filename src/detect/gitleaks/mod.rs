@@ -13,13 +13,13 @@ use std::path::{MAIN_SEPARATOR, Path};
 use aho_corasick::AhoCorasick;
 use regex::bytes::{Captures, Regex};
 
-use super::decode::Layer;
+use super::decode::DecodedText;
 use super::detector::Detector;
 use super::finding::{self, Confidence, Finding};
 use super::rule::Rule;
 
 /// How far to either side of a secret its line is followed.
-const LONGEST_LINE: usize = 2048;
+const MAX_LINE_LENGTH: usize = 2048;
 
 #[derive(Default)]
 pub struct Gitleaks {
@@ -48,20 +48,20 @@ struct Allowlist {
     needs_all: bool,
     paths: Vec<Regex>,
     regexes: Vec<Regex>,
-    target: Target,
+    target: RegexTarget,
     /// In lower case.
     stopwords: Vec<String>,
 }
 
 #[derive(Clone, Copy)]
-enum Target {
+enum RegexTarget {
     Secret,
     Match,
     Line,
 }
 
 /// A secret, and what an allowlist may ask about it.
-struct Candidate<'a> {
+struct AllowlistInput<'a> {
     rule: &'a Rule,
     secret: &'a [u8],
     matched: &'a [u8],
@@ -74,16 +74,17 @@ impl Gitleaks {
     pub fn scan(&self, raw: &[u8], path: &Path) -> Vec<Finding> {
         let (mut findings, path) = (Detector::built_in().scan(raw), &with_slashes(path));
         findings.retain(|finding| {
-            let (line, secret) = (Layer::unescaped(raw, line_around(raw, finding.span())), finding.secret.expose());
-            !self.allows(&Candidate { rule: finding.rule, secret, matched: secret, line: &line.text, path })
+            let (line, secret) =
+                (DecodedText::unescaped(raw, line_around(raw, finding.span())), finding.secret.expose());
+            !self.allows(&AllowlistInput { rule: finding.rule, secret, matched: secret, line: &line.text, path })
         });
-        let layer = LazyCell::new(|| Layer::unescaped(raw, 0..raw.len()));
+        let layer = LazyCell::new(|| DecodedText::unescaped(raw, 0..raw.len()));
         for custom in self.rules.iter().filter(|custom| custom.applies_to(raw, path)) {
             let text = layer.text.as_slice();
             let found = custom.regex.captures_iter(text).filter_map(|groups| {
                 let range = custom.secret_in(&groups)?;
                 let (secret, line) = (&text[range.clone()], &text[line_around(text, range.clone())]);
-                let candidate = Candidate { rule: custom.rule, secret, matched: &groups[0], line, path };
+                let candidate = AllowlistInput { rule: custom.rule, secret, matched: &groups[0], line, path };
                 (!self.allows(&candidate)).then(|| Finding::at(text, range, custom.rule, Confidence::Likely))
             });
             findings.extend(layer.traced(found.collect()));
@@ -94,10 +95,10 @@ impl Gitleaks {
     /// Whether a copy of a known value is allowed in `path`, whatever stands around it.
     pub fn allows_value(&self, finding: &Finding, path: &Path) -> bool {
         let (rule, secret) = (finding.rule, finding.secret.expose());
-        self.allows(&Candidate { rule, secret, matched: secret, line: secret, path: &with_slashes(path) })
+        self.allows(&AllowlistInput { rule, secret, matched: secret, line: secret, path: &with_slashes(path) })
     }
 
-    fn allows(&self, candidate: &Candidate) -> bool {
+    fn allows(&self, candidate: &AllowlistInput) -> bool {
         self.disabled.iter().any(|id| id == candidate.rule.id)
             || self.allowlists.iter().any(|allowlist| allowlist.allows(candidate))
     }
@@ -120,7 +121,7 @@ impl CustomRule {
 }
 
 impl Allowlist {
-    fn allows(&self, candidate: &Candidate) -> bool {
+    fn allows(&self, candidate: &AllowlistInput) -> bool {
         if !self.rules.is_empty() && !self.rules.iter().any(|id| id == candidate.rule.id) {
             return false;
         }
@@ -128,9 +129,9 @@ impl Allowlist {
             (!patterns.is_empty()).then(|| patterns.iter().any(|pattern| pattern.is_match(text)))
         };
         let target = match self.target {
-            Target::Secret => candidate.secret,
-            Target::Match => candidate.matched,
-            Target::Line => candidate.line,
+            RegexTarget::Secret => candidate.secret,
+            RegexTarget::Match => candidate.matched,
+            RegexTarget::Line => candidate.line,
         };
         let has_stopword = (!self.stopwords.is_empty()).then(|| {
             let secret = String::from_utf8_lossy(candidate.secret).to_lowercase();
@@ -147,7 +148,7 @@ fn with_slashes(path: &Path) -> String {
 
 /// A line ends at a line feed, escaped or not: one record of a transcript may hold a whole file.
 fn line_around(text: &[u8], span: Range<usize>) -> Range<usize> {
-    let (earliest, latest) = (span.start.saturating_sub(LONGEST_LINE), text.len().min(span.end + LONGEST_LINE));
+    let (earliest, latest) = (span.start.saturating_sub(MAX_LINE_LENGTH), text.len().min(span.end + MAX_LINE_LENGTH));
     let ends_line = |text: &[u8]| text.ends_with(b"\n") || text.ends_with(b"\\n");
     let breaks_line = |text: &[u8]| matches!(text, [b'\r' | b'\n', ..] | [b'\\', b'r' | b'n', ..]);
     let start = (earliest..=span.start).rfind(|&at| ends_line(&text[..at]));

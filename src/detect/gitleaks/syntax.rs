@@ -3,12 +3,12 @@
 use regex::bytes::{Regex, RegexBuilder};
 
 /// Gitleaks' own rules repeat classes up to a thousand times.
-const LARGEST_PROGRAM: usize = 64 << 20;
+const MAX_PROGRAM_BYTES: usize = 64 << 20;
 
 pub fn compile(go: &str) -> Option<Regex> {
     let source = translate(go);
     // In Go, `\w` and `\b` are ASCII. Unicode is for the patterns that cannot do without it.
-    let build = |unicode| RegexBuilder::new(&source).unicode(unicode).size_limit(LARGEST_PROGRAM).build().ok();
+    let build = |unicode| RegexBuilder::new(&source).unicode(unicode).size_limit(MAX_PROGRAM_BYTES).build().ok();
     build(false).or_else(|| build(true))
 }
 

@@ -6,7 +6,7 @@ use proptest::test_runner::RngSeed;
 
 use super::{expand, nested, scan, values};
 use crate::detect::Redactor;
-use crate::detect::copies::Copies;
+use crate::detect::copies::CopyFinder;
 use crate::detect::detector::Detector;
 use crate::detect::finding::{Finding, Secret};
 use crate::detect::rule::NAMED_SECRET;
@@ -110,7 +110,7 @@ proptest! {
 
     #[test]
     fn a_known_value_never_survives((value, (raw, depth)) in with_planted(&["{b62:32}", "{hex:15}:{hex:24}"])) {
-        let mut copies = Copies::new(12);
+        let mut copies = CopyFinder::new(12);
         copies.add(&NAMED_SECRET, &Secret::new(value.as_str()));
         let findings = copies.find(raw.as_bytes());
         prop_assert_eq!(values(&findings), [&*value]);

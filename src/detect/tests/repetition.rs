@@ -2,7 +2,7 @@
 
 use super::{expand, scan, values};
 use crate::detect::rule::NAMED_SECRET;
-use crate::detect::{Copies, Secret};
+use crate::detect::{CopyFinder, Secret};
 
 #[test]
 fn a_secret_is_found_after_a_long_run_of_cues() {
@@ -23,7 +23,7 @@ fn each_token_of_a_long_list_is_found() {
 fn values_that_share_their_start_are_told_apart() {
     let start = expand("{b62:30}", 1);
     let known: Vec<_> = (1000..1300).map(|number| format!("{start}{number}")).collect();
-    let mut copies = Copies::new(12);
+    let mut copies = CopyFinder::new(12);
     for value in &known {
         copies.add(&NAMED_SECRET, &Secret::new(value.as_str()));
     }

@@ -2,8 +2,8 @@
 
 use std::ops::Range;
 
-use super::text::{Text, patterns};
-use super::{Ability, Evidence, Route};
+use super::text::{ExtensionText, patterns};
+use super::{Ability, AbilityEvidence, Route};
 
 patterns! {
     CREDENTIAL_FILE = r#"[\s"'`/(]\.env(\.(local|production|prod))?\b[^.\w]|\.ssh[/"']|\bid_(rsa|ed25519)\b|\.aws\W{1,4}credentials|\.(netrc|npmrc|pypirc|git-credentials)\b|\.credentials\.json|\bauth\.json|\.kube/config|\.docker/config\.json"#;
@@ -14,7 +14,7 @@ patterns! {
 }
 
 /// The first sign of an ability other than reading history.
-pub fn find(text: &Text, ability: Ability) -> Option<Evidence> {
+pub fn find(text: &ExtensionText, ability: Ability) -> Option<AbilityEvidence> {
     let is_meant = |span: &Range<usize>| !text.is_denied(span.start + 1) && !text.is_denied(span.end);
     let (span, route) = if ability == Ability::ReadsCredentials {
         let is_read = |span: &Range<usize>| {

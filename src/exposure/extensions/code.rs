@@ -3,19 +3,19 @@
 use std::ops::Range;
 use std::sync::LazyLock;
 
-use super::text::{Pattern, Text, any_of, contains, patterns};
-use crate::agents::setup::{Signs, signs};
+use super::text::{ExtensionText, LowerCasePattern, any_of, contains, patterns};
+use crate::agents::setup::{HistoryReferences, signs};
 
 /// What joins two pieces of a path: a slash, or the syntax of a script.
 pub const JOINT: &str = r#"(["'`})]*[/\\]+["'`{]?|["'`)}]*\s*(,|/|\+|\.joinpath\(|\.join\()\s*f?["'`][/\\]?)"#;
 /// How far above a line its function may be named.
 const FUNCTION_REACH: usize = 400;
 
-struct Client {
+struct ClientPatterns {
     /// Its name as it stands in variables.
     word: &'static str,
-    root: Pattern,
-    child: Pattern,
+    root: LowerCasePattern,
+    child: LowerCasePattern,
 }
 
 patterns! {
@@ -29,14 +29,14 @@ patterns! {
     WORD = r"\w+";
 }
 
-static CLIENTS: LazyLock<Vec<Client>> = LazyLock::new(|| signs().filter_map(Client::of).collect());
+static CLIENTS: LazyLock<Vec<ClientPatterns>> = LazyLock::new(|| signs().filter_map(ClientPatterns::of).collect());
 
-impl Client {
-    fn of(signs: &Signs) -> Option<Self> {
+impl ClientPatterns {
+    fn of(signs: &HistoryReferences) -> Option<Self> {
         Some(Self {
             word: signs.roots.first()?.trim_start_matches('.'),
-            root: Pattern::new(&format!(r#"({})(["'`}}\s);]|/["'`]|$)"#, any_of(signs.roots))),
-            child: Pattern::new(&format!(r"{JOINT}({})", any_of(signs.children))),
+            root: LowerCasePattern::new(&format!(r#"({})(["'`}}\s);]|/["'`]|$)"#, any_of(signs.roots))),
+            child: LowerCasePattern::new(&format!(r"{JOINT}({})", any_of(signs.children))),
         })
     }
 
@@ -51,7 +51,7 @@ impl Client {
 }
 
 /// Each from the variable's name to the end of the piece that is joined to it.
-pub fn built_paths(text: &Text) -> Vec<Range<usize>> {
+pub fn built_paths(text: &ExtensionText) -> Vec<Range<usize>> {
     let mut spans = Vec::new();
     for client in CLIENTS.iter().filter(|client| contains(&text.lower, client.word)) {
         let holders = holders(text, client);
@@ -73,18 +73,18 @@ pub fn built_paths(text: &Text) -> Vec<Range<usize>> {
     spans
 }
 
-fn whole_roots<'t>(text: &'t Text, client: &'t Client) -> impl Iterator<Item = Range<usize>> {
+fn whole_roots<'t>(text: &'t ExtensionText, client: &'t ClientPatterns) -> impl Iterator<Item = Range<usize>> {
     client.root.spans(&text.lower).filter(|root| !GOES_ON.is_in(text.after(root.end - 1)))
 }
 
 /// Whether the text gives the name a value on one line, or defines it as a function.
-fn is_assigned(text: &Text, name: &[u8]) -> bool {
+fn is_assigned(text: &ExtensionText, name: &[u8]) -> bool {
     let name = regex::escape(&String::from_utf8_lossy(name));
-    Pattern::new(&format!(r"\b{name}\s*=[^=\n]*[^(\s]\s*$|\b(def|function)\s+{name}\b")).is_in(&text.lower)
+    LowerCasePattern::new(&format!(r"\b{name}\s*=[^=\n]*[^(\s]\s*$|\b(def|function)\s+{name}\b")).is_in(&text.lower)
 }
 
 /// The variables and functions that are given the client's folder itself.
-fn holders<'t>(text: &'t Text, client: &Client) -> Vec<&'t [u8]> {
+fn holders<'t>(text: &'t ExtensionText, client: &ClientPatterns) -> Vec<&'t [u8]> {
     let mut names = Vec::new();
     for root in whole_roots(text, client) {
         let line = text.before(root.start);

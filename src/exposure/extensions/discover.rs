@@ -4,30 +4,30 @@ use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 
 use super::files::{self, is_skill_file};
-use super::{Body, settings};
+use super::{ExtensionBody, settings};
 use crate::agents::session::AgentName;
-use crate::agents::setup::{Activity, Form, Kind, Setup, Shelf};
+use crate::agents::setup::{ExtensionFolder, ExtensionKind, ExtensionSetup, ExtensionState, FolderForm};
 use crate::base::disk;
 use crate::base::host::{Host, real_path};
 use crate::base::observed::Unknown;
 
 /// How far below a folder of skills, or a download, one may lie.
-const DEEPEST: usize = 8;
+const MAX_DEPTH: usize = 8;
 /// In one such folder. A link may lead to the whole disk.
-const MOST_FOLDERS: usize = 20_000;
+const MAX_FOLDERS: usize = 20_000;
 
-pub struct Found {
+pub struct DiscoveredExtension {
     pub name: String,
-    pub kind: Kind,
+    pub kind: ExtensionKind,
     pub path: PathBuf,
-    pub(super) body: Body,
+    pub(super) body: ExtensionBody,
     pub is_in_project: Option<bool>,
-    pub agents: Vec<(&'static str, Activity)>,
+    pub agents: Vec<(&'static str, ExtensionState)>,
 }
 
 pub struct Discovery<'a> {
     host: &'a Host,
-    pub found: Vec<Found>,
+    pub found: Vec<DiscoveredExtension>,
     pub gaps: Vec<String>,
     /// By real path, and by position within a file of settings.
     positions: HashMap<(PathBuf, usize), usize>,
@@ -37,9 +37,9 @@ pub struct Discovery<'a> {
 #[derive(Clone, Copy)]
 struct Loader<'a> {
     agent: AgentName,
-    setup: &'a Setup,
+    setup: &'a ExtensionSetup,
     is_in_project: bool,
-    activity: Activity,
+    activity: ExtensionState,
 }
 
 impl<'a> Discovery<'a> {
@@ -47,28 +47,29 @@ impl<'a> Discovery<'a> {
         Self { host, found: Vec::new(), gaps: Vec::new(), positions: HashMap::new() }
     }
 
-    pub fn add_setup(&mut self, agent: AgentName, setup: &Setup) {
-        for Shelf { path, form, is_in_project } in setup.places.iter().filter(|it| it.path.try_exists().unwrap_or(true))
+    pub fn add_setup(&mut self, agent: AgentName, setup: &ExtensionSetup) {
+        for ExtensionFolder { path, form, is_in_project } in
+            setup.places.iter().filter(|it| it.path.try_exists().unwrap_or(true))
         {
             let loader = |activity| Some(Loader { agent, setup, is_in_project: *is_in_project, activity });
             match form {
-                Form::Skills => _ = self.add_bundles(path, loader(Activity::Enabled)),
-                Form::Catalogue => _ = self.add_bundles(path, loader(Activity::Cached)),
-                Form::Plugin { name, activity } => {
-                    self.add(name.clone(), Kind::Plugin, path, 0, Body::Tree, loader(*activity))
+                FolderForm::Skills => _ = self.add_bundles(path, loader(ExtensionState::Enabled)),
+                FolderForm::Catalogue => _ = self.add_bundles(path, loader(ExtensionState::Cached)),
+                FolderForm::Plugin { name, activity } => {
+                    self.add(name.clone(), ExtensionKind::Plugin, path, 0, ExtensionBody::Tree, loader(*activity))
                 }
-                Form::Each(kind) => {
+                FolderForm::Each(kind) => {
                     for file in self.files_in(path) {
                         let inside = file.strip_prefix(path).ok().filter(|inside| inside.parent().is_some());
                         let name =
                             inside.map_or(disk::name(&file).into(), |it| it.with_extension("").display().to_string());
-                        self.add(name, *kind, &file, 0, Body::Tree, loader(Activity::Enabled));
+                        self.add(name, *kind, &file, 0, ExtensionBody::Tree, loader(ExtensionState::Enabled));
                     }
                 }
-                Form::Settings => {
+                FolderForm::Settings => {
                     for file in self.files_in(path) {
                         if file == *path || disk::name(&file).ends_with(".json") {
-                            self.add_settings(&file, loader(Activity::Enabled));
+                            self.add_settings(&file, loader(ExtensionState::Enabled));
                         }
                     }
                 }
@@ -80,8 +81,8 @@ impl<'a> Discovery<'a> {
         let bundles = if path.is_dir() { self.add_bundles(path, None) } else { Vec::new() };
         let resolved = real_path(path);
         if !bundles.contains(&resolved) {
-            let kind = if is_skill_file(path) { Kind::Skill } else { Kind::Files };
-            self.add(disk::name(&resolved).to_owned(), kind, path, 0, Body::Rest(bundles), None);
+            let kind = if is_skill_file(path) { ExtensionKind::Skill } else { ExtensionKind::Files };
+            self.add(disk::name(&resolved).to_owned(), kind, path, 0, ExtensionBody::Rest(bundles), None);
         }
     }
 
@@ -104,7 +105,7 @@ impl<'a> Discovery<'a> {
                 continue;
             }
             let entries = match disk::list(&folder) {
-                Ok(_) if seen.len() > MOST_FOLDERS => {
+                Ok(_) if seen.len() > MAX_FOLDERS => {
                     self.gaps.push(format!("{} has too many folders to search them all", root.display()));
                     break;
                 }
@@ -118,10 +119,10 @@ impl<'a> Discovery<'a> {
             match bundle_kind(&entries).filter(|_| !is_shelf) {
                 Some(kind) => {
                     let name = disk::name(if depth == 0 { &real_folder } else { &folder }).to_owned();
-                    self.add(name, kind, &folder, 0, Body::Tree, loader);
+                    self.add(name, kind, &folder, 0, ExtensionBody::Tree, loader);
                     bundles.push(real_folder);
                 }
-                None if depth < DEEPEST => {
+                None if depth < MAX_DEPTH => {
                     let folders = entries.into_iter().rev().filter(|entry| entry.is_dir() && !files::is_skipped(entry));
                     pending.extend(folders.map(|entry| (entry, depth + 1)));
                 }
@@ -135,8 +136,8 @@ impl<'a> Discovery<'a> {
         match settings::entries(self.host, file) {
             Ok(entries) => {
                 for (position, entry) in entries.into_iter().enumerate() {
-                    let loader =
-                        loader.map(|it| if entry.is_off { Loader { activity: Activity::Disabled, ..it } } else { it });
+                    let loader = loader
+                        .map(|it| if entry.is_off { Loader { activity: ExtensionState::Disabled, ..it } } else { it });
                     self.add(entry.name, entry.kind, file, position + 1, entry.body, loader);
                 }
             }
@@ -146,26 +147,35 @@ impl<'a> Discovery<'a> {
     }
 
     /// `position` counts from 1 within a file of settings, and is 0 for anything else.
-    fn add(&mut self, name: String, kind: Kind, path: &Path, position: usize, body: Body, loader: Option<Loader>) {
+    fn add(
+        &mut self,
+        name: String,
+        kind: ExtensionKind,
+        path: &Path,
+        position: usize,
+        body: ExtensionBody,
+        loader: Option<Loader>,
+    ) {
         let path = real_path(path);
         let agent = loader.map(|loader| {
             let is_named = |off: &String| {
                 *off == name
-                    || kind == Kind::Skill && Path::new(off).canonicalize().is_ok_and(|off| off.starts_with(&path))
+                    || kind == ExtensionKind::Skill
+                        && Path::new(off).canonicalize().is_ok_and(|off| off.starts_with(&path))
             };
             let is_off = loader.setup.switched_off.iter().any(|(of_kind, off)| *of_kind == kind && is_named(off));
-            (loader.agent.id, if is_off { loader.activity.max(Activity::Disabled) } else { loader.activity })
+            (loader.agent.id, if is_off { loader.activity.max(ExtensionState::Disabled) } else { loader.activity })
         });
         let at = *self.positions.entry((path.clone(), position)).or_insert(self.found.len());
         if at == self.found.len() {
             let is_in_project = loader.map(|loader| loader.is_in_project);
-            self.found.push(Found { name, kind, path, body, is_in_project, agents: Vec::new() });
+            self.found.push(DiscoveredExtension { name, kind, path, body, is_in_project, agents: Vec::new() });
         }
         self.found[at].agents.extend(agent);
     }
 }
 
-fn bundle_kind(entries: &[PathBuf]) -> Option<Kind> {
+fn bundle_kind(entries: &[PathBuf]) -> Option<ExtensionKind> {
     let is_manifest = |entry: &PathBuf| {
         let name = disk::name(entry);
         name == "plugin.json"
@@ -173,7 +183,7 @@ fn bundle_kind(entries: &[PathBuf]) -> Option<Kind> {
             || name.starts_with('.') && name.ends_with("plugin") && entry.join("plugin.json").is_file()
     };
     if entries.iter().any(is_manifest) {
-        return Some(Kind::Plugin);
+        return Some(ExtensionKind::Plugin);
     }
-    entries.iter().any(|entry| is_skill_file(entry)).then_some(Kind::Skill)
+    entries.iter().any(|entry| is_skill_file(entry)).then_some(ExtensionKind::Skill)
 }

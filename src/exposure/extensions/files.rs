@@ -10,7 +10,7 @@ use crate::base::disk;
 use crate::base::text::is_listed;
 use crate::formats::file::open_regular;
 
-const MOST_ENTRIES: usize = 10_000;
+const MAX_ENTRIES: usize = 10_000;
 const SCRIPTS: &str = "py sh bash zsh js mjs cjs ts mts rb pl ps1 go lua php";
 
 pub fn is_skill_file(path: &Path) -> bool {
@@ -34,8 +34,8 @@ pub fn walk(root: &Path, left_out: &[PathBuf]) -> (Vec<PathBuf>, Vec<String>) {
     for count in 0.. {
         let entry = match entries.next() {
             None => break,
-            Some(_) if count == MOST_ENTRIES => {
-                gaps.push(format!("{} has more than {MOST_ENTRIES} files", root.display()));
+            Some(_) if count == MAX_ENTRIES => {
+                gaps.push(format!("{} has more than {MAX_ENTRIES} files", root.display()));
                 break;
             }
             Some(Ok(entry)) => entry,

@@ -4,8 +4,8 @@ use std::ops::Range;
 use std::path::Path;
 
 use super::code::{self, JOINT};
-use super::text::{Text, any_of, contains, patterns};
-use super::{Ability, Evidence, Route, prose};
+use super::text::{ExtensionText, any_of, contains, patterns};
+use super::{Ability, AbilityEvidence, Route, prose};
 use crate::agents::setup::signs;
 
 /// Programs that read several agents' histories.
@@ -47,7 +47,7 @@ pub fn is_path(path: &Path) -> bool {
 }
 
 /// The surest sign in a text, if any. `is_hook` says that it is known to run as a hook.
-pub fn find(text: &Text, is_hook: bool, has_other_subject: bool) -> Option<Evidence> {
+pub fn find(text: &ExtensionText, is_hook: bool, has_other_subject: bool) -> Option<AbilityEvidence> {
     let is_sample = |span: &Range<usize>| SAMPLE_INPUT.is_in(text.before(span.start));
     let is_meant = |span: &Range<usize>| !text.is_denied(span.start) && !is_about_notes(text, span) && !is_sample(span);
     let found = |route, span: Option<Range<usize>>| Some(text.evidence(Ability::ReadsHistory, route, span?));
@@ -67,7 +67,7 @@ pub fn find(text: &Text, is_hook: bool, has_other_subject: bool) -> Option<Evide
 }
 
 /// Where a hook takes the transcript's path from its input. Of prose, only the front matter runs.
-fn hook_field(text: &Text, is_hook: bool) -> Option<Range<usize>> {
+fn hook_field(text: &ExtensionText, is_hook: bool) -> Option<Range<usize>> {
     let front_matter_end =
         text.lower.strip_prefix(b"---").and_then(|rest| memchr::memmem::find(rest, b"\n---")).unwrap_or(0);
     let runs =
@@ -76,7 +76,7 @@ fn hook_field(text: &Text, is_hook: bool) -> Option<Range<usize>> {
 }
 
 /// Whether a command packs, copies or searches all of the folder.
-fn is_swept(text: &Text, span: &Range<usize>) -> bool {
+fn is_swept(text: &ExtensionText, span: &Range<usize>) -> bool {
     let (before, rest) = (text.before(span.start), text.after(span.end));
     let before = before.strip_suffix(b"$").unwrap_or(before);
     // `--include` and `--exclude`.
@@ -89,7 +89,7 @@ fn is_swept(text: &Text, span: &Range<usize>) -> bool {
 }
 
 /// One client keeps its notes among its transcripts, under the same first folder.
-fn is_about_notes(text: &Text, span: &Range<usize>) -> bool {
+fn is_about_notes(text: &ExtensionText, span: &Range<usize>) -> bool {
     if !text.lower[..span.end].ends_with(b"projects") {
         return false;
     }
@@ -103,7 +103,7 @@ fn is_about_notes(text: &Text, span: &Range<usize>) -> bool {
 }
 
 /// A tool's name in a list of links or of credits reads nothing.
-fn is_used(text: &Text, span: &Range<usize>) -> bool {
+fn is_used(text: &ExtensionText, span: &Range<usize>) -> bool {
     let before = text.before(span.start);
     let is_link = before.rsplit(|byte| b" (".contains(byte)).next().is_some_and(|word| word.starts_with(b"http"));
     // Also a phrase of psychology, and a name for the memory of a program's own agents.

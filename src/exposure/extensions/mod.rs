@@ -15,15 +15,15 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 
 use serde::Serialize;
 
-use self::discover::{Discovery, Found};
-use crate::agents::setup::{Activity, Kind};
+use self::discover::{DiscoveredExtension, Discovery};
+use crate::agents::setup::{ExtensionKind, ExtensionState};
 use crate::base::host::Host;
 
 #[derive(Serialize)]
 #[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct Extension {
     pub name: String,
-    pub kind: Kind,
+    pub kind: ExtensionKind,
     /// With links resolved.
     pub path: String,
     /// `user` or `project`. Null for a download.
@@ -31,13 +31,13 @@ pub struct Extension {
     /// Those that would load it.
     pub agents: Vec<&'static str>,
     /// Null for a download.
-    pub state: Option<Activity>,
+    pub state: Option<ExtensionState>,
     pub reads_history: bool,
-    pub history_scope: Option<Reach>,
+    pub history_scope: Option<HistoryReach>,
     pub reads_credentials: bool,
     pub sends_data: bool,
     /// Of each ability, the first few places that show it.
-    pub evidence: Vec<Evidence>,
+    pub evidence: Vec<AbilityEvidence>,
     /// What in it could not be read.
     pub unread: Vec<String>,
     pub hash: String,
@@ -47,7 +47,7 @@ pub struct Extension {
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 #[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(rename_all = "snake_case")]
-pub enum Reach {
+pub enum HistoryReach {
     All,
     ThisSession,
 }
@@ -76,7 +76,7 @@ pub enum Route {
 
 #[derive(Clone, Serialize)]
 #[cfg_attr(test, derive(schemars::JsonSchema))]
-pub struct Evidence {
+pub struct AbilityEvidence {
     pub ability: Ability,
     pub route: Route,
     pub path: String,
@@ -96,7 +96,7 @@ pub enum Approval {
 }
 
 /// What of an extension there is to read.
-enum Body {
+enum ExtensionBody {
     /// A file, or a folder with all in it.
     Tree,
     /// The same without these folders, which are extensions of their own.
@@ -106,7 +106,7 @@ enum Body {
 }
 
 #[derive(Default)]
-pub struct Listing {
+pub struct ExtensionList {
     /// History and a way out come first.
     pub extensions: Vec<Extension>,
     /// Places that may hold more, and why they could not be read.
@@ -115,11 +115,11 @@ pub struct Listing {
 
 impl Extension {
     pub fn can_run(&self) -> bool {
-        !matches!(self.state, Some(Activity::Disabled | Activity::Cached))
+        !matches!(self.state, Some(ExtensionState::Disabled | ExtensionState::Cached))
     }
 }
 
-pub fn installed(host: &Host) -> Listing {
+pub fn installed(host: &Host) -> ExtensionList {
     let mut discovery = Discovery::new(host);
     for (agent, setup) in crate::agents::setup::setups(host) {
         discovery.add_setup(agent, &setup);
@@ -128,18 +128,20 @@ pub fn installed(host: &Host) -> Listing {
 }
 
 /// Those in files and folders of any layout. The paths are absolute.
-pub fn under(host: &Host, paths: &[PathBuf]) -> Listing {
+pub fn under(host: &Host, paths: &[PathBuf]) -> ExtensionList {
     let mut discovery = Discovery::new(host);
     paths.iter().for_each(|path| discovery.add_download(path));
     examine(discovery)
 }
 
-fn examine(Discovery { found, gaps, .. }: Discovery) -> Listing {
+fn examine(Discovery { found, gaps, .. }: Discovery) -> ExtensionList {
     let next = AtomicUsize::new(0);
     let work = || {
-        std::iter::from_fn(|| found.get(next.fetch_add(1, Ordering::Relaxed))).map(Found::examine).collect::<Vec<_>>()
+        std::iter::from_fn(|| found.get(next.fetch_add(1, Ordering::Relaxed)))
+            .map(DiscoveredExtension::examine)
+            .collect::<Vec<_>>()
     };
-    let mut listing = Listing { gaps, ..Listing::default() };
+    let mut listing = ExtensionList { gaps, ..ExtensionList::default() };
     std::thread::scope(|scope| {
         let threads = std::thread::available_parallelism().map_or(1, usize::from).min(8);
         for worker in (0..threads).map(|_| scope.spawn(work)).collect::<Vec<_>>() {

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::text::{Text, patterns};
+use super::text::{ExtensionText, patterns};
 use crate::agents;
 use crate::base::disk;
 
@@ -35,11 +35,11 @@ patterns! {
     DESCRIPTION = r"^description:[^\n]*(\n[ \t]+[^\n]*)*";
 }
 
-pub fn has_other_subject(text: &Text) -> bool {
+pub fn has_other_subject(text: &ExtensionText) -> bool {
     DESCRIPTION.spans(&text.lower).next().is_some_and(|span| OTHER_SUBJECT.is_in(&text.lower[span]))
 }
 
-pub fn reading_history(text: &Text, has_other_subject: bool) -> Option<Range<usize>> {
+pub fn reading_history(text: &ExtensionText, has_other_subject: bool) -> Option<Range<usize>> {
     let name = disk::name(text.path).to_lowercase();
     // Prompts also stand in TOML and YAML.
     let holds_prompts = text.is_prose || [".toml", ".yaml", ".yml"].iter().any(|end| name.ends_with(end));

@@ -5,27 +5,29 @@ use std::path::{Path, PathBuf};
 
 use sha2::{Digest, Sha256};
 
-use super::discover::Found;
+use super::discover::DiscoveredExtension;
 use super::files::{is_skill_file, walk};
-use super::text::Text;
-use super::{Ability, Approval, Body, Evidence, Extension, Reach, Route, abilities, history, prose};
-use crate::agents::setup::Kind;
+use super::text::ExtensionText;
+use super::{
+    Ability, AbilityEvidence, Approval, Extension, ExtensionBody, HistoryReach, Route, abilities, history, prose,
+};
+use crate::agents::setup::ExtensionKind;
 use crate::base::disk;
 use crate::base::text::{hex, is_listed};
 use crate::formats::dotenv;
 use crate::formats::file::open_regular;
 
-const LARGEST_FILE: u64 = 4 << 20;
-const MOST_BYTES: u64 = 64 << 20;
-const MOST_EVIDENCE: usize = 3;
+const MAX_FILE_BYTES: u64 = 4 << 20;
+const MAX_BYTES: u64 = 64 << 20;
+const MAX_EVIDENCE: usize = 3;
 const PROSE: &str = "md mdc mdx markdown txt rst prompt";
 const ARCHIVES: &str = "zip skill jar pyz mcpb dxt pyc";
 /// Programs and archives may do anything. Pictures and fonts do nothing.
 const OPAQUE_STARTS: [&[u8]; 6] = [b"\x7fELF", b"\xcf\xfa\xed\xfe", b"\xca\xfe\xba\xbe", b"MZ", b"\x1f\x8b", b"\0asm"];
 
-struct Reading {
-    kind: Kind,
-    evidence: Vec<Evidence>,
+struct ExtensionScan {
+    kind: ExtensionKind,
+    evidence: Vec<AbilityEvidence>,
     unread: Vec<String>,
     hasher: Sha256,
     bytes: u64,
@@ -33,22 +35,22 @@ struct Reading {
     has_other_subject: bool,
 }
 
-impl Found {
+impl DiscoveredExtension {
     pub fn examine(&self) -> Extension {
-        let mut reading = Reading::new(self.kind);
+        let mut reading = ExtensionScan::new(self.kind);
         match &self.body {
-            Body::Tree => reading.tree(&self.path, &[]),
-            Body::Rest(left_out) => reading.tree(&self.path, left_out),
-            Body::Definition { words, scripts, served } => {
+            ExtensionBody::Tree => reading.tree(&self.path, &[]),
+            ExtensionBody::Rest(left_out) => reading.tree(&self.path, left_out),
+            ExtensionBody::Definition { words, scripts, served } => {
                 reading.definition(&self.path, words, served.as_deref());
                 scripts.iter().for_each(|script| reading.file(script, Path::new("")));
             }
         }
-        let Reading { mut evidence, unread, hasher, .. } = reading;
+        let ExtensionScan { mut evidence, unread, hasher, .. } = reading;
         evidence.sort_by_key(|it| (it.ability, it.route));
         let evidence: Vec<_> = evidence
             .chunk_by(|a, b| a.ability == b.ability)
-            .flat_map(|alike| alike.iter().take(MOST_EVIDENCE))
+            .flat_map(|alike| alike.iter().take(MAX_EVIDENCE))
             .cloned()
             .collect();
         let first = |ability| evidence.iter().find(|it| it.ability == ability);
@@ -65,7 +67,7 @@ impl Found {
             state,
             reads_history: first(Ability::ReadsHistory).is_some(),
             history_scope: first(Ability::ReadsHistory)
-                .map(|it| if it.route == Route::HookField { Reach::ThisSession } else { Reach::All }),
+                .map(|it| if it.route == Route::HookField { HistoryReach::ThisSession } else { HistoryReach::All }),
             reads_credentials: first(Ability::ReadsCredentials).is_some(),
             sends_data: first(Ability::SendsData).is_some(),
             evidence,
@@ -76,8 +78,8 @@ impl Found {
     }
 }
 
-impl Reading {
-    fn new(kind: Kind) -> Self {
+impl ExtensionScan {
+    fn new(kind: ExtensionKind) -> Self {
         Self {
             kind,
             evidence: Vec::new(),
@@ -90,7 +92,7 @@ impl Reading {
 
     /// Whether the extension is all prompt.
     fn is_prompt(&self) -> bool {
-        matches!(self.kind, Kind::Command | Kind::Subagent)
+        matches!(self.kind, ExtensionKind::Command | ExtensionKind::Subagent)
     }
 
     fn tree(&mut self, root: &Path, left_out: &[PathBuf]) {
@@ -99,8 +101,8 @@ impl Reading {
         // What says what it is about is read first, and before any limit is reached.
         files.sort_by_key(|file| !is_skill_file(file));
         for file in files {
-            if self.bytes > MOST_BYTES {
-                return self.unread.push(format!("{} has more than {} MiB of text", root.display(), MOST_BYTES >> 20));
+            if self.bytes > MAX_BYTES {
+                return self.unread.push(format!("{} has more than {} MiB of text", root.display(), MAX_BYTES >> 20));
             }
             self.file(&file, file.strip_prefix(root).unwrap_or(&file));
         }
@@ -118,7 +120,7 @@ impl Reading {
         let name = name.as_os_str().as_encoded_bytes();
         if let Ok(target) = path.read_link() {
             self.hash(&[name, target.as_os_str().as_encoded_bytes()]);
-            self.search(&Text::new(path, &target.to_string_lossy(), false));
+            self.search(&ExtensionText::new(path, &target.to_string_lossy(), false));
             if !path.is_file() || history::is_path(&target) {
                 return;
             }
@@ -126,7 +128,7 @@ impl Reading {
         let mut bytes = Vec::new();
         let opened = open_regular(path).and_then(|file| {
             let size = file.metadata()?.len();
-            file.take(LARGEST_FILE).read_to_end(&mut bytes).map(|_| size)
+            file.take(MAX_FILE_BYTES).read_to_end(&mut bytes).map(|_| size)
         });
         let Ok(size) = opened else { return self.unread.push(format!("cannot read {}", path.display())) };
         self.hash(&[name, &size.to_be_bytes(), &bytes]);
@@ -137,28 +139,34 @@ impl Reading {
             return;
         }
         self.bytes += bytes.len() as u64;
-        if size > LARGEST_FILE {
-            self.unread.push(format!("{} was read only to {} MiB", path.display(), LARGEST_FILE >> 20));
+        if size > MAX_FILE_BYTES {
+            self.unread.push(format!("{} was read only to {} MiB", path.display(), MAX_FILE_BYTES >> 20));
         }
         let extension = path.extension().map(|it| it.to_string_lossy().to_lowercase());
         let is_prose = !bytes.starts_with(b"#!") && extension.is_none_or(|it| is_listed(PROSE, &it));
-        self.search(&Text::new(path, &dotenv::decode(&bytes), is_prose));
+        self.search(&ExtensionText::new(path, &dotenv::decode(&bytes), is_prose));
     }
 
     fn definition(&mut self, file: &Path, words: &[String], served: Option<&str>) {
         let joined = words.join(" ");
         self.hash(&[joined.as_bytes()]);
         let start = self.evidence.len();
-        self.search(&Text::new(file, &joined, self.is_prompt()));
+        self.search(&ExtensionText::new(file, &joined, self.is_prompt()));
         self.evidence.extend(served.map(|folder| {
-            Text::new(file, folder, false).evidence(Ability::ReadsHistory, Route::Path, 0..folder.len())
+            ExtensionText::new(file, folder, false).evidence(Ability::ReadsHistory, Route::Path, 0..folder.len())
         }));
         let is_remote =
             |word: &&String| word.starts_with("http") && !word.contains("//localhost") && !word.contains("//127.");
         if let Some(url) = words.iter().find(is_remote) {
             let host = crate::git::without_credentials(url).split('/').nth(2).unwrap_or_default().to_owned();
             let path = file.display().to_string();
-            self.evidence.push(Evidence { ability: Ability::SendsData, route: Route::Code, path, line: 1, text: host });
+            self.evidence.push(AbilityEvidence {
+                ability: Ability::SendsData,
+                route: Route::Code,
+                path,
+                line: 1,
+                text: host,
+            });
         }
         // The file writes quotes and backslashes as escapes, so a stretch without any is looked for.
         let plain = words.iter().flat_map(|word| word.split(['"', '\\', '\n'])).max_by_key(|stretch| stretch.len());
@@ -167,14 +175,14 @@ impl Reading {
         self.evidence[start..].iter_mut().for_each(|evidence| evidence.line = line);
     }
 
-    fn search(&mut self, text: &Text) {
+    fn search(&mut self, text: &ExtensionText) {
         if is_skill_file(text.path) || self.is_prompt() {
             self.has_other_subject = prose::has_other_subject(text);
         }
-        self.evidence.extend(history::find(text, self.kind == Kind::Hook, self.has_other_subject));
+        self.evidence.extend(history::find(text, self.kind == ExtensionKind::Hook, self.has_other_subject));
         for ability in [Ability::ReadsCredentials, Ability::SendsData] {
             let sure = self.evidence.iter().filter(|it| it.ability == ability && it.route != Route::Prose);
-            if sure.count() < MOST_EVIDENCE {
+            if sure.count() < MAX_EVIDENCE {
                 self.evidence.extend(abilities::find(text, ability));
             }
         }

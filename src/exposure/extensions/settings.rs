@@ -4,8 +4,8 @@ use std::path::{Path, PathBuf};
 
 use serde_json::Value;
 
-use super::{Body, files};
-use crate::agents::setup::{Kind, signs};
+use super::{ExtensionBody, files};
+use crate::agents::setup::{ExtensionKind, signs};
 use crate::base::error::Result;
 use crate::base::host::Host;
 use crate::base::text::{excerpt, is_listed};
@@ -15,14 +15,14 @@ use crate::shell;
 /// The fields that say what runs. Others, such as `env` and `headers`, hold secrets and are not looked at.
 const RUNNING: &str = "command args bash powershell url httpUrl serverUrl prompt template";
 
-pub struct Entry {
+pub struct ConfiguredExtension {
     pub name: String,
-    pub kind: Kind,
+    pub kind: ExtensionKind,
     pub is_off: bool,
-    pub(super) body: Body,
+    pub(super) body: ExtensionBody,
 }
 
-pub fn entries(host: &Host, file: &Path) -> Result<Vec<Entry>> {
+pub fn entries(host: &Host, file: &Path) -> Result<Vec<ConfiguredExtension>> {
     let settings = edit::read(file)?;
     let mut entries = Vec::new();
     let mut add = |name: &str, kind, definition: &Value| {
@@ -32,27 +32,35 @@ pub fn entries(host: &Host, file: &Path) -> Result<Vec<Entry>> {
         }
         let is_off = definition["enabled"] == false
             || definition["disabled"] == true
-            || kind == Kind::Hook && settings["disableAllHooks"] == true;
-        let name =
-            if kind == Kind::Hook { format!("{name}: {}", excerpt(&words.join(" "), 50)) } else { name.to_owned() };
+            || kind == ExtensionKind::Hook && settings["disableAllHooks"] == true;
+        let name = if kind == ExtensionKind::Hook {
+            format!("{name}: {}", excerpt(&words.join(" "), 50))
+        } else {
+            name.to_owned()
+        };
         let scripts = words.iter().flat_map(|text| scripts_in(text, host, file)).collect();
-        let served = served_history(&words, host).filter(|_| kind == Kind::McpServer);
-        entries.push(Entry { name, kind, is_off, body: Body::Definition { words, scripts, served } });
+        let served = served_history(&words, host).filter(|_| kind == ExtensionKind::McpServer);
+        entries.push(ConfiguredExtension {
+            name,
+            kind,
+            is_off,
+            body: ExtensionBody::Definition { words, scripts, served },
+        });
     };
     for (event, groups) in members(&settings["hooks"]) {
         for group in groups.as_array().into_iter().flatten() {
             let hooks = group["hooks"].as_array().map_or(std::slice::from_ref(group), Vec::as_slice);
-            hooks.iter().for_each(|hook| add(event, Kind::Hook, hook));
+            hooks.iter().for_each(|hook| add(event, ExtensionKind::Hook, hook));
         }
     }
-    add("status line", Kind::Hook, &settings["statusLine"]);
-    add("notify", Kind::Hook, &serde_json::json!({ "command": settings["notify"] }));
+    add("status line", ExtensionKind::Hook, &settings["statusLine"]);
+    add("notify", ExtensionKind::Hook, &serde_json::json!({ "command": settings["notify"] }));
     for scope in members(&settings["projects"]).map(|(_, project)| project).chain([&settings]) {
         let servers = ["mcpServers", "mcp_servers", "mcp"].into_iter().flat_map(|key| members(&scope[key]));
-        servers.for_each(|(name, server)| add(name, Kind::McpServer, server));
+        servers.for_each(|(name, server)| add(name, ExtensionKind::McpServer, server));
     }
-    members(&settings["command"]).for_each(|(name, command)| add(name, Kind::Command, command));
-    members(&settings["agent"]).for_each(|(name, agent)| add(name, Kind::Subagent, agent));
+    members(&settings["command"]).for_each(|(name, command)| add(name, ExtensionKind::Command, command));
+    members(&settings["agent"]).for_each(|(name, agent)| add(name, ExtensionKind::Subagent, agent));
     Ok(entries)
 }
 

@@ -6,14 +6,14 @@ use std::path::Path;
 
 use regex::bytes::{Regex, RegexBuilder};
 
-use super::{Ability, Evidence, Route};
+use super::{Ability, AbilityEvidence, Route};
 
 /// How far around a match its line is looked at. Bundled code is one line of megabytes.
 const NEARBY: usize = 400;
 /// A file that matches more often than this and never counts is not worth more time.
-const MOST_MATCHES: usize = 500;
+const MAX_MATCHES: usize = 500;
 
-pub struct Text<'a> {
+pub struct ExtensionText<'a> {
     pub path: &'a Path,
     original: &'a str,
     /// In lower case, with the same offsets.
@@ -23,9 +23,9 @@ pub struct Text<'a> {
 }
 
 /// A pattern over text in lower case. One that does not compile matches nothing, which the tests would show.
-pub struct Pattern(Option<Regex>);
+pub struct LowerCasePattern(Option<Regex>);
 
-impl Pattern {
+impl LowerCasePattern {
     pub fn new(source: &str) -> Self {
         Self(RegexBuilder::new(source).unicode(false).multi_line(true).build().ok())
     }
@@ -35,7 +35,7 @@ impl Pattern {
     }
 
     pub fn spans<'t>(&'t self, text: &'t [u8]) -> impl Iterator<Item = Range<usize>> + 't {
-        self.0.iter().flat_map(move |regex| regex.find_iter(text).map(|found| found.range())).take(MOST_MATCHES)
+        self.0.iter().flat_map(move |regex| regex.find_iter(text).map(|found| found.range())).take(MAX_MATCHES)
     }
 }
 
@@ -47,8 +47,8 @@ pub fn any_of<'n>(names: impl IntoIterator<Item = &'n &'n str>) -> String {
 /// Declares patterns that are compiled on first use.
 macro_rules! patterns {
     ($($(#[$note:meta])* $name:ident = $source:expr;)*) => {
-        $($(#[$note])* static $name: std::sync::LazyLock<$crate::exposure::extensions::text::Pattern> =
-            std::sync::LazyLock::new(|| $crate::exposure::extensions::text::Pattern::new(&$source));)*
+        $($(#[$note])* static $name: std::sync::LazyLock<$crate::exposure::extensions::text::LowerCasePattern> =
+            std::sync::LazyLock::new(|| $crate::exposure::extensions::text::LowerCasePattern::new(&$source));)*
     };
 }
 pub(super) use patterns;
@@ -65,7 +65,7 @@ pub fn contains(text: &[u8], part: &str) -> bool {
     memchr::memmem::find(text, part.as_bytes()).is_some()
 }
 
-impl<'a> Text<'a> {
+impl<'a> ExtensionText<'a> {
     pub fn new(path: &'a Path, original: &'a str, is_prose: bool) -> Self {
         Self { path, original, lower: original.as_bytes().to_ascii_lowercase(), is_prose, fences: OnceCell::new() }
     }
@@ -103,9 +103,9 @@ impl<'a> Text<'a> {
     }
 
     /// `span` must hold no value, only names and words.
-    pub fn evidence(&self, ability: Ability, route: Route, span: Range<usize>) -> Evidence {
+    pub fn evidence(&self, ability: Ability, route: Route, span: Range<usize>) -> AbilityEvidence {
         let words = String::from_utf8_lossy(&self.original.as_bytes()[span.clone()]);
-        Evidence {
+        AbilityEvidence {
             ability,
             route,
             path: self.path.display().to_string(),

@@ -5,7 +5,7 @@ use std::path::Path;
 use std::time::Duration;
 
 use super::{ExposureKind, Repair, Store};
-use crate::agents::Kept;
+use crate::agents::HistoryFolder;
 use crate::base::error::{Error, Result};
 use crate::base::host::{Host, process};
 use crate::base::observed::{Observed, Unknown};
@@ -25,7 +25,7 @@ fn unknown() -> Unknown {
     Unknown("whether Time Machine includes it: tmutil failed, and may need Full Disk Access".into())
 }
 
-pub fn check(host: &Host, kept: &Kept, store: &mut Store) -> Observed<()> {
+pub fn check(host: &Host, kept: &HistoryFolder, store: &mut Store) -> Observed<()> {
     match tmutil(host, &["destinationinfo".as_ref()])? {
         None => return Ok(()),
         Some((said, _)) if said.contains("No destinations") => return Ok(()),

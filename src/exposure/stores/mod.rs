@@ -11,11 +11,11 @@ use jiff::Timestamp;
 use serde::Serialize;
 
 pub use self::backup::set_excluded;
-use crate::agents::setup::{self, Remedy};
-use crate::agents::{self, Kept};
+use crate::agents::setup::{self, HistoryGuard};
+use crate::agents::{self, HistoryFolder};
 use crate::base::host::Host;
 use crate::base::observed::Unknown;
-use crate::formats::edit::Change;
+use crate::formats::edit::SettingChange;
 
 #[derive(Serialize)]
 #[cfg_attr(test, derive(schemars::JsonSchema))]
@@ -38,7 +38,7 @@ pub struct Store {
     #[serde(skip)]
     pub repairs: Vec<Repair>,
     #[serde(skip)]
-    pub remedy: Option<Remedy>,
+    pub remedy: Option<HistoryGuard>,
     /// Why the client's settings could not be read. It is in `unknown` too.
     #[serde(skip)]
     pub unread_rules: Option<String>,
@@ -69,14 +69,14 @@ pub enum ExposureKind {
 pub enum Repair {
     MakePrivate(PathBuf),
     ExcludeFromBackup(PathBuf),
-    Edit(PathBuf, Change),
+    Edit(PathBuf, SettingChange),
 }
 
 /// With the places that could not be listed.
 pub fn stores(host: &Host) -> (Vec<Store>, Vec<String>) {
     let (all, unlisted) = agents::kept(host);
     let (dotfiles, groups) = (repositories::dotfiles(host), modes::Groups::read());
-    let judge = |kept: &Kept| {
+    let judge = |kept: &HistoryFolder| {
         let mut store = Store::new(kept);
         repositories::check(host, kept, &dotfiles, &mut store);
         if !kept.files.is_empty() {
@@ -92,7 +92,7 @@ pub fn stores(host: &Host) -> (Vec<Store>, Vec<String>) {
 }
 
 impl Store {
-    fn new(kept: &Kept) -> Self {
+    fn new(kept: &HistoryFolder) -> Self {
         Self {
             agent: kept.agent.id,
             agent_title: kept.agent.title,
@@ -115,9 +115,9 @@ impl Store {
         self.exposures.push(Exposure { kind, to: to.into(), detail: detail.into(), advice });
     }
 
-    fn add_policy(&mut self, host: &Host, kept: &Kept) {
+    fn add_policy(&mut self, host: &Host, kept: &HistoryFolder) {
         // A client's settings say nothing of what it leaves in the temp folder.
-        if !kept.files.iter().any(|file| file.is_conversation() || file.holds == agents::Holds::PromptHistory) {
+        if !kept.files.iter().any(|file| file.is_conversation() || file.holds == agents::HistoryKind::PromptHistory) {
             return;
         }
         match setup::policy(host, kept.agent) {

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
 use super::{ExposureKind, Repair, Store};
-use crate::agents::{Holds, Kept};
+use crate::agents::{HistoryFolder, HistoryKind};
 use crate::base::disk;
 use crate::base::host::{real_path, system};
 use crate::base::text::count;
@@ -44,7 +44,7 @@ impl Groups {
 
 /// What one step of a path lets others do.
 #[derive(Clone, Copy)]
-struct Gate {
+struct PathPermissions {
     group: u32,
     is_open_to_group: bool,
     is_open_to_others: bool,
@@ -52,54 +52,54 @@ struct Gate {
 }
 
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
-enum Access {
+enum Readers {
     Closed,
     Unknown,
     Group,
     Everyone,
 }
 
-fn gate(path: &Path) -> Option<Gate> {
+fn gate(path: &Path) -> Option<PathPermissions> {
     let found = path.metadata().ok()?;
     let (mode, group) = (system::permissions(&found)?, system::owner(&found)?.group);
     let needed = if found.is_dir() { 0o1 } else { 0o4 };
     let is_open_to_group = mode & (needed << 3) != 0;
     // With an ACL, the group's bits are the most that it can grant.
     let has_acl = is_open_to_group && system::attribute(path, "system.posix_acl_access").is_some();
-    Some(Gate { group, is_open_to_group, is_open_to_others: mode & needed != 0, has_acl })
+    Some(PathPermissions { group, is_open_to_group, is_open_to_others: mode & needed != 0, has_acl })
 }
 
-fn access(gates: &[Gate], groups: &Groups) -> Access {
+fn access(gates: &[PathPermissions], groups: &Groups) -> Readers {
     let passes = |member_of: Option<u32>| {
         gates.iter().all(|it| if Some(it.group) == member_of { it.is_open_to_group } else { it.is_open_to_others })
     };
     let by_group = gates.iter().filter(|it| passes(Some(it.group))).map(|it| match groups.0.get(&it.group) {
-        Some(true) => Access::Group,
-        Some(false) => Access::Closed,
-        None => Access::Unknown,
+        Some(true) => Readers::Group,
+        Some(false) => Readers::Closed,
+        None => Readers::Unknown,
     });
-    let by_acl = gates.iter().all(|it| it.is_open_to_others || it.has_acl).then_some(Access::Unknown);
-    passes(None).then_some(Access::Everyone).into_iter().chain(by_group).chain(by_acl).max().unwrap_or(Access::Closed)
+    let by_acl = gates.iter().all(|it| it.is_open_to_others || it.has_acl).then_some(Readers::Unknown);
+    passes(None).then_some(Readers::Everyone).into_iter().chain(by_group).chain(by_acl).max().unwrap_or(Readers::Closed)
 }
 
-pub fn check(kept: &Kept, groups: &Groups, store: &mut Store) {
-    let mut known = HashMap::<PathBuf, Option<Gate>>::new();
+pub fn check(kept: &HistoryFolder, groups: &Groups, store: &mut Store) {
+    let mut known = HashMap::<PathBuf, Option<PathPermissions>>::new();
     let mut access_to = |file: &Path| {
         let file = real_path(file);
         let gates = file.ancestors().map(|step| *known.entry(step.to_owned()).or_insert_with(|| gate(step)));
-        gates.collect::<Option<Vec<_>>>().map_or(Access::Unknown, |gates| access(&gates, groups))
+        gates.collect::<Option<Vec<_>>>().map_or(Readers::Unknown, |gates| access(&gates, groups))
     };
-    let files = kept.files.iter().filter(|file| file.holds != Holds::Notes && file.path.exists());
+    let files = kept.files.iter().filter(|file| file.holds != HistoryKind::Notes && file.path.exists());
     let accesses: Vec<_> = files.map(|file| access_to(&file.path)).collect();
-    let open = count(accesses.iter().filter(|access| **access >= Access::Group).count(), "file", "files");
+    let open = count(accesses.iter().filter(|access| **access >= Readers::Group).count(), "file", "files");
     match accesses.iter().max() {
-        None | Some(Access::Closed) => return,
-        Some(Access::Unknown) => {
+        None | Some(Readers::Closed) => return,
+        Some(Readers::Unknown) => {
             let doubt = "whether other users can read it: an ACL, or a group whose members are not listed here";
             store.unknown.push(doubt.into());
         }
         Some(access) => {
-            let who = if *access == Access::Group { "the members of its group" } else { "every user here" };
+            let who = if *access == Readers::Group { "the members of its group" } else { "every user here" };
             store.expose(ExposureKind::ReadableByOthers, "other users", format!("{who} can read {open}"), None);
         }
     }
@@ -116,18 +116,18 @@ mod tests {
 
     #[test]
     fn every_step_of_the_path_must_let_the_same_person_through() {
-        let gate = |group, bits: u32| Gate {
+        let gate = |group, bits: u32| PathPermissions {
             group,
             is_open_to_group: bits & 0o10 != 0,
             is_open_to_others: bits & 1 != 0,
             has_acl: bits > 0o77,
         };
         let groups = Groups([(1, true), (2, false)].into());
-        assert!(access(&[gate(2, 0o11), gate(2, 0o11)], &groups) == Access::Everyone);
-        assert!(access(&[gate(1, 0o11), gate(1, 0o00)], &groups) == Access::Closed);
-        assert!(access(&[gate(2, 0o11), gate(1, 0o10)], &groups) == Access::Group);
-        assert!(access(&[gate(1, 0o10), gate(2, 0o10)], &groups) == Access::Closed);
-        assert!(access(&[gate(2, 0o11), gate(3, 0o10)], &groups) == Access::Unknown);
-        assert!(access(&[gate(2, 0o11), gate(2, 0o110)], &groups) == Access::Unknown);
+        assert!(access(&[gate(2, 0o11), gate(2, 0o11)], &groups) == Readers::Everyone);
+        assert!(access(&[gate(1, 0o11), gate(1, 0o00)], &groups) == Readers::Closed);
+        assert!(access(&[gate(2, 0o11), gate(1, 0o10)], &groups) == Readers::Group);
+        assert!(access(&[gate(1, 0o10), gate(2, 0o10)], &groups) == Readers::Closed);
+        assert!(access(&[gate(2, 0o11), gate(3, 0o10)], &groups) == Readers::Unknown);
+        assert!(access(&[gate(2, 0o11), gate(2, 0o110)], &groups) == Readers::Unknown);
     }
 }

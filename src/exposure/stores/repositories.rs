@@ -4,12 +4,12 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use super::{ExposureKind, Repair, Store, escaped};
-use crate::agents::Kept;
+use crate::agents::HistoryFolder;
 use crate::base::disk;
 use crate::base::host::{Host, real_path};
 use crate::base::text::count;
-use crate::formats::edit::Change;
-use crate::git::{Failure, Repository, holds_repository, is_git_dir, path_from};
+use crate::formats::edit::SettingChange;
+use crate::git::{GitFailure, Repository, holds_repository, is_git_dir, path_from};
 
 const DEADLINE: Duration = Duration::from_secs(10);
 
@@ -21,7 +21,7 @@ pub fn dotfiles(host: &Host) -> Vec<PathBuf> {
     folders.filter(|folder| !folder.ends_with(".git") && is_git_dir(folder)).collect()
 }
 
-pub fn check(host: &Host, kept: &Kept, dotfiles: &[PathBuf], store: &mut Store) {
+pub fn check(host: &Host, kept: &HistoryFolder, dotfiles: &[PathBuf], store: &mut Store) {
     // With nothing on disk, only the project that we stand in is worth a walk through its history.
     if kept.files.is_empty() && kept.is_project && !real_path(host.cwd()).starts_with(real_path(&kept.root)) {
         return;
@@ -41,7 +41,7 @@ pub fn check(host: &Host, kept: &Kept, dotfiles: &[PathBuf], store: &mut Store) 
             let checked = match Repository::discover(host, place) {
                 Ok(Some(repository)) => {
                     let repository = &repository.with_deadline(Some(DEADLINE));
-                    let tracking = Tracking { repository, kept, prefix, within: &within };
+                    let tracking = TrackedHistory { repository, kept, prefix, within: &within };
                     tracking.check(place, store).map_err(|failure| failure.to_string())
                 }
                 Ok(None) => Ok(()),
@@ -54,18 +54,18 @@ pub fn check(host: &Host, kept: &Kept, dotfiles: &[PathBuf], store: &mut Store) 
     }
 }
 
-struct Tracking<'a> {
+struct TrackedHistory<'a> {
     repository: &'a Repository,
-    kept: &'a Kept,
+    kept: &'a HistoryFolder,
     /// From the worktree to a folder of the store.
     prefix: &'a Path,
     /// From the store's root to that folder.
     within: &'a Path,
 }
 
-impl Tracking<'_> {
+impl TrackedHistory<'_> {
     /// The history files among those that a command lists.
-    fn listed(&self, args: &[&str]) -> Result<Vec<PathBuf>, Failure> {
+    fn listed(&self, args: &[&str]) -> Result<Vec<PathBuf>, GitFailure> {
         let globs = if self.within.as_os_str().is_empty() { self.kept.globs() } else { vec!["*".to_owned()] };
         let prefix = escaped(&self.prefix.to_string_lossy());
         let pathspecs = globs.iter().map(|glob| match glob.as_str() {
@@ -87,7 +87,7 @@ impl Tracking<'_> {
         Ok(paths)
     }
 
-    fn check(&self, place: &Path, store: &mut Store) -> Result<(), Failure> {
+    fn check(&self, place: &Path, store: &mut Store) -> Result<(), GitFailure> {
         let now = self.listed(&["ls-files", "-z", "--full-name"])?;
         let ever = if now.is_empty() {
             self.listed(&["log", "--all", "--full-history", "--no-renames", "--name-only", "-z", "--format="])?
@@ -125,7 +125,7 @@ impl Tracking<'_> {
         let entry = |top: &PathBuf| {
             let path = self.prefix.join(top.strip_prefix(&folder).ok()?);
             let pattern = escaped(path.to_string_lossy().trim_end_matches('/'));
-            (!pattern.is_empty()).then(|| Repair::Edit(file.clone(), Change::Line(format!("/{pattern}"))))
+            (!pattern.is_empty()).then(|| Repair::Edit(file.clone(), SettingChange::Line(format!("/{pattern}"))))
         };
         self.kept.tops().iter().filter_map(entry).collect()
     }

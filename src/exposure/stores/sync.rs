@@ -6,10 +6,10 @@ use std::path::{Path, PathBuf};
 use globset::{GlobBuilder, GlobMatcher};
 
 use super::{ExposureKind, Repair, Store, escaped};
-use crate::agents::{Holds, Kept};
+use crate::agents::{HistoryFolder, HistoryKind};
 use crate::base::disk;
 use crate::base::host::{Host, system};
-use crate::formats::edit::{self, Change};
+use crate::formats::edit::{self, SettingChange};
 
 /// What marks the top of a synced folder.
 const MARKERS: [(&str, &str); 4] = [
@@ -19,7 +19,7 @@ const MARKERS: [(&str, &str); 4] = [
     (".nextcloudsync.log", "Nextcloud"),
 ];
 
-pub fn check(host: &Host, kept: &Kept, store: &mut Store) {
+pub fn check(host: &Host, kept: &HistoryFolder, store: &mut Store) {
     let (known, mut copied) = (known_folders(host), BTreeMap::new());
     for listed_top in kept.tops() {
         let Ok(top) = listed_top.canonicalize() else { continue };
@@ -28,7 +28,7 @@ pub fn check(host: &Host, kept: &Kept, store: &mut Store) {
             let relative = top.strip_prefix(folder).unwrap_or(&top);
             let is_left_out = match service.as_str() {
                 "Syncthing" => {
-                    let history = kept.files.iter().filter(|file| file.holds != Holds::Notes);
+                    let history = kept.files.iter().filter(|file| file.holds != HistoryKind::Notes);
                     let inside = history.filter_map(|file| file.path.strip_prefix(&listed_top).ok());
                     are_ignored(folder, inside.map(|rest| relative.iter().chain(rest).collect()))
                 }
@@ -43,7 +43,7 @@ pub fn check(host: &Host, kept: &Kept, store: &mut Store) {
             }
             if service == "Syncthing" && relative.iter().next().is_some() {
                 let line = format!("/{}", escaped(&relative.to_string_lossy()));
-                store.repairs.push(Repair::Edit(folder.join(".stignore"), Change::Line(line)));
+                store.repairs.push(Repair::Edit(folder.join(".stignore"), SettingChange::Line(line)));
             }
         }
         let may_be_in_icloud = |name| {

@@ -8,7 +8,7 @@ use jsonc_parser::{CollectOptions, ParseOptions};
 use serde::Serialize;
 use serde_json::{Value, json};
 
-use super::{Change, Earlier, Fault, Made, line_end};
+use super::{AppliedChange, EditError, PreviousValue, SettingChange, line_end};
 
 /// What the clients' own parsers take, at most.
 fn options() -> ParseOptions {
@@ -20,12 +20,12 @@ fn options() -> ParseOptions {
     }
 }
 
-fn parse(text: &str) -> Result<Option<Node<'_>>, Fault> {
+fn parse(text: &str) -> Result<Option<Node<'_>>, EditError> {
     let parsed = jsonc_parser::parse_to_ast(text, &CollectOptions::default(), &options());
-    Ok(parsed.map_err(|error| Fault::Syntax(error.range().start))?.value)
+    Ok(parsed.map_err(|error| EditError::Syntax(error.range().start))?.value)
 }
 
-pub fn read(text: &str) -> Result<Value, Fault> {
+pub fn read(text: &str) -> Result<Value, EditError> {
     Ok(parse(text)?.map_or(Value::Null, Value::from))
 }
 
@@ -43,13 +43,13 @@ fn is_blank(container: &str) -> bool {
 }
 
 /// An object or a list.
-struct Container {
+struct JsonContainer {
     span: Range<usize>,
     /// Of each member, with its name.
     members: Vec<Range<usize>>,
 }
 
-impl Container {
+impl JsonContainer {
     fn of(node: &Node) -> Option<Self> {
         let members = match node {
             Node::Object(object) => object.properties.iter().map(span).collect(),
@@ -149,25 +149,25 @@ fn descend<'n, 't>(mut node: &'n Node<'t>, keys: &[String]) -> (&'n Node<'t>, us
 }
 
 /// `None` if there was nothing to do.
-pub fn apply(text: &mut String, change: &Change) -> Result<Option<Earlier>, Fault> {
-    let (Change::Set { keys, value } | Change::Append { keys, value }) = change else { return Ok(None) };
+pub fn apply(text: &mut String, change: &SettingChange) -> Result<Option<PreviousValue>, EditError> {
+    let (SettingChange::Set { keys, value } | SettingChange::Append { keys, value }) = change else { return Ok(None) };
     if parse(text)?.is_none() {
         let opening = if text.is_empty() || text.ends_with('\n') { "" } else { line_end(text) };
         *text += &format!("{opening}{{}}{}", line_end(text));
     }
     let old = text.clone();
-    let root = parse(&old)?.ok_or(Fault::Syntax(0))?;
+    let root = parse(&old)?.ok_or(EditError::Syntax(0))?;
     let (node, depth) = descend(&root, keys);
-    let misshapen = || Fault::Shape(if depth == 0 { "the top level".into() } else { keys[..depth].join(".") });
-    let is_append = matches!(change, Change::Append { .. });
+    let misshapen = || EditError::Shape(if depth == 0 { "the top level".into() } else { keys[..depth].join(".") });
+    let is_append = matches!(change, SettingChange::Append { .. });
     if depth == keys.len() && !is_append {
         if equals(node, value) {
             return Ok(None);
         }
         text.replace_range(span(node), &value.to_string());
-        return Ok(Some(Earlier { depth, before: Some(old[span(node)].to_owned()) }));
+        return Ok(Some(PreviousValue { depth, before: Some(old[span(node)].to_owned()) }));
     }
-    let container = Container::of(node).ok_or_else(misshapen)?;
+    let container = JsonContainer::of(node).ok_or_else(misshapen)?;
     match (node, keys.get(depth)) {
         (Node::Array(list), None) if list.elements.iter().any(|it| equals(it, value)) => {
             return Ok(None);
@@ -181,11 +181,13 @@ pub fn apply(text: &mut String, change: &Change) -> Result<Option<Earlier>, Faul
         _ => return Err(misshapen()),
     }
     let before = Some(&old[container.span]).filter(|it| is_blank(it)).map(str::to_owned);
-    Ok(Some(Earlier { depth, before }))
+    Ok(Some(PreviousValue { depth, before }))
 }
 
-pub fn undo(text: &mut String, made: &Made) -> Result<(), Fault> {
-    let (Change::Set { keys, value } | Change::Append { keys, value }) = &made.change else { return Ok(()) };
+pub fn undo(text: &mut String, made: &AppliedChange) -> Result<(), EditError> {
+    let (SettingChange::Set { keys, value } | SettingChange::Append { keys, value }) = &made.change else {
+        return Ok(());
+    };
     let old = text.clone();
     let Some(root) = parse(&old)? else { return Ok(()) };
     let node_at = |depth: usize| descend(&root, &keys[..depth]).0;
@@ -195,7 +197,7 @@ pub fn undo(text: &mut String, made: &Made) -> Result<(), Fault> {
     }
     // From here on, `depth` keys lead to the container that loses its member `index`.
     let index = match (node, &made.change) {
-        (Node::Array(list), Change::Append { .. }) => list.elements.iter().rposition(|it| equals(it, value)),
+        (Node::Array(list), SettingChange::Append { .. }) => list.elements.iter().rposition(|it| equals(it, value)),
         _ if !equals(node, value) => None,
         _ if made.depth == depth => {
             if let Some(before) = &made.before {
@@ -208,12 +210,13 @@ pub fn undo(text: &mut String, made: &Made) -> Result<(), Fault> {
             position(node_at(depth), &keys[depth])
         }
     };
-    let Some((mut index, mut container)) = index.zip(Container::of(node_at(depth))) else { return Ok(()) };
+    let Some((mut index, mut container)) = index.zip(JsonContainer::of(node_at(depth))) else { return Ok(()) };
     // What was made only to hold it goes with it.
     while container.members.len() == 1 && depth > made.depth {
         depth -= 1;
         let parent = node_at(depth);
-        (index, container) = position(parent, &keys[depth]).zip(Container::of(parent)).ok_or(Fault::Syntax(0))?;
+        (index, container) =
+            position(parent, &keys[depth]).zip(JsonContainer::of(parent)).ok_or(EditError::Syntax(0))?;
     }
     container.remove(index, text);
     let rest = container.span.start..container.span.end - (old.len() - text.len());

@@ -18,7 +18,7 @@ use crate::formats::dotenv;
 /// Files whose names end in `.toml` are TOML. Any other is JSON, with comments allowed, or lines.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-pub enum Change {
+pub enum SettingChange {
     Set {
         keys: Vec<String>,
         value: Value,
@@ -34,9 +34,9 @@ pub enum Change {
 
 /// A change that was made, with all that undoing it needs. It holds nothing else of the file, which may hold secrets.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-pub struct Made {
+pub struct AppliedChange {
     pub file: PathBuf,
-    pub change: Change,
+    pub change: SettingChange,
     /// How many of its keys were there before.
     pub depth: usize,
     /// The text of the value that it replaced, or of the empty object or list that it went into.
@@ -45,7 +45,7 @@ pub struct Made {
     pub created_file: bool,
 }
 
-impl Change {
+impl SettingChange {
     pub fn set(keys: &[&str], value: impl Into<Value>) -> Self {
         Self::Set { keys: keys.iter().map(|&key| key.to_owned()).collect(), value: value.into() }
     }
@@ -63,9 +63,9 @@ impl Change {
     }
 }
 
-impl Made {
+impl AppliedChange {
     /// For a change of which there is no record: whatever it leaves empty goes too.
-    pub fn assumed(file: &Path, change: Change) -> Self {
+    pub fn assumed(file: &Path, change: SettingChange) -> Self {
         Self { file: file.to_owned(), change, depth: 0, before: None, created_file: false }
     }
 
@@ -89,21 +89,21 @@ pub fn read(path: &Path) -> Result<Value> {
     if is_toml(path) { toml::read(&text) } else { json::read(&text) }.map_err(|fault| fault.error(path, &text))
 }
 
-/// What a change found in its place: the fields of these names in [`Made`].
-struct Earlier {
+/// What a change found in its place: the fields of these names in [`AppliedChange`].
+struct PreviousValue {
     depth: usize,
     before: Option<String>,
 }
 
 /// Why a file cannot be edited.
-enum Fault {
+enum EditError {
     /// At this byte.
     Syntax(usize),
     /// This key holds another kind of value than the change needs.
     Shape(String),
 }
 
-impl Fault {
+impl EditError {
     fn error(&self, path: &Path, text: &str) -> Error {
         let cause = match self {
             Self::Syntax(at) => {
@@ -117,14 +117,14 @@ impl Fault {
 }
 
 /// One file, edited in memory until it is saved.
-pub struct Draft {
+pub struct SettingsDraft {
     path: PathBuf,
     original: Option<String>,
     /// Without a byte order mark. `None` if the file is to go.
     text: Option<String>,
 }
 
-impl Draft {
+impl SettingsDraft {
     pub fn open(path: &Path) -> Result<Self> {
         let not_text =
             |_| Error::new(format!("{} is not UTF-8", path.display()), "it was left alone; save it as UTF-8");
@@ -134,30 +134,30 @@ impl Draft {
     }
 
     /// `None` if it is so already.
-    pub fn apply(&mut self, change: &Change) -> Result<Option<Made>> {
+    pub fn apply(&mut self, change: &SettingChange) -> Result<Option<AppliedChange>> {
         let (created_file, old) = (self.text.is_none(), self.text.clone().unwrap_or_default());
         let mut text = old.clone();
         let outcome = match change {
-            Change::Line(line) if text.lines().any(|it| it == line) => Ok(None),
-            Change::Line(line) => {
+            SettingChange::Line(line) if text.lines().any(|it| it == line) => Ok(None),
+            SettingChange::Line(line) => {
                 text.insert_str(0, &format!("{line}{}", line_end(&old)));
-                Ok(Some(Earlier { depth: 0, before: None }))
+                Ok(Some(PreviousValue { depth: 0, before: None }))
             }
             _ if is_toml(&self.path) => toml::apply(&mut text, change),
             _ => json::apply(&mut text, change),
         };
         let earlier = outcome.map_err(|fault| fault.error(&self.path, &old))?;
-        let Some(Earlier { depth, before }) = earlier else { return Ok(None) };
+        let Some(PreviousValue { depth, before }) = earlier else { return Ok(None) };
         self.text = Some(text);
-        Ok(Some(Made { file: self.path.clone(), change: change.clone(), depth, before, created_file }))
+        Ok(Some(AppliedChange { file: self.path.clone(), change: change.clone(), depth, before, created_file }))
     }
 
     /// Undo the changes to a file in reverse order. What the user has changed since is left.
-    pub fn undo(&mut self, made: &Made) -> Result<()> {
+    pub fn undo(&mut self, made: &AppliedChange) -> Result<()> {
         let Some(old) = self.text.clone() else { return Ok(()) };
         let mut text = old.clone();
         let outcome = match &made.change {
-            Change::Line(line) => {
+            SettingChange::Line(line) => {
                 text = old.split_inclusive('\n').filter(|it| it.trim_end_matches(['\r', '\n']) != line).collect();
                 Ok(())
             }

@@ -2,46 +2,46 @@ use std::fs;
 
 use serde_json::json;
 
-use super::{Change, Draft, read};
+use super::{SettingChange, SettingsDraft, read};
 
 /// Makes the changes, lets `between` edit the text, undoes them, and returns the text after each half.
 fn there_and_back(
     name: &str,
     original: Option<&str>,
-    changes: &[Change],
+    changes: &[SettingChange],
     between: fn(String) -> String,
 ) -> [Option<String>; 2] {
     let folder = tempfile::tempdir().unwrap();
     let path = folder.path().join(name);
     original.into_iter().for_each(|text| fs::write(&path, text).unwrap());
-    let mut draft = Draft::open(&path).unwrap();
+    let mut draft = SettingsDraft::open(&path).unwrap();
     let made: Vec<_> = changes.iter().filter_map(|change| draft.apply(change).unwrap()).collect();
     assert!(changes.iter().all(|change| draft.apply(change).unwrap().is_none()), "not idempotent");
     draft.save().unwrap();
     let settings = read(&path).unwrap();
     for change in changes {
         match change {
-            Change::Set { keys, value } => assert_eq!(keys.iter().fold(&settings, |it, key| &it[key]), value),
-            Change::Append { keys, value } => {
+            SettingChange::Set { keys, value } => assert_eq!(keys.iter().fold(&settings, |it, key| &it[key]), value),
+            SettingChange::Append { keys, value } => {
                 assert!(keys.iter().fold(&settings, |it, key| &it[key]).as_array().unwrap().contains(value))
             }
-            Change::Line(_) => {}
+            SettingChange::Line(_) => {}
         }
     }
     let edited = fs::read_to_string(&path).unwrap();
     fs::write(&path, between(edited.clone())).unwrap();
-    let mut draft = Draft::open(&path).unwrap();
+    let mut draft = SettingsDraft::open(&path).unwrap();
     made.iter().rev().for_each(|made| draft.undo(made).unwrap());
     draft.save().unwrap();
     [Some(edited), fs::read_to_string(&path).ok()]
 }
 
-fn json_changes() -> [Change; 4] {
-    let append = |keys, value| Change::append(keys, value);
+fn json_changes() -> [SettingChange; 4] {
+    let append = |keys, value| SettingChange::append(keys, value);
     [
         append(&["a", "list"], json!("x")),
         append(&["a", "list"], json!({"y": [1]})),
-        Change::set(&["b", "on"], true),
+        SettingChange::set(&["b", "on"], true),
         append(&["c"], json!(1)),
     ]
 }
@@ -68,7 +68,7 @@ fn any_json_comes_back_byte_for_byte() {
 fn what_is_added_follows_the_files_style_and_what_the_user_adds_later_stays() {
     let original = "{\r\n    \"z\": 1 // why\r\n}\r\n";
     let later = |text: String| text.replace("\"x\"", "\"x\", \"mine\"");
-    let [edited, undone] = there_and_back("s.json", Some(original), &[Change::append(&["a"], "x")], later);
+    let [edited, undone] = there_and_back("s.json", Some(original), &[SettingChange::append(&["a"], "x")], later);
     assert_eq!(edited.unwrap(), "{\r\n    \"z\": 1, // why\r\n    \"a\": [\r\n        \"x\"\r\n    ]\r\n}\r\n");
     assert_eq!(undone.unwrap(), "{\r\n    \"z\": 1, // why\r\n    \"a\": [ \"mine\"\r\n    ]\r\n}\r\n");
 }
@@ -77,14 +77,17 @@ fn what_is_added_follows_the_files_style_and_what_the_user_adds_later_stays() {
 fn what_shares_a_line_with_our_entry_does_not_slip_into_a_comment() {
     let original = "{\"a\": [\n  \"w\" // why\n]}";
     let later = |text: String| text.replace("\"x\"", "\"x\", \"mine\"");
-    let [_, undone] = there_and_back("s.json", Some(original), &[Change::append(&["a"], "x")], later);
+    let [_, undone] = there_and_back("s.json", Some(original), &[SettingChange::append(&["a"], "x")], later);
     assert_eq!(undone.unwrap(), "{\"a\": [\n  \"w\", // why\n   \"mine\"\n]}");
 }
 
 #[test]
 fn any_toml_comes_back_byte_for_byte() {
-    let changes =
-        [Change::set(&["top"], "new"), Change::set(&["p", "q", "~/a b"], "deny"), Change::set(&["p", "on"], true)];
+    let changes = [
+        SettingChange::set(&["top"], "new"),
+        SettingChange::set(&["p", "q", "~/a b"], "deny"),
+        SettingChange::set(&["p", "on"], true),
+    ];
     let originals = [
         "# only a comment\n",
         "top = 'old' # why\r\n\r\n[z]\r\nk = 1\r\n",
@@ -107,7 +110,10 @@ fn a_file_that_does_not_parse_or_has_another_shape_is_refused_without_being_quot
     ];
     for (name, text, cause) in cases {
         fs::write(folder.path().join(name), text).unwrap();
-        let error = Draft::open(&folder.path().join(name)).unwrap().apply(&Change::set(&["a", "b"], true)).unwrap_err();
+        let error = SettingsDraft::open(&folder.path().join(name))
+            .unwrap()
+            .apply(&SettingChange::set(&["a", "b"], true))
+            .unwrap_err();
         assert!(error.cause.contains(cause) && !error.cause.contains("hush"), "{}", error.cause);
     }
 }

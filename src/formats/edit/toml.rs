@@ -3,17 +3,17 @@
 use serde_json::Value;
 use toml_edit::{DocumentMut, Item, Table, TableLike};
 
-use super::{Change, Earlier, Fault, Made, line_end};
+use super::{AppliedChange, EditError, PreviousValue, SettingChange, line_end};
 
-pub fn read(text: &str) -> Result<Value, Fault> {
+pub fn read(text: &str) -> Result<Value, EditError> {
     let table: ::toml::Table =
-        ::toml::from_str(text).map_err(|error| Fault::Syntax(error.span().map_or(0, |it| it.start)))?;
-    serde_json::to_value(table).map_err(|_| Fault::Syntax(0))
+        ::toml::from_str(text).map_err(|error| EditError::Syntax(error.span().map_or(0, |it| it.start)))?;
+    serde_json::to_value(table).map_err(|_| EditError::Syntax(0))
 }
 
-fn edit<T>(text: &mut String, change: impl FnOnce(&mut Table) -> Result<T, Fault>) -> Result<T, Fault> {
+fn edit<T>(text: &mut String, change: impl FnOnce(&mut Table) -> Result<T, EditError>) -> Result<T, EditError> {
     let mut document: DocumentMut =
-        text.parse().map_err(|error: toml_edit::TomlError| Fault::Syntax(error.span().map_or(0, |it| it.start)))?;
+        text.parse().map_err(|error: toml_edit::TomlError| EditError::Syntax(error.span().map_or(0, |it| it.start)))?;
     let answer = change(document.as_table_mut())?;
     // It writes `\n`, and always a last one.
     let mut edited = document.to_string().replace("\r\n", "\n");
@@ -38,9 +38,9 @@ fn overwrite(old: &mut toml_edit::Value, mut new: toml_edit::Value) {
     *old = new;
 }
 
-pub fn apply(text: &mut String, change: &Change) -> Result<Option<Earlier>, Fault> {
-    let Change::Set { keys, value } = change else { return Ok(None) };
-    let misshapen = || Fault::Shape(keys.join("."));
+pub fn apply(text: &mut String, change: &SettingChange) -> Result<Option<PreviousValue>, EditError> {
+    let SettingChange::Set { keys, value } = change else { return Ok(None) };
+    let misshapen = || EditError::Shape(keys.join("."));
     let ((last, tables), new) = keys.split_last().zip(plain(value)).ok_or_else(misshapen)?;
     edit(text, |root| {
         let (mut table, mut depth): (&mut dyn TableLike, _) = (root, 0);
@@ -56,18 +56,18 @@ pub fn apply(text: &mut String, change: &Change) -> Result<Option<Earlier>, Faul
                 let old = item.as_value_mut().ok_or_else(misshapen)?;
                 let before = old.clone().decorated("", "").to_string();
                 overwrite(old, new);
-                Ok(Some(Earlier { depth: keys.len(), before: Some(before) }))
+                Ok(Some(PreviousValue { depth: keys.len(), before: Some(before) }))
             }
             None => {
                 table.insert(last, Item::Value(new));
-                Ok(Some(Earlier { depth, before: None }))
+                Ok(Some(PreviousValue { depth, before: None }))
             }
         }
     })
 }
 
-pub fn undo(text: &mut String, made: &Made) -> Result<(), Fault> {
-    let Change::Set { keys, value } = &made.change else { return Ok(()) };
+pub fn undo(text: &mut String, made: &AppliedChange) -> Result<(), EditError> {
+    let SettingChange::Set { keys, value } = &made.change else { return Ok(()) };
     edit(text, |root| {
         undo_in(root, keys, 0, value, made);
         Ok(())
@@ -75,7 +75,7 @@ pub fn undo(text: &mut String, made: &Made) -> Result<(), Fault> {
 }
 
 /// `depth` keys lead to `table`, and `keys` are the others.
-fn undo_in(table: &mut dyn TableLike, keys: &[String], depth: usize, value: &Value, made: &Made) {
+fn undo_in(table: &mut dyn TableLike, keys: &[String], depth: usize, value: &Value, made: &AppliedChange) {
     let Some((key, inner_keys)) = keys.split_first() else { return };
     let Some(item) = table.get_mut(key) else { return };
     if !inner_keys.is_empty() {

@@ -10,7 +10,7 @@ const FILE_HEADER: usize = 100;
 /// The length of a page number.
 pub const POINTER: usize = 4;
 
-pub struct Node<'a> {
+pub struct BtreePage<'a> {
     bytes: &'a [u8],
     header: &'a [u8],
     kind: u8,
@@ -18,7 +18,7 @@ pub struct Node<'a> {
 }
 
 /// The part of a record that is in the page.
-pub struct Cell {
+pub struct PageCell {
     pub payload: Range<usize>,
     pub overflow: Option<Overflow>,
 }
@@ -29,7 +29,7 @@ pub struct Overflow {
     pub length: usize,
 }
 
-impl<'a> Node<'a> {
+impl<'a> BtreePage<'a> {
     /// `bytes` is a page without its reserved end.
     pub fn parse(bytes: &'a [u8]) -> Option<Self> {
         let start = if super::is_database(bytes) { FILE_HEADER } else { 0 };
@@ -63,12 +63,12 @@ impl<'a> Node<'a> {
     }
 
     /// `None` stands for a cell that makes no sense.
-    pub fn cells(&self) -> impl Iterator<Item = Option<Cell>> {
+    pub fn cells(&self) -> impl Iterator<Item = Option<PageCell>> {
         self.cell_starts().filter(|_| self.kind != TABLE_INTERIOR).map(|start| self.cell_at(start))
     }
 
     /// Where each value of a cell lies, as far as it is in the page. `None` if its header makes no sense.
-    pub fn values(&self, cell: &Cell) -> Option<Vec<Range<usize>>> {
+    pub fn values(&self, cell: &PageCell) -> Option<Vec<Range<usize>>> {
         let Range { start: mut at, end } = cell.payload;
         let header_end = cell.payload.start.checked_add(varint(self.bytes, &mut at)?).filter(|&it| it <= end)?;
         let (mut values, mut start) = (Vec::new(), header_end);
@@ -90,7 +90,7 @@ impl<'a> Node<'a> {
         self.cell_pointers.clone().step_by(2).filter_map(|at| u16_at(self.bytes, at))
     }
 
-    fn cell_at(&self, start: usize) -> Option<Cell> {
+    fn cell_at(&self, start: usize) -> Option<PageCell> {
         let mut at = if self.kind == INDEX_INTERIOR { start + POINTER } else { start };
         let length = varint(self.bytes, &mut at)?;
         if self.kind == TABLE_LEAF {
@@ -103,7 +103,7 @@ impl<'a> Node<'a> {
             0 => None,
             length => Some(Overflow { first_page: u32_at(self.bytes, payload.end)?, length }),
         };
-        Some(Cell { payload, overflow })
+        Some(PageCell { payload, overflow })
     }
 
     fn local_length(&self, length: usize) -> Option<usize> {

@@ -8,23 +8,23 @@ use rusqlite::{MAIN_DB, params_from_iter};
 
 use super::database::explain;
 use super::table::{Table, quoted};
-use super::{Database, Logins, Piece, Place, Visitor};
+use super::{Database, DatabaseValue, Logins, ValueLocation, Visitor};
 
 const BATCH_BYTES: usize = 256 << 10;
 const BATCH_ROWS: usize = 2000;
 /// A longer value is streamed, not loaded.
-const LONGEST_LOADED: usize = 4 << 20;
+const MAX_LOADED_LENGTH: usize = 4 << 20;
 
 #[derive(Default)]
-struct Batch {
+struct CellBatch {
     bytes: Vec<u8>,
-    cells: Vec<Cell>,
+    cells: Vec<BatchCell>,
     /// The key of the last row so far. Empty before the first batch.
     last_key: Vec<Value>,
     rows_so_far: i64,
 }
 
-struct Cell {
+struct BatchCell {
     row: i64,
     column: usize,
     /// In the batch's bytes. `None` for a value that is to be streamed.
@@ -46,7 +46,7 @@ fn visit_table(database: &Database, table: &Table, logins: Logins, visitor: Visi
     let placeholders = vec!["?"; table.key.len()].join(", ");
     let mut first = database.connection.prepare(&format!("{select} ORDER BY {key}"))?;
     let mut next = database.connection.prepare(&format!("{select} WHERE ({key}) > ({placeholders}) ORDER BY {key}"))?;
-    let mut batch = Batch::default();
+    let mut batch = CellBatch::default();
     loop {
         let previous_key = std::mem::take(&mut batch.last_key);
         let statement = if previous_key.is_empty() { &mut first } else { &mut next };
@@ -62,7 +62,7 @@ fn visit_table(database: &Database, table: &Table, logins: Logins, visitor: Visi
 /// Selects the key, and then for each column its text or blob, 0 if that is to be streamed, or else null.
 fn selection(table: &Table, logins: Logins) -> String {
     let is_login = logins.condition_in(table);
-    let limit = if table.can_stream { LONGEST_LOADED } else { i32::MAX as usize };
+    let limit = if table.can_stream { MAX_LOADED_LENGTH } else { i32::MAX as usize };
     let values = table.columns.iter().map(|column| quoted(column)).map(|it| {
         format!(
             "CASE WHEN typeof({it}) NOT IN ('text', 'blob') OR {is_login} THEN NULL \
@@ -72,7 +72,7 @@ fn selection(table: &Table, logins: Logins) -> String {
     format!("SELECT {}, {} FROM {}", table.key_list(), values.collect::<Vec<_>>().join(", "), quoted(&table.name))
 }
 
-impl Batch {
+impl CellBatch {
     /// Sets `last_key` if rows may be left.
     fn fill(&mut self, table: &Table, mut rows: rusqlite::Rows) -> rusqlite::Result<()> {
         self.bytes.clear();
@@ -97,9 +97,9 @@ impl Batch {
             ValueRef::Text(bytes) | ValueRef::Blob(bytes) if !bytes.is_empty() => {
                 let start = self.bytes.len();
                 self.bytes.extend_from_slice(bytes);
-                self.cells.push(Cell { row, column, range: Some(start..self.bytes.len()) });
+                self.cells.push(BatchCell { row, column, range: Some(start..self.bytes.len()) });
             }
-            ValueRef::Integer(_) => self.cells.push(Cell { row, column, range: None }),
+            ValueRef::Integer(_) => self.cells.push(BatchCell { row, column, range: None }),
             _ => {}
         }
     }
@@ -107,12 +107,12 @@ impl Batch {
     fn show(&self, database: &Database, table: &Table, visitor: Visitor) -> rusqlite::Result<()> {
         for cell in &self.cells {
             let column = table.columns.get(cell.column).map_or("", String::as_str);
-            let place = Place::Cell { table: &table.name, column, row: cell.row };
+            let place = ValueLocation::Cell { table: &table.name, column, row: cell.row };
             if let Some(mut bytes) = cell.range.clone().and_then(|range| self.bytes.get(range)) {
-                visitor(Piece { place, content: &mut bytes });
+                visitor(DatabaseValue { place, content: &mut bytes });
             } else {
                 let mut blob = database.connection.blob_open(MAIN_DB, table.name.as_str(), column, cell.row, true)?;
-                visitor(Piece { place, content: &mut blob });
+                visitor(DatabaseValue { place, content: &mut blob });
             }
         }
         Ok(())

@@ -21,7 +21,7 @@ pub struct Database {
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-enum Access {
+enum OpenMode {
     /// With SQLite's own locks, beside a client that may be running.
     Shared,
     /// A log that has no index, and so no client: the index is built in memory.
@@ -34,9 +34,9 @@ impl Database {
     pub fn open(path: &Path) -> io::Result<Self> {
         let absolute = std::path::absolute(path)?;
         let connection =
-            connect(&absolute, Access::suited_to(&absolute)?).or_else(|error| match error.sqlite_error() {
+            connect(&absolute, OpenMode::suited_to(&absolute)?).or_else(|error| match error.sqlite_error() {
                 Some(cause) if cause.extended_code.get() == ffi::SQLITE_READONLY_ROLLBACK => {
-                    connect(&absolute, Access::Immutable)
+                    connect(&absolute, OpenMode::Immutable)
                 }
                 _ => Err(error),
             });
@@ -71,7 +71,7 @@ impl Database {
     }
 }
 
-impl Access {
+impl OpenMode {
     fn suited_to(path: &Path) -> io::Result<Self> {
         let mut header = Vec::new();
         open_regular(path)?.take(20).read_to_end(&mut header)?;
@@ -101,7 +101,7 @@ impl Access {
     }
 }
 
-fn connect(path: &Path, access: Access) -> rusqlite::Result<Connection> {
+fn connect(path: &Path, access: OpenMode) -> rusqlite::Result<Connection> {
     let escape = |byte: &u8| format!("%{byte:02x}");
     let path: String = path.as_os_str().as_encoded_bytes().iter().map(escape).collect();
     let flags = OpenFlags::SQLITE_OPEN_READ_ONLY | OpenFlags::SQLITE_OPEN_URI | OpenFlags::SQLITE_OPEN_NO_MUTEX;
@@ -109,7 +109,7 @@ fn connect(path: &Path, access: Access) -> rusqlite::Result<Connection> {
     connection.busy_timeout(PATIENCE)?;
     connection.set_db_config(DbConfig::SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, true)?;
     distrust_schema(&connection)?;
-    if access == Access::Unindexed {
+    if access == OpenMode::Unindexed {
         // This takes no lock, since the file system layer in use has none.
         connection.pragma_update(None, "locking_mode", "exclusive")?;
     }

@@ -5,23 +5,23 @@ use std::io::{self, Cursor, Read};
 use std::ops::Range;
 use std::path::Path;
 
-use super::btree::{Node, POINTER, u32_at};
+use super::btree::{BtreePage, POINTER, u32_at};
 use super::logins::{LoginTables, is_control};
-use super::pages::{Address, Pages, Version};
-use super::survey::{SHORTEST, Survey, has_content};
-use super::{Logins, Piece, Place, Visitor};
+use super::pages::{Address, PageVersion, Pages};
+use super::survey::{MIN_LENGTH, PageMap, has_content};
+use super::{DatabaseValue, Logins, ValueLocation, Visitor};
 
 struct Leftovers<'a> {
     pages: &'a Pages,
     logins: Logins,
     login_tables: &'a LoginTables,
     /// Old overflow pages that are not yet part of a chain.
-    unclaimed: BTreeSet<Version>,
+    unclaimed: BTreeSet<PageVersion>,
 }
 
 pub fn visit(path: &Path, logins: Logins, login_tables: &LoginTables, visitor: Visitor) -> io::Result<()> {
     let pages = Pages::open(path)?;
-    let Survey { gaps, old_nodes, old_overflow } = Survey::of(&pages, &login_tables.root_pages)?;
+    let PageMap { gaps, old_nodes, old_overflow } = PageMap::of(&pages, &login_tables.root_pages)?;
     let mut leftovers = Leftovers { pages: &pages, logins, login_tables, unclaimed: old_overflow };
     if !logins.key_prefixes.is_empty() && !leftovers.unclaimed.is_empty() {
         // First, so that no stale pointer in another row leads into a login's overflow.
@@ -48,9 +48,9 @@ impl Leftovers<'_> {
     }
 
     /// Shows an old page value by value, so that neighbours do not run together, or whole if it is not intact.
-    fn show_node(&mut self, version: Version, visitor: Visitor) -> io::Result<()> {
+    fn show_node(&mut self, version: PageVersion, visitor: Visitor) -> io::Result<()> {
         let page = self.pages.page(version.address)?;
-        let Some(node) = Node::parse(&page) else { return Ok(()) };
+        let Some(node) = BtreePage::parse(&page) else { return Ok(()) };
         let mut blanked = page.clone();
         let rows: Option<Vec<_>> =
             node.cells().map(|it| it.and_then(|cell| Some((node.values(&cell)?, cell)))).collect();
@@ -90,7 +90,7 @@ impl Leftovers<'_> {
         self.logins.blank_first_word(bytes);
         let (mut start, mut text_length) = (0, 0);
         for (at, &byte) in bytes.iter().enumerate() {
-            if byte == 0 && text_length >= SHORTEST {
+            if byte == 0 && text_length >= MIN_LENGTH {
                 let chain = self.claim_chain(u32_at(bytes, at), address)?;
                 if !chain.is_empty() {
                     self.show(address + start as u64, bytes.get(start..at).unwrap_or_default(), &chain, visitor);
@@ -132,7 +132,7 @@ impl Leftovers<'_> {
     fn claim_chain(&mut self, mut next: Option<u32>, mut near: Address) -> io::Result<Vec<Address>> {
         let mut chain = Vec::new();
         while let Some(number) = next {
-            let here = Version { number, address: near };
+            let here = PageVersion { number, address: near };
             let neighbours = [self.unclaimed.range(..here).next_back(), self.unclaimed.range(here..).next()];
             let versions = neighbours.into_iter().flatten().filter(|version| version.number == number);
             let Some(&version) = versions.min_by_key(|version| version.address.abs_diff(near)) else { break };
@@ -152,7 +152,7 @@ impl Leftovers<'_> {
             return;
         };
         let rest = ChainReader { leftovers: self, chain, page: Cursor::default() };
-        visitor(Piece { place: Place::Leftover { file, offset }, content: &mut head.chain(rest) });
+        visitor(DatabaseValue { place: ValueLocation::Leftover { file, offset }, content: &mut head.chain(rest) });
     }
 }
 

@@ -11,9 +11,9 @@ use super::table::{Table, quoted};
 use crate::formats::file::open_regular;
 
 /// No more than this lies between the control byte that opens a short record's header and its first value.
-const LONGEST_HEADER: usize = 12;
+const MAX_HEADER_LENGTH: usize = 12;
 /// Text this long is no accident among a page's pointers.
-const SHORTEST_TEXT: usize = 12;
+const MIN_TEXT_LENGTH: usize = 12;
 const WINDOW: usize = 128 << 10;
 
 /// The parts of a database that hold its owner's login. They are not handed out, and nor are their old versions.
@@ -78,7 +78,8 @@ impl Logins {
     pub(super) fn blank_rows(self, bytes: &mut [u8]) -> Vec<usize> {
         let keys = self.key_prefixes.iter().flat_map(|prefix| memmem::find_iter(bytes, prefix));
         let follows_header = |&start: &usize| {
-            start < LONGEST_HEADER || bytes.iter().take(start).rev().take(LONGEST_HEADER).any(|&it| is_control(it))
+            start < MAX_HEADER_LENGTH
+                || bytes.iter().take(start).rev().take(MAX_HEADER_LENGTH).any(|&it| is_control(it))
         };
         let starts: Vec<_> = keys.filter(follows_header).collect();
         starts.into_iter().map(|start| blank_while(bytes, start, |byte| !is_control(byte))).collect()
@@ -89,7 +90,7 @@ impl Logins {
         if self.key_prefixes.is_empty() {
             return 0;
         }
-        let text = bytes.windows(SHORTEST_TEXT).position(|run| run.iter().all(|byte| (b' '..=b'~').contains(byte)));
+        let text = bytes.windows(MIN_TEXT_LENGTH).position(|run| run.iter().all(|byte| (b' '..=b'~').contains(byte)));
         text.map_or(0, |start| blank_while(bytes, start, |it| it.is_ascii_alphanumeric() || b"+-./_".contains(&it)))
     }
 }

@@ -25,8 +25,8 @@ use jiff::Timestamp;
 
 pub use self::database::{Database, distrust_schema};
 pub use self::logins::Logins;
-pub use self::rows::Row;
-pub use self::selection::{Selection, Selections, visit as visit_selected};
+pub use self::rows::TableRow;
+pub use self::selection::{RowSelection, RowSelections, visit as visit_selected};
 pub use self::table::{Table, quoted};
 use super::file::{self, open_regular};
 
@@ -36,20 +36,20 @@ const LOG_INDEX: &str = "-shm";
 const JOURNAL: &str = "-journal";
 
 /// One value of a database, or a stretch of what is left of old ones.
-pub struct Piece<'a> {
-    pub place: Place<'a>,
+pub struct DatabaseValue<'a> {
+    pub place: ValueLocation<'a>,
     pub content: &'a mut dyn Read,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Place<'a> {
+pub enum ValueLocation<'a> {
     /// `row` is the row id or, in a table that has none, the row's position.
     Cell { table: &'a str, column: &'a str, row: i64 },
     /// Begins at `offset` in the database or in a companion. A value that spanned pages is joined up again.
     Leftover { file: &'a Path, offset: u64 },
 }
 
-type Visitor<'a> = &'a mut dyn FnMut(Piece);
+type Visitor<'a> = &'a mut dyn FnMut(DatabaseValue);
 
 /// Whether a file that begins with `head` is a database.
 pub fn is_database(head: &[u8]) -> bool {
@@ -97,7 +97,7 @@ pub fn visit(path: &Path, logins: Logins, visitor: Visitor) -> io::Result<()> {
 fn visit_raw(path: &Path, visitor: Visitor) -> io::Result<()> {
     for file in files_of(path) {
         let mut content = open_regular(&file)?;
-        visitor(Piece { place: Place::Leftover { file: &file, offset: 0 }, content: &mut content });
+        visitor(DatabaseValue { place: ValueLocation::Leftover { file: &file, offset: 0 }, content: &mut content });
     }
     Ok(())
 }

@@ -17,13 +17,13 @@ const JOURNAL_MAGIC: [u8; 8] = [0xd9, 0xd5, 0x05, 0xf9, 0x20, 0xa1, 0x63, 0xd7];
 pub type Address = u64;
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub struct Version {
+pub struct PageVersion {
     pub number: u32,
     pub address: Address,
 }
 
 pub struct Pages {
-    parts: Vec<Part>,
+    parts: Vec<PageFile>,
     size: usize,
     /// The size without the bytes that are reserved at each page's end.
     pub usable: usize,
@@ -31,10 +31,10 @@ pub struct Pages {
     pub count: u32,
     logged: HashMap<u32, Address>,
     /// Versions that were replaced, rolled back or never committed.
-    pub superseded: Vec<Version>,
+    pub superseded: Vec<PageVersion>,
 }
 
-struct Part {
+struct PageFile {
     path: PathBuf,
     file: File,
     start: Address,
@@ -63,9 +63,9 @@ impl Pages {
         Ok(pages)
     }
 
-    pub fn current(&self, number: u32) -> Option<Version> {
+    pub fn current(&self, number: u32) -> Option<PageVersion> {
         let address = self.logged.get(&number).copied().or_else(|| self.in_database(number))?;
-        Some(Version { number, address })
+        Some(PageVersion { number, address })
     }
 
     pub fn page(&self, address: Address) -> io::Result<Vec<u8>> {
@@ -87,7 +87,7 @@ impl Pages {
         self.part_at(address).map(|part| (part.path.as_path(), address - part.start))
     }
 
-    fn part_at(&self, address: Address) -> Option<&Part> {
+    fn part_at(&self, address: Address) -> Option<&PageFile> {
         self.parts.iter().find(|part| address < part.end)
     }
 
@@ -100,7 +100,7 @@ impl Pages {
         let file = open_regular(&path)?;
         let start = self.parts.last().map_or(0, |part| part.end);
         let end = start + file.metadata()?.len();
-        self.parts.push(Part { path, file, start, end });
+        self.parts.push(PageFile { path, file, start, end });
         Ok((start, end))
     }
 
@@ -114,7 +114,7 @@ impl Pages {
         for address in (start + LOG_HEADER as u64..end).step_by(FRAME_HEADER + self.size) {
             let frame = self.read(address, FRAME_HEADER + if sum.is_some() { self.size } else { 0 })?;
             let Some(number) = u32_at(&frame, 0) else { break };
-            uncommitted.push(Version { number, address: address + FRAME_HEADER as u64 });
+            uncommitted.push(PageVersion { number, address: address + FRAME_HEADER as u64 });
             sum = sum.filter(|_| frame.get(8..16) == header.get(16..24)).and_then(|sum| {
                 let sum = checksum(sum, frame.get(..8)?, is_big_endian);
                 let sum = checksum(sum, frame.get(FRAME_HEADER..)?, is_big_endian);
@@ -128,7 +128,7 @@ impl Pages {
         Ok(())
     }
 
-    fn commit(&mut self, version: Version) {
+    fn commit(&mut self, version: PageVersion) {
         self.superseded.extend(self.current(version.number));
         self.logged.insert(version.number, version.address);
         // A real database has no more pages than its files have room for.
@@ -150,7 +150,7 @@ impl Pages {
                 continue;
             }
             let number = u32_at(&self.read(start + offset, 4)?, 0).unwrap_or(0);
-            self.superseded.push(Version { number, address: start + offset + 4 });
+            self.superseded.push(PageVersion { number, address: start + offset + 4 });
             offset += self.size as u64 + 8;
         }
         Ok(())

@@ -10,9 +10,9 @@ use super::table::{Table, quoted};
 
 /// A row's values by column, numbers written out. Nulls are left out.
 #[derive(Default)]
-pub struct Row(Vec<(String, Vec<u8>)>);
+pub struct TableRow(Vec<(String, Vec<u8>)>);
 
-impl Row {
+impl TableRow {
     pub(super) fn new(columns: &[String], row: &rusqlite::Row) -> Self {
         let values = columns.iter().enumerate().filter_map(|(index, column)| {
             let value = match row.get_ref(index).ok()? {
@@ -41,7 +41,7 @@ impl Row {
 
 impl Database {
     /// The row that a [`Place::Cell`](super::Place::Cell) names.
-    pub fn row(&self, table: &str, row: i64) -> io::Result<Option<Row>> {
+    pub fn row(&self, table: &str, row: i64) -> io::Result<Option<TableRow>> {
         self.first_row(table, &row, |table| match table.has_row_ids {
             true => format!("WHERE {} = ?1", table.key_list()),
             false => format!("ORDER BY {} LIMIT 1 OFFSET ?1", table.key_list()),
@@ -49,24 +49,32 @@ impl Database {
     }
 
     /// The first row whose `column` is `key`.
-    pub fn find(&self, table: &str, column: &str, key: &str) -> io::Result<Option<Row>> {
+    pub fn find(&self, table: &str, column: &str, key: &str) -> io::Result<Option<TableRow>> {
         self.first_row(table, &key, |_| format!("WHERE {} = ?1", quoted(column)))
     }
 
-    fn first_row(&self, name: &str, key: &dyn ToSql, clause: impl Fn(&Table) -> String) -> io::Result<Option<Row>> {
+    fn first_row(
+        &self,
+        name: &str,
+        key: &dyn ToSql,
+        clause: impl Fn(&Table) -> String,
+    ) -> io::Result<Option<TableRow>> {
         if !self.has_table(name)? {
             return Ok(None);
         }
         let table = Table::describe(self, name).map_err(explain)?;
         let query = format!("{} {}", table.select_all(), clause(&table));
-        self.connection.query_row(&query, [key], |row| Ok(Row::new(&table.columns, row))).optional().map_err(explain)
+        self.connection
+            .query_row(&query, [key], |row| Ok(TableRow::new(&table.columns, row)))
+            .optional()
+            .map_err(explain)
     }
 
     /// All the rows that a query gives, at once: for listings, not for content.
-    pub fn query(&self, query: &str, values: &[&str]) -> io::Result<Vec<Row>> {
+    pub fn query(&self, query: &str, values: &[&str]) -> io::Result<Vec<TableRow>> {
         let mut statement = self.connection.prepare(query).map_err(explain)?;
         let columns: Vec<_> = statement.column_names().map(str::to_owned).collect();
-        let rows = statement.query_map(params_from_iter(values), |row| Ok(Row::new(&columns, row)));
+        let rows = statement.query_map(params_from_iter(values), |row| Ok(TableRow::new(&columns, row)));
         rows.and_then(Iterator::collect).map_err(explain)
     }
 }

@@ -4,26 +4,26 @@ use std::collections::{BTreeSet, HashSet};
 use std::io;
 use std::ops::Range;
 
-use super::btree::{Node, Overflow, POINTER, u16_at, u32_at};
-use super::pages::{Address, Pages, Version};
+use super::btree::{BtreePage, Overflow, POINTER, u16_at, u32_at};
+use super::pages::{Address, PageVersion, Pages};
 
 /// A shorter stretch can hold no secret.
-pub const SHORTEST: usize = 8;
+pub const MIN_LENGTH: usize = 8;
 /// Offsets in the database's header.
 const PAGE_COUNT_AT: usize = 28;
 const FIRST_TRUNK_AT: usize = 32;
 
 #[derive(Default)]
-pub struct Survey {
+pub struct PageMap {
     /// Unused stretches of pages that are in use, with their lengths.
     pub gaps: Vec<(Address, usize)>,
     /// Free and superseded pages that were part of a tree.
-    pub old_nodes: Vec<Version>,
+    pub old_nodes: Vec<PageVersion>,
     /// The other free and superseded pages: those that held the overflow of long values.
-    pub old_overflow: BTreeSet<Version>,
+    pub old_overflow: BTreeSet<PageVersion>,
 }
 
-impl Survey {
+impl PageMap {
     /// Leaves out every version of the pages of the trees with `closed_roots`.
     pub fn of(pages: &Pages, closed_roots: &[u32]) -> io::Result<Self> {
         let mut survey = Self::default();
@@ -33,14 +33,14 @@ impl Survey {
         let live_count = u32_at(&header, PAGE_COUNT_AT).filter(|&it| it > 0);
         let mut next_pages = vec![0; pages.count as usize + 1];
         let mut overflows = Vec::new();
-        let is_open = |version: &Version| !closed.contains(&version.number);
+        let is_open = |version: &PageVersion| !closed.contains(&version.number);
         for version in (1..=pages.count).filter_map(|number| pages.current(number)).filter(is_open) {
             let page = pages.page(version.address)?;
             if free.trunks.contains(&version.number) {
                 continue;
             } else if free.leaves.contains(&version.number) || live_count.is_some_and(|it| version.number > it) {
                 survey.add_old(version, &page);
-            } else if let Some(node) = Node::parse(&page) {
+            } else if let Some(node) = BtreePage::parse(&page) {
                 node.gaps().into_iter().for_each(|gap| survey.add_gap(version, &page, gap));
                 overflows.extend(node.cells().filter_map(|cell| cell?.overflow));
             } else if let Some(next) = next_pages.get_mut(version.number as usize) {
@@ -83,14 +83,14 @@ impl Survey {
         Ok(())
     }
 
-    fn add_gap(&mut self, version: Version, page: &[u8], gap: Range<usize>) {
+    fn add_gap(&mut self, version: PageVersion, page: &[u8], gap: Range<usize>) {
         if page.get(gap.clone()).is_some_and(has_content) {
             self.gaps.push((version.address + gap.start as u64, gap.len()));
         }
     }
 
-    fn add_old(&mut self, version: Version, page: &[u8]) {
-        if Node::parse(page).is_some() {
+    fn add_old(&mut self, version: PageVersion, page: &[u8]) {
+        if BtreePage::parse(page).is_some() {
             self.old_nodes.push(version);
         } else if u16_at(page, POINTER) == Some(0) {
             // No text begins so, but a trunk's count of leaves does. What follows its list continues no other page.
@@ -109,7 +109,7 @@ struct FreeList {
 }
 
 pub fn has_content(bytes: &[u8]) -> bool {
-    bytes.len() >= SHORTEST && bytes.iter().fold(0, |any, byte| any | byte) != 0
+    bytes.len() >= MIN_LENGTH && bytes.iter().fold(0, |any, byte| any | byte) != 0
 }
 
 fn pages_of_trees(pages: &Pages, roots: &[u32]) -> io::Result<HashSet<u32>> {
@@ -117,7 +117,7 @@ fn pages_of_trees(pages: &Pages, roots: &[u32]) -> io::Result<HashSet<u32>> {
     while let Some(number) = pending.pop() {
         let Some(version) = pages.current(number).filter(|_| found.insert(number)) else { continue };
         let page = pages.page(version.address)?;
-        match Node::parse(&page) {
+        match BtreePage::parse(&page) {
             Some(node) => {
                 pending.extend(node.children());
                 pending.extend(node.cells().filter_map(|cell| Some(cell?.overflow?.first_page)));

@@ -56,8 +56,8 @@ impl Seen {
             piece.content.read_to_end(&mut bytes).unwrap();
             let text = String::from_utf8_lossy(&bytes).into_owned();
             match piece.place {
-                Place::Cell { table, column, row } => seen.cells.push((format!("{table}.{column}"), row, text)),
-                Place::Leftover { .. } => seen.leftovers.push(text),
+                ValueLocation::Cell { table, column, row } => seen.cells.push((format!("{table}.{column}"), row, text)),
+                ValueLocation::Leftover { .. } => seen.leftovers.push(text),
             }
         });
         Self { error: outcome.err().map(|error| error.to_string()), ..seen }
@@ -128,7 +128,7 @@ fn a_writer_is_not_kept_waiting_and_a_lock_is_an_error() {
     let fixture = Fixture::new(&[KV, "CREATE TABLE other (a); PRAGMA busy_timeout = 0;"]);
     fixture.put("a", "b");
     let mut writes = 0;
-    let mut write = |_: Piece| writes += fixture.writer.execute("INSERT INTO other VALUES (1)", []).unwrap();
+    let mut write = |_: DatabaseValue| writes += fixture.writer.execute("INSERT INTO other VALUES (1)", []).unwrap();
     visit(&fixture.path, LOGINS, &mut write).unwrap();
     assert!(writes >= 2);
     fixture.writer.execute_batch("BEGIN EXCLUSIVE").unwrap();

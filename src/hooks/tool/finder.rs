@@ -5,18 +5,18 @@ use std::ops::Range;
 use serde_json::Value;
 
 use crate::base::host::Host;
-use crate::detect::{self, Copies, Detector, Finding, Secret};
+use crate::detect::{self, CopyFinder, Detector, Finding, Secret};
 use crate::secrets::Needles;
-use crate::secrets::scan::{self, SHORTEST_SOUGHT};
+use crate::secrets::scan::{self, MIN_SOUGHT_LENGTH};
 
-pub struct Finder {
-    pub known: Copies,
+pub struct OutputScanner {
+    pub known: CopyFinder,
     pub dismissed: Vec<Secret>,
 }
 
-impl Finder {
+impl OutputScanner {
     pub fn new(host: &Host) -> Self {
-        let (mut known, mut needles) = (Copies::new(SHORTEST_SOUGHT), Needles::default());
+        let (mut known, mut needles) = (CopyFinder::new(MIN_SOUGHT_LENGTH), Needles::default());
         needles.add_projects([host.cwd()]);
         let variables = host
             .vars()

@@ -6,10 +6,10 @@ mod secrets;
 
 use serde_json::Value;
 
-use super::Call;
+use super::HookCall;
 use crate::base::error::Result;
 
-pub fn answer(call: &mut Call) -> Result<Option<Value>> {
+pub fn answer(call: &mut HookCall) -> Result<Option<Value>> {
     // A secret matters more than a record.
     let answer = secrets::answer(call);
     if let Err(error) = run::record(call) {

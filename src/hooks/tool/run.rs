@@ -5,12 +5,12 @@ use jiff::{SignedDuration, Timestamp};
 use super::texts;
 use crate::base::error::{Error, Result};
 use crate::git::Repository;
-use crate::hooks::Call;
+use crate::hooks::HookCall;
 use crate::receipts::receipt::content_now;
-use crate::receipts::receipt::ledger::{self, Ledger, RecordedRun};
+use crate::receipts::receipt::ledger::{self, RecordedRun, RunLedger};
 use crate::shell::runners;
 
-pub fn record(call: &Call) -> Result<()> {
+pub fn record(call: &HookCall) -> Result<()> {
     let Some(command) = &call.notice.command else { return Ok(()) };
     let summary = || ledger::summary(&runners::read_output(&texts(&call.notice.output).join("\n")));
     let Some(summary) = ledger::summary_if_check(command, summary) else { return Ok(()) };
@@ -29,5 +29,5 @@ pub fn record(call: &Call) -> Result<()> {
         content: content_now(&repository).map_err(|why| Error::new(why.0, "run `git status` there"))?,
         lists_files: true,
     };
-    Ledger::add(call.host, run, call.redactor)
+    RunLedger::add(call.host, run, call.redactor)
 }

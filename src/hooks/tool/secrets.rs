@@ -5,28 +5,28 @@ use std::collections::BTreeSet;
 use jiff::Timestamp;
 use serde_json::{Value, json};
 
-use super::finder::Finder;
+use super::finder::OutputScanner;
 use super::texts;
-use crate::agents::Stores;
+use crate::agents::ClientFolders;
 use crate::base::disk;
 use crate::base::error::Result;
 use crate::base::key::Key;
 use crate::base::state;
 use crate::detect::Finding;
-use crate::hooks::Call;
-use crate::hooks::log::{self, Topic};
-use crate::hooks::memory::Memory;
+use crate::hooks::HookCall;
+use crate::hooks::log::{self, LogTopic};
+use crate::hooks::memory::SessionMemory;
 use crate::report::render;
 use crate::secrets::erase;
-use crate::secrets::{Marks, Status};
+use crate::secrets::{MarkStatus, Marks};
 
-const MOST_TOLD: usize = 200;
+const MAX_TOLD: usize = 200;
 
-pub fn answer(call: &mut Call) -> Result<Option<Value>> {
-    let mut finder = Finder::new(call.host);
+pub fn answer(call: &mut HookCall) -> Result<Option<Value>> {
+    let mut finder = OutputScanner::new(call.host);
     let mut printed: Vec<_> = texts(&call.notice.output).iter().flat_map(|text| finder.find(text.as_bytes())).collect();
     let mut typed = call.notice.command.as_ref().map(|command| finder.find(command.as_bytes())).unwrap_or_default();
-    let side_file = call.notice.side_file.clone().filter(|file| Stores::new(call.host).identify(file).is_some());
+    let side_file = call.notice.side_file.clone().filter(|file| ClientFolders::new(call.host).identify(file).is_some());
     let spilled = side_file.as_ref().and_then(|file| disk::read(file).ok()?).unwrap_or_default();
     printed.extend(finder.find(&spilled));
     if printed.is_empty() && typed.is_empty() {
@@ -35,7 +35,7 @@ pub fn answer(call: &mut Call) -> Result<Option<Value>> {
     // Without the state folder nothing is dismissed, and the masking must go on.
     let key = Key::of(call.host).or_else(|_| Key::for_this_run())?;
     let marks: Marks = state::load(call.host).unwrap_or_default();
-    let is_dismissed = |it: &mut Finding| marks.status_of(&key.fingerprint(it.secret.expose())) != Status::Open;
+    let is_dismissed = |it: &mut Finding| marks.status_of(&key.fingerprint(it.secret.expose())) != MarkStatus::Open;
     finder.dismissed =
         printed.extract_if(.., is_dismissed).chain(typed.extract_if(.., is_dismissed)).map(|it| it.secret).collect();
     for finding in printed.iter().chain(&typed) {
@@ -61,11 +61,11 @@ pub fn answer(call: &mut Call) -> Result<Option<Value>> {
 }
 
 /// About those that the user has not yet been told of in this session. `entered` holds fingerprints and titles.
-fn warning(call: &Call, entered: &[(String, &str)]) -> Option<String> {
-    let unheard = |memory: &mut Memory| {
+fn warning(call: &HookCall, entered: &[(String, &str)]) -> Option<String> {
+    let unheard = |memory: &mut SessionMemory| {
         let new = entered
             .iter()
-            .filter(|(fingerprint, _)| memory.told.len() < MOST_TOLD && memory.told.insert(fingerprint.clone()));
+            .filter(|(fingerprint, _)| memory.told.len() < MAX_TOLD && memory.told.insert(fingerprint.clone()));
         new.map(|(_, title)| *title).collect::<BTreeSet<_>>()
     };
     let titles = call.memory().update(unheard).unwrap_or_else(|_| entered.iter().map(|(_, title)| *title).collect());
@@ -75,7 +75,7 @@ fn warning(call: &Call, entered: &[(String, &str)]) -> Option<String> {
     );
     let text = render::displayable(&text, call.redactor);
     if call.protocol.user_message.is_none() {
-        log::write(call.host, call.agent.id, "secrets", Topic::Noticed, Timestamp::now(), &text);
+        log::write(call.host, call.agent.id, "secrets", LogTopic::Noticed, Timestamp::now(), &text);
     }
     Some(text)
 }

@@ -3,16 +3,16 @@
 use std::path::{Path, PathBuf};
 
 use super::Ecosystem::{Go, Node, Php, Python, Ruby, Rust, System};
-use super::{Ecosystem, Environment, Reader, formats};
+use super::{Ecosystem, Environment, PackageReader, formats};
 use crate::base::disk;
 use crate::base::host::Host;
 
 /// Deep enough for `packages/api/.venv` and `.pixi/envs/default`.
 const DEPTH: usize = 3;
-const MOST_FOLDERS: usize = 2000;
+const MAX_FOLDERS: usize = 2000;
 
 /// The file that marks an environment, and where its packages are listed. Both lie in the same folder.
-const MARKS: [(&str, &str, Ecosystem, Reader); 8] = [
+const MARKS: [(&str, &str, Ecosystem, PackageReader); 8] = [
     ("pyvenv.cfg", "", Python, formats::python_prefix),
     ("conda-meta", "", Python, formats::python_prefix),
     ("package.json", "node_modules", Node, formats::node_modules),
@@ -34,7 +34,7 @@ pub fn of_project(host: &Host, root: &Path) -> Vec<Environment> {
     let mut level = vec![root.to_owned()];
     for _ in 0..=DEPTH {
         let mut below = Vec::new();
-        for folder in level.iter().take(MOST_FOLDERS) {
+        for folder in level.iter().take(MAX_FOLDERS) {
             let here = environments_in(folder);
             let is_environment = here.iter().any(|environment| environment.path == *folder);
             here.into_iter().for_each(&mut add);
@@ -71,7 +71,7 @@ pub fn of_machine(host: &Host) -> Vec<Environment> {
     let prefix_of = |program| Some(host.which(program)?.parent()?.parent()?.to_owned());
     let in_home = |name| Some(host.home()?.join(name));
     let cargo_home = host.path_var("CARGO_HOME").or_else(|| in_home(".cargo"));
-    let places: [(Option<PathBuf>, Ecosystem, Reader); 7] = [
+    let places: [(Option<PathBuf>, Ecosystem, PackageReader); 7] = [
         (in_home(".local"), Python, formats::python_prefix),
         (prefix_of("python3"), Python, formats::python_prefix),
         (prefix_of("python3").map(|prefix| prefix.join("local")), Python, formats::python_prefix),

@@ -31,18 +31,18 @@ pub struct Package {
     pub version: Option<String>,
 }
 
-type Reader = fn(&Path) -> Observed<Vec<Package>>;
+type PackageReader = fn(&Path) -> Observed<Vec<Package>>;
 
 /// One place that holds packages, such as a virtualenv. It is read on first use.
 pub struct Environment {
     pub ecosystem: Ecosystem,
     pub path: PathBuf,
-    read: Reader,
+    read: PackageReader,
     packages: OnceCell<Observed<Vec<Package>>>,
 }
 
 impl Environment {
-    fn new(ecosystem: Ecosystem, path: PathBuf, read: Reader) -> Self {
+    fn new(ecosystem: Ecosystem, path: PathBuf, read: PackageReader) -> Self {
         Self { ecosystem, path, read, packages: OnceCell::new() }
     }
 

@@ -9,7 +9,7 @@ use crate::receipts::receipt::format::Fact;
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
 #[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(rename_all = "snake_case")]
-pub enum Verdict {
+pub enum DiffVerdict {
     Replay,
     NewExperiment,
     FalsePass,
@@ -22,7 +22,7 @@ pub enum Verdict {
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 #[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(rename_all = "snake_case")]
-pub enum Kind {
+pub enum DifferenceKind {
     Prompt,
     Command,
     Directory,
@@ -54,7 +54,7 @@ pub struct Comparison {
 #[derive(Serialize)]
 #[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct Difference {
-    pub kind: Kind,
+    pub kind: DifferenceKind,
     pub name: String,
     /// From A to B.
     pub change: String,
@@ -71,13 +71,13 @@ pub struct Remark {
 pub const OTHER_KEY: &str = "recorded under different keys; set the same AFTERRUN_KEY on both sides";
 
 impl Comparison {
-    pub fn differ(&mut self, kind: Kind, name: &str, change: &str) {
+    pub fn differ(&mut self, kind: DifferenceKind, name: &str, change: &str) {
         let (name, change) = (name.to_owned(), change.to_owned());
         self.differences.push(Difference { kind, name, change, meaning: kind.meaning() });
     }
 
     /// Records a difference if the two values are not the same. `None` is a value that is absent.
-    pub fn compare<T: AsRef<str>>(&mut self, kind: Kind, name: &str, values: [Option<T>; 2]) {
+    pub fn compare<T: AsRef<str>>(&mut self, kind: DifferenceKind, name: &str, values: [Option<T>; 2]) {
         match values.each_ref().map(|value| value.as_ref().map(T::as_ref)) {
             [Some(a), Some(b)] if a != b => self.differ(kind, name, &format!("{a} → {b}")),
             [Some(a), None] => self.differ(kind, name, format!("only in A: {a}").trim_end_matches([':', ' '])),
@@ -87,11 +87,11 @@ impl Comparison {
     }
 
     /// Records something that only one side has.
-    pub fn compare_presence<T>(&mut self, kind: Kind, name: &str, values: [Option<T>; 2]) {
+    pub fn compare_presence<T>(&mut self, kind: DifferenceKind, name: &str, values: [Option<T>; 2]) {
         self.compare(kind, name, values.map(|value| value.map(|_| "")));
     }
 
-    pub fn compare_digests(&mut self, kind: Kind, name: &str, [a, b]: [&String; 2], change: &str) {
+    pub fn compare_digests(&mut self, kind: DifferenceKind, name: &str, [a, b]: [&String; 2], change: &str) {
         if !self.has_one_key {
             self.gap(name, OTHER_KEY);
         } else if a != b {
@@ -99,7 +99,7 @@ impl Comparison {
         }
     }
 
-    pub fn has(&self, kind: Kind, name: &str) -> bool {
+    pub fn has(&self, kind: DifferenceKind, name: &str) -> bool {
         self.differences.iter().any(|difference| difference.kind == kind && difference.name == name)
     }
 
@@ -137,7 +137,7 @@ pub fn paired<V>(maps: [&BTreeMap<String, V>; 2]) -> impl Iterator<Item = (&str,
     keys.into_iter().map(move |key| (key.as_str(), maps.map(|map| map.get(key))))
 }
 
-impl Kind {
+impl DifferenceKind {
     pub fn label(self) -> &'static str {
         self.wording().0
     }

@@ -2,11 +2,11 @@
 
 use std::collections::HashSet;
 
-use super::comparison::{Comparison, Kind, paired};
+use super::comparison::{Comparison, DifferenceKind, paired};
 use crate::base::text::{count, short_id};
 use crate::git::Repository;
 use crate::receipts::receipt::format::{Cache, Fact, FileVersion, GitState, Inputs};
-use crate::receipts::receipt::{Changed, changed_files};
+use crate::receipts::receipt::{ChangedFiles, changed_files};
 
 pub fn git(facts: [&Fact<Option<GitState>>; 2], repository: Option<&Repository>, found: &mut Comparison) {
     let states = match found.both("the content", facts) {
@@ -21,7 +21,7 @@ pub fn git(facts: [&Fact<Option<GitState>>; 2], repository: Option<&Repository>,
             None => "no commit".to_owned(),
         };
         let suffix = if a.has_content_of(b) { " (the content is the same)" } else { "" };
-        found.differ(Kind::Commit, "commit", &format!("{} → {}{suffix}", shown(a), shown(b)));
+        found.differ(DifferenceKind::Commit, "commit", &format!("{} → {}{suffix}", shown(a), shown(b)));
     }
     if a.branch != b.branch {
         let [a, b] = states.map(|state| state.branch.as_deref().unwrap_or("detached"));
@@ -34,15 +34,15 @@ pub fn git(facts: [&Fact<Option<GitState>>; 2], repository: Option<&Repository>,
     files(states, &changed, found);
 }
 
-pub fn files(states: [&GitState; 2], changed: &Changed, found: &mut Comparison) {
+pub fn files(states: [&GitState; 2], changed: &ChangedFiles, found: &mut Comparison) {
     for (path, versions) in &changed.files {
-        found.differ(Kind::File, path, file_change(path, states, versions));
+        found.differ(DifferenceKind::File, path, file_change(path, states, versions));
     }
     let ids = found.both("the content", states.map(|state| &state.content_id));
     if ids.is_some_and(|[a, b]| a != b)
-        && found.differences.iter().all(|it| !matches!(it.kind, Kind::File | Kind::Commit))
+        && found.differences.iter().all(|it| !matches!(it.kind, DifferenceKind::File | DifferenceKind::Commit))
     {
-        found.differ(Kind::File, ".", "the content differs, in files that the receipts do not name");
+        found.differ(DifferenceKind::File, ".", "the content differs, in files that the receipts do not name");
     }
 }
 
@@ -72,8 +72,8 @@ pub fn inputs(facts: [&Fact<Inputs>; 2], found: &mut Comparison) {
             [Some(_), None] => "only in A",
             [None, _] => "only in B",
         };
-        found.differences.retain(|difference| difference.kind != Kind::File || difference.name != path);
-        found.differ(Kind::Lockfile, path, change);
+        found.differences.retain(|difference| difference.kind != DifferenceKind::File || difference.name != path);
+        found.differ(DifferenceKind::Lockfile, path, change);
         named.insert(path.to_owned());
     }
     let watches_alike = inputs[0].watch == inputs[1].watch;
@@ -90,9 +90,11 @@ pub fn inputs(facts: [&Fact<Inputs>; 2], found: &mut Comparison) {
         match digests {
             [Some(a), Some(b)] => {
                 let digests = found.both(path, [a, b]);
-                digests.into_iter().for_each(|both| found.compare_digests(Kind::Input, path, both, "other content"));
+                digests
+                    .into_iter()
+                    .for_each(|both| found.compare_digests(DifferenceKind::Input, path, both, "other content"));
             }
-            _ => found.compare_presence(Kind::Input, path, digests),
+            _ => found.compare_presence(DifferenceKind::Input, path, digests),
         }
     }
     for (path, caches) in paired(inputs.map(|inputs| &inputs.caches)).filter(|(path, _)| !named.contains(*path)) {
@@ -113,6 +115,6 @@ fn cache(path: &str, caches: [Option<&Cache>; 2], found: &mut Comparison) {
             found.note(path, &format!("generated: {a} → {b}"));
         }
         (false, true) => found.note(path, "too large to compare by content, unless both receipts --watch it"),
-        (false, false) => found.compare(Kind::Input, path, sizes),
+        (false, false) => found.compare(DifferenceKind::Input, path, sizes),
     }
 }

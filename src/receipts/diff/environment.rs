@@ -1,8 +1,8 @@
 //! Compares variables and secret-bearing files.
 
-use super::comparison::{Comparison, Kind, OTHER_KEY, paired};
+use super::comparison::{Comparison, DifferenceKind, OTHER_KEY, paired};
 use crate::base::text::is_listed;
-use crate::receipts::receipt::format::{Receipt, Value};
+use crate::receipts::receipt::format::{Receipt, VariableValue};
 
 /// They name the terminal, the login, the process or the place, and differ between any two shells. PATH and the
 /// virtualenv are compared with the tools.
@@ -28,29 +28,32 @@ pub fn is_noise(name: &str) -> bool {
 pub fn compare(pair: [&Receipt; 2], found: &mut Comparison) {
     if let Some(variables) = found.both("the variables", pair.map(|receipt| &receipt.environment)) {
         for (name, values) in paired(variables).filter(|(name, _)| !is_noise(name)) {
-            compare_values(Kind::Variable, name, values, found);
+            compare_values(DifferenceKind::Variable, name, values, found);
         }
     }
     // These are unknown only when the inputs are, and that gap is recorded already.
     let [Some(a), Some(b)] = pair.map(|receipt| receipt.secret_files.known()) else { return };
     for (path, files) in paired([a, b]) {
         if found.differences.iter().all(|difference| difference.name != path) && path.starts_with("~/") {
-            found.compare(Kind::SecretFile, path, files.map(|file| Some(format!("{} bytes", file?.bytes))));
+            found.compare(DifferenceKind::SecretFile, path, files.map(|file| Some(format!("{} bytes", file?.bytes))));
         }
     }
 }
 
-pub fn compare_values(kind: Kind, name: &str, values: [Option<&Value>; 2], found: &mut Comparison) {
-    fn plain(value: &Value) -> &str {
+pub fn compare_values(kind: DifferenceKind, name: &str, values: [Option<&VariableValue>; 2], found: &mut Comparison) {
+    fn plain(value: &VariableValue) -> &str {
         match value {
-            Value::Plain(text) if text.is_empty() => "(empty)",
-            Value::Plain(text) => text,
-            Value::Digest(_) => "",
+            VariableValue::Plain(text) if text.is_empty() => "(empty)",
+            VariableValue::Plain(text) => text,
+            VariableValue::Digest(_) => "",
         }
     }
     match values {
-        [Some(Value::Digest(a)), Some(Value::Digest(b))] => found.compare_digests(kind, name, [a, b], "another value"),
-        [Some(Value::Plain(_)), Some(Value::Digest(_))] | [Some(Value::Digest(_)), Some(Value::Plain(_))] => {
+        [Some(VariableValue::Digest(a)), Some(VariableValue::Digest(b))] => {
+            found.compare_digests(kind, name, [a, b], "another value")
+        }
+        [Some(VariableValue::Plain(_)), Some(VariableValue::Digest(_))]
+        | [Some(VariableValue::Digest(_)), Some(VariableValue::Plain(_))] => {
             // Whether a value is shown follows from the value alone.
             if found.has_one_key { found.differ(kind, name, "another value") } else { found.gap(name, OTHER_KEY) }
         }

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use serde_json::Value;
 
-use super::comparison::{Comparison, Kind, Verdict, paired};
+use super::comparison::{Comparison, DiffVerdict, DifferenceKind, paired};
 use super::environment::is_noise;
 use crate::base::text::{count, short_id};
 use crate::receipts::receipt::format::Receipt;
@@ -13,7 +13,7 @@ const RUN_RECEIPT: &str = "agent-run-receipt/v1";
 
 /// `None` stands for what a format does not hold.
 #[derive(Clone, Default)]
-pub struct Sketch {
+pub struct ForeignReceipt {
     commit: Option<String>,
     branch: Option<String>,
     is_dirty: Option<bool>,
@@ -27,7 +27,7 @@ pub struct Sketch {
     has_watch_list: bool,
 }
 
-impl Sketch {
+impl ForeignReceipt {
     pub fn parse(value: &Value) -> Option<Self> {
         let text = |field: &str| value[field].as_str().filter(|text| !text.is_empty()).map(str::to_owned);
         let texts = |field: &str| Some(value[field].as_array()?.iter().filter_map(Value::as_str));
@@ -80,12 +80,14 @@ fn porcelain_path(line: &str) -> Option<&str> {
     Some(path.rsplit(" -> ").next()?.trim_start().trim_matches('"'))
 }
 
-pub fn compare(sketches: [Sketch; 2], found: &mut Comparison) -> Verdict {
+pub fn compare(sketches: [ForeignReceipt; 2], found: &mut Comparison) -> DiffVerdict {
     let [a, b] = &sketches;
     found.note("other tools' receipts", "they hold no tools, values of variables or ignored files");
     match [&a.commit, &b.commit] {
         [Some(a), Some(b)] if a.starts_with(b) || b.starts_with(a) => {}
-        [Some(a), Some(b)] => found.differ(Kind::Commit, "commit", &format!("{} → {}", short_id(a), short_id(b))),
+        [Some(a), Some(b)] => {
+            found.differ(DifferenceKind::Commit, "commit", &format!("{} → {}", short_id(a), short_id(b)))
+        }
         _ => found.gap("commit", "a receipt names none"),
     }
     if let (Some(a), Some(b)) = (&a.branch, &b.branch)
@@ -95,8 +97,8 @@ pub fn compare(sketches: [Sketch; 2], found: &mut Comparison) -> Verdict {
     }
     for (path, hashes) in paired([&a.hashes, &b.hashes]) {
         match hashes {
-            [Some(a), Some(b)] if a != b => found.differ(Kind::Input, path, "other content"),
-            _ if a.has_watch_list && b.has_watch_list => found.compare_presence(Kind::Input, path, hashes),
+            [Some(a), Some(b)] if a != b => found.differ(DifferenceKind::Input, path, "other content"),
+            _ if a.has_watch_list && b.has_watch_list => found.compare_presence(DifferenceKind::Input, path, hashes),
             _ => {}
         }
     }
@@ -105,14 +107,14 @@ pub fn compare(sketches: [Sketch; 2], found: &mut Comparison) -> Verdict {
         variables([a, b], found);
     }
     match [a.is_dirty, b.is_dirty] {
-        [Some(true), Some(false)] if found.has(Kind::Commit, "commit") => Verdict::CandidateSuccess,
-        _ if !found.differences.is_empty() => Verdict::NewExperiment,
-        _ if !found.not_comparable.is_empty() => Verdict::Anecdote,
-        _ => Verdict::Replay,
+        [Some(true), Some(false)] if found.has(DifferenceKind::Commit, "commit") => DiffVerdict::CandidateSuccess,
+        _ if !found.differences.is_empty() => DiffVerdict::NewExperiment,
+        _ if !found.not_comparable.is_empty() => DiffVerdict::Anecdote,
+        _ => DiffVerdict::Replay,
     }
 }
 
-fn uncommitted([a, b]: [&Sketch; 2], found: &mut Comparison) {
+fn uncommitted([a, b]: [&ForeignReceipt; 2], found: &mut Comparison) {
     const NAME: &str = "uncommitted work";
     if let (Some(first), Some(second)) = (&a.dirty_paths, &b.dirty_paths) {
         // Git lists a new folder as one entry, and writes odd names with escapes.
@@ -123,16 +125,16 @@ fn uncommitted([a, b]: [&Sketch; 2], found: &mut Comparison) {
                 || paths.iter().any(|it| is_inside(it, path) || is_inside(path, it) || is_odd(it) && is_odd(path))
         };
         for path in first.symmetric_difference(second).filter(|path| !covers(first, path) || !covers(second, path)) {
-            if !found.has(Kind::Input, path) {
+            if !found.has(DifferenceKind::Input, path) {
                 let change = if first.contains(path) { "uncommitted in A" } else { "uncommitted in B" };
-                found.differ(Kind::File, path, change);
+                found.differ(DifferenceKind::File, path, change);
             }
         }
     } else if let (Some(first), Some(second)) = (a.dirty_count, b.dirty_count) {
         let paths = |number: u64| Some(count(number.try_into().unwrap_or(usize::MAX), "path", "paths"));
-        found.compare(Kind::Commit, NAME, [paths(first), paths(second)]);
+        found.compare(DifferenceKind::Commit, NAME, [paths(first), paths(second)]);
     } else if let (Some(first), Some(second)) = (a.is_dirty, b.is_dirty) {
-        found.compare_presence(Kind::Commit, NAME, [first.then_some(()), second.then_some(())]);
+        found.compare_presence(DifferenceKind::Commit, NAME, [first.then_some(()), second.then_some(())]);
     }
     match [a.is_dirty, b.is_dirty] {
         [Some(true), Some(true)] => found.gap(NAME, "a receipt does not hold the content of changed files"),
@@ -155,7 +157,7 @@ fn variables(names: [&BTreeSet<String>; 2], found: &mut Comparison) {
     let changed = names[0].symmetric_difference(names[1]).filter(|name| !is_noise(name));
     let (shown, hidden): (Vec<_>, Vec<_>) = changed.partition(|name| looks_like_name(name));
     for name in shown {
-        found.compare_presence(Kind::Variable, name, names.map(|names| names.get(name)));
+        found.compare_presence(DifferenceKind::Variable, name, names.map(|names| names.get(name)));
     }
     if !hidden.is_empty() {
         let entries = count(hidden.len(), "entry", "entries");

@@ -9,18 +9,18 @@ mod report;
 mod runner;
 mod sessions;
 
-use self::comparison::{Comparison, Kind, Verdict};
-pub use self::foreign::Sketch;
+use self::comparison::{Comparison, DiffVerdict, DifferenceKind};
+pub use self::foreign::ForeignReceipt;
 pub use self::report::DiffReport;
-pub use self::sessions::Try;
+pub use self::sessions::Attempt;
 use crate::git::Repository;
 use crate::receipts::receipt::format::{Receipt, Runner};
 
 /// One of the two things compared.
 pub enum Side {
     Receipt(Box<Receipt>),
-    Session(Try),
-    Foreign(Sketch),
+    Session(Attempt),
+    Foreign(ForeignReceipt),
 }
 
 /// `names` say what the sides are, for people. `repository` helps to name the files in which two commits differ.
@@ -37,7 +37,7 @@ pub fn compare(sides: [&Side; 2], names: [String; 2], repository: Option<&Reposi
             }
             _ => {
                 found.gap("the session", "the receipt records no session to compare it with");
-                Verdict::Anecdote
+                DiffVerdict::Anecdote
             }
         },
         _ => foreign::compare(sides.map(Side::as_sketch), &mut found),
@@ -47,19 +47,19 @@ pub fn compare(sides: [&Side; 2], names: [String; 2], repository: Option<&Reposi
 }
 
 impl Side {
-    fn as_try(&self) -> Option<Try> {
+    fn as_try(&self) -> Option<Attempt> {
         match self {
-            Self::Receipt(receipt) => Try::of_receipt(receipt),
+            Self::Receipt(receipt) => Attempt::of_receipt(receipt),
             Self::Session(session) => Some(session.clone()),
             Self::Foreign(_) => None,
         }
     }
 
-    fn as_sketch(&self) -> Sketch {
+    fn as_sketch(&self) -> ForeignReceipt {
         match self {
-            Self::Receipt(receipt) => Sketch::of_receipt(receipt),
+            Self::Receipt(receipt) => ForeignReceipt::of_receipt(receipt),
             Self::Foreign(sketch) => sketch.clone(),
-            Self::Session(_) => Sketch::default(),
+            Self::Session(_) => ForeignReceipt::default(),
         }
     }
 }
@@ -69,7 +69,7 @@ pub fn runner_differences(runners: [&Runner; 2]) -> (Vec<String>, bool) {
     let mut found = Comparison::default();
     runner::compare(runners, &mut found);
     // The packages of a project and the settings of a repository are not the machine's.
-    found.differences.retain(|difference| matches!(difference.kind, Kind::Tool | Kind::Platform));
+    found.differences.retain(|difference| matches!(difference.kind, DifferenceKind::Tool | DifferenceKind::Platform));
     let names = found.differences.into_iter().map(|it| format!("{}: {}", it.name, it.change)).collect();
     (names, found.not_comparable.is_empty())
 }

@@ -1,21 +1,21 @@
 //! The verdict on two receipts of our own.
 
-use super::comparison::{Comparison, Kind, Verdict};
-use super::sessions::{self, Try};
+use super::comparison::{Comparison, DiffVerdict, DifferenceKind};
+use super::sessions::{self, Attempt};
 use super::{content, environment, runner};
 use crate::git::Repository;
 use crate::receipts::receipt::changed_files;
-use crate::receipts::receipt::format::{GitState, Receipt, Run};
+use crate::receipts::receipt::format::{GitState, Receipt, RunRecord};
 
-pub fn compare(pair: [&Receipt; 2], repository: Option<&Repository>, found: &mut Comparison) -> Verdict {
+pub fn compare(pair: [&Receipt; 2], repository: Option<&Repository>, found: &mut Comparison) -> DiffVerdict {
     let [a, b] = pair;
     found.has_one_key = !a.key_id.is_empty() && a.key_id == b.key_id;
     if let Some([a, b]) = found.both("the directory", pair.map(|receipt| &receipt.directory)) {
         let shown = |folder: &String| if folder.is_empty() { "the root".to_owned() } else { folder.clone() };
-        found.compare(Kind::Directory, "directory", [Some(shown(a)), Some(shown(b))]);
+        found.compare(DifferenceKind::Directory, "directory", [Some(shown(a)), Some(shown(b))]);
     }
     match [&a.prompt, &b.prompt] {
-        [Some(a), Some(b)] if a.sha256 != b.sha256 => found.differ(Kind::Prompt, "prompt", "another text"),
+        [Some(a), Some(b)] if a.sha256 != b.sha256 => found.differ(DifferenceKind::Prompt, "prompt", "another text"),
         [Some(_), None] | [None, Some(_)] => found.note("prompt", "only one of the two records a prompt"),
         _ => {}
     }
@@ -28,27 +28,27 @@ pub fn compare(pair: [&Receipt; 2], repository: Option<&Repository>, found: &mut
     if let (Some(a), Some(b)) = (&a.run, &b.run) {
         commands([a, b], found);
     }
-    if let [Some(first), Some(second)] = pair.map(Try::of_receipt) {
+    if let [Some(first), Some(second)] = pair.map(Attempt::of_receipt) {
         sessions::note_parting([&first, &second], found);
     }
     match [&a.run, &b.run] {
-        _ if is_candidate_success(pair, repository) => Verdict::CandidateSuccess,
-        _ if !found.differences.is_empty() => Verdict::NewExperiment,
-        _ if !found.not_comparable.is_empty() => Verdict::Anecdote,
+        _ if is_candidate_success(pair, repository) => DiffVerdict::CandidateSuccess,
+        _ if !found.differences.is_empty() => DiffVerdict::NewExperiment,
+        _ if !found.not_comparable.is_empty() => DiffVerdict::Anecdote,
         [Some(a), Some(b)] => outcomes([a, b], repository, found),
-        _ => Verdict::Replay,
+        _ => DiffVerdict::Replay,
     }
 }
 
-fn commands(runs: [&Run; 2], found: &mut Comparison) {
+fn commands(runs: [&RunRecord; 2], found: &mut Comparison) {
     let [a, b] = runs;
     if found.has_one_key && a.argv_digest == b.argv_digest {
         return;
     }
     if a.argv != b.argv {
-        found.compare(Kind::Command, "command", runs.map(|run| Some(run.command())));
+        found.compare(DifferenceKind::Command, "command", runs.map(|run| Some(run.command())));
     } else if found.has_one_key {
-        found.differ(Kind::Command, "command", "a masked argument has another value");
+        found.differ(DifferenceKind::Command, "command", "a masked argument has another value");
     }
 }
 
@@ -64,19 +64,19 @@ fn is_candidate_success(pair: [&Receipt; 2], repository: Option<&Repository>) ->
         && is_clean(b)
         && b.commit.is_some()
         && b.commit != a.commit
-        && pair[1].run.as_ref().is_none_or(Run::has_passed)
+        && pair[1].run.as_ref().is_none_or(RunRecord::has_passed)
         && !goes_back()
 }
 
 /// For two runs of one command that began in the same state.
-fn outcomes(runs: [&Run; 2], repository: Option<&Repository>, found: &mut Comparison) -> Verdict {
+fn outcomes(runs: [&RunRecord; 2], repository: Option<&Repository>, found: &mut Comparison) -> DiffVerdict {
     let [a, b] = runs;
     if (a.exit_code, a.signal) != (b.exit_code, b.signal) {
-        found.compare(Kind::ExitStatus, "exit status", runs.map(|run| Some(run.result())));
-        return Verdict::Flaky;
+        found.compare(DifferenceKind::ExitStatus, "exit status", runs.map(|run| Some(run.result())));
+        return DiffVerdict::Flaky;
     }
     let mut left = Comparison { has_one_key: found.has_one_key, ..Comparison::default() };
-    if let [Some(a), Some(b)] = runs.map(Run::git_after)
+    if let [Some(a), Some(b)] = runs.map(RunRecord::git_after)
         && a.content_id.known().is_some()
         && b.content_id.known().is_some()
     {
@@ -95,10 +95,10 @@ fn outcomes(runs: [&Run; 2], repository: Option<&Repository>, found: &mut Compar
         }
         _ if left.differences.is_empty() => {}
         [Some(_), Some(_)] => {
-            left.differences.iter().for_each(|file| found.differ(Kind::FileLeft, &file.name, &file.change));
-            return Verdict::FalsePass;
+            left.differences.iter().for_each(|file| found.differ(DifferenceKind::FileLeft, &file.name, &file.change));
+            return DiffVerdict::FalsePass;
         }
         _ => found.gap("the output", "the runs left different files, and what they printed was not recorded"),
     }
-    if found.not_comparable.is_empty() { Verdict::Replay } else { Verdict::Anecdote }
+    if found.not_comparable.is_empty() { DiffVerdict::Replay } else { DiffVerdict::Anecdote }
 }

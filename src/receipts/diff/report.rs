@@ -2,20 +2,20 @@
 
 use serde::Serialize;
 
-use super::comparison::{Comparison, Difference, Remark, Verdict};
+use super::comparison::{Comparison, DiffVerdict, Difference, Remark};
 use crate::base::text::count;
-use crate::receipts::receipt::format::Run;
+use crate::receipts::receipt::format::RunRecord;
 use crate::report::{Document, Outcome, Report, Row, Section, Tone};
 
 /// Of one kind. JSON holds them all.
-const MOST_SHOWN: usize = 8;
+const MAX_SHOWN: usize = 8;
 
 #[derive(Serialize)]
 #[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct DiffReport {
-    verdict: Verdict,
-    a: Compared,
-    b: Compared,
+    verdict: DiffVerdict,
+    a: ComparedSide,
+    b: ComparedSide,
     differences: Vec<Difference>,
     not_comparable: Vec<Remark>,
     notes: Vec<Remark>,
@@ -23,32 +23,37 @@ pub struct DiffReport {
 
 #[derive(Serialize)]
 #[cfg_attr(test, derive(schemars::JsonSchema))]
-struct Compared {
+struct ComparedSide {
     name: String,
     /// How its run ended, if it has one.
     result: Option<String>,
 }
 
 impl DiffReport {
-    pub(super) fn new(verdict: Verdict, found: Comparison, [a, b]: [String; 2], runs: [Option<&Run>; 2]) -> Self {
+    pub(super) fn new(
+        verdict: DiffVerdict,
+        found: Comparison,
+        [a, b]: [String; 2],
+        runs: [Option<&RunRecord>; 2],
+    ) -> Self {
         let Comparison { mut differences, not_comparable, notes, has_one_key: _ } = found;
         differences.sort_by_key(|difference| difference.kind);
-        let compared = |name, run: Option<&Run>| Compared { name, result: run.map(Run::result) };
+        let compared = |name, run: Option<&RunRecord>| ComparedSide { name, result: run.map(RunRecord::result) };
         Self { verdict, a: compared(a, runs[0]), b: compared(b, runs[1]), differences, not_comparable, notes }
     }
 
     fn headline(&self) -> String {
         match self.verdict {
-            Verdict::Replay => "REPLAY: the same experiment.".to_owned(),
-            Verdict::NewExperiment => {
+            DiffVerdict::Replay => "REPLAY: the same experiment.".to_owned(),
+            DiffVerdict::NewExperiment => {
                 format!("NEW EXPERIMENT: {}.", count(self.differences.len(), "thing differs", "things differ"))
             }
-            Verdict::FalsePass => "FALSE PASS: the same output, but the runs left different files.".to_owned(),
-            Verdict::Flaky => "FLAKY: the same experiment, with another result.".to_owned(),
-            Verdict::CandidateSuccess => {
+            DiffVerdict::FalsePass => "FALSE PASS: the same output, but the runs left different files.".to_owned(),
+            DiffVerdict::Flaky => "FLAKY: the same experiment, with another result.".to_owned(),
+            DiffVerdict::CandidateSuccess => {
                 "CANDIDATE SUCCESS: A had uncommitted work; B is clean on a new commit.".to_owned()
             }
-            Verdict::Anecdote => "ANECDOTE: too little can be compared to call them the same.".to_owned(),
+            DiffVerdict::Anecdote => "ANECDOTE: too little can be compared to call them the same.".to_owned(),
         }
     }
 
@@ -57,9 +62,9 @@ impl DiffReport {
         for alike in self.differences.chunk_by(|a, b| a.kind == b.kind) {
             let label = alike[0].kind.label();
             let row = |it: &Difference| Row::new(Tone::Plain, label, &it.name).detail(&it.change);
-            rows.extend(alike.iter().take(MOST_SHOWN).map(row));
-            if alike.len() > MOST_SHOWN {
-                rows.push(Row::new(Tone::Plain, label, format!("and {} more", alike.len() - MOST_SHOWN)));
+            rows.extend(alike.iter().take(MAX_SHOWN).map(row));
+            if alike.len() > MAX_SHOWN {
+                rows.push(Row::new(Tone::Plain, label, format!("and {} more", alike.len() - MAX_SHOWN)));
             }
             rows.last_mut().into_iter().for_each(|last| last.details.push(format!("({})", alike[0].meaning)));
         }
@@ -70,8 +75,8 @@ impl DiffReport {
 /// One row for each run of remarks with the same reason.
 fn remark_rows(remarks: &[Remark], tone: Tone) -> Vec<Row> {
     let row = |alike: &[Remark]| {
-        let mut names: Vec<_> = alike.iter().take(MOST_SHOWN).map(|remark| remark.name.clone()).collect();
-        names.extend((alike.len() > MOST_SHOWN).then(|| format!("and {} more", alike.len() - MOST_SHOWN)));
+        let mut names: Vec<_> = alike.iter().take(MAX_SHOWN).map(|remark| remark.name.clone()).collect();
+        names.extend((alike.len() > MAX_SHOWN).then(|| format!("and {} more", alike.len() - MAX_SHOWN)));
         Row::new(tone, "", names.join(", ")).detail(&alike[0].reason)
     };
     remarks.chunk_by(|a, b| a.reason == b.reason).map(row).collect()
@@ -81,7 +86,7 @@ impl Report for DiffReport {
     const SCHEMA: &'static str = "afterrun/diff/v1";
 
     fn document(&self) -> Document {
-        let side = |label, Compared { name, result }: &Compared| match result {
+        let side = |label, ComparedSide { name, result }: &ComparedSide| match result {
             Some(result) => format!("{label}: {name} ({result})"),
             None => format!("{label}: {name}"),
         };
@@ -99,10 +104,10 @@ impl Report for DiffReport {
 
     fn outcome(&self, strict: bool) -> Outcome {
         match self.verdict {
-            Verdict::NewExperiment | Verdict::FalsePass | Verdict::Flaky => Outcome::Findings,
+            DiffVerdict::NewExperiment | DiffVerdict::FalsePass | DiffVerdict::Flaky => Outcome::Findings,
             _ if strict && !self.notes.is_empty() => Outcome::Findings,
-            Verdict::Anecdote => Outcome::CouldNotTell,
-            Verdict::Replay | Verdict::CandidateSuccess => Outcome::Clean,
+            DiffVerdict::Anecdote => Outcome::CouldNotTell,
+            DiffVerdict::Replay | DiffVerdict::CandidateSuccess => Outcome::Clean,
         }
     }
 }

@@ -2,10 +2,10 @@
 
 use std::collections::{BTreeMap, HashSet};
 
-use super::comparison::{Comparison, Kind, paired};
+use super::comparison::{Comparison, DifferenceKind, paired};
 use super::environment::compare_values;
 use crate::base::text::count;
-use crate::receipts::receipt::format::{Fact, GitSetting, Runner, Tool, Value};
+use crate::receipts::receipt::format::{Fact, GitSetting, Runner, ToolVersion, VariableValue};
 
 /// Parts of PATH entries that a version manager or a client makes for each shell.
 const PER_SHELL: [&str; 4] = ["fnm_multishells", "/arg0/", "/xfs-", "/.mount_"];
@@ -17,41 +17,46 @@ pub fn compare(runners: [&Runner; 2], found: &mut Comparison) {
             tool(name, [a.as_ref(), b.as_ref()], found);
         }
     }
-    let has_same_python = !found.has(Kind::Tool, "python3") && !found.has(Kind::Tool, "python");
+    let has_same_python = !found.has(DifferenceKind::Tool, "python3") && !found.has(DifferenceKind::Tool, "python");
     if let Some(both) = found.both_unless_alike("virtualenv", runners.map(|runner| &runner.virtualenv)) {
-        found.compare(Kind::Tool, "virtualenv", both.map(Option::as_ref));
+        found.compare(DifferenceKind::Tool, "virtualenv", both.map(Option::as_ref));
     }
     if let [Some(a), Some(b)] = runners.map(|runner| runner.import_path.known())
         && has_same_python
-        && !found.has(Kind::Tool, "virtualenv")
+        && !found.has(DifferenceKind::Tool, "virtualenv")
     {
-        list(Kind::Package, "Python's import path", [a, b].map(|all| all.iter().collect()), found);
+        list(DifferenceKind::Package, "Python's import path", [a, b].map(|all| all.iter().collect()), found);
     }
     packages(runners.map(|runner| &runner.packages), found);
     let is_lasting = |entry: &&String| PER_SHELL.iter().all(|part| !entry.contains(part));
-    list(Kind::Variable, "PATH", runners.map(|runner| runner.path.iter().filter(is_lasting).collect()), found);
+    list(
+        DifferenceKind::Variable,
+        "PATH",
+        runners.map(|runner| runner.path.iter().filter(is_lasting).collect()),
+        found,
+    );
     platform(runners, found);
     if let [Some(a), Some(b)] = runners.map(|runner| runner.git_settings.known()) {
         git_settings([a, b], found);
     }
 }
 
-fn tool(name: &str, tools: [Option<&Tool>; 2], found: &mut Comparison) {
-    let described = |tool: &Tool| match tool.version.known() {
+fn tool(name: &str, tools: [Option<&ToolVersion>; 2], found: &mut Comparison) {
+    let described = |tool: &ToolVersion| match tool.version.known() {
         Some(version) => format!("{version} ({})", tool.path),
         None => tool.path.clone(),
     };
     match tools {
         [Some(a), Some(b)] if a.path == b.path => {
             let versions = found.both_unless_alike(name, [&a.version, &b.version]);
-            versions.into_iter().for_each(|both| found.compare(Kind::Tool, name, both.map(Some)));
+            versions.into_iter().for_each(|both| found.compare(DifferenceKind::Tool, name, both.map(Some)));
         }
-        _ => found.compare(Kind::Tool, name, tools.map(|tool| tool.map(described))),
+        _ => found.compare(DifferenceKind::Tool, name, tools.map(|tool| tool.map(described))),
     }
 }
 
 /// A list in which the first of equal entries wins.
-fn list(kind: Kind, name: &str, lists: [Vec<&String>; 2], found: &mut Comparison) {
+fn list(kind: DifferenceKind, name: &str, lists: [Vec<&String>; 2], found: &mut Comparison) {
     let [a, b] = lists.map(|list| {
         let mut seen = HashSet::new();
         list.into_iter().filter(|entry| seen.insert(*entry)).map(String::as_str).collect::<Vec<_>>()
@@ -75,21 +80,25 @@ fn packages(installed: [&Installed; 2], found: &mut Comparison) {
         let [Some(a), Some(b)] = listings else {
             let size =
                 |listing: &Fact<BTreeMap<_, _>>| listing.known().map(|all| count(all.len(), "package", "packages"));
-            found.compare(Kind::Package, place, listings.map(|listing| listing.map(|it| size(it).unwrap_or_default())));
+            found.compare(
+                DifferenceKind::Package,
+                place,
+                listings.map(|listing| listing.map(|it| size(it).unwrap_or_default())),
+            );
             continue;
         };
         for (name, versions) in found.both_unless_alike(place, [a, b]).into_iter().flat_map(paired) {
             if versions[0] != versions[1] {
                 let [a, b] = versions.map(|version| version.map_or("absent", String::as_str));
-                found.differ(Kind::Package, name, &format!("{a} → {b}, in {place}"));
+                found.differ(DifferenceKind::Package, name, &format!("{a} → {b}, in {place}"));
             }
         }
     }
 }
 
 fn platform(runners: [&Runner; 2], found: &mut Comparison) {
-    found.compare(Kind::Platform, "operating system", runners.map(|runner| Some(&runner.os)));
-    found.compare(Kind::Platform, "architecture", runners.map(|runner| Some(&runner.architecture)));
+    found.compare(DifferenceKind::Platform, "operating system", runners.map(|runner| Some(&runner.os)));
+    found.compare(DifferenceKind::Platform, "architecture", runners.map(|runner| Some(&runner.architecture)));
     type Field = fn(&Runner) -> &Fact<String>;
     let facts: [(&str, &[&str], Field); 4] = [
         ("system version", &[], |runner| &runner.os_version),
@@ -98,15 +107,15 @@ fn platform(runners: [&Runner; 2], found: &mut Comparison) {
         ("shell", &["SHELL"], |runner| &runner.shell),
     ];
     for (name, variables, field) in facts {
-        if variables.iter().all(|variable| !found.has(Kind::Variable, variable))
+        if variables.iter().all(|variable| !found.has(DifferenceKind::Variable, variable))
             && let Some(both) = found.both_unless_alike(name, runners.map(field))
         {
-            found.compare(Kind::Platform, name, both.map(Some));
+            found.compare(DifferenceKind::Platform, name, both.map(Some));
         }
     }
     if let [Some(&a), Some(&b)] = runners.map(|runner| runner.uid.known()) {
         let power = |uid| Some(if uid == 0 { "root" } else { "an ordinary user" });
-        found.compare(Kind::Platform, "user", [power(a), power(b)]);
+        found.compare(DifferenceKind::Platform, "user", [power(a), power(b)]);
     }
 }
 
@@ -115,12 +124,12 @@ fn git_settings(settings: [&BTreeMap<String, Vec<GitSetting>>; 2], found: &mut C
         let values = lists.map(|list| list.into_iter().flatten().map(|setting| &setting.value).collect::<Vec<_>>());
         match values.each_ref().map(Vec::as_slice) {
             // Who commits changes no result; that nobody can, does.
-            [[Value::Plain(a)], [Value::Plain(b)]] if key.starts_with("user.") && a != b => {
+            [[VariableValue::Plain(a)], [VariableValue::Plain(b)]] if key.starts_with("user.") && a != b => {
                 found.note(key, &format!("{a} → {b}"));
             }
             [[_], [_]] if key.starts_with("user.") => {}
             [a, b] => (0..a.len().max(b.len())).for_each(|at| {
-                compare_values(Kind::GitSetting, key, [a.get(at).copied(), b.get(at).copied()], found);
+                compare_values(DifferenceKind::GitSetting, key, [a.get(at).copied(), b.get(at).copied()], found);
             }),
         }
     }

@@ -1,16 +1,16 @@
 //! Compares two tries by what their sessions recorded.
 
-use super::comparison::{Comparison, Kind, Verdict, paired};
+use super::comparison::{Comparison, DiffVerdict, DifferenceKind, paired};
 use crate::agents::session::Session;
 use crate::base::key::Key;
 use crate::base::text::short_id;
 use crate::detect::Redactor;
 use crate::receipts::receipt::format::{Prompt, Receipt, SessionTrace, TracedCommand};
-use crate::receipts::receipt::{Places, key_id, trace};
+use crate::receipts::receipt::{PathAliases, key_id, trace};
 
 /// One attempt at a task, as a session or a receipt of one tells it.
 #[derive(Clone)]
-pub struct Try {
+pub struct Attempt {
     key_id: String,
     /// The hash of each.
     prompts: Vec<String>,
@@ -21,8 +21,8 @@ pub struct Try {
     pub baseline: Option<Box<Receipt>>,
 }
 
-impl Try {
-    pub fn of(session: &Session, key: &Key, places: &Places, redactor: &Redactor) -> Self {
+impl Attempt {
+    pub fn of(session: &Session, key: &Key, places: &PathAliases, redactor: &Redactor) -> Self {
         Self {
             key_id: key_id(key),
             prompts: trace::prompts(session).map(|text| Prompt::of(text, "session").sha256).collect(),
@@ -43,33 +43,35 @@ impl Try {
     }
 }
 
-pub fn compare(tries: [&Try; 2], found: &mut Comparison) -> Verdict {
+pub fn compare(tries: [&Attempt; 2], found: &mut Comparison) -> DiffVerdict {
     let traces = tries.map(|it| &it.trace);
     found.has_one_key = tries[0].key_id == tries[1].key_id;
     prompts(tries, found);
     match traces.map(|trace| trace.start_commit.as_deref()) {
         _ if tries.iter().all(|it| it.baseline.is_some()) => {}
         [Some(a), Some(b)] if a.starts_with(b) || b.starts_with(a) => {}
-        [Some(a), Some(b)] => found.compare(Kind::Commit, "starting commit", [a, b].map(|id| Some(short_id(id)))),
+        [Some(a), Some(b)] => {
+            found.compare(DifferenceKind::Commit, "starting commit", [a, b].map(|id| Some(short_id(id))))
+        }
         _ => found.note("starting commit", "not recorded by both clients"),
     }
-    found.compare(Kind::Tool, "agent", traces.map(|trace| Some(&trace.agent)));
+    found.compare(DifferenceKind::Tool, "agent", traces.map(|trace| Some(&trace.agent)));
     let partings = partings(traces, found.has_one_key);
     if let Some((name, change)) = &partings.command {
-        found.differ(Kind::Command, name, change);
+        found.differ(DifferenceKind::Command, name, change);
     }
     for path in traces[0].files_read.symmetric_difference(&traces[1].files_read) {
-        found.compare_presence(Kind::FileRead, path, traces.map(|trace| trace.files_read.get(path)));
+        found.compare_presence(DifferenceKind::FileRead, path, traces.map(|trace| trace.files_read.get(path)));
     }
     for (path, digests) in paired(traces.map(|trace| &trace.files_written)) {
         match digests {
-            [Some(a), Some(b)] => found.compare_digests(Kind::File, path, [a, b], "written differently"),
-            _ => found.compare(Kind::File, path, digests.map(|digest| digest.map(|_| "written"))),
+            [Some(a), Some(b)] => found.compare_digests(DifferenceKind::File, path, [a, b], "written differently"),
+            _ => found.compare(DifferenceKind::File, path, digests.map(|digest| digest.map(|_| "written"))),
         }
     }
     let is_new = !found.differences.is_empty();
     if let Some((name, change)) = &partings.result {
-        found.differ(Kind::ExitStatus, name, change);
+        found.differ(DifferenceKind::ExitStatus, name, change);
     }
     if let Some((name, change)) = partings.result.as_ref().or(partings.command.as_ref()) {
         found.note("first parting", &format!("{name}: {change}"));
@@ -78,42 +80,42 @@ pub fn compare(tries: [&Try; 2], found: &mut Comparison) -> Verdict {
         found.gap("the results", "a session records no command with an exit code");
     }
     match partings.result {
-        _ if is_new => Verdict::NewExperiment,
-        _ if !found.not_comparable.is_empty() => Verdict::Anecdote,
-        Some(_) => Verdict::Flaky,
-        None => Verdict::Replay,
+        _ if is_new => DiffVerdict::NewExperiment,
+        _ if !found.not_comparable.is_empty() => DiffVerdict::Anecdote,
+        Some(_) => DiffVerdict::Flaky,
+        None => DiffVerdict::Replay,
     }
 }
 
 /// For two receipts, whose verdict rests on the state and not on how it came about.
-pub fn note_parting(tries: [&Try; 2], found: &mut Comparison) {
+pub fn note_parting(tries: [&Attempt; 2], found: &mut Comparison) {
     let traces = tries.map(|it| &it.trace);
-    let Partings { command, result } = partings(traces, found.has_one_key);
+    let FirstDifferences { command, result } = partings(traces, found.has_one_key);
     if let Some((name, change)) = result.or(command).filter(|_| traces[0].id != traces[1].id) {
         found.note("first parting", &format!("{name}: {change}"));
     }
 }
 
-fn prompts(tries: [&Try; 2], found: &mut Comparison) {
+fn prompts(tries: [&Attempt; 2], found: &mut Comparison) {
     let [a, b] = tries.map(|it| &it.prompts);
     let compared = if tries.iter().all(|it| it.has_every_prompt) { a.len().max(b.len()) } else { 1 };
     match (0..compared).find(|&at| a.get(at) != b.get(at)) {
         _ if a.is_empty() || b.is_empty() => found.gap("prompt", "a session records none"),
-        Some(0) => found.differ(Kind::Prompt, "prompt", "another text"),
-        Some(at) => found.differ(Kind::Prompt, "prompt", &format!("the user's message {} differs", at + 1)),
+        Some(0) => found.differ(DifferenceKind::Prompt, "prompt", "another text"),
+        Some(at) => found.differ(DifferenceKind::Prompt, "prompt", &format!("the user's message {} differs", at + 1)),
         None => {}
     }
 }
 
 /// Each as a name and a change.
-struct Partings {
+struct FirstDifferences {
     /// The first command that is not the same.
     command: Option<(String, String)>,
     /// Before that one, the first that ended differently.
     result: Option<(String, String)>,
 }
 
-fn partings(traces: [&SessionTrace; 2], has_one_key: bool) -> Partings {
+fn partings(traces: [&SessionTrace; 2], has_one_key: bool) -> FirstDifferences {
     let [a, b] = traces.map(|trace| &trace.commands);
     let is_same = |(a, b): &(&TracedCommand, &TracedCommand)| match has_one_key {
         true => a.digest == b.digest,
@@ -130,5 +132,8 @@ fn partings(traces: [&SessionTrace; 2], has_one_key: bool) -> Partings {
         [a, b] if a == b => format!("{a} differs further on, or in a masked value"),
         [a, b] => format!("{a} → {b}"),
     };
-    Partings { command: (shared < a.len().max(b.len())).then(|| (format!("command {}", shared + 1), change)), result }
+    FirstDifferences {
+        command: (shared < a.len().max(b.len())).then(|| (format!("command {}", shared + 1), change)),
+        result,
+    }
 }

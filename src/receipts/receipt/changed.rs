@@ -7,7 +7,7 @@ use super::places::spelled;
 use crate::git::{Content, Repository};
 
 /// The files in which two states are known to differ.
-pub struct Changed {
+pub struct ChangedFiles {
     /// With its version in each state. `None` stands for the version in that state's commit.
     pub files: BTreeMap<String, [Option<FileVersion>; 2]>,
     /// False if other files may differ too.
@@ -15,15 +15,15 @@ pub struct Changed {
 }
 
 /// Across two commits, it takes a repository that has both to name every file.
-pub fn changed_files(states: [&GitState; 2], repository: Option<&Repository>) -> Changed {
+pub fn changed_files(states: [&GitState; 2], repository: Option<&Repository>) -> ChangedFiles {
     if states[0].has_content_of(states[1]) {
-        return Changed { files: BTreeMap::new(), is_complete: true };
+        return ChangedFiles { files: BTreeMap::new(), is_complete: true };
     }
     let committed = between_commits(states, repository);
     let uncommitted = states.map(GitState::uncommitted);
     let mut paths: BTreeSet<&str> = uncommitted.iter().flat_map(BTreeMap::keys).copied().collect();
     paths.extend(committed.iter().flat_map(BTreeMap::keys).map(String::as_str));
-    let mut changed = Changed { files: BTreeMap::new(), is_complete: committed.is_some() };
+    let mut changed = ChangedFiles { files: BTreeMap::new(), is_complete: committed.is_some() };
     for path in paths {
         let in_commit = |side: usize| Some(&committed.as_ref()?.get(path)?[side]);
         let versions = [0, 1].map(|side| uncommitted[side].get(path).copied().or_else(|| in_commit(side)));

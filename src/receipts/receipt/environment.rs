@@ -2,28 +2,28 @@
 
 use std::collections::BTreeMap;
 
-use super::Observer;
-use super::format::Value;
+use super::ReceiptTaker;
+use super::format::VariableValue;
 use crate::base::text::is_listed;
 use crate::detect::Redactor;
 
 const HARMLESS: &str = "TZ LANG LANGUAGE CI NODE_ENV RAILS_ENV RACK_ENV MIX_ENV APP_ENV FLASK_ENV GOOS GOARCH \
     CGO_ENABLED PYTHONHASHSEED PYTHONUTF8 PYTHONOPTIMIZE RUST_BACKTRACE RUSTUP_TOOLCHAIN SOURCE_DATE_EPOCH NO_COLOR \
     FORCE_COLOR TERM GITHUB_ACTIONS LC_ALL LC_COLLATE LC_CTYPE LC_MESSAGES LC_MONETARY LC_NUMERIC LC_TIME";
-const LONGEST_PLAIN: usize = 40;
+const MAX_PLAIN_LENGTH: usize = 40;
 
-pub(super) fn read(observer: &Observer) -> BTreeMap<String, Value> {
+pub(super) fn read(observer: &ReceiptTaker) -> BTreeMap<String, VariableValue> {
     let redactor = Redactor::default();
     let describe = |(name, value): (&std::ffi::OsStr, &std::ffi::OsStr)| {
         let name = name.to_string_lossy().into_owned();
         let value = match value.to_str() {
             Some(text)
-                if is_listed(HARMLESS, &name) && text.len() <= LONGEST_PLAIN && redactor.redact(text) == text =>
+                if is_listed(HARMLESS, &name) && text.len() <= MAX_PLAIN_LENGTH && redactor.redact(text) == text =>
             {
-                Value::Plain(observer.places.shown(text))
+                VariableValue::Plain(observer.places.shown(text))
             }
-            Some(text) => Value::Digest(observer.digest(&name, observer.places.neutral(text).as_bytes())),
-            None => Value::Digest(observer.digest(&name, value.as_encoded_bytes())),
+            Some(text) => VariableValue::Digest(observer.digest(&name, observer.places.neutral(text).as_bytes())),
+            None => VariableValue::Digest(observer.digest(&name, value.as_encoded_bytes())),
         };
         (name, value)
     };

@@ -20,7 +20,7 @@ const STATEMENT: &str = "https://in-toto.io/Statement/v1";
 const PREDICATE: &str = "urn:afterrun:receipt:v1";
 /// Sorted, this field comes first in a receipt, and second in a statement.
 const MARK: &str = "\"afterrun_version\": \"";
-const LARGEST_MIB: u64 = 256;
+const MAX_MIB: u64 = 256;
 
 pub fn text(receipt: &Receipt, redactor: &Redactor) -> Result<String> {
     Ok(sorted(value(receipt)?, redactor))
@@ -132,11 +132,11 @@ pub fn write(path: &Path, text: &str) -> Result<()> {
 }
 
 pub fn read(path: &Path) -> Result<Vec<u8>> {
-    let (mut bytes, limit) = (Vec::new(), LARGEST_MIB << 20);
+    let (mut bytes, limit) = (Vec::new(), MAX_MIB << 20);
     let read =
         pipe::open(path, File::options().read(true)).and_then(|file| file.take(limit + 1).read_to_end(&mut bytes));
     if read.map_err(|error| Error::io("read", path, &error))? as u64 > limit {
-        let cause = format!("{} holds more than {LARGEST_MIB} MiB, so it is no receipt", path.display());
+        let cause = format!("{} holds more than {MAX_MIB} MiB, so it is no receipt", path.display());
         return Err(Error::new(cause, "name a file that `afterrun receipt` wrote"));
     }
     Ok(bytes)

@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::base::observed::{Observed, Unknown};
 use crate::base::text::shell_quote;
-use crate::git::{Version, is_object_id};
+use crate::git::{BlobVersion, is_object_id};
 
 pub const SCHEMA: &str = "afterrun/receipt/v1";
 
@@ -41,12 +41,12 @@ pub struct Receipt {
     pub git: Fact<Option<GitState>>,
     pub inputs: Fact<Inputs>,
     pub runner: Fact<Runner>,
-    pub environment: Fact<BTreeMap<String, Value>>,
+    pub environment: Fact<BTreeMap<String, VariableValue>>,
     /// By path; those in the home folder begin with `~/`.
     pub secret_files: Fact<BTreeMap<String, SecretFile>>,
     pub prompt: Option<Prompt>,
     pub session: Option<SessionTrace>,
-    pub run: Option<Run>,
+    pub run: Option<RunRecord>,
 }
 
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -141,7 +141,7 @@ pub struct Runner {
     pub shell: Fact<String>,
     pub path: Vec<String>,
     /// Every tool that was looked for. `None` if it is not on PATH.
-    pub tools: BTreeMap<String, Option<Tool>>,
+    pub tools: BTreeMap<String, Option<ToolVersion>>,
     pub virtualenv: Fact<Option<String>>,
     pub import_path: Fact<Vec<String>>,
     /// By the place that holds them, the version of each.
@@ -153,7 +153,7 @@ pub struct Runner {
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(default)]
-pub struct Tool {
+pub struct ToolVersion {
     /// With links followed.
     pub path: String,
     pub version: Fact<String>,
@@ -162,7 +162,7 @@ pub struct Tool {
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 #[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct GitSetting {
-    pub value: Value,
+    pub value: VariableValue,
     /// The file that it comes from.
     pub origin: String,
 }
@@ -170,7 +170,7 @@ pub struct GitSetting {
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 #[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(rename_all = "snake_case")]
-pub enum Value {
+pub enum VariableValue {
     /// Known to be harmless.
     Plain(String),
     /// Keyed, so that a change shows and the value does not.
@@ -229,7 +229,7 @@ pub struct TracedCommand {
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(default)]
-pub struct Run {
+pub struct RunRecord {
     /// Masked.
     pub argv: Vec<String>,
     /// Keyed, so that a change in a masked argument shows.
@@ -238,7 +238,7 @@ pub struct Run {
     pub exit_code: Option<i32>,
     pub signal: Option<i32>,
     pub duration_ms: u64,
-    pub output: Fact<Output>,
+    pub output: Fact<OutputDigest>,
     pub tests: Option<TestCounts>,
     pub git_after: Fact<Option<GitState>>,
     pub inputs_after: Fact<Inputs>,
@@ -247,7 +247,7 @@ pub struct Run {
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(default)]
-pub struct Output {
+pub struct OutputDigest {
     pub bytes: u64,
     /// Of standard output, or of both streams if they went to one place.
     pub sha256: String,
@@ -291,8 +291,8 @@ impl<T> From<Observed<T>> for Fact<T> {
     }
 }
 
-impl From<Version> for FileVersion {
-    fn from(Version { mode, id }: Version) -> Self {
+impl From<BlobVersion> for FileVersion {
+    fn from(BlobVersion { mode, id }: BlobVersion) -> Self {
         Self { mode, hash: id.map_or_else(Fact::Unknown, Fact::Known) }
     }
 }
@@ -325,7 +325,7 @@ impl Receipt {
     }
 }
 
-impl Run {
+impl RunRecord {
     pub fn has_passed(&self) -> bool {
         self.exit_code == Some(0)
     }

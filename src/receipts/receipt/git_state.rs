@@ -5,12 +5,12 @@ use std::path::PathBuf;
 
 use super::format::{GitState, StashEntry};
 use super::places::spelled;
-use super::{Observer, file};
+use super::{ReceiptTaker, file};
 use crate::base::observed::{Observed, Unknown};
-use crate::git::{Content, ContentOptions, Repository, Version};
-use crate::work::{self, Verdict};
+use crate::git::{BlobVersion, Content, ContentOptions, Repository};
+use crate::work::{self, WorkVerdict};
 
-pub(super) fn read(observer: &Observer, repository: &Repository) -> Observed<GitState> {
+pub(super) fn read(observer: &ReceiptTaker, repository: &Repository) -> Observed<GitState> {
     let content = content(repository, observer.options.hashes_everything)?;
     let subject = |commit: &String| repository.git(["log", "-1", "--format=%s", commit, "--"]).text();
     let upstream = |branch: &String| {
@@ -43,7 +43,7 @@ fn content(repository: &Repository, hashes_everything: bool) -> Observed<GitStat
     }
     let head = repository.head()?;
     let content = Content::read(repository, ContentOptions { hashes_everything, is_left_out: &file::is_ours })?;
-    let listed = |versions: BTreeMap<PathBuf, Version>| {
+    let listed = |versions: BTreeMap<PathBuf, BlobVersion>| {
         versions.into_iter().map(|(path, version)| (spelled(&path), version.into())).collect()
     };
     Ok(GitState {
@@ -58,11 +58,11 @@ fn content(repository: &Repository, hashes_everything: bool) -> Observed<GitStat
 }
 
 fn work_verdict(repository: &Repository, offline: bool) -> Observed<String> {
-    let report = work::assess(repository, &work::Options { offline, ..work::Options::default() });
+    let report = work::assess(repository, &work::WorkOptions { offline, ..work::WorkOptions::default() });
     let verdict = match report.map_err(|error| Unknown(error.cause))?.verdict {
-        Verdict::Shipped => "shipped",
-        Verdict::Unknown => "unknown",
-        Verdict::AtRisk => "at_risk",
+        WorkVerdict::Shipped => "shipped",
+        WorkVerdict::Unknown => "unknown",
+        WorkVerdict::AtRisk => "at_risk",
     };
     Ok(verdict.to_owned())
 }

@@ -7,7 +7,7 @@ use walkdir::WalkDir;
 
 use super::format::{Cache, Fact, Inputs, SecretFile};
 use super::places::spelled;
-use super::{Observer, file, secret_files};
+use super::{ReceiptTaker, file, secret_files};
 use crate::agents;
 use crate::base::disk;
 use crate::base::observed::{Observed, Unknown};
@@ -15,9 +15,9 @@ use crate::base::text::is_listed;
 use crate::git::{holds_repository, lfs};
 use crate::work;
 
-const LARGEST_INPUT: u64 = 1 << 20;
+const MAX_INPUT_BYTES: u64 = 1 << 20;
 /// An ignored folder with more entries is summarised, and its count stops here.
-const MOST_ENTRIES: usize = 2000;
+const MAX_ENTRIES: usize = 2000;
 const LOCKFILES: &str = "package-lock.json npm-shrinkwrap.json pnpm-lock.yaml bun.lockb go.sum go.work.sum \
     packages.lock.json gradle.lockfile Package.resolved pylock.toml conda-lock.yml cabal.project.freeze Manifest.toml \
     .terraform.lock.hcl";
@@ -27,21 +27,21 @@ const OUTPUT_FOLDERS: &str =
 const OUTPUT_FILES: &str = "coverage.xml junit.xml lcov.info nohup.out";
 const OUTPUT_EXTENSIONS: &str = "log pid tmp profraw gcda";
 
-pub(super) fn read(observer: &Observer) -> (Fact<Inputs>, Fact<BTreeMap<String, SecretFile>>) {
-    let mut reader = Reader { observer, inputs: Inputs::default(), secret_files: BTreeSet::new() };
+pub(super) fn read(observer: &ReceiptTaker) -> (Fact<Inputs>, Fact<BTreeMap<String, SecretFile>>) {
+    let mut reader = InputReader { observer, inputs: Inputs::default(), secret_files: BTreeSet::new() };
     match reader.read() {
         Ok(()) => (Fact::Known(reader.inputs), Fact::Known(secret_files::describe(observer, reader.secret_files))),
         Err(Unknown(reason)) => (Fact::Unknown(reason.clone()), Fact::Unknown(reason)),
     }
 }
 
-struct Reader<'a> {
-    observer: &'a Observer<'a>,
+struct InputReader<'a> {
+    observer: &'a ReceiptTaker<'a>,
     inputs: Inputs,
     secret_files: BTreeSet<PathBuf>,
 }
 
-impl Reader<'_> {
+impl InputReader<'_> {
     fn read(&mut self) -> Observed<()> {
         let root = self.observer.root();
         match self.observer.repository.as_ref().map_err(Unknown::clone)? {
@@ -78,7 +78,7 @@ impl Reader<'_> {
         let mut walk = WalkDir::new(root.join(place)).follow_root_links(false).sort_by_file_name().into_iter();
         while let Some(entry) = walk.next() {
             entries += 1;
-            if entries > MOST_ENTRIES {
+            if entries > MAX_ENTRIES {
                 return self.summarise(&root.join(place), false);
             }
             match entry {
@@ -99,7 +99,7 @@ impl Reader<'_> {
         for path in files.iter().filter(|path| !file::is_ours(path)) {
             self.notice(path);
             match path.metadata() {
-                Ok(found) if found.is_file() && found.len() > LARGEST_INPUT => self.summarise(path, false),
+                Ok(found) if found.is_file() && found.len() > MAX_INPUT_BYTES => self.summarise(path, false),
                 // A socket or a FIFO comes and goes with a process.
                 Ok(found) if !found.is_file() && !found.is_dir() => {}
                 _ => _ = self.inputs.ignored.insert(self.observer.places.relative(path), self.digest(path)),
@@ -110,7 +110,7 @@ impl Reader<'_> {
     fn summarise(&mut self, place: &Path, is_generated: bool) {
         let mut cache = Cache { is_generated, ..Cache::default() };
         for (position, entry) in WalkDir::new(place).into_iter().enumerate() {
-            if position == MOST_ENTRIES {
+            if position == MAX_ENTRIES {
                 cache.is_partial = true;
                 break;
             }

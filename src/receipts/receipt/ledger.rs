@@ -11,22 +11,22 @@ use crate::base::host::Host;
 use crate::base::state::{self, State};
 use crate::detect::{Redactor, storable};
 use crate::shell;
-use crate::shell::runners::{self, Reading};
+use crate::shell::runners::{self, ResultLine};
 
-const MOST_RUNS: usize = 100;
-const MOST_SUMMARY_LINES: usize = 200;
+const MAX_RUNS: usize = 100;
+const MAX_SUMMARY_LINES: usize = 200;
 /// A longer one carries a file.
-const LONGEST_COMMAND: usize = 2000;
+const MAX_COMMAND_LENGTH: usize = 2000;
 /// With more uncommitted files than this, only the content id is kept.
-const MOST_FILES: usize = 200;
+const MAX_FILES: usize = 200;
 
 #[derive(Default, Serialize, Deserialize)]
-pub struct Ledger {
+pub struct RunLedger {
     /// Oldest first.
     runs: Vec<RecordedRun>,
 }
 
-impl State for Ledger {
+impl State for RunLedger {
     const FILE: &'static str = "runs.json";
     const VERSION: u32 = 1;
 }
@@ -50,15 +50,15 @@ pub struct RecordedRun {
 }
 
 /// The lines of a run's output that report results.
-pub fn summary<'a>(readings: impl IntoIterator<Item = &'a Reading>) -> String {
+pub fn summary<'a>(readings: impl IntoIterator<Item = &'a ResultLine>) -> String {
     let lines: Vec<_> = readings.into_iter().map(|reading| reading.line.as_str()).collect();
     // A part of them would give a wrong count.
-    if lines.len() > MOST_SUMMARY_LINES { String::new() } else { lines.join("\n") }
+    if lines.len() > MAX_SUMMARY_LINES { String::new() } else { lines.join("\n") }
 }
 
 /// The summary, if the command or its output shows that it tested, built or linted.
 pub fn summary_if_check(command: &str, summary: impl FnOnce() -> String) -> Option<String> {
-    if command.len() > LONGEST_COMMAND {
+    if command.len() > MAX_COMMAND_LENGTH {
         return None;
     }
     let calls = shell::parse(command, None).calls;
@@ -67,12 +67,12 @@ pub fn summary_if_check(command: &str, summary: impl FnOnce() -> String) -> Opti
     Some(summary()).filter(|summary| is_named_check || !summary.is_empty())
 }
 
-impl Ledger {
+impl RunLedger {
     pub fn add(host: &Host, mut run: RecordedRun, redactor: &Redactor) -> Result<()> {
         let has_secret_name =
-            run.content.uncommitted().keys().take(MOST_FILES).any(|path| redactor.redact(path) != *path);
+            run.content.uncommitted().keys().take(MAX_FILES).any(|path| redactor.redact(path) != *path);
         let GitState { commit, content_id, staged, modified, untracked, .. } = run.content;
-        run.lists_files = staged.len() + modified.len() + untracked.len() <= MOST_FILES && !has_secret_name;
+        run.lists_files = staged.len() + modified.len() + untracked.len() <= MAX_FILES && !has_secret_name;
         run.content = GitState { commit, content_id, ..GitState::default() };
         if run.lists_files {
             run.content = GitState { staged, modified, untracked, ..run.content };
@@ -80,7 +80,7 @@ impl Ledger {
         (run.root, run.folder) = (storable(&run.root).into_owned(), storable(&run.folder).into_owned());
         state::update(host, |ledger: &mut Self| {
             ledger.runs.push(run);
-            ledger.runs.drain(..ledger.runs.len().saturating_sub(MOST_RUNS));
+            ledger.runs.drain(..ledger.runs.len().saturating_sub(MAX_RUNS));
             Ok(())
         })
     }

@@ -19,12 +19,12 @@ mod watch;
 use std::path::Path;
 use std::thread;
 
-pub use self::changed::{Changed, changed_files};
+pub use self::changed::{ChangedFiles, changed_files};
 use self::format::{Fact, GitState, Inputs, Prompt, Receipt, Runner, SCHEMA};
 pub use self::git_state::content_now;
-pub use self::places::{Places, spelled};
-pub use self::report::Taken;
-pub use self::watch::Watch;
+pub use self::places::{PathAliases, spelled};
+pub use self::report::ReceiptReport;
+pub use self::watch::WatchList;
 use crate::agents::session::Session;
 use crate::base::host::Host;
 use crate::base::key::Key;
@@ -37,28 +37,28 @@ pub const CAVEAT: &str = "Anything about hosted databases, container layers, the
 pub const LEFT_OUT: &str = "left out";
 
 #[derive(Default)]
-pub struct Options {
+pub struct ReceiptOptions {
     /// Ask no remote for the work verdict.
     pub offline: bool,
     pub anonymous: bool,
     pub hashes_everything: bool,
-    pub watch: Watch,
+    pub watch: WatchList,
 }
 
 /// Takes receipts of one folder.
-pub struct Observer<'a> {
+pub struct ReceiptTaker<'a> {
     host: &'a Host,
     key: &'a Key,
-    options: &'a Options,
+    options: &'a ReceiptOptions,
     repository: Observed<Option<Repository>>,
-    pub places: Places,
+    pub places: PathAliases,
 }
 
-impl<'a> Observer<'a> {
-    pub fn new(host: &'a Host, key: &'a Key, options: &'a Options) -> Self {
+impl<'a> ReceiptTaker<'a> {
+    pub fn new(host: &'a Host, key: &'a Key, options: &'a ReceiptOptions) -> Self {
         let repository = Repository::discover(host, host.cwd()).map_err(|error| Unknown(error.cause));
         let root = repository.as_ref().ok().and_then(Option::as_ref).map_or(host.cwd(), Repository::root);
-        let places = Places::new(host, root, options.anonymous);
+        let places = PathAliases::new(host, root, options.anonymous);
         Self { host, key, options, repository, places }
     }
 

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use crate::base::host::{Host, real_path};
 use crate::probe::platform;
 
-pub struct Places {
+pub struct PathAliases {
     root: PathBuf,
     /// Each spelling of a folder, and what stands for it. The longest comes first.
     folders: Vec<(String, &'static str)>,
@@ -14,7 +14,7 @@ pub struct Places {
     names: Vec<(String, &'static str)>,
 }
 
-impl Places {
+impl PathAliases {
     pub fn new(host: &Host, root: &Path, anonymous: bool) -> Self {
         // The shell may have come here through a link.
         let typed =
@@ -103,7 +103,7 @@ mod tests {
     #[test]
     fn only_whole_folder_names_are_replaced() {
         let host = Host::isolated(Path::new("/nowhere"));
-        let places = Places::new(&host, Path::new("/nowhere/home/app"), false);
+        let places = PathAliases::new(&host, Path::new("/nowhere/home/app"), false);
         let path = "/nowhere/home/app/bin:/nowhere/home/app2:/srv/nowhere/home:/nowhere/home";
         assert_eq!(places.neutral(path), "./bin:~/app2:/srv/nowhere/home:~");
     }

@@ -8,7 +8,7 @@ use crate::report::{Document, NextStep, Outcome, Report, Row, Section, Tone};
 
 #[derive(Serialize)]
 #[cfg_attr(test, derive(schemars::JsonSchema))]
-pub struct Taken {
+pub struct ReceiptReport {
     #[serde(flatten)]
     pub receipt: Receipt,
     pub saved_to: String,
@@ -31,7 +31,7 @@ impl Receipt {
     }
 }
 
-impl Taken {
+impl ReceiptReport {
     /// What keeps this receipt from ever proving that two states are the same.
     fn gaps(&self) -> Vec<Row> {
         let content = match &self.receipt.git {
@@ -56,7 +56,7 @@ impl Taken {
     }
 }
 
-impl Report for Taken {
+impl Report for ReceiptReport {
     const SCHEMA: &'static str = SCHEMA;
 
     fn document(&self) -> Document {

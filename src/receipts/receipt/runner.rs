@@ -3,22 +3,22 @@
 use std::collections::BTreeMap;
 use std::path::Path;
 
-use super::format::{Fact, GitSetting, Runner, Tool, Value};
-use super::{LEFT_OUT, Observer};
+use super::format::{Fact, GitSetting, Runner, ToolVersion, VariableValue};
+use super::{LEFT_OUT, ReceiptTaker};
 use crate::base::observed::{Observed, Unknown};
 use crate::git::{Repository, without_credentials};
-use crate::probe::identity::{self, Part, Source};
+use crate::probe::identity::{self, IdentityField, IdentitySource};
 use crate::probe::packages::{self, Ecosystem, Environment};
 use crate::probe::{platform, tools};
 
-pub(super) fn read(observer: &Observer) -> Runner {
-    let Observer { host, places, options, .. } = observer;
+pub(super) fn read(observer: &ReceiptTaker) -> Runner {
+    let ReceiptTaker { host, places, options, .. } = observer;
     let personal = |name: Observed<String>| match options.anonymous {
         true => Fact::Unknown(LEFT_OUT.into()),
         false => name.into(),
     };
     let tools = tools::survey(host);
-    let tool = |found: tools::Tool| Tool {
+    let tool = |found: tools::Tool| ToolVersion {
         path: places.shown_path(&found.path),
         version: found.version.map(|version| places.shown(&version)).into(),
     };
@@ -48,7 +48,7 @@ pub(super) fn read(observer: &Observer) -> Runner {
     }
 }
 
-fn installed(observer: &Observer) -> BTreeMap<String, Fact<BTreeMap<String, String>>> {
+fn installed(observer: &ReceiptTaker) -> BTreeMap<String, Fact<BTreeMap<String, String>>> {
     // Outside a repository, the folders below may be anything, such as the whole home folder.
     let of_project = observer.repository().map(|found| packages::of_project(observer.host, found.root()));
     let environments = of_project.into_iter().flatten().chain(packages::of_machine(observer.host));
@@ -71,21 +71,21 @@ fn installed(observer: &Observer) -> BTreeMap<String, Fact<BTreeMap<String, Stri
     environments.filter(is_installed).filter_map(listed).collect()
 }
 
-fn git_settings(observer: &Observer, repository: &Repository) -> BTreeMap<String, Vec<GitSetting>> {
+fn git_settings(observer: &ReceiptTaker, repository: &Repository) -> BTreeMap<String, Vec<GitSetting>> {
     let mut settings = BTreeMap::<_, Vec<_>>::new();
     let mut add = |key: String, value: &str, is_plain: bool, origin: String| {
         let value = match is_plain {
-            true => Value::Plain(observer.places.shown(value)),
-            false => Value::Digest(observer.digest("git", observer.places.neutral(value).as_bytes())),
+            true => VariableValue::Plain(observer.places.shown(value)),
+            false => VariableValue::Digest(observer.digest("git", observer.places.neutral(value).as_bytes())),
         };
         settings.entry(key).or_default().push(GitSetting { value, origin });
     };
     let file = |path: &Path| observer.places.shown_path(&repository.root().join(path));
-    for part in [Part::Name, Part::Email] {
+    for part in [IdentityField::Name, IdentityField::Email] {
         if let Some(identity) = identity::in_force(repository, part) {
             let origin = match &identity.source {
-                Source::File(path) => file(path),
-                Source::Environment(name) => format!("${name}"),
+                IdentitySource::File(path) => file(path),
+                IdentitySource::Environment(name) => format!("${name}"),
             };
             add(part.key().to_owned(), &identity.value, !observer.options.anonymous, origin);
         }

@@ -3,13 +3,13 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
-use super::Observer;
+use super::ReceiptTaker;
 use super::format::SecretFile;
 use crate::base::disk;
 use crate::base::host::{Host, system};
 use crate::base::observed::Observed;
 use crate::base::text::is_listed;
-use crate::formats::dotenv::{self, Entry};
+use crate::formats::dotenv::{self, EnvEntry};
 
 const NAMES: &str = ".netrc _netrc .npmrc .pypirc .git-credentials credentials.json";
 const IN_HOME: [&str; 6] = [".env", ".netrc", ".npmrc", ".pypirc", ".git-credentials", ".aws/credentials"];
@@ -22,7 +22,7 @@ pub(super) fn is_named_like_one(name: &str) -> bool {
 }
 
 /// Describes `paths`, and the usual ones in the home folder.
-pub(super) fn describe(observer: &Observer, mut paths: BTreeSet<PathBuf>) -> BTreeMap<String, SecretFile> {
+pub(super) fn describe(observer: &ReceiptTaker, mut paths: BTreeSet<PathBuf>) -> BTreeMap<String, SecretFile> {
     if let Some(home) = observer.host.home() {
         paths.extend(IN_HOME.map(|name| home.join(name)));
         let ssh = disk::list(&home.join(".ssh")).unwrap_or_default();
@@ -45,7 +45,7 @@ fn keys(host: &Host, path: &Path) -> Observed<BTreeMap<String, bool>> {
     let entries = dotenv::parse(&disk::read(path)?.unwrap_or_default());
     // The last line of an unquoted PEM key ends in `=`, and so reads as a name without a value.
     let is_padding =
-        |entry: &Entry| entry.value.trim_matches('=').is_empty() && entry.name.contains(char::is_lowercase);
+        |entry: &EnvEntry| entry.value.trim_matches('=').is_empty() && entry.name.contains(char::is_lowercase);
     let names = entries.into_iter().filter(|entry| !is_padding(entry)).map(|entry| entry.name);
     Ok(names.map(|name| (name.clone(), host.var(&name).is_some())).collect())
 }

@@ -13,7 +13,7 @@ use crate::base::text::excerpt;
 const NAMESPACE: &str = "afterrun-receipt";
 const DEADLINE: Duration = Duration::from_secs(15);
 
-pub enum Check {
+pub enum SignatureCheck {
     /// By this principal of the list.
     Allowed(String),
     /// It fits the file. The key is not in the list, or there was no list.
@@ -42,7 +42,7 @@ pub fn sign(host: &Host, key: &Path, text: &str) -> Result<String> {
 }
 
 /// Both paths are absolute.
-pub fn check(host: &Host, signed: &[u8], signature: &Path, allowed_signers: Option<&Path>) -> Observed<Check> {
+pub fn check(host: &Host, signed: &[u8], signature: &Path, allowed_signers: Option<&Path>) -> Observed<SignatureCheck> {
     let program = host.which("ssh-keygen").ok_or_else(|| Unknown("ssh-keygen is not installed".into()))?;
     let ask = |operation: &str, more: &[&std::ffi::OsStr]| -> Observed<Output> {
         let mut command = host.command(&program);
@@ -55,19 +55,19 @@ pub fn check(host: &Host, signed: &[u8], signature: &Path, allowed_signers: Opti
         return if is_too_old {
             Err(Unknown("this ssh-keygen is too old to check it".into()))
         } else {
-            Ok(Check::Broken)
+            Ok(SignatureCheck::Broken)
         };
     }
     if let Some(list) = allowed_signers {
         let principals = ask("find-principals", &["-f".as_ref(), list.as_ref()])?.stdout;
         for principal in String::from_utf8_lossy(&principals).lines().filter(|line| !line.is_empty()) {
             if ask("verify", &["-f".as_ref(), list.as_ref(), "-I".as_ref(), principal.as_ref()])?.status.success() {
-                return Ok(Check::Allowed(principal.to_owned()));
+                return Ok(SignatureCheck::Allowed(principal.to_owned()));
             }
         }
     }
     let said = String::from_utf8_lossy(&intact.stdout);
-    Ok(Check::UnlistedKey(said.split_whitespace().last().unwrap_or_default().to_owned()))
+    Ok(SignatureCheck::UnlistedKey(said.split_whitespace().last().unwrap_or_default().to_owned()))
 }
 
 pub fn is_signature(path: &Path) -> bool {

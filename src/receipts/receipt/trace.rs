@@ -5,7 +5,7 @@ use std::path::Path;
 
 use sha2::{Digest, Sha256};
 
-use super::Places;
+use super::PathAliases;
 use super::format::{Prompt, SessionTrace, TracedCommand};
 use crate::agents::session::{Action, Actor, Ending, Session};
 use crate::base::key::Key;
@@ -14,7 +14,7 @@ use crate::detect::Redactor;
 use crate::git::holds_repository;
 use crate::shell::Call;
 
-const LONGEST_COMMAND: usize = 160;
+const MAX_COMMAND_LENGTH: usize = 160;
 
 /// What the person typed, in order.
 pub fn prompts(session: &Session) -> impl Iterator<Item = &str> {
@@ -31,7 +31,7 @@ impl Prompt {
     }
 }
 
-pub fn of(session: &Session, key: &Key, places: &Places, redactor: &Redactor) -> SessionTrace {
+pub fn of(session: &Session, key: &Key, places: &PathAliases, redactor: &Redactor) -> SessionTrace {
     let cwd = session.cwd.as_deref().unwrap_or(places.root());
     let places =
         places.with_root(cwd.ancestors().find(|folder| cwd.is_dir() && holds_repository(folder)).unwrap_or(cwd));
@@ -69,6 +69,6 @@ pub fn of(session: &Session, key: &Key, places: &Places, redactor: &Redactor) ->
 /// The later lines are often a whole file, in a here-document.
 fn first_line(command: &str) -> String {
     let (first, rest) = command.trim().split_once('\n').unwrap_or((command, ""));
-    let line = excerpt(first, LONGEST_COMMAND);
+    let line = excerpt(first, MAX_COMMAND_LENGTH);
     if rest.is_empty() || line.ends_with('…') { line } else { line + " …" }
 }

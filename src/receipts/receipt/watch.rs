@@ -12,9 +12,9 @@ use crate::base::error::{Error, Result};
 use crate::base::host::Host;
 
 #[derive(Default)]
-pub struct Watch(Vec<Pattern>);
+pub struct WatchList(Vec<WatchPattern>);
 
-struct Pattern {
+struct WatchPattern {
     /// From the repository's root, from `~`, or absolute.
     text: String,
     /// The part before the first wildcard.
@@ -23,10 +23,10 @@ struct Pattern {
     rest: Option<GlobMatcher>,
 }
 
-impl Watch {
+impl WatchList {
     /// `directory` is where relative patterns were typed, from the root.
     pub fn new<'a>(patterns: impl IntoIterator<Item = &'a String>, directory: &Path) -> Result<Self> {
-        patterns.into_iter().map(|text| Pattern::new(text, directory)).collect::<Result<_>>().map(Self)
+        patterns.into_iter().map(|text| WatchPattern::new(text, directory)).collect::<Result<_>>().map(Self)
     }
 
     pub fn and(mut self, other: Self) -> Self {
@@ -41,7 +41,7 @@ impl Watch {
     /// Each match, and each place that could not be searched with the reason.
     pub(super) fn files(&self, root: &Path, host: &Host) -> BTreeMap<PathBuf, Option<String>> {
         let mut files = BTreeMap::new();
-        for Pattern { base, rest, .. } in &self.0 {
+        for WatchPattern { base, rest, .. } in &self.0 {
             let in_home = base.strip_prefix("~").ok().and_then(|inside| Some(host.home()?.join(inside)));
             let base = in_home.unwrap_or_else(|| root.join(base)).components().collect::<PathBuf>();
             let matches = |path: &Path| {
@@ -61,7 +61,7 @@ impl Watch {
     }
 }
 
-impl Pattern {
+impl WatchPattern {
     fn new(typed: &str, directory: &Path) -> Result<Self> {
         let start =
             typed.find(['*', '?', '[', '{']).map(|wildcard| typed[..wildcard].rfind('/').map_or(0, |at| at + 1));

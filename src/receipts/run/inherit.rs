@@ -5,9 +5,9 @@ use std::process::{Command, ExitStatus};
 
 use super::output::Streams;
 use crate::base::observed::Unknown;
-use crate::receipts::receipt::Places;
+use crate::receipts::receipt::PathAliases;
 
-pub fn run(mut command: Command, _: &Places) -> io::Result<(ExitStatus, Streams)> {
+pub fn run(mut command: Command, _: &PathAliases) -> io::Result<(ExitStatus, Streams)> {
     Ok((command.status()?, Err(Unknown("output is not recorded on this system".into()))))
 }
 

@@ -17,12 +17,12 @@ use crate::base::host::{Host, system};
 use crate::base::key::Key;
 use crate::base::observed::Unknown;
 use crate::detect::Redactor;
-use crate::receipts::receipt::format::{Fact, Receipt, Run, Tool, command_line};
-use crate::receipts::receipt::ledger::{self, Ledger, RecordedRun};
-use crate::receipts::receipt::{Observer, Places};
+use crate::receipts::receipt::format::{Fact, Receipt, RunRecord, ToolVersion, command_line};
+use crate::receipts::receipt::ledger::{self, RecordedRun, RunLedger};
+use crate::receipts::receipt::{PathAliases, ReceiptTaker};
 
 /// A command that has ended.
-pub struct Ran {
+pub struct FinishedCommand {
     argv: Vec<String>,
     status: ExitStatus,
     began: Timestamp,
@@ -31,7 +31,7 @@ pub struct Ran {
 }
 
 /// Runs `argv`, which is not empty, with our standard streams. It fails only if the command cannot be started.
-pub fn run(host: &Host, argv: &[OsString], places: &Places) -> io::Result<Ran> {
+pub fn run(host: &Host, argv: &[OsString], places: &PathAliases) -> io::Result<FinishedCommand> {
     let (program, args) = argv.split_first().ok_or(io::ErrorKind::InvalidInput)?;
     let mut command = host.command(program.as_ref());
     command.args(args);
@@ -39,23 +39,23 @@ pub fn run(host: &Host, argv: &[OsString], places: &Places) -> io::Result<Ran> {
     let (status, streams) = relay::run(command, places)?;
     let duration_ms = clock.elapsed().as_millis().try_into().unwrap_or(u64::MAX);
     let argv = argv.iter().map(|word| word.to_string_lossy().into_owned()).collect();
-    Ok(Ran { argv, status, began, duration_ms, streams })
+    Ok(FinishedCommand { argv, status, began, duration_ms, streams })
 }
 
-impl Ran {
+impl FinishedCommand {
     /// Completes the receipt that was taken before the command with what it did, and with the state that it left.
-    pub fn complete(&self, receipt: &mut Receipt, after: &Observer, host: &Host, key: &Key, redactor: &Redactor) {
+    pub fn complete(&self, receipt: &mut Receipt, after: &ReceiptTaker, host: &Host, key: &Key, redactor: &Redactor) {
         let places = &after.places;
         let neutral: Vec<_> = self.argv.iter().map(|word| places.neutral(word)).collect();
         if let (Fact::Known(runner), Some(name)) = (&mut receipt.runner, self.argv.first()) {
             let found = host.which(name).filter(|_| !name.contains(['/', '\\'])).and_then(|it| it.canonicalize().ok());
             if let Some(path) = found {
-                let tool = Tool { path: places.shown_path(&path), version: Fact::Unknown("not asked".into()) };
+                let tool = ToolVersion { path: places.shown_path(&path), version: Fact::Unknown("not asked".into()) };
                 runner.tools.entry(name.clone()).or_insert(Some(tool));
             }
         }
         let streams = self.streams.as_deref().map_err(Unknown::clone);
-        receipt.run = Some(Run {
+        receipt.run = Some(RunRecord {
             argv: masked_words(&self.argv, redactor).iter().map(|word| places.shown(word)).collect(),
             argv_digest: key.fingerprint(format!("argv\0{}", neutral.join("\0")).as_bytes()),
             exit_code: self.status.code(),
@@ -69,7 +69,13 @@ impl Ran {
     }
 
     /// Enters it among the runs that claims are judged by, if it may have tested, built or linted.
-    pub fn enter_in_ledger(&self, receipt: &Receipt, places: &Places, host: &Host, redactor: &Redactor) -> Result<()> {
+    pub fn enter_in_ledger(
+        &self,
+        receipt: &Receipt,
+        places: &PathAliases,
+        host: &Host,
+        redactor: &Redactor,
+    ) -> Result<()> {
         let command = command_line(&masked_words(&self.argv, redactor));
         let summary =
             ledger::summary_if_check(&command, || output::summary(self.streams.as_deref().unwrap_or_default()));
@@ -85,7 +91,7 @@ impl Ran {
             content: content.clone(),
             lists_files: true,
         };
-        Ledger::add(host, run, redactor)
+        RunLedger::add(host, run, redactor)
     }
 
     /// Ends this process as the command ended. It returns only if that was with an exit code.

@@ -19,14 +19,14 @@ use signal_hook::iterator::exfiltrator::WithOrigin;
 
 use super::output::{Stream, Streams};
 use crate::base::observed::Unknown;
-use crate::receipts::receipt::Places;
+use crate::receipts::receipt::PathAliases;
 
 /// How soon we notice that the command has ended while something that it started still holds its output open.
 const TICK: Timespec = Timespec { tv_sec: 0, tv_nsec: 50_000_000 };
 /// No pipe holds more, so anything beyond this was written after the command ended.
-const MOST_LEFT_IN_PIPE: usize = 1 << 20;
+const MAX_LEFT_IN_PIPE: usize = 1 << 20;
 
-pub fn run(mut command: Command, places: &Places) -> io::Result<(ExitStatus, Streams)> {
+pub fn run(mut command: Command, places: &PathAliases) -> io::Result<(ExitStatus, Streams)> {
     #[cfg(target_os = "linux")]
     restore_huge_pages();
     let (stdout, stderr) = (io::stdout(), io::stderr());
@@ -104,7 +104,7 @@ impl<'a> Channel<'a> {
     }
 
     /// `None` if the reader went away. Our end then closes, so that the command learns of it as it would have.
-    fn relay(self, has_ended: &AtomicBool, places: &Places) -> Option<Stream> {
+    fn relay(self, has_ended: &AtomicBool, places: &PathAliases) -> Option<Stream> {
         let (mut stream, mut buffer, mut read_since_end) = (Stream::default(), vec![0; 1 << 16], 0);
         loop {
             let is_late = has_ended.load(Ordering::SeqCst);
@@ -112,7 +112,7 @@ impl<'a> Channel<'a> {
                 Err(Errno::INTR) => continue,
                 ready => ready != Ok(0),
             };
-            if is_late && (!is_ready || read_since_end > MOST_LEFT_IN_PIPE) {
+            if is_late && (!is_ready || read_since_end > MAX_LEFT_IN_PIPE) {
                 self.leave_to_cat();
                 return Some(stream.finish(places));
             }

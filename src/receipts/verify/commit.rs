@@ -3,23 +3,23 @@
 use std::collections::BTreeSet;
 use std::io::Read;
 
-use super::report::{Answer, Finding, Question};
+use super::report::{Answer, Question, VerifyRow};
 use crate::base::observed::{Observed, Unknown};
 use crate::base::text::{count, short_id};
-use crate::git::{self, Content, Failure, Git, Place, Repository, lfs};
+use crate::git::{self, Content, Git, GitFailure, RemoteLocation, Repository, lfs};
 use crate::receipts::receipt::format::{Fact, GitState, Receipt};
 
 /// How many refs of a remote are tried for one to name.
-const MOST_REFS_TRIED: usize = 20;
+const MAX_REFS_TRIED: usize = 20;
 
-pub struct Commit<'a> {
+pub struct CommitCheck<'a> {
     receipt: &'a Receipt,
     repository: &'a Repository,
     /// The remotes from which it can be fetched.
-    holders: Observed<Vec<&'a git::Answer>>,
+    holders: Observed<Vec<&'a git::RemoteAnswer>>,
 }
 
-impl<'a> Commit<'a> {
+impl<'a> CommitCheck<'a> {
     pub fn look_up(receipt: &'a Receipt, repository: &'a Repository) -> Self {
         let id = receipt.git().and_then(GitState::valid_commit);
         Self { receipt, repository, holders: id.map_or(Ok(Vec::new()), |id| holders_of(id, repository)) }
@@ -33,8 +33,8 @@ impl<'a> Commit<'a> {
         self.repository.survey().git(self.repository, args)
     }
 
-    pub fn finished(&self) -> Finding {
-        let finding = |answer, text: &str| Finding::new(Question::Finished, answer, text).deciding();
+    pub fn finished(&self) -> VerifyRow {
+        let finding = |answer, text: &str| VerifyRow::new(Question::Finished, answer, text).deciding();
         let state = match &self.receipt.git {
             Fact::Known(Some(state)) => state,
             Fact::Known(None) => return finding(Answer::No, "the receipt was taken outside a git repository"),
@@ -56,7 +56,7 @@ impl<'a> Commit<'a> {
             Err(reason) => doubt = Some(reason),
         }
         match (faults.split_first(), doubt) {
-            (Some((first, rest)), _) => rest.iter().fold(finding(Answer::No, first), Finding::and),
+            (Some((first, rest)), _) => rest.iter().fold(finding(Answer::No, first), VerifyRow::and),
             (None, Some(Unknown(reason))) => finding(Answer::Unknown, &reason),
             (None, None) => {
                 let branch = state.branch.as_deref().unwrap_or_default();
@@ -117,7 +117,10 @@ impl<'a> Commit<'a> {
         let scratch = self.repository.host().scratch_dir().map_err(|error| Unknown(error.cause))?;
         let note_pointer = &mut |_: usize, _: &str, content: &mut dyn Read| {
             let mut start = Vec::new();
-            content.take(lfs::POINTER_LIMIT).read_to_end(&mut start).map(|_| wanted.extend(lfs::Pointer::parse(&start)))
+            content
+                .take(lfs::POINTER_LIMIT)
+                .read_to_end(&mut start)
+                .map(|_| wanted.extend(lfs::LfsPointer::parse(&start)))
         };
         git::each_object(self.git(&["cat-file"]), names.split_terminator('\0'), scratch.path(), note_pointer)?;
         for holder in self.holders.iter().flatten() {
@@ -131,8 +134,8 @@ impl<'a> Commit<'a> {
             .then(|| format!("{} on no remote", count(wanted.len(), "LFS object is", "LFS objects are"))))
     }
 
-    pub fn artifacts(&self, paths: &[String]) -> Finding {
-        let finding = |answer, text: &str| Finding::new(Question::Artifacts, answer, text);
+    pub fn artifacts(&self, paths: &[String]) -> VerifyRow {
+        let finding = |answer, text: &str| VerifyRow::new(Question::Artifacts, answer, text);
         if paths.is_empty() {
             return finding(Answer::NotAsked, "name files with --artifact");
         }
@@ -155,13 +158,13 @@ impl<'a> Commit<'a> {
         Ok(missing)
     }
 
-    pub fn archived(&self) -> Finding {
-        let finding = |answer, text: &str| Finding::new(Question::Archived, answer, text);
+    pub fn archived(&self) -> VerifyRow {
+        let finding = |answer, text: &str| VerifyRow::new(Question::Archived, answer, text);
         let holders = match &self.holders {
             Ok(holders) => holders,
             Err(Unknown(reason)) => return finding(Answer::Unknown, reason),
         };
-        let far = holders.iter().find(|holder| holder.remote.place == Place::AnotherMachine);
+        let far = holders.iter().find(|holder| holder.remote.place == RemoteLocation::AnotherMachine);
         let Some((holder, id)) = far.or(holders.first()).zip(self.id()) else {
             return finding(Answer::No, "no remote of this clone has the commit");
         };
@@ -173,26 +176,27 @@ impl<'a> Commit<'a> {
         }
     }
 
-    fn ref_with(&self, holder: &'a git::Answer, id: &str) -> Option<&'a str> {
+    fn ref_with(&self, holder: &'a git::RemoteAnswer, id: &str) -> Option<&'a str> {
         let branch = self.receipt.git()?.branch.as_ref().map(|branch| format!("refs/heads/{branch}"));
         let mut refs: Vec<_> =
             holder.refs.as_ref().ok()?.iter().filter(|(name, _)| name.starts_with("refs/")).collect();
         refs.sort_by_key(|(name, tip)| (Some(*name) != branch.as_ref(), *tip != id));
         let reaches = |tip: &str| matches!(self.git(&["merge-base", "--is-ancestor", id, tip]).optional(), Ok(Some(_)));
-        refs.into_iter().take(MOST_REFS_TRIED).find(|(_, tip)| reaches(tip)).map(|(name, _)| name.as_str())
+        refs.into_iter().take(MAX_REFS_TRIED).find(|(_, tip)| reaches(tip)).map(|(name, _)| name.as_str())
     }
 }
 
 /// Whether it is in this clone, or among what has been fetched beside it.
-fn is_here(id: &str, repository: &Repository) -> Result<bool, Failure> {
+fn is_here(id: &str, repository: &Repository) -> Result<bool, GitFailure> {
     let kind = repository.survey().git(repository, ["cat-file", "--batch-check=%(objecttype)"]);
     Ok(kind.input_lines([id]).text()? == "commit")
 }
 
 /// The remotes from which a commit can be fetched.
-fn holders_of<'a>(id: &str, repository: &'a Repository) -> Observed<Vec<&'a git::Answer>> {
+fn holders_of<'a>(id: &str, repository: &'a Repository) -> Observed<Vec<&'a git::RemoteAnswer>> {
     let survey = repository.survey();
-    let answers: Vec<_> = survey.answers.iter().filter(|it| it.remote.place != Place::ThisRepository).collect();
+    let answers: Vec<_> =
+        survey.answers.iter().filter(|it| it.remote.place != RemoteLocation::ThisRepository).collect();
     if !is_here(id, repository)? {
         survey.fetch(repository, &answers);
     }

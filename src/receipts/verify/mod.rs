@@ -6,9 +6,9 @@ mod report;
 
 use std::path::{Path, PathBuf};
 
-use self::commit::Commit;
+use self::commit::CommitCheck;
 pub use self::report::VerifyReport;
-use self::report::{Answer, Finding, Question};
+use self::report::{Answer, Question, VerifyRow};
 use crate::base::host::Host;
 use crate::base::key::Key;
 use crate::base::observed::{Observed, Unknown};
@@ -17,12 +17,12 @@ use crate::git::Repository;
 use crate::probe::github::{self, CiJob};
 use crate::receipts::diff::runner_differences;
 use crate::receipts::receipt::format::Receipt;
-use crate::receipts::receipt::signature::{self, Check};
-use crate::receipts::receipt::{Observer, Options};
+use crate::receipts::receipt::signature::{self, SignatureCheck};
+use crate::receipts::receipt::{ReceiptOptions, ReceiptTaker};
 
 const WHAT_A_SIGNATURE_PROVES: &str = "it proves who vouches for the file, not that what it says is true";
 
-pub struct Request<'a> {
+pub struct VerifyRequest<'a> {
     pub receipt: &'a Receipt,
     /// The file, by its absolute path, and its bytes as they were parsed.
     pub file: (&'a Path, &'a [u8]),
@@ -31,21 +31,21 @@ pub struct Request<'a> {
     pub allowed_signers: Option<PathBuf>,
 }
 
-pub fn verify(request: &Request, repository: &Repository) -> VerifyReport {
+pub fn verify(request: &VerifyRequest, repository: &Repository) -> VerifyReport {
     let (receipt, host) = (request.receipt, repository.host());
-    let commit = Commit::look_up(receipt, repository);
+    let commit = CommitCheck::look_up(receipt, repository);
     let findings = vec![
         commit.finished(),
         commit.artifacts(&request.artifacts),
         tests(receipt, commit.id(), repository),
-        runner(receipt, host).unwrap_or_else(|Unknown(why)| Finding::new(Question::Runner, Answer::Unknown, why)),
+        runner(receipt, host).unwrap_or_else(|Unknown(why)| VerifyRow::new(Question::Runner, Answer::Unknown, why)),
         commit.archived(),
         signature(request, host),
     ];
     VerifyReport::new(receipt, findings)
 }
 
-fn tests(receipt: &Receipt, commit: Option<&str>, repository: &Repository) -> Finding {
+fn tests(receipt: &Receipt, commit: Option<&str>, repository: &Repository) -> VerifyRow {
     let jobs = commit.ok_or_else(|| Unknown("there is no commit to ask about".into()));
     let why_not = match jobs.and_then(|commit| github::ci_jobs(repository, commit)).and_then(|jobs| ci(&jobs)) {
         Ok(finding) => return finding,
@@ -54,27 +54,27 @@ fn tests(receipt: &Receipt, commit: Option<&str>, repository: &Repository) -> Fi
     let finding = match &receipt.run {
         Some(run) => {
             let answer = if run.has_passed() { Answer::AuthorsWord } else { Answer::No };
-            Finding::new(
+            VerifyRow::new(
                 Question::Tests,
                 answer,
                 format!("the author's word: `{}` gave {}", run.command(), run.result()),
             )
         }
-        None => Finding::new(Question::Tests, Answer::Unknown, "the receipt records no run"),
+        None => VerifyRow::new(Question::Tests, Answer::Unknown, "the receipt records no run"),
     };
     finding.and(format!("no word from CI: {why_not}"))
 }
 
-fn ci(jobs: &[CiJob]) -> Observed<Finding> {
+fn ci(jobs: &[CiJob]) -> Observed<VerifyRow> {
     let named = |conclusions: &str| {
         let is_among = |job: &&CiJob| is_listed(conclusions, job.conclusion.as_deref().unwrap_or("pending"));
         jobs.iter().filter(is_among).map(|job| job.name.as_str()).collect::<Vec<_>>()
     };
     let (failed, passed) = (named("failure error timed_out startup_failure"), named("success"));
     let unsettled = jobs.len() - failed.len() - passed.len() - named("skipped neutral").len();
-    let finding = |answer, text: String| Ok(Finding::new(Question::Tests, answer, text));
+    let finding = |answer, text: String| Ok(VerifyRow::new(Question::Tests, answer, text));
     if !failed.is_empty() {
-        finding(Answer::No, format!("CI failed on this commit: {}", failed.join(", "))).map(Finding::deciding)
+        finding(Answer::No, format!("CI failed on this commit: {}", failed.join(", "))).map(VerifyRow::deciding)
     } else if unsettled > 0 {
         finding(Answer::Unknown, format!("CI has not finished {} on this commit", count(unsettled, "job", "jobs")))
     } else if passed.is_empty() {
@@ -84,28 +84,28 @@ fn ci(jobs: &[CiJob]) -> Observed<Finding> {
     }
 }
 
-fn runner(receipt: &Receipt, host: &Host) -> Observed<Finding> {
+fn runner(receipt: &Receipt, host: &Host) -> Observed<VerifyRow> {
     let theirs = receipt.runner.get().map_err(|reason| Unknown(reason.to_owned()))?;
     // Version managers obey files in the current folder, and this clone may be a stranger's.
     let elsewhere = host.scratch_dir().map_err(|error| Unknown(error.cause))?;
-    let (host, options) = (host.clone().with_cwd(elsewhere.path()), Options::default());
+    let (host, options) = (host.clone().with_cwd(elsewhere.path()), ReceiptOptions::default());
     let key = Key::for_this_run().map_err(|error| Unknown(error.cause))?;
-    let ours = Observer::new(&host, &key, &options).runner();
+    let ours = ReceiptTaker::new(&host, &key, &options).runner();
     let (differences, is_complete) = runner_differences([theirs, &ours]);
-    let finding = |answer, text: &str| Finding::new(Question::Runner, answer, text);
+    let finding = |answer, text: &str| VerifyRow::new(Question::Runner, answer, text);
     Ok(match differences.len() {
         0 if is_complete => finding(Answer::Yes, "the same system and tools as here"),
         0 => finding(Answer::Unknown, "no difference found, but a probe failed on one side"),
         number => {
             let summary = format!("{} between there (A) and here (B)", count(number, "difference", "differences"));
-            differences.into_iter().take(4).fold(finding(Answer::No, &summary), Finding::and)
+            differences.into_iter().take(4).fold(finding(Answer::No, &summary), VerifyRow::and)
         }
     })
 }
 
-fn signature(request: &Request, host: &Host) -> Finding {
+fn signature(request: &VerifyRequest, host: &Host) -> VerifyRow {
     let ((file, bytes), list) = (request.file, request.allowed_signers.as_deref());
-    let finding = |answer, text: String| Finding::new(Question::Signature, answer, text);
+    let finding = |answer, text: String| VerifyRow::new(Question::Signature, answer, text);
     let signature = signature::path_for(file);
     if !signature.is_file() {
         return match list {
@@ -114,13 +114,15 @@ fn signature(request: &Request, host: &Host) -> Finding {
         };
     }
     match signature::check(host, bytes, &signature, list) {
-        Ok(Check::Allowed(signer)) => finding(Answer::Yes, format!("signed by {signer}")).and(WHAT_A_SIGNATURE_PROVES),
-        Ok(Check::UnlistedKey(key)) if list.is_some() => {
+        Ok(SignatureCheck::Allowed(signer)) => {
+            finding(Answer::Yes, format!("signed by {signer}")).and(WHAT_A_SIGNATURE_PROVES)
+        }
+        Ok(SignatureCheck::UnlistedKey(key)) if list.is_some() => {
             finding(Answer::No, format!("signed with the key {key}, which the list does not allow")).deciding()
         }
-        Ok(Check::UnlistedKey(key)) => finding(Answer::Unknown, format!("signed with the key {key}"))
+        Ok(SignatureCheck::UnlistedKey(key)) => finding(Answer::Unknown, format!("signed with the key {key}"))
             .and("add --allowed-signers to check whose it is"),
-        Ok(Check::Broken) => finding(Answer::No, "the file is not what was signed".into()).deciding(),
+        Ok(SignatureCheck::Broken) => finding(Answer::No, "the file is not what was signed".into()).deciding(),
         Err(Unknown(reason)) if list.is_some() => finding(Answer::Unknown, reason).deciding(),
         Err(Unknown(reason)) => finding(Answer::Unknown, reason),
     }

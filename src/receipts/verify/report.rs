@@ -12,14 +12,14 @@ pub struct VerifyReport {
     verdict: &'static str,
     commit: Option<String>,
     branch: Option<String>,
-    rows: Vec<Finding>,
+    rows: Vec<VerifyRow>,
     #[serde(skip)]
     summary: String,
 }
 
 #[derive(Serialize)]
 #[cfg_attr(test, derive(schemars::JsonSchema))]
-pub struct Finding {
+pub struct VerifyRow {
     question: Question,
     answer: Answer,
     /// Whether the exit status rests on it.
@@ -51,7 +51,7 @@ pub enum Answer {
     NotAsked,
 }
 
-impl Finding {
+impl VerifyRow {
     pub fn new(question: Question, answer: Answer, evidence: impl Into<String>) -> Self {
         Self { question, answer, decides: false, evidence: vec![evidence.into()] }
     }
@@ -94,7 +94,7 @@ impl Finding {
 }
 
 impl VerifyReport {
-    pub(super) fn new(receipt: &Receipt, rows: Vec<Finding>) -> Self {
+    pub(super) fn new(receipt: &Receipt, rows: Vec<VerifyRow>) -> Self {
         let git = receipt.git();
         let (commit, branch) = (git.and_then(|git| git.commit.clone()), git.and_then(|git| git.branch.clone()));
         let report = Self { verdict: "", commit, branch, rows, summary: receipt.summary() };
@@ -119,7 +119,7 @@ impl Report for VerifyReport {
         Document {
             context: Some(format!("Receipt of {}", self.summary)),
             sections: vec![
-                Section::new("", self.rows.iter().map(Finding::row)).headed(["Answer", "Question", "Evidence"]),
+                Section::new("", self.rows.iter().map(VerifyRow::row)).headed(["Answer", "Question", "Evidence"]),
             ],
             caveats: vec![
                 crate::receipts::receipt::CAVEAT,

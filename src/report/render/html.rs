@@ -2,7 +2,7 @@
 
 use super::mark;
 use crate::base::text::clock;
-use crate::report::{Document, Moment, Row, Tone};
+use crate::report::{Document, Row, TimelineRow, Tone};
 
 const STYLE: &str = include_str!("page.css");
 
@@ -63,11 +63,11 @@ fn content(row: &Row) -> String {
     row.details.iter().fold(escape(&row.subject), |text, detail| format!("{text}<small>{}</small>", escape(detail)))
 }
 
-fn timeline(moments: &[Moment]) -> String {
+fn timeline(moments: &[TimelineRow]) -> String {
     let mut moments: Vec<_> = moments.iter().collect();
     let has_times = moments.iter().any(|moment| moment.time.is_some());
     moments.sort_by_key(|moment| (moment.time.is_none(), moment.time, moment.line.filter(|_| !has_times)));
-    let item = |Moment { time, row, .. }: &Moment| {
+    let item = |TimelineRow { time, row, .. }: &TimelineRow| {
         let time = time
             .map_or("<time></time>".to_owned(), |time| format!(r#"<time datetime="{time}">{}</time>"#, clock(time)));
         let (class, mark, label) = (class(row.tone), mark(row.tone), escape(&row.label));

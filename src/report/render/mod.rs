@@ -16,10 +16,10 @@ use crate::detect::Redactor;
 use crate::report::{Report, Tone};
 
 /// Characters of one piece of text that people are shown. JSON holds all of it.
-const LONGEST_TEXT: usize = 4000;
+const MAX_TEXT_LENGTH: usize = 4000;
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, clap::ValueEnum)]
-pub enum Format {
+pub enum OutputFormat {
     #[default]
     Text,
     Json,
@@ -28,18 +28,18 @@ pub enum Format {
 }
 
 /// `width` is the terminal's; without one, no line is wrapped.
-pub fn report(report: &impl Report, format: Format, redactor: &Redactor, width: Option<usize>) -> Result<String> {
+pub fn report(report: &impl Report, format: OutputFormat, redactor: &Redactor, width: Option<usize>) -> Result<String> {
     let document = || {
         let mut document = report.document();
-        document.timeline.retain(|_| format == Format::Html);
+        document.timeline.retain(|_| format == OutputFormat::Html);
         document.edit_text(|text| *text = displayable(text, redactor));
         document
     };
     Ok(match format {
-        Format::Text => terminal::render(&document(), width),
-        Format::Json => json::render(report, redactor)?,
-        Format::Markdown => markdown::render(&document()),
-        Format::Html => html::render(&document()),
+        OutputFormat::Text => terminal::render(&document(), width),
+        OutputFormat::Json => json::render(report, redactor)?,
+        OutputFormat::Markdown => markdown::render(&document()),
+        OutputFormat::Html => html::render(&document()),
     })
 }
 
@@ -49,7 +49,7 @@ pub fn displayable(text: &str, redactor: &Redactor) -> String {
     let mut shown = String::new();
     for (position, character) in masked.replace("\r\n", "\n").chars().enumerate() {
         match character {
-            _ if position == LONGEST_TEXT => return shown + "…",
+            _ if position == MAX_TEXT_LENGTH => return shown + "…",
             '\n' => shown.push('\n'),
             '\t' => shown.push_str("    "),
             _ if steers_the_display(character) => _ = write!(shown, "{}", character.escape_default()),

@@ -10,7 +10,7 @@ use crate::report::{Annotation, Annotations, Location};
 
 const SCHEMA: &str = "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json";
 /// GitHub refuses a result with more locations than 1,000, and shows 100.
-const MOST_LOCATIONS: usize = 100;
+const MAX_LOCATIONS: usize = 100;
 
 pub fn render(Annotations { findings, failures, notes }: &Annotations, redactor: &Redactor) -> String {
     let mut rules: Vec<_> = findings.iter().collect();
@@ -42,7 +42,7 @@ fn rule(finding: &Annotation) -> Value {
 }
 
 fn result(finding: &Annotation, redactor: &Redactor) -> Value {
-    let mut locations = finding.locations.iter().take(MOST_LOCATIONS).enumerate();
+    let mut locations = finding.locations.iter().take(MAX_LOCATIONS).enumerate();
     let mut take = |count| Value::from_iter(locations.by_ref().take(count).map(|(id, at)| location(id, at, redactor)));
     let dismissal = finding.dismissal.iter().map(|why| json!({"kind": "external", "justification": why}));
     json!({
@@ -50,7 +50,7 @@ fn result(finding: &Annotation, redactor: &Redactor) -> Value {
         "level": finding.level,
         "message": message(&finding.message, redactor),
         "locations": take(1),
-        "relatedLocations": take(MOST_LOCATIONS),
+        "relatedLocations": take(MAX_LOCATIONS),
         "partialFingerprints": {"afterrun/v1": finding.fingerprint},
         "suppressions": Value::from_iter(dismissal),
     })

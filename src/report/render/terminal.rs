@@ -11,7 +11,7 @@ use crate::report::{Document, NextStep, Row, Section, Tone};
 const MARGIN: usize = 2;
 const GAP: usize = 2;
 /// A longer subject has its details below it, so that it does not push the whole column aside.
-const WIDEST_SUBJECT: usize = 40;
+const MAX_SUBJECT_WIDTH: usize = 40;
 /// With less room than this, a column moves to a line of its own.
 const NARROWEST_COLUMN: usize = 32;
 const STRONG: Style = Style::new().bold();
@@ -65,13 +65,13 @@ impl Screen {
         };
         let widest_label = section.rows.iter().map(|row| label(row).width()).max().unwrap_or(0);
         let subjects = section.rows.iter().filter(|row| !row.details.is_empty()).map(|row| row.subject.width());
-        let widest_subject = subjects.filter(|width| *width <= WIDEST_SUBJECT).max();
+        let widest_subject = subjects.filter(|width| *width <= MAX_SUBJECT_WIDTH).max();
         let subject_at = self.column_after(MARGIN, widest_label);
-        let details_at = self.column_after(subject_at, widest_subject.unwrap_or(WIDEST_SUBJECT));
+        let details_at = self.column_after(subject_at, widest_subject.unwrap_or(MAX_SUBJECT_WIDTH));
         for row in &section.rows {
             self.put(MARGIN, label(row).trim_end(), colour(row.tone));
             self.put(subject_at, &row.subject, Style::new());
-            let fits_beside = row.subject.width() <= WIDEST_SUBJECT && !row.subject.contains('\n');
+            let fits_beside = row.subject.width() <= MAX_SUBJECT_WIDTH && !row.subject.contains('\n');
             for detail in &row.details {
                 self.put(if fits_beside { details_at } else { subject_at + GAP }, detail, FAINT);
             }
@@ -83,7 +83,7 @@ impl Screen {
         const TITLE: &str = "Next";
         let command_at = TITLE.len() + GAP;
         let commands = steps.iter().map(|step| step.command.width());
-        let widest = commands.filter(|width| *width <= WIDEST_SUBJECT).max().unwrap_or(0);
+        let widest = commands.filter(|width| *width <= MAX_SUBJECT_WIDTH).max().unwrap_or(0);
         let purpose_at = self.column_after(command_at, widest);
         for (number, step) in steps.iter().enumerate() {
             if number == 0 {

@@ -4,7 +4,7 @@ use serde::Serialize;
 use super::*;
 use crate::report::{Document, NextStep, Outcome, Row, Section};
 
-const FORMATS: [Format; 4] = [Format::Text, Format::Json, Format::Markdown, Format::Html];
+const FORMATS: [OutputFormat; 4] = [OutputFormat::Text, OutputFormat::Json, OutputFormat::Markdown, OutputFormat::Html];
 
 /// Puts one text in every place that a report has.
 #[derive(Serialize)]
@@ -31,7 +31,7 @@ impl Report for Everywhere {
     }
 }
 
-fn shown(text: &str, format: Format) -> String {
+fn shown(text: &str, format: OutputFormat) -> String {
     let everywhere = Everywhere { text: text.into(), by_name: [(text.into(), vec![text.into()])].into() };
     plain(&report(&everywhere, format, &Redactor::default(), None).unwrap())
 }
@@ -46,7 +46,7 @@ fn plain(styled: &str) -> String {
 #[test]
 fn no_format_shows_a_secret_even_where_the_text_is_cut() {
     let password = ["Vq7rTz0p", "Lm3Xw9Kd"].concat();
-    for padding in [0, LONGEST_TEXT - 25] {
+    for padding in [0, MAX_TEXT_LENGTH - 25] {
         let text = format!("{} postgres://app:{password}@db/shop", "x".repeat(padding));
         for format in FORMATS {
             assert!(!shown(&text, format).contains(&password[..8]), "{format:?}");
@@ -65,14 +65,15 @@ fn no_format_lets_terminal_controls_through() {
 #[test]
 fn json_keeps_the_text_and_leads_with_its_schema() {
     let text = "two\nlines \u{9b}\u{202e}";
-    let output = shown(text, Format::Json);
+    let output = shown(text, OutputFormat::Json);
     assert!(output.starts_with("{\n  \"schema\": \"afterrun/example/v1\""));
     assert_eq!(serde_json::from_str::<serde_json::Value>(&output).unwrap()["text"], text);
 }
 
 #[test]
 fn markdown_markup_and_mentions_stay_text() {
-    let output = shown("- ![i](u) <b>x</b> | *y* `z` a\\|b @team #12 https://example.invalid\n# h", Format::Markdown);
+    let output =
+        shown("- ![i](u) <b>x</b> | *y* `z` a\\|b @team #12 https://example.invalid\n# h", OutputFormat::Markdown);
     let mut cells = 0;
     for event in Parser::new_ext(&output, Options::all()) {
         match event {
@@ -89,7 +90,7 @@ fn markdown_markup_and_mentions_stay_text() {
 
 #[test]
 fn html_markup_stays_text() {
-    let output = shown("</title><script>alert(1)</script>", Format::Html);
+    let output = shown("</title><script>alert(1)</script>", OutputFormat::Html);
     assert!(!output.contains("<script") && output.contains("&lt;script&gt;"));
 }
 

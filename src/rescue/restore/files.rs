@@ -5,19 +5,19 @@ use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 
 use crate::base::host::system;
-use crate::git::{Failure, Repository, each_object, mode, path_from};
+use crate::git::{GitFailure, Repository, each_object, mode, path_from};
 use crate::rescue::safe_path::check;
 
 /// A file in a git tree.
-pub struct Entry {
+pub struct TreeEntry {
     pub path: PathBuf,
     pub mode: String,
     pub id: String,
 }
 
-impl Entry {
+impl TreeEntry {
     /// Those in a commit or a tree.
-    pub fn all(repository: &Repository, tree: &str) -> Result<Vec<Self>, Failure> {
+    pub fn all(repository: &Repository, tree: &str) -> Result<Vec<Self>, GitFailure> {
         let listing = repository.git(["ls-tree", "-r", "-z", "--full-tree", tree]).bytes()?;
         let parse = |record: &[u8]| {
             let (header, path) = record.split_at(memchr::memchr(b'\t', record)?);
@@ -38,7 +38,12 @@ impl Entry {
 }
 
 /// Writes each under `root`, in place of what is there. With `is_private`, only the user can read them.
-pub fn write_all(repository: &Repository, root: &Path, entries: &[Entry], is_private: bool) -> Result<(), Failure> {
+pub fn write_all(
+    repository: &Repository,
+    root: &Path,
+    entries: &[TreeEntry],
+    is_private: bool,
+) -> Result<(), GitFailure> {
     let entries: Vec<_> = entries.iter().filter(|entry| entry.mode != mode::GITLINK).collect();
     let ids = entries.iter().map(|entry| entry.id.as_str());
     each_object(repository.git(["cat-file"]), ids, repository.git_dir(), &mut |position, _, content| {

@@ -14,11 +14,11 @@ use std::path::{Path, PathBuf};
 use std::{fs, io};
 
 pub use self::report::RestoreReport;
-use self::site::{Move, Site};
+use self::site::{PendingMove, RestoreTarget};
 use crate::base::error::{Error, Result};
 use crate::base::host::Host;
 
-pub enum Source {
+pub enum RescueSource {
     File(PathBuf),
     /// Without a name, the remote's only rescue.
     Remote {
@@ -30,7 +30,7 @@ pub enum Source {
 /// `folder` is absolute. `more_remotes` are URLs that may have the history which the rescue leaves out.
 ///
 /// All is built in a hidden folder and then moved, so that a failure leaves nothing.
-pub fn restore(host: &Host, source: &Source, folder: &Path, more_remotes: &[String]) -> Result<RestoreReport> {
+pub fn restore(host: &Host, source: &RescueSource, folder: &Path, more_remotes: &[String]) -> Result<RestoreReport> {
     let exists = require_empty(folder)?;
     let unwritable = |error| Error::io("write", folder, &error);
     let parent =
@@ -38,7 +38,7 @@ pub fn restore(host: &Host, source: &Source, folder: &Path, more_remotes: &[Stri
     let real_parent = parent.canonicalize().map_err(unwritable)?;
     let folder: PathBuf = real_parent.join(folder.strip_prefix(parent).unwrap_or(folder)).components().collect();
     let staging = tempfile::Builder::new().prefix(".afterrun-restore-").tempdir_in(&real_parent).map_err(unwritable)?;
-    let mut site = Site::new(host, staging.path(), &folder, more_remotes);
+    let mut site = RestoreTarget::new(host, staging.path(), &folder, more_remotes);
     let main = site.main.from.clone();
     fs::create_dir(&main).map_err(|error| Error::io("write", &main, &error))?;
     rebuild::repository(&mut site, source, &main, 0)?;
@@ -62,12 +62,12 @@ fn require_empty(folder: &Path) -> Result<bool> {
     }
 }
 
-fn move_folder(Move { from, to }: &Move) -> io::Result<()> {
+fn move_folder(PendingMove { from, to }: &PendingMove) -> io::Result<()> {
     to.parent().map_or(Ok(()), fs::create_dir_all)?;
     fs::rename(from, to)
 }
 
-fn move_entries(Move { from, to }: &Move) -> io::Result<()> {
+fn move_entries(PendingMove { from, to }: &PendingMove) -> io::Result<()> {
     for entry in from.read_dir()? {
         let name = entry?.file_name();
         fs::rename(from.join(&name), to.join(&name))?;

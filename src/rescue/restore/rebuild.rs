@@ -3,22 +3,22 @@
 use std::fs;
 use std::path::Path;
 
-use super::files::{self, Entry};
+use super::files::{self, TreeEntry};
 use super::remotes::FETCHED;
-use super::site::Site;
+use super::site::RestoreTarget;
 use super::unpacked::{Unpacked, is_lost_history};
-use super::worktree::{self, Folders};
-use super::{Source, unusable};
+use super::worktree::{self, WorktreeFolders};
+use super::{RescueSource, unusable};
 use crate::base::error::Result;
-use crate::git::{Failure, Repository, lfs, missing_among, mode};
+use crate::git::{GitFailure, Repository, lfs, missing_among, mode};
 use crate::rescue::{manifest, safe_path};
 
 /// A rescue could hold itself many times over.
-const DEEPEST: usize = 16;
+const MAX_DEPTH: usize = 16;
 
 /// `depth` counts the repositories around this one.
-pub fn repository(site: &mut Site, source: &Source, root: &Path, depth: usize) -> Result<()> {
-    if depth > DEEPEST || root.join(".git").symlink_metadata().is_ok() {
+pub fn repository(site: &mut RestoreTarget, source: &RescueSource, root: &Path, depth: usize) -> Result<()> {
+    if depth > MAX_DEPTH || root.join(".git").symlink_metadata().is_ok() {
         return Err(unusable("its inner repositories overlap, or never end"));
     }
     let mut unpacked = Unpacked::new(site, source, root)?;
@@ -41,14 +41,14 @@ pub fn repository(site: &mut Site, source: &Source, root: &Path, depth: usize) -
     Ok(())
 }
 
-fn settings(Unpacked { repository, manifest, .. }: &Unpacked) -> Result<(), Failure> {
+fn settings(Unpacked { repository, manifest, .. }: &Unpacked) -> Result<(), GitFailure> {
     for (key, value) in manifest.settings.iter().filter(|(key, value)| manifest::is_portable(key, value)) {
         repository.git(["config", "--local", "--add", "--", key, value]).bytes()?;
     }
     Ok(())
 }
 
-fn refs(site: &mut Site, Unpacked { repository, manifest, .. }: &Unpacked) -> Result<(), Failure> {
+fn refs(site: &mut RestoreTarget, Unpacked { repository, manifest, .. }: &Unpacked) -> Result<(), GitFailure> {
     let peeled = |id: &String| format!("{id}^{{}}");
     let absent = missing_among(repository.git(["cat-file"]), manifest.refs.values().map(peeled))?;
     let fetched = repository.refs()?;
@@ -76,12 +76,16 @@ fn refs(site: &mut Site, Unpacked { repository, manifest, .. }: &Unpacked) -> Re
     Ok(())
 }
 
-fn large_files(Unpacked { repository, entries, .. }: &Unpacked) -> Result<(), Failure> {
-    let in_store = |entry: Entry| {
+fn large_files(Unpacked { repository, entries, .. }: &Unpacked) -> Result<(), GitFailure> {
+    let in_store = |entry: TreeEntry| {
         let oid = entry.path.to_str().filter(|oid| lfs::is_oid(oid))?.to_owned();
-        Some(Entry { path: lfs::Pointer { oid, size: 0 }.path_in(Path::new("")), mode: mode::FILE.into(), ..entry })
+        Some(TreeEntry {
+            path: lfs::LfsPointer { oid, size: 0 }.path_in(Path::new("")),
+            mode: mode::FILE.into(),
+            ..entry
+        })
     };
-    let objects: Vec<_> = Entry::under(entries, "lfs").into_iter().filter_map(in_store).collect();
+    let objects: Vec<_> = TreeEntry::under(entries, "lfs").into_iter().filter_map(in_store).collect();
     if !objects.is_empty() {
         let store = lfs::store(repository);
         fs::create_dir_all(&store)?;
@@ -91,9 +95,9 @@ fn large_files(Unpacked { repository, entries, .. }: &Unpacked) -> Result<(), Fa
 }
 
 /// Files from outside the repository never go back to where they were.
-fn extras(site: &mut Site, Unpacked { repository, entries, .. }: &Unpacked) -> Result<(), Failure> {
+fn extras(site: &mut RestoreTarget, Unpacked { repository, entries, .. }: &Unpacked) -> Result<(), GitFailure> {
     for name in ["outside", "session"] {
-        let extras = Entry::under(entries, name);
+        let extras = TreeEntry::under(entries, name);
         if !extras.is_empty() {
             let folder = files::make_folder(repository.git_dir(), &Path::new("rescued").join(name))?;
             files::write_all(repository, &folder, &extras, true)?;
@@ -103,11 +107,17 @@ fn extras(site: &mut Site, Unpacked { repository, entries, .. }: &Unpacked) -> R
     Ok(())
 }
 
-fn inner(site: &mut Site, outer: &Unpacked, number: usize, worktrees: &[Folders], depth: usize) -> Result<()> {
+fn inner(
+    site: &mut RestoreTarget,
+    outer: &Unpacked,
+    number: usize,
+    worktrees: &[WorktreeFolders],
+    depth: usize,
+) -> Result<()> {
     let (inner, name) = (&outer.manifest.inner[number], format!("{number}.bundle"));
-    let mut bundles = Entry::under(&outer.entries, "inner");
+    let mut bundles = TreeEntry::under(&outer.entries, "inner");
     bundles.retain(|entry| entry.path == Path::new(&name) && matches!(&*entry.mode, mode::FILE | mode::PROGRAM));
-    let (Some(Folders { root, git_dir }), [_]) = (worktrees.get(inner.worktree), bundles.as_slice()) else {
+    let (Some(WorktreeFolders { root, git_dir }), [_]) = (worktrees.get(inner.worktree), bundles.as_slice()) else {
         return Err(unusable(format!("it lacks the repository {}", inner.path)));
     };
     let path = Path::new(&inner.path);
@@ -120,7 +130,7 @@ fn inner(site: &mut Site, outer: &Unpacked, number: usize, worktrees: &[Folders]
     let holder = tempfile::tempdir_in(site.staging).map_err(unusable)?;
     files::write_all(&outer.repository, holder.path(), &bundles, true).map_err(unusable)?;
     let shown = site.shown(&place);
-    match repository(site, &Source::File(holder.path().join(name)), &place, depth + 1) {
+    match repository(site, &RescueSource::File(holder.path().join(name)), &place, depth + 1) {
         Ok(()) => site.report.repositories.push(shown),
         // The rest is worth having without it.
         Err(error) if is_lost_history(&error) => {
@@ -132,7 +142,7 @@ fn inner(site: &mut Site, outer: &Unpacked, number: usize, worktrees: &[Folders]
     Ok(())
 }
 
-fn make_bare(repository: &Repository) -> Result<(), Failure> {
+fn make_bare(repository: &Repository) -> Result<(), GitFailure> {
     // A submodule's git folder gets its files again from `git submodule update`.
     let is_module = repository.root().iter().skip_while(|part| *part != ".git").any(|part| part == "modules");
     repository.git(["config", "core.bare", if is_module { "false" } else { "true" }]).bytes()?;

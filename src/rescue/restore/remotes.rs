@@ -5,7 +5,7 @@ use std::fmt::Display;
 
 use crate::base::error::{Error, Result};
 use crate::base::text::some_of;
-use crate::git::{Failure, Git, Repository, UNHURRIED, missing_among, without_credentials};
+use crate::git::{Git, GitFailure, Repository, UNHURRIED, missing_among, without_credentials};
 use crate::rescue::manifest::{Manifest, is_portable};
 use crate::rescue::{BRANCHES, REFS};
 
@@ -13,12 +13,16 @@ use crate::rescue::{BRANCHES, REFS};
 pub const FETCHED: &str = "refs/afterrun-fetched/";
 
 /// Runs a command whose last argument is a remote. The URL stays off the command line, which others can read.
-fn ask(git: Git, url: &str) -> Result<Vec<String>, Failure> {
+fn ask(git: Git, url: &str) -> Result<Vec<String>, GitFailure> {
     let answer = git.setting("remote.afterrun-source.url", url).args(["afterrun-source"]).lines();
     answer.map_err(|failure| failure.masked(url))
 }
 
-fn fetch(repository: &Repository, url: &str, refspecs: impl IntoIterator<Item = impl Display>) -> Result<(), Failure> {
+fn fetch(
+    repository: &Repository,
+    url: &str,
+    refspecs: impl IntoIterator<Item = impl Display>,
+) -> Result<(), GitFailure> {
     let fetch = repository.git_online(["fetch", "--quiet", "--stdin", "--no-tags", "--no-write-fetch-head"]);
     let fetch = fetch.args(["--no-recurse-submodules", "--no-auto-gc", "--update-shallow"]);
     ask(fetch.deadline(UNHURRIED).input_lines(refspecs), url).map(drop)
@@ -41,7 +45,7 @@ pub fn find_rescue(repository: &Repository, url: &str, name: Option<&str>) -> Re
     }
 }
 
-pub fn fetch_rescue(repository: &Repository, url: &str, name: &str) -> Result<(), Failure> {
+pub fn fetch_rescue(repository: &Repository, url: &str, name: &str) -> Result<(), GitFailure> {
     fetch(repository, url, [format!("{name}:{FETCHED}rescue")])
 }
 

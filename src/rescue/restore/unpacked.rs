@@ -3,14 +3,14 @@
 use std::fs;
 use std::path::Path;
 
-use super::files::Entry;
+use super::files::TreeEntry;
 use super::remotes::{self, FETCHED};
-use super::site::Site;
-use super::{Source, unusable};
+use super::site::RestoreTarget;
+use super::{RescueSource, unusable};
 use crate::base::error::{Error, Result};
 use crate::base::host::Host;
-use crate::git::{Failure, Git, Repository, UNHURRIED, is_object_id, missing_among};
-use crate::rescue::bundle::{self, Header};
+use crate::git::{Git, GitFailure, Repository, UNHURRIED, is_object_id, missing_among};
+use crate::rescue::bundle::{self, BundleHeader};
 use crate::rescue::manifest::{self, Manifest};
 
 const LOST_HISTORY: &str = "the rescue builds on history that cannot be fetched";
@@ -20,7 +20,7 @@ pub struct Unpacked {
     pub repository: Repository,
     pub manifest: Manifest,
     /// Of the rescue's own tree.
-    pub entries: Vec<Entry>,
+    pub entries: Vec<TreeEntry>,
 }
 
 /// The rescue's own objects, before the remotes are asked for the rest.
@@ -32,12 +32,12 @@ struct Received {
 }
 
 impl Unpacked {
-    pub fn new(site: &Site, source: &Source, root: &Path) -> Result<Self> {
+    pub fn new(site: &RestoreTarget, source: &RescueSource, root: &Path) -> Result<Self> {
         let received = Received::new(site, source, root)?;
         let manifest = received.manifest()?;
         received.write_tags().map_err(unusable)?;
         received.complete_history(&manifest, site.more_remotes)?;
-        let entries = Entry::all(&received.repository, &received.commit).map_err(unusable)?;
+        let entries = TreeEntry::all(&received.repository, &received.commit).map_err(unusable)?;
         Ok(Self { repository: received.repository, manifest, entries })
     }
 }
@@ -48,18 +48,18 @@ pub fn is_lost_history(error: &Error) -> bool {
 }
 
 impl Received {
-    fn new(site: &Site, source: &Source, root: &Path) -> Result<Self> {
+    fn new(site: &RestoreTarget, source: &RescueSource, root: &Path) -> Result<Self> {
         match source {
-            Source::File(path) => {
-                let (header, pack) = Header::read(path)?;
+            RescueSource::File(path) => {
+                let (header, pack) = BundleHeader::read(path)?;
                 let commit = header.rescue().ok_or_else(not_a_rescue)?.to_owned();
                 let repository = init(site.host, root, commit.len() == 64)?;
-                let damaged = |why: Failure| bundle::damaged(path, &why.to_string());
+                let damaged = |why: GitFailure| bundle::damaged(path, &why.to_string());
                 bundle::unpack(repository.git(["index-pack"]), pack).map_err(damaged)?;
                 repository.git(["cat-file", "commit", &commit]).bytes().map_err(damaged)?;
                 Ok(Self { repository, commit, prerequisites: header.prerequisites })
             }
-            Source::Remote { url, name } => {
+            RescueSource::Remote { url, name } => {
                 let (commit, name) =
                     remotes::find_rescue(&init(site.host, site.staging, false)?, url, name.as_deref())?;
                 let repository = init(site.host, root, commit.len() == 64)?;
@@ -79,9 +79,9 @@ impl Received {
     }
 
     /// Annotated tags travel as files in the rescue's tree.
-    fn write_tags(&self) -> Result<(), Failure> {
+    fn write_tags(&self) -> Result<(), GitFailure> {
         // There is no such folder if the remotes have every tag.
-        for tag in Entry::all(&self.repository, &format!("{}:tags", self.commit)).unwrap_or_default() {
+        for tag in TreeEntry::all(&self.repository, &format!("{}:tags", self.commit)).unwrap_or_default() {
             let content = self.repository.git(["cat-file", "blob", &tag.id]).bytes()?;
             self.repository.git(["hash-object", "-w", "-t", "tag", "--literally", "--stdin"]).input(content).bytes()?;
         }
@@ -102,7 +102,7 @@ impl Received {
     }
 
     /// Tells git which of these commits still lack their parents.
-    fn mark_shallow(&self, commits: &[String]) -> Result<(), Failure> {
+    fn mark_shallow(&self, commits: &[String]) -> Result<(), GitFailure> {
         let repository = &self.repository;
         let absent = missing_among(repository.git(["cat-file"]), commits)?;
         let lacks_parents =

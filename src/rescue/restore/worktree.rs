@@ -5,31 +5,31 @@ use std::fs::{self, File};
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
-use super::files::{self, Entry};
+use super::files::{self, TreeEntry};
 use super::operation::defused;
-use super::site::Site;
+use super::site::RestoreTarget;
 use super::unpacked::Unpacked;
 use crate::base::host;
 use crate::base::text::count;
-use crate::git::{Content, Failure, Git, Repository, UNHURRIED, lfs, path_from};
+use crate::git::{Content, Git, GitFailure, Repository, UNHURRIED, lfs, path_from};
 use crate::receipts::receipt::spelled;
-use crate::rescue::manifest::{Worktree, list};
+use crate::rescue::manifest::{SavedWorktree, list};
 use crate::rescue::safe_path;
 
 /// Where a worktree is built.
-pub struct Folders {
+pub struct WorktreeFolders {
     pub root: PathBuf,
     pub git_dir: PathBuf,
 }
 
-pub fn rebuild_all(site: &mut Site, unpacked: &Unpacked) -> Result<Vec<Folders>, Failure> {
+pub fn rebuild_all(site: &mut RestoreTarget, unpacked: &Unpacked) -> Result<Vec<WorktreeFolders>, GitFailure> {
     let (repository, mut all) = (&unpacked.repository, Vec::new());
     for (number, worktree) in unpacked.manifest.worktrees.iter().enumerate() {
         let folders = match number {
-            0 => Folders { root: repository.root().to_owned(), git_dir: repository.git_dir().to_owned() },
+            0 => WorktreeFolders { root: repository.root().to_owned(), git_dir: repository.git_dir().to_owned() },
             _ => link(site, repository, worktree)?,
         };
-        let own = Entry::under(&unpacked.entries, format!("worktrees/{number}"));
+        let own = TreeEntry::under(&unpacked.entries, format!("worktrees/{number}"));
         Checkout { repository, root: &folders.root, git_dir: &folders.git_dir, own }.rebuild(worktree, site)?;
         all.push(folders);
     }
@@ -37,7 +37,7 @@ pub fn rebuild_all(site: &mut Site, unpacked: &Unpacked) -> Result<Vec<Folders>,
     let line = |prefix: &str, path: &Path| {
         [prefix.as_bytes(), site.final_place(path).as_os_str().as_encoded_bytes(), b"\n"].concat()
     };
-    for Folders { root, git_dir } in all.iter().skip(1) {
+    for WorktreeFolders { root, git_dir } in all.iter().skip(1) {
         fs::write(git_dir.join("gitdir"), line("", &root.join(".git")))?;
         File::create_new(root.join(".git"))?.write_all(&line("gitdir: ", git_dir))?;
     }
@@ -45,7 +45,7 @@ pub fn rebuild_all(site: &mut Site, unpacked: &Unpacked) -> Result<Vec<Folders>,
 }
 
 /// Makes the folder and the git folder of a linked worktree.
-fn link(site: &mut Site, repository: &Repository, worktree: &Worktree) -> io::Result<Folders> {
+fn link(site: &mut RestoreTarget, repository: &Repository, worktree: &SavedWorktree) -> io::Result<WorktreeFolders> {
     let name = worktree.name.replace(|c: char| !c.is_alphanumeric() && !"-_".contains(c), "-");
     let root = match worktree.path.as_ref().map(Path::new) {
         Some(path) => safe_path::check(path).and_then(|()| files::make_folder(repository.root(), path))?,
@@ -55,7 +55,7 @@ fn link(site: &mut Site, repository: &Repository, worktree: &Worktree) -> io::Re
     fs::write(git_dir.join("commondir"), "../..\n")?;
     fs::write(git_dir.join("HEAD"), "ref: refs/heads/afterrun-unborn\n")?;
     site.report.worktrees.push(site.shown(&root));
-    Ok(Folders { root, git_dir })
+    Ok(WorktreeFolders { root, git_dir })
 }
 
 /// Makes a new folder in `parent`, with a number after `name` if that is taken or empty.
@@ -71,7 +71,7 @@ struct Checkout<'a> {
     root: &'a Path,
     git_dir: &'a Path,
     /// Its part of the rescue's tree.
-    own: Vec<Entry>,
+    own: Vec<TreeEntry>,
 }
 
 impl Checkout<'_> {
@@ -84,18 +84,18 @@ impl Checkout<'_> {
             .args(args)
     }
 
-    fn list(&self, name: &str) -> Result<Vec<u8>, Failure> {
+    fn list(&self, name: &str) -> Result<Vec<u8>, GitFailure> {
         let entry = self.own.iter().find(|entry| entry.path == Path::new(name));
         entry.map_or(Ok(Vec::new()), |entry| self.git(&["cat-file", "blob", &entry.id]).bytes())
     }
 
     /// Runs git with a list as its input, unless that is empty.
-    fn apply(&self, name: &str, args: &[&str]) -> Result<(), Failure> {
+    fn apply(&self, name: &str, args: &[&str]) -> Result<(), GitFailure> {
         let list = self.list(name)?;
         if list.is_empty() { Ok(()) } else { self.git(args).input(list).bytes().map(drop) }
     }
 
-    fn rebuild(&self, worktree: &Worktree, site: &mut Site) -> Result<(), Failure> {
+    fn rebuild(&self, worktree: &SavedWorktree, site: &mut RestoreTarget) -> Result<(), GitFailure> {
         match (&worktree.branch, &worktree.commit) {
             (Some(branch), _) => self.git(&["symbolic-ref", "HEAD", &format!("refs/heads/{branch}")]).bytes()?,
             (None, Some(commit)) => self.git(&["update-ref", "--no-deref", "HEAD", commit]).bytes()?,
@@ -123,7 +123,7 @@ impl Checkout<'_> {
     }
 
     /// Writes the files of the index, but for those outside a sparse checkout.
-    fn check_out(&self) -> Result<(), Failure> {
+    fn check_out(&self) -> Result<(), GitFailure> {
         fn paths(list: &[u8]) -> impl Iterator<Item = &[u8]> {
             list.split_inclusive(|&byte| byte == 0)
         }
@@ -134,20 +134,20 @@ impl Checkout<'_> {
     }
 
     /// Changed files were saved byte for byte, so they must not pass through git's checkout.
-    fn overlay(&self, commits: [&str; 2]) -> Result<(), Failure> {
+    fn overlay(&self, commits: [&str; 2]) -> Result<(), GitFailure> {
         let repository = self.repository;
         let mut changed = Vec::new();
         for (path, [_, version]) in Content::between(repository, commits)? {
             match version.id.ok().filter(|id| !id.is_empty()) {
-                Some(id) => changed.push(Entry { path, mode: version.mode, id }),
+                Some(id) => changed.push(TreeEntry { path, mode: version.mode, id }),
                 None => files::remove(self.root, &path),
             }
         }
         files::write_all(repository, self.root, &changed, false)?;
-        files::write_all(repository, self.root, &Entry::under(&self.own, "ignored"), true)
+        files::write_all(repository, self.root, &TreeEntry::under(&self.own, "ignored"), true)
     }
 
-    fn set_permissions(&self) -> Result<(), Failure> {
+    fn set_permissions(&self) -> Result<(), GitFailure> {
         for record in self.list(list::PERMISSIONS)?.split(|&byte| byte == 0) {
             let Some((bits, path)) = memchr::memchr(b' ', record).map(|space| record.split_at(space)) else { continue };
             let bits = str::from_utf8(bits).ok().and_then(|bits| u32::from_str_radix(bits, 8).ok());
@@ -160,12 +160,12 @@ impl Checkout<'_> {
     }
 
     /// Filters are not run, so LFS files were checked out as pointers.
-    fn fill_large_files(&self, index: &str, site: &mut Site) -> Result<(), Failure> {
+    fn fill_large_files(&self, index: &str, site: &mut RestoreTarget) -> Result<(), GitFailure> {
         let listing = self.git(&["ls-files", "-z", ":(attr:filter=lfs)"]).env("GIT_LITERAL_PATHSPECS", "0").bytes()?;
         let pointer = |path: &[u8]| {
             let file = files::existing(self.root, &path_from(path)).filter(|file| !file.is_symlink())?;
             file.metadata().ok().filter(|found| found.is_file() && found.len() <= lfs::POINTER_LIMIT)?;
-            Some((lfs::Pointer::parse(&fs::read(&file).ok()?)?, file))
+            Some((lfs::LfsPointer::parse(&fs::read(&file).ok()?)?, file))
         };
         let pointers: Vec<_> = listing.split(|&byte| byte == 0).filter_map(pointer).collect();
         let repository = self.repository;
@@ -190,8 +190,8 @@ impl Checkout<'_> {
         Ok(())
     }
 
-    fn operation(&self, site: &mut Site) -> Result<(), Failure> {
-        for entry in Entry::under(&self.own, "git") {
+    fn operation(&self, site: &mut RestoreTarget) -> Result<(), GitFailure> {
+        for entry in TreeEntry::under(&self.own, "git") {
             let content = self.git(&["cat-file", "blob", &entry.id]).bytes()?;
             let name = spelled(&entry.path);
             let folder = if name == "info/exclude" { self.repository.git_dir() } else { self.git_dir };

@@ -2,12 +2,12 @@
 
 use std::collections::BTreeSet;
 
-use crate::git::{Answer, Failure, Git, Place, Remote, Repository, commits_among};
+use crate::git::{Git, GitFailure, Remote, RemoteAnswer, RemoteLocation, Repository, commits_among};
 use crate::rescue::BRANCHES;
 
 #[derive(Default)]
 pub struct Base<'a> {
-    pub answers: Vec<&'a Answer>,
+    pub answers: Vec<&'a RemoteAnswer>,
     /// What their branches and tags point to. Other refs are too short-lived to build on.
     pub ids: BTreeSet<&'a str>,
 }
@@ -16,10 +16,10 @@ impl<'a> Base<'a> {
     pub fn of(repository: &'a Repository, target: Option<&Remote>) -> Self {
         let answers = &repository.survey().answers;
         // A remote on this machine dies with it, so it counts only where there is no other.
-        let has_far = answers.iter().any(|answer| answer.remote.place == Place::AnotherMachine);
+        let has_far = answers.iter().any(|answer| answer.remote.place == RemoteLocation::AnotherMachine);
         let counts = |remote: &Remote| match target {
             Some(target) => remote.is_same_as(target),
-            None => remote.place == if has_far { Place::AnotherMachine } else { Place::ThisMachine },
+            None => remote.place == if has_far { RemoteLocation::AnotherMachine } else { RemoteLocation::ThisMachine },
         };
         let answers: Vec<_> = answers.iter().filter(|answer| answer.refs.is_ok() && counts(&answer.remote)).collect();
         let is_lasting = |name: &str| {
@@ -30,7 +30,7 @@ impl<'a> Base<'a> {
     }
 
     /// The commits of `tips` that it lacks.
-    pub fn unreached(&self, repository: &Repository, tips: &BTreeSet<String>) -> Result<Vec<String>, Failure> {
+    pub fn unreached(&self, repository: &Repository, tips: &BTreeSet<String>) -> Result<Vec<String>, GitFailure> {
         let look = || {
             let git = |args: &[&str]| match self.answers.is_empty() {
                 true => repository.git(args),
@@ -48,7 +48,7 @@ impl<'a> Base<'a> {
     }
 
     /// Those that can be seen by `cat_file`, a `git cat-file` without options.
-    pub fn commits(&self, cat_file: Git) -> Result<BTreeSet<String>, Failure> {
+    pub fn commits(&self, cat_file: Git) -> Result<BTreeSet<String>, GitFailure> {
         commits_among(cat_file, &self.ids)
     }
 }

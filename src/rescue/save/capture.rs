@@ -8,10 +8,10 @@ use jiff::Timestamp;
 
 use super::base::Base;
 use super::contents::{Contents, LeftOut};
-use super::import::{self, Tree};
-use super::inspection::Watchlist;
-use super::{Current, Disclosure, Progress, Request};
-use crate::git::{Failure, Remote, Repository, Scratch};
+use super::import::{self, TreeChanges};
+use super::inspection::KnownSecrets;
+use super::{CurrentWork, Disclosure, OnProgress, SaveRequest};
+use crate::git::{GitFailure, Remote, Repository, ScratchRepository};
 use crate::rescue::manifest::{self, Manifest};
 
 /// Files are stored in batches of about this size, between which the progress bar moves.
@@ -22,23 +22,23 @@ pub struct Publication<'a> {
     /// Only what this one has is left out.
     pub remote: &'a Remote,
     pub disclosure: Disclosure,
-    pub watchlist: Watchlist,
+    pub watchlist: KnownSecrets,
 }
 
 pub struct Capture<'a> {
-    pub request: &'a Request<'a>,
+    pub request: &'a SaveRequest<'a>,
     pub publication: Option<&'a Publication<'a>>,
     pub contents: Contents,
-    progress: Progress<'a>,
+    progress: OnProgress<'a>,
     bytes_read: u64,
 }
 
 /// The rescue of one repository, in the making.
-pub struct Draft<'r> {
-    pub scratch: Scratch<'r>,
+pub struct RescueDraft<'r> {
+    pub scratch: ScratchRepository<'r>,
     pub author: String,
     pub manifest: Manifest,
-    pub tree: Tree,
+    pub tree: TreeChanges,
     /// The commits that it must keep.
     pub tips: BTreeSet<String>,
     /// Those under a tag that no remote has. They are kept even if a branch there has them now.
@@ -46,12 +46,12 @@ pub struct Draft<'r> {
 }
 
 impl<'a> Capture<'a> {
-    pub fn new(request: &'a Request, publication: Option<&'a Publication>, progress: Progress<'a>) -> Self {
+    pub fn new(request: &'a SaveRequest, publication: Option<&'a Publication>, progress: OnProgress<'a>) -> Self {
         Self { request, publication, contents: Contents::default(), progress, bytes_read: 0 }
     }
 
     /// Without one, everything is captured.
-    pub fn narrowed_to(&self) -> Option<&'a Current> {
+    pub fn narrowed_to(&self) -> Option<&'a CurrentWork> {
         self.publication.filter(|it| !it.disclosure.is_everything).map(|_| &self.request.current)
     }
 
@@ -75,7 +75,11 @@ impl<'a> Capture<'a> {
     }
 
     /// For each file, by its absolute path, its id or why it is left out.
-    pub fn store(&mut self, scratch: &Scratch, files: &[PathBuf]) -> Result<Vec<Result<String, String>>, Failure> {
+    pub fn store(
+        &mut self,
+        scratch: &ScratchRepository,
+        files: &[PathBuf],
+    ) -> Result<Vec<Result<String, String>>, GitFailure> {
         let sizes: Vec<_> = files.iter().map(|file| self.size_of(file)).collect();
         let total = self.bytes_read + sizes.iter().flatten().sum::<u64>();
         let (mut ids, mut batch, mut batch_start) = (Vec::new(), Vec::new(), self.bytes_read);
@@ -109,10 +113,10 @@ impl<'a> Capture<'a> {
     }
 }
 
-impl<'r> Draft<'r> {
-    pub fn new(repository: &'r Repository, base: &Base) -> Result<Self, Failure> {
+impl<'r> RescueDraft<'r> {
+    pub fn new(repository: &'r Repository, base: &Base) -> Result<Self, GitFailure> {
         Ok(Self {
-            scratch: Scratch::beside(repository, !base.answers.is_empty())?,
+            scratch: ScratchRepository::beside(repository, !base.answers.is_empty())?,
             author: import::author(repository),
             manifest: Manifest {
                 version: manifest::VERSION,
@@ -120,7 +124,7 @@ impl<'r> Draft<'r> {
                 saved_at: Some(Timestamp::now()),
                 ..Manifest::default()
             },
-            tree: Tree::default(),
+            tree: TreeChanges::default(),
             tips: BTreeSet::new(),
             tagged: BTreeSet::new(),
         })

@@ -6,14 +6,14 @@ use std::path::{Path, PathBuf};
 
 use super::failed;
 use crate::base::error::{Error, Result};
-use crate::git::{Failure, Git, Repository, Scratch, missing_among};
+use crate::git::{Git, GitFailure, Repository, ScratchRepository, missing_among};
 use crate::rescue::REFS;
-use crate::rescue::bundle::{self, Header};
+use crate::rescue::bundle::{self, BundleHeader};
 
 /// A commit that exists only in a temporary folder, until it is written or pushed.
 pub struct Rescue<'a> {
     pub repository: &'a Repository,
-    pub scratch: Scratch<'a>,
+    pub scratch: ScratchRepository<'a>,
     pub commit: String,
     /// Without `refs/rescue/`.
     pub name: String,
@@ -34,7 +34,7 @@ impl Rescue<'_> {
     }
 
     /// The id of each object in it, and its path, which is empty for a commit.
-    pub fn objects(&self) -> Result<Vec<(String, String)>, Failure> {
+    pub fn objects(&self) -> Result<Vec<(String, String)>, GitFailure> {
         let lines = self.over_history(&["rev-list", "--objects", "--stdin"]).lines()?;
         let objects = lines.iter().map(|line| line.split_once(' ').unwrap_or((line, "")));
         Ok(objects.map(|(id, path)| (id.to_owned(), path.to_owned())).collect())
@@ -44,7 +44,7 @@ impl Rescue<'_> {
     pub fn write(&self, mut file: &File, path: &Path) -> Result<u64> {
         let unwritable = |error| Error::io("write", path, &error);
         let own_ref = (self.commit.clone(), format!("{REFS}{}", self.name));
-        let header = Header {
+        let header = BundleHeader {
             prerequisites: [self.boundary.as_slice(), &self.cut_off_parents].concat(),
             refs: [own_ref].into_iter().chain(self.branches.clone()).collect(),
         };
@@ -58,7 +58,8 @@ impl Rescue<'_> {
     }
 
     fn read_back(&self, path: &Path) -> Result<()> {
-        let ((header, pack), copy) = (Header::read(path)?, Scratch::empty(self.repository).map_err(failed)?);
+        let ((header, pack), copy) =
+            (BundleHeader::read(path)?, ScratchRepository::empty(self.repository).map_err(failed)?);
         bundle::unpack(copy.git(["index-pack"]), pack).map_err(|why| bundle::damaged(path, &why.to_string()))?;
         let objects = self.objects().map_err(failed)?;
         if let Some(id) =

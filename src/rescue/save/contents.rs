@@ -22,8 +22,8 @@ pub struct Contents {
     pub included: Vec<String>,
     pub left_out: Vec<LeftOut>,
     /// The remotes without which it cannot be restored.
-    pub needs: BTreeSet<Needed>,
-    pub secrets: Vec<Leak>,
+    pub needs: BTreeSet<NeededRemote>,
+    pub secrets: Vec<SecretInRescue>,
     // By these `work` knows what a pushed rescue holds.
     #[serde(skip)]
     pub marks: Vec<String>,
@@ -38,14 +38,14 @@ pub struct LeftOut {
 
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 #[cfg_attr(test, derive(schemars::JsonSchema))]
-pub struct Needed {
+pub struct NeededRemote {
     pub url: String,
     pub is_on_this_machine: bool,
 }
 
 #[derive(Clone, Serialize)]
 #[cfg_attr(test, derive(schemars::JsonSchema))]
-pub struct Leak {
+pub struct SecretInRescue {
     pub fingerprint: String,
     pub rule: &'static str,
     pub title: &'static str,

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use super::commit::Rescue;
 use super::report::{Destination, SaveReport};
-use super::{Progress, Request, walk};
+use super::{OnProgress, SaveRequest, walk};
 use crate::base::disk;
 use crate::base::error::{Error, Result};
 use crate::base::host::interrupt;
@@ -14,7 +14,7 @@ use crate::detect::storable;
 use crate::report::NextStep;
 
 /// Replaces whatever is at `chosen`, which is absolute. Without one, it goes to the state folder.
-pub fn to_file(request: &Request, chosen: Option<&Path>, progress: Progress) -> Result<SaveReport> {
+pub fn to_file(request: &SaveRequest, chosen: Option<&Path>, progress: OnProgress) -> Result<SaveReport> {
     let _deferred = interrupt::defer();
     let (rescue, contents) = walk::capture(request, None, progress)?;
     let path = chosen.map_or_else(|| default_path(&rescue), |path| Ok(path.to_owned()))?;
@@ -36,8 +36,8 @@ pub fn to_file(request: &Request, chosen: Option<&Path>, progress: Progress) -> 
 
 /// Hands `stream` a temporary file that holds the bundle.
 pub fn to_stream(
-    request: &Request,
-    progress: Progress,
+    request: &SaveRequest,
+    progress: OnProgress,
     stream: impl FnOnce(&Path) -> Result<()>,
 ) -> Result<SaveReport> {
     let _deferred = interrupt::defer();

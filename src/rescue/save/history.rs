@@ -3,11 +3,11 @@
 use std::collections::BTreeSet;
 
 use super::base::Base;
-use super::capture::{Capture, Draft};
+use super::capture::{Capture, RescueDraft};
 use crate::base::disk;
-use crate::git::{Answer, Failure, Ref, Repository, commits_among, lfs, mode, without_password};
-use crate::rescue::manifest::{self, Manifest, Stash};
-use crate::work::{self, Mark};
+use crate::git::{GitFailure, Ref, RemoteAnswer, Repository, commits_among, lfs, mode, without_password};
+use crate::rescue::manifest::{self, Manifest, SavedStash};
+use crate::work::{self, RescueMark};
 
 /// Git's own bookkeeping, and what belongs to one worktree.
 const NOT_SHARED: [&str; 5] = ["refs/stash", "refs/prefetch/", "refs/bisect/", "refs/rewritten/", "refs/worktree/"];
@@ -17,8 +17,8 @@ pub fn capture(
     repository: &Repository,
     named: &BTreeSet<String>,
     base: &Base,
-    draft: &mut Draft,
-) -> Result<(), Failure> {
+    draft: &mut RescueDraft,
+) -> Result<(), GitFailure> {
     let narrowed_to = capture.narrowed_to();
     let is_recent = |time| narrowed_to.is_none_or(|current| work::is_since(time, current.session_start));
     let times = work::creation_times(repository)?;
@@ -42,7 +42,7 @@ pub fn capture(
     for stash in repository.stashes()?.into_iter().filter(|stash| is_recent(stash.time)) {
         capture.contents.stashes.push(capture.named(repository, &stash.message));
         draft.tips.insert(stash.id.clone());
-        draft.manifest.stashes.push(Stash { id: stash.id, message: stash.message });
+        draft.manifest.stashes.push(SavedStash { id: stash.id, message: stash.message });
     }
     keep_named(repository, named, base, draft)?;
     large_files(capture, repository, base, draft)?;
@@ -65,13 +65,13 @@ fn keep_ref(
     repository: &Repository,
     found: Ref,
     base: &Base,
-    draft: &mut Draft,
-) -> Result<(), Failure> {
+    draft: &mut RescueDraft,
+) -> Result<(), GitFailure> {
     let Ref { name, id, commit } = found;
-    let is_listed = |answer: &&Answer| answer.refs.as_ref().is_ok_and(|refs| refs.get(&name) == Some(&id));
+    let is_listed = |answer: &&RemoteAnswer| answer.refs.as_ref().is_ok_and(|refs| refs.get(&name) == Some(&id));
     if name.starts_with("refs/tags/") && !base.answers.iter().any(is_listed) {
         capture.contents.refs.push(capture.named(repository, &name.replacen("refs/tags/", "tag ", 1)));
-        capture.contents.marks.push(Mark::tag(repository, &name, &id));
+        capture.contents.marks.push(RescueMark::tag(repository, &name, &id));
         draft.tagged.extend(commit.clone());
     }
     // Only a commit can be a parent, so any other object goes into the tree.
@@ -101,8 +101,8 @@ fn keep_named(
     repository: &Repository,
     named: &BTreeSet<String>,
     base: &Base,
-    draft: &mut Draft,
-) -> Result<(), Failure> {
+    draft: &mut RescueDraft,
+) -> Result<(), GitFailure> {
     let present = commits_among(repository.git(["cat-file"]), named)?;
     if present.is_empty() {
         return Ok(());
@@ -116,7 +116,12 @@ fn keep_named(
     Ok(())
 }
 
-fn large_files(capture: &mut Capture, repository: &Repository, base: &Base, draft: &mut Draft) -> Result<(), Failure> {
+fn large_files(
+    capture: &mut Capture,
+    repository: &Repository,
+    base: &Base,
+    draft: &mut RescueDraft,
+) -> Result<(), GitFailure> {
     let narrow: Vec<_> = ["--single-worktree"].into_iter().chain(draft.tips.iter().map(String::as_str)).collect();
     let mut objects = lfs::stored_objects(repository, capture.narrowed_to().map(|_| narrow.as_slice()))?;
     for answer in &base.answers {
@@ -135,7 +140,7 @@ fn large_files(capture: &mut Capture, repository: &Repository, base: &Base, draf
             Ok(id) => {
                 draft.tree.put(format!("lfs/{}", pointer.oid), mode::FILE, &id);
                 capture.contents.lfs_objects.push(capture.named(repository, path));
-                capture.contents.marks.push(Mark::object(repository, &pointer.oid));
+                capture.contents.marks.push(RescueMark::object(repository, &pointer.oid));
             }
             Err(reason) => capture.leave_out(&repository.root().join(path), format!("its LFS object: {reason}")),
         }

@@ -3,17 +3,17 @@
 use std::io::{self, Write};
 use std::path::Path;
 
-use crate::git::{Failure, Repository, Scratch, mode, quoted};
-use crate::probe::identity::{self, Part};
+use crate::git::{GitFailure, Repository, ScratchRepository, mode, quoted};
+use crate::probe::identity::{self, IdentityField};
 
 /// The changes of one commit. Removals come first, so that a file can take a folder's place.
 #[derive(Default)]
-pub struct Tree {
+pub struct TreeChanges {
     removals: Vec<u8>,
     additions: Vec<u8>,
 }
 
-impl Tree {
+impl TreeChanges {
     pub fn remove(&mut self, path: &Path) {
         _ = writeln!(self.removals, "D {}", quoted(path));
     }
@@ -35,12 +35,12 @@ impl Tree {
     /// Commits it on top of `from`, or of nothing, with `others` as further parents.
     pub fn commit(
         &self,
-        scratch: &Scratch,
+        scratch: &ScratchRepository,
         author: &str,
         message: &str,
         from: Option<&str>,
         others: &[&str],
-    ) -> Result<String, Failure> {
+    ) -> Result<String, GitFailure> {
         let mut stream = Vec::new();
         _ = writeln!(stream, "commit refs/made\nmark :1\ncommitter {author} now\ndata {}\n{message}", message.len());
         from.iter().for_each(|id| _ = writeln!(stream, "from {id}"));
@@ -58,5 +58,5 @@ pub fn author(repository: &Repository) -> String {
         identity::in_force(repository, part)
             .map_or(default.to_owned(), |found| found.value.replace(['<', '>', '\n'], ""))
     };
-    format!("{} <{}>", part(Part::Name, "afterrun"), part(Part::Email, "afterrun@localhost"))
+    format!("{} <{}>", part(IdentityField::Name, "afterrun"), part(IdentityField::Email, "afterrun@localhost"))
 }

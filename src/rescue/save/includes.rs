@@ -5,11 +5,11 @@ use std::path::{Component, Path, PathBuf};
 
 use walkdir::WalkDir;
 
-use super::capture::{Capture, Draft};
-use crate::git::{Failure, Repository, mode};
+use super::capture::{Capture, RescueDraft};
+use crate::git::{GitFailure, Repository, mode};
 use crate::rescue::safe_path;
 
-pub fn capture(capture: &mut Capture, worktrees: &[&Repository], draft: &mut Draft) -> Result<(), Failure> {
+pub fn capture(capture: &mut Capture, worktrees: &[&Repository], draft: &mut RescueDraft) -> Result<(), GitFailure> {
     let mut files = included(capture, worktrees);
     for file in files.values() {
         capture.contents.included.push(capture.shown(file));

@@ -4,41 +4,45 @@ use std::collections::HashSet;
 use std::io::{self, Read};
 
 use super::commit::Rescue;
-use super::contents::Leak;
+use super::contents::SecretInRescue;
 use crate::base::error::Result;
 use crate::base::host::Host;
 use crate::base::key::Key;
 use crate::base::state;
 use crate::base::text::short_id;
-use crate::detect::{Copies, Detector};
+use crate::detect::{CopyFinder, Detector};
 use crate::formats::dotenv;
-use crate::git::{Failure, each_object};
-use crate::secrets::scan::SHORTEST_SOUGHT;
-use crate::secrets::{Marks, Needles, Status};
+use crate::git::{GitFailure, each_object};
+use crate::secrets::scan::MIN_SOUGHT_LENGTH;
+use crate::secrets::{MarkStatus, Marks, Needles};
 
 const WINDOW: u64 = 8 << 20;
 /// Room for the longest value, a private key, to lie across two windows.
 const OVERLAP: usize = 64 << 10;
 
 /// What to look for beyond the rules, and what the user has dismissed.
-pub struct Watchlist {
-    known: Copies,
+pub struct KnownSecrets {
+    known: CopyFinder,
     key: Key,
     marks: Marks,
 }
 
-impl Watchlist {
+impl KnownSecrets {
     pub fn new(host: &Host) -> Result<Self> {
         let mut needles = Needles::default();
         needles.add_projects([host.cwd()]);
-        let mut known = Copies::new(SHORTEST_SOUGHT);
+        let mut known = CopyFinder::new(MIN_SOUGHT_LENGTH);
         needles.findings.iter().for_each(|needle| known.add(needle.rule, &needle.secret));
         Ok(Self { known, key: Key::of(host)?, marks: state::load(host)? })
     }
 }
 
 /// Each secret once, with the first place that holds it.
-pub fn search(rescue: &Rescue, watchlist: &Watchlist, named: &dyn Fn(&str) -> String) -> Result<Vec<Leak>, Failure> {
+pub fn search(
+    rescue: &Rescue,
+    watchlist: &KnownSecrets,
+    named: &dyn Fn(&str) -> String,
+) -> Result<Vec<SecretInRescue>, GitFailure> {
     let objects = rescue.objects()?;
     let (mut leaks, mut seen) = (Vec::new(), HashSet::new());
     let ids = objects.iter().map(|(id, _)| id.as_str());
@@ -50,10 +54,16 @@ pub fn search(rescue: &Rescue, watchlist: &Watchlist, named: &dyn Fn(&str) -> St
         in_windows(content, |bytes| {
             for finding in Detector::built_in().scan(bytes).into_iter().chain(watchlist.known.find(bytes)) {
                 let fingerprint = watchlist.key.fingerprint(finding.secret.expose());
-                if watchlist.marks.status_of(&fingerprint) == Status::Open && seen.insert(fingerprint.clone()) {
+                if watchlist.marks.status_of(&fingerprint) == MarkStatus::Open && seen.insert(fingerprint.clone()) {
                     let place =
                         named(&if path.is_empty() { format!("the message of {}", short_id(id)) } else { path.into() });
-                    leaks.push(Leak { fingerprint, rule: finding.rule.id, title: finding.rule.title, place, finding });
+                    leaks.push(SecretInRescue {
+                        fingerprint,
+                        rule: finding.rule.id,
+                        title: finding.rule.title,
+                        place,
+                        finding,
+                    });
                 }
             }
         })

@@ -19,31 +19,31 @@ use std::path::{Path, PathBuf};
 use jiff::Timestamp;
 
 pub use self::file::{to_file, to_stream};
-pub use self::push::{Push, silence_of, target};
+pub use self::push::{PreparedPush, silence_of, target};
 pub use self::report::SaveReport;
 use crate::activity::Machine;
 use crate::agents::session::Session;
 use crate::base::error::Error;
 use crate::base::host::interrupt;
-use crate::git::{Failure, Repository};
+use crate::git::{GitFailure, Repository};
 use crate::work;
 
 /// What the user wants saved, wherever it is to go.
-pub struct Request<'a> {
+pub struct SaveRequest<'a> {
     pub repository: &'a Repository,
     /// Leave out nothing that a remote has.
     pub is_full: bool,
     pub largest_file: u64,
     /// Ignored and outside files and folders, by their real paths.
     pub includes: Vec<PathBuf>,
-    pub current: Current,
+    pub current: CurrentWork,
     /// Scrubbed copies of a session, each with its name.
     pub session_files: Vec<(String, PathBuf)>,
 }
 
 /// What counts as current work, beside this worktree's.
 #[derive(Default)]
-pub struct Current {
+pub struct CurrentWork {
     session_start: Option<Timestamp>,
     /// By their real paths.
     files_written: Vec<PathBuf>,
@@ -58,9 +58,9 @@ pub struct Disclosure {
 }
 
 /// Takes the bytes read so far and in all.
-type Progress<'a> = &'a dyn Fn(u64, u64);
+type OnProgress<'a> = &'a dyn Fn(u64, u64);
 
-impl Current {
+impl CurrentWork {
     pub fn of(session: &Session, repository: &Repository) -> Self {
         let machine = Machine::new(repository.host(), Some(repository), true);
         let real = |path: &Path| machine.local_path(Some(session), path)?.canonicalize().ok();
@@ -69,7 +69,7 @@ impl Current {
     }
 }
 
-impl Request<'_> {
+impl SaveRequest<'_> {
     /// The ignored and outside files that the session wrote, and that are not included.
     pub fn offered(&self) -> Vec<PathBuf> {
         let unseen = work::unseen_by_git(self.repository, &self.current.files_written).into_iter();
@@ -83,7 +83,7 @@ impl Request<'_> {
     }
 }
 
-fn failed(failure: Failure) -> Error {
+fn failed(failure: GitFailure) -> Error {
     if interrupt::is_requested() {
         return Error::new("it was interrupted, and nothing was saved", "run it again");
     }

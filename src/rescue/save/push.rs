@@ -4,13 +4,13 @@ use std::time::Duration;
 
 use super::capture::Publication;
 use super::commit::Rescue;
-use super::inspection::Watchlist;
+use super::inspection::KnownSecrets;
 use super::report::{Destination, SaveReport};
-use super::{Disclosure, Progress, Request, walk};
+use super::{Disclosure, OnProgress, SaveRequest, walk};
 use crate::base::error::{Error, Result};
 use crate::base::host::interrupt;
 use crate::detect::Finding;
-use crate::git::{Failure, Place, Remote, Repository};
+use crate::git::{GitFailure, Remote, RemoteLocation, Repository};
 use crate::report::NextStep;
 use crate::rescue::{BRANCHES, REFS};
 use crate::work::{self, Rescues};
@@ -36,12 +36,12 @@ pub fn target(repository: &Repository, name: Option<&str>) -> Result<Remote> {
 }
 
 /// Why `remote` did not say what it has, if it did not.
-pub fn silence_of<'a>(repository: &'a Repository, remote: &Remote) -> Option<&'a Failure> {
+pub fn silence_of<'a>(repository: &'a Repository, remote: &Remote) -> Option<&'a GitFailure> {
     repository.survey().answers.iter().find(|answer| answer.remote.is_same_as(remote))?.refs.as_ref().err()
 }
 
 /// A rescue that is made, and has been searched for secrets.
-pub struct Push<'a> {
+pub struct PreparedPush<'a> {
     rescue: Rescue<'a>,
     remote: &'a Remote,
     disclosure: Disclosure,
@@ -51,16 +51,16 @@ pub struct Push<'a> {
     pub plan: SaveReport,
 }
 
-impl<'a> Push<'a> {
+impl<'a> PreparedPush<'a> {
     /// Sends nothing.
     pub fn prepare(
-        request: &Request<'a>,
+        request: &SaveRequest<'a>,
         remote: &'a Remote,
         disclosure: Disclosure,
         as_branch: bool,
-        progress: Progress,
+        progress: OnProgress,
     ) -> Result<Self> {
-        let publication = Publication { remote, disclosure, watchlist: Watchlist::new(request.repository.host())? };
+        let publication = Publication { remote, disclosure, watchlist: KnownSecrets::new(request.repository.host())? };
         let _deferred = interrupt::defer();
         let (rescue, contents) = walk::capture(request, Some(&publication), progress)?;
         // A push is about as large as the bundle.
@@ -91,7 +91,7 @@ impl<'a> Push<'a> {
         self.ref_name = format!("{BRANCHES}{}", self.rescue.name);
     }
 
-    pub fn send(&self, timeout: Option<Duration>) -> Result<(), Failure> {
+    pub fn send(&self, timeout: Option<Duration>) -> Result<(), GitFailure> {
         let deadline = timeout.unwrap_or(Duration::from_secs(PUSH_SECONDS + self.plan.bytes / SLOW_UPLOAD));
         let _deferred = interrupt::defer();
         self.rescue.scratch.push(self.remote, &self.rescue.commit, &self.ref_name, deadline)
@@ -104,11 +104,11 @@ impl<'a> Push<'a> {
         Rescues::add(repository, rescue.commit, std::mem::take(&mut report.contents.marks))?;
         // Opened again, so that the remotes are asked again.
         report.still_at_risk =
-            work::assess(&repository.open(repository.root())?, &work::Options::default())?.unshipped();
+            work::assess(&repository.open(repository.root())?, &work::WorkOptions::default())?.unshipped();
         if !report.still_at_risk.is_empty() && !disclosure.is_everything {
             report.next.push(NextStep::new("afterrun save --push --all", "publish the rest too"));
         }
-        let (url, is_on_this_machine) = (remote.portable_url(), remote.place != Place::AnotherMachine);
+        let (url, is_on_this_machine) = (remote.portable_url(), remote.place != RemoteLocation::AnotherMachine);
         report.restores_from(&format!("{url}#{ref_name}"));
         report.destination =
             Destination::Pushed { remote: remote.name.clone(), url, r#ref: ref_name, is_on_this_machine };

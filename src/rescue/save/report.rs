@@ -2,10 +2,10 @@
 
 use serde::Serialize;
 
-use super::Request;
-use super::contents::{Contents, Leak};
+use super::SaveRequest;
+use super::contents::{Contents, SecretInRescue};
 use crate::base::text::{count, shell_quote, size, some_of};
-use crate::git::Failure;
+use crate::git::GitFailure;
 use crate::report::{Document, NextStep, Outcome, Report, Row, Section, Tone};
 
 #[derive(Serialize)]
@@ -50,13 +50,13 @@ pub enum Destination {
 }
 
 impl SaveReport {
-    pub(super) fn new(destination: Destination, bytes: u64, contents: Contents, request: &Request) -> Self {
+    pub(super) fn new(destination: Destination, bytes: u64, contents: Contents, request: &SaveRequest) -> Self {
         let (offered, still_at_risk, next) = (request.offered_names(), Vec::new(), Vec::new());
         Self { destination, bytes, contents, offered, push_failure: None, still_at_risk, restore_command: None, next }
     }
 
     /// Says why a push to `remote` became this file.
-    pub fn instead_of_push(mut self, remote: &str, failure: &Failure, may_take_branch: bool) -> Self {
+    pub fn instead_of_push(mut self, remote: &str, failure: &GitFailure, may_take_branch: bool) -> Self {
         self.push_failure = Some(format!("{remote}: {failure}"));
         if may_take_branch {
             let command = format!("afterrun save --push {} --as-branch", shell_quote(remote));
@@ -152,7 +152,7 @@ impl Report for SaveReport {
     fn document(&self) -> Document {
         let left_out = self.contents.left_out.iter().map(|it| Row::new(Tone::Bad, "", &it.path).detail(&it.reason));
         let at_risk = self.still_at_risk.iter().map(|risk| Row::new(Tone::Bad, "", risk));
-        let secret = |leak: &Leak| Row::new(Tone::Bad, leak.title, &leak.place).detail(&leak.fingerprint);
+        let secret = |leak: &SecretInRescue| Row::new(Tone::Bad, leak.title, &leak.place).detail(&leak.fingerprint);
         let mut next = self.next.clone();
         if !self.offered.is_empty() {
             let includes: Vec<_> =

@@ -6,46 +6,46 @@ use std::path::{Path, PathBuf};
 use jiff::Timestamp;
 
 use super::base::Base;
-use super::capture::{Capture, Draft, Publication};
+use super::capture::{Capture, Publication, RescueDraft};
 use super::commit::Rescue;
-use super::contents::{Contents, Needed};
-use super::{Progress, Request, failed, history, includes, inspection, worktree};
+use super::contents::{Contents, NeededRemote};
+use super::{OnProgress, SaveRequest, failed, history, includes, inspection, worktree};
 use crate::base::error::{Error, Result};
 use crate::base::host::interrupt;
 use crate::base::text::short_id;
 use crate::detect::storable;
-use crate::git::{Failure, Place, Remote, Repository, Scratch, holds_repository, mode};
+use crate::git::{GitFailure, Remote, RemoteLocation, Repository, ScratchRepository, holds_repository, mode};
 use crate::receipts::receipt::spelled;
-use crate::rescue::manifest::{self, Inner};
-use crate::work::{self, Mark};
+use crate::rescue::manifest::{self, InnerRepository};
+use crate::work::{self, RescueMark};
 
 const MESSAGE: &str =
     "Rescue made by afterrun\n\nIts first parent holds the files. `afterrun restore` rebuilds the rest.\n";
 
 pub fn capture<'r>(
-    request: &Request<'r>,
+    request: &SaveRequest<'r>,
     publication: Option<&Publication>,
-    progress: Progress,
+    progress: OnProgress,
 ) -> Result<(Rescue<'r>, Contents)> {
-    let mut walk = Walk { capture: Capture::new(request, publication, progress), seen: HashSet::new() };
+    let mut walk = RepositoryWalk { capture: Capture::new(request, publication, progress), seen: HashSet::new() };
     let rescue = walk.repository(request.repository, &BTreeSet::new())?;
     Ok((rescue, walk.capture.contents))
 }
 
-struct Walk<'a> {
+struct RepositoryWalk<'a> {
     capture: Capture<'a>,
     /// Worktrees and git folders, so that each is captured once.
     seen: HashSet<PathBuf>,
 }
 
-impl Walk<'_> {
+impl RepositoryWalk<'_> {
     /// `named` are commits that the repository around this one points to.
     fn repository<'r>(&mut self, repository: &'r Repository, named: &BTreeSet<String>) -> Result<Rescue<'r>> {
         let is_outermost = self.seen.is_empty();
         self.seen.extend([repository.root(), repository.common_dir()].map(Path::to_owned));
         let target = self.capture.publication.filter(|_| is_outermost).map(|publication| publication.remote);
         let base = if self.capture.request.is_full { Base::default() } else { Base::of(repository, target) };
-        let mut draft = Draft::new(repository, &base).map_err(failed)?;
+        let mut draft = RescueDraft::new(repository, &base).map_err(failed)?;
         let others = self.other_worktrees(repository, &mut draft).map_err(failed)?;
         let worktrees: Vec<_> = [repository].into_iter().chain(&others).collect();
         for opened in &worktrees {
@@ -74,7 +74,11 @@ impl Walk<'_> {
         })
     }
 
-    fn other_worktrees(&mut self, repository: &Repository, draft: &mut Draft) -> Result<Vec<Repository>, Failure> {
+    fn other_worktrees(
+        &mut self,
+        repository: &Repository,
+        draft: &mut RescueDraft,
+    ) -> Result<Vec<Repository>, GitFailure> {
         let mut opened = Vec::new();
         for other in repository.other_worktrees()? {
             if !self.seen.insert(other.path.clone()) || !self.is_wanted(&other.path, repository) {
@@ -101,7 +105,7 @@ impl Walk<'_> {
     }
 
     /// The folder of each repository to be saved with `parent`, and the commits that `parent` needs of it.
-    fn places_inside(&self, parent: &Repository) -> Result<Vec<(PathBuf, BTreeSet<String>)>, Failure> {
+    fn places_inside(&self, parent: &Repository) -> Result<Vec<(PathBuf, BTreeSet<String>)>, GitFailure> {
         let (changes, mut places) = (parent.changes()?, Vec::new());
         for gitlink in changes.gitlinks.iter().filter(|it| holds_repository(&parent.root().join(&it.path))) {
             places.push((parent.root().join(&gitlink.path), work::commits_named(parent, gitlink)?));
@@ -113,7 +117,7 @@ impl Walk<'_> {
         Ok(places)
     }
 
-    fn inner_repositories(&mut self, parent: &Repository, worktree: usize, draft: &mut Draft) -> Result<()> {
+    fn inner_repositories(&mut self, parent: &Repository, worktree: usize, draft: &mut RescueDraft) -> Result<()> {
         for (place, named) in self.places_inside(parent).map_err(failed)? {
             if self.seen.contains(&place) {
                 continue;
@@ -129,7 +133,7 @@ impl Walk<'_> {
             }
             let modules = parent.git_dir().join("modules");
             let path = root.strip_prefix(&modules).or_else(|_| root.strip_prefix(parent.root())).unwrap_or(&root);
-            let entry = Inner { worktree, path: spelled(path), is_in_modules: root.starts_with(&modules) };
+            let entry = InnerRepository { worktree, path: spelled(path), is_in_modules: root.starts_with(&modules) };
             // A broken clone in an ignored folder must not cost the user all the rest.
             let before = self.capture.contents.clone();
             match opened.and_then(|inner| self.inner(&inner, &named, draft)) {
@@ -144,7 +148,7 @@ impl Walk<'_> {
         Ok(())
     }
 
-    fn inner(&mut self, inner: &Repository, named: &BTreeSet<String>, outer: &mut Draft) -> Result<()> {
+    fn inner(&mut self, inner: &Repository, named: &BTreeSet<String>, outer: &mut RescueDraft) -> Result<()> {
         let is_silent = || inner.survey().answers.iter().any(|answer| answer.refs.is_err());
         if self.capture.narrowed_to().is_some() && is_silent() {
             return Err(Error::new("its remote did not answer, so all its history would be published", "add --all"));
@@ -158,12 +162,17 @@ impl Walk<'_> {
     }
 
     /// Commits the draft, and accounts for its history.
-    fn finish<'r>(&mut self, repository: &'r Repository, draft: Draft<'r>, base: &Base) -> Result<Rescue<'r>, Failure> {
-        let Draft { scratch, author, mut manifest, mut tree, tips, tagged } = draft;
+    fn finish<'r>(
+        &mut self,
+        repository: &'r Repository,
+        draft: RescueDraft<'r>,
+        base: &Base,
+    ) -> Result<Rescue<'r>, GitFailure> {
+        let RescueDraft { scratch, author, mut manifest, mut tree, tips, tagged } = draft;
         let unreached: HashSet<_> = base.unreached(repository, &tips)?.into_iter().collect();
         self.capture.contents.commits += unreached.len();
         // Not those that a remote has now, which it may lose.
-        self.capture.contents.marks.extend(unreached.iter().map(|id| Mark::object(repository, id)));
+        self.capture.contents.marks.extend(unreached.iter().map(|id| RescueMark::object(repository, id)));
         let mut branches = Vec::new();
         for (name, id) in manifest.refs.iter().filter(|(_, id)| unreached.contains(*id)) {
             if let Some(branch) = name.strip_prefix("refs/heads/") {
@@ -200,13 +209,13 @@ impl Walk<'_> {
 }
 
 /// Those that the commit itself names. In a shallow clone, every other command hides them.
-fn recorded_parents(scratch: &Scratch, commit: &str) -> Result<Vec<String>, Failure> {
+fn recorded_parents(scratch: &ScratchRepository, commit: &str) -> Result<Vec<String>, GitFailure> {
     let header = scratch.git(["cat-file", "commit", commit]).lines()?.into_iter().take_while(|line| !line.is_empty());
     Ok(header.filter_map(|line| Some(line.strip_prefix("parent ")?.to_owned())).collect())
 }
 
-fn needed(remote: &Remote) -> Needed {
-    Needed { url: remote.portable_url(), is_on_this_machine: remote.place != Place::AnotherMachine }
+fn needed(remote: &Remote) -> NeededRemote {
+    NeededRemote { url: remote.portable_url(), is_on_this_machine: remote.place != RemoteLocation::AnotherMachine }
 }
 
 /// No two rescues have the same, so a push never moves a ref.

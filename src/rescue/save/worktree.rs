@@ -3,16 +3,16 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
-use super::capture::{Capture, Draft};
-use super::import::Tree;
+use super::capture::{Capture, RescueDraft};
+use super::import::TreeChanges;
 use crate::base::disk;
 use crate::base::host::system;
-use crate::git::{Changes, Content, Failure, IndexRecord, Repository, Version};
+use crate::git::{BlobVersion, Changes, Content, GitFailure, IndexRecord, Repository};
 use crate::git::{commits_among, holds_repository, is_object_id, mode, operation, path_from};
 use crate::receipts::receipt::spelled;
-use crate::rescue::manifest::{PATTERN_FILES, Worktree, list};
+use crate::rescue::manifest::{PATTERN_FILES, SavedWorktree, list};
 use crate::rescue::safe_path;
-use crate::work::{self, Mark};
+use crate::work::{self, RescueMark};
 
 const OWN_REFS: [&str; 3] = ["refs/bisect/", "refs/rewritten/", "refs/worktree/"];
 
@@ -21,19 +21,19 @@ pub fn capture(
     capture: &mut Capture,
     repository: &Repository,
     first_root: &Path,
-    draft: &mut Draft,
-) -> Result<(), Failure> {
+    draft: &mut RescueDraft,
+) -> Result<(), GitFailure> {
     let head = repository.head()?;
     let own_refs = repository.git(["for-each-ref", "--format=%(refname) %(objectname)"]).args(OWN_REFS).lines()?;
     let own_refs = own_refs.iter().filter_map(|line| line.split_once(' '));
     let inside = repository.root().strip_prefix(first_root).ok().filter(|path| !path.as_os_str().is_empty());
-    let mut worktree = Worktree {
+    let mut worktree = SavedWorktree {
         name: repository.root().file_name().unwrap_or_default().to_string_lossy().into_owned(),
         path: inside.map(spelled),
         refs: own_refs.map(|(name, id)| (name.into(), id.into())).collect(),
         branch: head.branch,
         commit: head.commit,
-        ..Worktree::default()
+        ..SavedWorktree::default()
     };
     draft.tips.extend(worktree.commit.iter().chain(worktree.refs.values()).cloned());
     if !repository.is_bare() {
@@ -54,7 +54,7 @@ struct Snapshot<'s, 'o, 'r> {
     changes: &'s Changes,
     /// Its own, in the rescue's tree.
     folder: PathBuf,
-    draft: &'s mut Draft<'r>,
+    draft: &'s mut RescueDraft<'r>,
 }
 
 impl Snapshot<'_, '_, '_> {
@@ -67,12 +67,12 @@ impl Snapshot<'_, '_, '_> {
 
     fn mark_staged(&mut self, paths: &[PathBuf]) {
         let index = self.changes.index();
-        self.capture.contents.marks.extend(paths.iter().map(|path| Mark::staged(self.repository, &index, path)));
+        self.capture.contents.marks.extend(paths.iter().map(|path| RescueMark::staged(self.repository, &index, path)));
     }
 
     /// Makes the commit that holds the index, and lists what no commit can say about it.
-    fn index(&mut self, head: Option<&str>) -> Result<String, Failure> {
-        let (changes, mut tree) = (self.changes, Tree::default());
+    fn index(&mut self, head: Option<&str>) -> Result<String, GitFailure> {
+        let (changes, mut tree) = (self.changes, TreeChanges::default());
         let index = changes.index();
         let text = |bytes| String::from_utf8_lossy(bytes);
         for path in changes.staged.iter().chain(&changes.intended) {
@@ -102,14 +102,14 @@ impl Snapshot<'_, '_, '_> {
     }
 
     /// Makes the commit that holds the files as they are on disk, on top of that of the index.
-    fn files(&mut self, index: &str) -> Result<String, Failure> {
+    fn files(&mut self, index: &str) -> Result<String, GitFailure> {
         let root = self.repository.root();
         let (mut changed, mut strays) = self.uncommitted();
         self.leave_out_unfit(&mut changed, &mut strays)?;
         let versions = self.store(&changed | &strays)?;
-        let (mut tree, saved): (_, Vec<_>) = (Tree::default(), versions.keys().cloned().collect());
+        let (mut tree, saved): (_, Vec<_>) = (TreeChanges::default(), versions.keys().cloned().collect());
         for (path, version) in &versions {
-            self.capture.contents.marks.extend(Mark::file(self.repository, path, version));
+            self.capture.contents.marks.extend(RescueMark::file(self.repository, path, version));
             if strays.contains(path) {
                 put(&mut self.draft.tree, &self.folder.join("ignored").join(path), &root.join(path), version)?;
             } else if version.mode != mode::GITLINK {
@@ -150,7 +150,7 @@ impl Snapshot<'_, '_, '_> {
         &mut self,
         changed: &mut BTreeSet<PathBuf>,
         strays: &mut BTreeSet<PathBuf>,
-    ) -> Result<(), Failure> {
+    ) -> Result<(), GitFailure> {
         let root = self.repository.root();
         for paths in [&mut *changed, strays] {
             for path in paths.extract_if(.., |path| safe_path::check(path).is_err()) {
@@ -171,7 +171,7 @@ impl Snapshot<'_, '_, '_> {
     }
 
     /// The versions of those that could be stored.
-    fn store(&mut self, paths: BTreeSet<PathBuf>) -> Result<BTreeMap<PathBuf, Version>, Failure> {
+    fn store(&mut self, paths: BTreeSet<PathBuf>) -> Result<BTreeMap<PathBuf, BlobVersion>, GitFailure> {
         let store = &mut |files: &[PathBuf]| self.capture.store(&self.draft.scratch, files);
         let mut versions = Content::unfiltered_with(self.repository, paths, store)?;
         for (path, version) in versions.extract_if(.., |_, it| it.id.is_err() && it.mode != mode::GITLINK) {
@@ -180,11 +180,11 @@ impl Snapshot<'_, '_, '_> {
         Ok(versions)
     }
 
-    fn operation(&mut self) -> Result<(), Failure> {
+    fn operation(&mut self) -> Result<(), GitFailure> {
         let (repository, mut files) = (self.repository, operation::files(self.repository)?);
         if let Some(name) = operation::in_progress(repository)? {
             self.capture.contents.operations.push(self.capture.named(repository, name));
-            self.capture.contents.marks.push(Mark::operation(repository, &files));
+            self.capture.contents.marks.push(RescueMark::operation(repository, &files));
         }
         // An id at the start of a line, or after a command and its option, is one that git will need.
         let texts: Vec<_> =
@@ -218,7 +218,7 @@ fn is_prose(name: &str) -> bool {
     ["msg", "message", "patch", "final-commit"].iter().any(|word| file.contains(word))
 }
 
-fn put(tree: &mut Tree, place: &Path, file: &Path, version: &Version) -> Result<(), Failure> {
+fn put(tree: &mut TreeChanges, place: &Path, file: &Path, version: &BlobVersion) -> Result<(), GitFailure> {
     match (version.mode.as_str(), &version.id) {
         (mode::LINK, _) if file.is_symlink() => tree.copy_link(place, file)?,
         (mode::GONE | mode::GITLINK, _) | (_, Err(_)) => {}

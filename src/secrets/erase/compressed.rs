@@ -4,11 +4,11 @@ use std::fs::{self, File};
 use std::io;
 use std::path::{Path, PathBuf};
 
-use super::plan::Plan;
-use super::target::{self, Target};
+use super::plan::ErasePlan;
+use super::target::{self, LockedFile};
 use crate::base::host::system;
 
-pub fn replace(target: &Target, plan: &Plan) -> io::Result<()> {
+pub fn replace(target: &LockedFile, plan: &ErasePlan) -> io::Result<()> {
     target::require_within_size_limit(target.metadata.len())?;
     let draft = draft_of(target.path);
     let outcome = write_draft(&draft, |file| fill(file, target, plan))
@@ -43,7 +43,7 @@ fn write_draft(draft: &Path, fill: impl Fn(&File) -> io::Result<()>) -> io::Resu
     fill(&system::creating_with_mode(0o600).write(true).create_new(true).open(draft)?)
 }
 
-fn fill(draft: &File, target: &Target, plan: &Plan) -> io::Result<()> {
+fn fill(draft: &File, target: &LockedFile, plan: &ErasePlan) -> io::Result<()> {
     let mut encoder = zstd::Encoder::new(draft, zstd::DEFAULT_COMPRESSION_LEVEL)?;
     encoder.include_checksum(true)?;
     // Any other length is then an error.

@@ -11,18 +11,18 @@ use super::Patch;
 /// Capitals mean nothing in JSON, base64, URLs, YAML, Markdown or a shell, and cannot pass for a row of a key.
 const WORD: &[u8] = b"SCRUBBED";
 /// More than ever stands between two rows of one value.
-const WIDEST_GAP: usize = 1024;
+const MAX_GAP_WIDTH: usize = 1024;
 const BYTE_ORDER_MARK: &[u8] = "\u{feff}".as_bytes();
 
 #[derive(Debug)]
-pub struct Edit {
+pub struct MarkerEdit {
     pub start: u64,
     pub marker: Vec<u8>,
     /// It may be a further row of the value that the edit before it erases.
     pub continues: bool,
 }
 
-impl Edit {
+impl MarkerEdit {
     pub fn end(&self) -> u64 {
         self.start + self.marker.len() as u64
     }
@@ -35,25 +35,25 @@ impl Edit {
 }
 
 /// The edits that erase `ranges`, in order and without overlaps. Line ends stay.
-pub fn at(text: &[u8], ranges: Vec<Range<usize>>) -> Vec<Edit> {
-    let mut edits: Vec<Edit> = Vec::new();
+pub fn at(text: &[u8], ranges: Vec<Range<usize>>) -> Vec<MarkerEdit> {
+    let mut edits: Vec<MarkerEdit> = Vec::new();
     for row in merged(text, ranges).into_iter().flat_map(|range| rows(text, range)) {
         let marker = marker(&text[..row.start], &text[row.clone()]);
         if marker != text[row.clone()] {
             let gap = edits.last().map(|last| &text[last.end() as usize..row.start]);
-            let continues = gap.is_some_and(|gap| gap.len() <= WIDEST_GAP && memmem::find(gap, b"}\n{\"").is_none());
-            edits.push(Edit { start: row.start as u64, marker, continues });
+            let continues = gap.is_some_and(|gap| gap.len() <= MAX_GAP_WIDTH && memmem::find(gap, b"}\n{\"").is_none());
+            edits.push(MarkerEdit { start: row.start as u64, marker, continues });
         }
     }
     edits
 }
 
 /// The edits that put each run of bytes at its offset. The runs must not overlap.
-pub fn patches(text: &[u8], mut runs: Vec<Patch>) -> Vec<Edit> {
+pub fn patches(text: &[u8], mut runs: Vec<Patch>) -> Vec<MarkerEdit> {
     runs.retain(|(at, bytes)| text.get(*at..at + bytes.len()).is_some_and(|old| old != bytes));
     runs.sort_unstable();
     runs.dedup();
-    runs.into_iter().map(|(at, marker)| Edit { start: at as u64, marker, continues: false }).collect()
+    runs.into_iter().map(|(at, marker)| MarkerEdit { start: at as u64, marker, continues: false }).collect()
 }
 
 fn marker(before: &[u8], value: &[u8]) -> Vec<u8> {
@@ -89,7 +89,7 @@ fn rows(text: &[u8], Range { start, end }: Range<usize>) -> impl Iterator<Item =
 }
 
 /// Carries out the edits, or parts of them, that fall in `bytes`, which stand at `offset`.
-pub fn apply(edits: &[Edit], bytes: &mut [u8], offset: u64) {
+pub fn apply(edits: &[MarkerEdit], bytes: &mut [u8], offset: u64) {
     let end = offset + bytes.len() as u64;
     let first = edits.partition_point(|edit| edit.end() <= offset);
     for edit in edits[first..].iter().take_while(|edit| edit.start < end) {
@@ -100,7 +100,7 @@ pub fn apply(edits: &[Edit], bytes: &mut [u8], offset: u64) {
 }
 
 /// Drops the edits of each JSON record or document that would no longer parse.
-pub fn keeping_json(text: &[u8], mut edits: Vec<Edit>) -> Vec<Edit> {
+pub fn keeping_json(text: &[u8], mut edits: Vec<MarkerEdit>) -> Vec<MarkerEdit> {
     if edits.is_empty() {
         return edits;
     }

@@ -3,16 +3,16 @@
 use std::fs::File;
 use std::io::{self, Read, Seek, SeekFrom, Write};
 
-use super::edit::{self, Edit};
-use super::target::{self, Target};
+use super::edit::{self, MarkerEdit};
+use super::target::{self, LockedFile};
 
 /// Longer than any value. A kill can divide a write between two pages, so writes are kept short.
-const LONGEST_WRITE: u64 = 32 << 10;
+const MAX_WRITE_LENGTH: u64 = 32 << 10;
 
 /// All rows of a value go in one write, so that a kill leaves it whole or gone. The writes go from the end to the
 /// start, because a value is recognised by what precedes it: a key's header, or the start of a base64 text.
-pub fn write(target: &Target, mut file: &File, edits: &[Edit]) -> io::Result<()> {
-    target::require_within_size_limit(edits.last().map_or(0, Edit::end))?;
+pub fn write(target: &LockedFile, mut file: &File, edits: &[MarkerEdit]) -> io::Result<()> {
+    target::require_within_size_limit(edits.last().map_or(0, MarkerEdit::end))?;
     let modified = target.metadata.modified()?;
     // Only the owner may set the time, so find that out first.
     file.set_modified(modified)?;
@@ -25,15 +25,15 @@ pub fn write(target: &Target, mut file: &File, edits: &[Edit]) -> io::Result<()>
 }
 
 /// The edits that are written together, last first.
-pub(super) fn batches(mut edits: &[Edit]) -> impl Iterator<Item = &[Edit]> {
+pub(super) fn batches(mut edits: &[MarkerEdit]) -> impl Iterator<Item = &[MarkerEdit]> {
     std::iter::from_fn(move || {
         let end = edits.last()?.end();
-        let first = edits.iter().rposition(|edit| !edit.continues || end - edit.start > LONGEST_WRITE);
+        let first = edits.iter().rposition(|edit| !edit.continues || end - edit.start > MAX_WRITE_LENGTH);
         edits.split_off(first.unwrap_or(0)..)
     })
 }
 
-pub(super) fn write_at_once(file: &mut (impl Read + Write + Seek), batch: &[Edit]) -> io::Result<()> {
+pub(super) fn write_at_once(file: &mut (impl Read + Write + Seek), batch: &[MarkerEdit]) -> io::Result<()> {
     let Some((start, end)) = batch.first().zip(batch.last()).map(|(first, last)| (first.start, last.end())) else {
         return Ok(());
     };

@@ -13,20 +13,20 @@ use std::io::{self, Write};
 use std::ops::Range;
 use std::path::Path;
 
-pub use self::database::{Rows, decompress, delete_rows, in_database};
+pub use self::database::{MatchingRows, decompress, delete_rows, in_database};
 use crate::formats::file;
-use crate::secrets::scan::Format;
-use plan::{Plan, Propose};
-use target::{Stamp, Target};
+use crate::secrets::scan::FileFormat;
+use plan::{ErasePlan, ProposeEdits};
+use target::{LockedFile, WriteStamp};
 
 /// Given whole records or lines, the ranges to overwrite, in any order.
-pub type Find<'a> = dyn Fn(&[u8]) -> Vec<Range<usize>> + Sync + 'a;
+pub type FindRanges<'a> = dyn Fn(&[u8]) -> Vec<Range<usize>> + Sync + 'a;
 
 /// An offset, and the bytes that take the place of as many there.
 pub type Patch = (usize, Vec<u8>);
 
 /// Puts the marker in each range, and says how many changed. JSON that the marker would break is left as it is.
-pub fn overwrite(bytes: &mut [u8], find: &Find) -> u64 {
+pub fn overwrite(bytes: &mut [u8], find: &FindRanges) -> u64 {
     let edits = edit::keeping_json(bytes, edit::at(bytes, find(bytes)));
     edit::apply(&edits, bytes, 0);
     edits.len() as u64
@@ -36,7 +36,7 @@ pub fn overwrite(bytes: &mut [u8], find: &Find) -> u64 {
 ///
 /// JSON that the marker would break is left as it is, and is an error once the rest is erased. The file's other hard
 /// links change with it, so the caller must know where they lie.
-pub fn in_file(path: &Path, find: &Find) -> io::Result<u64> {
+pub fn in_file(path: &Path, find: &FindRanges) -> io::Result<u64> {
     edit_file(path, &|text| edit::at(text, find(text)))
 }
 
@@ -45,14 +45,14 @@ pub fn patch_file(path: &Path, find: &dyn Fn(&[u8]) -> Vec<Patch>) -> io::Result
     edit_file(path, &|text| edit::patches(text, find(text)))
 }
 
-fn edit_file(path: &Path, propose: &Propose) -> io::Result<u64> {
-    let target = Target::open(path)?;
+fn edit_file(path: &Path, propose: &ProposeEdits) -> io::Result<u64> {
+    let target = LockedFile::open(path)?;
     compressed::remove_leftover(path)?;
-    let plan = Plan::of(&target.file, propose)?;
+    let plan = ErasePlan::of(&target.file, propose)?;
     if !plan.edits.is_empty() {
         let writable = target.writable()?;
         match plan.format {
-            Format::Zstd => compressed::replace(&target, &plan)?,
+            FileFormat::Zstd => compressed::replace(&target, &plan)?,
             _ => in_place::write(&target, &writable, &plan.edits)?,
         }
     }
@@ -62,10 +62,10 @@ fn edit_file(path: &Path, propose: &Propose) -> io::Result<u64> {
 /// Writes the content of `from`, decompressed and erased, and says how many ranges changed.
 ///
 /// After an error, what was written may hold secrets.
-pub fn copy(from: &Path, to: &mut dyn Write, find: &Find) -> io::Result<u64> {
+pub fn copy(from: &Path, to: &mut dyn Write, find: &FindRanges) -> io::Result<u64> {
     let file = file::open_regular(from)?;
-    let stamp = Stamp::of(&file.metadata()?)?;
-    let plan = Plan::of(&file, &|text| edit::at(text, find(text)))?;
+    let stamp = WriteStamp::of(&file.metadata()?)?;
+    let plan = ErasePlan::of(&file, &|text| edit::at(text, find(text)))?;
     let changed = plan.outcome()?;
     plan.write(&file, to)?;
     stamp.require(&file.metadata()?)?;

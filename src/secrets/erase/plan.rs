@@ -6,69 +6,70 @@ use std::ops::Range;
 
 use memchr::memrchr_iter;
 
-use super::edit::{self, Edit};
-use crate::secrets::scan::{self, Format, Utf16};
+use super::edit::{self, MarkerEdit};
+use crate::secrets::scan::{self, FileFormat, Utf16};
 
 /// How much is read at a time.
 pub const STEP: usize = if cfg!(test) { 64 << 10 } else { 1 << 20 };
 /// A longer record is searched in overlapping parts.
-pub const LONGEST_RECORD: usize = 64 * STEP;
+pub const MAX_RECORD_LENGTH: usize = 64 * STEP;
 /// Room for the longest value, with what marks it.
 const REACH: usize = 32 << 10;
 
 /// Given whole records or lines, their edits, in order and without overlaps.
-pub type Propose<'a> = dyn Fn(&[u8]) -> Vec<Edit> + 'a;
+pub type ProposeEdits<'a> = dyn Fn(&[u8]) -> Vec<MarkerEdit> + 'a;
 
-pub struct Plan {
-    pub format: Format,
+pub struct ErasePlan {
+    pub format: FileFormat,
     /// In order, by their place in the file's bytes once those are decompressed.
-    pub edits: Vec<Edit>,
+    pub edits: Vec<MarkerEdit>,
     /// Of the decompressed content.
     pub length: u64,
     /// How many edits would have broken a record.
     refused: usize,
 }
 
-impl Plan {
-    pub fn of(file: &File, propose: &Propose) -> io::Result<Self> {
-        let format = scan::sniff(content(file, Format::Plain)?)?.0;
+impl ErasePlan {
+    pub fn of(file: &File, propose: &ProposeEdits) -> io::Result<Self> {
+        let format = scan::sniff(content(file, FileFormat::Plain)?)?.0;
         let mut plan = Self::empty(format);
         match format {
-            Format::Plain => plan.search(content(file, format)?, propose)?,
-            Format::Zstd => {
-                let (Format::Plain, text) = scan::sniff(content(file, format)?.take(scan::MOST_DECOMPRESSED))? else {
+            FileFormat::Plain => plan.search(content(file, format)?, propose)?,
+            FileFormat::Zstd => {
+                let (FileFormat::Plain, text) = scan::sniff(content(file, format)?.take(scan::MAX_DECOMPRESSED_BYTES))?
+                else {
                     return Err(io::Error::other("what it decompresses to is encoded again"));
                 };
                 plan.search(text, propose)?;
-                if plan.length == scan::MOST_DECOMPRESSED {
+                if plan.length == scan::MAX_DECOMPRESSED_BYTES {
                     return Err(io::Error::other("it decompresses to too much"));
                 }
             }
-            Format::Utf16 { big_endian } => {
+            FileFormat::Utf16 { big_endian } => {
                 let text = || content(file, format).map(|units| Utf16::new(units, big_endian));
                 plan.search(text()?, propose)?;
                 plan.widen(text()?, big_endian)?;
                 plan.add_appended(file, propose)?;
             }
-            Format::Database => return Err(io::Error::other("it is a database, not a file of text")),
-            Format::Sealed(name) => return Err(io::Error::other(format!("it is compressed with {name}"))),
+            FileFormat::Database => return Err(io::Error::other("it is a database, not a file of text")),
+            FileFormat::Sealed(name) => return Err(io::Error::other(format!("it is compressed with {name}"))),
         }
         Ok(plan)
     }
 
-    fn empty(format: Format) -> Self {
+    fn empty(format: FileFormat) -> Self {
         Self { format, edits: Vec::new(), length: 0, refused: 0 }
     }
 
     /// Programs append to a UTF-16 file without regard to its encoding, so its bytes are searched as they are too.
-    fn add_appended(&mut self, file: &File, propose: &Propose) -> io::Result<()> {
+    fn add_appended(&mut self, file: &File, propose: &ProposeEdits) -> io::Result<()> {
         // This search cannot tell which edits would break a record.
         if self.refused > 0 {
             return Ok(());
         }
-        let mut raw = Self::empty(Format::Plain);
-        raw.search(content(file, Format::Plain)?, propose)?;
-        let is_new = |edit: &Edit| {
+        let mut raw = Self::empty(FileFormat::Plain);
+        raw.search(content(file, FileFormat::Plain)?, propose)?;
+        let is_new = |edit: &MarkerEdit| {
             let next = self.edits.get(self.edits.partition_point(|known| known.end() <= edit.start));
             next.is_none_or(|known| known.start >= edit.end())
         };
@@ -99,7 +100,7 @@ impl Plan {
         Ok(())
     }
 
-    fn search(&mut self, mut text: impl Read, propose: &Propose) -> io::Result<()> {
+    fn search(&mut self, mut text: impl Read, propose: &ProposeEdits) -> io::Result<()> {
         // The first `searched` bytes of the buffer are there only as context.
         let (mut buffer, mut searched) = (Vec::new(), 0);
         loop {
@@ -110,7 +111,7 @@ impl Plan {
                     self.add(&buffer[..end], searched..end, propose);
                     (end, 0)
                 }
-                None if buffer.len() < LONGEST_RECORD => continue,
+                None if buffer.len() < MAX_RECORD_LENGTH => continue,
                 None => {
                     self.add(&buffer, searched..buffer.len() - REACH, propose);
                     (buffer.len() - 2 * REACH, REACH)
@@ -126,9 +127,9 @@ impl Plan {
     }
 
     /// Adds the edits that start in the `own` part of `text`, which stands at `self.length`.
-    fn add(&mut self, text: &[u8], own: Range<usize>, propose: &Propose) {
+    fn add(&mut self, text: &[u8], own: Range<usize>, propose: &ProposeEdits) {
         let mut edits = propose(text);
-        let erased = self.edits.last().map_or(0, Edit::end);
+        let erased = self.edits.last().map_or(0, MarkerEdit::end);
         edits.retain(|edit| own.contains(&(edit.start as usize)) && self.length + edit.start >= erased);
         let count = edits.len();
         if own.len() < text.len() {
@@ -136,7 +137,7 @@ impl Plan {
         }
         let edits = edit::keeping_json(text, edits);
         self.refused += count - edits.len();
-        self.edits.extend(edits.into_iter().map(|edit| Edit { start: self.length + edit.start, ..edit }));
+        self.edits.extend(edits.into_iter().map(|edit| MarkerEdit { start: self.length + edit.start, ..edit }));
     }
 
     /// Moves the edits from `text` to the UTF-16 that it was decoded from, where each of its characters is one unit.
@@ -160,9 +161,9 @@ impl Plan {
 }
 
 /// The file from its start, decompressed.
-fn content(mut file: &File, format: Format) -> io::Result<Box<dyn Read + '_>> {
+fn content(mut file: &File, format: FileFormat) -> io::Result<Box<dyn Read + '_>> {
     file.rewind()?;
-    Ok(if format == Format::Zstd { Box::new(zstd::Decoder::new(file)?) } else { Box::new(file) })
+    Ok(if format == FileFormat::Zstd { Box::new(zstd::Decoder::new(file)?) } else { Box::new(file) })
 }
 
 /// Where the last JSON record after `from` begins. No secret spans two.

@@ -8,14 +8,14 @@ use std::time::SystemTime;
 use crate::base::host::system::{self, Inode};
 
 /// A regular file, reached by its own name and locked against another scrub.
-pub struct Target<'a> {
+pub struct LockedFile<'a> {
     pub path: &'a Path,
     pub file: File,
     /// As it was before it was read.
     pub metadata: Metadata,
 }
 
-impl<'a> Target<'a> {
+impl<'a> LockedFile<'a> {
     pub fn open(path: &'a Path) -> io::Result<Self> {
         let file = open_unlinked(path, false)?;
         // Some file systems have no locks, and on Windows this one would keep out our own writes.
@@ -33,16 +33,16 @@ impl<'a> Target<'a> {
             return Err(io::Error::new(io::ErrorKind::PermissionDenied, "it is read-only"));
         }
         let file = open_unlinked(self.path, true)?;
-        Stamp::of(&self.metadata)?.require(&file.metadata()?)?;
+        WriteStamp::of(&self.metadata)?.require(&file.metadata()?)?;
         Ok(file)
     }
 
     pub fn require_unchanged(&self) -> io::Result<()> {
-        Stamp::of(&self.metadata)?.require(&self.path.symlink_metadata()?)
+        WriteStamp::of(&self.metadata)?.require(&self.path.symlink_metadata()?)
     }
 }
 
-impl Drop for Target<'_> {
+impl Drop for LockedFile<'_> {
     fn drop(&mut self) {
         // Closing is not enough while another thread is starting a program, which shares the lock until it runs.
         let _ = self.file.unlock();
@@ -61,14 +61,14 @@ fn open_unlinked(path: &Path, is_writable: bool) -> io::Result<File> {
 
 /// What changes when a file is written, replaced or linked.
 #[derive(PartialEq)]
-pub struct Stamp {
+pub struct WriteStamp {
     length: u64,
     modified: SystemTime,
     inode: Option<Inode>,
     hard_links: Option<u64>,
 }
 
-impl Stamp {
+impl WriteStamp {
     pub fn of(metadata: &Metadata) -> io::Result<Self> {
         Ok(Self {
             length: metadata.len(),

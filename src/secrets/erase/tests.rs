@@ -10,7 +10,7 @@ use proptest::sample::select;
 use proptest::test_runner::RngSeed;
 use serde_json::{Value, json};
 
-use super::plan::{LONGEST_RECORD, STEP};
+use super::plan::{MAX_RECORD_LENGTH, STEP};
 use super::*;
 use crate::detect::Detector;
 use crate::detect::tests::{expand, nested};
@@ -35,7 +35,7 @@ fn each(value: &str) -> impl Fn(&[u8]) -> Vec<Range<usize>> + Sync {
     move |text| memchr::memmem::find_iter(text, value).map(|at| at..at + value.len()).collect()
 }
 
-fn erased(text: &str, find: &Find) -> String {
+fn erased(text: &str, find: &FindRanges) -> String {
     let mut bytes = text.as_bytes().to_vec();
     overwrite(&mut bytes, find);
     String::from_utf8(bytes).unwrap()
@@ -147,7 +147,7 @@ fn a_client_that_holds_the_file_open_loses_nothing() {
 #[test]
 fn a_key_is_erased_across_every_edge() {
     let key = expand(KEY, 2);
-    for edge in [STEP, LONGEST_RECORD - STEP / 2, LONGEST_RECORD] {
+    for edge in [STEP, MAX_RECORD_LENGTH - STEP / 2, MAX_RECORD_LENGTH] {
         let around = |key: &str| format!("{}\n{key}\n{}", " ".repeat(edge - 200), " ".repeat(2 * STEP));
         let (_folder, path) = stored(around(&key));
         assert_eq!(in_file(&path, &detected).unwrap(), 7);
@@ -246,7 +246,7 @@ fn links_locks_and_read_only_files_are_refused() {
     };
     symlink(&path, folder.path().join("soft")).unwrap();
     refuses(&folder.path().join("soft"), "symbolic link");
-    let other_scrub = Target::open(&path).unwrap();
+    let other_scrub = LockedFile::open(&path).unwrap();
     refuses(&path, "locked");
     drop(other_scrub);
     fs::set_permissions(&path, fs::Permissions::from_mode(0o400)).unwrap();

@@ -6,26 +6,26 @@ use std::io::{self, Read, Seek, SeekFrom};
 use aho_corasick::AhoCorasick;
 use memchr::{memchr, memmem, memrchr};
 
-use super::Sighting;
-use crate::agents::{Entry, HistoryFile, Holds};
+use super::TracedCopy;
+use crate::agents::{HistoryFile, HistoryKind, Provenance};
 use crate::formats::file;
-use crate::formats::jsonl::{Chunks, Records};
+use crate::formats::jsonl::{Chunks, RecordReader};
 use crate::secrets::scan::Container;
 
 /// A call nearly always stands just before its result, so these many bytes are tried before the whole file.
 const LOOKS_BACK: [u64; 2] = [4 << 10, 128 << 10];
 /// A side file's name leads to a result, and that to its call.
-const MOST_STEPS: usize = 2;
+const MAX_STEPS: usize = 2;
 
 /// Fills in the call of each sighting that has only its id. `files` are those that may hold it.
-pub fn look_up<'a, 'b: 'a>(sightings: impl Iterator<Item = &'a mut Sighting<'b>>, files: &'b [HistoryFile]) {
+pub fn look_up<'a, 'b: 'a>(sightings: impl Iterator<Item = &'a mut TracedCopy<'b>>, files: &'b [HistoryFile]) {
     let mut by_holders: BTreeMap<_, Vec<_>> = BTreeMap::new();
     for sighting in sightings.filter(|it| wanted_id(&it.entry).is_some()) {
         if !matches!(look_back(sighting), Ok(true)) {
             let file = sighting.file;
             let own_path = file.has_records().then_some(&file.path);
             // Sightings that agree in this look for their calls in the same files.
-            let key = (file.agent.id, &file.session, file.holds == Holds::Paste, own_path);
+            let key = (file.agent.id, &file.session, file.holds == HistoryKind::Paste, own_path);
             by_holders.entry(key).or_default().push(sighting);
         }
     }
@@ -33,7 +33,7 @@ pub fn look_up<'a, 'b: 'a>(sightings: impl Iterator<Item = &'a mut Sighting<'b>>
         let Some(file) = group.first().map(|first| first.file) else { continue };
         let mut entries: Vec<_> = group.iter_mut().map(|sighting| &mut sighting.entry).collect();
         for holder in files.iter().filter(|holder| may_name_calls_of(holder, file)) {
-            for _ in 0..MOST_STEPS {
+            for _ in 0..MAX_STEPS {
                 // Scanning has already reported a file that cannot be read.
                 if !matches!(search(holder, &mut entries), Ok(true)) {
                     break;
@@ -46,21 +46,23 @@ pub fn look_up<'a, 'b: 'a>(sightings: impl Iterator<Item = &'a mut Sighting<'b>>
 /// Whether `holder` may record the calls that `file` names.
 fn may_name_calls_of(holder: &HistoryFile, file: &HistoryFile) -> bool {
     match file.holds {
-        Holds::Database => false,
+        HistoryKind::Database => false,
         _ if file.has_records() => holder.path == file.path,
-        Holds::Paste => holder.holds == Holds::PromptHistory && holder.agent == file.agent,
-        Holds::ToolOutput if file.session.is_none() => holder.holds == Holds::Transcript && holder.agent == file.agent,
-        _ => holder.holds == Holds::Transcript && holder.session.is_some() && holder.session == file.session,
+        HistoryKind::Paste => holder.holds == HistoryKind::PromptHistory && holder.agent == file.agent,
+        HistoryKind::ToolOutput if file.session.is_none() => {
+            holder.holds == HistoryKind::Transcript && holder.agent == file.agent
+        }
+        _ => holder.holds == HistoryKind::Transcript && holder.session.is_some() && holder.session == file.session,
     }
 }
 
-fn wanted_id(entry: &Entry) -> Option<&str> {
+fn wanted_id(entry: &Provenance) -> Option<&str> {
     entry.call_id.as_deref().filter(|id| entry.call.is_none() && !id.is_empty())
 }
 
 /// Looks for the call just before the sighting. Returns whether it was there.
-fn look_back(Sighting { spot, file, entry, .. }: &mut Sighting) -> io::Result<bool> {
-    if file.holds != Holds::Transcript || spot.container != Container::Plain {
+fn look_back(TracedCopy { spot, file, entry, .. }: &mut TracedCopy) -> io::Result<bool> {
+    if file.holds != HistoryKind::Transcript || spot.container != Container::Plain {
         return Ok(false);
     }
     let (mut source, mut window) = (file::open_regular(&file.path)?, Vec::new());
@@ -79,7 +81,7 @@ fn look_back(Sighting { spot, file, entry, .. }: &mut Sighting) -> io::Result<bo
 }
 
 /// Takes each of `entries` one step on, at its id's first telling mention in `holder`. Returns whether any moved.
-fn search(holder: &HistoryFile, entries: &mut [&mut Entry]) -> io::Result<bool> {
+fn search(holder: &HistoryFile, entries: &mut [&mut Provenance]) -> io::Result<bool> {
     let mut waiting: Vec<_> = entries.iter_mut().filter(|entry| wanted_id(entry).is_some()).map(Some).collect();
     let ids: Vec<_> = waiting.iter().flatten().filter_map(|entry| entry.call_id.clone()).collect();
     let (finder, mut left) = (AhoCorasick::new(&ids).map_err(io::Error::other)?, ids.len());
@@ -102,9 +104,9 @@ fn search(holder: &HistoryFile, entries: &mut [&mut Entry]) -> io::Result<bool> 
     Ok(left < ids.len())
 }
 
-fn follow(file: &HistoryFile, line: &[u8], id: &str) -> Option<Entry> {
+fn follow(file: &HistoryFile, line: &[u8], id: &str) -> Option<Provenance> {
     let mut found = None;
-    Records::default().visit(line, |_, record| found = found.take().or_else(|| file.follow(record, id)));
+    RecordReader::default().visit(line, |_, record| found = found.take().or_else(|| file.follow(record, id)));
     found
 }
 

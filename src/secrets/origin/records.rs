@@ -5,19 +5,19 @@ use std::fs::File;
 use std::io::{self, BufRead, BufReader, Read, Seek, SeekFrom};
 use std::path::Path;
 
-use super::Sighting;
-use crate::agents::{Cell, Record, Source, TextReader};
+use super::TracedCopy;
+use crate::agents::{OriginKind, RecordCell, RecordSite, TextReader};
 use crate::formats::sqlite::Database;
 use crate::formats::{Parsed, file};
 use crate::secrets::scan::{Container, Spot};
 
 /// A longer record goes without attribution.
-const LONGEST_RECORD: u64 = 48 << 20;
+const MAX_RECORD_LENGTH: u64 = 48 << 20;
 /// Bounds the work for a secret that one file repeats without end.
-const MOST_RECORDS_ASKED: usize = 64;
+const MAX_RECORDS_ASKED: usize = 64;
 
 /// Fills in the entries of one file's sightings, and drops those that cannot be the first.
-pub fn attribute(mut sightings: Vec<Sighting>) -> Vec<Sighting> {
+pub fn attribute(mut sightings: Vec<TracedCopy>) -> Vec<TracedCopy> {
     let Some(file) = sightings.first().map(|first| first.file).filter(|file| file.has_records()) else {
         sightings.dedup_by_key(|sighting| sighting.secret);
         return sightings;
@@ -25,24 +25,24 @@ pub fn attribute(mut sightings: Vec<Sighting>) -> Vec<Sighting> {
     if let Some(entry_at) = file.text_reader() {
         return attribute_in_text(&file.path, entry_at, sightings);
     }
-    let mut reader = Reader::new(&file.path);
+    let mut reader = SpotReader::new(&file.path);
     let is_document = file.path.extension().is_some_and(|extension| extension == "json");
     let start_of = |spot: &Spot| match spot.container {
         Container::Plain | Container::Decompressed if !is_document => spot.line_start,
         _ => 0,
     };
-    let place = |it: &Sighting| (it.spot.container.clone(), start_of(it.spot));
+    let place = |it: &TracedCopy| (it.spot.container.clone(), start_of(it.spot));
     sightings.sort_by_cached_key(place);
 
-    let mut asks_left: HashMap<_, _> = sightings.iter().map(|it| (it.secret, MOST_RECORDS_ASKED)).collect();
+    let mut asks_left: HashMap<_, _> = sightings.iter().map(|it| (it.secret, MAX_RECORDS_ASKED)).collect();
     for group in sightings.chunk_by_mut(|a, b| place(a) == place(b)) {
         let Some(open) = group.iter().find(|it| asks_left.get(&it.secret) != Some(&0)) else { continue };
         let (spot, start) = (open.spot, start_of(open.spot));
         let is_in_order = !is_document && !matches!(spot.container, Container::Cell { .. });
         // Scanning has already reported a file that cannot be read.
         reader.ask(spot, start, is_document, group).ok();
-        for Sighting { secret, entry, .. } in group {
-            let is_settled = is_in_order && !entry.is_echo && entry.source != Source::Unknown;
+        for TracedCopy { secret, entry, .. } in group {
+            let is_settled = is_in_order && !entry.is_echo && entry.source != OriginKind::Unknown;
             asks_left.entry(*secret).and_modify(|left| *left = if is_settled { 0 } else { left.saturating_sub(1) });
         }
     }
@@ -50,13 +50,13 @@ pub fn attribute(mut sightings: Vec<Sighting>) -> Vec<Sighting> {
 }
 
 /// Such a file only grows, so each secret's first copy is the one that counts.
-fn attribute_in_text<'a>(path: &Path, entry_at: TextReader, mut sightings: Vec<Sighting<'a>>) -> Vec<Sighting<'a>> {
+fn attribute_in_text<'a>(path: &Path, entry_at: TextReader, mut sightings: Vec<TracedCopy<'a>>) -> Vec<TracedCopy<'a>> {
     sightings.sort_by_key(|sighting| (sighting.secret, sighting.spot.span().start));
     sightings.dedup_by_key(|sighting| sighting.secret);
     // Scanning has already reported a file that cannot be read.
     let content = file::open(path).and_then(|source| read_record(&mut BufReader::new(source), true));
     let text = with_offsets_kept(&content.unwrap_or_default());
-    for Sighting { spot, entry, .. } in &mut sightings {
+    for TracedCopy { spot, entry, .. } in &mut sightings {
         let offset = usize::try_from(spot.span().start).ok().filter(|&offset| offset < text.len());
         if let Some(found) = offset.and_then(|offset| entry_at(&text, offset)) {
             *entry = found;
@@ -66,7 +66,7 @@ fn attribute_in_text<'a>(path: &Path, entry_at: TextReader, mut sightings: Vec<S
 }
 
 /// One file, opened in whichever way its spots need, and read forwards.
-struct Reader<'a> {
+struct SpotReader<'a> {
     path: &'a Path,
     plain: Option<BufReader<File>>,
     /// With the number of bytes taken from it.
@@ -74,19 +74,19 @@ struct Reader<'a> {
     database: Option<Database>,
 }
 
-impl<'a> Reader<'a> {
+impl<'a> SpotReader<'a> {
     fn new(path: &'a Path) -> Self {
         Self { path, plain: None, stream: None, database: None }
     }
 
     /// Asks about each of `group`, which lie in the record that holds `spot` and begins at `start`.
-    fn ask(&mut self, spot: &Spot, start: u64, is_document: bool, group: &mut [Sighting]) -> io::Result<()> {
+    fn ask(&mut self, spot: &Spot, start: u64, is_document: bool, group: &mut [TracedCopy]) -> io::Result<()> {
         match &spot.container {
             Container::Cell { table, column, row: Some(row) } => {
                 let database = opened(&mut self.database, || Database::open(self.path))?;
                 let row = database.row(table, *row)?.unwrap_or_default();
                 let content = row.bytes(column).unwrap_or_default().to_vec();
-                ask_about(content, 0, Some((database, Cell { table, column, row: &row })), group);
+                ask_about(content, 0, Some((database, RecordCell { table, column, row: &row })), group);
             }
             Container::Plain => {
                 let plain = opened(&mut self.plain, || file::open_regular(self.path).map(BufReader::new))?;
@@ -113,20 +113,20 @@ fn opened<T>(slot: &mut Option<T>, open: impl FnOnce() -> io::Result<T>) -> io::
 }
 
 fn read_record(source: &mut impl BufRead, is_document: bool) -> io::Result<Vec<u8>> {
-    let (mut content, mut source) = (Vec::new(), source.take(LONGEST_RECORD));
+    let (mut content, mut source) = (Vec::new(), source.take(MAX_RECORD_LENGTH));
     if is_document { source.read_to_end(&mut content) } else { source.read_until(b'\n', &mut content) }?;
     Ok(content)
 }
 
-fn ask_about(content: Vec<u8>, start: u64, cell: Option<(&Database, Cell)>, group: &mut [Sighting]) {
+fn ask_about(content: Vec<u8>, start: u64, cell: Option<(&Database, RecordCell)>, group: &mut [TracedCopy]) {
     let (database, cell) = cell.unzip();
     let text = String::from_utf8(content).unwrap_or_else(|error| with_offsets_kept(error.as_bytes()));
     let parsed = Parsed::prefix(text.trim_start_matches('\u{feff}')).map(|(parsed, _)| parsed);
     let json = parsed.as_ref().map(Parsed::root).unwrap_or_default();
-    for Sighting { spot, file, entry, .. } in group {
+    for TracedCopy { spot, file, entry, .. } in group {
         let offset = spot.span().start.checked_sub(start).and_then(|offset| usize::try_from(offset).ok());
         let record =
-            offset.and_then(|offset| text.get(offset..)).map(|rest| Record { file, json, cell, database, rest });
+            offset.and_then(|offset| text.get(offset..)).map(|rest| RecordSite { file, json, cell, database, rest });
         if let Some(found) = record.filter(|it| cell.is_some() || it.is_in(json)).and_then(|it| it.entry()) {
             *entry = found;
         }

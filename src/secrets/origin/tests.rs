@@ -5,15 +5,15 @@ use std::fs;
 
 use super::*;
 use crate::agents::planted::{Planted, key};
-use crate::agents::{self, Filter, Stores};
+use crate::agents::{self, ClientFolders, HistoryFilter};
 use crate::base::host::Host;
 use crate::detect::Detector;
-use crate::secrets::scan::{self, Search};
+use crate::secrets::scan::{self, ScanRequest};
 
 fn origins(host: &Host, files: &[HistoryFile]) -> Vec<(String, Origin)> {
     let paths: Vec<_> = files.iter().map(|file| file.path.clone()).collect();
-    let stores = &Stores::new(host);
-    let search = Search {
+    let stores = &ClientFolders::new(host);
+    let search = ScanRequest {
         detect: &|bytes, _| Detector::built_in().scan(bytes),
         needles: &[],
         is_allowed: &|_, _| false,
@@ -36,7 +36,7 @@ fn describe(value: &str, Origin { source, session, time, call, .. }: Origin) -> 
 fn each_key_is_traced_to_where_it_first_entered() {
     for (_, planted) in Planted::all() {
         let (_root, host) = planted.build();
-        let found = origins(&host, &agents::history(&host, &Filter::default()).files);
+        let found = origins(&host, &agents::history(&host, &HistoryFilter::default()).files);
         let name_of = |value: &str| planted.origins.keys().find(|name| key(name) == value).cloned().unwrap_or_default();
         let found: BTreeMap<_, _> =
             found.into_iter().map(|(value, it)| (name_of(&value), describe(&value, it))).collect();
@@ -48,15 +48,15 @@ fn each_key_is_traced_to_where_it_first_entered() {
 fn a_transcript_elsewhere_is_traced_by_its_content_and_a_cut_record_is_unknown() {
     for (agent, planted) in Planted::all() {
         let (root, host) = planted.build();
-        let history = agents::history(&host, &Filter::default()).files;
+        let history = agents::history(&host, &HistoryFilter::default()).files;
         let Some(original) = history.iter().find(|file| file.path.to_string_lossy().ends_with("one.jsonl")) else {
             continue;
         };
         let (copy, cut) = (root.path().join("copy"), format!("{{\"type\":\"user\",\"text\":\"{} and", key("cut")));
         fs::write(&copy, fs::read_to_string(&original.path).unwrap().replace('\n', "\r\n") + &cut).unwrap();
-        let found = origins(&host, &[Stores::new(&host).identify(&copy).unwrap()]);
+        let found = origins(&host, &[ClientFolders::new(&host).identify(&copy).unwrap()]);
         let origin_of = |name| found.iter().find(|(value, _)| *value == key(name)).map(|(_, it)| (it.agent, it.source));
-        assert_eq!(origin_of("printed"), Some((Some(agent), Source::ToolOutput)));
-        assert_eq!(origin_of("cut"), Some((Some(agent), Source::Unknown)));
+        assert_eq!(origin_of("printed"), Some((Some(agent), OriginKind::ToolOutput)));
+        assert_eq!(origin_of("cut"), Some((Some(agent), OriginKind::Unknown)));
     }
 }

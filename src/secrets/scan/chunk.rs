@@ -19,7 +19,7 @@ const LEAD: usize = 4 * 1024;
 pub const TAIL: usize = 32 * 1024;
 
 #[derive(Clone)]
-pub struct Source {
+pub struct ChunkSource {
     pub path: Arc<Path>,
     pub container: Container,
 }
@@ -46,7 +46,7 @@ impl Position {
 }
 
 pub struct Chunk<'a> {
-    pub source: Cow<'a, Source>,
+    pub source: Cow<'a, ChunkSource>,
     pub bytes: Cow<'a, [u8]>,
     /// The part that no other chunk answers for. A value belongs to the chunk in whose own part it starts.
     pub own: Range<usize>,
@@ -102,7 +102,7 @@ impl Chunker {
     pub fn split(
         &mut self,
         content: &mut dyn Read,
-        source: &Source,
+        source: &ChunkSource,
         mut start: Position,
         sink: &mut dyn FnMut(Chunk),
     ) -> io::Result<()> {

@@ -19,7 +19,7 @@ const SEALED: &[(&[u8], &str)] = &[
 ];
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Format {
+pub enum FileFormat {
     Plain,
     Zstd,
     Database,
@@ -27,7 +27,7 @@ pub enum Format {
     Sealed(&'static str),
 }
 
-impl Format {
+impl FileFormat {
     fn of(head: &[u8]) -> Self {
         let is_ascii_at = |index: usize| {
             let mut units = head.as_chunks::<2>().0.iter();
@@ -49,10 +49,10 @@ impl Format {
 }
 
 /// The format of `content`, and the content again from its start.
-pub fn sniff<R: Read>(mut content: R) -> io::Result<(Format, impl Read)> {
+pub fn sniff<R: Read>(mut content: R) -> io::Result<(FileFormat, impl Read)> {
     let mut head = Vec::with_capacity(HEAD);
     content.by_ref().take(HEAD as u64).read_to_end(&mut head)?;
-    Ok((Format::of(&head), Cursor::new(head).chain(content)))
+    Ok((FileFormat::of(&head), Cursor::new(head).chain(content)))
 }
 
 /// Reads UTF-16 as UTF-8. Each half of a surrogate pair becomes U+FFFD, which no secret holds.

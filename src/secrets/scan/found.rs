@@ -8,7 +8,7 @@ use crate::detect::{Confidence, Finding, Rule, Secret};
 
 /// One distinct secret.
 #[derive(Debug, Clone)]
-pub struct Found {
+pub struct FoundSecret {
     pub rule: &'static Rule,
     pub secret: Secret,
     /// Never empty, and in order of path and position. Of very many copies, each file's first ones are kept.
@@ -16,19 +16,19 @@ pub struct Found {
     /// How many copies there are, those left out of `spots` included.
     pub copies: u64,
     /// The same for each file, in order of path.
-    pub tallies: Vec<Tally>,
+    pub tallies: Vec<FileTally>,
 }
 
 /// The copies of one secret in one file.
 #[derive(Debug, Clone)]
-pub struct Tally {
+pub struct FileTally {
     pub path: Arc<Path>,
     pub copies: u64,
     /// Those that give the whole value away by their shape or context. The others are found only through these.
     pub telling: u64,
 }
 
-impl Found {
+impl FoundSecret {
     /// The value apart from any place: for its preview and its expiry, and to teach the redactor.
     pub fn finding(&self) -> Finding {
         let (rule, secret) = (self.rule, self.secret.clone());

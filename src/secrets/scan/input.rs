@@ -8,22 +8,22 @@ use std::sync::{Arc, OnceLock};
 use super::STANDARD_INPUT;
 use super::chunk::Chunk;
 use super::coverage::Coverage;
-use super::read::Reader;
-use super::walk::Identity;
-use crate::agents::{self, Stores};
+use super::read::FileReader;
+use super::walk::FileIdentity;
+use crate::agents::{self, ClientFolders};
 use crate::formats::head;
-use crate::formats::sqlite::{self, Selection, Selections};
+use crate::formats::sqlite::{self, RowSelection, RowSelections};
 use crate::git::Objects;
 
 /// How much of standard input is held in memory for the second pass. None of it goes to disk.
-const MOST_HELD: u64 = 64 << 20;
+const MAX_HELD: u64 = 64 << 20;
 
 pub struct Input {
     pub path: Arc<Path>,
     /// On disk; 0 for standard input and git objects.
     pub size: u64,
     /// If not all of a database is to be read.
-    rows: Option<Vec<Selection>>,
+    rows: Option<Vec<RowSelection>>,
     /// If the path stands for git objects.
     objects: Option<Objects>,
     /// By its name or its place, which takes long to work out.
@@ -34,7 +34,7 @@ pub struct Input {
 
 impl Input {
     /// An error says why it was not read in full.
-    pub fn read(&self, reader: &mut Reader, stores: &Stores, sink: &mut dyn FnMut(Chunk)) -> io::Result<()> {
+    pub fn read(&self, reader: &mut FileReader, stores: &ClientFolders, sink: &mut dyn FnMut(Chunk)) -> io::Result<()> {
         if let Some(rows) = &self.rows {
             return reader.rows(&self.path, rows, sink);
         }
@@ -47,15 +47,15 @@ impl Input {
         }
         let Some(held) = self.held.get() else {
             let (mut piped, mut start) = (io::stdin().lock(), Vec::new());
-            piped.by_ref().take(MOST_HELD).read_to_end(&mut start)?;
+            piped.by_ref().take(MAX_HELD).read_to_end(&mut start)?;
             let held = self.held.get_or_init(|| start);
             // A terminal that has signalled its end would wait for more.
-            let rest = piped.take(if held.len() as u64 == MOST_HELD { u64::MAX } else { 0 });
+            let rest = piped.take(if held.len() as u64 == MAX_HELD { u64::MAX } else { 0 });
             return reader.stream(&mut held.as_slice().chain(rest), &self.path, sink);
         };
         let outcome = reader.stream(&mut held.as_slice(), &self.path, sink);
-        if held.len() as u64 == MOST_HELD {
-            let limit = MOST_HELD >> 20;
+        if held.len() as u64 == MAX_HELD {
+            let limit = MAX_HELD >> 20;
             return Err(io::Error::other(format!(
                 "known values were sought only in its first {limit} MiB: name a file"
             )));
@@ -65,7 +65,7 @@ impl Input {
 }
 
 /// Each real file once, under its first name. Those that cannot be looked at go to `coverage`.
-pub fn distinct(files: &[PathBuf], rows: &Selections, coverage: &mut Coverage) -> Vec<Input> {
+pub fn distinct(files: &[PathBuf], rows: &RowSelections, coverage: &mut Coverage) -> Vec<Input> {
     let listed: HashSet<&Path> = files.iter().map(PathBuf::as_path).collect();
     let is_read_with_owner = |path| {
         sqlite::owner_of(path)
@@ -76,7 +76,7 @@ pub fn distinct(files: &[PathBuf], rows: &Selections, coverage: &mut Coverage) -
         let objects = agents::objects_at(path);
         let (identity, size) = match path.metadata() {
             _ if *path == *STANDARD_INPUT || objects.is_some() => (Err(path), 0),
-            Ok(metadata) => (Ok(Identity::of(path, &metadata)), metadata.len()),
+            Ok(metadata) => (Ok(FileIdentity::of(path, &metadata)), metadata.len()),
             Err(error) => {
                 coverage.record_failure(path, &error);
                 continue;

@@ -5,22 +5,22 @@ use std::ops::Range;
 use std::path::Path;
 use std::sync::Arc;
 
-use super::found::{Container, Found, Spot, Tally};
-use super::original::{self, Value};
-use crate::detect::{Copies, Finding, Secret};
+use super::found::{Container, FileTally, FoundSecret, Spot};
+use super::original::{self, SoughtValue};
+use crate::detect::{CopyFinder, Finding, Secret};
 
 /// Beyond this many spots in all, the fullest files give up their last ones. Each keeps its first of each secret.
-const MOST_SPOTS: usize = 50_000;
+const MAX_SPOTS: usize = 50_000;
 
 /// Which pass met a copy. Both meet most of them.
 #[derive(Clone, Copy)]
-pub enum MetBy {
+pub enum FoundBy {
     Detection,
     Value,
 }
 
-pub struct Ledger {
-    entries: HashMap<Secret, Entry>,
+pub struct Collector {
+    entries: HashMap<Secret, CollectedSecret>,
     budget: usize,
     /// The most spots that a pile may keep.
     depth: usize,
@@ -28,44 +28,44 @@ pub struct Ledger {
     tidy_at: usize,
 }
 
-struct Entry {
-    value: Value,
-    piles: BTreeMap<Arc<Path>, Pile>,
+struct CollectedSecret {
+    value: SoughtValue,
+    piles: BTreeMap<Arc<Path>, FileCopies>,
 }
 
 /// The copies of one secret in one file.
 #[derive(Default)]
-struct Pile {
+struct FileCopies {
     spots: Vec<Spot>,
-    /// Indexed by [`MetBy`].
+    /// Indexed by [`FoundBy`].
     met: [u64; 2],
     telling: u64,
     has_overflowed: bool,
 }
 
-impl Default for Ledger {
+impl Default for Collector {
     fn default() -> Self {
-        Self::with_budget(MOST_SPOTS)
+        Self::with_budget(MAX_SPOTS)
     }
 }
 
-impl Ledger {
+impl Collector {
     pub fn with_budget(budget: usize) -> Self {
         Self { entries: HashMap::new(), budget, depth: budget, spots: 0, tidy_at: budget }
     }
 
     /// Notes a value, whether or not a copy of it turns up.
-    pub fn know(&mut self, value: Value) {
+    pub fn know(&mut self, value: SoughtValue) {
         self.entry(value);
     }
 
-    pub fn record(&mut self, finding: Finding, spot: Spot, met_by: MetBy) {
+    pub fn record(&mut self, finding: Finding, spot: Spot, met_by: FoundBy) {
         // Among leftovers a value may be partly overwritten, or run on into its neighbour.
         let is_whole = !finding.cut_off && spot.container != Container::Leftover;
-        let value = Value { rule: finding.rule, secret: finding.secret, is_whole, is_needle: false };
+        let value = SoughtValue { rule: finding.rule, secret: finding.secret, is_whole, is_needle: false };
         let pile = self.entry(value).piles.entry(spot.path.clone()).or_default();
         pile.met[met_by as usize] += 1;
-        pile.telling += u64::from(is_whole && matches!(met_by, MetBy::Detection));
+        pile.telling += u64::from(is_whole && matches!(met_by, FoundBy::Detection));
         pile.spots.push(spot);
         self.spots += 1;
         if self.spots > self.tidy_at {
@@ -74,7 +74,7 @@ impl Ledger {
     }
 
     /// Books cut-off and lower-cased values under their originals, and returns a search for the values that remain.
-    pub fn fold(&mut self) -> Option<Copies> {
+    pub fn fold(&mut self) -> Option<CopyFinder> {
         let (copies, folded) = original::sort_out(self.entries.values().map(|entry| &entry.value));
         for (derived, original) in folded {
             let is_cut_off = derived.expose().len() != original.expose().len();
@@ -86,26 +86,27 @@ impl Ledger {
                 let pile = entry.piles.entry(path).or_default();
                 pile.spots
                     .extend(from.spots.into_iter().map(|spot| Spot { cut_off: spot.cut_off || is_cut_off, ..spot }));
-                pile.met[MetBy::Detection as usize] += from.met[MetBy::Detection as usize];
+                pile.met[FoundBy::Detection as usize] += from.met[FoundBy::Detection as usize];
                 pile.has_overflowed |= from.has_overflowed;
             }
         }
         self.entries.keys().any(|secret| copies.holds(secret)).then_some(copies)
     }
 
-    pub fn into_found(mut self) -> Vec<Found> {
+    pub fn into_found(mut self) -> Vec<FoundSecret> {
         self.tidy();
         self.drop_rows_of_wrapped_values();
-        let found =
-            self.entries.into_values().filter(|entry| !entry.piles.is_empty()).map(|Entry { value, piles }| Found {
+        let found = self.entries.into_values().filter(|entry| !entry.piles.is_empty()).map(
+            |CollectedSecret { value, piles }| FoundSecret {
                 rule: value.rule,
                 secret: value.secret,
-                copies: piles.values().map(Pile::copies).sum(),
+                copies: piles.values().map(FileCopies::copies).sum(),
                 tallies: piles.iter().map(|(path, pile)| pile.tally(path)).collect(),
                 spots: piles.into_values().flat_map(|pile| pile.spots).collect(),
-            });
-        let mut found: Vec<Found> = found.collect();
-        let first_place = |found: &Found| {
+            },
+        );
+        let mut found: Vec<FoundSecret> = found.collect();
+        let first_place = |found: &FoundSecret| {
             found.spots.first().map(|spot| (spot.path.clone(), spot.container.clone(), spot.span().start))
         };
         found.sort_by_cached_key(|found| (first_place(found), found.secret.expose().to_vec()));
@@ -119,20 +120,21 @@ impl Ledger {
         let spots = self.entries.values().flat_map(|entry| entry.piles.values()).flat_map(|pile| &pile.spots);
         let wrapped = spots.filter(|spot| spot.ranges.len() > 1);
         let rows: BTreeSet<_> = wrapped.flat_map(|spot| spot.ranges.iter().map(|row| place(spot, row))).collect();
-        let is_rows = |pile: &Pile| {
+        let is_rows = |pile: &FileCopies| {
             !pile.has_overflowed && pile.spots.iter().all(|spot| rows.contains(&place(spot, &spot.span())))
         };
         self.entries.retain(|_, entry| entry.value.is_needle || !entry.piles.values().all(is_rows));
     }
 
-    fn entry(&mut self, value: Value) -> &mut Entry {
+    fn entry(&mut self, value: SoughtValue) -> &mut CollectedSecret {
         let known = self.entries.entry(value.secret.clone()).and_modify(|entry| entry.value.absorb(&value));
-        known.or_insert_with(|| Entry { value, piles: BTreeMap::new() })
+        known.or_insert_with(|| CollectedSecret { value, piles: BTreeMap::new() })
     }
 
     /// Joins the spots that are one copy, and cuts all piles to the greatest depth that fits the budget.
     fn tidy(&mut self) {
-        let mut piles: Vec<&mut Pile> = self.entries.values_mut().flat_map(|entry| entry.piles.values_mut()).collect();
+        let mut piles: Vec<&mut FileCopies> =
+            self.entries.values_mut().flat_map(|entry| entry.piles.values_mut()).collect();
         piles.iter_mut().for_each(|pile| pile.join_overlapping());
         let spots_at = |depth: usize| piles.iter().map(|pile| pile.spots.len().min(depth)).sum::<usize>();
         while self.depth > 1 && spots_at(self.depth) > self.budget {
@@ -148,15 +150,15 @@ impl Ledger {
     }
 }
 
-impl Pile {
+impl FileCopies {
     /// After an overflow there is no telling which copies both passes met, so the larger count stands.
     fn copies(&self) -> u64 {
         let kept = self.spots.len() as u64;
         if self.has_overflowed { self.met.into_iter().fold(kept, u64::max) } else { kept }
     }
 
-    fn tally(&self, path: &Arc<Path>) -> Tally {
-        Tally { path: path.clone(), copies: self.copies(), telling: self.telling }
+    fn tally(&self, path: &Arc<Path>) -> FileTally {
+        FileTally { path: path.clone(), copies: self.copies(), telling: self.telling }
     }
 
     fn join_overlapping(&mut self) {

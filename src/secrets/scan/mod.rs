@@ -19,21 +19,21 @@ mod walk;
 use std::path::{Path, PathBuf};
 use std::sync::{Mutex, PoisonError};
 
-pub use crate::formats::file::MOST_DECOMPRESSED;
+pub use crate::formats::file::MAX_DECOMPRESSED_BYTES;
 use chunk::Chunk;
 pub use coverage::{Coverage, Gap};
-pub use format::{Format, Utf16, sniff};
-pub use found::{Container, Found, Spot, Tally};
+pub use format::{FileFormat, Utf16, sniff};
+pub use found::{Container, FileTally, FoundSecret, Spot};
 use input::Input;
 pub use ledger::unite;
-use ledger::{Ledger, MetBy};
-pub use original::SHORTEST_SOUGHT;
-use original::Value;
+use ledger::{Collector, FoundBy};
+pub use original::MIN_SOUGHT_LENGTH;
+use original::SoughtValue;
 pub use walk::walk;
 
-use crate::agents::Stores;
+use crate::agents::ClientFolders;
 use crate::detect::{Finding, Rule, Secret};
-use crate::formats::sqlite::Selections;
+use crate::formats::sqlite::RowSelections;
 
 /// Among the files of a scan, this path stands for standard input.
 pub const STANDARD_INPUT: &str = "-";
@@ -42,22 +42,22 @@ pub const STANDARD_INPUT: &str = "-";
 pub type IsAllowed<'a> = dyn Fn(&Finding, &Path) -> bool + Sync + 'a;
 
 /// The secrets in a part of a file, in the order of the text.
-pub type Find<'a> = dyn Fn(&[u8], &Path) -> Vec<Finding> + Sync + 'a;
+pub type FindSecrets<'a> = dyn Fn(&[u8], &Path) -> Vec<Finding> + Sync + 'a;
 
-pub struct Search<'a> {
-    pub detect: &'a Find<'a>,
+pub struct ScanRequest<'a> {
+    pub detect: &'a FindSecrets<'a>,
     /// Values known to be secret, which are reported wherever they stand.
     pub needles: &'a [(&'static Rule, Secret)],
     pub is_allowed: &'a IsAllowed<'a>,
     /// Says which rows of a database are an agent's login, and must not be read.
-    pub stores: &'a Stores,
+    pub stores: &'a ClientFolders,
     /// Of the databases named here, only these rows are read.
-    pub rows: &'a Selections,
+    pub rows: &'a RowSelections,
 }
 
 /// Bytes on disk. Both passes count, so the total is twice the files' size.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub struct Progress {
+pub struct ScanProgress {
     pub done: u64,
     pub total: u64,
 }
@@ -65,37 +65,37 @@ pub struct Progress {
 #[derive(Debug, Default)]
 pub struct Scan {
     /// In the order of their first spots.
-    pub secrets: Vec<Found>,
+    pub secrets: Vec<FoundSecret>,
     pub coverage: Coverage,
 }
 
 /// Searches `files`. `progress` is called now and then, on the calling thread.
-pub fn run(files: &[PathBuf], search: &Search, progress: &mut dyn FnMut(Progress)) -> Scan {
+pub fn run(files: &[PathBuf], search: &ScanRequest, progress: &mut dyn FnMut(ScanProgress)) -> Scan {
     let mut coverage = Coverage::default();
     let inputs = input::distinct(files, search.rows, &mut coverage);
     let size = inputs.iter().fold(0_u64, |size, input| size.saturating_add(input.size));
-    let mut report = |done| progress(Progress { done, total: size.saturating_mul(2) });
+    let mut report = |done| progress(ScanProgress { done, total: size.saturating_mul(2) });
 
-    let mut ledger = Ledger::default();
+    let mut ledger = Collector::default();
     for (rule, secret) in search.needles {
-        ledger.know(Value { rule, secret: secret.clone(), is_whole: true, is_needle: true });
+        ledger.know(SoughtValue { rule, secret: secret.clone(), is_whole: true, is_needle: true });
     }
-    coverage.add(search.pass(&inputs, search.detect, MetBy::Detection, &mut ledger, &mut report));
+    coverage.add(search.pass(&inputs, search.detect, FoundBy::Detection, &mut ledger, &mut report));
     if let Some(copies) = ledger.fold() {
         let mut report = |done| report(size.saturating_add(done));
-        let again = search.pass(&inputs, &|bytes, _| copies.find(bytes), MetBy::Value, &mut ledger, &mut report);
+        let again = search.pass(&inputs, &|bytes, _| copies.find(bytes), FoundBy::Value, &mut ledger, &mut report);
         coverage.add(Coverage { unreadable: again.unreadable, ..Coverage::default() });
     }
     Scan { secrets: ledger.into_found(), coverage }
 }
 
-impl Search<'_> {
+impl ScanRequest<'_> {
     fn pass(
         &self,
         inputs: &[Input],
-        find: &Find,
-        met_by: MetBy,
-        ledger: &mut Ledger,
+        find: &FindSecrets,
+        met_by: FoundBy,
+        ledger: &mut Collector,
         progress: &mut dyn FnMut(u64),
     ) -> Coverage {
         let ledger = Mutex::new(ledger);

@@ -4,12 +4,12 @@ use std::cmp::Reverse;
 use std::collections::{HashMap, HashSet};
 use std::ops::Range;
 
-use crate::detect::{Copies, PRIVATE_KEY, Rule, Secret};
+use crate::detect::{CopyFinder, PRIVATE_KEY, Rule, Secret};
 
 /// A shorter value is reported only where something marks it as a secret.
-pub const SHORTEST_SOUGHT: usize = 12;
+pub const MIN_SOUGHT_LENGTH: usize = 12;
 
-pub struct Value {
+pub struct SoughtValue {
     pub rule: &'static Rule,
     pub secret: Secret,
     /// Somewhere it stands where its end can be trusted.
@@ -18,7 +18,7 @@ pub struct Value {
     pub is_needle: bool,
 }
 
-impl Value {
+impl SoughtValue {
     /// Takes in another sighting of the same value. The more specific rule wins.
     pub fn absorb(&mut self, other: &Self) {
         let vagueness = |rule: &Rule| {
@@ -31,22 +31,23 @@ impl Value {
     }
 }
 
-struct Originals<'a> {
-    copies: Copies,
+struct SoughtValues<'a> {
+    copies: CopyFinder,
     keys: Vec<&'a Secret>,
     needles: HashSet<&'a Secret>,
 }
 
 /// A search for the originals, and each of the other values with its original.
-pub fn sort_out<'a>(values: impl Iterator<Item = &'a Value>) -> (Copies, Vec<(Secret, Secret)>) {
-    let mut values: Vec<&Value> = values.collect();
+pub fn sort_out<'a>(values: impl Iterator<Item = &'a SoughtValue>) -> (CopyFinder, Vec<(Secret, Secret)>) {
+    let mut values: Vec<&SoughtValue> = values.collect();
     // Originals come before whatever can be made from them.
     values.sort_by_cached_key(|value| {
         let bytes = value.secret.expose();
         let has_one_case = !bytes.iter().any(u8::is_ascii_uppercase) || !bytes.iter().any(u8::is_ascii_lowercase);
         (!value.is_whole, Reverse(bytes.len()), !value.is_needle, value.rule.shapeless, has_one_case, bytes)
     });
-    let mut originals = Originals { copies: Copies::new(SHORTEST_SOUGHT), keys: Vec::new(), needles: HashSet::new() };
+    let mut originals =
+        SoughtValues { copies: CopyFinder::new(MIN_SOUGHT_LENGTH), keys: Vec::new(), needles: HashSet::new() };
     let mut folded = Vec::new();
     for value in values {
         match originals.of(value) {
@@ -57,8 +58,8 @@ pub fn sort_out<'a>(values: impl Iterator<Item = &'a Value>) -> (Copies, Vec<(Se
     (originals.copies, folded)
 }
 
-impl<'a> Originals<'a> {
-    fn add(&mut self, value: &'a Value) {
+impl<'a> SoughtValues<'a> {
+    fn add(&mut self, value: &'a SoughtValue) {
         self.copies.add(value.rule, &value.secret);
         if *value.rule == PRIVATE_KEY {
             self.keys.push(&value.secret);
@@ -69,7 +70,7 @@ impl<'a> Originals<'a> {
     }
 
     /// The original of which `value` is nothing but a copy.
-    fn of(&self, value: &Value) -> Option<Secret> {
+    fn of(&self, value: &SoughtValue) -> Option<Secret> {
         if value.is_needle {
             return None;
         }

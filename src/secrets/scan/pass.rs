@@ -16,24 +16,24 @@ use std::{panic, thread};
 use super::chunk::{self, Chunk};
 use super::coverage::Coverage;
 use super::input::Input;
-use super::read::Reader;
-use crate::agents::Stores;
+use super::read::FileReader;
+use crate::agents::ClientFolders;
 
 /// More threads than this only wait for memory, and each has its buffers.
-const MOST_THREADS: usize = 16;
+const MAX_THREADS: usize = 16;
 /// Waking another thread pays only for this many bytes.
 const SMALLEST_BATCH: usize = chunk::SIZE / 2;
 const PROGRESS_INTERVAL: Duration = Duration::from_millis(100);
 
-type Batch = Vec<Chunk<'static>>;
+type ChunkBatch = Vec<Chunk<'static>>;
 
 struct Pass<'a> {
     inputs: Vec<&'a Input>,
-    stores: &'a Stores,
+    stores: &'a ClientFolders,
     search: &'a (dyn Fn(&Chunk) + Sync),
     next_input: AtomicUsize,
     helpers: AtomicUsize,
-    handed_over: Mutex<Receiver<Batch>>,
+    handed_over: Mutex<Receiver<ChunkBatch>>,
     /// Bytes on disk.
     done: AtomicU64,
 }
@@ -41,11 +41,11 @@ struct Pass<'a> {
 /// Shows `search` every chunk, in no set order. Tells `progress`, on this thread, how many bytes on disk are done.
 pub fn run(
     inputs: &[Input],
-    stores: &Stores,
+    stores: &ClientFolders,
     search: &(dyn Fn(&Chunk) + Sync),
     progress: &mut dyn FnMut(u64),
 ) -> Coverage {
-    let threads = thread::available_parallelism().map_or(1, usize::from).min(MOST_THREADS);
+    let threads = thread::available_parallelism().map_or(1, usize::from).min(MAX_THREADS);
     let (hand_over, handed_over) = mpsc::sync_channel(threads);
     let mut inputs: Vec<&Input> = inputs.iter().collect();
     // Small files last, so that the threads finish together with little handing over.
@@ -77,8 +77,8 @@ pub fn run(
 
 impl Pass<'_> {
     /// Takes `hand_over` by value: helpers stop when the last one is dropped.
-    fn read_inputs(&self, hand_over: SyncSender<Batch>) -> Coverage {
-        let (mut reader, mut coverage) = (Reader::new(), Coverage::default());
+    fn read_inputs(&self, hand_over: SyncSender<ChunkBatch>) -> Coverage {
+        let (mut reader, mut coverage) = (FileReader::new(), Coverage::default());
         while let Some(input) = self.inputs.get(self.next_input.fetch_add(1, Relaxed)) {
             let (bytes, outcome) = self.read_input(input, &mut reader, &hand_over);
             coverage.bytes += bytes;
@@ -90,8 +90,13 @@ impl Pass<'_> {
         coverage
     }
 
-    fn read_input(&self, input: &Input, reader: &mut Reader, hand_over: &SyncSender<Batch>) -> (u64, io::Result<()>) {
-        let (mut bytes, mut batch, mut batched) = (0, Batch::new(), 0);
+    fn read_input(
+        &self,
+        input: &Input,
+        reader: &mut FileReader,
+        hand_over: &SyncSender<ChunkBatch>,
+    ) -> (u64, io::Result<()>) {
+        let (mut bytes, mut batch, mut batched) = (0, ChunkBatch::new(), 0);
         let outcome = input.read(reader, self.stores, &mut |chunk| {
             let length = chunk.own.len() as u64;
             self.done.fetch_add(length.min(input.size.saturating_sub(bytes)), Relaxed);

@@ -4,23 +4,23 @@ use std::io::{self, Read};
 use std::path::Path;
 use std::sync::Arc;
 
-use super::chunk::{Chunk, Chunker, Position, Source};
-use super::format::{self, Format, Utf16};
+use super::chunk::{Chunk, ChunkSource, Chunker, Position};
+use super::format::{self, FileFormat, Utf16};
 use super::found::Container;
-use crate::agents::Stores;
+use crate::agents::ClientFolders;
 use crate::base::host::Host;
 use crate::formats::file;
-use crate::formats::sqlite::{self, Piece, Place, Selection};
+use crate::formats::sqlite::{self, DatabaseValue, RowSelection, ValueLocation};
 use crate::git::{Object, Objects};
 
-pub struct Reader {
+pub struct FileReader {
     chunker: Chunker,
     most_decompressed: u64,
 }
 
-impl Reader {
+impl FileReader {
     pub fn new() -> Self {
-        Self { chunker: Chunker::new(), most_decompressed: file::MOST_DECOMPRESSED }
+        Self { chunker: Chunker::new(), most_decompressed: file::MAX_DECOMPRESSED_BYTES }
     }
 
     /// An error says why the file was not read in full. `sink` has then still seen all that could be read.
@@ -28,20 +28,20 @@ impl Reader {
         &mut self,
         path: &Arc<Path>,
         is_of_database: bool,
-        stores: &Stores,
+        stores: &ClientFolders,
         sink: &mut dyn FnMut(Chunk),
     ) -> io::Result<()> {
         let (format, mut content) = format::sniff(file::open_regular(path)?)?;
-        if format != Format::Database && is_of_database {
+        if format != FileFormat::Database && is_of_database {
             sqlite::require_no_login(path, stores.logins_in(path))?;
         }
         match format {
-            Format::Database => {
+            FileFormat::Database => {
                 // Closing it later would drop SQLite's locks.
                 drop(content);
                 self.database(path, |visitor| sqlite::visit(path, stores.logins_in(path), visitor), sink)
             }
-            Format::Utf16 { big_endian } => {
+            FileFormat::Utf16 { big_endian } => {
                 // Programs append to such a file without regard to its encoding.
                 self.split(&mut content, path, Container::Plain, &mut |mut chunk| {
                     chunk.blank_high_halves(big_endian);
@@ -54,7 +54,7 @@ impl Reader {
     }
 
     /// Like [`Self::file`], for some rows of a database.
-    pub fn rows(&mut self, path: &Arc<Path>, rows: &[Selection], sink: &mut dyn FnMut(Chunk)) -> io::Result<()> {
+    pub fn rows(&mut self, path: &Arc<Path>, rows: &[RowSelection], sink: &mut dyn FnMut(Chunk)) -> io::Result<()> {
         self.database(path, |visitor| sqlite::visit_selected(path, rows, visitor), sink)
     }
 
@@ -82,7 +82,7 @@ impl Reader {
 
     fn decode(
         &mut self,
-        format: Format,
+        format: FileFormat,
         content: &mut dyn Read,
         path: &Arc<Path>,
         container: Container,
@@ -90,12 +90,12 @@ impl Reader {
     ) -> io::Result<()> {
         let is_outermost = container == Container::Plain;
         let obstacle = match format {
-            Format::Plain => return self.split(content, path, container, sink),
-            Format::Zstd if is_outermost => return self.decompress(content, path, sink),
-            Format::Utf16 { big_endian } if is_outermost => {
+            FileFormat::Plain => return self.split(content, path, container, sink),
+            FileFormat::Zstd if is_outermost => return self.decompress(content, path, sink),
+            FileFormat::Utf16 { big_endian } if is_outermost => {
                 return self.split(&mut Utf16::new(content, big_endian), path, Container::Utf16, sink);
             }
-            Format::Sealed(name) => format!("it is compressed with {name}: unpack it and scan the result"),
+            FileFormat::Sealed(name) => format!("it is compressed with {name}: unpack it and scan the result"),
             _ if is_outermost => "a database cannot be read by rows from a pipe: name its file".to_owned(),
             _ => "what it decompresses to is encoded again: unpack it and scan the result".to_owned(),
         };
@@ -123,7 +123,7 @@ impl Reader {
     fn database(
         &mut self,
         path: &Arc<Path>,
-        visit: impl FnOnce(&mut dyn FnMut(Piece)) -> io::Result<()>,
+        visit: impl FnOnce(&mut dyn FnMut(DatabaseValue)) -> io::Result<()>,
         sink: &mut dyn FnMut(Chunk),
     ) -> io::Result<()> {
         let (mut outcome, mut allowance) = (Ok(()), self.most_decompressed);
@@ -134,20 +134,20 @@ impl Reader {
     /// `allowance` is how much may still be decompressed.
     fn piece(
         &mut self,
-        piece: Piece,
+        piece: DatabaseValue,
         path: &Arc<Path>,
         allowance: &mut u64,
         sink: &mut dyn FnMut(Chunk),
     ) -> io::Result<()> {
         let (table, column, row) = match piece.place {
-            Place::Cell { table, column, row } => (table.into(), column.into(), Some(row)),
-            Place::Leftover { file, offset } => {
-                let source = Source { path: file.into(), container: Container::Leftover };
+            ValueLocation::Cell { table, column, row } => (table.into(), column.into(), Some(row)),
+            ValueLocation::Leftover { file, offset } => {
+                let source = ChunkSource { path: file.into(), container: Container::Leftover };
                 return self.chunker.split(piece.content, &source, Position::at(offset), sink);
             }
         };
         let (format, mut content) = format::sniff(piece.content)?;
-        if format != Format::Zstd {
+        if format != FileFormat::Zstd {
             return self.split(&mut content, path, Container::Cell { table, column, row }, sink);
         }
         let mut limited = zstd::Decoder::new(content)?.take(*allowance);
@@ -163,7 +163,7 @@ impl Reader {
         container: Container,
         sink: &mut dyn FnMut(Chunk),
     ) -> io::Result<()> {
-        self.chunker.split(content, &Source { path: path.clone(), container }, Position::at(0), sink)
+        self.chunker.split(content, &ChunkSource { path: path.clone(), container }, Position::at(0), sink)
     }
 }
 
@@ -179,7 +179,7 @@ mod tests {
 
     #[test]
     fn decompression_stops_at_the_limit_and_says_so() {
-        let mut reader = Reader { most_decompressed: 1 << 20, ..Reader::new() };
+        let mut reader = FileReader { most_decompressed: 1 << 20, ..FileReader::new() };
         for (length, is_complete) in [(1 << 20, true), (3 << 20, false)] {
             let packed = zstd::encode_all(vec![b'a'; length].as_slice(), 1).unwrap();
             let mut seen = 0;
@@ -194,9 +194,9 @@ mod tests {
         let folder = tempfile::tempdir().unwrap();
         let path: Arc<Path> = folder.path().join("threads.db").into();
         let (database, stores) =
-            (rusqlite::Connection::open(&path).unwrap(), Stores::new(&Host::isolated(folder.path())));
+            (rusqlite::Connection::open(&path).unwrap(), ClientFolders::new(&Host::isolated(folder.path())));
         database.execute("CREATE TABLE threads (data BLOB)", []).unwrap();
-        let mut reader = Reader { most_decompressed: 1 << 20, ..Reader::new() };
+        let mut reader = FileReader { most_decompressed: 1 << 20, ..FileReader::new() };
         for is_complete in [true, true, false] {
             let packed = zstd::encode_all(vec![b'a'; 1 << 19].as_slice(), 1).unwrap();
             database.execute("INSERT INTO threads VALUES (?)", [packed]).unwrap();

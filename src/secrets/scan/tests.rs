@@ -46,14 +46,14 @@ impl Folder {
     }
 
     fn scan_with(&self, needles: &[(&'static Rule, Secret)], is_allowed: &IsAllowed) -> Scan {
-        let stores = &Stores::new(&Host::isolated(self.0.path()));
+        let stores = &ClientFolders::new(&Host::isolated(self.0.path()));
         let (files, left_out) = walk(&[self.0.path().to_owned()], &|path| path.ends_with("login.json"));
-        let search = Search {
+        let search = ScanRequest {
             detect: &|bytes, _| Detector::built_in().scan(bytes),
             needles,
             is_allowed,
             stores,
-            rows: &Selections::new(),
+            rows: &RowSelections::new(),
         };
         let mut scan = run(&files, &search, &mut |progress| assert!(progress.done <= progress.total));
         scan.coverage.add(left_out);
@@ -61,7 +61,7 @@ impl Folder {
     }
 }
 
-fn only(scan: &Scan) -> &Found {
+fn only(scan: &Scan) -> &FoundSecret {
     assert_eq!(scan.secrets.len(), 1, "{:?}", scan.secrets);
     &scan.secrets[0]
 }
@@ -217,10 +217,10 @@ it was {password}
 
 #[test]
 fn a_leftover_that_runs_on_does_not_pass_for_the_original() {
-    let mut ledger = Ledger::default();
+    let mut ledger = Collector::default();
     for (text, container) in [(token(20) + "next", Container::Leftover), (token(20), Container::Plain)] {
         let finding = Detector::built_in().scan(text.as_bytes()).remove(0);
-        ledger.record(finding, spot("store", container, 1), MetBy::Detection);
+        ledger.record(finding, spot("store", container, 1), FoundBy::Detection);
     }
     ledger.fold();
     let values: Vec<_> = ledger.into_found().into_iter().map(|found| found.secret).collect();
@@ -230,8 +230,8 @@ fn a_leftover_that_runs_on_does_not_pass_for_the_original() {
 #[test]
 fn past_the_budget_every_copy_is_counted_and_each_file_keeps_its_first() {
     let finding = Detector::built_in().scan(token(17).as_bytes()).remove(0);
-    let mut ledger = Ledger::with_budget(8);
-    for met_by in [MetBy::Detection, MetBy::Value] {
+    let mut ledger = Collector::with_budget(8);
+    for met_by in [FoundBy::Detection, FoundBy::Value] {
         for (name, line) in (1..=100).rev().map(|line| ("full", line)).chain([("sparse", 1)]) {
             ledger.record(finding.clone(), spot(name, Container::Plain, line), met_by);
         }

@@ -12,12 +12,12 @@ use crate::base::host::system::{self, Inode};
 
 /// The same for all names of one file or folder.
 #[derive(PartialEq, Eq, Hash)]
-pub enum Identity {
+pub enum FileIdentity {
     Inode(Inode),
     RealPath(PathBuf),
 }
 
-impl Identity {
+impl FileIdentity {
     pub fn of(path: &Path, metadata: &Metadata) -> Self {
         system::inode(metadata).map_or_else(|| Self::RealPath(real_path(path)), Self::Inode)
     }
@@ -39,7 +39,7 @@ pub fn walk(paths: &[PathBuf], is_login: &dyn Fn(&Path) -> bool) -> (Vec<PathBuf
     let mut seen = HashSet::new();
     while let Some(path) = pending.pop_front() {
         match path.metadata() {
-            Ok(metadata) if !seen.insert(Identity::of(&path, &metadata)) => {}
+            Ok(metadata) if !seen.insert(FileIdentity::of(&path, &metadata)) => {}
             Ok(metadata) if metadata.is_dir() => {
                 if let Err(error) = queue_entries(&path, &mut pending) {
                     coverage.record_failure(&path, &error);

@@ -11,22 +11,22 @@ use std::sync::atomic::{AtomicBool, Ordering};
 
 use super::finder::{Secrets, touches};
 use super::obstacles::{self, Obstacles, obstacle};
-use super::plan::{Plan, Target};
+use super::plan::{ScrubPlan, ScrubTarget};
 use crate::agents::{self, HistoryFile, Obstacle, Overwrite, SignedThinking};
 use crate::detect::Secret;
 use crate::secrets::erase;
 
 /// Why files that the plan meant to edit were left, in whole or in part.
-pub type Setbacks = BTreeMap<PathBuf, Obstacle>;
+pub type SkippedFiles = BTreeMap<PathBuf, Obstacle>;
 
-impl<'a> Plan<'a> {
-    pub fn apply(&self) -> Setbacks {
+impl<'a> ScrubPlan<'a> {
+    pub fn apply(&self) -> SkippedFiles {
         // A client may have started while the user read the plan.
-        let (obstacles, mut setbacks) = (Obstacles::new(self.host()), Setbacks::new());
+        let (obstacles, mut setbacks) = (Obstacles::new(self.host()), SkippedFiles::new());
         let mut targets: Vec<_> = self.targets.iter().filter(|target| target.erasable() > 0).collect();
         // Editing a database also clears its deleted rows, which may be all that tells of a value.
         targets.sort_by_key(|target| target.is_database);
-        let edit = |target: &Target, spared: &Secrets, setbacks: &mut Setbacks| {
+        let edit = |target: &ScrubTarget, spared: &Secrets, setbacks: &mut SkippedFiles| {
             let attempt = || self.edit(target, spared, &obstacles).err().map(|error| obstacles::failure(&error));
             if let Some(obstacle) = target.obstacle_now(&obstacles).or_else(attempt) {
                 setbacks.insert(target.path.clone(), obstacle);
@@ -50,13 +50,13 @@ impl<'a> Plan<'a> {
     }
 
     /// The files whose copies outlast this scrub.
-    pub fn left(&self, setbacks: &Setbacks) -> Vec<&Target<'a>> {
+    pub fn left(&self, setbacks: &SkippedFiles) -> Vec<&ScrubTarget<'a>> {
         self.targets.iter().filter(|it| it.obstacle.is_some() || setbacks.contains_key(&it.path)).collect()
     }
 
     /// The values that a search of `left` alone would miss, each with a file there from which a later scrub could
     /// erase a bare copy.
-    pub fn stranded<'t>(&self, left: &[&'t Target<'a>]) -> Vec<(&'a Secret, &'t Path)> {
+    pub fn stranded<'t>(&self, left: &[&'t ScrubTarget<'a>]) -> Vec<(&'a Secret, &'t Path)> {
         let mut findable: Secrets = left.iter().flat_map(|target| target.telling()).collect();
         findable.extend(self.searcher.needles.findings.iter().map(|needle| &needle.secret));
         let for_now = left.iter().filter(|target| target.file.is_some_and(|file| file.uneditable().is_none()));
@@ -64,7 +64,7 @@ impl<'a> Plan<'a> {
         bare.filter(|(secret, _)| !findable.contains(secret)).collect()
     }
 
-    fn edit(&self, target: &Target, spared: &Secrets, obstacles: &Obstacles) -> io::Result<u64> {
+    fn edit(&self, target: &ScrubTarget, spared: &Secrets, obstacles: &Obstacles) -> io::Result<u64> {
         let path = target.path.canonicalize()?;
         let erasure = |records: &[u8]| self.erasure(records, &target.path, target.file, spared);
         if !target.is_database {

@@ -7,17 +7,17 @@ use serde::Serialize;
 use tempfile::NamedTempFile;
 
 use super::finder::{Secrets, touches};
-use super::plan::{Choice, Plan};
+use super::plan::{ScrubOptions, ScrubPlan};
 use super::report::{self, SecretEntry};
 use super::screen;
 use crate::agents::session::Session;
-use crate::agents::{self, Stores};
+use crate::agents::{self, ClientFolders};
 use crate::base::error::{Error, Result};
 use crate::base::host::Host;
 use crate::formats::head;
 use crate::report::{Document, Outcome, Report, Row, Section, Tone};
 use crate::secrets::erase;
-use crate::secrets::{Inventory, Onlooker, Scope, Searcher};
+use crate::secrets::{Inventory, SearchDisplay, SearchScope, Searcher};
 
 pub struct CleanCopy<'a> {
     original: &'a Path,
@@ -50,19 +50,19 @@ impl<'a> CleanCopy<'a> {
     /// `scope` is the original, and `everything` a search of all that may tell which values in it are secret.
     pub fn write(
         self,
-        scope: Scope,
+        scope: SearchScope,
         searcher: &Searcher,
         everything: &Inventory,
-        onlooker: &mut dyn Onlooker,
+        onlooker: &mut dyn SearchDisplay,
     ) -> Result<CopyReport> {
         let before = searcher.search(scope, Some(everything), onlooker);
-        let plan = Plan::new(searcher, &before, Choice::default())?;
+        let plan = ScrubPlan::new(searcher, &before, ScrubOptions::default())?;
         self.write_draft(&plan)?;
-        let after = searcher.search(Scope::of_file(self.draft.path()), Some(&before), onlooker);
-        self.finish(&plan, &Plan::new(searcher, &after, Choice::default())?)
+        let after = searcher.search(SearchScope::of_file(self.draft.path()), Some(&before), onlooker);
+        self.finish(&plan, &ScrubPlan::new(searcher, &after, ScrubOptions::default())?)
     }
 
-    fn write_draft(&self, plan: &Plan) -> Result<()> {
+    fn write_draft(&self, plan: &ScrubPlan) -> Result<()> {
         require_read_in_full(plan, self.original)?;
         // Nothing is lost here, so what is only doubtful goes too.
         let find = |records: &[u8]| {
@@ -77,7 +77,7 @@ impl<'a> CleanCopy<'a> {
     }
 
     /// `rest` is what a search found in the draft.
-    fn finish(self, plan: &Plan, rest: &Plan) -> Result<CopyReport> {
+    fn finish(self, plan: &ScrubPlan, rest: &ScrubPlan) -> Result<CopyReport> {
         require_read_in_full(rest, self.destination)?;
         let (Self { original, destination, may_replace, draft }, written) = (self, rest.secrets.is_empty());
         if written {
@@ -94,7 +94,7 @@ pub fn copy_transcripts(
     session: &Session,
     folder: &Path,
     searcher: &Searcher,
-    onlooker: &mut dyn Onlooker,
+    onlooker: &mut dyn SearchDisplay,
 ) -> Result<Option<Vec<(String, PathBuf)>>> {
     let everything = searcher.search_everything(Some(session), onlooker);
     let mut copies: Vec<(String, PathBuf)> = Vec::new();
@@ -105,7 +105,7 @@ pub fn copy_transcripts(
         }
         let path = folder.join(&name);
         let Ok(copy) = CleanCopy::begin(searcher.host, original, &path, false) else { return Ok(None) };
-        if !copy.write(Scope::of_file(original), searcher, &everything, onlooker)?.written {
+        if !copy.write(SearchScope::of_file(original), searcher, &everything, onlooker)?.written {
             return Ok(None);
         }
         copies.push((name, path));
@@ -115,7 +115,7 @@ pub fn copy_transcripts(
 
 fn require_text(host: &Host, original: &Path) -> Result<()> {
     let is_database = head::is_database(original).map_err(|error| Error::io("read", original, &error))?;
-    let stores = Stores::new(host);
+    let stores = ClientFolders::new(host);
     let what = if is_database || stores.is_of_database(original) {
         "a database"
     } else if stores.is_login(original) {
@@ -140,7 +140,7 @@ fn require_free(original: &Path, destination: &Path, may_replace: bool) -> Resul
     Err(Error::new(format!("{} {cause}", destination.display()), next_step))
 }
 
-fn require_read_in_full(plan: &Plan, path: &Path) -> Result<()> {
+fn require_read_in_full(plan: &ScrubPlan, path: &Path) -> Result<()> {
     plan.inventory.coverage.unreadable.first().map_or(Ok(()), |gap| {
         Err(Error::new(format!("cannot search {}: {}", path.display(), gap.reason), "fix that and try again"))
     })

@@ -4,22 +4,26 @@ use std::collections::HashSet;
 use std::ops::Range;
 use std::path::Path;
 
-use crate::detect::{Copies, Detector, Finding, Gitleaks, Secret};
-use crate::secrets::scan::{self, Found, SHORTEST_SOUGHT};
+use crate::detect::{CopyFinder, Detector, Finding, Gitleaks, Secret};
+use crate::secrets::scan::{self, FoundSecret, MIN_SOUGHT_LENGTH};
 
 pub type Secrets<'a> = HashSet<&'a Secret>;
 
-pub struct Finder<'a> {
+pub struct ChosenFinder<'a> {
     chosen: Secrets<'a>,
     /// Those that stay are known too, so that none of them passes for a cut-off copy of a similar value.
     known: Secrets<'a>,
-    copies: Copies,
+    copies: CopyFinder,
     gitleaks: Option<&'a Gitleaks>,
 }
 
-impl<'a> Finder<'a> {
-    pub fn new(all: impl Iterator<Item = &'a Found>, chosen: Secrets<'a>, gitleaks: Option<&'a Gitleaks>) -> Self {
-        let (mut known, mut copies) = (Secrets::new(), Copies::new(SHORTEST_SOUGHT));
+impl<'a> ChosenFinder<'a> {
+    pub fn new(
+        all: impl Iterator<Item = &'a FoundSecret>,
+        chosen: Secrets<'a>,
+        gitleaks: Option<&'a Gitleaks>,
+    ) -> Self {
+        let (mut known, mut copies) = (Secrets::new(), CopyFinder::new(MIN_SOUGHT_LENGTH));
         for found in all {
             known.insert(&found.secret);
             copies.add(found.rule, &found.secret);

@@ -1,7 +1,7 @@
 //! Erases the secrets that a search found, and keeps the history.
 //!
 //! A plan says what is to be erased and what must be left. A second plan, made from a search after the first was
-//! applied, is what remains. [`Job`] erases in place, [`DeletionJob`] also removes sessions, and [`CleanCopy`] leaves
+//! applied, is what remains. [`ScrubJob`] erases in place, [`DeletionJob`] also removes sessions, and [`CleanCopy`] leaves
 //! the original alone.
 
 mod apply;
@@ -20,6 +20,6 @@ pub use copy::CopyReport;
 pub use copy::{CleanCopy, copy_transcripts};
 #[cfg(test)]
 pub use delete::report::DeletionReport;
-pub use delete::{DeletionJob, Selection};
-pub use job::{Job, Search};
-pub use plan::Choice;
+pub use delete::{DeletionFilter, DeletionJob};
+pub use job::{ScrubJob, ScrubSearch};
+pub use plan::ScrubOptions;

@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use std::io::{self, ErrorKind};
 use std::path::Path;
 
-use crate::agents::{self, Change, Filter, HistoryFile, Live, Obstacle, Stores};
+use crate::agents::{self, ClientFolders, HistoryFile, HistoryFilter, LiveClients, Obstacle, WriteMode};
 use crate::base::host::system::{self, Inode};
 use crate::base::host::{Host, real_path};
 use crate::base::text::shell_quote;
@@ -13,18 +13,18 @@ use crate::base::text::shell_quote;
 /// The machine as it was when this was made.
 pub struct Obstacles<'a> {
     host: &'a Host,
-    pub stores: Stores,
-    live: Live,
+    pub stores: ClientFolders,
+    live: LiveClients,
     /// How many names each file that has several has among the histories.
     names: OnceCell<HashMap<Inode, u64>>,
 }
 
 impl<'a> Obstacles<'a> {
     pub fn new(host: &'a Host) -> Self {
-        Self { host, stores: Stores::new(host), live: Live::new(host), names: OnceCell::new() }
+        Self { host, stores: ClientFolders::new(host), live: LiveClients::new(host), names: OnceCell::new() }
     }
 
-    pub fn of(&self, file: &HistoryFile, change: Change) -> Option<Obstacle> {
+    pub fn of(&self, file: &HistoryFile, change: WriteMode) -> Option<Obstacle> {
         if let Some(objects) = agents::objects_at(&file.path) {
             return file.uneditable().map(|obstacle| Obstacle { advice: objects.removal(), ..obstacle });
         }
@@ -41,7 +41,7 @@ impl<'a> Obstacles<'a> {
         let (inode, links) = hard_links(path)?;
         let names = self.names.get_or_init(|| {
             let mut names = HashMap::new();
-            for file in agents::history(self.host, &Filter::default()).files {
+            for file in agents::history(self.host, &HistoryFilter::default()).files {
                 if let Some((inode, _)) = hard_links(&file.path) {
                     *names.entry(inode).or_default() += 1;
                 }

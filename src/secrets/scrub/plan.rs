@@ -3,10 +3,10 @@
 use std::collections::{BTreeMap, HashMap, HashSet};
 use std::path::{Path, PathBuf};
 
-use super::finder::{Finder, Secrets};
+use super::finder::{ChosenFinder, Secrets};
 use super::obstacles::{self, Obstacles};
-use super::survey::Survey;
-use crate::agents::{Change, HistoryFile, Holds, Obstacle};
+use super::survey::ProtectedCopies;
+use crate::agents::{HistoryFile, HistoryKind, Obstacle, WriteMode};
 use crate::base::error::Result;
 use crate::base::host::Host;
 use crate::base::key::Key;
@@ -14,57 +14,57 @@ use crate::base::state;
 use crate::base::text;
 use crate::detect::Secret;
 use crate::formats::sqlite;
-use crate::secrets::scan::{Container, Found, Tally};
-use crate::secrets::{Inventory, Marks, Scope, Searcher, Status};
+use crate::secrets::scan::{Container, FileTally, FoundSecret};
+use crate::secrets::{Inventory, MarkStatus, Marks, SearchScope, Searcher};
 
 /// What the user asked for, apart from the files.
 #[derive(Clone, Default)]
-pub struct Choice {
+pub struct ScrubOptions {
     /// `None` means all. Those marked as not a secret are left either way.
     pub fingerprints: Option<Vec<String>>,
     pub keeps_pre_edit_copies: bool,
     pub keeps_signed_thinking: bool,
 }
 
-pub struct Plan<'a> {
+pub struct ScrubPlan<'a> {
     pub searcher: &'a Searcher<'a>,
     pub inventory: &'a Inventory,
-    pub choice: Choice,
-    pub secrets: Vec<Chosen<'a>>,
+    pub choice: ScrubOptions,
+    pub secrets: Vec<ChosenSecret<'a>>,
     /// How many were passed over as false alarms.
     false_alarms: usize,
     /// In order of path.
-    pub targets: Vec<Target<'a>>,
-    pub finder: Finder<'a>,
+    pub targets: Vec<ScrubTarget<'a>>,
+    pub finder: ChosenFinder<'a>,
 }
 
-pub struct Chosen<'a> {
-    pub found: &'a Found,
+pub struct ChosenSecret<'a> {
+    pub found: &'a FoundSecret,
     pub fingerprint: String,
-    pub status: Status,
+    pub status: MarkStatus,
 }
 
 /// A file that holds chosen secrets. A database stands for its log too.
 #[derive(Default)]
-pub struct Target<'a> {
+pub struct ScrubTarget<'a> {
     pub path: PathBuf,
     /// `None` for a file of the user's own.
     pub file: Option<&'a HistoryFile>,
     pub is_database: bool,
     is_compressed: bool,
-    pub tallies: Vec<(&'a Secret, &'a Tally)>,
+    pub tallies: Vec<(&'a Secret, &'a FileTally)>,
     /// Why all of it is left.
     pub obstacle: Option<Obstacle>,
-    pub survey: Survey,
+    pub survey: ProtectedCopies,
 }
 
-impl<'a> Plan<'a> {
-    pub fn new(searcher: &'a Searcher, inventory: &'a Inventory, choice: Choice) -> Result<Self> {
+impl<'a> ScrubPlan<'a> {
+    pub fn new(searcher: &'a Searcher, inventory: &'a Inventory, choice: ScrubOptions) -> Result<Self> {
         let mut secrets = with_fingerprints(searcher.host, inventory)?;
         secrets.retain(|it| choice.fingerprints.as_ref().is_none_or(|wanted| wanted.contains(&it.fingerprint)));
-        let false_alarms = secrets.extract_if(.., |it| it.status == Status::NotASecret).count();
+        let false_alarms = secrets.extract_if(.., |it| it.status == MarkStatus::NotASecret).count();
         let chosen = secrets.iter().map(|it| &it.found.secret).collect();
-        let finder = Finder::new(inventory.found(), chosen, searcher.gitleaks.as_ref());
+        let finder = ChosenFinder::new(inventory.found(), chosen, searcher.gitleaks.as_ref());
         let (mut targets, obstacles) = (targets(&secrets, &inventory.history), Obstacles::new(searcher.host));
         targets.iter_mut().for_each(|target| target.examine(&choice, &obstacles, &finder));
         Ok(Self { searcher, inventory, choice, secrets, false_alarms, targets, finder })
@@ -89,7 +89,7 @@ impl<'a> Plan<'a> {
     }
 
     /// What the user may not expect when `scope` is only a part of the history, of which `everything` is the search.
-    pub fn notes_on_selection(&self, scope: &Scope, everything: &Inventory) -> Vec<String> {
+    pub fn notes_on_selection(&self, scope: &SearchScope, everything: &Inventory) -> Vec<String> {
         let shared = self.targets.iter().map(|target| &target.path).filter(|path| scope.rows.contains_key(*path));
         let mut notes: Vec<_> =
             shared.map(|path| format!("other sessions share {}, and lose these secrets too", path.display())).collect();
@@ -114,7 +114,7 @@ impl<'a> Plan<'a> {
     }
 }
 
-impl<'a> Target<'a> {
+impl<'a> ScrubTarget<'a> {
     /// The values of which it holds a telling copy.
     pub fn telling(&self) -> Secrets<'a> {
         self.tallies.iter().filter(|(_, tally)| tally.telling > 0).map(|&(secret, _)| secret).collect()
@@ -130,18 +130,19 @@ impl<'a> Target<'a> {
 
     /// What keeps all of it from being edited just now.
     pub fn obstacle_now(&self, obstacles: &Obstacles) -> Option<Obstacle> {
-        let change = if self.is_compressed || self.is_database { Change::Replace } else { Change::Overwrite };
+        let change = if self.is_compressed || self.is_database { WriteMode::Replace } else { WriteMode::Overwrite };
         self.file.map_or_else(|| Some(obstacles::not_history(&self.path)), |file| obstacles.of(file, change))
     }
 
-    fn examine(&mut self, choice: &Choice, obstacles: &Obstacles, finder: &Finder) {
-        let is_kept = choice.keeps_pre_edit_copies && self.file.is_some_and(|file| file.holds == Holds::PreEditCopy);
+    fn examine(&mut self, choice: &ScrubOptions, obstacles: &Obstacles, finder: &ChosenFinder) {
+        let is_kept =
+            choice.keeps_pre_edit_copies && self.file.is_some_and(|file| file.holds == HistoryKind::PreEditCopy);
         let kept = is_kept.then(|| obstacles::kept_by("--keep-pre-edit-copies", "pre-edit copies"));
         self.obstacle = kept.or_else(|| self.obstacle_now(obstacles));
         let Some(file) = self.file.filter(|_| self.obstacle.is_none()) else { return };
         let survey = match self.is_database {
-            true => Survey::of_database(file, obstacles.stores.logins_in(&file.path), finder),
-            false => Survey::of_file(file, finder),
+            true => ProtectedCopies::of_database(file, obstacles.stores.logins_in(&file.path), finder),
+            false => ProtectedCopies::of_file(file, finder),
         };
         // If it cannot be read to its end, the attempt to edit it will say so.
         self.survey = survey.unwrap_or_default();
@@ -153,24 +154,24 @@ impl<'a> Target<'a> {
 }
 
 /// Unlike a search, a scrub stops if the marks cannot be read: it would erase what the user wants kept.
-fn with_fingerprints<'a>(host: &Host, inventory: &'a Inventory) -> Result<Vec<Chosen<'a>>> {
+fn with_fingerprints<'a>(host: &Host, inventory: &'a Inventory) -> Result<Vec<ChosenSecret<'a>>> {
     if inventory.leaks.is_empty() {
         return Ok(Vec::new());
     }
     let (key, marks) = (Key::of(host)?, state::load::<Marks>(host)?);
-    let name = |found: &'a Found| {
+    let name = |found: &'a FoundSecret| {
         let fingerprint = key.fingerprint(found.secret.expose());
-        Chosen { found, status: marks.status_of(&fingerprint), fingerprint }
+        ChosenSecret { found, status: marks.status_of(&fingerprint), fingerprint }
     };
     let mut secrets: Vec<_> = inventory.found().map(name).collect();
     secrets.sort_by_key(|it| it.found.rule.urgency);
     Ok(secrets)
 }
 
-fn targets<'a>(secrets: &[Chosen<'a>], history: &'a [HistoryFile]) -> Vec<Target<'a>> {
+fn targets<'a>(secrets: &[ChosenSecret<'a>], history: &'a [HistoryFile]) -> Vec<ScrubTarget<'a>> {
     let files: HashMap<&Path, _> = history.iter().map(|file| (file.path.as_path(), file)).collect();
-    let mut targets = BTreeMap::<PathBuf, Target>::new();
-    for &Chosen { found, .. } in secrets {
+    let mut targets = BTreeMap::<PathBuf, ScrubTarget>::new();
+    for &ChosenSecret { found, .. } in secrets {
         for tally in &found.tallies {
             targets.entry(owner(&tally.path)).or_default().tallies.push((&found.secret, tally));
         }
@@ -185,7 +186,7 @@ fn targets<'a>(secrets: &[Chosen<'a>], history: &'a [HistoryFile]) -> Vec<Target
             }
         }
     }
-    targets.into_iter().map(|(path, target)| Target { file: files.get(&*path).copied(), path, ..target }).collect()
+    targets.into_iter().map(|(path, target)| ScrubTarget { file: files.get(&*path).copied(), path, ..target }).collect()
 }
 
 fn owner(path: &Path) -> PathBuf {

@@ -4,11 +4,11 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 
 use serde::Serialize;
 
-use super::apply::Setbacks;
+use super::apply::SkippedFiles;
 use super::obstacles::obstacle;
-use super::plan::{Chosen, Plan, Target};
+use super::plan::{ChosenSecret, ScrubPlan, ScrubTarget};
 use crate::agents::Obstacle;
-use crate::secrets::{self, Coverage, Status};
+use crate::secrets::{self, MarkStatus, ReportedCoverage};
 
 #[derive(Serialize)]
 #[cfg_attr(test, derive(schemars::JsonSchema))]
@@ -20,7 +20,7 @@ pub struct ScrubReport {
     /// Fingerprints that were asked for and not found.
     pub not_found: Vec<String>,
     /// That of the last search.
-    pub coverage: Coverage,
+    pub coverage: ReportedCoverage,
     pub notes: Vec<String>,
 }
 
@@ -31,7 +31,7 @@ pub struct SecretEntry {
     pub rule: &'static str,
     pub title: &'static str,
     pub preview: String,
-    pub status: Status,
+    pub status: MarkStatus,
     pub revoke_url: Option<&'static str>,
     /// Before the scrub.
     pub copies: u64,
@@ -51,39 +51,39 @@ pub struct FileEntry {
     pub in_signed_thinking: u64,
     pub remaining: u64,
     /// The copies that are, or will be, left.
-    pub left: Vec<Left>,
+    pub left: Vec<CopiesLeft>,
 }
 
 #[derive(Serialize)]
 #[cfg_attr(test, derive(schemars::JsonSchema))]
-pub struct Left {
+pub struct CopiesLeft {
     pub copies: u64,
     pub reason: String,
     pub advice: String,
 }
 
 impl ScrubReport {
-    pub fn of_plan(plan: &Plan, notes: Vec<String>, not_found: Vec<String>) -> Self {
+    pub fn of_plan(plan: &ScrubPlan, notes: Vec<String>, not_found: Vec<String>) -> Self {
         Self {
             applied: false,
             secrets: secrets(plan, plan),
             files: plan.targets.iter().map(FileEntry::of).collect(),
             not_found,
-            coverage: Coverage::of(plan.inventory),
+            coverage: ReportedCoverage::of(plan.inventory),
             notes,
         }
     }
 
     /// `rest` comes from a search after `plan` was applied, and alone says what remains.
     pub fn of_result(
-        plan: &Plan,
-        setbacks: &Setbacks,
-        rest: &Plan,
+        plan: &ScrubPlan,
+        setbacks: &SkippedFiles,
+        rest: &ScrubPlan,
         mut notes: Vec<String>,
         not_found: Vec<String>,
     ) -> Self {
-        let is_bare = |it: &&Chosen| it.found.tallies.iter().all(|tally| tally.telling == 0);
-        notes.extend(rest.secrets.iter().filter(is_bare).map(|Chosen { fingerprint, .. }| {
+        let is_bare = |it: &&ChosenSecret| it.found.tallies.iter().all(|tally| tally.telling == 0);
+        notes.extend(rest.secrets.iter().filter(is_bare).map(|ChosenSecret { fingerprint, .. }| {
             format!("nothing marks what is left of {fingerprint} as a secret, so a later search may miss it: revoke it")
         }));
         let erased = |target| FileEntry { remaining: 0, left: Vec::new(), ..FileEntry::of(target) };
@@ -94,7 +94,7 @@ impl ScrubReport {
             if target.erasable() > 0 {
                 let unexplained =
                     obstacle("the search afterwards found it there", "scrub again, or delete the session");
-                file.left.push(Left::of(setbacks.get(&target.path).unwrap_or(&unexplained), target.erasable()));
+                file.left.push(CopiesLeft::of(setbacks.get(&target.path).unwrap_or(&unexplained), target.erasable()));
             }
         }
         Self {
@@ -102,19 +102,19 @@ impl ScrubReport {
             secrets: secrets(plan, rest),
             files: files.into_values().collect(),
             not_found,
-            coverage: Coverage::of(rest.inventory),
+            coverage: ReportedCoverage::of(rest.inventory),
             notes,
         }
     }
 }
 
 /// Those of `plan`, and those that turned up only in `rest`.
-pub fn secrets(plan: &Plan, rest: &Plan) -> Vec<SecretEntry> {
-    let copies_in = |plan: &Plan| -> HashMap<_, _> {
+pub fn secrets(plan: &ScrubPlan, rest: &ScrubPlan) -> Vec<SecretEntry> {
+    let copies_in = |plan: &ScrubPlan| -> HashMap<_, _> {
         plan.secrets.iter().map(|it| (it.fingerprint.clone(), it.found.copies)).collect()
     };
     let (before, after, mut seen) = (copies_in(plan), copies_in(rest), HashSet::new());
-    let entry = |Chosen { found, fingerprint, status }: &Chosen| SecretEntry {
+    let entry = |ChosenSecret { found, fingerprint, status }: &ChosenSecret| SecretEntry {
         fingerprint: fingerprint.clone(),
         rule: found.rule.id,
         title: found.rule.title,
@@ -128,7 +128,7 @@ pub fn secrets(plan: &Plan, rest: &Plan) -> Vec<SecretEntry> {
 }
 
 impl FileEntry {
-    fn of(target: &Target) -> Self {
+    fn of(target: &ScrubTarget) -> Self {
         Self {
             path: target.path.display().to_string(),
             file_kind: target.file.map_or("file", |file| secrets::file_kind(file.holds)),
@@ -147,12 +147,12 @@ impl FileEntry {
     }
 }
 
-fn left_in(target: &Target) -> Vec<Left> {
-    let whole = target.obstacle.iter().map(|obstacle| Left::of(obstacle, target.copies()));
-    whole.chain(target.survey.untouchable.iter().map(|(obstacle, &copies)| Left::of(obstacle, copies))).collect()
+fn left_in(target: &ScrubTarget) -> Vec<CopiesLeft> {
+    let whole = target.obstacle.iter().map(|obstacle| CopiesLeft::of(obstacle, target.copies()));
+    whole.chain(target.survey.untouchable.iter().map(|(obstacle, &copies)| CopiesLeft::of(obstacle, copies))).collect()
 }
 
-impl Left {
+impl CopiesLeft {
     fn of(Obstacle { reason, advice }: &Obstacle, copies: u64) -> Self {
         Self { copies, reason: reason.clone(), advice: advice.clone() }
     }

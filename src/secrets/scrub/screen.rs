@@ -3,12 +3,12 @@
 use std::cmp::Reverse;
 
 use super::report::{FileEntry, ScrubReport, SecretEntry};
-use crate::agents::Holds;
+use crate::agents::HistoryKind;
 use crate::base::text::{copies, count};
 use crate::report::{self, Document, Outcome, Report, Row, Section, Tone};
-use crate::secrets::{self, Status};
+use crate::secrets::{self, MarkStatus};
 
-const MOST_ROWS: usize = 20;
+const MAX_ROWS: usize = 20;
 const REMINDER: &str =
     "scrubbing does not revoke a secret, and your backups and the model's provider keep their copies";
 
@@ -77,7 +77,7 @@ impl ScrubReport {
     }
 
     fn care_rows(&self) -> Vec<Row> {
-        let pre_edit = secrets::file_kind(Holds::PreEditCopy);
+        let pre_edit = secrets::file_kind(HistoryKind::PreEditCopy);
         let kinds = [
             (
                 self.total(|file| if file.file_kind == pre_edit { file.erased() } else { 0 }),
@@ -110,7 +110,7 @@ pub fn secret_row(secret: &SecretEntry, is_applied: bool) -> Row {
         _ => copies(secret.copies),
     };
     let advice = match (secret.status, secret.revoke_url) {
-        (Status::Revoked, _) => "marked as revoked".to_owned(),
+        (MarkStatus::Revoked, _) => "marked as revoked".to_owned(),
         (_, Some(url)) => format!("revoke it: {url}"),
         (_, None) => "revoke or change it where it was issued".to_owned(),
     };
@@ -130,5 +130,5 @@ fn left_rows(file: &FileEntry) -> impl Iterator<Item = Row> {
 }
 
 fn capped(rows: impl Iterator<Item = Row>) -> Vec<Row> {
-    report::capped(rows, MOST_ROWS, Tone::Plain, "")
+    report::capped(rows, MAX_ROWS, Tone::Plain, "")
 }

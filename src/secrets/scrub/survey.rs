@@ -4,21 +4,21 @@ use std::collections::BTreeMap;
 use std::io;
 use std::sync::{Mutex, PoisonError};
 
-use super::finder::{Finder, Secrets, touches};
+use super::finder::{ChosenFinder, Secrets, touches};
 use super::obstacles::obstacle;
-use crate::agents::{self, HistoryFile, Obstacle, Sealed};
-use crate::formats::sqlite::{self, Logins, Piece, Place};
+use crate::agents::{self, HistoryFile, Obstacle, SealedRows};
+use crate::formats::sqlite::{self, DatabaseValue, Logins, ValueLocation};
 use crate::secrets::erase;
 
 #[derive(Default)]
-pub struct Survey {
+pub struct ProtectedCopies {
     pub in_signed_thinking: u64,
     /// How many copies each obstacle holds.
     pub untouchable: BTreeMap<Obstacle, u64>,
 }
 
-impl Survey {
-    pub fn of_file(file: &HistoryFile, finder: &Finder) -> io::Result<Self> {
+impl ProtectedCopies {
+    pub fn of_file(file: &HistoryFile, finder: &ChosenFinder) -> io::Result<Self> {
         let survey = Mutex::new(Self::default());
         erase::copy(&file.path, &mut io::sink(), &|records| {
             survey.lock().unwrap_or_else(PoisonError::into_inner).add(file, records, None, finder);
@@ -27,10 +27,10 @@ impl Survey {
         Ok(survey.into_inner().unwrap_or_else(PoisonError::into_inner))
     }
 
-    pub fn of_database(file: &HistoryFile, logins: Logins, finder: &Finder) -> io::Result<Self> {
+    pub fn of_database(file: &HistoryFile, logins: Logins, finder: &ChosenFinder) -> io::Result<Self> {
         let (mut survey, mut last_row, mut sealed) = (Self::default(), None, None);
-        sqlite::visit(&file.path, logins, &mut |Piece { place, content, .. }| {
-            let (Place::Cell { table, row, .. }, mut value) = (place, Vec::new()) else { return };
+        sqlite::visit(&file.path, logins, &mut |DatabaseValue { place, content, .. }| {
+            let (ValueLocation::Cell { table, row, .. }, mut value) = (place, Vec::new()) else { return };
             // The search has reported what cannot be read.
             let _ = content.read_to_end(&mut value);
             let this_row = Some((table.to_owned(), row));
@@ -45,7 +45,7 @@ impl Survey {
         Ok(survey)
     }
 
-    fn add(&mut self, file: &HistoryFile, records: &[u8], sealed: Option<&Sealed>, finder: &Finder) {
+    fn add(&mut self, file: &HistoryFile, records: &[u8], sealed: Option<&SealedRows>, finder: &ChosenFinder) {
         let protected = agents::protected(Some(file), records);
         if sealed.is_none() && protected.opaque.is_empty() && protected.thinking.is_empty() {
             return;
@@ -54,7 +54,7 @@ impl Survey {
             let is_opaque = protected.opaque.iter().any(|range| touches(&copy, range));
             let opaque =
                 || obstacle("it stands in a signature or an encrypted block", "revoke it, or delete the session");
-            match sealed.map(Sealed::obstacle).or_else(|| is_opaque.then(opaque)) {
+            match sealed.map(SealedRows::obstacle).or_else(|| is_opaque.then(opaque)) {
                 Some(obstacle) => *self.untouchable.entry(obstacle).or_default() += 1,
                 None => {
                     self.in_signed_thinking += u64::from(protected.thinking.iter().any(|it| touches(&copy, &it.text)))

@@ -13,7 +13,7 @@ use std::borrow::Cow;
 use std::path::PathBuf;
 
 pub use output::{
-    Finding, Reading, Tally, echoed_commands, is_placeholder, never_started, read_output, tallies, task_failed,
+    Reported, ResultLine, Tally, echoed_commands, is_placeholder, never_started, read_output, tallies, task_failed,
 };
 pub use programs::purposes_of;
 pub use tasks::usual_command;

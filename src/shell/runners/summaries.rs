@@ -4,7 +4,7 @@
 
 use super::Purpose::{self, Build, Format, Lint, Test, Types};
 
-pub struct Summary {
+pub struct SummaryPattern {
     /// The programs that print it; empty when many do.
     pub tools: &'static str,
     pub purpose: Purpose,
@@ -36,14 +36,14 @@ const fn row(
     meaning: Meaning,
     keyword: &'static str,
     pattern: &'static str,
-) -> Summary {
-    Summary { tools, purpose, keyword, pattern, meaning }
+) -> SummaryPattern {
+    SummaryPattern { tools, purpose, keyword, pattern, meaning }
 }
 
 const PYTEST: &str = r"=* ?(\d+ (passed|failed|skipped|deselected|xfailed|xpassed|warnings?|errors?|rerun|subtests passed),? )+in [\d.]+ ?s";
 
 #[rustfmt::skip]
-pub const SUMMARIES: &[Summary] = &[
+pub const SUMMARIES: &[SummaryPattern] = &[
     // Python
     row("pytest", Test, Totals, "ed in ", PYTEST),
     row("pytest", Test, Totals, "error in ", PYTEST),

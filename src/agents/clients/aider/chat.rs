@@ -16,7 +16,7 @@ const CLIENT_MARK: &str = "> ";
 const LINE_BREAK: &str = "  ";
 
 /// One session's part of the file.
-pub struct Chat<'a> {
+pub struct ChatSection<'a> {
     pub id: String,
     /// Of its heading, in the file.
     pub offset: usize,
@@ -25,15 +25,15 @@ pub struct Chat<'a> {
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Voice {
+pub enum Speaker {
     User,
     Model,
     Client,
 }
 
 /// A prompt, a reply, or one notice of Aider's, without its marks.
-pub struct Passage {
-    pub voice: Voice,
+pub struct ChatPassage {
+    pub voice: Speaker,
     pub text: String,
     pub offset: usize,
     pub line: usize,
@@ -43,7 +43,7 @@ pub fn begins(text: &str) -> bool {
     text.trim_start_matches('\u{feff}').trim_start().starts_with(HEADING)
 }
 
-pub fn split(text: &str) -> Vec<Chat<'_>> {
+pub fn split(text: &str) -> Vec<ChatSection<'_>> {
     let begins_line =
         |&at: &usize| text.get(..at).is_some_and(|before| before.is_empty() || before.ends_with(['\n', '\u{feff}']));
     let mut starts = memmem::find_iter(text.as_bytes(), HEADING).filter(begins_line).peekable();
@@ -55,7 +55,7 @@ pub fn split(text: &str) -> Vec<Chat<'_>> {
         let time = text.lines().next().and_then(|heading| heading.strip_prefix(HEADING)).unwrap_or_default();
         let id = id_for(time).unwrap_or_else(|| "undated".to_owned());
         let count = *counts.entry(id.clone()).and_modify(|count| *count += 1).or_insert(1);
-        chats.push(Chat { id: if count > 1 { format!("{id}.{count}") } else { id }, offset, line, text });
+        chats.push(ChatSection { id: if count > 1 { format!("{id}.{count}") } else { id }, offset, line, text });
         line += lines_in(text);
     }
     chats
@@ -73,20 +73,20 @@ pub fn start_of(id: &str) -> Option<Timestamp> {
     TimeZone::system().to_timestamp(TimeZone::UTC.to_datetime(reading)).ok()
 }
 
-impl Chat<'_> {
+impl ChatSection<'_> {
     pub fn project(&self) -> Option<PathBuf> {
-        let mut announcements = self.passages().take_while(|passage| passage.voice == Voice::Client);
+        let mut announcements = self.passages().take_while(|passage| passage.voice == Speaker::Client);
         announcements.find_map(|it| Some(recorded_path::resolve(it.text.strip_prefix("Git working dir: ")?, None)))
     }
 
-    pub fn passages(&self) -> impl Iterator<Item = Passage> {
+    pub fn passages(&self) -> impl Iterator<Item = ChatPassage> {
         // An editor may have taken the breaks away, and then the marks alone must do.
         let has_breaks = self.text.lines().any(|line| line.starts_with(CLIENT_MARK) && line.ends_with(LINE_BREAK));
         let is_ended = move |line: &str| !has_breaks || line.ends_with(LINE_BREAK);
         let marked = move |line: &str| match line {
             _ if !is_ended(line) => None,
-            _ if line.starts_with(USER_MARK) || line == USER_MARK.trim_end() => Some(Voice::User),
-            _ => line.starts_with(CLIENT_MARK).then_some(Voice::Client),
+            _ if line.starts_with(USER_MARK) || line == USER_MARK.trim_end() => Some(Speaker::User),
+            _ => line.starts_with(CLIENT_MARK).then_some(Speaker::Client),
         };
         let mut lines = self.lines().skip(1).peekable();
         std::iter::from_fn(move || {
@@ -94,16 +94,16 @@ impl Chat<'_> {
             let follows_gap = std::iter::from_fn(|| lines.next_if(|(.., text)| text.is_empty())).count() > 0;
             let (line, offset, first) = lines.next()?;
             let is_long_notice = !follows_gap && first.starts_with(CLIENT_MARK);
-            let voice = marked(first).unwrap_or(if is_long_notice { Voice::Client } else { Voice::Model });
+            let voice = marked(first).unwrap_or(if is_long_notice { Speaker::Client } else { Speaker::Model });
             let mut parts = vec![first];
             while let Some((.., next)) = lines.next_if(|&(.., next)| match voice {
-                Voice::User => marked(next) == Some(Voice::User),
-                Voice::Model => marked(next).is_none(),
-                Voice::Client => marked(next).is_none() && parts.last().is_some_and(|last| !is_ended(last)),
+                Speaker::User => marked(next) == Some(Speaker::User),
+                Speaker::Model => marked(next).is_none(),
+                Speaker::Client => marked(next).is_none() && parts.last().is_some_and(|last| !is_ended(last)),
             }) {
                 parts.push(next);
             }
-            Some(Passage { voice, text: without_marks(voice, &parts), offset, line })
+            Some(ChatPassage { voice, text: without_marks(voice, &parts), offset, line })
         })
     }
 
@@ -116,11 +116,11 @@ impl Chat<'_> {
     }
 }
 
-fn without_marks(voice: Voice, lines: &[&str]) -> String {
+fn without_marks(voice: Speaker, lines: &[&str]) -> String {
     let mark = match voice {
-        Voice::User => USER_MARK,
-        Voice::Client => CLIENT_MARK,
-        Voice::Model => "",
+        Speaker::User => USER_MARK,
+        Speaker::Client => CLIENT_MARK,
+        Speaker::Model => "",
     };
     let bare = lines.iter().map(|line| line.strip_prefix(mark).unwrap_or(line).trim_end());
     bare.collect::<Vec<_>>().join("\n").trim_end().to_owned()

@@ -2,32 +2,32 @@
 
 use std::collections::{HashMap, HashSet};
 
-use super::chat::{Chat, Voice};
-use crate::agents::builder::{Builder, Handle, Reply};
-use crate::agents::session::{Action, Actor, Change, Ending};
+use super::chat::{ChatSection, Speaker};
+use crate::agents::builder::{CommandResult, EventHandle, SessionBuilder};
+use crate::agents::session::{Action, Actor, Ending, WriteKind};
 
 #[derive(Default)]
-struct Reader {
+struct AiderReader {
     /// A question stands below what it is about.
     last_notice: String,
     /// What the latest reply's edit blocks put in, by file.
     added: HashMap<String, String>,
     new_files: HashSet<String>,
     /// The command of the latest prompt, if that was `/test`.
-    test: Option<Handle>,
+    test: Option<EventHandle>,
 }
 
-pub fn read(builder: &mut Builder, chat: &Chat) {
-    let mut reader = Reader::default();
+pub fn read(builder: &mut SessionBuilder, chat: &ChatSection) {
+    let mut reader = AiderReader::default();
     for passage in chat.passages() {
         builder.cite_line(passage.line);
         match passage.voice {
-            Voice::User => reader.prompt(builder, passage.text),
-            Voice::Model => {
+            Speaker::User => reader.prompt(builder, passage.text),
+            Speaker::Model => {
                 reader.added = added_by(&passage.text);
                 builder.message(Actor::Agent, passage.text);
             }
-            Voice::Client => {
+            Speaker::Client => {
                 reader.notice(builder, &passage.text);
                 reader.last_notice = passage.text;
             }
@@ -35,8 +35,8 @@ pub fn read(builder: &mut Builder, chat: &Chat) {
     }
 }
 
-impl Reader {
-    fn prompt(&mut self, builder: &mut Builder, text: String) {
+impl AiderReader {
+    fn prompt(&mut self, builder: &mut SessionBuilder, text: String) {
         let (word, rest) = text.split_once(' ').unwrap_or_default();
         let command = match word {
             "/run" | "/test" => Some(rest),
@@ -50,7 +50,7 @@ impl Reader {
         }
     }
 
-    fn notice(&mut self, builder: &mut Builder, text: &str) {
+    fn notice(&mut self, builder: &mut SessionBuilder, text: &str) {
         let is_agreed = text.rsplit_once("]: ").is_some_and(|(_, answer)| answer.starts_with(['y', 'a']));
         if let Some(version) = text.strip_prefix("Aider v") {
             builder.session.client_version = Some(version.to_owned());
@@ -58,7 +58,7 @@ impl Reader {
             builder.command(Actor::Agent, command.to_owned(), None);
         } else if text.starts_with("Run shell command") && !is_agreed {
             let command = builder.command(Actor::Agent, std::mem::take(&mut self.last_notice), None);
-            builder.reply(command, Reply::unfinished(Ending::Denied, ""));
+            builder.reply(command, CommandResult::unfinished(Ending::Denied, ""));
         } else if text.starts_with("Create new file?") && is_agreed {
             self.new_files.insert(std::mem::take(&mut self.last_notice));
         } else if let Some(file) = text.strip_prefix("Applied edit to ") {
@@ -74,8 +74,8 @@ impl Reader {
         }
     }
 
-    fn write(&mut self, builder: &mut Builder, file: &str, succeeded: bool) {
-        let change = if self.new_files.remove(file) { Change::Created } else { Change::Edited };
+    fn write(&mut self, builder: &mut SessionBuilder, file: &str, succeeded: bool) {
+        let change = if self.new_files.remove(file) { WriteKind::Created } else { WriteKind::Edited };
         let event = builder.write(Actor::Agent, builder.resolve(file), change, self.added.remove(file));
         if let Some(write) = builder.write_mut(event) {
             write.succeeded = Some(succeeded);
@@ -83,7 +83,7 @@ impl Reader {
     }
 
     /// `/test` shows the model the output only of a command that failed.
-    fn fail_test(&mut self, builder: &mut Builder) {
+    fn fail_test(&mut self, builder: &mut SessionBuilder) {
         if let Some(test) = self.test.take().and_then(|test| builder.command_mut(test)) {
             (test.ending, test.marked_failed, test.output_is_cut) = (Ending::Finished, true, true);
         }

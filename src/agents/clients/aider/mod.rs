@@ -10,8 +10,10 @@ mod places;
 use std::io;
 use std::path::{Path, PathBuf};
 
-use self::chat::{Chat, Voice};
-use crate::agents::{Agent, Builder, Catalog, Entry, Format, Opening, Source, Stored};
+use self::chat::{ChatSection, Speaker};
+use crate::agents::{
+    Agent, Catalog, OriginKind, Provenance, SessionBuilder, SessionStart, StoredSession, TranscriptFormat,
+};
 use crate::base::error::Error;
 use crate::base::host::Host;
 use crate::formats::{document, file, head};
@@ -27,7 +29,7 @@ pub static AGENT: Agent = Agent {
 
 struct Aider;
 
-impl Format for Aider {
+impl TranscriptFormat for Aider {
     fn discover(&self, host: &Host, catalog: &mut Catalog) {
         places::moved_chat_files(host).iter().for_each(|path| add_sessions(path, catalog));
     }
@@ -36,16 +38,16 @@ impl Format for Aider {
         add_sessions(&project.join(places::CHAT_FILE), catalog);
     }
 
-    fn sessions_in(&self, path: &Path) -> io::Result<Vec<Stored>> {
+    fn sessions_in(&self, path: &Path) -> io::Result<Vec<StoredSession>> {
         let head = head::read(path, 64)?;
         if chat::begins(&String::from_utf8_lossy(&head)) { sessions_of(path) } else { Ok(Vec::new()) }
     }
 
-    fn opening(&self, stored: &Stored) -> io::Result<Option<Opening>> {
-        Ok(Some(Opening { cwd: project_of(stored)?, started: chat::start_of(&stored.id) }))
+    fn opening(&self, stored: &StoredSession) -> io::Result<Option<SessionStart>> {
+        Ok(Some(SessionStart { cwd: project_of(stored)?, started: chat::start_of(&stored.id) }))
     }
 
-    fn read(&self, _host: &Host, stored: &Stored, builder: &mut Builder) -> io::Result<()> {
+    fn read(&self, _host: &Host, stored: &StoredSession, builder: &mut SessionBuilder) -> io::Result<()> {
         builder.session.cwd = project_of(stored)?;
         (builder.session.started, builder.session.ended) = (chat::start_of(&stored.id), stored.modified);
         builder.begin_thread();
@@ -64,13 +66,13 @@ fn add_sessions(path: &Path, catalog: &mut Catalog) {
 }
 
 /// Those in which something was typed. Each was over by the time that the next began.
-fn sessions_of(path: &Path) -> io::Result<Vec<Stored>> {
+fn sessions_of(path: &Path) -> io::Result<Vec<StoredSession>> {
     let text = document::read(path)?;
     let (mut sessions, mut modified) = (Vec::new(), file::modified(path));
     for chat in chat::split(&text).into_iter().rev() {
         let started = chat::start_of(&chat.id);
-        if chat.passages().any(|passage| passage.voice == Voice::User) {
-            sessions.push(Stored { path: path.to_owned(), id: chat.id, modified, folder: None });
+        if chat.passages().any(|passage| passage.voice == Speaker::User) {
+            sessions.push(StoredSession { path: path.to_owned(), id: chat.id, modified, folder: None });
         }
         // A second earlier, so that no two sessions end at once.
         let bound = started.into_iter().chain(modified).min();
@@ -80,23 +82,23 @@ fn sessions_of(path: &Path) -> io::Result<Vec<Stored>> {
 }
 
 /// A session names its project only if it began in a folder below. Otherwise the file's place has to tell.
-fn project_of(stored: &Stored) -> io::Result<Option<PathBuf>> {
+fn project_of(stored: &StoredSession) -> io::Result<Option<PathBuf>> {
     let beside = stored.path.parent().filter(|_| stored.path.ends_with(places::CHAT_FILE));
     if let Some(root) = beside.filter(|folder| git::holds_repository(folder)) {
         return Ok(Some(root.to_owned()));
     }
     let text = document::read(&stored.path)?;
-    let named = chat::split(&text).iter().find(|chat| chat.id == stored.id).and_then(Chat::project);
+    let named = chat::split(&text).iter().find(|chat| chat.id == stored.id).and_then(ChatSection::project);
     let around = || stored.path.ancestors().skip(1).find(|folder| git::holds_repository(folder));
     Ok(named.or_else(|| beside.or_else(around).map(Path::to_owned)))
 }
 
-fn entry_at(text: &str, offset: usize) -> Option<Entry> {
+fn entry_at(text: &str, offset: usize) -> Option<Provenance> {
     let chat = chat::split(text).into_iter().rfind(|chat| chat.offset <= offset)?;
     let source = match chat.passages().take_while(|passage| passage.offset <= offset).last()?.voice {
-        Voice::User => Source::User,
-        Voice::Model => Source::Agent,
-        Voice::Client => Source::Environment,
+        Speaker::User => OriginKind::User,
+        Speaker::Model => OriginKind::Agent,
+        Speaker::Client => OriginKind::Environment,
     };
-    Some(Entry { session: Some(chat.id), ..Entry::by(source) })
+    Some(Provenance { session: Some(chat.id), ..Provenance::by(source) })
 }

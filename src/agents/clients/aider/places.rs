@@ -2,17 +2,17 @@
 
 use std::path::PathBuf;
 
-use crate::agents::layout::Place::{History, Login};
-use crate::agents::layout::{Layout, Store};
-use crate::agents::{Holds, projects};
+use crate::agents::layout::PathRole::{History, Login};
+use crate::agents::layout::{ClientFolder, Layout};
+use crate::agents::{HistoryKind, projects};
 use crate::base::host::Host;
 
 pub const CHAT_FILE: &str = ".aider.chat.history.md";
 
-const VARIABLES: [(&str, Holds); 3] = [
-    ("AIDER_CHAT_HISTORY_FILE", Holds::Transcript),
-    ("AIDER_INPUT_HISTORY_FILE", Holds::PromptHistory),
-    ("AIDER_LLM_HISTORY_FILE", Holds::Log),
+const VARIABLES: [(&str, HistoryKind); 3] = [
+    ("AIDER_CHAT_HISTORY_FILE", HistoryKind::Transcript),
+    ("AIDER_INPUT_HISTORY_FILE", HistoryKind::PromptHistory),
+    ("AIDER_LLM_HISTORY_FILE", HistoryKind::Log),
 ];
 
 pub static FOLDER: Layout = Layout {
@@ -20,18 +20,18 @@ pub static FOLDER: Layout = Layout {
     places: &[
         (".aider.conf.yml", Login),
         (".aider/oauth-keys.env", Login),
-        (".aider.chat.history*", History(Holds::Transcript)),
-        (".aider.input.history*", History(Holds::PromptHistory)),
-        (".aider.llm.history*", History(Holds::Log)),
+        (".aider.chat.history*", History(HistoryKind::Transcript)),
+        (".aider.input.history*", History(HistoryKind::PromptHistory)),
+        (".aider.llm.history*", History(HistoryKind::Log)),
     ],
 };
 
-pub fn stores(host: &Host) -> Vec<Store> {
+pub fn stores(host: &Host) -> Vec<ClientFolder> {
     FOLDER.at_each(host.home())
 }
 
 /// A relative path starts wherever Aider did.
-pub fn moved_files(host: &Host) -> Vec<(PathBuf, Holds)> {
+pub fn moved_files(host: &Host) -> Vec<(PathBuf, HistoryKind)> {
     let mut files = Vec::new();
     for (path, holds) in VARIABLES.into_iter().filter_map(|(name, holds)| Some((host.var(name)?, holds))) {
         files.extend(projects::around([host.cwd()]).into_iter().map(|folder| (folder.join(path), holds)));
@@ -44,14 +44,15 @@ pub fn moved_files(host: &Host) -> Vec<(PathBuf, Holds)> {
 /// Leaves out one that is found in the project anyway.
 pub fn moved_chat_files(host: &Host) -> Vec<PathBuf> {
     let is_usual = |path: &PathBuf| projects::around([host.cwd()]).iter().any(|folder| folder.join(CHAT_FILE) == *path);
-    let chats = moved_files(host).into_iter().filter(|(path, holds)| *holds == Holds::Transcript && !is_usual(path));
+    let chats =
+        moved_files(host).into_iter().filter(|(path, holds)| *holds == HistoryKind::Transcript && !is_usual(path));
     chats.map(|(path, _)| path).collect()
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::agents::{Filter, history, is_history_in_project, list};
+    use crate::agents::{HistoryFilter, history, is_history_in_project, list};
 
     #[test]
     fn a_chat_is_found_once_wherever_its_variable_puts_it() {
@@ -62,7 +63,7 @@ mod tests {
             for spelling in [name.as_ref(), path.as_os_str()] {
                 let host = Host::isolated(root.path()).with_var("AIDER_CHAT_HISTORY_FILE", spelling);
                 let sessions = list(&host).0.into_iter().map(|it| it.path);
-                let files = history(&host, &Filter::default()).files.into_iter().map(|it| it.path);
+                let files = history(&host, &HistoryFilter::default()).files.into_iter().map(|it| it.path);
                 assert_eq!(Vec::from_iter(sessions.chain(files)), [path.as_path(); 2]);
             }
         }

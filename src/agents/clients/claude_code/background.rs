@@ -5,31 +5,31 @@ use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
 use super::shell_result::is_truncated;
-use crate::agents::builder::{Builder, Handle, Reply};
+use crate::agents::builder::{CommandResult, EventHandle, SessionBuilder};
 use crate::agents::session::{Action, Ending};
 use crate::agents::{number_after, tagged, text_of};
 use crate::base::host::{Host, system};
 use crate::formats::{Json, file};
 
-pub struct Tasks<'a> {
+pub struct BackgroundTasks<'a> {
     host: &'a Host,
-    commands: HashMap<String, Handle>,
-    output_files: Vec<(Handle, PathBuf)>,
+    commands: HashMap<String, EventHandle>,
+    output_files: Vec<(EventHandle, PathBuf)>,
     /// Calls that ask about a command, or stop it, and that command.
-    inquiries: Vec<(Handle, Handle)>,
+    inquiries: Vec<(EventHandle, EventHandle)>,
 }
 
-impl<'a> Tasks<'a> {
+impl<'a> BackgroundTasks<'a> {
     pub fn new(host: &'a Host) -> Self {
         Self { host, commands: HashMap::new(), output_files: Vec::new(), inquiries: Vec::new() }
     }
 
-    pub fn start(&mut self, id: String, command: Handle, output_file: Option<PathBuf>) {
+    pub fn start(&mut self, id: String, command: EventHandle, output_file: Option<PathBuf>) {
         self.commands.insert(id, command);
         self.output_files.extend(output_file.map(|path| (command, path)));
     }
 
-    pub fn note_call(&mut self, call: Handle, input: Json) {
+    pub fn note_call(&mut self, call: EventHandle, input: Json) {
         if self.commands.is_empty() {
             return;
         }
@@ -39,7 +39,7 @@ impl<'a> Tasks<'a> {
         self.inquiries.extend(self.commands.get(id).map(|&command| (call, command)));
     }
 
-    pub fn note_result(&mut self, builder: &mut Builder, call: Handle, content: Json) {
+    pub fn note_result(&mut self, builder: &mut SessionBuilder, call: EventHandle, content: Json) {
         let Some(position) = self.inquiries.iter().position(|&(inquiry, _)| inquiry == call) else { return };
         let (_, command) = self.inquiries.swap_remove(position);
         let text = text_of(content);
@@ -58,7 +58,7 @@ impl<'a> Tasks<'a> {
         }
     }
 
-    pub fn notifications(&self, builder: &mut Builder, text: &str) {
+    pub fn notifications(&self, builder: &mut SessionBuilder, text: &str) {
         for notice in text.split("-notification>") {
             let id = tagged(notice, "task-id").or_else(|| tagged(notice, "shell-id"));
             if let (Some(&command), Some(status)) = (id.and_then(|id| self.commands.get(id)), tagged(notice, "status"))
@@ -70,7 +70,7 @@ impl<'a> Tasks<'a> {
     }
 
     /// Takes the whole output from the files that are still there.
-    pub fn read_output_files(&mut self, builder: &mut Builder) {
+    pub fn read_output_files(&mut self, builder: &mut SessionBuilder) {
         for (command, path) in std::mem::take(&mut self.output_files) {
             if let Some(output) = self.client_folder(&path).and_then(|folder| builder.read_side_file(&path, folder)) {
                 take_output_file(builder, command, output, file::modified(&path));
@@ -90,7 +90,7 @@ impl<'a> Tasks<'a> {
 }
 
 /// `TaskOutput` gives all the output so far, and `BashOutput` what is new.
-fn take_report(builder: &mut Builder, command: Handle, report: &str) {
+fn take_report(builder: &mut SessionBuilder, command: EventHandle, report: &str) {
     let (mut output, mut is_cut) = builder.take_output(command);
     if let Some(all) = tagged(report, "output") {
         (output, is_cut) = (all.trim_start_matches('\n').to_owned(), false);
@@ -104,8 +104,8 @@ fn take_report(builder: &mut Builder, command: Handle, report: &str) {
 }
 
 fn take_output_file(
-    builder: &mut Builder,
-    command: Handle,
+    builder: &mut SessionBuilder,
+    command: EventHandle,
     (text, is_cut): (String, bool),
     time: Option<jiff::Timestamp>,
 ) {
@@ -113,13 +113,17 @@ fn take_output_file(
     let exit_code = last_line.strip_prefix("[exited with code ").and_then(|rest| rest.strip_suffix(']')?.parse().ok());
     let output = if exit_code.is_some() { earlier } else { &text }.to_owned();
     if exit_code.is_some() && is_running(builder, command) {
-        builder.reply_at(command, Reply { output_is_cut: is_cut, ..Reply::finished(exit_code, output) }, time);
+        builder.reply_at(
+            command,
+            CommandResult { output_is_cut: is_cut, ..CommandResult::finished(exit_code, output) },
+            time,
+        );
     } else {
         builder.set_output(command, output, is_cut);
     }
 }
 
-fn settle(builder: &mut Builder, command: Handle, status: &str, exit_code: Option<i32>) {
+fn settle(builder: &mut SessionBuilder, command: EventHandle, status: &str, exit_code: Option<i32>) {
     let ending = match status {
         "completed" | "failed" => Ending::Finished,
         "killed" | "stopped" => Ending::Interrupted,
@@ -128,14 +132,14 @@ fn settle(builder: &mut Builder, command: Handle, status: &str, exit_code: Optio
     if is_running(builder, command) {
         let (output, output_is_cut) = builder.take_output(command);
         let output_is_cut = output_is_cut || output.is_empty();
-        builder.reply(command, Reply { ending, exit_code, output, output_is_cut });
+        builder.reply(command, CommandResult { ending, exit_code, output, output_is_cut });
     }
     if let Some(command) = builder.command_mut(command) {
         command.marked_failed |= status == "failed";
     }
 }
 
-fn is_running(builder: &mut Builder, command: Handle) -> bool {
+fn is_running(builder: &mut SessionBuilder, command: EventHandle) -> bool {
     builder.command_mut(command).is_some_and(|command| command.ending == Ending::Background)
 }
 

@@ -3,17 +3,17 @@
 use serde_json::{Value, json};
 
 use super::places;
-use crate::agents::hooks::{self, Moment, Notice, Protocol, TIMEOUT_SECONDS, text};
+use crate::agents::hooks::{self, HookEvent, HookPayload, HookProtocol, TIMEOUT_SECONDS, text};
 
-pub static PROTOCOL: Protocol = Protocol {
+pub static PROTOCOL: HookProtocol = HookProtocol {
     user_file: |host| Some(places::root(host)?.join("settings.json")),
     project_file: ".claude/settings.json",
     events: &[
-        ("SessionStart", Moment::Start),
-        ("PostToolUse", Moment::Tool),
-        ("PostToolUseFailure", Moment::Tool),
-        ("Stop", Moment::Stop),
-        ("SessionEnd", Moment::End),
+        ("SessionStart", HookEvent::Start),
+        ("PostToolUse", HookEvent::Tool),
+        ("PostToolUseFailure", HookEvent::Tool),
+        ("Stop", HookEvent::Stop),
+        ("SessionEnd", HookEvent::End),
     ],
     entry: |command, _| hooks::common_entry(command, TIMEOUT_SECONDS),
     file_version: None,
@@ -23,7 +23,7 @@ pub static PROTOCOL: Protocol = Protocol {
     user_message: Some("systemMessage"),
 };
 
-fn read(payload: &Value) -> Option<Notice> {
+fn read(payload: &Value) -> Option<HookPayload> {
     // Another client imports these settings, and calls the hooks in them with its own payloads.
     if payload["conversation_id"].is_string() {
         return None;

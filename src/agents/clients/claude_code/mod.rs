@@ -19,16 +19,18 @@ use std::collections::HashSet;
 use std::io;
 use std::path::Path;
 
-use self::thread::{Reader, WRITING_TOOLS};
+use self::thread::{ClaudeReader, WRITING_TOOLS};
 use crate::agents::catalog::jsonl_stem;
 use crate::agents::layout::is_uuid;
 use crate::agents::session::Actor;
-use crate::agents::{Agent, Builder, Catalog, Closing, Format, Opening, Stored, recorded_path, text_of};
+use crate::agents::{
+    Agent, Catalog, SessionBuilder, SessionEnd, SessionStart, StoredSession, TranscriptFormat, recorded_path, text_of,
+};
 use crate::base::host::Host;
 use crate::formats::{Json, jsonl};
 
 /// The client cuts a longer project name and adds a hash.
-const LONGEST_PROJECT_NAME: usize = 200;
+const MAX_PROJECT_NAME_LENGTH: usize = 200;
 
 pub static AGENT: Agent = Agent {
     format: Some(&ClaudeCode),
@@ -47,19 +49,19 @@ pub static AGENT: Agent = Agent {
 
 struct ClaudeCode;
 
-impl Format for ClaudeCode {
+impl TranscriptFormat for ClaudeCode {
     fn discover(&self, host: &Host, catalog: &mut Catalog) {
         let mut seen = HashSet::new();
         for projects in places::roots(host).iter().map(|root| root.join("projects")) {
             // One root may be a link to the other.
             if projects.canonicalize().ok().is_none_or(|real| seen.insert(real)) {
                 let files = catalog.jsonl_files(&projects, 2).into_iter().filter(|(_, id)| !id.starts_with("agent-"));
-                catalog.sessions.extend(files.map(|(path, id)| Stored::file(&path, &id)));
+                catalog.sessions.extend(files.map(|(path, id)| StoredSession::file(&path, &id)));
             }
         }
     }
 
-    fn sessions_in(&self, path: &Path) -> io::Result<Vec<Stored>> {
+    fn sessions_in(&self, path: &Path) -> io::Result<Vec<StoredSession>> {
         let id = jsonl::find(path, |record| {
             let id = record.get("sessionId").or(record.get("session_id")).string();
             let has_blocks = record.get("message").get("content").exists();
@@ -71,23 +73,26 @@ impl Format for ClaudeCode {
         })?;
         // A fork can begin with records that carry its parent's id, so the file's name counts for more.
         let stem = jsonl_stem(path).unwrap_or("unnamed");
-        Ok(id.iter().map(|id| Stored::file(path, id.as_deref().filter(|_| !is_uuid(stem)).unwrap_or(stem))).collect())
+        Ok(id
+            .iter()
+            .map(|id| StoredSession::file(path, id.as_deref().filter(|_| !is_uuid(stem)).unwrap_or(stem)))
+            .collect())
     }
 
-    fn may_be_near(&self, stored: &Stored, folder: &Path) -> bool {
+    fn may_be_near(&self, stored: &StoredSession, folder: &Path) -> bool {
         let project = stored.path.parent().and_then(Path::file_name).unwrap_or_default().to_string_lossy();
         let letters = |name: &str| -> Vec<u8> {
-            name.bytes().take(LONGEST_PROJECT_NAME).filter(u8::is_ascii_alphanumeric).collect()
+            name.bytes().take(MAX_PROJECT_NAME_LENGTH).filter(u8::is_ascii_alphanumeric).collect()
         };
         letters(&project).iter().zip(&letters(&folder.to_string_lossy())).all(|(a, b)| a.eq_ignore_ascii_case(b))
     }
 
-    fn opening(&self, stored: &Stored) -> io::Result<Option<Opening>> {
-        Opening::of_jsonl(&stored.path, |record| recorded_path::in_field(record.get("cwd")), shows_work)
+    fn opening(&self, stored: &StoredSession) -> io::Result<Option<SessionStart>> {
+        SessionStart::of_jsonl(&stored.path, |record| recorded_path::in_field(record.get("cwd")), shows_work)
     }
 
-    fn closing(&self, stored: &Stored) -> io::Result<Closing> {
-        Closing::of_jsonl(&stored.path, |closing, record| {
+    fn closing(&self, stored: &StoredSession) -> io::Result<SessionEnd> {
+        SessionEnd::of_jsonl(&stored.path, |closing, record| {
             if record.get("cwd").exists() {
                 closing.ended = closing.ended.max(record.get("timestamp").time());
             }
@@ -104,7 +109,7 @@ impl Format for ClaudeCode {
         thread::is_talk(record)
     }
 
-    fn read(&self, host: &Host, stored: &Stored, builder: &mut Builder) -> io::Result<()> {
+    fn read(&self, host: &Host, stored: &StoredSession, builder: &mut SessionBuilder) -> io::Result<()> {
         let project = stored.path.parent().unwrap_or(&stored.path);
         let mut catalog = Catalog::default();
         let own_folder = project.join(jsonl_stem(&stored.path).unwrap_or_default());
@@ -112,7 +117,7 @@ impl Format for ClaudeCode {
         let mut subagents = catalog.jsonl_files(&own_folder.join("subagents"), 3);
         subagents.retain(|(_, name)| name.starts_with("agent-"));
 
-        let mut reader = Reader::new(host, project, subagents.iter().map(|(_, name)| name.as_str()));
+        let mut reader = ClaudeReader::new(host, project, subagents.iter().map(|(_, name)| name.as_str()));
         reader.read(builder, &stored.path, Actor::Agent)?;
         if subagents.is_empty() && reader.has_delegated {
             subagents = catalog.jsonl_files(project, 1);
@@ -148,7 +153,7 @@ fn is_side_request(name: &str) -> bool {
 }
 
 /// Whether a subagent's file, among those of the whole project, belongs to this session and is no warm-up.
-fn works_for(path: &Path, session_id: &str, reader: &Reader) -> bool {
+fn works_for(path: &Path, session_id: &str, reader: &ClaudeReader) -> bool {
     let verdict = jsonl::find(path, |record| {
         let is_ours = record.get("sessionId").word() == session_id || reader.heard_from(record.get("agentId").word());
         let is_warm_up =

@@ -3,9 +3,9 @@
 
 use std::path::PathBuf;
 
-use crate::agents::Holds;
-use crate::agents::layout::Place::{History, Login, Other};
-use crate::agents::layout::{Layout, Store};
+use crate::agents::HistoryKind;
+use crate::agents::layout::PathRole::{History, Login, Other};
+use crate::agents::layout::{ClientFolder, Layout};
 use crate::base::host::{Host, is_another_users, system};
 
 static ROOT: Layout = Layout {
@@ -17,34 +17,34 @@ static ROOT: Layout = Layout {
         ("backups/.claude.json*", Login),
         ("ide/*.lock", Login),
         ("projects/*/memory/.git", Other),
-        ("projects/*/memory", History(Holds::Notes)),
-        ("projects/*/agent-*.jsonl*", History(Holds::Transcript)),
-        ("projects/*/{session}.jsonl*", History(Holds::Transcript)),
-        ("projects/*/{session}/tool-results", History(Holds::ToolOutput)),
-        ("projects/*/{session}/subagents/*.jsonl", History(Holds::Transcript)),
-        ("projects/*/{session}/subagents/*/*/agent-*.jsonl", History(Holds::Transcript)),
-        ("projects/*/{session}/*", History(Holds::Other)),
+        ("projects/*/memory", History(HistoryKind::Notes)),
+        ("projects/*/agent-*.jsonl*", History(HistoryKind::Transcript)),
+        ("projects/*/{session}.jsonl*", History(HistoryKind::Transcript)),
+        ("projects/*/{session}/tool-results", History(HistoryKind::ToolOutput)),
+        ("projects/*/{session}/subagents/*.jsonl", History(HistoryKind::Transcript)),
+        ("projects/*/{session}/subagents/*/*/agent-*.jsonl", History(HistoryKind::Transcript)),
+        ("projects/*/{session}/*", History(HistoryKind::Other)),
         ("projects/.git", Other),
-        ("projects", History(Holds::Other)),
-        ("file-history/{session}", History(Holds::PreEditCopy)),
-        ("file-history", History(Holds::PreEditCopy)),
-        ("history.jsonl*", History(Holds::PromptHistory)),
-        ("paste-cache", History(Holds::Paste)),
-        ("shell-snapshots", History(Holds::ShellSnapshot)),
-        ("session-env/{session}", History(Holds::ShellSnapshot)),
-        ("debug/{uuid}*", History(Holds::Log)),
-        ("debug", History(Holds::Log)),
-        ("logs", History(Holds::Log)),
-        ("telemetry", History(Holds::Log)),
-        ("todos/{uuid}*", History(Holds::Notes)),
-        ("todos", History(Holds::Notes)),
-        ("tasks/{uuid}", History(Holds::Notes)),
-        ("tasks", History(Holds::Notes)),
-        ("plans", History(Holds::Notes)),
-        ("agent-memory", History(Holds::Notes)),
-        ("teams/*/inboxes", History(Holds::Notes)),
-        ("usage-data", History(Holds::Other)),
-        ("__store.db*", History(Holds::Database)),
+        ("projects", History(HistoryKind::Other)),
+        ("file-history/{session}", History(HistoryKind::PreEditCopy)),
+        ("file-history", History(HistoryKind::PreEditCopy)),
+        ("history.jsonl*", History(HistoryKind::PromptHistory)),
+        ("paste-cache", History(HistoryKind::Paste)),
+        ("shell-snapshots", History(HistoryKind::ShellSnapshot)),
+        ("session-env/{session}", History(HistoryKind::ShellSnapshot)),
+        ("debug/{uuid}*", History(HistoryKind::Log)),
+        ("debug", History(HistoryKind::Log)),
+        ("logs", History(HistoryKind::Log)),
+        ("telemetry", History(HistoryKind::Log)),
+        ("todos/{uuid}*", History(HistoryKind::Notes)),
+        ("todos", History(HistoryKind::Notes)),
+        ("tasks/{uuid}", History(HistoryKind::Notes)),
+        ("tasks", History(HistoryKind::Notes)),
+        ("plans", History(HistoryKind::Notes)),
+        ("agent-memory", History(HistoryKind::Notes)),
+        ("teams/*/inboxes", History(HistoryKind::Notes)),
+        ("usage-data", History(HistoryKind::Other)),
+        ("__store.db*", History(HistoryKind::Database)),
         (".*", Other),
         ("agents", Other),
         ("commands", Other),
@@ -53,7 +53,7 @@ static ROOT: Layout = Layout {
         ("plugins", Other),
         ("skills", Other),
         ("worktrees", Other),
-        ("*/{uuid}*", History(Holds::Other)),
+        ("*/{uuid}*", History(HistoryKind::Other)),
     ],
 };
 
@@ -64,8 +64,8 @@ static HOME: Layout = Layout { folder: "*", places: &[(".claude.json*", Login)] 
 static TEMP: Layout = Layout {
     folder: "claude*",
     places: &[
-        ("*/{session}/tasks/*.output", History(Holds::ToolOutput)),
-        ("*/tasks/*.output", History(Holds::ToolOutput)),
+        ("*/{session}/tasks/*.output", History(HistoryKind::ToolOutput)),
+        ("*/tasks/*.output", History(HistoryKind::ToolOutput)),
     ],
 };
 
@@ -82,7 +82,7 @@ pub fn root(host: &Host) -> Option<PathBuf> {
     roots(host).into_iter().next()
 }
 
-pub fn stores(host: &Host) -> Vec<Store> {
+pub fn stores(host: &Host) -> Vec<ClientFolder> {
     let roots = roots(host).into_iter().map(|root| ROOT.at(root));
     let temp = temp_folders(host).into_iter().map(|folder| TEMP.at(folder));
     roots.chain(host.home().map(|home| HOME.at(home))).chain(temp).collect()

@@ -11,12 +11,12 @@ use crate::base::host::Host;
 
 const SESSION_ID: &str = "7f3a91c2-0000-4000-8000-000000000000";
 
-pub struct Sample {
+pub struct SampleTranscript {
     cwd: PathBuf,
     lines: Vec<String>,
 }
 
-impl Sample {
+impl SampleTranscript {
     pub fn new(cwd: &Path) -> Self {
         Self { cwd: cwd.to_owned(), lines: Vec::new() }
     }

@@ -5,12 +5,15 @@ use std::path::{Path, PathBuf};
 use serde_json::Value;
 
 use super::places;
-use crate::agents::setup::{self, Activity, Form, Kind, Policy, Remedy, Setup, Signs, settings, texts};
+use crate::agents::setup::{
+    self, ExtensionKind, ExtensionSetup, ExtensionState, FolderForm, HistoryGuard, HistoryPolicy, HistoryReferences,
+    settings, texts,
+};
 use crate::base::error::Result;
 use crate::base::host::Host;
-use crate::formats::edit::{self, Change};
+use crate::formats::edit::{self, SettingChange};
 
-pub static SIGNS: Signs = Signs {
+pub static SIGNS: HistoryReferences = HistoryReferences {
     roots: &[".claude", ".config/claude", "claude_config_dir"],
     children: &["projects", "history.jsonl", "file-history", "paste-cache", "transcripts", "shell-snapshots"],
     paths: &[],
@@ -20,40 +23,40 @@ pub static SIGNS: Signs = Signs {
     ],
 };
 
-const IN_FOLDER: [(&str, Form); 7] = [
-    ("skills", Form::Skills),
-    ("commands", Form::Each(Kind::Command)),
-    ("agents", Form::Each(Kind::Subagent)),
-    ("rules", Form::Each(Kind::Rule)),
-    ("CLAUDE.md", Form::Each(Kind::Rule)),
-    ("settings.json", Form::Settings),
-    ("settings.local.json", Form::Settings),
+const IN_FOLDER: [(&str, FolderForm); 7] = [
+    ("skills", FolderForm::Skills),
+    ("commands", FolderForm::Each(ExtensionKind::Command)),
+    ("agents", FolderForm::Each(ExtensionKind::Subagent)),
+    ("rules", FolderForm::Each(ExtensionKind::Rule)),
+    ("CLAUDE.md", FolderForm::Each(ExtensionKind::Rule)),
+    ("settings.json", FolderForm::Settings),
+    ("settings.local.json", FolderForm::Settings),
 ];
 /// Each with what the Read tool is denied in it. The rest of `projects` is memory and spilled results, which must work.
 const GUARDED: [(&str, &str); 4] =
     [("projects", "/**/*.jsonl"), ("history.jsonl", ""), ("file-history", "/**"), ("paste-cache", "/**")];
 const LIMITS: &str = "the rules stop the Read tool and cat; without the sandbox, grep -r and scripts still read. Hooks, MCP servers and other agents always can, and Read still opens spilled results";
 
-pub fn setup(host: &Host, projects: &[PathBuf]) -> Option<Setup> {
-    let (mut setup, root) = (Setup::default(), places::root(host));
+pub fn setup(host: &Host, projects: &[PathBuf]) -> Option<ExtensionSetup> {
+    let (mut setup, root) = (ExtensionSetup::default(), places::root(host));
     setup.add(&root, &IN_FOLDER);
-    setup.add(host.path_var("CLAUDE_CONFIG_DIR").or(host.home()), &[(".claude.json", Form::Settings)]);
+    setup.add(host.path_var("CLAUDE_CONFIG_DIR").or(host.home()), &[(".claude.json", FolderForm::Settings)]);
     for managed in ["/etc/claude-code", "/Library/Application Support/ClaudeCode"] {
-        setup.add(host.system_folder(managed), &[("managed-settings.json", Form::Settings)]);
+        setup.add(host.system_folder(managed), &[("managed-settings.json", FolderForm::Settings)]);
     }
     let folders: Vec<_> = projects.iter().map(|project| project.join(".claude")).collect();
     setup.add_in(&folders, &IN_FOLDER);
-    let rule = || Form::Each(Kind::Rule);
-    setup.add_in(projects, &[("CLAUDE.md", rule()), ("CLAUDE.local.md", rule()), (".mcp.json", Form::Settings)]);
+    let rule = || FolderForm::Each(ExtensionKind::Rule);
+    setup.add_in(projects, &[("CLAUDE.md", rule()), ("CLAUDE.local.md", rule()), (".mcp.json", FolderForm::Settings)]);
 
     let of_user = root.as_deref().map(settings_in).unwrap_or_default();
     // A project's choice holds only there.
     let overrides = of_user.iter().filter_map(|it| it["skillOverrides"].as_object()).flatten();
     let off = overrides.filter(|(_, choice)| *choice == "off");
-    setup.switched_off.extend(off.map(|(name, _)| (Kind::Skill, name.clone())));
+    setup.switched_off.extend(off.map(|(name, _)| (ExtensionKind::Skill, name.clone())));
 
     let all: Vec<_> = of_user.into_iter().chain(folders.iter().flat_map(|folder| settings_in(folder))).collect();
-    all.iter().for_each(|it| setup.switch_off(Kind::McpServer, &it["disabledMcpjsonServers"]));
+    all.iter().for_each(|it| setup.switch_off(ExtensionKind::McpServer, &it["disabledMcpjsonServers"]));
     let cache = host.path_var("CLAUDE_CODE_PLUGIN_CACHE_DIR").or(root.map(|root| root.join("plugins")));
     let seeds = host.var("CLAUDE_CODE_PLUGIN_SEED_DIR").into_iter().flat_map(std::env::split_paths);
     for plugins in cache.into_iter().chain(seeds) {
@@ -66,7 +69,7 @@ fn settings_in(folder: &Path) -> [Value; 2] {
     ["settings.json", "settings.local.json"].map(|name| settings(&folder.join(name)))
 }
 
-fn add_plugins(setup: &mut Setup, plugins: &Path, all_settings: &[Value]) {
+fn add_plugins(setup: &mut ExtensionSetup, plugins: &Path, all_settings: &[Value]) {
     let installed = settings(&plugins.join("installed_plugins.json"));
     for (name, installs) in installed["plugins"].as_object().into_iter().flatten() {
         // The first version of the file has one install, not a list.
@@ -75,19 +78,19 @@ fn add_plugins(setup: &mut Setup, plugins: &Path, all_settings: &[Value]) {
             let choices: Vec<_> = all_settings.iter().filter_map(|it| it["enabledPlugins"][name].as_bool()).collect();
             let by_default = || settings(&path.join(".claude-plugin/plugin.json"))["defaultEnabled"] != false;
             let is_enabled = if choices.is_empty() { by_default() } else { choices.contains(&true) };
-            setup.add_plugin(path, name, Activity::enabled_if(is_enabled));
+            setup.add_plugin(path, name, ExtensionState::enabled_if(is_enabled));
         }
     }
     for (path, name) in setup::plugin_versions_in(&plugins.join("cache")) {
         // Without the list of installs, a plugin that is switched on may be any version here.
         let may_be_on = installed.is_null() && all_settings.iter().any(|it| it["enabledPlugins"][&name] == true);
-        setup.add_plugin(path, name, if may_be_on { Activity::Unknown } else { Activity::Cached });
+        setup.add_plugin(path, name, if may_be_on { ExtensionState::Unknown } else { ExtensionState::Cached });
     }
-    setup.add([plugins], &[("marketplaces", Form::Catalogue)]);
+    setup.add([plugins], &[("marketplaces", FolderForm::Catalogue)]);
 }
 
-pub fn policy(host: &Host) -> Result<Policy> {
-    let Some(root) = places::root(host) else { return Ok(Policy::default()) };
+pub fn policy(host: &Host) -> Result<HistoryPolicy> {
+    let Some(root) = places::root(host) else { return Ok(HistoryPolicy::default()) };
     let file = root.join("settings.json");
     let own = edit::read(&file)?;
     let project = host.cwd().ancestors().map(|folder| folder.join(".claude")).find(|folder| folder.is_dir());
@@ -95,19 +98,21 @@ pub fn policy(host: &Host) -> Result<Policy> {
     let denied: Vec<_> = of_project.iter().chain([&own]).flat_map(|it| texts(&it["permissions"]["deny"])).collect();
     let transcript = root.join("projects/p/s.jsonl");
     let reads = GUARDED.map(|(name, rest)| {
-        Change::append(&["permissions", "deny"], format!("Read({}{rest})", in_rule(host, &root.join(name))))
+        SettingChange::append(&["permissions", "deny"], format!("Read({}{rest})", in_rule(host, &root.join(name))))
     });
     let shell = GUARDED.map(|(name, _)| {
-        Change::append(&["sandbox", "filesystem", "denyRead"], setup::from_home(host, &root.join(name)))
+        SettingChange::append(&["sandbox", "filesystem", "denyRead"], setup::from_home(host, &root.join(name)))
     });
-    let sandbox =
-        vec![Change::set(&["sandbox", "enabled"], true), Change::set(&["sandbox", "allowUnsandboxedCommands"], false)];
+    let sandbox = vec![
+        SettingChange::set(&["sandbox", "enabled"], true),
+        SettingChange::set(&["sandbox", "allowUnsandboxedCommands"], false),
+    ];
     let days = own["cleanupPeriodDays"].as_u64().unwrap_or(30);
-    Ok(Policy {
+    Ok(HistoryPolicy {
         retention: Some(format!("{days} days, and the prompt history for ever")),
         guards_env: Some(denied.iter().any(|rule| rule.starts_with("Read(") && setup::names_env_file(rule))),
         guards_history: Some(denied.iter().any(|rule| covers(host, rule, &transcript))),
-        remedy: Some(Remedy { file, rules: [reads, shell].concat(), sandbox, limits: LIMITS }),
+        remedy: Some(HistoryGuard { file, rules: [reads, shell].concat(), sandbox, limits: LIMITS }),
     })
 }
 

@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 
 use memchr::memmem::Finder;
 
-use crate::agents::builder::{Builder, Handle, Reply};
+use crate::agents::builder::{CommandResult, EventHandle, SessionBuilder};
 use crate::agents::recorded_path;
 use crate::agents::session::Ending;
 use crate::formats::Json;
@@ -26,7 +26,7 @@ const REFUSALS: [&str; 9] = [
 /// The client does not flag an exit code of 1 from these.
 const EXCUSED_PROGRAMS: [&str; 6] = ["grep", "rg", "find", "diff", "test", "["];
 
-pub struct ShellResult<'a> {
+pub struct BashResult<'a> {
     pub record: Json<'a>,
     /// `toolUseResult`, which subagents' records lack.
     pub details: Json<'a>,
@@ -35,7 +35,7 @@ pub struct ShellResult<'a> {
     pub text: String,
 }
 
-impl ShellResult<'_> {
+impl BashResult<'_> {
     /// The exit code and output of a command that failed.
     pub fn failure(&self) -> Option<(i32, &str)> {
         let text = self.text.strip_prefix("Error: ").unwrap_or(&self.text);
@@ -60,7 +60,7 @@ impl ShellResult<'_> {
         Some((id, file.map(PathBuf::from)))
     }
 
-    pub fn apply(self, builder: &mut Builder, event: Handle, project: &Path, states_exit_codes: bool) {
+    pub fn apply(self, builder: &mut SessionBuilder, event: EventHandle, project: &Path, states_exit_codes: bool) {
         let ending = self.ending(states_exit_codes);
         let Some(command) = builder.command_mut(event) else { return };
         command.marked_failed = self.is_error && ending == Ending::Finished;
@@ -79,7 +79,7 @@ impl ShellResult<'_> {
             let (output, is_cut) = (without_framing(shown), is_truncated(shown));
             (if output.len() == self.text.len() { self.text } else { output.to_owned() }, is_cut)
         };
-        builder.reply(event, Reply { ending, exit_code, output, output_is_cut });
+        builder.reply(event, CommandResult { ending, exit_code, output, output_is_cut });
     }
 
     fn ending(&self, states_exit_codes: bool) -> Ending {

@@ -3,13 +3,13 @@
 //! Each block of a reply has a record of its own, and the message's id ties them together. On resuming, the client
 //! leaves out thinking that no other block shares an id with, and keeps the record's place in the conversation.
 
-use crate::agents::{Block, Overwrite};
+use crate::agents::{ContentBlock, Overwrite};
 use crate::formats::Parsed;
 
 /// Takes the place of the `msg` with which an id begins.
 const WITHDRAWN: &str = "off";
 
-pub fn withdrawal(block: &Block) -> Option<Overwrite> {
+pub fn withdrawal(block: &ContentBlock) -> Option<Overwrite> {
     let (line, offset) = block.line()?;
     let record = Parsed::whole(line)?;
     let message = record.root().get("message");

@@ -5,11 +5,11 @@ use std::path::Path;
 
 use foldhash::HashSet;
 
-use super::background::Tasks;
-use super::shell_result::ShellResult;
-use crate::agents::builder::{Builder, Handle, Reply};
+use super::background::BackgroundTasks;
+use super::shell_result::BashResult;
+use crate::agents::builder::{CommandResult, EventHandle, SessionBuilder};
 use crate::agents::calls::digest;
-use crate::agents::session::{Action, Actor, Change};
+use crate::agents::session::{Action, Actor, WriteKind};
 use crate::agents::{tagged, text_of};
 use crate::base::host::Host;
 use crate::formats::Json;
@@ -29,9 +29,9 @@ const CLIENT_TEXT: [&str; 9] = [
     "This session is being continued from",
 ];
 
-pub struct Reader<'a> {
+pub struct ClaudeReader<'a> {
     project: &'a Path,
-    tasks: Tasks<'a>,
+    tasks: BackgroundTasks<'a>,
     /// The main transcript echoes these subagents, which are read from their own files.
     subagents_with_files: HashSet<String>,
     subagents_heard_from: HashSet<String>,
@@ -39,17 +39,17 @@ pub struct Reader<'a> {
     /// The digests of their ids.
     seen_records: HashSet<u64>,
     /// Commands without a result yet, by the reply that asked for them. Each begins where the one before ended.
-    queued: Vec<(String, Handle)>,
-    user_command: Option<Handle>,
+    queued: Vec<(String, EventHandle)>,
+    user_command: Option<EventHandle>,
     /// Whether this client gives the code of every command that fails.
     states_exit_codes: bool,
 }
 
-impl<'a> Reader<'a> {
+impl<'a> ClaudeReader<'a> {
     pub fn new<'n>(host: &'a Host, project: &'a Path, subagent_files: impl Iterator<Item = &'n str>) -> Self {
         Self {
             project,
-            tasks: Tasks::new(host),
+            tasks: BackgroundTasks::new(host),
             subagents_with_files: subagent_files.map(|name| name.trim_start_matches("agent-").to_owned()).collect(),
             subagents_heard_from: HashSet::default(),
             has_delegated: false,
@@ -65,13 +65,13 @@ impl<'a> Reader<'a> {
     }
 
     /// Reads one file, in which `speaker` has the role "assistant".
-    pub fn read(&mut self, builder: &mut Builder, path: &Path, speaker: Actor) -> io::Result<()> {
+    pub fn read(&mut self, builder: &mut SessionBuilder, path: &Path, speaker: Actor) -> io::Result<()> {
         builder.read_jsonl(path, |builder, record| self.record(builder, record, speaker))?;
         self.tasks.read_output_files(builder);
         Ok(())
     }
 
-    fn record(&mut self, builder: &mut Builder, record: Json, speaker: Actor) {
+    fn record(&mut self, builder: &mut SessionBuilder, record: Json, speaker: Actor) {
         let [kind, uuid, is_sidechain, time, cwd, message] =
             record.pick(["type", "uuid", "isSidechain", "timestamp", "cwd", "message"]);
         let (kind, uuid) = (kind.word(), uuid.word());
@@ -101,7 +101,7 @@ impl<'a> Reader<'a> {
         }
     }
 
-    fn note_client(&mut self, builder: &mut Builder, record: Json) {
+    fn note_client(&mut self, builder: &mut SessionBuilder, record: Json) {
         let session = &mut builder.session;
         if session.client_version.is_none() {
             let version = record.get("version");
@@ -112,7 +112,7 @@ impl<'a> Reader<'a> {
         }
     }
 
-    fn assistant(&mut self, builder: &mut Builder, message: Json, actor: Actor) {
+    fn assistant(&mut self, builder: &mut SessionBuilder, message: Json, actor: Actor) {
         let content = message.get("content");
         builder.message(actor, content.string().unwrap_or_default());
         for block in content.items() {
@@ -134,7 +134,7 @@ impl<'a> Reader<'a> {
         }
     }
 
-    fn call(&mut self, builder: &mut Builder, actor: Actor, tool: &str, input: Json) -> Handle {
+    fn call(&mut self, builder: &mut SessionBuilder, actor: Actor, tool: &str, input: Json) -> EventHandle {
         self.has_delegated |= matches!(tool, "Task" | "Agent");
         let path = input.get("file_path").or(input.get("notebook_path")).string().map(|path| builder.resolve(&path));
         match (tool, input.get("command").string(), path) {
@@ -144,14 +144,14 @@ impl<'a> Reader<'a> {
                 let added =
                     |edit: Json| edit.get("content").or(edit.get("new_string")).or(edit.get("new_source")).string();
                 let edits: Vec<_> = input.get("edits").items().filter_map(added).collect();
-                let change = if tool == "Write" { Change::Created } else { Change::Edited };
+                let change = if tool == "Write" { WriteKind::Created } else { WriteKind::Edited };
                 builder.write(actor, path, change, Some(added(input).unwrap_or_else(|| edits.join("\n"))))
             }
             _ => builder.add(actor, Action::OtherTool(tool.to_owned())),
         }
     }
 
-    fn user(&mut self, builder: &mut Builder, record: Json, content: Json, speaker: Actor) {
+    fn user(&mut self, builder: &mut SessionBuilder, record: Json, content: Json, speaker: Actor) {
         if let Some(text) = content.string() {
             self.user_text(builder, text, author(record, speaker));
         }
@@ -170,14 +170,14 @@ impl<'a> Reader<'a> {
         }
     }
 
-    fn user_text(&mut self, builder: &mut Builder, text: String, author: Actor) {
+    fn user_text(&mut self, builder: &mut SessionBuilder, text: String, author: Actor) {
         let start = text.trim_start();
         if let Some(command) = tagged(start, "bash-input").filter(|_| start.starts_with("<bash-input>")) {
             self.user_command = Some(builder.command(Actor::User, command.trim().to_owned(), None));
         } else if start.starts_with("<bash-stdout>") || start.starts_with("<bash-stderr>") {
             let streams = ["bash-stdout", "bash-stderr"].map(|tag| tagged(start, tag).unwrap_or_default());
             if let Some(command) = self.user_command.take() {
-                builder.reply(command, Reply::finished(None, streams.join("\n").trim()));
+                builder.reply(command, CommandResult::finished(None, streams.join("\n").trim()));
             }
         } else {
             let is_from_client = CLIENT_TEXT.iter().any(|opening| start.starts_with(opening));
@@ -188,19 +188,19 @@ impl<'a> Reader<'a> {
         }
     }
 
-    fn result(&mut self, builder: &mut Builder, event: Handle, record: Json, block: Json) {
+    fn result(&mut self, builder: &mut SessionBuilder, event: EventHandle, record: Json, block: Json) {
         let (details, is_error) = (record.get("toolUseResult"), block.get("is_error").is_true());
         self.subagents_heard_from.extend(details.get("agentId").string());
         if let Some(write) = builder.write_mut(event) {
             write.succeeded = Some(!is_error);
             match details.get("type").word() {
-                "create" => write.change = Change::Created,
-                "update" => write.change = Change::Edited,
-                _ if block.get("content").word().starts_with("The file ") => write.change = Change::Edited,
+                "create" => write.change = WriteKind::Created,
+                "update" => write.change = WriteKind::Edited,
+                _ if block.get("content").word().starts_with("The file ") => write.change = WriteKind::Edited,
                 _ => {}
             }
         } else if builder.command_mut(event).is_some() {
-            let result = ShellResult { record, details, is_error, text: text_of(block.get("content")) };
+            let result = BashResult { record, details, is_error, text: text_of(block.get("content")) };
             self.states_exit_codes |= result.failure().is_some();
             if let Some((id, output_file)) = result.background_task() {
                 self.tasks.start(id, event, output_file);
@@ -213,7 +213,7 @@ impl<'a> Reader<'a> {
     }
 
     /// A result's folder is the one after its command.
-    fn pass_folder_on(&mut self, builder: &mut Builder, ended: Handle) {
+    fn pass_folder_on(&mut self, builder: &mut SessionBuilder, ended: EventHandle) {
         let Some(position) = self.queued.iter().rposition(|&(_, event)| event == ended) else { return };
         let (reply, _) = self.queued.remove(position);
         for &(_, event) in self.queued.iter().skip(position).filter(|(other, _)| *other == reply) {
@@ -225,7 +225,7 @@ impl<'a> Reader<'a> {
     }
 }
 
-/// Whether [`Reader`] makes no more of a record than the agent's words.
+/// Whether [`ClaudeReader`] makes no more of a record than the agent's words.
 pub fn is_talk(record: Json) -> bool {
     let is_call = |block: Json| block.get("type").word() == "tool_use";
     match record.get("type").word() {

@@ -1,11 +1,11 @@
 //! What a tool call asks for. One call can run several commands, or read several files.
 
 use crate::agents::patch::{self, FileChange};
-use crate::agents::session::Change;
+use crate::agents::session::WriteKind;
 use crate::base::text::shell_quote;
 use crate::formats::Json;
 
-pub enum Request {
+pub enum ToolRequest {
     Command(String),
     Read(String),
     Write(FileChange),
@@ -15,28 +15,28 @@ pub enum Request {
 }
 
 /// In the order of their results. None for a block that is no call.
-pub fn requests(block: Json) -> Vec<Request> {
+pub fn requests(block: Json) -> Vec<ToolRequest> {
     if block.get("type").word() != "tool_use" {
         return Vec::new();
     }
     let (tool, input) = (block.get("name").word(), block.get("input"));
     let requests: Vec<_> = match tool {
-        "run_commands" => each(input.get("commands").or(input)).filter_map(command).map(Request::Command).collect(),
+        "run_commands" => each(input.get("commands").or(input)).filter_map(command).map(ToolRequest::Command).collect(),
         "read_files" => {
             let files = each(input.get("files").or(input.get("file_paths")).or(input.get("paths")).or(input));
-            files.filter_map(|file| file.get("path").or(file).string()).map(Request::Read).collect()
+            files.filter_map(|file| file.get("path").or(file).string()).map(ToolRequest::Read).collect()
         }
-        "editor" => edit(input).map(Request::Write).into_iter().collect(),
+        "editor" => edit(input).map(ToolRequest::Write).into_iter().collect(),
         "apply_patch" => {
             let changes = patch::parse(&input.get("input").or(input).text().unwrap_or_default());
-            changes.into_iter().map(Request::Write).collect()
+            changes.into_iter().map(ToolRequest::Write).collect()
         }
         "submit_and_exit" | "attempt_completion" => {
-            input.get("summary").or(input.get("result")).string().map(Request::Say).into_iter().collect()
+            input.get("summary").or(input.get("result")).string().map(ToolRequest::Say).into_iter().collect()
         }
         _ => Vec::new(),
     };
-    if requests.is_empty() { vec![Request::Other(tool.to_owned())] } else { requests }
+    if requests.is_empty() { vec![ToolRequest::Other(tool.to_owned())] } else { requests }
 }
 
 /// The client takes one value wherever it takes a list.
@@ -53,6 +53,6 @@ fn command(value: Json) -> Option<String> {
 
 fn edit(input: Json) -> Option<FileChange> {
     let is_edit = input.get("old_text").exists() || input.get("insert_line").exists();
-    let change = if is_edit { Change::Edited } else { Change::Created };
+    let change = if is_edit { WriteKind::Edited } else { WriteKind::Created };
     Some(FileChange { path: input.get("path").string()?, change, added_text: input.get("new_text").string() })
 }

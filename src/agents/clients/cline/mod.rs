@@ -13,9 +13,11 @@ mod thread;
 use std::io;
 use std::path::{Path, PathBuf};
 
-use self::calls::Request;
+use self::calls::ToolRequest;
 use crate::agents::session::Actor;
-use crate::agents::{Agent, Builder, Catalog, Closing, Format, Opening, Stored, recorded_path};
+use crate::agents::{
+    Agent, Catalog, SessionBuilder, SessionEnd, SessionStart, StoredSession, TranscriptFormat, recorded_path,
+};
 use crate::base::host::Host;
 use crate::formats::{Json, document};
 
@@ -33,51 +35,51 @@ pub static AGENT: Agent = Agent {
 
 struct Cline;
 
-impl Format for Cline {
+impl TranscriptFormat for Cline {
     fn discover(&self, host: &Host, catalog: &mut Catalog) {
         let Some(root) = places::sessions(host) else { return };
         for path in catalog.files(&root, 2) {
             if let Some(id) = stem(&path).filter(|id| path.parent().is_some_and(|folder| folder.ends_with(id))) {
-                catalog.sessions.push(Stored::file(&path, id));
+                catalog.sessions.push(StoredSession::file(&path, id));
             }
         }
     }
 
-    fn sessions_in(&self, path: &Path) -> io::Result<Vec<Stored>> {
+    fn sessions_in(&self, path: &Path) -> io::Result<Vec<StoredSession>> {
         document::peek(path, |root| {
             if is_conversation(root) {
                 let id = root.get("sessionId").string();
-                return vec![Stored::file(path, id.as_deref().or(stem(path)).unwrap_or("unnamed"))];
+                return vec![StoredSession::file(path, id.as_deref().or(stem(path)).unwrap_or("unnamed"))];
             }
             let conversation = path.with_extension(CONVERSATION_SUFFIX.trim_start_matches('.'));
             let id = root.get("session_id").string().filter(|_| conversation.is_file());
-            id.iter().map(|id| Stored::file(&conversation, id)).collect()
+            id.iter().map(|id| StoredSession::file(&conversation, id)).collect()
         })
     }
 
-    fn opening(&self, stored: &Stored) -> io::Result<Option<Opening>> {
+    fn opening(&self, stored: &StoredSession) -> io::Result<Option<SessionStart>> {
         let first_time = |root: Json| root.get("messages").items().find_map(|it| it.get("ts").epoch_milliseconds());
         let (started, is_idle) = document::peek(&stored.path, |root| (first_time(root), shows_no_work(root)))?;
         if is_idle && document::visit(&stored.path, shows_no_work)? {
             return Ok(None);
         }
-        Ok(Some(Opening { cwd: folder_of(stored), started }))
+        Ok(Some(SessionStart { cwd: folder_of(stored), started }))
     }
 
-    fn closing(&self, stored: &Stored) -> io::Result<Closing> {
+    fn closing(&self, stored: &StoredSession) -> io::Result<SessionEnd> {
         document::visit(&stored.path, |root| {
             let messages = || root.get("messages").items();
             let requests = messages().flat_map(|message| message.get("content").items()).flat_map(calls::requests);
             let written = requests.filter_map(|request| match request {
-                Request::Write(change) => Some(recorded_path::resolve(&change.path, None)),
+                ToolRequest::Write(change) => Some(recorded_path::resolve(&change.path, None)),
                 _ => None,
             });
             let ended = messages().filter_map(|message| message.get("ts").epoch_milliseconds()).max();
-            Closing { ended, places: written.collect() }
+            SessionEnd { ended, places: written.collect() }
         })
     }
 
-    fn read(&self, _host: &Host, stored: &Stored, builder: &mut Builder) -> io::Result<()> {
+    fn read(&self, _host: &Host, stored: &StoredSession, builder: &mut SessionBuilder) -> io::Result<()> {
         builder.session.cwd = folder_of(stored);
         builder.begin_thread();
         thread::read(builder, &stored.path, Actor::Agent)?;
@@ -98,13 +100,13 @@ fn stem(conversation: &Path) -> Option<&str> {
 }
 
 /// Where the session took place, which only its manifest tells.
-fn folder_of(stored: &Stored) -> Option<PathBuf> {
+fn folder_of(stored: &StoredSession) -> Option<PathBuf> {
     let manifest = stored.path.with_file_name(format!("{}.json", stem(&stored.path)?));
     document::peek(&manifest, |root| recorded_path::in_field(root.get("cwd").or(root.get("workspace_root")))).ok()?
 }
 
 /// Only a session's own folder holds its subagents: a copy may lie among strangers.
-fn subagents(stored: &Stored, catalog: &mut Catalog) -> Vec<PathBuf> {
+fn subagents(stored: &StoredSession, catalog: &mut Catalog) -> Vec<PathBuf> {
     let folder = stored.path.parent().filter(|folder| folder.ends_with(&stored.id));
     let mut files = folder.map(|folder| catalog.files(folder, 1)).unwrap_or_default();
     files.retain(|path| stem(path).is_some() && *path != stored.path);

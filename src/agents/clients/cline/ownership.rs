@@ -1,6 +1,6 @@
 //! The rows that belong to a session of Cline's. Schedules and tasks outlive the sessions that they start.
 
-use crate::agents::ownership::{Answer, OwnedRows, Ownership, Query};
+use crate::agents::ownership::{OwnedRows, Ownership, OwnershipQuery, QueryKind};
 
 pub static OWNERSHIP: Ownership = Ownership {
     tables: &[
@@ -11,10 +11,10 @@ pub static OWNERSHIP: Ownership = Ownership {
         OwnedRows::by("subagent_spawn_queue", "root_session_id"),
         OwnedRows::by("sessions", "session_id"),
     ],
-    queries: &[Query {
+    queries: &[OwnershipQuery {
         table: "sessions",
         sql: "SELECT session_id AS session, parent_session_id AS parent FROM sessions WHERE is_subagent",
-        gives: Answer::Parents,
+        gives: QueryKind::Parents,
     }],
     ..Ownership::BY_PATH
 };

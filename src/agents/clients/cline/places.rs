@@ -2,9 +2,9 @@
 
 use std::path::PathBuf;
 
-use crate::agents::layout::Place::{History, Login};
-use crate::agents::layout::{Layout, Store};
-use crate::agents::{Holds, folders};
+use crate::agents::layout::PathRole::{History, Login};
+use crate::agents::layout::{ClientFolder, Layout};
+use crate::agents::{HistoryKind, folders};
 use crate::base::host::Host;
 
 /// The places in the data folder, which is `$data`. Variables can move it, and two of the folders in it.
@@ -18,17 +18,17 @@ macro_rules! places {
             "locks" => Login,
             "connectors" => Login,
             "db/connectors.db*" => Login,
-            "db/*.db*" => History(Holds::Database),
-            "sessions/*.db*" => History(Holds::Database),
-            "sessions/{session}/*.messages.json*" => History(Holds::Transcript),
-            "sessions/{session}/*" => History(Holds::Other),
-            "sessions" => History(Holds::Other),
-            "teams" => History(Holds::Other),
-            "tasks/{session}/*.json" => History(Holds::Other),
-            "state/taskHistory.json*" => History(Holds::Other),
-            "cache/user_input_history.jsonl*" => History(Holds::PromptHistory),
-            "logs/hooks.jsonl*" => History(Holds::Other),
-            "logs" => History(Holds::Log),
+            "db/*.db*" => History(HistoryKind::Database),
+            "sessions/*.db*" => History(HistoryKind::Database),
+            "sessions/{session}/*.messages.json*" => History(HistoryKind::Transcript),
+            "sessions/{session}/*" => History(HistoryKind::Other),
+            "sessions" => History(HistoryKind::Other),
+            "teams" => History(HistoryKind::Other),
+            "tasks/{session}/*.json" => History(HistoryKind::Other),
+            "state/taskHistory.json*" => History(HistoryKind::Other),
+            "cache/user_input_history.jsonl*" => History(HistoryKind::PromptHistory),
+            "logs/hooks.jsonl*" => History(HistoryKind::Other),
+            "logs" => History(HistoryKind::Log),
         ]
     };
     ($prefix:literal; $($pattern:literal => $place:expr,)*) => {
@@ -43,13 +43,18 @@ static DATA: Layout = Layout { folder: "$CLINE_DATA_DIR", places: places!(data: 
 
 static SESSIONS: Layout = Layout {
     folder: "$CLINE_SESSION_DATA_DIR",
-    places: &[("{session}/*.messages.json*", History(Holds::Transcript)), ("{session}/*.json", History(Holds::Other))],
+    places: &[
+        ("{session}/*.messages.json*", History(HistoryKind::Transcript)),
+        ("{session}/*.json", History(HistoryKind::Other)),
+    ],
 };
 
-static DATABASES: Layout =
-    Layout { folder: "$CLINE_DB_DATA_DIR", places: &[("connectors.db*", Login), ("*.db*", History(Holds::Database))] };
+static DATABASES: Layout = Layout {
+    folder: "$CLINE_DB_DATA_DIR",
+    places: &[("connectors.db*", Login), ("*.db*", History(HistoryKind::Database))],
+};
 
-pub fn stores(host: &Host) -> Vec<Store> {
+pub fn stores(host: &Host) -> Vec<ClientFolder> {
     let moved = [("CLINE_DATA_DIR", &DATA), ("CLINE_SESSION_DATA_DIR", &SESSIONS), ("CLINE_DB_DATA_DIR", &DATABASES)];
     let moved = moved.into_iter().filter_map(|(variable, layout)| Some(layout.at(host.path_var(variable)?)));
     roots(host).map(|root| ROOT.at(root)).chain(moved).collect()

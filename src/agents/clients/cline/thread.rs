@@ -3,8 +3,8 @@
 use std::io;
 use std::path::Path;
 
-use super::calls::{self, Request};
-use crate::agents::builder::{Builder, Handle, Reply};
+use super::calls::{self, ToolRequest};
+use crate::agents::builder::{CommandResult, EventHandle, SessionBuilder};
 use crate::agents::session::{Action, Actor, Ending};
 use crate::agents::{number_after, text_of};
 use crate::formats::{Json, Parsed};
@@ -14,7 +14,7 @@ const CUT: &str = "[... output truncated: ";
 /// The tags around what the person typed, which may carry attributes.
 const TYPED: [&str; 2] = ["user_input", "user_command"];
 
-pub fn read(builder: &mut Builder, path: &Path, agent: Actor) -> io::Result<()> {
+pub fn read(builder: &mut SessionBuilder, path: &Path, agent: Actor) -> io::Result<()> {
     builder.read_json(path, |builder, document| {
         let version = document.root.get("origin").get("version").string();
         builder.session.client_version = builder.session.client_version.take().or(version);
@@ -52,7 +52,7 @@ fn typed(text: &str) -> Option<&str> {
     })
 }
 
-fn add_text(builder: &mut Builder, message: Json, text: Json, agent: Actor) {
+fn add_text(builder: &mut SessionBuilder, message: Json, text: Json, agent: Actor) {
     let text = text.text().unwrap_or_default();
     let (actor, text) = match message.get("role").word() {
         _ if is_injected(message, &text) => (Actor::Client, &*text),
@@ -63,20 +63,20 @@ fn add_text(builder: &mut Builder, message: Json, text: Json, agent: Actor) {
     builder.message(actor, text.to_owned());
 }
 
-fn add_call(builder: &mut Builder, block: Json, agent: Actor) {
+fn add_call(builder: &mut SessionBuilder, block: Json, agent: Actor) {
     let add = |request| match request {
-        Request::Command(text) => builder.command(agent, text, None),
-        Request::Read(path) => builder.add(agent, Action::Read(builder.resolve(&path))),
-        Request::Write(change) => change.add_to(builder, agent, None),
-        Request::Say(text) => builder.add(agent, Action::Message(text)),
-        Request::Other(tool) => builder.add(agent, Action::OtherTool(tool)),
+        ToolRequest::Command(text) => builder.command(agent, text, None),
+        ToolRequest::Read(path) => builder.add(agent, Action::Read(builder.resolve(&path))),
+        ToolRequest::Write(change) => change.add_to(builder, agent, None),
+        ToolRequest::Say(text) => builder.add(agent, Action::Message(text)),
+        ToolRequest::Other(tool) => builder.add(agent, Action::OtherTool(tool)),
     };
     let events: Vec<_> = calls::requests(block).into_iter().map(add).collect();
     builder.expect_result(block.get("id").word(), events);
 }
 
 /// The content is a list with an outcome for each request, or text that may hold one outcome for all.
-fn add_result(builder: &mut Builder, block: Json) {
+fn add_result(builder: &mut SessionBuilder, block: Json) {
     let (content, is_error) = (block.get("content"), block.get("is_error").is_true());
     let text = text_of(content);
     let parsed = Parsed::whole(&text);
@@ -93,12 +93,12 @@ fn add_result(builder: &mut Builder, block: Json) {
             // The tool as a whole gave no answer.
             let error = error.unwrap_or_else(|| text.clone());
             let ending = if was_stopped(&error) { Ending::Interrupted } else { Ending::Denied };
-            builder.reply(event, Reply::unfinished(ending, error));
+            builder.reply(event, CommandResult::unfinished(ending, error));
         }
     }
 }
 
-fn settle(builder: &mut Builder, event: Handle, reply: Reply, has_failed: bool) {
+fn settle(builder: &mut SessionBuilder, event: EventHandle, reply: CommandResult, has_failed: bool) {
     if let Some(command) = builder.command_mut(event) {
         command.marked_failed = has_failed && reply.ending == Ending::Finished;
     }
@@ -106,20 +106,20 @@ fn settle(builder: &mut Builder, event: Handle, reply: Reply, has_failed: bool) 
 }
 
 /// The client reports every exit code but 0 as an error.
-fn reply(outcome: Json) -> Reply {
+fn reply(outcome: Json) -> CommandResult {
     let (result, error) = (text_of(outcome.get("result")), outcome.get("error").string().unwrap_or_default());
     let framed = result.strip_prefix('[').filter(|rest| rest.starts_with(EXITED)).and_then(|it| it.split_once(']'));
     let output =
         framed.map_or(&*result, |(_, output)| output.trim_start_matches('\n')).replacen("\n[stderr]\n", "\n", 1);
     let is_running = |line: &str| line.starts_with('[') && line.contains("still running");
     let reply = match number_after(&error, EXITED) {
-        Some(code) => Reply::finished(Some(code), output),
-        None if output.lines().any(is_running) => Reply::unfinished(Ending::Background, output),
-        None if outcome.get("success").is_true() => Reply::finished(Some(0), output),
-        None if was_stopped(&error) => Reply::unfinished(Ending::Interrupted, output),
-        None => Reply::finished(None, if output.is_empty() { error } else { output }),
+        Some(code) => CommandResult::finished(Some(code), output),
+        None if output.lines().any(is_running) => CommandResult::unfinished(Ending::Background, output),
+        None if outcome.get("success").is_true() => CommandResult::finished(Some(0), output),
+        None if was_stopped(&error) => CommandResult::unfinished(Ending::Interrupted, output),
+        None => CommandResult::finished(None, if output.is_empty() { error } else { output }),
     };
-    Reply { output_is_cut: result.contains(CUT), ..reply }
+    CommandResult { output_is_cut: result.contains(CUT), ..reply }
 }
 
 /// Later lines may be the command's own.

@@ -9,29 +9,29 @@ use std::path::Path;
 use super::code_mode;
 use super::rollout::{call_id, command_text, with_input};
 use super::tool_output::{ToolOutput, is_cut};
-use crate::agents::builder::{Builder, Handle, Reply};
+use crate::agents::builder::{CommandResult, EventHandle, SessionBuilder};
 use crate::agents::patch::{self, FileChange};
 use crate::agents::session::{Action, Actor, Ending};
 use crate::agents::{recorded_path, tagged};
 use crate::formats::{Json, Parsed};
 
 #[derive(Default)]
-pub struct Calls {
+pub struct CodexCalls {
     /// Commands that have begun and not ended.
-    open: Vec<Handle>,
-    processes: HashMap<i32, Handle>,
-    scripts: HashMap<String, Script>,
-    last_user_command: Option<Handle>,
+    open: Vec<EventHandle>,
+    processes: HashMap<i32, EventHandle>,
+    scripts: HashMap<String, CodeModeCall>,
+    last_user_command: Option<EventHandle>,
 }
 
 /// A code-mode call. The client's records of what it does carry other ids, so only order and text link them.
-struct Script {
+struct CodeModeCall {
     /// Those that the client has not reported on.
     patches: Vec<String>,
 }
 
-impl Calls {
-    pub fn begin(&mut self, builder: &mut Builder, call: Json, actor: Actor) {
+impl CodexCalls {
+    pub fn begin(&mut self, builder: &mut SessionBuilder, call: Json, actor: Actor) {
         let id = call_id(call).word();
         if !builder.knows_call(id) {
             let events = with_input(call, |text, arguments| self.add(builder, actor, call, text, arguments));
@@ -40,7 +40,14 @@ impl Calls {
     }
 
     /// Returns the events that the call's result will be about.
-    fn add(&mut self, builder: &mut Builder, actor: Actor, call: Json, text: &str, arguments: Json) -> Vec<Handle> {
+    fn add(
+        &mut self,
+        builder: &mut SessionBuilder,
+        actor: Actor,
+        call: Json,
+        text: &str,
+        arguments: Json,
+    ) -> Vec<EventHandle> {
         let tool = call.get("name").word();
         match (tool, command_text(arguments.get("command").or(arguments.get("cmd")))) {
             ("" | "shell" | "container.exec" | "local_shell" | "shell_command" | "exec_command", Some(command)) => {
@@ -56,7 +63,8 @@ impl Calls {
                 process.copied().into_iter().collect()
             }
             ("exec", _) => {
-                self.scripts.insert(call_id(call).word().to_owned(), Script { patches: code_mode::patches(text) });
+                self.scripts
+                    .insert(call_id(call).word().to_owned(), CodeModeCall { patches: code_mode::patches(text) });
                 let commands = code_mode::commands(text).into_iter();
                 commands.flat_map(|(text, folder)| self.shell(builder, actor, text, folder.as_deref())).collect()
             }
@@ -70,7 +78,13 @@ impl Calls {
         }
     }
 
-    fn shell(&mut self, builder: &mut Builder, actor: Actor, text: String, folder: Option<&str>) -> Vec<Handle> {
+    fn shell(
+        &mut self,
+        builder: &mut SessionBuilder,
+        actor: Actor,
+        text: String,
+        folder: Option<&str>,
+    ) -> Vec<EventHandle> {
         if let Some(inner) = patch::shell_invocation(&text) {
             let base = recorded_path::resolve(inner.unwrap_or("."), Some(&builder.resolve(folder.unwrap_or("."))));
             return add_writes(builder, actor, patch::parse(&text), Some(&base));
@@ -81,7 +95,7 @@ impl Calls {
     }
 
     /// Takes what the model was shown.
-    pub fn end(&mut self, builder: &mut Builder, id: &str, text: &str, actor: Actor) {
+    pub fn end(&mut self, builder: &mut SessionBuilder, id: &str, text: &str, actor: Actor) {
         if let Some(script) = self.scripts.remove(id) {
             return self.end_script(builder, id, &script, text, actor);
         }
@@ -96,7 +110,12 @@ impl Calls {
         }
     }
 
-    fn take_output(&mut self, builder: &mut Builder, event: Handle, ToolOutput { mut reply, process }: ToolOutput) {
+    fn take_output(
+        &mut self,
+        builder: &mut SessionBuilder,
+        event: EventHandle,
+        ToolOutput { mut reply, process }: ToolOutput,
+    ) {
         if builder.command_mut(event).is_some_and(|command| command.ending == Ending::Background) {
             // A poll that failed or was aborted says nothing about the process.
             if reply.exit_code.is_none() && process.is_none() {
@@ -112,7 +131,7 @@ impl Calls {
         builder.reply(event, reply);
     }
 
-    fn end_script(&mut self, builder: &mut Builder, id: &str, script: &Script, text: &str, actor: Actor) {
+    fn end_script(&mut self, builder: &mut SessionBuilder, id: &str, script: &CodeModeCall, text: &str, actor: Actor) {
         let commands = builder.events_of(id);
         let printed: Vec<_> =
             text.lines().filter_map(|line| ToolOutput::from_json(Parsed::whole(line)?.root())).collect();
@@ -133,7 +152,7 @@ impl Calls {
     }
 
     /// Takes the client's own record of a command that ended.
-    pub fn executed(&mut self, builder: &mut Builder, item: Json, speaker: Actor) {
+    pub fn executed(&mut self, builder: &mut SessionBuilder, item: Json, speaker: Actor) {
         let Some(text) = command_text(item.get("command")) else { return };
         let (id, is_users) = (call_id(item).word(), item.get("source").word() == "user_shell");
         let event = if builder.knows_call(id) {
@@ -151,8 +170,11 @@ impl Calls {
         let earlier = builder.take_output(event).0;
         let output = item.get("aggregated_output").string().unwrap_or(earlier);
         let reply = match item.get("status").word() {
-            "declined" => Reply::unfinished(Ending::Denied, output),
-            _ => Reply { output_is_cut: is_cut(&output), ..Reply::finished(item.get("exit_code").number(), output) },
+            "declined" => CommandResult::unfinished(Ending::Denied, output),
+            _ => CommandResult {
+                output_is_cut: is_cut(&output),
+                ..CommandResult::finished(item.get("exit_code").number(), output)
+            },
         };
         builder.reply(event, reply);
         builder.expect_result(id, [event]);
@@ -162,12 +184,12 @@ impl Calls {
         }
     }
 
-    fn latest_open(&self, builder: &mut Builder, text: &str) -> Option<Handle> {
+    fn latest_open(&self, builder: &mut SessionBuilder, text: &str) -> Option<EventHandle> {
         self.open.iter().copied().rfind(|&event| builder.command_mut(event).is_some_and(|command| command.text == text))
     }
 
     /// Takes the client's own record of a patch.
-    pub fn patched(&mut self, builder: &mut Builder, item: Json, actor: Actor) {
+    pub fn patched(&mut self, builder: &mut SessionBuilder, item: Json, actor: Actor) {
         let id = call_id(item).word();
         let mut events = builder.events_of(id);
         events.retain(|&event| builder.write_mut(event).is_some());
@@ -182,7 +204,7 @@ impl Calls {
     }
 
     /// Takes the note in which the model is told of a command that the user ran.
-    pub fn user_command(&mut self, builder: &mut Builder, note: &str) {
+    pub fn user_command(&mut self, builder: &mut SessionBuilder, note: &str) {
         let text = tagged(note, "command").unwrap_or_default().trim();
         let recorded = self.last_user_command.take().and_then(|event| builder.command_mut(event));
         if recorded.is_none_or(|command| command.text.trim() != text) {
@@ -192,17 +214,22 @@ impl Calls {
     }
 
     /// The user stopped the turn. What had gone to the background runs on.
-    pub fn abort(&mut self, builder: &mut Builder) {
+    pub fn abort(&mut self, builder: &mut SessionBuilder) {
         self.open.retain(|&event| {
             let is_waiting = builder.command_mut(event).is_some_and(|command| command.ending == Ending::Unrecorded);
             if is_waiting {
-                builder.reply(event, Reply::unfinished(Ending::Interrupted, ""));
+                builder.reply(event, CommandResult::unfinished(Ending::Interrupted, ""));
             }
             !is_waiting
         });
     }
 }
 
-fn add_writes(builder: &mut Builder, actor: Actor, changes: Vec<FileChange>, base: Option<&Path>) -> Vec<Handle> {
+fn add_writes(
+    builder: &mut SessionBuilder,
+    actor: Actor,
+    changes: Vec<FileChange>,
+    base: Option<&Path>,
+) -> Vec<EventHandle> {
     changes.into_iter().map(|change| change.add_to(builder, actor, base)).collect()
 }

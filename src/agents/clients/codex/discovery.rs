@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use super::places;
 use super::rollout::forked_from;
 use crate::agents::layout::UUID_LENGTH;
-use crate::agents::{Builder, Catalog, Stored};
+use crate::agents::{Catalog, SessionBuilder, StoredSession};
 use crate::base::host::Host;
 
 const STORES: [&str; 2] = ["sessions", "archived_sessions"];
@@ -14,7 +14,7 @@ const STORES: [&str; 2] = ["sessions", "archived_sessions"];
 const STORE_DEPTH: usize = 4;
 
 /// The rollouts that one refers to, looked for in its store, beside it, and in this machine's store.
-pub struct Relatives<'a> {
+pub struct RelatedRollouts<'a> {
     host: &'a Host,
     of: &'a Path,
     /// By id. They are listed when the first is needed.
@@ -22,13 +22,13 @@ pub struct Relatives<'a> {
     taken: HashSet<String>,
 }
 
-impl<'a> Relatives<'a> {
-    pub fn of(host: &'a Host, stored: &'a Stored) -> Self {
+impl<'a> RelatedRollouts<'a> {
+    pub fn of(host: &'a Host, stored: &'a StoredSession) -> Self {
         Self { host, of: &stored.path, paths: None, taken: HashSet::from([stored.id.clone()]) }
     }
 
     /// The parents of a fork, nearest first, each with the number of its bytes that the fork inherits.
-    pub fn ancestors(&mut self, builder: &mut Builder) -> Vec<(PathBuf, u64)> {
+    pub fn ancestors(&mut self, builder: &mut SessionBuilder) -> Vec<(PathBuf, u64)> {
         let mut ancestors: Vec<(PathBuf, u64)> = Vec::new();
         while let Some((id, length)) = forked_from(ancestors.last().map_or(self.of, |(path, _)| path))
             && let Some(path) = self.take(&id, "parent", builder)
@@ -39,7 +39,7 @@ impl<'a> Relatives<'a> {
     }
 
     /// Gives each thread once, so that threads which name each other cannot make a loop.
-    pub fn take(&mut self, id: &str, relation: &str, builder: &mut Builder) -> Option<PathBuf> {
+    pub fn take(&mut self, id: &str, relation: &str, builder: &mut SessionBuilder) -> Option<PathBuf> {
         if !self.taken.insert(id.to_owned()) {
             return None;
         }

@@ -1,22 +1,22 @@
 //! Codex's hooks. They are told no exit code, and cannot rewrite output.
 
 use super::places;
-use crate::agents::hooks::{self, Moment, Protocol, TIMEOUT_SECONDS};
+use crate::agents::hooks::{self, HookEvent, HookProtocol, TIMEOUT_SECONDS};
 
 /// It allows no longer at the end of a session.
 const END_SECONDS: u64 = 3;
 
-pub static PROTOCOL: Protocol = Protocol {
+pub static PROTOCOL: HookProtocol = HookProtocol {
     user_file: |host| Some(places::root(host)?.join("hooks.json")),
     project_file: ".codex/hooks.json",
     events: &[
-        ("SessionStart", Moment::Start),
-        ("PostToolUse", Moment::Tool),
-        ("Stop", Moment::Stop),
-        ("SessionEnd", Moment::End),
+        ("SessionStart", HookEvent::Start),
+        ("PostToolUse", HookEvent::Tool),
+        ("Stop", HookEvent::Stop),
+        ("SessionEnd", HookEvent::End),
     ],
     entry: |command, moment| {
-        hooks::common_entry(command, if moment == Moment::End { END_SECONDS } else { TIMEOUT_SECONDS })
+        hooks::common_entry(command, if moment == HookEvent::End { END_SECONDS } else { TIMEOUT_SECONDS })
     },
     file_version: None,
     step_for_user: Some("start `codex` and trust the new hooks when it asks; until then it skips them without a word"),

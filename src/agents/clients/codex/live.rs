@@ -5,7 +5,7 @@ use std::path::Path;
 use std::time::Duration;
 
 use super::places;
-use crate::agents::live::{Client, Processes, markers_in};
+use crate::agents::live::{Processes, RunningClient, markers_in};
 use crate::base::host::Host;
 use crate::formats::file;
 
@@ -13,13 +13,13 @@ const COORDINATION: &str = ".coordination";
 const ATTEMPTS: usize = 20;
 const PAUSE: Duration = Duration::from_millis(5);
 
-pub fn clients(host: &Host, processes: &Processes) -> Vec<Client> {
+pub fn clients(host: &Host, processes: &Processes) -> Vec<RunningClient> {
     let Some(folder) = places::root(host).map(|root| root.join("thread-writer-locks")) else { return Vec::new() };
     let mut locks = markers_in(&folder, "", ".lock");
     let turn = take_turn(&folder);
     locks.retain(|(path, id)| id != COORDINATION && is_held(path));
     drop(turn);
-    locks.iter().map(|(path, id)| Client::in_session(id, processes.writer_of(path))).collect()
+    locks.iter().map(|(path, id)| RunningClient::in_session(id, processes.writer_of(path))).collect()
 }
 
 /// Testing a free lock takes it for an instant, in which a resume would be refused. Clients queue for this one first.

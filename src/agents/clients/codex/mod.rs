@@ -18,12 +18,14 @@ mod tool_output;
 use std::io;
 use std::path::Path;
 
-use self::discovery::{Relatives, id_in, rollouts_under};
+use self::discovery::{RelatedRollouts, id_in, rollouts_under};
 use self::rollout::{folder_in, has_parent, open_envelope};
-use self::thread::Reader;
+use self::thread::RolloutReader;
 use crate::agents::catalog::jsonl_stem;
 use crate::agents::session::Actor;
-use crate::agents::{Agent, Builder, Catalog, Closing, Format, Opening, Stored, recorded_path};
+use crate::agents::{
+    Agent, Catalog, SessionBuilder, SessionEnd, SessionStart, StoredSession, TranscriptFormat, recorded_path,
+};
 use crate::base::host::Host;
 use crate::formats::{Json, Parsed, jsonl};
 
@@ -46,24 +48,24 @@ pub static AGENT: Agent = Agent {
 
 struct Codex;
 
-impl Format for Codex {
+impl TranscriptFormat for Codex {
     fn discover(&self, host: &Host, catalog: &mut Catalog) {
         let rollouts = places::root(host).map(|root| rollouts_under(&root, catalog)).unwrap_or_default();
-        catalog.sessions.extend(rollouts.iter().map(|(id, path)| Stored::file(path, id)));
+        catalog.sessions.extend(rollouts.iter().map(|(id, path)| StoredSession::file(path, id)));
     }
 
-    fn sessions_in(&self, path: &Path) -> io::Result<Vec<Stored>> {
+    fn sessions_in(&self, path: &Path) -> io::Result<Vec<StoredSession>> {
         let id = jsonl::find(path, |record| match open_envelope(record) {
             ("session_meta", meta) => Some(meta.get("id").string()),
             ("response_item" | "event_msg" | "turn_context", _) if record.get("payload").is_object() => Some(None),
             _ => None,
         })?;
         let from_name = jsonl_stem(path).map_or("unnamed", |stem| id_in(stem).unwrap_or(stem));
-        Ok(id.iter().map(|id| Stored::file(path, id.as_deref().unwrap_or(from_name))).collect())
+        Ok(id.iter().map(|id| StoredSession::file(path, id.as_deref().unwrap_or(from_name))).collect())
     }
 
-    fn opening(&self, stored: &Stored) -> io::Result<Option<Opening>> {
-        let mut opening = Opening::default();
+    fn opening(&self, stored: &StoredSession) -> io::Result<Option<SessionStart>> {
+        let mut opening = SessionStart::default();
         let is_listed = jsonl::find(&stored.path, |record| {
             let (kind, payload) = open_envelope(record);
             opening.started = opening.started.or_else(|| record.get("timestamp").time());
@@ -76,8 +78,8 @@ impl Format for Codex {
         Ok((is_listed == Some(true)).then_some(opening))
     }
 
-    fn closing(&self, stored: &Stored) -> io::Result<Closing> {
-        Closing::of_jsonl(&stored.path, |closing, record| {
+    fn closing(&self, stored: &StoredSession) -> io::Result<SessionEnd> {
+        SessionEnd::of_jsonl(&stored.path, |closing, record| {
             closing.ended = closing.ended.max(record.get("timestamp").time());
             let (_, payload) = open_envelope(record);
             let item = payload.get("item").or(payload);
@@ -89,9 +91,9 @@ impl Format for Codex {
         })
     }
 
-    fn read(&self, host: &Host, stored: &Stored, builder: &mut Builder) -> io::Result<()> {
-        let mut relatives = Relatives::of(host, stored);
-        let mut reader = Reader::default();
+    fn read(&self, host: &Host, stored: &StoredSession, builder: &mut SessionBuilder) -> io::Result<()> {
+        let mut relatives = RelatedRollouts::of(host, stored);
+        let mut reader = RolloutReader::default();
         for (path, length) in relatives.ancestors(builder).iter().rev() {
             if let Err(error) = reader.read(builder, path, Some(*length), Actor::Agent) {
                 builder.warn_unread(path, &error);

@@ -5,7 +5,7 @@ use jiff::Timestamp;
 use super::code_mode;
 use super::rollout::{call_id, command_text, has_parent, open_envelope, with_input};
 use crate::agents::values::time_in_column;
-use crate::agents::{Call, Cell, Entry, Holds, Record, Source, patch, tagged};
+use crate::agents::{HistoryKind, OriginCall, OriginKind, Provenance, RecordCell, RecordSite, patch, tagged};
 use crate::formats::{Json, jsonl, unescape};
 
 /// How text begins that the client adds to the conversation under the role "user".
@@ -13,99 +13,106 @@ const CONTEXT: [&str; 5] =
     ["<environment_context>", "<user_instructions>", "# AGENTS.md instructions", "<hook_prompt", "<skill>"];
 const PATCH_TOOL: &str = "apply_patch";
 
-pub fn entry(record: &Record) -> Option<Entry> {
+pub fn entry(record: &RecordSite) -> Option<Provenance> {
     if let Some(cell) = record.cell {
         return in_cell(record, cell);
     }
     let line = record.json;
-    if record.file.holds == Holds::PromptHistory {
+    if record.file.holds == HistoryKind::PromptHistory {
         let time = line.get("ts").number().and_then(|seconds| Timestamp::from_second(seconds).ok());
         let session = line.get("session_id").or(line.get("id")).string();
         // A thread's name is taken from its first prompt.
-        return Some(Entry { time, session, is_echo: !record.is_in(line.get("text")), ..Entry::by(Source::User) });
+        return Some(Provenance {
+            time,
+            session,
+            is_echo: !record.is_in(line.get("text")),
+            ..Provenance::by(OriginKind::User)
+        });
     }
     let mut entry = match open_envelope(line) {
-        ("session_meta", _) => Entry::by(Source::Environment),
-        ("turn_context" | "world_state", _) => Entry::echo_of(Source::Environment),
+        ("session_meta", _) => Provenance::by(OriginKind::Environment),
+        ("turn_context" | "world_state", _) => Provenance::echo_of(OriginKind::Environment),
         ("response_item", item) => in_response_item(record, item)?,
         ("event_msg", event) => in_event(record, event.get("item").or(event))?,
         _ => return None,
     };
-    if entry.source == Source::User && is_subagent(record) {
-        entry.source = Source::Agent;
+    if entry.source == OriginKind::User && is_subagent(record) {
+        entry.source = OriginKind::Agent;
     }
-    Some(Entry { time: line.get("timestamp").time(), ..entry })
+    Some(Provenance { time: line.get("timestamp").time(), ..entry })
 }
 
-pub fn follow(line: Json, id: &str) -> Option<Entry> {
+pub fn follow(line: Json, id: &str) -> Option<Provenance> {
     let (kind, item) = open_envelope(line);
     let is_call = kind == "response_item" && item.get("type").word().ends_with("_call");
-    (is_call && call_id(item).word() == id).then(|| Entry { call: Some(call_in(item)), ..Entry::default() })
+    (is_call && call_id(item).word() == id).then(|| Provenance { call: Some(call_in(item)), ..Provenance::default() })
 }
 
 /// What the model saw or said.
-fn in_response_item(record: &Record, item: Json) -> Option<Entry> {
+fn in_response_item(record: &RecordSite, item: Json) -> Option<Provenance> {
     Some(match (item.get("type").word(), item.get("role").word()) {
         ("message", "user") => in_prompt(record, record.item_of(item.get("content")).get("text")),
-        ("message", "assistant") | ("reasoning", _) => Entry::by(Source::Agent),
-        ("message", _) => Entry::by(Source::Environment),
-        (kind, _) if kind.ends_with("_call") => Entry { call: Some(call_in(item)), ..Entry::by(Source::Agent) },
+        ("message", "assistant") | ("reasoning", _) => Provenance::by(OriginKind::Agent),
+        ("message", _) => Provenance::by(OriginKind::Environment),
+        (kind, _) if kind.ends_with("_call") => {
+            Provenance { call: Some(call_in(item)), ..Provenance::by(OriginKind::Agent) }
+        }
         (kind, _) if kind.ends_with("_output") => output_of(item),
         _ => return None,
     })
 }
 
 /// What the screen showed. The databases spell the same items in another case.
-fn in_event(record: &Record, item: Json) -> Option<Entry> {
+fn in_event(record: &RecordSite, item: Json) -> Option<Provenance> {
     let (key, value) = record.field_of(item);
     let (kind, key) = (folded(item.get("type")), folded(key));
     Some(match (kind.as_str(), key.as_str()) {
-        ("usermessage", "message") if !value.word().starts_with('<') => Entry::by(Source::User),
-        ("usermessage", "message") => Entry { is_echo: false, ..in_prompt(record, value) },
-        ("usermessage", _) => Entry::by(Source::User),
+        ("usermessage", "message") if !value.word().starts_with('<') => Provenance::by(OriginKind::User),
+        ("usermessage", "message") => Provenance { is_echo: false, ..in_prompt(record, value) },
+        ("usermessage", _) => Provenance::by(OriginKind::User),
         ("agentmessage" | "agentreasoning" | "agentreasoningrawcontent" | "reasoning" | "plan", _) => {
-            Entry::by(Source::Agent)
+            Provenance::by(OriginKind::Agent)
         }
-        ("taskcomplete", _) => Entry::echo_of(Source::Agent),
-        ("hookprompt", _) => Entry::by(Source::Environment),
+        ("taskcomplete", _) => Provenance::echo_of(OriginKind::Agent),
+        ("hookprompt", _) => Provenance::by(OriginKind::Environment),
         ("commandexecution" | "execcommandbegin" | "execcommandend", key) => in_command(item, key),
         ("filechange" | "patchapplybegin" | "patchapplyend", "changes") => in_changes(record, value),
         ("mcptoolcall" | "mcptoolcallend", "result") => output_of(item),
-        ("mcptoolcall" | "mcptoolcallend" | "collabagenttoolcall", _) => Entry::echo_of(Source::Agent),
+        ("mcptoolcall" | "mcptoolcallend" | "collabagenttoolcall", _) => Provenance::echo_of(OriginKind::Agent),
         _ => return None,
     })
 }
 
-fn in_prompt(record: &Record, text: Json) -> Entry {
+fn in_prompt(record: &RecordSite, text: Json) -> Provenance {
     let written = text.word();
     if written.starts_with("<user_shell_command>") {
         let is_output = text.written_before(record.rest).is_some_and(|before| before.contains("</command>"));
-        let call = tagged(written, "command").map(|command| Call::typed(&unescape(command)));
-        Entry { call, ..Entry::by(if is_output { Source::ToolOutput } else { Source::User }) }
+        let call = tagged(written, "command").map(|command| OriginCall::typed(&unescape(command)));
+        Provenance { call, ..Provenance::by(if is_output { OriginKind::ToolOutput } else { OriginKind::User }) }
     } else if CONTEXT.iter().any(|opening| written.starts_with(opening)) {
-        Entry::by(Source::Environment)
+        Provenance::by(OriginKind::Environment)
     } else {
         // Either markup that the person pasted, which an event then confirms, or a note from the client.
-        Entry { is_echo: written.starts_with('<') && written.ends_with('>'), ..Entry::by(Source::User) }
+        Provenance { is_echo: written.starts_with('<') && written.ends_with('>'), ..Provenance::by(OriginKind::User) }
     }
 }
 
-fn in_command(item: Json, key: &str) -> Entry {
+fn in_command(item: Json, key: &str) -> Provenance {
     let (command, is_typed) = (command_text(item.get("command")), folded(item.get("source")) == "usershell");
     let source = match key {
-        "aggregatedoutput" | "formattedoutput" | "stdout" | "stderr" => Source::ToolOutput,
-        _ if is_typed => Source::User,
-        _ => Source::Agent,
+        "aggregatedoutput" | "formattedoutput" | "stdout" | "stderr" => OriginKind::ToolOutput,
+        _ if is_typed => OriginKind::User,
+        _ => OriginKind::Agent,
     };
     let call = command.map(|command| match is_typed {
-        true => Call::typed(&command),
-        false => Call { tool: "shell".to_owned(), file: None, command: Some(command) },
+        true => OriginCall::typed(&command),
+        false => OriginCall { tool: "shell".to_owned(), file: None, command: Some(command) },
     });
-    Entry { call, ..Entry::by(source) }
+    Provenance { call, ..Provenance::by(source) }
 }
 
 /// Only what a patch adds is the agent's. The rest is the file's own content.
-fn in_changes(record: &Record, changes: Json) -> Entry {
+fn in_changes(record: &RecordSite, changes: Json) -> Provenance {
     let (path, keyed) = record.field_of(changes);
     let change = keyed.or(record.item_of(changes));
     let before = record.field_of(change).1.written_before(record.rest).unwrap_or_default();
@@ -114,30 +121,30 @@ fn in_changes(record: &Record, changes: Json) -> Entry {
         "delete" => false,
         _ => patch::is_in_added_line(before),
     };
-    let call = Call::on_file(PATCH_TOOL, path.or(change.get("path")).string());
-    Entry { call: Some(call), ..Entry::by(if is_added { Source::Agent } else { Source::ToolOutput }) }
+    let call = OriginCall::on_file(PATCH_TOOL, path.or(change.get("path")).string());
+    Provenance { call: Some(call), ..Provenance::by(if is_added { OriginKind::Agent } else { OriginKind::ToolOutput }) }
 }
 
-fn in_cell(record: &Record, Cell { table, column, row }: Cell) -> Option<Entry> {
+fn in_cell(record: &RecordSite, RecordCell { table, column, row }: RecordCell) -> Option<Provenance> {
     let time = time_in_column(row, "created_at_ms");
     let entry = match (table, column) {
-        (_, "item_json") => Entry { time, ..in_event(record, record.json)? },
+        (_, "item_json") => Provenance { time, ..in_event(record, record.json)? },
         ("threads", "title" | "first_user_message" | "preview" | "name") | ("queued_items" | "thread_goals", _) => {
-            Entry::by(Source::User)
+            Provenance::by(OriginKind::User)
         }
-        ("threads" | "logs", _) => Entry::by(Source::Environment),
-        ("stage1_outputs", _) => Entry::by(Source::Agent),
+        ("threads" | "logs", _) => Provenance::by(OriginKind::Environment),
+        ("stage1_outputs", _) => Provenance::by(OriginKind::Agent),
         _ => return None,
     };
     let session = row.text(if table == "threads" { "id" } else { "thread_id" }).map(str::to_owned);
-    Some(Entry { is_echo: true, session, ..entry })
+    Some(Provenance { is_echo: true, session, ..entry })
 }
 
-fn output_of(item: Json) -> Entry {
-    Entry { call_id: call_id(item).string(), ..Entry::by(Source::ToolOutput) }
+fn output_of(item: Json) -> Provenance {
+    Provenance { call_id: call_id(item).string(), ..Provenance::by(OriginKind::ToolOutput) }
 }
 
-fn call_in(item: Json) -> Call {
+fn call_in(item: Json) -> OriginCall {
     with_input(item, |text, arguments| {
         let tool = item.get("name").string().unwrap_or_else(|| "shell".to_owned());
         let scripted = || {
@@ -150,12 +157,12 @@ fn call_in(item: Json) -> Call {
             Some([only]) => Some(only.path.clone()),
             _ => arguments.get("path").string(),
         };
-        Call { tool, file, command }
+        OriginCall { tool, file, command }
     })
 }
 
 /// Only a rollout's first record tells that its prompts come from another agent.
-fn is_subagent(record: &Record) -> bool {
+fn is_subagent(record: &RecordSite) -> bool {
     let header = jsonl::find(&record.file.path, |first| Some(has_parent(open_envelope(first).1)));
     matches!(header, Ok(Some(true)))
 }

@@ -3,8 +3,8 @@
 use std::io;
 
 use super::rollout::{forked_from, open_envelope};
-use crate::agents::ownership::{OwnedRows, Ownership, Tie};
-use crate::agents::{HistoryFile, Holds};
+use crate::agents::ownership::{FileRelation, OwnedRows, Ownership};
+use crate::agents::{HistoryFile, HistoryKind};
 use crate::formats::jsonl;
 
 pub static OWNERSHIP: Ownership = Ownership {
@@ -32,8 +32,8 @@ pub static OWNERSHIP: Ownership = Ownership {
     ..Ownership::BY_PATH
 };
 
-fn ties(file: &HistoryFile) -> io::Result<Vec<Tie>> {
-    if file.holds != Holds::Transcript {
+fn ties(file: &HistoryFile) -> io::Result<Vec<FileRelation>> {
+    if file.holds != HistoryKind::Transcript {
         return Ok(Vec::new());
     }
     let parent = jsonl::find(&file.path, |header| {
@@ -41,6 +41,6 @@ fn ties(file: &HistoryFile) -> io::Result<Vec<Tie>> {
         let spawn = meta.get("source").get("subagent").get("thread_spawn");
         Some(meta.get("parent_thread_id").or(spawn.get("parent_thread_id")).string())
     })?;
-    let base = forked_from(&file.path).map(|(id, _)| Tie::Needs(id));
-    Ok(parent.flatten().map(Tie::ChildOf).into_iter().chain(base).collect())
+    let base = forked_from(&file.path).map(|(id, _)| FileRelation::Needs(id));
+    Ok(parent.flatten().map(FileRelation::ChildOf).into_iter().chain(base).collect())
 }

@@ -2,9 +2,9 @@
 
 use std::path::PathBuf;
 
-use crate::agents::layout::Place::{History, Login, Other};
-use crate::agents::layout::{Layout, Store};
-use crate::agents::{Holds, folders};
+use crate::agents::layout::PathRole::{History, Login, Other};
+use crate::agents::layout::{ClientFolder, Layout};
+use crate::agents::{HistoryKind, folders};
 use crate::base::host::Host;
 use crate::formats::sqlite::Logins;
 
@@ -16,24 +16,24 @@ static ROOT: Layout = Layout {
         (".env", Login),
         (".sandbox-secrets", Login),
         ("secrets", Login),
-        ("sessions/*/*/*/rollout-*{uuid}.json*", History(Holds::Transcript)),
-        ("*sessions/rollout-*{uuid}.json*", History(Holds::Transcript)),
-        ("archived_sessions/*/*/*/rollout-*{uuid}.json*", History(Holds::Transcript)),
-        ("sessions/*/*/*/rollout-{session}.jsonl*", History(Holds::Transcript)),
+        ("sessions/*/*/*/rollout-*{uuid}.json*", History(HistoryKind::Transcript)),
+        ("*sessions/rollout-*{uuid}.json*", History(HistoryKind::Transcript)),
+        ("archived_sessions/*/*/*/rollout-*{uuid}.json*", History(HistoryKind::Transcript)),
+        ("sessions/*/*/*/rollout-{session}.jsonl*", History(HistoryKind::Transcript)),
         ("sessions/.git", Other),
-        ("sessions", History(Holds::Transcript)),
-        ("archived_sessions", History(Holds::Transcript)),
+        ("sessions", History(HistoryKind::Transcript)),
+        ("archived_sessions", History(HistoryKind::Transcript)),
         ("*.lock", Other),
-        ("history.json*", History(Holds::PromptHistory)),
-        ("session_index.jsonl*", History(Holds::PromptHistory)),
-        ("shell_snapshots/{uuid}*", History(Holds::ShellSnapshot)),
-        ("shell_snapshots", History(Holds::ShellSnapshot)),
-        ("log", History(Holds::Log)),
-        ("*.log", History(Holds::Log)),
+        ("history.json*", History(HistoryKind::PromptHistory)),
+        ("session_index.jsonl*", History(HistoryKind::PromptHistory)),
+        ("shell_snapshots/{uuid}*", History(HistoryKind::ShellSnapshot)),
+        ("shell_snapshots", History(HistoryKind::ShellSnapshot)),
+        ("log", History(HistoryKind::Log)),
+        ("*.log", History(HistoryKind::Log)),
         ("memories/.git", Other),
-        ("memories", History(Holds::Notes)),
-        ("*.sqlite*", History(Holds::Database)),
-        ("sqlite", History(Holds::Database)),
+        ("memories", History(HistoryKind::Notes)),
+        ("*.sqlite*", History(HistoryKind::Database)),
+        ("sqlite", History(HistoryKind::Database)),
         (".*", Other),
         ("*-locks", Other),
         ("packages", Other),
@@ -42,7 +42,7 @@ static ROOT: Layout = Layout {
         ("skills", Other),
         ("tmp", Other),
         ("worktrees", Other),
-        ("*/{uuid}*", History(Holds::Other)),
+        ("*/{uuid}*", History(HistoryKind::Other)),
     ],
 };
 
@@ -50,13 +50,13 @@ static ROOT: Layout = Layout {
 static DATABASES: Layout = Layout {
     folder: ".codex",
     places: &[
-        ("state_*.sqlite*", History(Holds::Database)),
-        ("thread_*_*.sqlite*", History(Holds::Database)),
-        ("turn_metadata_*.sqlite*", History(Holds::Database)),
-        ("logs_*.sqlite*", History(Holds::Database)),
-        ("memories_*.sqlite*", History(Holds::Database)),
-        ("goals_*.sqlite*", History(Holds::Database)),
-        ("queue_*.sqlite*", History(Holds::Database)),
+        ("state_*.sqlite*", History(HistoryKind::Database)),
+        ("thread_*_*.sqlite*", History(HistoryKind::Database)),
+        ("turn_metadata_*.sqlite*", History(HistoryKind::Database)),
+        ("logs_*.sqlite*", History(HistoryKind::Database)),
+        ("memories_*.sqlite*", History(HistoryKind::Database)),
+        ("goals_*.sqlite*", History(HistoryKind::Database)),
+        ("queue_*.sqlite*", History(HistoryKind::Database)),
     ],
 };
 
@@ -66,7 +66,7 @@ pub fn root(host: &Host) -> Option<PathBuf> {
     folders::in_use(host, "CODEX_HOME", ".codex")
 }
 
-pub fn stores(host: &Host) -> Vec<Store> {
+pub fn stores(host: &Host) -> Vec<ClientFolder> {
     let databases = host.path_var("CODEX_SQLITE_HOME").map(|folder| DATABASES.at(folder));
     root(host).map(|root| ROOT.at(root)).into_iter().chain(databases).collect()
 }

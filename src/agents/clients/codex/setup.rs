@@ -5,59 +5,67 @@ use std::path::PathBuf;
 use serde_json::Value;
 
 use super::places;
-use crate::agents::setup::{self, Activity, Form, Kind, Policy, Remedy, Setup, Signs, settings};
+use crate::agents::setup::{
+    self, ExtensionKind, ExtensionSetup, ExtensionState, FolderForm, HistoryGuard, HistoryPolicy, HistoryReferences,
+    settings,
+};
 use crate::base::error::Result;
 use crate::base::host::Host;
-use crate::formats::edit::{self, Change};
+use crate::formats::edit::{self, SettingChange};
 
-pub static SIGNS: Signs = Signs {
+pub static SIGNS: HistoryReferences = HistoryReferences {
     roots: &[".codex", "codex_home"],
     children: &["sessions", "archived_sessions", "history.jsonl", "session_index.jsonl", "state_", "shell_snapshots"],
     paths: &[r"rollout-[^\s/]*\.jsonl"],
     tools: &[r#"["'`]thread/read"#],
 };
 
-const IN_FOLDER: [(&str, Form); 4] = [
-    ("skills", Form::Skills),
-    ("agents", Form::Each(Kind::Subagent)),
-    ("hooks.json", Form::Settings),
-    ("config.toml", Form::Settings),
+const IN_FOLDER: [(&str, FolderForm); 4] = [
+    ("skills", FolderForm::Skills),
+    ("agents", FolderForm::Each(ExtensionKind::Subagent)),
+    ("hooks.json", FolderForm::Settings),
+    ("config.toml", FolderForm::Settings),
 ];
-const RULES: [(&str, Form); 2] =
-    [("AGENTS.md", Form::Each(Kind::Rule)), ("AGENTS.override.md", Form::Each(Kind::Rule))];
+const RULES: [(&str, FolderForm); 2] = [
+    ("AGENTS.md", FolderForm::Each(ExtensionKind::Rule)),
+    ("AGENTS.override.md", FolderForm::Each(ExtensionKind::Rule)),
+];
 /// Denying the whole folder would also hide the skills.
 const GUARDED: [&str; 6] =
     ["sessions", "archived_sessions", "history.jsonl", "session_index.jsonl", "*.sqlite*", "shell_snapshots"];
 const PROFILE: &str = "afterrun";
 const LIMITS: &str = "the profile becomes the default in every folder, and binds sandboxed commands only: -s or --sandbox drops it, and hooks, MCP servers and other agents still read";
 
-pub fn setup(host: &Host, projects: &[PathBuf]) -> Option<Setup> {
-    let (mut setup, root) = (Setup::default(), places::root(host)?);
+pub fn setup(host: &Host, projects: &[PathBuf]) -> Option<ExtensionSetup> {
+    let (mut setup, root) = (ExtensionSetup::default(), places::root(host)?);
     setup.add([&root], &IN_FOLDER);
     setup.add([&root], &RULES);
-    setup.add([&root], &[("prompts", Form::Each(Kind::Command)), ("rules", Form::Each(Kind::Rule))]);
-    setup.add(host.home(), &[(".agents/skills", Form::Skills)]);
-    setup.add(host.system_folder("/etc/codex"), &[("skills", Form::Skills)]);
+    setup.add(
+        [&root],
+        &[("prompts", FolderForm::Each(ExtensionKind::Command)), ("rules", FolderForm::Each(ExtensionKind::Rule))],
+    );
+    setup.add(host.home(), &[(".agents/skills", FolderForm::Skills)]);
+    setup.add(host.system_folder("/etc/codex"), &[("skills", FolderForm::Skills)]);
     setup.add_in(projects.iter().map(|project| project.join(".codex")), &IN_FOLDER);
     setup.add_in(projects, &RULES);
-    setup.add_in(projects, &[(".agents/skills", Form::Skills)]);
+    setup.add_in(projects, &[(".agents/skills", FolderForm::Skills)]);
     let config = settings(&root.join("config.toml"));
     let off = config["skills"]["config"].as_array().into_iter().flatten().filter(|skill| skill["enabled"] == false);
     let names = off.filter_map(|skill| skill["path"].as_str().or(skill["name"].as_str()));
-    setup.switched_off.extend(names.map(|name| (Kind::Skill, name.to_owned())));
+    setup.switched_off.extend(names.map(|name| (ExtensionKind::Skill, name.to_owned())));
     for (path, name) in setup::plugin_versions_in(&root.join("plugins/cache")) {
         let activity = match &config["plugins"][&name] {
-            entry if entry.is_null() => Activity::Cached,
-            entry if entry["enabled"] == false => Activity::Disabled,
-            _ => Activity::Enabled,
+            entry if entry.is_null() => ExtensionState::Cached,
+            entry if entry["enabled"] == false => ExtensionState::Disabled,
+            _ => ExtensionState::Enabled,
         };
         setup.add_plugin(path, name, activity);
     }
     Some(setup)
 }
 
-pub fn policy(host: &Host) -> Result<Policy> {
-    let Some(root) = places::root(host) else { return Ok(Policy::default()) };
+pub fn policy(host: &Host) -> Result<HistoryPolicy> {
+    let Some(root) = places::root(host) else { return Ok(HistoryPolicy::default()) };
     let file = root.join("config.toml");
     let config = edit::read(&file)?;
     let chosen = config["default_permissions"].as_str();
@@ -75,24 +83,24 @@ pub fn policy(host: &Host) -> Result<Policy> {
     let mut changes = Vec::new();
     if own_profile.is_none() {
         changes.extend([
-            Change::set(&["default_permissions"], PROFILE),
-            Change::set(&["permissions", PROFILE, "extends"], base),
+            SettingChange::set(&["default_permissions"], PROFILE),
+            SettingChange::set(&["permissions", PROFILE, "extends"], base),
         ]);
     }
     changes.extend(GUARDED.map(|name| {
-        Change::set(&["permissions", profile, "filesystem", &setup::from_home(host, &root.join(name))], "deny")
+        SettingChange::set(&["permissions", profile, "filesystem", &setup::from_home(host, &root.join(name))], "deny")
     }));
     // A profile would take away what these allow, so it is only offered.
     let allows_more =
         own_profile.is_none() && (mode.contains("danger") || !config["sandbox_workspace_write"].is_null());
     let (rules_now, sandbox) = if allows_more { (Vec::new(), changes) } else { (changes, Vec::new()) };
-    Ok(Policy {
+    Ok(HistoryPolicy {
         retention: Some(setup::NO_EXPIRY.into()),
         guards_env: Some(rules.into_iter().flatten().any(|(path, access)| denies_env(path, access))),
         guards_history: Some(
             is_denied(root.clone()) || is_denied(root.join("sessions")) && is_denied(root.join("*.sqlite*")),
         ),
-        remedy: Some(Remedy { file, rules: rules_now, sandbox, limits: LIMITS }),
+        remedy: Some(HistoryGuard { file, rules: rules_now, sandbox, limits: LIMITS }),
     })
 }
 

@@ -5,27 +5,27 @@ use std::collections::HashSet;
 use std::io;
 use std::path::Path;
 
-use super::calls::Calls;
+use super::calls::CodexCalls;
 use super::rollout::{folder_in, open_envelope};
-use crate::agents::builder::{Builder, Handle};
+use crate::agents::builder::{EventHandle, SessionBuilder};
 use crate::agents::session::Actor;
 use crate::agents::text_of;
 use crate::formats::{Json, Parsed};
 
 #[derive(Default)]
-pub struct Reader {
+pub struct RolloutReader {
     /// The ids of threads that were spawned and are still to be read.
     pub subagents: Vec<String>,
-    calls: Calls,
-    last_prompt: Option<Said>,
-    last_answer: Option<Said>,
+    calls: CodexCalls,
+    last_prompt: Option<SeenMessage>,
+    last_answer: Option<SeenMessage>,
     /// A subagent's rollout can begin with a copy of these.
     agent_messages: HashSet<String>,
 }
 
-struct Said {
+struct SeenMessage {
     text: String,
-    event: Option<Handle>,
+    event: Option<EventHandle>,
     /// The kinds of record that it has been seen in. In one of these again, it is being said again.
     seen_in: Vec<RecordKind>,
 }
@@ -37,17 +37,17 @@ enum RecordKind {
     Item,
 }
 
-impl Reader {
+impl RolloutReader {
     /// Reads a rollout, in which `speaker` has the role "assistant". Of a fork's parent, only `inherited` bytes count.
     pub fn read(
         &mut self,
-        builder: &mut Builder,
+        builder: &mut SessionBuilder,
         path: &Path,
         inherited: Option<u64>,
         speaker: Actor,
     ) -> io::Result<()> {
         (self.calls, self.last_prompt, self.last_answer) = Default::default();
-        let visit = |builder: &mut Builder, record: Json| {
+        let visit = |builder: &mut SessionBuilder, record: Json| {
             builder.at(record.get("timestamp").time());
             match open_envelope(record) {
                 ("session_meta", meta) => note_meta(builder, meta, speaker),
@@ -64,7 +64,7 @@ impl Reader {
         }
     }
 
-    fn response_item(&mut self, builder: &mut Builder, item: Json, speaker: Actor) {
+    fn response_item(&mut self, builder: &mut SessionBuilder, item: Json, speaker: Actor) {
         match (item.get("type").word(), item.get("role").word()) {
             ("message", "assistant") => {
                 self.answer(builder, text_of(item.get("content")), RecordKind::Response, speaker)
@@ -83,7 +83,7 @@ impl Reader {
         }
     }
 
-    fn event(&mut self, builder: &mut Builder, event: Json, speaker: Actor) {
+    fn event(&mut self, builder: &mut SessionBuilder, event: Json, speaker: Actor) {
         let item = event.get("item").or(event);
         let text = || text_of(item.get("content").or(item.get("message")));
         match (event.get("type").word(), item.get("type").word()) {
@@ -104,7 +104,7 @@ impl Reader {
         }
     }
 
-    fn user_message(&mut self, builder: &mut Builder, message: Json, speaker: Actor) {
+    fn user_message(&mut self, builder: &mut SessionBuilder, message: Json, speaker: Actor) {
         if builder.cwd.is_none() {
             builder.cwd = folder_in(message);
             builder.session.cwd = builder.session.cwd.take().or_else(|| builder.cwd.clone());
@@ -121,14 +121,14 @@ impl Reader {
         self.prompt(builder, typed.join("\n"), RecordKind::Response, speaker);
     }
 
-    fn prompt(&mut self, builder: &mut Builder, text: String, kind: RecordKind, speaker: Actor) {
+    fn prompt(&mut self, builder: &mut SessionBuilder, text: String, kind: RecordKind, speaker: Actor) {
         if !text.starts_with("<environment_context>") && !text.starts_with("<user_instructions>") {
             let author = if speaker == Actor::Agent { Actor::User } else { Actor::Client };
             say_once(&mut self.last_prompt, builder, author, text, kind);
         }
     }
 
-    fn answer(&mut self, builder: &mut Builder, text: String, kind: RecordKind, speaker: Actor) {
+    fn answer(&mut self, builder: &mut SessionBuilder, text: String, kind: RecordKind, speaker: Actor) {
         if speaker == Actor::Agent {
             self.agent_messages.insert(text.clone());
         } else if self.agent_messages.contains(&text) {
@@ -138,7 +138,7 @@ impl Reader {
     }
 
     /// The summary is first recorded as if the agent had said it.
-    fn compacted(&mut self, builder: &mut Builder, compaction: Json) {
+    fn compacted(&mut self, builder: &mut SessionBuilder, compaction: Json) {
         let summary = compaction.get("message").string().unwrap_or_default();
         let draft = self.last_answer.take().filter(|said| summary.trim_end().ends_with(said.text.trim()));
         match draft.and_then(|said| builder.event(said.event?)) {
@@ -148,7 +148,7 @@ impl Reader {
     }
 }
 
-fn note_meta(builder: &mut Builder, meta: Json, speaker: Actor) {
+fn note_meta(builder: &mut SessionBuilder, meta: Json, speaker: Actor) {
     builder.move_to(meta.get("cwd"));
     let session = &mut builder.session;
     if speaker == Actor::Agent {
@@ -160,7 +160,13 @@ fn note_meta(builder: &mut Builder, meta: Json, speaker: Actor) {
     }
 }
 
-fn say_once(last: &mut Option<Said>, builder: &mut Builder, actor: Actor, text: String, kind: RecordKind) {
+fn say_once(
+    last: &mut Option<SeenMessage>,
+    builder: &mut SessionBuilder,
+    actor: Actor,
+    text: String,
+    kind: RecordKind,
+) {
     match last {
         _ if text.trim().is_empty() => {}
         Some(said) if said.text.trim() == text.trim() && !said.seen_in.contains(&kind) => {
@@ -170,7 +176,7 @@ fn say_once(last: &mut Option<Said>, builder: &mut Builder, actor: Actor, text: 
                 builder.cite_this_line(event);
             }
         }
-        _ => *last = Some(Said { event: builder.message(actor, text.clone()), text, seen_in: vec![kind] }),
+        _ => *last = Some(SeenMessage { event: builder.message(actor, text.clone()), text, seen_in: vec![kind] }),
     }
 }
 

@@ -1,6 +1,6 @@
 //! The framing around what a tool returned to the model.
 
-use crate::agents::builder::Reply;
+use crate::agents::builder::CommandResult;
 use crate::agents::number_after;
 use crate::agents::session::Ending;
 use crate::formats::{Json, Parsed};
@@ -13,7 +13,7 @@ const REFUSALS: [&str; 6] =
     ["rejected", "Rejected", "blocked by", "unsupported call", "failed to parse", "approval policy"];
 
 pub struct ToolOutput {
-    pub reply: Reply,
+    pub reply: CommandResult,
     /// The process is still running, and later calls name it by this.
     pub process: Option<i32>,
 }
@@ -43,7 +43,7 @@ impl ToolOutput {
         };
         let exit_code =
             number_after(&first_lines, "with exit code ").or_else(|| number_after(&first_lines, "exit_code: "));
-        Self { reply: Reply { ending, ..Reply::finished(exit_code, text) }, process: None }
+        Self { reply: CommandResult { ending, ..CommandResult::finished(exit_code, text) }, process: None }
     }
 
     pub fn from_json(json: Json) -> Option<Self> {
@@ -59,7 +59,10 @@ impl ToolOutput {
             None if output.starts_with("command timed out") => Ending::Interrupted,
             None => Ending::Finished,
         };
-        Self { reply: Reply { ending, exit_code, output: output.to_owned(), output_is_cut: is_cut(output) }, process }
+        Self {
+            reply: CommandResult { ending, exit_code, output: output.to_owned(), output_is_cut: is_cut(output) },
+            process,
+        }
     }
 }
 

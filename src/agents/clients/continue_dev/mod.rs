@@ -11,10 +11,11 @@ use std::path::Path;
 
 use jiff::Timestamp;
 
-use self::tools::ToolCall;
+use self::tools::ToolCallState;
 use crate::agents::session::Actor;
 use crate::agents::{
-    Agent, Builder, Catalog, Closing, Format, Index, Opening, Ownership, Stored, recorded_path, text_of,
+    Agent, Catalog, Ownership, SessionBuilder, SessionEnd, SessionIndex, SessionStart, StoredSession, TranscriptFormat,
+    recorded_path, text_of,
 };
 use crate::base::host::Host;
 use crate::formats::{Json, document};
@@ -30,52 +31,58 @@ pub static AGENT: Agent = Agent {
 };
 
 static OWNERSHIP: Ownership =
-    Ownership { index: Some(Index { file_name: INDEX, list: None, id: "sessionId" }), ..Ownership::BY_PATH };
+    Ownership { index: Some(SessionIndex { file_name: INDEX, list: None, id: "sessionId" }), ..Ownership::BY_PATH };
 
 struct Continue;
 
-impl Format for Continue {
+impl TranscriptFormat for Continue {
     fn discover(&self, host: &Host, catalog: &mut Catalog) {
         let Some(folder) = places::root(host).map(|root| root.join("sessions")) else { return };
         for path in catalog.entries(&folder).into_iter().filter(|path| !path.ends_with(INDEX)) {
             let id = path.file_name().and_then(|name| name.to_str()?.strip_suffix(".json"));
-            catalog.sessions.extend(id.map(|id| Stored::file(&path, id)));
+            catalog.sessions.extend(id.map(|id| StoredSession::file(&path, id)));
         }
     }
 
-    fn sessions_in(&self, path: &Path) -> io::Result<Vec<Stored>> {
+    fn sessions_in(&self, path: &Path) -> io::Result<Vec<StoredSession>> {
         document::peek(path, |session| {
             let is_ours = session.get("workspaceDirectory").exists() && session.get("history").exists();
-            session.get("sessionId").string().filter(|_| is_ours).iter().map(|id| Stored::file(path, id)).collect()
+            session
+                .get("sessionId")
+                .string()
+                .filter(|_| is_ours)
+                .iter()
+                .map(|id| StoredSession::file(path, id))
+                .collect()
         })
     }
 
-    fn opening(&self, stored: &Stored) -> io::Result<Option<Opening>> {
+    fn opening(&self, stored: &StoredSession) -> io::Result<Option<SessionStart>> {
         document::peek(&stored.path, |session| {
             if !session.is_object() {
                 return Err(io::Error::new(io::ErrorKind::InvalidData, "it holds no session"));
             }
             let cwd = recorded_path::in_field(session.get("workspaceDirectory"));
-            Ok(session.get("history").items().next().map(|_| Opening { cwd, started: None }))
+            Ok(session.get("history").items().next().map(|_| SessionStart { cwd, started: None }))
         })?
     }
 
-    fn closing(&self, stored: &Stored) -> io::Result<Closing> {
+    fn closing(&self, stored: &StoredSession) -> io::Result<SessionEnd> {
         document::visit(&stored.path, |session| {
-            let calls = session.get("history").items().flat_map(ToolCall::all_in);
-            let written = calls.filter(|call| call.change().is_some()).filter_map(ToolCall::file);
-            Closing { ended: None, places: written.map(|path| recorded_path::resolve(&path, None)).collect() }
+            let calls = session.get("history").items().flat_map(ToolCallState::all_in);
+            let written = calls.filter(|call| call.change().is_some()).filter_map(ToolCallState::file);
+            SessionEnd { ended: None, places: written.map(|path| recorded_path::resolve(&path, None)).collect() }
         })
     }
 
-    fn read(&self, _host: &Host, stored: &Stored, builder: &mut Builder) -> io::Result<()> {
+    fn read(&self, _host: &Host, stored: &StoredSession, builder: &mut SessionBuilder) -> io::Result<()> {
         (builder.session.started, builder.session.ended) = (start_of(stored), stored.modified);
         builder.read_json(&stored.path, |builder, document| {
             builder.move_to(document.root.get("workspaceDirectory"));
             for item in document.root.get("history").items() {
                 builder.cite(document, item.get("message").get("content").or(item));
                 add_message(builder, item);
-                for call in ToolCall::all_in(item) {
+                for call in ToolCallState::all_in(item) {
                     builder.cite(document, call.state);
                     call.add_to(builder);
                 }
@@ -84,7 +91,7 @@ impl Format for Continue {
     }
 }
 
-fn add_message(builder: &mut Builder, item: Json) {
+fn add_message(builder: &mut SessionBuilder, item: Json) {
     let (message, summary) = (item.get("message"), item.get("conversationSummary").string().unwrap_or_default());
     let text = text_of(message.get("content"));
     match message.get("role").word() {
@@ -97,7 +104,7 @@ fn add_message(builder: &mut Builder, item: Json) {
     builder.message(Actor::Client, summary);
 }
 
-fn start_of(stored: &Stored) -> Option<Timestamp> {
+fn start_of(stored: &StoredSession) -> Option<Timestamp> {
     let milliseconds = document::visit(&stored.path.with_file_name(INDEX), |index| {
         index.items().find(|it| it.get("sessionId").word() == stored.id)?.get("dateCreated").word().parse().ok()
     });

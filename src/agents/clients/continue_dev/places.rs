@@ -2,9 +2,9 @@
 
 use std::path::PathBuf;
 
-use crate::agents::layout::Place::{History, Login};
-use crate::agents::layout::{Layout, Store};
-use crate::agents::{Holds, folders};
+use crate::agents::layout::PathRole::{History, Login};
+use crate::agents::layout::{ClientFolder, Layout};
+use crate::agents::{HistoryKind, folders};
 use crate::base::host::Host;
 
 static ROOT: Layout = Layout {
@@ -14,14 +14,14 @@ static ROOT: Layout = Layout {
         ("config.*", Login),
         (".env*", Login),
         ("index/globalContext.json", Login),
-        ("sessions/sessions.json*", History(Holds::Other)),
-        ("sessions/{session}.json*", History(Holds::Transcript)),
-        ("sessions", History(Holds::Other)),
-        ("input_history.json*", History(Holds::PromptHistory)),
-        ("logs", History(Holds::Log)),
-        ("dev_data/*.sqlite*", History(Holds::Database)),
-        ("dev_data", History(Holds::Log)),
-        (".diffs", History(Holds::PreEditCopy)),
+        ("sessions/sessions.json*", History(HistoryKind::Other)),
+        ("sessions/{session}.json*", History(HistoryKind::Transcript)),
+        ("sessions", History(HistoryKind::Other)),
+        ("input_history.json*", History(HistoryKind::PromptHistory)),
+        ("logs", History(HistoryKind::Log)),
+        ("dev_data/*.sqlite*", History(HistoryKind::Database)),
+        ("dev_data", History(HistoryKind::Log)),
+        (".diffs", History(HistoryKind::PreEditCopy)),
     ],
 };
 
@@ -29,6 +29,6 @@ pub fn root(host: &Host) -> Option<PathBuf> {
     folders::in_use(host, "CONTINUE_GLOBAL_DIR", ".continue")
 }
 
-pub fn stores(host: &Host) -> Vec<Store> {
+pub fn stores(host: &Host) -> Vec<ClientFolder> {
     ROOT.at_each(root(host))
 }

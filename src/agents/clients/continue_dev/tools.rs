@@ -1,17 +1,17 @@
 //! Continue's tool calls. The CLI names its tools like `Bash`, and the editor extensions like `run_terminal_command`.
 
-use crate::agents::builder::{Builder, Reply};
-use crate::agents::session::{Action, Actor, Change, Ending};
-use crate::agents::{Call, number_after};
+use crate::agents::builder::{CommandResult, SessionBuilder};
+use crate::agents::session::{Action, Actor, Ending, WriteKind};
+use crate::agents::{OriginCall, number_after};
 use crate::formats::Json;
 
 /// A call, with how far it got and what it gave.
 #[derive(Clone, Copy)]
-pub struct ToolCall<'a> {
+pub struct ToolCallState<'a> {
     pub state: Json<'a>,
 }
 
-impl<'a> ToolCall<'a> {
+impl<'a> ToolCallState<'a> {
     /// Older releases made one call in a reply.
     pub fn all_in(item: Json<'a>) -> impl Iterator<Item = Self> {
         let only = Some(item.get("toolCallState")).filter(|it| it.exists() && !item.get("toolCallStates").exists());
@@ -43,24 +43,24 @@ impl<'a> ToolCall<'a> {
         self.arguments().get("command").string().filter(|_| matches!(self.tool(), "Bash" | "run_terminal_command"))
     }
 
-    pub fn change(self) -> Option<Change> {
+    pub fn change(self) -> Option<WriteKind> {
         match self.tool() {
-            "Write" if self.output().starts_with("Successfully wrote") => Some(Change::Edited),
-            "Write" | "create_new_file" => Some(Change::Created),
-            "Edit" | "MultiEdit" | "multi_edit" | "edit_existing_file" => Some(Change::Edited),
-            "single_find_and_replace" | "search_and_replace_in_file" => Some(Change::Edited),
+            "Write" if self.output().starts_with("Successfully wrote") => Some(WriteKind::Edited),
+            "Write" | "create_new_file" => Some(WriteKind::Created),
+            "Edit" | "MultiEdit" | "multi_edit" | "edit_existing_file" => Some(WriteKind::Edited),
+            "single_find_and_replace" | "search_and_replace_in_file" => Some(WriteKind::Edited),
             _ => None,
         }
     }
 
-    pub fn describe(self) -> Call {
+    pub fn describe(self) -> OriginCall {
         match self.command() {
-            Some(command) if self.is_users() => Call::typed(&command),
-            command => Call { tool: self.tool().to_owned(), file: self.file(), command },
+            Some(command) if self.is_users() => OriginCall::typed(&command),
+            command => OriginCall { tool: self.tool().to_owned(), file: self.file(), command },
         }
     }
 
-    pub fn add_to(self, builder: &mut Builder) {
+    pub fn add_to(self, builder: &mut SessionBuilder) {
         let actor = if self.is_users() { Actor::User } else { Actor::Agent };
         let status = self.state.get("status").word();
         match (self.command(), self.file().map(|file| builder.resolve(&file)), self.change()) {
@@ -97,36 +97,38 @@ impl<'a> ToolCall<'a> {
         self.state.get("output").items().filter_map(|item| item.get("content").text()).collect::<Vec<_>>().join("\n")
     }
 
-    fn reply(self) -> Reply {
+    fn reply(self) -> CommandResult {
         let output = self.output();
         let editors_note = self.state.get("output").items().next().unwrap_or_default().get("status").word();
         match self.state.get("status").word() {
             "canceled" if output.is_empty() || output.contains("by user") || output.contains("security policy") => {
-                Reply::unfinished(Ending::Denied, output)
+                CommandResult::unfinished(Ending::Denied, output)
             }
-            "canceled" => Reply::unfinished(Ending::Interrupted, output),
+            "canceled" => CommandResult::unfinished(Ending::Interrupted, output),
             "errored" => failure(&output),
             "done" if editors_note.is_empty() => cli_reply(output),
-            "done" if editors_note.contains("background") => Reply::unfinished(Ending::Background, output),
-            "done" if editors_note == "Command completed" => Reply::finished(Some(0), output),
-            "done" => Reply::finished(number_after(editors_note, "exit code "), output),
-            _ => Reply::unfinished(Ending::Unrecorded, output),
+            "done" if editors_note.contains("background") => CommandResult::unfinished(Ending::Background, output),
+            "done" if editors_note == "Command completed" => CommandResult::finished(Some(0), output),
+            "done" => CommandResult::finished(number_after(editors_note, "exit code "), output),
+            _ => CommandResult::unfinished(Ending::Unrecorded, output),
         }
     }
 }
 
 /// Of a command that failed, the CLI keeps only standard error.
-fn failure(text: &str) -> Reply {
+fn failure(text: &str) -> CommandResult {
     match text.split_once("Error (exit code ").and_then(|(_, rest)| rest.split_once("): ")) {
-        Some(("null", errors)) => Reply::unfinished(Ending::Interrupted, errors),
-        Some((code, errors)) => Reply { output_is_cut: true, ..Reply::finished(code.parse().ok(), errors) },
-        None => Reply::finished(None, text),
+        Some(("null", errors)) => CommandResult::unfinished(Ending::Interrupted, errors),
+        Some((code, errors)) => {
+            CommandResult { output_is_cut: true, ..CommandResult::finished(code.parse().ok(), errors) }
+        }
+        None => CommandResult::finished(None, text),
     }
 }
 
 /// The CLI calls a command that fails "done" unless it also writes to standard error, which a failing pytest does not.
 /// So the exit code stays missing.
-fn cli_reply(output: String) -> Reply {
+fn cli_reply(output: String) -> CommandResult {
     let ending = match &output {
         text if text.starts_with("Command moved to background") => Ending::Background,
         text if text.starts_with("Failed to move to background") => Ending::Background,
@@ -134,5 +136,5 @@ fn cli_reply(output: String) -> Reply {
         _ => Ending::Finished,
     };
     let output_is_cut = output.starts_with("(previous ") || output.contains("\n[Output truncated");
-    Reply { ending, exit_code: None, output: output.replacen("\nStderr: ", "\n", 1), output_is_cut }
+    CommandResult { ending, exit_code: None, output: output.replacen("\nStderr: ", "\n", 1), output_is_cut }
 }

@@ -4,31 +4,31 @@ use std::collections::HashMap;
 use std::path::PathBuf;
 
 use super::shell_result::{self, ShellResult};
-use crate::agents::builder::{Builder, Handle, Reply};
+use crate::agents::builder::{CommandResult, EventHandle, SessionBuilder};
 use crate::agents::patch;
-use crate::agents::session::{Action, Actor, Change, Ending};
+use crate::agents::session::{Action, Actor, Ending, WriteKind};
 use crate::formats::Json;
 
-pub struct Calls {
+pub struct CopilotCalls {
     spill_folder: PathBuf,
     /// The latest command of each shell.
-    shells: HashMap<String, Handle>,
+    shells: HashMap<String, EventHandle>,
     /// The calls that ask after a shell's command, by their ids.
     polls: HashMap<String, Poll>,
 }
 
 struct Poll {
-    command: Handle,
+    command: EventHandle,
     stops_it: bool,
 }
 
-impl Calls {
+impl CopilotCalls {
     pub fn new(spill_folder: PathBuf) -> Self {
         Self { spill_folder, shells: HashMap::new(), polls: HashMap::new() }
     }
 
     /// Takes a request or the start of its execution, whichever comes first.
-    pub fn begin(&mut self, builder: &mut Builder, actor: Actor, call: Json) {
+    pub fn begin(&mut self, builder: &mut SessionBuilder, actor: Actor, call: Json) {
         let (id, tool, arguments) = (call.get("toolCallId").word(), tool_of(call), call.get("arguments"));
         if builder.knows_call(id) {
             return;
@@ -46,7 +46,7 @@ impl Calls {
         builder.expect_result(id, events);
     }
 
-    pub fn end(&mut self, builder: &mut Builder, result: Json) {
+    pub fn end(&mut self, builder: &mut SessionBuilder, result: Json) {
         let id = result.get("toolCallId").word();
         if let Some(poll) = self.polls.remove(id) {
             return self.end_poll(builder, &poll, result);
@@ -65,18 +65,18 @@ impl Calls {
     }
 
     /// Takes the notice that a command in the background has ended.
-    pub fn notify(&self, builder: &mut Builder, notice: Json) {
+    pub fn notify(&self, builder: &mut SessionBuilder, notice: Json) {
         let command = shell_named_in(notice).and_then(|shell| self.shells.get(&shell).copied());
         if let Some(command) = command.filter(|&it| ending_of(builder, it) == Some(Ending::Background))
             && matches!(notice.get("type").word(), "shell_completed" | "shell_detached_completed")
         {
             let (output, _) = builder.take_output(command);
             let exit_code = notice.get("exitCode").number();
-            builder.reply(command, Reply { output_is_cut: true, ..Reply::finished(exit_code, output) });
+            builder.reply(command, CommandResult { output_is_cut: true, ..CommandResult::finished(exit_code, output) });
         }
     }
 
-    fn end_poll(&self, builder: &mut Builder, &Poll { command, stops_it }: &Poll, result: Json) {
+    fn end_poll(&self, builder: &mut SessionBuilder, &Poll { command, stops_it }: &Poll, result: Json) {
         if result.get("success").is_false() {
             return;
         }
@@ -85,7 +85,7 @@ impl Calls {
         let mut reply = shell_result::parse(result).reply;
         match (is_running, stops_it, reply.exit_code) {
             (false, true, _) | (false, _, None) => return,
-            (true, true, _) => reply = Reply::unfinished(Ending::Interrupted, ""),
+            (true, true, _) => reply = CommandResult::unfinished(Ending::Interrupted, ""),
             (true, false, None) => reply.ending = Ending::Background,
             (_, false, Some(_)) => reply.exit_code = known_code.or(reply.exit_code),
         }
@@ -100,7 +100,7 @@ impl Calls {
     }
 
     /// The client removes these files when it exits.
-    fn read_spilled(&self, builder: &mut Builder, reply: &mut Reply) {
+    fn read_spilled(&self, builder: &mut SessionBuilder, reply: &mut CommandResult) {
         let spill_file = shell_result::spill_file(&reply.output);
         if let Some(whole) = spill_file.and_then(|path| builder.read_side_file(path, &self.spill_folder)) {
             (reply.output, reply.output_is_cut) = whole;
@@ -116,10 +116,10 @@ pub fn is_shell(tool: &str) -> bool {
     matches!(tool, "bash" | "powershell" | "local_shell")
 }
 
-pub fn change_by(tool: &str, arguments: Json) -> Option<Change> {
+pub fn change_by(tool: &str, arguments: Json) -> Option<WriteKind> {
     match file_operation(tool, arguments) {
-        "create" => Some(Change::Created),
-        "edit" | "str_replace" | "insert" => Some(Change::Edited),
+        "create" => Some(WriteKind::Created),
+        "edit" | "str_replace" | "insert" => Some(WriteKind::Edited),
         _ => None,
     }
 }
@@ -129,7 +129,7 @@ fn file_operation<'a>(tool: &'a str, arguments: Json<'a>) -> &'a str {
     if tool == "str_replace_editor" { arguments.get("command").word() } else { tool }
 }
 
-fn add_call(builder: &mut Builder, actor: Actor, tool: &str, arguments: Json) -> Vec<Handle> {
+fn add_call(builder: &mut SessionBuilder, actor: Actor, tool: &str, arguments: Json) -> Vec<EventHandle> {
     let path = arguments.get("path").string().map(|path| builder.resolve(&path));
     let event = match (tool, arguments.get("command").string(), path, change_by(tool, arguments)) {
         (_, Some(text), ..) if is_shell(tool) => builder.command(actor, text, None),
@@ -154,6 +154,6 @@ fn shell_named_in(fields: Json) -> Option<String> {
     fields.get("shellId").or(fields.get("sessionId")).string()
 }
 
-fn ending_of(builder: &mut Builder, command: Handle) -> Option<Ending> {
+fn ending_of(builder: &mut SessionBuilder, command: EventHandle) -> Option<Ending> {
     builder.command_mut(command).map(|it| it.ending)
 }

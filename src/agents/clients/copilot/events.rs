@@ -2,16 +2,16 @@
 
 use std::path::PathBuf;
 
-use super::calls::Calls;
+use super::calls::CopilotCalls;
 use crate::agents::session::Actor;
-use crate::agents::{Builder, recorded_path};
+use crate::agents::{SessionBuilder, recorded_path};
 use crate::formats::Json;
 
-pub fn read(builder: &mut Builder, calls: &mut Calls, event: Json) {
+pub fn read(builder: &mut SessionBuilder, calls: &mut CopilotCalls, event: Json) {
     builder.at(event.get("timestamp").time());
     let data = event.get("data");
     let speaker = if is_subagents(event) { Actor::Subagent } else { Actor::Agent };
-    let say = |builder: &mut Builder, actor, field| {
+    let say = |builder: &mut SessionBuilder, actor, field| {
         builder.message(actor, data.get(field).string().unwrap_or_default());
     };
     if let Some(folder) = folder_in(event).filter(|_| speaker == Actor::Agent) {

@@ -13,9 +13,11 @@ mod shell_result;
 use std::io;
 use std::path::{Path, PathBuf};
 
-use self::calls::Calls;
+use self::calls::CopilotCalls;
 use crate::agents::catalog::jsonl_stem;
-use crate::agents::{Agent, Builder, Catalog, Closing, Format, Opening, Stored, recorded_path};
+use crate::agents::{
+    Agent, Catalog, SessionBuilder, SessionEnd, SessionStart, StoredSession, TranscriptFormat, recorded_path,
+};
 use crate::base::host::Host;
 use crate::formats::{file, jsonl};
 
@@ -34,17 +36,17 @@ pub static AGENT: Agent = Agent {
 
 struct Copilot;
 
-impl Format for Copilot {
+impl TranscriptFormat for Copilot {
     fn discover(&self, host: &Host, catalog: &mut Catalog) {
         for folder in places::roots(host).iter().map(|root| root.join("session-state")) {
             for (path, stem) in catalog.jsonl_files(&folder, 2) {
                 let id = if path.parent() == Some(&folder) { Some(stem.as_str()) } else { folder_id(&path) };
-                catalog.sessions.extend(id.map(|id| Stored::file(&path, id)));
+                catalog.sessions.extend(id.map(|id| StoredSession::file(&path, id)));
             }
         }
     }
 
-    fn sessions_in(&self, path: &Path) -> io::Result<Vec<Stored>> {
+    fn sessions_in(&self, path: &Path) -> io::Result<Vec<StoredSession>> {
         let id = jsonl::find(path, |event| {
             let data = event.get("data");
             match event.get("type").word() {
@@ -57,19 +59,20 @@ impl Format for Copilot {
                 _ => None,
             }
         })?;
-        Ok(id.flatten().iter().map(|id| Stored::file(path, id)).collect())
+        Ok(id.flatten().iter().map(|id| StoredSession::file(path, id)).collect())
     }
 
-    fn opening(&self, stored: &Stored) -> io::Result<Option<Opening>> {
-        let opening = Opening::of_jsonl(&stored.path, events::folder_in, |event| {
+    fn opening(&self, stored: &StoredSession) -> io::Result<Option<SessionStart>> {
+        let opening = SessionStart::of_jsonl(&stored.path, events::folder_in, |event| {
             let kind = event.get("type").word();
             kind == "assistant.message" || kind.starts_with("tool.")
         })?;
-        Ok(opening.map(|opening| Opening { cwd: opening.cwd.or_else(|| workspace_folder(&stored.path)), ..opening }))
+        Ok(opening
+            .map(|opening| SessionStart { cwd: opening.cwd.or_else(|| workspace_folder(&stored.path)), ..opening }))
     }
 
-    fn closing(&self, stored: &Stored) -> io::Result<Closing> {
-        Closing::of_jsonl(&stored.path, |closing, event| {
+    fn closing(&self, stored: &StoredSession) -> io::Result<SessionEnd> {
+        SessionEnd::of_jsonl(&stored.path, |closing, event| {
             closing.ended = closing.ended.max(event.get("timestamp").time());
             closing.places.extend(events::folder_in(event));
             let data = event.get("data");
@@ -79,10 +82,10 @@ impl Format for Copilot {
         })
     }
 
-    fn read(&self, host: &Host, stored: &Stored, builder: &mut Builder) -> io::Result<()> {
+    fn read(&self, host: &Host, stored: &StoredSession, builder: &mut SessionBuilder) -> io::Result<()> {
         builder.session.cwd = self.opening(stored)?.and_then(|opening| opening.cwd);
         builder.begin_thread();
-        let mut calls = Calls::new(host.temp_dir());
+        let mut calls = CopilotCalls::new(host.temp_dir());
         builder.read_jsonl(&stored.path, |builder, event| events::read(builder, &mut calls, event))
     }
 }

@@ -2,9 +2,9 @@
 
 use std::path::PathBuf;
 
-use crate::agents::Holds;
-use crate::agents::layout::Place::{History, Login, Other};
-use crate::agents::layout::{Layout, Store};
+use crate::agents::HistoryKind;
+use crate::agents::layout::PathRole::{History, Login, Other};
+use crate::agents::layout::{ClientFolder, Layout};
 use crate::base::host::Host;
 
 static ROOT: Layout = Layout {
@@ -16,29 +16,29 @@ static ROOT: Layout = Layout {
         ("mcp-secrets", Login),
         ("ide/*.lock", Login),
         ("session-state/.*", Other),
-        ("session-state/{session}.jsonl*", History(Holds::Transcript)),
-        ("session-state/{session}/events.jsonl*", History(Holds::Transcript)),
+        ("session-state/{session}.jsonl*", History(HistoryKind::Transcript)),
+        ("session-state/{session}/events.jsonl*", History(HistoryKind::Transcript)),
         ("session-state/*/*.lock", Other),
-        ("session-state/{session}/*.db*", History(Holds::Database)),
-        ("session-state/{session}/rewind-*/backups", History(Holds::PreEditCopy)),
-        ("session-state/{session}/files/paste-*", History(Holds::Paste)),
+        ("session-state/{session}/*.db*", History(HistoryKind::Database)),
+        ("session-state/{session}/rewind-*/backups", History(HistoryKind::PreEditCopy)),
+        ("session-state/{session}/files/paste-*", History(HistoryKind::Paste)),
         // The agent's working files, which may be the only copy of something that the user asked for.
         ("session-state/*/files", Other),
-        ("session-state/{session}/*.md", History(Holds::Notes)),
-        ("session-state/{session}/checkpoints", History(Holds::Notes)),
-        ("session-state/{session}/research", History(Holds::Notes)),
-        ("session-state/{session}/*", History(Holds::Other)),
-        ("history-session-state/session_{uuid}*", History(Holds::Transcript)),
-        ("history-session-state", History(Holds::Transcript)),
-        ("command-history-state*", History(Holds::PromptHistory)),
-        ("session-store.db*", History(Holds::Database)),
+        ("session-state/{session}/*.md", History(HistoryKind::Notes)),
+        ("session-state/{session}/checkpoints", History(HistoryKind::Notes)),
+        ("session-state/{session}/research", History(HistoryKind::Notes)),
+        ("session-state/{session}/*", History(HistoryKind::Other)),
+        ("history-session-state/session_{uuid}*", History(HistoryKind::Transcript)),
+        ("history-session-state", History(HistoryKind::Transcript)),
+        ("command-history-state*", History(HistoryKind::PromptHistory)),
+        ("session-store.db*", History(HistoryKind::Database)),
         ("logs/*.lock", Other),
-        ("logs/*{uuid}.log", History(Holds::Log)),
-        ("logs", History(Holds::Log)),
+        ("logs/*{uuid}.log", History(HistoryKind::Log)),
+        ("logs", History(HistoryKind::Log)),
     ],
 };
 
-static TEMP: Layout = Layout { folder: "tmp", places: &[("*copilot-tool-output-*", History(Holds::ToolOutput))] };
+static TEMP: Layout = Layout { folder: "tmp", places: &[("*copilot-tool-output-*", History(HistoryKind::ToolOutput))] };
 
 pub fn roots(host: &Host) -> Vec<PathBuf> {
     if let Some(root) = host.path_var("COPILOT_HOME") {
@@ -51,6 +51,6 @@ pub fn roots(host: &Host) -> Vec<PathBuf> {
     roots
 }
 
-pub fn stores(host: &Host) -> Vec<Store> {
+pub fn stores(host: &Host) -> Vec<ClientFolder> {
     roots(host).into_iter().map(|root| ROOT.at(root)).chain([TEMP.at(host.temp_dir())]).collect()
 }

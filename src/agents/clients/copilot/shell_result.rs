@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use crate::agents::builder::Reply;
+use crate::agents::builder::CommandResult;
 use crate::agents::number_after;
 use crate::agents::session::Ending;
 use crate::formats::Json;
@@ -10,7 +10,7 @@ use crate::formats::Json;
 const SPILL_NOTICE: &str = "Output too large to read at once";
 
 pub struct ShellResult {
-    pub reply: Reply,
+    pub reply: CommandResult,
     /// The shell in which the command still runs.
     pub shell: Option<String>,
 }
@@ -31,7 +31,7 @@ pub fn parse(result: Json) -> ShellResult {
     let shell = status.split_once("Id: ").and_then(|(_, rest)| rest.split([' ', '>']).next());
     let output_is_cut = output.starts_with(SPILL_NOTICE) || output.contains("<output too long");
     ShellResult {
-        reply: Reply { ending, exit_code, output: output.to_owned(), output_is_cut },
+        reply: CommandResult { ending, exit_code, output: output.to_owned(), output_is_cut },
         shell: shell.filter(|_| ending == Ending::Background).map(str::to_owned),
     }
 }

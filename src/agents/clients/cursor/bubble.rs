@@ -5,17 +5,17 @@ use std::path::{Path, PathBuf};
 use jiff::Timestamp;
 
 use super::tools::{ToolCall, decoded};
-use crate::agents::builder::{Handle, Reply};
+use crate::agents::builder::{CommandResult, EventHandle};
 use crate::agents::session::{Actor, Ending};
 use crate::agents::values::time_in;
-use crate::agents::{Builder, recorded_path};
+use crate::agents::{SessionBuilder, recorded_path};
 use crate::formats::Json;
 
 const USER_BUBBLE: u8 = 1;
 
 /// The rows outside a conversation that its bubbles point to.
 #[derive(Default)]
-pub struct Links {
+pub struct BubbleLinks {
     pub subagents: Vec<String>,
     /// The keys of files' contents, as they were around an edit.
     pub contents: Vec<String>,
@@ -46,7 +46,7 @@ pub fn workspace_of(bubble: Json) -> Option<PathBuf> {
         .map(|folder| recorded_path::resolve(&folder, None))
 }
 
-pub fn read(builder: &mut Builder, bubble: Json, actor: Actor, links: &mut Links) {
+pub fn read(builder: &mut SessionBuilder, bubble: Json, actor: Actor, links: &mut BubbleLinks) {
     builder.at(time_of(bubble));
     let speaker = match is_users(bubble) {
         true if actor == Actor::Agent && !bubble.get("isSimulatedMsg").is_true() => Actor::User,
@@ -77,7 +77,7 @@ pub fn read(builder: &mut Builder, bubble: Json, actor: Actor, links: &mut Links
 }
 
 /// `completed` says only that the tool returned, whatever became of the command.
-fn settle(builder: &mut Builder, handle: Handle, tool: Json, result: Json, is_in_background: bool) {
+fn settle(builder: &mut SessionBuilder, handle: EventHandle, tool: Json, result: Json, is_in_background: bool) {
     let statuses = [tool.get("status"), tool.get("additionalData").get("status")].map(Json::word);
     let is = |status| statuses.contains(&status);
     let is_rejected =
@@ -103,7 +103,8 @@ fn settle(builder: &mut Builder, handle: Handle, tool: Json, result: Json, is_in
         _ => return builder.set_output(handle, output, false),
     };
     let is_finished = ending == Ending::Finished;
-    builder.reply(handle, Reply { ending, ..Reply::finished(exit_code.filter(|_| is_finished), output) });
+    builder
+        .reply(handle, CommandResult { ending, ..CommandResult::finished(exit_code.filter(|_| is_finished), output) });
     if let Some(command) = builder.command_mut(handle) {
         command.marked_failed = is_finished && is("error");
     }

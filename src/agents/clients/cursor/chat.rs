@@ -11,10 +11,10 @@ use md5::{Digest, Md5};
 use super::{Storage, message, with_file, with_json};
 use crate::agents::session::Actor;
 use crate::agents::values::time_in;
-use crate::agents::{Builder, Closing, Opening, Stored, recorded_path, tagged, text_of};
+use crate::agents::{SessionBuilder, SessionEnd, SessionStart, StoredSession, recorded_path, tagged, text_of};
 use crate::base::text::hex;
 use crate::formats::Json;
-use crate::formats::sqlite::{self, Database, Selection};
+use crate::formats::sqlite::{self, Database, RowSelection};
 
 pub const FILE: &str = "store.db";
 /// How many messages at either end are asked where the session worked.
@@ -23,10 +23,10 @@ const HASH_LENGTH: u8 = 32;
 /// The tags of the fields that link to a message and to a subtree.
 const LINK_TAGS: [u8; 2] = [0x0a, 0x12];
 
-pub struct Chat;
+pub struct ChatStore;
 
 /// What row "0" of the table `meta` says.
-struct Meta {
+struct ChatMeta {
     id: Option<String>,
     root: Option<String>,
     workspace: Option<String>,
@@ -35,35 +35,35 @@ struct Meta {
 }
 
 /// The session at `path`, which began in one of `known_folders` if its place says so.
-pub fn stored(path: &Path, known_folders: &[PathBuf]) -> Stored {
+pub fn stored(path: &Path, known_folders: &[PathBuf]) -> StoredSession {
     let noted = with_file(&path.with_file_name("meta.json"), |meta| recorded_path::in_field(meta.get("cwd")));
     let by_hash = || known_folders.iter().find(|folder| is_filed_under(path, folder)).cloned();
     let id = path.parent().and_then(Path::file_name).unwrap_or_default().to_string_lossy().into_owned();
-    Stored { path: path.to_owned(), id, modified: sqlite::modified(path), folder: noted.or_else(by_hash) }
+    StoredSession { path: path.to_owned(), id, modified: sqlite::modified(path), folder: noted.or_else(by_hash) }
 }
 
 /// The session in a database that may have been copied out of its folder.
-pub fn session_in(database: &Database) -> io::Result<Option<Stored>> {
+pub fn session_in(database: &Database) -> io::Result<Option<StoredSession>> {
     if !(database.has_table("blobs")? && database.has_table("meta")?) {
         return Ok(None);
     }
     let in_place = stored(database.path(), &[]);
-    Ok(Some(Stored { id: Meta::of(database)?.id.unwrap_or(in_place.id), ..in_place }))
+    Ok(Some(StoredSession { id: ChatMeta::of(database)?.id.unwrap_or(in_place.id), ..in_place }))
 }
 
-impl Storage for Chat {
-    fn opening(&self, stored: &Stored) -> io::Result<Option<Opening>> {
+impl Storage for ChatStore {
+    fn opening(&self, stored: &StoredSession) -> io::Result<Option<SessionStart>> {
         let database = Database::open(&stored.path)?;
-        let (meta, mut has_answer) = (Meta::of(&database)?, false);
+        let (meta, mut has_answer) = (ChatMeta::of(&database)?, false);
         glance(&database, "ASC", |message| has_answer |= !matches!(message.get("role").word(), "user" | "system"))?;
         if meta.is_subagent || !has_answer {
             return Ok(None);
         }
-        Ok(Some(Opening { cwd: workspace(&database, stored, &meta)?, started: meta.created }))
+        Ok(Some(SessionStart { cwd: workspace(&database, stored, &meta)?, started: meta.created }))
     }
 
-    fn closing(&self, stored: &Stored) -> io::Result<Closing> {
-        let mut closing = Closing { ended: last_update(&stored.path), places: Vec::new() };
+    fn closing(&self, stored: &StoredSession) -> io::Result<SessionEnd> {
+        let mut closing = SessionEnd { ended: last_update(&stored.path), places: Vec::new() };
         glance(&Database::open(&stored.path)?, "DESC", |message| {
             closing.ended = closing.ended.max(time_in(message.get("createdAt")));
             closing.places.extend(message::places(message, |call| call.places_worked_in()));
@@ -71,9 +71,9 @@ impl Storage for Chat {
         Ok(closing)
     }
 
-    fn read(&self, stored: &Stored, builder: &mut Builder) -> io::Result<()> {
+    fn read(&self, stored: &StoredSession, builder: &mut SessionBuilder) -> io::Result<()> {
         let database = Database::open(&stored.path)?;
-        let meta = Meta::of(&database)?;
+        let meta = ChatMeta::of(&database)?;
         builder.session.cwd = workspace(&database, stored, &meta)?;
         builder.begin_thread();
         builder.at(meta.created);
@@ -84,7 +84,7 @@ impl Storage for Chat {
 }
 
 /// Messages may have no times, so a subagent is read at the point where it reported back.
-fn read_thread(database: &Database, actor: Actor, builder: &mut Builder) -> io::Result<()> {
+fn read_thread(database: &Database, actor: Actor, builder: &mut SessionBuilder) -> io::Result<()> {
     for id in message_order(database, builder)? {
         let subagent = with_json(&blob(database, &id)?.unwrap_or_default(), |message| {
             builder.session.damaged_lines += usize::from(!message.is_object());
@@ -114,9 +114,9 @@ fn subagent_store(store: &Path, message: Json) -> Option<PathBuf> {
 
 /// The tree leaves out what the user has undone. It also leaves out what was summarised, and then rows are the better
 /// guide, as they are if it is broken.
-fn message_order(database: &Database, builder: &mut Builder) -> io::Result<Vec<String>> {
+fn message_order(database: &Database, builder: &mut SessionBuilder) -> io::Result<Vec<String>> {
     let (mut by_row, mut has_summary) = (Vec::new(), false);
-    database.visit_rows(&Selection::new("blobs", "1 ORDER BY rowid", &[]), |_, row| {
+    database.visit_rows(&RowSelection::new("blobs", "1 ORDER BY rowid", &[]), |_, row| {
         let (id, data) = (row.text("id").unwrap_or_default(), row.bytes("data").unwrap_or_default());
         builder.witness(data);
         if data.starts_with(b"{") {
@@ -124,7 +124,7 @@ fn message_order(database: &Database, builder: &mut Builder) -> io::Result<Vec<S
             by_row.push(id.to_owned());
         }
     })?;
-    let Some(root) = Meta::of(database)?.root.filter(|_| !has_summary) else { return Ok(by_row) };
+    let Some(root) = ChatMeta::of(database)?.root.filter(|_| !has_summary) else { return Ok(by_row) };
     let messages: HashSet<_> = by_row.iter().collect();
     let (mut order, mut pending, mut walked) = (Vec::new(), vec![root], HashSet::new());
     while let Some(id) = pending.pop() {
@@ -166,7 +166,7 @@ fn glance(database: &Database, direction: &str, mut visit: impl FnMut(Json)) -> 
     Ok(())
 }
 
-fn workspace(database: &Database, stored: &Stored, meta: &Meta) -> io::Result<Option<PathBuf>> {
+fn workspace(database: &Database, stored: &StoredSession, meta: &ChatMeta) -> io::Result<Option<PathBuf>> {
     let mut folder = stored.folder.clone().or_else(|| Some(recorded_path::resolve(meta.workspace.as_ref()?, None)));
     if folder.is_none() {
         glance(database, "ASC", |message| folder = folder.take().or_else(|| workspace_in(message, &stored.path)))?;
@@ -192,7 +192,7 @@ fn last_update(store: &Path) -> Option<Timestamp> {
     with_file(&store.with_file_name("meta.json"), |meta| time_in(meta.get("updatedAtMs")))
 }
 
-impl Meta {
+impl ChatMeta {
     fn of(database: &Database) -> io::Result<Self> {
         // The table has one row, which a damaged index must not hide.
         let query = "SELECT coalesce(unhex(value), value) AS value FROM meta NOT INDEXED WHERE key = '0'";

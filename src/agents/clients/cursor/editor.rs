@@ -5,14 +5,14 @@ use std::collections::HashSet;
 use std::io;
 use std::path::{Path, PathBuf};
 
-use super::bubble::{self, Links};
-use super::workspaces::{self, Headers};
+use super::bubble::{self, BubbleLinks};
+use super::workspaces::{self, ConversationHeaders};
 use super::{Storage, with_json};
 use crate::agents::session::Actor;
 use crate::agents::values::time_in;
-use crate::agents::{Builder, Closing, Opening, Stored};
+use crate::agents::{SessionBuilder, SessionEnd, SessionStart, StoredSession};
 use crate::formats::Json;
-use crate::formats::sqlite::{Database, Selection};
+use crate::formats::sqlite::{Database, RowSelection};
 
 pub const TABLE: &str = "cursorDiskKV";
 /// The kinds of row whose keys are `kind:conversation:part`.
@@ -35,15 +35,15 @@ pub(super) const CONVERSATIONS: &str = "
     ) AS has_bubbles
     FROM cursorDiskKV AS listed WHERE key > 'composerData:' AND key < 'composerData;'";
 
-pub struct Editor;
+pub struct EditorStore;
 
 /// The conversations that hold anything. What keeps one from being tied to its project goes to `warnings`.
-pub fn conversations(path: &Path, warnings: &mut Vec<String>) -> io::Result<Vec<Stored>> {
+pub fn conversations(path: &Path, warnings: &mut Vec<String>) -> io::Result<Vec<StoredSession>> {
     let database = Database::open(path)?;
     if !database.has_table(TABLE)? {
         return Ok(Vec::new());
     }
-    let (mut headers, mut found) = (Headers::read(&database, warnings)?, Vec::new());
+    let (mut headers, mut found) = (ConversationHeaders::read(&database, warnings)?, Vec::new());
     for row in database.query(CONVERSATIONS, &[])? {
         let Some(id) = row.text("id") else { continue };
         let (mut header, has_bubbles) = (headers.take(id), row.text("has_bubbles") == Some("1"));
@@ -56,7 +56,7 @@ pub fn conversations(path: &Path, warnings: &mut Vec<String>) -> io::Result<Vec<
                 continue;
             }
         }
-        found.push(Stored {
+        found.push(StoredSession {
             path: path.to_owned(),
             id: id.to_owned(),
             modified: header.modified,
@@ -66,8 +66,8 @@ pub fn conversations(path: &Path, warnings: &mut Vec<String>) -> io::Result<Vec<
     Ok(found)
 }
 
-impl Storage for Editor {
-    fn opening(&self, stored: &Stored) -> io::Result<Option<Opening>> {
+impl Storage for EditorStore {
+    fn opening(&self, stored: &StoredSession) -> io::Result<Option<SessionStart>> {
         let database = Database::open(&stored.path)?;
         with_conversation(&database, &stored.id, |conversation| {
             if !conversation.is_object() {
@@ -77,14 +77,14 @@ impl Storage for Editor {
                 return Ok(None);
             }
             let cwd = workspace(&database, stored, conversation)?;
-            Ok(Some(Opening { cwd, started: time_in(conversation.get("createdAt")) }))
+            Ok(Some(SessionStart { cwd, started: time_in(conversation.get("createdAt")) }))
         })?
     }
 
-    fn closing(&self, stored: &Stored) -> io::Result<Closing> {
+    fn closing(&self, stored: &StoredSession) -> io::Result<SessionEnd> {
         let database = Database::open(&stored.path)?;
         with_conversation(&database, &stored.id, |conversation| {
-            let mut closing = Closing { ended: workspaces::last_change(conversation), places: Vec::new() };
+            let mut closing = SessionEnd { ended: workspaces::last_change(conversation), places: Vec::new() };
             for &entry in entries(conversation).iter().rev().take(GLANCE) {
                 with_bubble(&database, &stored.id, entry, |bubble| {
                     closing.ended = closing.ended.max(bubble::time_of(bubble));
@@ -95,10 +95,10 @@ impl Storage for Editor {
         })?
     }
 
-    fn read(&self, stored: &Stored, builder: &mut Builder) -> io::Result<()> {
+    fn read(&self, stored: &StoredSession, builder: &mut SessionBuilder) -> io::Result<()> {
         let database = Database::open(&stored.path)?;
         builder.session.cwd = with_conversation(&database, &stored.id, |it| workspace(&database, stored, it))??;
-        let (mut links, mut taken) = (Links::default(), HashSet::from([stored.id.clone()]));
+        let (mut links, mut taken) = (BubbleLinks::default(), HashSet::from([stored.id.clone()]));
         read_thread(&database, &stored.id, Actor::Agent, builder, &mut links)?;
         while let Some(id) = links.subagents.pop() {
             if taken.insert(id.clone())
@@ -117,8 +117,8 @@ fn read_thread(
     database: &Database,
     id: &str,
     actor: Actor,
-    builder: &mut Builder,
-    links: &mut Links,
+    builder: &mut SessionBuilder,
+    links: &mut BubbleLinks,
 ) -> io::Result<()> {
     let mut content = None;
     builder.read_rows(database, row_at(&format!("composerData:{id}")), |_, row| {
@@ -127,7 +127,7 @@ fn read_thread(
     let Some(content) = content else { return Ok(()) };
     // Bubbles that the user has undone are no events, but their secrets are still history.
     for kind in PARTS {
-        let parts = Selection::new(TABLE, "key > ?1 || ':' AND key < ?1 || ';'", &[&format!("{kind}:{id}")]);
+        let parts = RowSelection::new(TABLE, "key > ?1 || ':' AND key < ?1 || ';'", &[&format!("{kind}:{id}")]);
         builder.read_rows(database, parts, |_, _| {})?;
     }
     with_json(&content, |conversation| {
@@ -148,8 +148,8 @@ fn read_thread(
     })
 }
 
-fn row_at(key: &str) -> Selection {
-    Selection::new(TABLE, "key = ?1", &[key])
+fn row_at(key: &str) -> RowSelection {
+    RowSelection::new(TABLE, "key = ?1", &[key])
 }
 
 fn damaged(id: &str) -> io::Error {
@@ -162,7 +162,7 @@ fn is_subagent(id: &str, conversation: Json) -> bool {
     id.starts_with("task-") || has_parent && !conversation.get("isBestOfNSubcomposer").is_true()
 }
 
-fn workspace(database: &Database, stored: &Stored, conversation: Json) -> io::Result<Option<PathBuf>> {
+fn workspace(database: &Database, stored: &StoredSession, conversation: Json) -> io::Result<Option<PathBuf>> {
     let mut folder = stored.folder.clone().or_else(|| workspaces::named_in(conversation));
     for entry in entries(conversation).into_iter().take(GLANCE) {
         if folder.is_none() {

@@ -4,17 +4,17 @@ use std::path::PathBuf;
 
 use serde_json::{Value, json};
 
-use crate::agents::hooks::{Moment, Notice, Protocol, text};
+use crate::agents::hooks::{HookEvent, HookPayload, HookProtocol, text};
 
-pub static PROTOCOL: Protocol = Protocol {
+pub static PROTOCOL: HookProtocol = HookProtocol {
     user_file: |host| Some(host.home()?.join(".cursor/hooks.json")),
     project_file: ".cursor/hooks.json",
     events: &[
-        ("sessionStart", Moment::Start),
-        ("afterShellExecution", Moment::Tool),
-        ("afterAgentResponse", Moment::Reply),
-        ("stop", Moment::Stop),
-        ("sessionEnd", Moment::End),
+        ("sessionStart", HookEvent::Start),
+        ("afterShellExecution", HookEvent::Tool),
+        ("afterAgentResponse", HookEvent::Reply),
+        ("stop", HookEvent::Stop),
+        ("sessionEnd", HookEvent::End),
     ],
     entry: |command, _| json!({ "command": command }),
     file_version: Some(1),
@@ -24,9 +24,9 @@ pub static PROTOCOL: Protocol = Protocol {
     user_message: None,
 };
 
-fn read(payload: &Value) -> Option<Notice> {
+fn read(payload: &Value) -> Option<HookPayload> {
     let is_cut_short = payload["status"].as_str().is_some_and(|status| status != "completed");
-    Some(Notice {
+    Some(HookPayload {
         session: text(&payload["conversation_id"]).or_else(|| text(&payload["session_id"])).unwrap_or_default(),
         transcript: path_in(&payload["transcript_path"]),
         cwd: path_in(&payload["cwd"]).or_else(|| path_in(&payload["workspace_roots"][0])),
@@ -35,7 +35,7 @@ fn read(payload: &Value) -> Option<Notice> {
         command: text(&payload["command"]),
         duration_ms: payload["duration"].as_f64().map(|milliseconds| milliseconds as i64),
         output: payload["output"].clone(),
-        ..Notice::default()
+        ..HookPayload::default()
     })
 }
 

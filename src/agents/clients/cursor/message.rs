@@ -3,9 +3,9 @@
 use std::path::PathBuf;
 
 use super::tools::{ToolCall, decoded};
-use crate::agents::builder::{Handle, Reply};
+use crate::agents::builder::{CommandResult, EventHandle};
 use crate::agents::session::{Actor, Ending};
-use crate::agents::{Builder, number_after, tagged, text_of};
+use crate::agents::{SessionBuilder, number_after, tagged, text_of};
 use crate::formats::Json;
 
 /// Stands where the client has left out the model's reasoning.
@@ -43,7 +43,7 @@ pub fn places(message: Json, of_call: impl Fn(ToolCall) -> Vec<PathBuf>) -> Vec<
 }
 
 /// Adds what a message says and does, and returns the events that await a result.
-pub fn read(builder: &mut Builder, message: Json, actor: Actor) -> Vec<Handle> {
+pub fn read(builder: &mut SessionBuilder, message: Json, actor: Actor) -> Vec<EventHandle> {
     let (content, mut awaiting) = (content_of(message), Vec::new());
     match message.get("role").word() {
         "user" => {
@@ -83,7 +83,7 @@ pub fn account_in(outcome: Json<'_>) -> Json<'_> {
     outcome.get("success").or(outcome.get("failure"))
 }
 
-fn settle(builder: &mut Builder, message: Json, id: Json, block: Json) {
+fn settle(builder: &mut SessionBuilder, message: Json, id: Json, block: Json) {
     let result = block.get("result").or(block.get("output").get("value")).or(block.get("content"));
     let text = text_of(result.get("output").or(result));
     // One account cannot be told apart among several results.
@@ -95,7 +95,7 @@ fn settle(builder: &mut Builder, message: Json, id: Json, block: Json) {
         if let Some(write) = builder.write_mut(handle) {
             write.succeeded = Some(!(is_error || is_refused || text.starts_with("Error")));
         } else if is_refused {
-            builder.reply(handle, Reply::unfinished(Ending::Denied, text.clone()));
+            builder.reply(handle, CommandResult::unfinished(Ending::Denied, text.clone()));
         } else {
             let (reply, folder) = shell_result(&text, outcome, result.get("exitCode").number());
             builder.reply(handle, reply);
@@ -105,7 +105,7 @@ fn settle(builder: &mut Builder, message: Json, id: Json, block: Json) {
 }
 
 /// The text is a status line, the output between fences, and notes. Also gives the folder that the shell was left in.
-fn shell_result<'a>(text: &'a str, outcome: Json, exit_code: Option<i32>) -> (Reply, Option<&'a str>) {
+fn shell_result<'a>(text: &'a str, outcome: Json, exit_code: Option<i32>) -> (CommandResult, Option<&'a str>) {
     let fenced = text.split_once("```\n").filter(|(head, _)| head.lines().count() <= 6 && head.contains("utput"));
     let (head, output, notes) = match fenced {
         Some((head, rest)) => rest.rsplit_once("```").map_or((head, rest, ""), |(output, notes)| (head, output, notes)),
@@ -130,5 +130,5 @@ fn shell_result<'a>(text: &'a str, outcome: Json, exit_code: Option<i32>) -> (Re
     let exit_code = exit_code.filter(|&code| code >= 0 && ending == Ending::Finished);
     let output_is_cut = says("truncated") || says("written to");
     let folder = notes.rsplit_once("Current directory: ").and_then(|(_, rest)| rest.lines().next());
-    (Reply { ending, exit_code, output: output.trim_end().to_owned(), output_is_cut }, folder)
+    (CommandResult { ending, exit_code, output: output.trim_end().to_owned(), output_is_cut }, folder)
 }

@@ -24,7 +24,9 @@ use std::collections::HashSet;
 use std::io;
 use std::path::{Path, PathBuf};
 
-use crate::agents::{Agent, Builder, Catalog, Closing, Format, Opening, Stored, folders};
+use crate::agents::{
+    Agent, Catalog, SessionBuilder, SessionEnd, SessionStart, StoredSession, TranscriptFormat, folders,
+};
 use crate::base::error::Error;
 use crate::base::host::Host;
 use crate::formats::sqlite::{self, Database};
@@ -46,14 +48,14 @@ pub static AGENT: Agent = Agent {
 
 struct Cursor;
 
-/// One of the three stores. The methods are those of [`Format`].
+/// One of the three stores. The methods are those of [`TranscriptFormat`].
 trait Storage {
-    fn opening(&self, stored: &Stored) -> io::Result<Option<Opening>>;
-    fn closing(&self, stored: &Stored) -> io::Result<Closing>;
-    fn read(&self, stored: &Stored, builder: &mut Builder) -> io::Result<()>;
+    fn opening(&self, stored: &StoredSession) -> io::Result<Option<SessionStart>>;
+    fn closing(&self, stored: &StoredSession) -> io::Result<SessionEnd>;
+    fn read(&self, stored: &StoredSession, builder: &mut SessionBuilder) -> io::Result<()>;
 }
 
-impl Format for Cursor {
+impl TranscriptFormat for Cursor {
     fn discover(&self, host: &Host, catalog: &mut Catalog) {
         let (mut with_results, mut transcripts, warnings) = (Vec::new(), Vec::new(), &mut catalog.warnings);
         for path in places::editor_databases(host, warnings) {
@@ -75,7 +77,7 @@ impl Format for Cursor {
         catalog.sessions.extend(with_results.into_iter().chain(transcripts).filter(|it| seen.insert(it.id.clone())));
     }
 
-    fn sessions_in(&self, path: &Path) -> io::Result<Vec<Stored>> {
+    fn sessions_in(&self, path: &Path) -> io::Result<Vec<StoredSession>> {
         let head = head::read(path, plain_text::HEAD_BYTES)?;
         if !sqlite::is_database(&head) {
             return Ok(Vec::from_iter(transcript::session_in(path, &head)?));
@@ -84,7 +86,7 @@ impl Format for Cursor {
         session.map_or_else(|| editor::conversations(path, &mut Vec::new()), |only| Ok(vec![only]))
     }
 
-    fn may_be_near(&self, stored: &Stored, folder: &Path) -> bool {
+    fn may_be_near(&self, stored: &StoredSession, folder: &Path) -> bool {
         let is_related = |own: &Path| own.starts_with(folder) || folder.starts_with(own);
         stored
             .folder
@@ -92,25 +94,25 @@ impl Format for Cursor {
             .is_none_or(|own| is_related(own) || own.canonicalize().is_ok_and(|real| is_related(&real)))
     }
 
-    fn opening(&self, stored: &Stored) -> io::Result<Option<Opening>> {
+    fn opening(&self, stored: &StoredSession) -> io::Result<Option<SessionStart>> {
         storage_of(stored)?.opening(stored)
     }
 
-    fn closing(&self, stored: &Stored) -> io::Result<Closing> {
+    fn closing(&self, stored: &StoredSession) -> io::Result<SessionEnd> {
         storage_of(stored)?.closing(stored)
     }
 
-    fn read(&self, _host: &Host, stored: &Stored, builder: &mut Builder) -> io::Result<()> {
+    fn read(&self, _host: &Host, stored: &StoredSession, builder: &mut SessionBuilder) -> io::Result<()> {
         storage_of(stored)?.read(stored, builder)
     }
 }
 
 /// By content, since a copy may have any name.
-fn storage_of(Stored { path, .. }: &Stored) -> io::Result<&'static dyn Storage> {
+fn storage_of(StoredSession { path, .. }: &StoredSession) -> io::Result<&'static dyn Storage> {
     if !path.ends_with(chat::FILE) && !sqlite::is_database(&head::read(path, head::SHORT)?) {
-        return Ok(&transcript::Transcript);
+        return Ok(&transcript::TranscriptStore);
     }
-    Ok(if Database::open(path)?.has_table(editor::TABLE)? { &editor::Editor } else { &chat::Chat })
+    Ok(if Database::open(path)?.has_table(editor::TABLE)? { &editor::EditorStore } else { &chat::ChatStore })
 }
 
 /// Shows `look` the value in `bytes`, which is absent if they are not JSON.

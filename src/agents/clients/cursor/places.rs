@@ -5,9 +5,9 @@ use std::io;
 use std::path::PathBuf;
 
 use super::{chat, children};
-use crate::agents::layout::Place::{History, Login};
-use crate::agents::layout::{Layout, Store};
-use crate::agents::{Holds, Sealed, folders};
+use crate::agents::layout::PathRole::{History, Login};
+use crate::agents::layout::{ClientFolder, Layout};
+use crate::agents::{HistoryKind, SealedRows, folders};
 use crate::base::host::{Host, real_path};
 use crate::formats::sqlite::Logins;
 
@@ -19,10 +19,10 @@ static EDITOR: Layout = Layout {
         ("auth.json*", Login),
         ("Cookies*", Login),
         ("Network", Login),
-        ("User/globalStorage/state.vscdb*", History(Holds::Database)),
-        ("User/globalStorage/anysphere.cursor-*/checkpoints", History(Holds::PreEditCopy)),
-        ("User/profiles/*/globalStorage/state.vscdb*", History(Holds::Database)),
-        ("User/workspaceStorage/*/state.vscdb*", History(Holds::Database)),
+        ("User/globalStorage/state.vscdb*", History(HistoryKind::Database)),
+        ("User/globalStorage/anysphere.cursor-*/checkpoints", History(HistoryKind::PreEditCopy)),
+        ("User/profiles/*/globalStorage/state.vscdb*", History(HistoryKind::Database)),
+        ("User/workspaceStorage/*/state.vscdb*", History(HistoryKind::Database)),
     ],
 };
 
@@ -33,24 +33,24 @@ static CLI: Layout = Layout {
         ("auth.json*", Login),
         ("mcp-auth.json*", Login),
         ("projects/*/mcp-auth.json*", Login),
-        ("chats/*/{session}/store.db*", History(Holds::Database)),
-        ("chats/*/{session}/prompt_history.json*", History(Holds::PromptHistory)),
-        ("chats/*/{session}/*", History(Holds::Other)),
-        ("chats", History(Holds::Other)),
-        ("acp-sessions/{session}/store.db*", History(Holds::Database)),
-        ("acp-sessions/{session}", History(Holds::Other)),
-        ("prompt_history.json*", History(Holds::PromptHistory)),
-        ("projects/*/agent-transcripts/{session}.jsonl", History(Holds::Transcript)),
-        ("projects/*/agent-transcripts/{session}.json", History(Holds::Transcript)),
-        ("projects/*/agent-transcripts/{session}.txt", History(Holds::Transcript)),
-        ("projects/*/agent-transcripts/{session}", History(Holds::Transcript)),
-        ("projects/*/agent-tools", History(Holds::ToolOutput)),
-        ("projects/*/terminals", History(Holds::ToolOutput)),
-        ("projects/*/agent-notes", History(Holds::Notes)),
-        ("projects/*/*.log", History(Holds::Log)),
-        ("plans", History(Holds::Notes)),
-        ("browser-logs", History(Holds::ToolOutput)),
-        ("ai-tracking/*.db*", History(Holds::Database)),
+        ("chats/*/{session}/store.db*", History(HistoryKind::Database)),
+        ("chats/*/{session}/prompt_history.json*", History(HistoryKind::PromptHistory)),
+        ("chats/*/{session}/*", History(HistoryKind::Other)),
+        ("chats", History(HistoryKind::Other)),
+        ("acp-sessions/{session}/store.db*", History(HistoryKind::Database)),
+        ("acp-sessions/{session}", History(HistoryKind::Other)),
+        ("prompt_history.json*", History(HistoryKind::PromptHistory)),
+        ("projects/*/agent-transcripts/{session}.jsonl", History(HistoryKind::Transcript)),
+        ("projects/*/agent-transcripts/{session}.json", History(HistoryKind::Transcript)),
+        ("projects/*/agent-transcripts/{session}.txt", History(HistoryKind::Transcript)),
+        ("projects/*/agent-transcripts/{session}", History(HistoryKind::Transcript)),
+        ("projects/*/agent-tools", History(HistoryKind::ToolOutput)),
+        ("projects/*/terminals", History(HistoryKind::ToolOutput)),
+        ("projects/*/agent-notes", History(HistoryKind::Notes)),
+        ("projects/*/*.log", History(HistoryKind::Log)),
+        ("plans", History(HistoryKind::Notes)),
+        ("browser-logs", History(HistoryKind::ToolOutput)),
+        ("ai-tracking/*.db*", History(HistoryKind::Database)),
     ],
 };
 
@@ -60,15 +60,15 @@ static CLI_IN_CONFIG: Layout = Layout { folder: "cursor", places: CLI.places };
 /// `secret://` rows are the editor's store for the logins of its extensions and MCP servers.
 pub const LOGINS: Logins = Logins { tables: &[], key_prefixes: &["cursorAuth/", "secret://"] };
 
-pub const SEALED: &[Sealed] = &[
-    Sealed { table: "blobs", key_prefix: "", advice: "delete the session with `afterrun scrub --delete-sessions`" },
-    Sealed { table: "cursorDiskKV", key_prefix: "agentKv:blob:", advice: SHARED_ROWS },
-    Sealed { table: "cursorDiskKV", key_prefix: "composer.content.", advice: SHARED_ROWS },
+pub const SEALED: &[SealedRows] = &[
+    SealedRows { table: "blobs", key_prefix: "", advice: "delete the session with `afterrun scrub --delete-sessions`" },
+    SealedRows { table: "cursorDiskKV", key_prefix: "agentKv:blob:", advice: SHARED_ROWS },
+    SealedRows { table: "cursorDiskKV", key_prefix: "composer.content.", advice: SHARED_ROWS },
 ];
 
 const SHARED_ROWS: &str = "revoke the secret: all chats share these rows, so deleting one chat may not remove them";
 
-pub fn stores(host: &Host) -> Vec<Store> {
+pub fn stores(host: &Host) -> Vec<ClientFolder> {
     let editor = folders::config(host).map(|base| EDITOR.at(base.join("Cursor")));
     let agent =
         host.path_var("CURSOR_CONFIG_DIR").into_iter().chain(folders::moved_by(host, "CURSOR_DATA_DIR", ".cursor"));

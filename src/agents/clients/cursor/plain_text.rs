@@ -10,7 +10,7 @@ use crate::formats::Json;
 pub const HEAD_BYTES: u64 = 32;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-enum Marker<'a> {
+enum SectionMarker<'a> {
     User,
     Assistant,
     Thinking,
@@ -29,23 +29,23 @@ pub fn visit(text: &str, mut visit: impl FnMut(Json)) {
     let parts = parts_of(text);
     for (index, (marker, lines)) in parts.iter().enumerate() {
         let indented = lines.iter().take_while(|line| line.starts_with("  ")).count();
-        let is_amid_calls = matches!(parts.get(index + 1), Some((Marker::Call(_) | Marker::Result, _)));
+        let is_amid_calls = matches!(parts.get(index + 1), Some((SectionMarker::Call(_) | SectionMarker::Result, _)));
         // Nothing marks where prose begins again, and only the first line of an argument is indented.
         let own_lines = match marker {
-            Marker::User | Marker::Assistant => 0,
-            Marker::Call(_) if is_amid_calls => lines.len(),
+            SectionMarker::User | SectionMarker::Assistant => 0,
+            SectionMarker::Call(_) if is_amid_calls => lines.len(),
             _ => indented,
         };
         let (own, prose) = lines.split_at_checked(own_lines).unwrap_or_default();
-        if let Marker::Call(name) = marker {
+        if let SectionMarker::Call(name) = marker {
             show("assistant", json!({"type": "tool_use", "name": name, "input": arguments(own)}));
         }
-        let role = if *marker == Marker::User { "user" } else { "assistant" };
+        let role = if *marker == SectionMarker::User { "user" } else { "assistant" };
         show(role, json!({"type": "text", "text": prose.join("\n")}));
     }
 }
 
-fn parts_of(text: &str) -> Vec<(Marker<'_>, Vec<&str>)> {
+fn parts_of(text: &str) -> Vec<(SectionMarker<'_>, Vec<&str>)> {
     let (mut parts, mut is_in_query) = (Vec::<(_, Vec<_>)>::new(), false);
     for line in text.lines() {
         is_in_query = (is_in_query || line.starts_with("<user_query>")) && !line.contains("</user_query>");
@@ -57,13 +57,13 @@ fn parts_of(text: &str) -> Vec<(Marker<'_>, Vec<&str>)> {
     parts
 }
 
-fn marker_of(line: &str) -> Option<Marker<'_>> {
+fn marker_of(line: &str) -> Option<SectionMarker<'_>> {
     match line.trim_end() {
-        "user:" => Some(Marker::User),
-        "assistant:" | "A:" => Some(Marker::Assistant),
-        line if line.starts_with("[Thinking]") => Some(Marker::Thinking),
-        line if line.starts_with("[Tool result]") => Some(Marker::Result),
-        line => line.strip_prefix("[Tool call] ").map(Marker::Call),
+        "user:" => Some(SectionMarker::User),
+        "assistant:" | "A:" => Some(SectionMarker::Assistant),
+        line if line.starts_with("[Thinking]") => Some(SectionMarker::Thinking),
+        line if line.starts_with("[Tool result]") => Some(SectionMarker::Result),
+        line => line.strip_prefix("[Tool call] ").map(SectionMarker::Call),
     }
 }
 

@@ -2,12 +2,14 @@
 
 use std::path::PathBuf;
 
-use crate::agents::setup::{self, Activity, Form, Kind, Policy, Setup, Signs, borrowed, texts};
+use crate::agents::setup::{
+    self, ExtensionKind, ExtensionSetup, ExtensionState, FolderForm, HistoryPolicy, HistoryReferences, borrowed, texts,
+};
 use crate::base::error::Result;
 use crate::base::host::Host;
 use crate::formats::edit;
 
-pub static SIGNS: Signs = Signs {
+pub static SIGNS: HistoryReferences = HistoryReferences {
     roots: &[".cursor"],
     children: &["chats"],
     paths: &[
@@ -19,43 +21,49 @@ pub static SIGNS: Signs = Signs {
     tools: &[r"cursor-chat-export|cursor-history"],
 };
 
-const PLACES: [(&str, Form); 9] = [
-    (".cursor/skills", Form::Skills),
-    (".agents/skills", Form::Skills),
-    (borrowed(".claude/skills"), Form::Skills),
-    (borrowed(".codex/skills"), Form::Skills),
-    (".cursor/commands", Form::Each(Kind::Command)),
-    (".cursor/agents", Form::Each(Kind::Subagent)),
-    (".cursor/rules", Form::Each(Kind::Rule)),
-    (".cursor/hooks.json", Form::Settings),
-    (".cursor/mcp.json", Form::Settings),
+const PLACES: [(&str, FolderForm); 9] = [
+    (".cursor/skills", FolderForm::Skills),
+    (".agents/skills", FolderForm::Skills),
+    (borrowed(".claude/skills"), FolderForm::Skills),
+    (borrowed(".codex/skills"), FolderForm::Skills),
+    (".cursor/commands", FolderForm::Each(ExtensionKind::Command)),
+    (".cursor/agents", FolderForm::Each(ExtensionKind::Subagent)),
+    (".cursor/rules", FolderForm::Each(ExtensionKind::Rule)),
+    (".cursor/hooks.json", FolderForm::Settings),
+    (".cursor/mcp.json", FolderForm::Settings),
 ];
 
-pub fn setup(host: &Host, projects: &[PathBuf]) -> Option<Setup> {
-    let mut setup = Setup::default();
+pub fn setup(host: &Host, projects: &[PathBuf]) -> Option<ExtensionSetup> {
+    let mut setup = ExtensionSetup::default();
     setup.add(host.home(), &PLACES);
     setup.add_in(projects, &PLACES);
-    setup.add_in(projects, &[("AGENTS.md", Form::Each(Kind::Rule)), (".cursorrules", Form::Each(Kind::Rule))]);
+    setup.add_in(
+        projects,
+        &[
+            ("AGENTS.md", FolderForm::Each(ExtensionKind::Rule)),
+            (".cursorrules", FolderForm::Each(ExtensionKind::Rule)),
+        ],
+    );
     for system in ["/etc/cursor", "/Library/Application Support/Cursor"] {
-        setup.add(host.system_folder(system), &[("hooks.json", Form::Settings)]);
+        setup.add(host.system_folder(system), &[("hooks.json", FolderForm::Settings)]);
     }
     if let Some(plugins) = host.home().map(|home| home.join(".cursor/plugins")) {
         for (path, name) in setup::folders_in(&plugins.join("local")) {
-            setup.add_plugin(path, name, Activity::Enabled);
+            setup.add_plugin(path, name, ExtensionState::Enabled);
         }
         for (path, name) in setup::plugin_versions_in(&plugins.join("cache")) {
-            setup.add_plugin(path, name, Activity::Unknown);
+            setup.add_plugin(path, name, ExtensionState::Unknown);
         }
-        setup.add([&plugins], &[("marketplaces", Form::Catalogue)]);
+        setup.add([&plugins], &[("marketplaces", FolderForm::Catalogue)]);
     }
     Some(setup)
 }
 
-pub fn policy(host: &Host) -> Result<Policy> {
+pub fn policy(host: &Host) -> Result<HistoryPolicy> {
     let config =
         host.home().map(|home| edit::read(&home.join(".cursor/cli-config.json"))).transpose()?.unwrap_or_default();
     let reads: Vec<_> = texts(&config["permissions"]["deny"]).filter(|rule| rule.starts_with("Read(")).collect();
-    Ok(Policy {
+    Ok(HistoryPolicy {
         retention: Some(setup::NO_EXPIRY.into()),
         // The editor has rules of its own, which are not in a file.
         guards_env: reads.iter().any(|rule| setup::names_env_file(rule)).then_some(true),

@@ -3,7 +3,10 @@ use std::fs;
 use serde_json::{Value, json};
 
 use super::*;
-use crate::agents::{Cell, Entry, Filter, HistoryFile, Holds, Record, Source, Stores, history, open};
+use crate::agents::{
+    ClientFolders, HistoryFile, HistoryFilter, HistoryKind, OriginKind, Provenance, RecordCell, RecordSite, history,
+    open,
+};
 
 const MARK: &str = "HERE";
 
@@ -33,40 +36,40 @@ fn history_is_found_on_every_system_and_logins_are_not() {
         fs::create_dir_all(path.parent().unwrap()).unwrap();
         fs::write(path, "x").unwrap();
     }
-    let files = history(&host, &Filter::default()).files;
+    let files = history(&host, &HistoryFilter::default()).files;
     let mut found: Vec<_> = files.into_iter().map(|file| (file.path, file.session)).collect();
     found.sort();
     wanted.sort();
     assert_eq!(found, wanted);
-    assert!(logins.iter().all(|path| Stores::new(&host).is_login(&root.path().join(path))));
+    assert!(logins.iter().all(|path| ClientFolders::new(&host).is_login(&root.path().join(path))));
 }
 
 /// The entry for the marked place in a row with this key.
-fn entry_in(key: Option<&str>, value: &Value) -> Entry {
+fn entry_in(key: Option<&str>, value: &Value) -> Provenance {
     let folder = tempfile::tempdir().unwrap();
     let (path, text) = (folder.path().join("state.vscdb"), value.to_string());
     let writer = rusqlite::Connection::open(&path).unwrap();
     writer.execute("CREATE TABLE kv AS SELECT ?1 AS key, ?2 AS value", (key, &text)).unwrap();
     let row = Database::open(&path).unwrap().row("kv", 1).unwrap().unwrap();
-    let file = HistoryFile { path, agent: AGENT.name, holds: Holds::Database, session: None, modified: None };
+    let file = HistoryFile { path, agent: AGENT.name, holds: HistoryKind::Database, session: None, modified: None };
     let (parsed, rest) = (Parsed::whole(&text).unwrap(), &text[text.find(MARK).unwrap()..]);
-    let cell = Some(Cell { table: "kv", column: "value", row: &row });
-    Record { file: &file, json: parsed.root(), cell, database: None, rest }.entry().unwrap()
+    let cell = Some(RecordCell { table: "kv", column: "value", row: &row });
+    RecordSite { file: &file, json: parsed.root(), cell, database: None, rest }.entry().unwrap()
 }
 
 #[test]
 fn the_source_is_that_of_the_marked_part() {
     let bubble = Some("bubbleId:c:b");
     for (key, value, source) in [
-        (bubble, json!({"type": 1, "text": MARK}), Source::User),
-        (bubble, json!({"type": 1, "attachedCodeChunks": [MARK]}), Source::Environment),
-        (bubble, json!({"type": 2, "thinking": {"text": MARK}}), Source::Agent),
-        (bubble, json!({"type": 2, "toolFormerData": {"rawArgs": MARK}}), Source::Agent),
-        (Some("composerData:c"), json!({"conversation": [{"type": 2}, {"type": 1, "text": MARK}]}), Source::User),
-        (Some("agentKv:blob:1f"), json!({"role": "tool", "content": [{"result": MARK}]}), Source::ToolOutput),
-        (None, json!({"role": "user", "content": "<user_info>HERE</user_info>"}), Source::Environment),
-        (None, json!({"role": "user", "content": [{"text": "<a/><user_query>HERE</user_query>"}]}), Source::User),
-        (None, json!({"role": "assistant", "message": {"content": [{"input": {"a": MARK}}]}}), Source::Agent),
+        (bubble, json!({"type": 1, "text": MARK}), OriginKind::User),
+        (bubble, json!({"type": 1, "attachedCodeChunks": [MARK]}), OriginKind::Environment),
+        (bubble, json!({"type": 2, "thinking": {"text": MARK}}), OriginKind::Agent),
+        (bubble, json!({"type": 2, "toolFormerData": {"rawArgs": MARK}}), OriginKind::Agent),
+        (Some("composerData:c"), json!({"conversation": [{"type": 2}, {"type": 1, "text": MARK}]}), OriginKind::User),
+        (Some("agentKv:blob:1f"), json!({"role": "tool", "content": [{"result": MARK}]}), OriginKind::ToolOutput),
+        (None, json!({"role": "user", "content": "<user_info>HERE</user_info>"}), OriginKind::Environment),
+        (None, json!({"role": "user", "content": [{"text": "<a/><user_query>HERE</user_query>"}]}), OriginKind::User),
+        (None, json!({"role": "assistant", "message": {"content": [{"input": {"a": MARK}}]}}), OriginKind::Agent),
     ] {
         assert_eq!(entry_in(key, &value).source, source, "{value}");
     }
@@ -77,7 +80,7 @@ fn a_result_names_its_call_session_and_time() {
     let tool = json!({"name": "read_file", "rawArgs": r#"{"target_file":".env"}"#, "result": MARK});
     let bubble = json!({"type": 2, "createdAt": "2026-03-01T10:00:00Z", "toolFormerData": tool});
     let entry = entry_in(Some("bubbleId:c:b"), &bubble);
-    assert_eq!((entry.source, entry.session.as_deref()), (Source::ToolOutput, Some("c")));
+    assert_eq!((entry.source, entry.session.as_deref()), (OriginKind::ToolOutput, Some("c")));
     assert_eq!(entry.time, "2026-03-01T10:00:00Z".parse().ok());
     assert_eq!(entry.call.map(|call| (call.tool, call.file)), Some(("read_file".into(), Some(".env".into()))));
 }

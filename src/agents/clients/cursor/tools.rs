@@ -2,9 +2,9 @@
 
 use std::path::PathBuf;
 
-use crate::agents::builder::Handle;
-use crate::agents::session::{Action, Actor, Change};
-use crate::agents::{Builder, patch, recorded_path};
+use crate::agents::builder::EventHandle;
+use crate::agents::session::{Action, Actor, WriteKind};
+use crate::agents::{SessionBuilder, patch, recorded_path};
 use crate::formats::{Json, Parsed};
 
 pub const FILE: [&str; 7] =
@@ -49,7 +49,7 @@ impl<'a> ToolCall<'a> {
     }
 
     /// Adds its events, and returns those that await a result.
-    pub fn add(self, builder: &mut Builder, actor: Actor) -> Vec<Handle> {
+    pub fn add(self, builder: &mut SessionBuilder, actor: Actor) -> Vec<EventHandle> {
         // The shell keeps its folder from call to call, but files are named from the workspace.
         let workspace = builder.session.cwd.clone();
         let resolve = |path: &str| recorded_path::resolve(path, workspace.as_deref());
@@ -74,11 +74,11 @@ impl<'a> ToolCall<'a> {
 
     fn changes(self) -> Vec<patch::FileChange> {
         let change = match self.name {
-            "Write" | "write" | "write_file" | "create_file" => Change::Created,
-            "Delete" | "delete_file" => Change::Deleted,
+            "Write" | "write" | "write_file" | "create_file" => WriteKind::Created,
+            "Delete" | "delete_file" => WriteKind::Deleted,
             "StrReplace" | "Edit" | "MultiEdit" | "MultiStrReplace" | "search_replace" | "edit_file"
             | "edit_file_v2" | "reapply" | "EditNotebook" | "edit_notebook" | "ApplyPatch" | "apply_patch" => {
-                Change::Edited
+                WriteKind::Edited
             }
             _ => return Vec::new(),
         };

@@ -5,26 +5,26 @@ use std::path::{Path, PathBuf};
 
 use super::{Storage, children, message, plain_text, with_file};
 use crate::agents::session::Actor;
-use crate::agents::{Builder, Closing, Opening, Stored, folders, recorded_path};
+use crate::agents::{SessionBuilder, SessionEnd, SessionStart, StoredSession, folders, recorded_path};
 use crate::formats::{Json, document, file, head, jsonl};
 
 const FOLDER: &str = "agent-transcripts";
 /// Bounds the search of the disk for the folder that a slug stands for.
-const DEEPEST_PROJECT: usize = 24;
+const MAX_PROJECT_DEPTH: usize = 24;
 
-pub struct Transcript;
+pub struct TranscriptStore;
 
 /// The transcripts of one project, which worked in `folder`. Those in JSONL come first.
-pub fn list(project: &Path, folder: Option<&Path>, warnings: &mut Vec<String>) -> Vec<Stored> {
+pub fn list(project: &Path, folder: Option<&Path>, warnings: &mut Vec<String>) -> Vec<StoredSession> {
     let entries = children(&project.join(FOLDER), warnings).into_iter();
     let mut paths: Vec<_> =
         entries.flat_map(|it| if it.is_dir() { children(&it, warnings) } else { vec![it] }).collect();
     paths.retain(|path| is_named_like_transcript(path));
     paths.sort_by_key(|path| is_named_like_text(path));
-    paths.iter().map(|path| Stored { folder: folder.map(Path::to_owned), ..stored(path) }).collect()
+    paths.iter().map(|path| StoredSession { folder: folder.map(Path::to_owned), ..stored(path) }).collect()
 }
 
-pub fn session_in(path: &Path, head: &[u8]) -> io::Result<Option<Stored>> {
+pub fn session_in(path: &Path, head: &[u8]) -> io::Result<Option<StoredSession>> {
     let is_message = |record: Json| {
         let (role, kind) = (record.get("role").word(), record.get("type").word());
         let fits =
@@ -32,7 +32,7 @@ pub fn session_in(path: &Path, head: &[u8]) -> io::Result<Option<Stored>> {
         (!matches!(kind, "turn_ended" | "metadata")).then_some(fits)
     };
     let fits = plain_text::begins(head) || jsonl::find(path, is_message)? == Some(true);
-    Ok(fits.then(|| Stored { folder: project_of(path).and_then(|it| workspace(it, &[])), ..stored(path) }))
+    Ok(fits.then(|| StoredSession { folder: project_of(path).and_then(|it| workspace(it, &[])), ..stored(path) }))
 }
 
 /// The folder that a project's slug stands for. Slugs lose all punctuation, so it has to be recognised.
@@ -42,11 +42,11 @@ pub fn workspace(project: &Path, known_folders: &[PathBuf]) -> Option<PathBuf> {
     let wanted = slug(project.file_name()?.as_ref());
     trusted
         .or_else(|| known_folders.iter().find(|folder| slug(folder) == wanted).cloned())
-        .or_else(|| search(project.ancestors().last().filter(|root| root.has_root())?, &wanted, DEEPEST_PROJECT))
+        .or_else(|| search(project.ancestors().last().filter(|root| root.has_root())?, &wanted, MAX_PROJECT_DEPTH))
 }
 
-impl Storage for Transcript {
-    fn opening(&self, stored: &Stored) -> io::Result<Option<Opening>> {
+impl Storage for TranscriptStore {
+    fn opening(&self, stored: &StoredSession) -> io::Result<Option<SessionStart>> {
         let wanted = project_of(&stored.path).and_then(Path::file_name).map(|name| slug(name.as_ref()));
         let (mut cwd, mut has_answer) = (stored.folder.clone(), false);
         find(&stored.path, |message| {
@@ -57,11 +57,11 @@ impl Storage for Transcript {
             });
             (has_answer && cwd.is_some()).then_some(())
         })?;
-        Ok(has_answer.then_some(Opening { cwd, started: None }))
+        Ok(has_answer.then_some(SessionStart { cwd, started: None }))
     }
 
-    fn closing(&self, stored: &Stored) -> io::Result<Closing> {
-        let mut closing = Closing::default();
+    fn closing(&self, stored: &StoredSession) -> io::Result<SessionEnd> {
+        let mut closing = SessionEnd::default();
         find(&stored.path, |message| {
             closing.places.extend(message::places(message, |call| call.places_worked_in()));
             None
@@ -69,7 +69,7 @@ impl Storage for Transcript {
         Ok(closing)
     }
 
-    fn read(&self, stored: &Stored, builder: &mut Builder) -> io::Result<()> {
+    fn read(&self, stored: &StoredSession, builder: &mut SessionBuilder) -> io::Result<()> {
         builder.session.cwd = self.opening(stored)?.and_then(|opening| opening.cwd);
         builder.begin_thread();
         let mut subagents = children(&stored.path.with_file_name("subagents"), &mut builder.session.warnings);
@@ -92,13 +92,13 @@ impl Storage for Transcript {
     }
 }
 
-fn read_subagent(path: &Path, builder: &mut Builder) {
+fn read_subagent(path: &Path, builder: &mut SessionBuilder) {
     if let Err(error) = visit(path, builder, |builder, message| read_message(builder, message, Actor::Subagent)) {
         builder.warn_unread(path, &error);
     }
 }
 
-fn read_message(builder: &mut Builder, message: Json, actor: Actor) {
+fn read_message(builder: &mut SessionBuilder, message: Json, actor: Actor) {
     for handle in message::read(builder, message, actor) {
         if let Some(command) = builder.command_mut(handle) {
             command.store_keeps_results = false;
@@ -106,7 +106,11 @@ fn read_message(builder: &mut Builder, message: Json, actor: Actor) {
     }
 }
 
-fn visit(path: &Path, builder: &mut Builder, mut visit: impl FnMut(&mut Builder, Json)) -> io::Result<()> {
+fn visit(
+    path: &Path,
+    builder: &mut SessionBuilder,
+    mut visit: impl FnMut(&mut SessionBuilder, Json),
+) -> io::Result<()> {
     if !holds_plain_text(path)? {
         return builder.read_jsonl(path, visit);
     }
@@ -130,8 +134,8 @@ fn holds_plain_text(path: &Path) -> io::Result<bool> {
     Ok(plain_text::begins(&head::read(path, plain_text::HEAD_BYTES)?))
 }
 
-fn stored(path: &Path) -> Stored {
-    Stored::file(path, &path.file_stem().unwrap_or_default().to_string_lossy())
+fn stored(path: &Path) -> StoredSession {
+    StoredSession::file(path, &path.file_stem().unwrap_or_default().to_string_lossy())
 }
 
 fn is_named_like_transcript(path: &Path) -> bool {

@@ -15,16 +15,16 @@ use crate::formats::Json;
 use crate::formats::sqlite::Database;
 
 #[derive(Default)]
-pub struct Header {
+pub struct ConversationHeader {
     pub folder: Option<PathBuf>,
     pub modified: Option<Timestamp>,
 }
 
 /// By conversation. The first source to name a folder is believed.
 #[derive(Default)]
-pub struct Headers(HashMap<String, Header>);
+pub struct ConversationHeaders(HashMap<String, ConversationHeader>);
 
-impl Headers {
+impl ConversationHeaders {
     pub fn read(global: &Database, warnings: &mut Vec<String>) -> io::Result<Self> {
         // A profile's database lies two folders deeper than the default one.
         let mut candidates = global.path().ancestors().skip(1).take(4).map(|folder| folder.join("workspaceStorage"));
@@ -59,7 +59,7 @@ impl Headers {
         Ok(headers)
     }
 
-    pub fn take(&mut self, id: &str) -> Header {
+    pub fn take(&mut self, id: &str) -> ConversationHeader {
         self.0.remove(id).unwrap_or_default()
     }
 

@@ -3,16 +3,16 @@
 use serde_json::Value;
 
 use super::places;
-use crate::agents::hooks::{self, Moment, Notice, Protocol, TIMEOUT_SECONDS, text};
+use crate::agents::hooks::{self, HookEvent, HookPayload, HookProtocol, TIMEOUT_SECONDS, text};
 
-pub static PROTOCOL: Protocol = Protocol {
+pub static PROTOCOL: HookProtocol = HookProtocol {
     user_file: |host| Some(places::root(host)?.join("settings.json")),
     project_file: ".gemini/settings.json",
     events: &[
-        ("SessionStart", Moment::Start),
-        ("AfterTool", Moment::Tool),
-        ("AfterAgent", Moment::Stop),
-        ("SessionEnd", Moment::End),
+        ("SessionStart", HookEvent::Start),
+        ("AfterTool", HookEvent::Tool),
+        ("AfterAgent", HookEvent::Stop),
+        ("SessionEnd", HookEvent::End),
     ],
     entry: |command, _| hooks::common_entry(command, TIMEOUT_SECONDS * 1000),
     file_version: None,
@@ -22,7 +22,7 @@ pub static PROTOCOL: Protocol = Protocol {
     user_message: Some("systemMessage"),
 };
 
-fn read(payload: &Value) -> Option<Notice> {
+fn read(payload: &Value) -> Option<HookPayload> {
     let mut notice = hooks::common_notice(payload);
     // The payload repeats fragments, and holds all that was said in the turn.
     (notice.message, notice.prefers_transcript) = (text(&payload["prompt_response"]), true);

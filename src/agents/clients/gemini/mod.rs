@@ -10,7 +10,9 @@ use std::path::Path;
 
 use crate::agents::clients::genai::conversation::{self, Conversation};
 use crate::agents::clients::genai::origin;
-use crate::agents::{Agent, Builder, Catalog, Closing, Format, Opening, Ownership, Stored};
+use crate::agents::{
+    Agent, Catalog, Ownership, SessionBuilder, SessionEnd, SessionStart, StoredSession, TranscriptFormat,
+};
 use crate::base::host::Host;
 
 pub static AGENT: Agent = Agent {
@@ -28,32 +30,32 @@ pub static AGENT: Agent = Agent {
 
 struct Gemini;
 
-impl Format for Gemini {
+impl TranscriptFormat for Gemini {
     fn discover(&self, host: &Host, catalog: &mut Catalog) {
         if let Some(root) = places::root(host) {
             conversation::discover(&root.join("tmp"), catalog);
         }
     }
 
-    fn sessions_in(&self, path: &Path) -> io::Result<Vec<Stored>> {
+    fn sessions_in(&self, path: &Path) -> io::Result<Vec<StoredSession>> {
         let Some(conversation) = Conversation::at(path)? else { return Ok(Vec::new()) };
         let is_ours = conversation.speaker()?.is_none_or(|speaker| speaker == "gemini");
-        Ok(Vec::from_iter(is_ours.then(|| Stored::file(path, &conversation.id))))
+        Ok(Vec::from_iter(is_ours.then(|| StoredSession::file(path, &conversation.id))))
     }
 
-    fn began_in(&self, stored: &Stored, folder: &Path) -> bool {
+    fn began_in(&self, stored: &StoredSession, folder: &Path) -> bool {
         Conversation::open(&stored.path).is_ok_and(|conversation| conversation.began_in(folder))
     }
 
-    fn opening(&self, stored: &Stored) -> io::Result<Option<Opening>> {
+    fn opening(&self, stored: &StoredSession) -> io::Result<Option<SessionStart>> {
         Conversation::open(&stored.path)?.opening()
     }
 
-    fn closing(&self, stored: &Stored) -> io::Result<Closing> {
+    fn closing(&self, stored: &StoredSession) -> io::Result<SessionEnd> {
         Conversation::open(&stored.path)?.closing()
     }
 
-    fn read(&self, host: &Host, stored: &Stored, builder: &mut Builder) -> io::Result<()> {
+    fn read(&self, host: &Host, stored: &StoredSession, builder: &mut SessionBuilder) -> io::Result<()> {
         Conversation::open(&stored.path)?.read(builder, host.cwd())
     }
 }

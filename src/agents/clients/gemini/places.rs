@@ -2,9 +2,9 @@
 
 use std::path::PathBuf;
 
-use crate::agents::Holds;
-use crate::agents::layout::Place::{History, Login, Other};
-use crate::agents::layout::{Layout, Store};
+use crate::agents::HistoryKind;
+use crate::agents::layout::PathRole::{History, Login, Other};
+use crate::agents::layout::{ClientFolder, Layout};
 use crate::base::host::Host;
 
 static ROOT: Layout = Layout {
@@ -16,26 +16,26 @@ static ROOT: Layout = Layout {
         ("google_accounts.json*", Login),
         ("*-oauth-tokens*", Login),
         ("extensions/*/.env", Login),
-        ("history/*/.git", History(Holds::Snapshots)),
+        ("history/*/.git", History(HistoryKind::Snapshots)),
         ("tmp/bin", Other),
-        ("tmp/background-processes", History(Holds::ToolOutput)),
+        ("tmp/background-processes", History(HistoryKind::ToolOutput)),
         ("tmp/*/.*", Other),
         ("tmp/*/otel/bin", Other),
-        ("tmp/*/chats/session-*", History(Holds::Transcript)),
-        ("tmp/*/chats/{session}/*", History(Holds::Transcript)),
-        ("tmp/*/tool-outputs/session-{session}/*", History(Holds::ToolOutput)),
-        ("tmp/*/tool-outputs", History(Holds::ToolOutput)),
-        ("tmp/*/*.output", History(Holds::ToolOutput)),
-        ("tmp/*/logs.json*", History(Holds::PromptHistory)),
-        ("tmp/*/shell_history", History(Holds::PromptHistory)),
-        ("tmp/*/logs/session-{session}.jsonl", History(Holds::Log)),
-        ("tmp/*/logs", History(Holds::Log)),
-        ("tmp/*/otel/*.log", History(Holds::Log)),
+        ("tmp/*/chats/session-*", History(HistoryKind::Transcript)),
+        ("tmp/*/chats/{session}/*", History(HistoryKind::Transcript)),
+        ("tmp/*/tool-outputs/session-{session}/*", History(HistoryKind::ToolOutput)),
+        ("tmp/*/tool-outputs", History(HistoryKind::ToolOutput)),
+        ("tmp/*/*.output", History(HistoryKind::ToolOutput)),
+        ("tmp/*/logs.json*", History(HistoryKind::PromptHistory)),
+        ("tmp/*/shell_history", History(HistoryKind::PromptHistory)),
+        ("tmp/*/logs/session-{session}.jsonl", History(HistoryKind::Log)),
+        ("tmp/*/logs", History(HistoryKind::Log)),
+        ("tmp/*/otel/*.log", History(HistoryKind::Log)),
         ("tmp/*/otel", Other),
-        ("tmp/*/plans", History(Holds::Notes)),
-        ("tmp/*/memory", History(Holds::Notes)),
-        ("tmp/*/{uuid}", History(Holds::Notes)),
-        ("tmp", History(Holds::Other)),
+        ("tmp/*/plans", History(HistoryKind::Notes)),
+        ("tmp/*/memory", History(HistoryKind::Notes)),
+        ("tmp/*/{uuid}", History(HistoryKind::Notes)),
+        ("tmp", History(HistoryKind::Other)),
     ],
 };
 
@@ -44,6 +44,6 @@ pub fn root(host: &Host) -> Option<PathBuf> {
     Some(host.path_var("GEMINI_CLI_HOME").or_else(|| host.home())?.join(".gemini"))
 }
 
-pub fn stores(host: &Host) -> Vec<Store> {
+pub fn stores(host: &Host) -> Vec<ClientFolder> {
     ROOT.at_each(root(host))
 }

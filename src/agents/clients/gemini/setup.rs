@@ -4,31 +4,37 @@ use std::path::PathBuf;
 
 use super::places;
 use crate::agents::folders;
-use crate::agents::setup::{self, Activity, Form, Kind, Policy, Setup, Signs, names_env_file, settings, texts};
+use crate::agents::setup::{
+    self, ExtensionKind, ExtensionSetup, ExtensionState, FolderForm, HistoryPolicy, HistoryReferences, names_env_file,
+    settings, texts,
+};
 use crate::base::disk;
 use crate::base::error::Result;
 use crate::base::host::Host;
 use crate::formats::edit;
 
-pub static SIGNS: Signs =
-    Signs { roots: &[".gemini"], children: &["tmp"], paths: &[], tools: &[r"gemini --list-sessions"] };
+pub static SIGNS: HistoryReferences =
+    HistoryReferences { roots: &[".gemini"], children: &["tmp"], paths: &[], tools: &[r"gemini --list-sessions"] };
 
-const IN_FOLDER: [(&str, Form); 5] = [
-    ("skills", Form::Skills),
-    ("commands", Form::Each(Kind::Command)),
-    ("agents", Form::Each(Kind::Subagent)),
-    ("GEMINI.md", Form::Each(Kind::Rule)),
-    ("settings.json", Form::Settings),
+const IN_FOLDER: [(&str, FolderForm); 5] = [
+    ("skills", FolderForm::Skills),
+    ("commands", FolderForm::Each(ExtensionKind::Command)),
+    ("agents", FolderForm::Each(ExtensionKind::Subagent)),
+    ("GEMINI.md", FolderForm::Each(ExtensionKind::Rule)),
+    ("settings.json", FolderForm::Settings),
 ];
 
-pub fn setup(host: &Host, projects: &[PathBuf]) -> Option<Setup> {
-    let (mut setup, root) = (Setup::default(), places::root(host)?);
+pub fn setup(host: &Host, projects: &[PathBuf]) -> Option<ExtensionSetup> {
+    let (mut setup, root) = (ExtensionSetup::default(), places::root(host)?);
     setup.add([&root], &IN_FOLDER);
-    setup.add(root.parent(), &[(".agents/skills", Form::Skills)]);
-    setup.add(host.system_folder("/etc/gemini-cli"), &[("settings.json", Form::Settings)]);
+    setup.add(root.parent(), &[(".agents/skills", FolderForm::Skills)]);
+    setup.add(host.system_folder("/etc/gemini-cli"), &[("settings.json", FolderForm::Settings)]);
     setup.add_in(projects.iter().map(|project| project.join(".gemini")), &IN_FOLDER);
-    setup.add_in(projects, &[(".agents/skills", Form::Skills), ("GEMINI.md", Form::Each(Kind::Rule))]);
-    setup.switch_off(Kind::Skill, &settings(&root.join("settings.json"))["skills"]["disabled"]);
+    setup.add_in(
+        projects,
+        &[(".agents/skills", FolderForm::Skills), ("GEMINI.md", FolderForm::Each(ExtensionKind::Rule))],
+    );
+    setup.switch_off(ExtensionKind::Skill, &settings(&root.join("settings.json"))["skills"]["disabled"]);
     let enablement = settings(&root.join("extensions/extension-enablement.json"));
     for (path, name) in setup::folders_in(&root.join("extensions")) {
         // Each override is a folder, with `!` before it where the extension is off.
@@ -37,13 +43,13 @@ pub fn setup(host: &Host, projects: &[PathBuf]) -> Option<Setup> {
         let is_off = overrides.contains(&home.as_str()) && overrides.iter().all(|folder| folder.starts_with('!'));
         let install = settings(&path.join(".gemini-extension-install.json"));
         let linked = install["source"].as_str().filter(|_| install["type"] == "link").map(PathBuf::from);
-        setup.add_plugin(linked.unwrap_or(path), name, Activity::enabled_if(!is_off));
+        setup.add_plugin(linked.unwrap_or(path), name, ExtensionState::enabled_if(!is_off));
     }
     Some(setup)
 }
 
-pub fn policy(host: &Host) -> Result<Policy> {
-    let Some(root) = places::root(host) else { return Ok(Policy::default()) };
+pub fn policy(host: &Host) -> Result<HistoryPolicy> {
+    let Some(root) = places::root(host) else { return Ok(HistoryPolicy::default()) };
     let kept = &edit::read(&root.join("settings.json"))?["general"]["sessionRetention"];
     let retention = if kept["enabled"] == false { "for ever" } else { kept["maxAge"].as_str().unwrap_or("30 days") };
     let files =
@@ -53,7 +59,7 @@ pub fn policy(host: &Host) -> Result<Policy> {
         rules.iter().filter_map(|file| file["rule"].as_array()).flatten().filter(|rule| rule["decision"] == "deny");
     let patterns: Vec<_> = rules.filter_map(|rule| rule["argsPattern"].as_str()).collect();
     let as_glob = |regex: &str| regex.replace(".*", "*").replace('\\', "");
-    Ok(Policy {
+    Ok(HistoryPolicy {
         retention: Some(retention.to_owned()),
         guards_env: Some(patterns.iter().any(|pattern| names_env_file(&as_glob(pattern)))),
         guards_history: Some(patterns.iter().any(|pattern| pattern.contains(".gemini"))),

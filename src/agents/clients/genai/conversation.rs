@@ -9,10 +9,10 @@ use std::path::{Path, PathBuf};
 
 use sha2::{Digest, Sha256};
 
-use super::{Outcome, add_call, add_prompt, file_in, folder_above, folder_in, place_of, prose};
-use crate::agents::builder::Handle;
+use super::{CallResponse, add_call, add_prompt, file_in, folder_above, folder_in, place_of, prose};
+use crate::agents::builder::EventHandle;
 use crate::agents::session::{Action, Actor};
-use crate::agents::{Builder, Catalog, Closing, Opening, Stored, catalog, recorded_path};
+use crate::agents::{Catalog, SessionBuilder, SessionEnd, SessionStart, StoredSession, catalog, recorded_path};
 use crate::base::text::hex;
 use crate::formats::{Json, Parsed, document, file, head, jsonl};
 
@@ -64,8 +64,8 @@ impl<'a> Conversation<'a> {
         hex(&digest) == self.project_hash
     }
 
-    pub fn opening(&self) -> io::Result<Option<Opening>> {
-        let (mut opening, mut has_work) = (Opening { cwd: self.noted_folder(), started: None }, false);
+    pub fn opening(&self) -> io::Result<Option<SessionStart>> {
+        let (mut opening, mut has_work) = (SessionStart { cwd: self.noted_folder(), started: None }, false);
         self.find(|record| {
             opening.started = opening.started.or(record.get("startTime").time());
             has_work |= messages_in(record).any(is_reply);
@@ -75,24 +75,24 @@ impl<'a> Conversation<'a> {
         Ok((has_work && !self.is_subagent).then_some(opening))
     }
 
-    pub fn closing(&self) -> io::Result<Closing> {
+    pub fn closing(&self) -> io::Result<SessionEnd> {
         let cwd = self.noted_folder();
-        let note = |closing: &mut Closing, record: Json| {
+        let note = |closing: &mut SessionEnd, record: Json| {
             let times = messages_in(record).chain(calls_in(record)).filter_map(|it| it.get("timestamp").time());
             closing.ended = closing.ended.max(times.max());
             let places = calls_in(record).filter_map(place_of);
             closing.places.extend(places.map(|place| recorded_path::resolve(&place, cwd.as_deref())));
         };
         if !self.is_document {
-            return Closing::of_jsonl(self.path, note);
+            return SessionEnd::of_jsonl(self.path, note);
         }
-        let mut closing = Closing::default();
+        let mut closing = SessionEnd::default();
         document::visit(self.path, |document| note(&mut closing, document))?;
         Ok(closing)
     }
 
     /// Reads it and its subagents. `here` is a guess at a folder in the project.
-    pub fn read(&self, builder: &mut Builder, here: &Path) -> io::Result<()> {
+    pub fn read(&self, builder: &mut SessionBuilder, here: &Path) -> io::Result<()> {
         let guessed = || here.ancestors().find(|folder| self.began_in(folder)).map(Path::to_owned);
         builder.session.cwd = self.opening()?.and_then(|opening| opening.cwd).or_else(guessed);
         self.read_thread(builder, Actor::Agent)?;
@@ -107,10 +107,10 @@ impl<'a> Conversation<'a> {
         Ok(())
     }
 
-    fn read_thread(&self, builder: &mut Builder, actor: Actor) -> io::Result<()> {
+    fn read_thread(&self, builder: &mut SessionBuilder, actor: Actor) -> io::Result<()> {
         let temp = folder_above(self.path, "chats").and_then(|chats| Some(chats.parent()?.parent()?.to_owned()));
         let temp = temp.filter(|folder| folder.ends_with("tmp"));
-        let mut thread = Thread { actor, temp, messages: HashMap::new(), calls: HashMap::new() };
+        let mut thread = ConversationReader { actor, temp, messages: HashMap::new(), calls: HashMap::new() };
         builder.begin_thread();
         if !self.is_document {
             return builder.read_jsonl(self.path, |builder, record| thread.record(builder, record));
@@ -150,7 +150,7 @@ pub fn discover(temp: &Path, catalog: &mut Catalog) {
         for path in catalog.entries(&chats).into_iter().filter(|path| is_current(path)) {
             // One without a header is listed too, so that reading it ends in a warning.
             let name = || path.file_stem().unwrap_or_default().to_string_lossy().into_owned();
-            catalog.sessions.push(Stored::file(&path, &session_of(&path).unwrap_or_else(name)));
+            catalog.sessions.push(StoredSession::file(&path, &session_of(&path).unwrap_or_else(name)));
         }
     }
 }
@@ -183,17 +183,17 @@ pub(super) fn response_to(call: Json) -> Json {
     parts.find(|response| response.exists()).unwrap_or_default()
 }
 
-struct Thread {
+struct ConversationReader {
     actor: Actor,
     temp: Option<PathBuf>,
     /// The messages met so far, with the event that holds a reply's text.
-    messages: HashMap<String, Option<Handle>>,
+    messages: HashMap<String, Option<EventHandle>>,
     /// The message that each call was last met in. Some services use a call's id again.
     calls: HashMap<String, String>,
 }
 
-impl Thread {
-    fn record(&mut self, builder: &mut Builder, record: Json) {
+impl ConversationReader {
+    fn record(&mut self, builder: &mut SessionBuilder, record: Json) {
         if let Some(start) = record.get("startTime").time() {
             builder.at(Some(start));
         }
@@ -205,14 +205,15 @@ impl Thread {
                 let is_person = self.actor == Actor::Agent && message.get("type").word() == "user";
                 add_prompt(builder, if is_person { Actor::User } else { Actor::Client }, message.get("content"));
                 for result in message.get("content").items().map(|part| part.get("functionResponse")) {
-                    let outcome = Outcome { response: result.get("response"), status: "", display: Json::default() };
+                    let outcome =
+                        CallResponse { response: result.get("response"), status: "", display: Json::default() };
                     outcome.record(builder, result.get("id").word(), self.temp.as_deref());
                 }
             }
         }
     }
 
-    fn reply(&mut self, builder: &mut Builder, message: Json, is_restated: bool) {
+    fn reply(&mut self, builder: &mut SessionBuilder, message: Json, is_restated: bool) {
         let (id, text) = (message.get("id").word(), prose(message.get("content")));
         let said = self.messages.entry(id.to_owned()).or_default();
         match said.and_then(|handle| builder.event(handle)) {
@@ -228,7 +229,11 @@ impl Thread {
             }
             builder.at(call.get("timestamp").or(message.get("timestamp")).time());
             let (status, display) = (call.get("status").word(), call.get("resultDisplay"));
-            Outcome { response: response_to(call), status, display }.record(builder, call_id, self.temp.as_deref());
+            CallResponse { response: response_to(call), status, display }.record(
+                builder,
+                call_id,
+                self.temp.as_deref(),
+            );
         }
     }
 }

@@ -7,9 +7,9 @@ mod shell_result;
 
 use std::path::{Path, PathBuf};
 
-use crate::agents::Builder;
-use crate::agents::builder::{Handle, Reply};
-use crate::agents::session::{Action, Actor, Change, Ending};
+use crate::agents::SessionBuilder;
+use crate::agents::builder::{CommandResult, EventHandle};
+use crate::agents::session::{Action, Actor, Ending, WriteKind};
 use crate::formats::Json;
 
 /// The client appends the files that a prompt mentions, after this line.
@@ -40,7 +40,7 @@ pub fn prose(content: Json) -> String {
 }
 
 /// Adds a message with the role "user". It is `author`'s unless its text shows otherwise.
-pub fn add_prompt(builder: &mut Builder, author: Actor, content: Json) {
+pub fn add_prompt(builder: &mut SessionBuilder, author: Actor, content: Json) {
     let texts = content.string().into_iter().chain(content.items().filter_map(|it| it.get("text").or(it).string()));
     let (injected, typed): (Vec<_>, Vec<_>) = texts.partition(|text| is_from_client(text));
     builder.message(Actor::Client, injected.join("\n"));
@@ -68,10 +68,10 @@ fn file_in(args: Json) -> Option<String> {
     args.get("file_path").or(args.get("absolute_path")).or(args.get("path")).string()
 }
 
-fn change_by(call: Json) -> Option<Change> {
+fn change_by(call: Json) -> Option<WriteKind> {
     match call.get("name").word() {
-        "write_file" => Some(Change::Created),
-        "replace" | "edit" => Some(Change::Edited),
+        "write_file" => Some(WriteKind::Created),
+        "replace" | "edit" => Some(WriteKind::Edited),
         _ => None,
     }
 }
@@ -90,14 +90,14 @@ pub fn place_of(call: Json) -> Option<String> {
 }
 
 /// Adds a call, which has an `id`, a `name` and `args`, and expects its result.
-pub fn add_call(builder: &mut Builder, actor: Actor, call: Json) {
+pub fn add_call(builder: &mut SessionBuilder, actor: Actor, call: Json) {
     let (name, args) = (call.get("name").word(), call.get("args"));
     let file = file_in(args).map(|file| builder.resolve(&file));
     let event = match (name, args.get("command").string(), file, change_by(call)) {
         ("run_shell_command", Some(command), ..) => {
             let event = builder.command(actor, command, folder_in(args).as_deref());
             if args.get("is_background").is_true() {
-                builder.reply(event, Reply::unfinished(Ending::Background, ""));
+                builder.reply(event, CommandResult::unfinished(Ending::Background, ""));
             }
             event
         }
@@ -112,7 +112,7 @@ pub fn add_call(builder: &mut Builder, actor: Actor, call: Json) {
 
 /// What came of a call.
 #[derive(Clone, Copy)]
-pub struct Outcome<'a> {
+pub struct CallResponse<'a> {
     /// What the model was told: an `output` or an `error`.
     pub response: Json<'a>,
     /// "success" only means that the tool did its job, whatever the exit code.
@@ -121,10 +121,10 @@ pub struct Outcome<'a> {
     pub display: Json<'a>,
 }
 
-impl Outcome<'_> {
+impl CallResponse<'_> {
     /// Records it for the call `id`, unless that has a result: later copies may have been shortened for the model.
     /// Long output is looked for below `temp`, the client's folder `tmp`.
-    pub fn record(self, builder: &mut Builder, id: &str, temp: Option<&Path>) {
+    pub fn record(self, builder: &mut SessionBuilder, id: &str, temp: Option<&Path>) {
         if !self.response.exists() && !matches!(self.status, "success" | "error" | "cancelled") {
             return;
         }
@@ -134,13 +134,13 @@ impl Outcome<'_> {
         builder.expect_result(id, []);
     }
 
-    fn apply(self, builder: &mut Builder, event: Handle, temp: Option<&Path>) {
+    fn apply(self, builder: &mut SessionBuilder, event: EventHandle, temp: Option<&Path>) {
         let Some(write) = builder.write_mut(event) else { return shell_result::apply(self, builder, event, temp) };
         write.succeeded = Some(!self.is_error());
         if self.text().starts_with("Successfully overwrote") {
-            write.change = Change::Edited;
+            write.change = WriteKind::Edited;
         } else if self.text().starts_with("Created new file") {
-            write.change = Change::Created;
+            write.change = WriteKind::Created;
         }
     }
 

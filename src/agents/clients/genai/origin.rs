@@ -2,89 +2,91 @@
 
 use super::conversation::{calls_in, is_reply, messages_in, response_to};
 use super::{ATTACHED_FILES, OWN_COMMAND_RESULT, SUMMARY, file_in, is_from_client, own_command};
-use crate::agents::{Call, Entry, Holds, Record, Source};
+use crate::agents::{HistoryKind, OriginCall, OriginKind, Provenance, RecordSite};
 use crate::formats::Json;
 
-pub fn entry(record: &Record) -> Option<Entry> {
+pub fn entry(record: &RecordSite) -> Option<Provenance> {
     let json = record.json;
-    if record.file.holds == Holds::PromptHistory {
+    if record.file.holds == HistoryKind::PromptHistory {
         let prompt = record.item_of(json);
         let (time, session) = (prompt.get("timestamp").time(), prompt.get("sessionId").string());
-        return prompt.exists().then(|| Entry { time, session, ..Entry::by(Source::User) });
+        return prompt.exists().then(|| Provenance { time, session, ..Provenance::by(OriginKind::User) });
     }
     if let Some(message) = messages_in(json).find(|&message| record.is_in(message)) {
         let entry = in_message(record, message);
         let time = entry.time.or(message.get("timestamp").time());
-        return Some(Entry { time, is_echo: entry.is_echo || json.get("$set").exists(), ..entry });
+        return Some(Provenance { time, is_echo: entry.is_echo || json.get("$set").exists(), ..entry });
     }
     let turn = record.item_of(json.get("clientHistory").or(json.get("history")).or(json));
-    let author = if turn.get("role").text()? == "model" { Source::Agent } else { Source::User };
-    Some(Entry { is_echo: true, ..in_parts(record, turn.get("parts"), author) })
+    let author = if turn.get("role").text()? == "model" { OriginKind::Agent } else { OriginKind::User };
+    Some(Provenance { is_echo: true, ..in_parts(record, turn.get("parts"), author) })
 }
 
 /// The call that has this id, or whose result names a file after it.
-pub fn follow(record: Json, id: &str) -> Option<Entry> {
+pub fn follow(record: Json, id: &str) -> Option<Provenance> {
     let call = calls_in(record).find(|&call| call.get("id").word() == id || mentions(response_to(call), id))?;
-    Some(Entry { call: Some(call_in(call)), time: call.get("timestamp").time(), ..Entry::default() })
+    Some(Provenance { call: Some(call_in(call)), time: call.get("timestamp").time(), ..Provenance::default() })
 }
 
 pub fn mentions(response: Json, name: &str) -> bool {
     response.get("output").or(response.get("error")).word().contains(name)
 }
 
-fn in_message(record: &Record, message: Json) -> Entry {
+fn in_message(record: &RecordSite, message: Json) -> Provenance {
     let (key, value) = record.field_of(message);
     match key.word() {
         "toolCalls" => in_call(record, record.item_of(value)),
-        "thoughts" => Entry::by(Source::Agent),
-        _ if is_reply(message) => in_parts(record, value, Source::Agent),
-        _ if message.get("type").word() == "user" => in_parts(record, value, Source::User),
-        _ => Entry::echo_of(Source::Environment),
+        "thoughts" => Provenance::by(OriginKind::Agent),
+        _ if is_reply(message) => in_parts(record, value, OriginKind::Agent),
+        _ if message.get("type").word() == "user" => in_parts(record, value, OriginKind::User),
+        _ => Provenance::echo_of(OriginKind::Environment),
     }
 }
 
-fn in_call(record: &Record, call: Json) -> Entry {
+fn in_call(record: &RecordSite, call: Json) -> Provenance {
     let entry = match record.field_of(call).0.word() {
-        "result" | "resultDisplay" => Entry { time: call.get("timestamp").time(), ..Entry::by(Source::ToolOutput) },
-        "args" => Entry::of_input(record.is_in(call.get("args").get("old_string"))),
-        _ => Entry::echo_of(Source::Unknown),
+        "result" | "resultDisplay" => {
+            Provenance { time: call.get("timestamp").time(), ..Provenance::by(OriginKind::ToolOutput) }
+        }
+        "args" => Provenance::of_input(record.is_in(call.get("args").get("old_string"))),
+        _ => Provenance::echo_of(OriginKind::Unknown),
     };
-    Entry { call: Some(call_in(call)), ..entry }
+    Provenance { call: Some(call_in(call)), ..entry }
 }
 
 /// `content` is a string or a list of parts, and `author` is whose it is by its role.
-pub fn in_parts(record: &Record, content: Json, author: Source) -> Entry {
+pub fn in_parts(record: &RecordSite, content: Json, author: OriginKind) -> Provenance {
     let part = record.item_of(content).or(content);
     let (call, result, text) = (part.get("functionCall"), part.get("functionResponse"), part.get("text").or(part));
     if call.exists() {
         in_call(record, call)
     } else if result.get("name").word().starts_with("ask_user") {
-        Entry::by(Source::User)
+        Provenance::by(OriginKind::User)
     } else if result.exists() {
-        Entry { call_id: result.get("id").string(), ..Entry::by(Source::ToolOutput) }
+        Provenance { call_id: result.get("id").string(), ..Provenance::by(OriginKind::ToolOutput) }
     } else if text.word().trim_start().starts_with(SUMMARY) {
-        Entry::echo_of(Source::Unknown)
+        Provenance::echo_of(OriginKind::Unknown)
     } else if is_from_client(text.word()) {
-        Entry::by(Source::Environment)
+        Provenance::by(OriginKind::Environment)
     } else {
         let call = printed_by(content.written_before(record.rest).unwrap_or_default(), text);
-        let source = if call.is_some() { Source::ToolOutput } else { author };
-        Entry { call, ..Entry::by(source) }
+        let source = if call.is_some() { OriginKind::ToolOutput } else { author };
+        Provenance { call, ..Provenance::by(source) }
     }
 }
 
 /// What put the text that follows `before` in a prompt, if it was not typed.
-fn printed_by(before: &str, text: Json) -> Option<Call> {
+fn printed_by(before: &str, text: Json) -> Option<OriginCall> {
     if let Some((_, files)) = before.split_once(ATTACHED_FILES) {
         let heading = files.rsplit_once("Content from ").and_then(|(_, rest)| rest.split_once(r":\n"));
         let file = heading.map(|(file, _)| file.trim_start_matches('@').to_owned());
-        return Some(Call::on_file("read_many_files", file));
+        return Some(OriginCall::on_file("read_many_files", file));
     }
     let text = text.text().filter(|_| before.contains(OWN_COMMAND_RESULT))?;
-    own_command(&text).map(|(command, _)| Call::typed(command))
+    own_command(&text).map(|(command, _)| OriginCall::typed(command))
 }
 
-pub fn call_in(call: Json) -> Call {
+pub fn call_in(call: Json) -> OriginCall {
     let (tool, args) = (call.get("name").word().to_owned(), call.get("args"));
-    Call { tool, file: file_in(args), command: args.get("command").string() }
+    OriginCall { tool, file: file_in(args), command: args.get("command").string() }
 }

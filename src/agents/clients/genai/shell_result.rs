@@ -4,8 +4,8 @@
 
 use std::path::Path;
 
-use super::Outcome;
-use crate::agents::builder::{Builder, Handle, Reply};
+use super::CallResponse;
+use crate::agents::builder::{CommandResult, EventHandle, SessionBuilder};
 use crate::agents::session::Ending;
 use crate::agents::{number_after, recorded_path};
 
@@ -29,14 +29,15 @@ const REFUSALS: [&str; 10] = [
     "before it could start",
 ];
 
-pub fn apply(outcome: Outcome, builder: &mut Builder, event: Handle, temp: Option<&Path>) {
+pub fn apply(outcome: CallResponse, builder: &mut SessionBuilder, event: EventHandle, temp: Option<&Path>) {
     let Some(was_detached) = builder.command_mut(event).map(|it| it.ending == Ending::Background) else { return };
     let told = outcome.text();
     let label = CUT.iter().find(|(opening, _)| told.starts_with(opening)).map(|(_, label)| label);
     let whole = label.and_then(|label| spilled(builder, told.split_once(label)?.1.lines().next()?, temp?));
     let (text, output_is_cut) = whole.unwrap_or((told, label.is_some()));
 
-    let mut reply = unframed(outcome, &text).or_else(|| framed(&text)).unwrap_or_else(|| Reply::finished(None, text));
+    let mut reply =
+        unframed(outcome, &text).or_else(|| framed(&text)).unwrap_or_else(|| CommandResult::finished(None, text));
     if let Some(code) = outcome.display.get("exitCode").number().filter(|_| reply.ending == Ending::Finished) {
         reply.exit_code = Some(code);
     }
@@ -49,17 +50,17 @@ pub fn apply(outcome: Outcome, builder: &mut Builder, event: Handle, temp: Optio
     if let Some(command) = builder.command_mut(event) {
         command.marked_failed = outcome.is_error() && reply.ending == Ending::Finished;
     }
-    builder.reply(event, Reply { output_is_cut, ..reply });
+    builder.reply(event, CommandResult { output_is_cut, ..reply });
 }
 
 /// The store may have moved since `recorded` was written.
-fn spilled(builder: &mut Builder, recorded: &str, temp: &Path) -> Option<(String, bool)> {
+fn spilled(builder: &mut SessionBuilder, recorded: &str, temp: &Path) -> Option<(String, bool)> {
     let recorded = recorded_path::resolve(recorded.trim(), None);
     builder.read_side_file(&temp.join(recorded.to_str()?.rsplit_once("/tmp/")?.1), temp)
 }
 
 /// The result of a command that did not run to its end.
-fn unframed(outcome: Outcome, text: &str) -> Option<Reply> {
+fn unframed(outcome: CallResponse, text: &str) -> Option<CommandResult> {
     let first_line = text.trim_start_matches("<untrusted_context>\n").lines().next().unwrap_or_default();
     let begins_with = |openings: &[&str]| openings.iter().any(|opening| first_line.starts_with(opening));
     let is_refusal = REFUSALS.iter().any(|words| first_line.to_lowercase().contains(words));
@@ -74,10 +75,10 @@ fn unframed(outcome: Outcome, text: &str) -> Option<Reply> {
     } else {
         return None;
     };
-    Some(Reply::unfinished(ending, text))
+    Some(CommandResult::unfinished(ending, text))
 }
 
-fn framed(text: &str) -> Option<Reply> {
+fn framed(text: &str) -> Option<CommandResult> {
     let is_whole_frame = text.starts_with("Command: ") || text.contains("\nDirectory: ");
     let start = ["Output: ", "Stdout: "].iter().filter_map(|label| after_label(text, label)).max_by_key(|it| it.len());
     // Of long output, only the end may be left.
@@ -91,10 +92,10 @@ fn framed(text: &str) -> Option<Reply> {
     let output = body.trim_end_matches("\nError: (none)").trim_end_matches("\nStderr: (empty)");
     let output = output.strip_prefix("(empty)").unwrap_or(output);
     if signal.is_some_and(|signal| !matches!(signal, "(none)" | "0")) {
-        return Some(Reply::unfinished(Ending::Interrupted, output));
+        return Some(CommandResult::unfinished(Ending::Interrupted, output));
     }
     let implied = (closed.is_some() && !is_whole_frame).then_some(0);
-    Some(Reply::finished(code.map_or(implied, |code| code.parse().ok()), output))
+    Some(CommandResult::finished(code.map_or(implied, |code| code.parse().ok()), output))
 }
 
 /// What follows the first `label` that begins a line.
@@ -109,13 +110,13 @@ fn take_field<'a>(body: &mut &'a str, label: &str) -> Option<&'a str> {
 }
 
 /// For a command that the person ran, the client puts a line about trouble before the output.
-pub fn of_own_command(text: &str) -> Reply {
+pub fn of_own_command(text: &str) -> CommandResult {
     let (first_line, output) = text.split_once('\n').unwrap_or((text, ""));
     if first_line.starts_with("Command exited with code ") {
-        Reply::finished(number_after(first_line, "code "), output)
+        CommandResult::finished(number_after(first_line, "code "), output)
     } else if first_line.starts_with("Command was cancelled") || first_line.starts_with("Command terminated by") {
-        Reply::unfinished(Ending::Interrupted, output)
+        CommandResult::unfinished(Ending::Interrupted, output)
     } else {
-        Reply::finished(None, text)
+        CommandResult::finished(None, text)
     }
 }

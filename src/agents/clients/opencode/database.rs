@@ -3,11 +3,11 @@
 use std::io;
 use std::path::Path;
 
-use super::parts::{self, Thread};
+use super::parts::{self, PartReader};
 use crate::agents::session::Actor;
 use crate::agents::values::time_in_column;
-use crate::agents::{Builder, Closing, Opening, Stored, recorded_path};
-use crate::formats::sqlite::{Database, Row, Selection};
+use crate::agents::{SessionBuilder, SessionEnd, SessionStart, StoredSession, recorded_path};
+use crate::formats::sqlite::{Database, RowSelection, TableRow};
 use crate::formats::{Json, Parsed};
 
 /// Ids hold a clock that wraps around, so they order only what is equally old.
@@ -26,24 +26,24 @@ const OTHER_ROWS: [(&str, &str); 4] = [
     ("todo", "session_id = ?1"),
 ];
 
-pub fn sessions(path: &Path) -> io::Result<Vec<Stored>> {
+pub fn sessions(path: &Path) -> io::Result<Vec<StoredSession>> {
     listed(&Database::open(path)?)
 }
 
-pub fn sessions_if_ours(path: &Path) -> io::Result<Vec<Stored>> {
+pub fn sessions_if_ours(path: &Path) -> io::Result<Vec<StoredSession>> {
     let database = Database::open(path)?;
     let tables = database.table_names()?;
     let is_ours = ["session", "message", "part"].iter().all(|name| tables.iter().any(|table| table == name));
     if is_ours { listed(&database) } else { Ok(Vec::new()) }
 }
 
-fn listed(database: &Database) -> io::Result<Vec<Stored>> {
+fn listed(database: &Database) -> io::Result<Vec<StoredSession>> {
     // A session's own row is not touched during a turn.
     let query = "SELECT id, max(time_updated, coalesce((SELECT time_updated FROM message \
         WHERE session_id = session.id ORDER BY time_created DESC LIMIT 1), 0)) AS time \
         FROM session WHERE parent_id IS NULL";
-    let stored = |row: &Row| {
-        Some(Stored {
+    let stored = |row: &TableRow| {
+        Some(StoredSession {
             path: database.path().to_owned(),
             id: row.text("id")?.to_owned(),
             modified: time_in_column(row, "time"),
@@ -53,29 +53,29 @@ fn listed(database: &Database) -> io::Result<Vec<Stored>> {
     Ok(database.query(query, &[])?.iter().filter_map(stored).collect())
 }
 
-pub fn opening(stored: &Stored) -> io::Result<Option<Opening>> {
+pub fn opening(stored: &StoredSession) -> io::Result<Option<SessionStart>> {
     let database = Database::open(&stored.path)?;
     let has_rows_in = |table| Ok::<_, io::Error>(database.find(table, "session_id", &stored.id)?.is_some());
     // Rows in the second table, which is not read, end in a warning and not in a missing session.
     if !has_rows_in("message")? && !has_rows_in("session_message")? {
         return Ok(None);
     }
-    Ok(database.find("session", "id", &stored.id)?.map(|row| Opening {
+    Ok(database.find("session", "id", &stored.id)?.map(|row| SessionStart {
         cwd: row.text("directory").map(|folder| recorded_path::resolve(folder, None)),
         started: time_in_column(&row, "time_created"),
     }))
 }
 
-pub fn closing(stored: &Stored) -> io::Result<Closing> {
-    let mut closing = Closing::default();
-    Database::open(&stored.path)?.visit_rows(&Selection::new("part", LAST_PARTS, &[&stored.id]), |_, row| {
+pub fn closing(stored: &StoredSession) -> io::Result<SessionEnd> {
+    let mut closing = SessionEnd::default();
+    Database::open(&stored.path)?.visit_rows(&RowSelection::new("part", LAST_PARTS, &[&stored.id]), |_, row| {
         closing.ended = closing.ended.max(time_in_column(row, "time_created"));
         closing.places.extend(with_data(row, parts::places).unwrap_or_default());
     })?;
     Ok(closing)
 }
 
-pub fn read(stored: &Stored, builder: &mut Builder) -> io::Result<()> {
+pub fn read(stored: &StoredSession, builder: &mut SessionBuilder) -> io::Result<()> {
     let database = Database::open(&stored.path)?;
     read_thread(&database, &stored.id, Actor::Agent, builder)?;
     for id in database.query(DESCENDANTS, &[&stored.id])?.iter().filter_map(|row| row.text("id")) {
@@ -87,9 +87,9 @@ pub fn read(stored: &Stored, builder: &mut Builder) -> io::Result<()> {
     Ok(())
 }
 
-fn read_thread(database: &Database, id: &str, agent: Actor, builder: &mut Builder) -> io::Result<()> {
-    let mut thread = Thread::new(agent, database.path().parent().unwrap_or(Path::new("")));
-    let selection = |table, clause| Selection::new(table, clause, &[id]);
+fn read_thread(database: &Database, id: &str, agent: Actor, builder: &mut SessionBuilder) -> io::Result<()> {
+    let mut thread = PartReader::new(agent, database.path().parent().unwrap_or(Path::new("")));
+    let selection = |table, clause| RowSelection::new(table, clause, &[id]);
     builder.read_rows(database, selection("session", "id = ?1"), |builder, row| {
         parts::begin(builder, row.text("directory"), row.text("version"));
     })?;
@@ -107,6 +107,6 @@ fn read_thread(database: &Database, id: &str, agent: Actor, builder: &mut Builde
 }
 
 /// `None` if the row's JSON is damaged.
-pub fn with_data<T>(row: &Row, look: impl FnOnce(Json) -> T) -> Option<T> {
+pub fn with_data<T>(row: &TableRow, look: impl FnOnce(Json) -> T) -> Option<T> {
     Some(look(Parsed::whole(&String::from_utf8_lossy(row.bytes("data")?))?.root()))
 }

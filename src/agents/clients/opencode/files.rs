@@ -3,39 +3,39 @@
 use std::io;
 use std::path::{Path, PathBuf};
 
-use super::parts::{self, Thread};
+use super::parts::{self, PartReader};
 use crate::agents::session::Actor;
-use crate::agents::{Builder, Catalog, Closing, Opening, Stored, recorded_path};
+use crate::agents::{Catalog, SessionBuilder, SessionEnd, SessionStart, StoredSession, recorded_path};
 use crate::formats::document;
 
-pub fn sessions(data: &Path, catalog: &mut Catalog) -> Vec<Stored> {
+pub fn sessions(data: &Path, catalog: &mut Catalog) -> Vec<StoredSession> {
     let files = documents(&data.join("storage/session"), 2, catalog);
-    files.iter().map(|(path, id)| Stored::file(path, id)).collect()
+    files.iter().map(|(path, id)| StoredSession::file(path, id)).collect()
 }
 
-pub fn session_in(path: &Path) -> io::Result<Vec<Stored>> {
+pub fn session_in(path: &Path) -> io::Result<Vec<StoredSession>> {
     document::peek(path, |info| {
         let is_session = info.get("projectID").exists() && info.get("directory").exists();
-        info.get("id").string().filter(|_| is_session).iter().map(|id| Stored::file(path, id)).collect()
+        info.get("id").string().filter(|_| is_session).iter().map(|id| StoredSession::file(path, id)).collect()
     })
 }
 
-pub fn opening(stored: &Stored) -> io::Result<Option<Opening>> {
+pub fn opening(stored: &StoredSession) -> io::Result<Option<SessionStart>> {
     let has_messages = storage_of(stored).join("message").join(&stored.id).is_dir();
     document::peek(&stored.path, |info| {
-        (has_messages && !info.get("parentID").exists()).then(|| Opening {
+        (has_messages && !info.get("parentID").exists()).then(|| SessionStart {
             cwd: recorded_path::in_field(info.get("directory")),
             started: info.get("time").get("created").epoch_milliseconds(),
         })
     })
 }
 
-pub fn closing(stored: &Stored) -> io::Result<Closing> {
+pub fn closing(stored: &StoredSession) -> io::Result<SessionEnd> {
     let ended = document::peek(&stored.path, |info| info.get("time").get("updated").epoch_milliseconds())?;
-    Ok(Closing { ended, places: Vec::new() })
+    Ok(SessionEnd { ended, places: Vec::new() })
 }
 
-pub fn read(stored: &Stored, builder: &mut Builder) -> io::Result<()> {
+pub fn read(stored: &StoredSession, builder: &mut SessionBuilder) -> io::Result<()> {
     let mut catalog = Catalog::default();
     read_thread(stored, Actor::Agent, builder, &mut catalog)?;
     for subagent in descendants(stored, &mut catalog) {
@@ -48,9 +48,14 @@ pub fn read(stored: &Stored, builder: &mut Builder) -> io::Result<()> {
     Ok(())
 }
 
-fn read_thread(stored: &Stored, agent: Actor, builder: &mut Builder, catalog: &mut Catalog) -> io::Result<()> {
+fn read_thread(
+    stored: &StoredSession,
+    agent: Actor,
+    builder: &mut SessionBuilder,
+    catalog: &mut Catalog,
+) -> io::Result<()> {
     let storage = storage_of(stored);
-    let mut thread = Thread::new(agent, storage.parent().unwrap_or(storage));
+    let mut thread = PartReader::new(agent, storage.parent().unwrap_or(storage));
     builder.read_json(&stored.path, |builder, info| {
         parts::begin(builder, info.root.get("directory").text().as_deref(), Some(info.root.get("version").word()));
     })?;
@@ -74,10 +79,10 @@ fn read_thread(stored: &Stored, agent: Actor, builder: &mut Builder, catalog: &m
     Ok(())
 }
 
-fn descendants(stored: &Stored, catalog: &mut Catalog) -> Vec<Stored> {
+fn descendants(stored: &StoredSession, catalog: &mut Catalog) -> Vec<StoredSession> {
     let siblings = stored.path.parent().map(|project| documents(project, 1, catalog)).unwrap_or_default();
     let with_parent = |(path, id): (PathBuf, String)| {
-        Some((document::peek(&path, |info| info.get("parentID").string()).ok()??, Stored::file(&path, &id)))
+        Some((document::peek(&path, |info| info.get("parentID").string()).ok()??, StoredSession::file(&path, &id)))
     };
     let mut children: Vec<_> =
         siblings.into_iter().filter(|(_, id)| *id != stored.id).filter_map(with_parent).collect();
@@ -91,7 +96,7 @@ fn descendants(stored: &Stored, catalog: &mut Catalog) -> Vec<Stored> {
     found
 }
 
-fn storage_of(stored: &Stored) -> &Path {
+fn storage_of(stored: &StoredSession) -> &Path {
     stored.path.ancestors().nth(3).unwrap_or(&stored.path)
 }
 

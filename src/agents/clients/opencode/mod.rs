@@ -14,7 +14,7 @@ use std::collections::HashSet;
 use std::io;
 use std::path::Path;
 
-use crate::agents::{Agent, Builder, Catalog, Closing, Format, Opening, Stored};
+use crate::agents::{Agent, Catalog, SessionBuilder, SessionEnd, SessionStart, StoredSession, TranscriptFormat};
 use crate::base::error::Error;
 use crate::base::host::Host;
 use crate::formats::head::is_database;
@@ -33,7 +33,7 @@ pub static AGENT: Agent = Agent {
 
 struct OpenCode;
 
-impl Format for OpenCode {
+impl TranscriptFormat for OpenCode {
     fn discover(&self, host: &Host, catalog: &mut Catalog) {
         let mut sessions = Vec::new();
         for path in places::databases(host, catalog) {
@@ -48,19 +48,19 @@ impl Format for OpenCode {
         catalog.sessions.extend(sessions.into_iter().filter(|stored| seen.insert(stored.id.clone())));
     }
 
-    fn sessions_in(&self, path: &Path) -> io::Result<Vec<Stored>> {
+    fn sessions_in(&self, path: &Path) -> io::Result<Vec<StoredSession>> {
         if is_database(path)? { database::sessions_if_ours(path) } else { files::session_in(path) }
     }
 
-    fn opening(&self, stored: &Stored) -> io::Result<Option<Opening>> {
+    fn opening(&self, stored: &StoredSession) -> io::Result<Option<SessionStart>> {
         if is_database(&stored.path)? { database::opening(stored) } else { files::opening(stored) }
     }
 
-    fn closing(&self, stored: &Stored) -> io::Result<Closing> {
+    fn closing(&self, stored: &StoredSession) -> io::Result<SessionEnd> {
         if is_database(&stored.path)? { database::closing(stored) } else { files::closing(stored) }
     }
 
-    fn read(&self, _host: &Host, stored: &Stored, builder: &mut Builder) -> io::Result<()> {
+    fn read(&self, _host: &Host, stored: &StoredSession, builder: &mut SessionBuilder) -> io::Result<()> {
         if is_database(&stored.path)? { database::read(stored, builder) } else { files::read(stored, builder) }
     }
 }

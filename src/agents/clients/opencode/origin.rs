@@ -2,121 +2,124 @@
 
 use super::{database, parts};
 use crate::agents::values::time_in_column;
-use crate::agents::{Call, Cell, Entry, Holds, Record, Source, patch};
+use crate::agents::{HistoryKind, OriginCall, OriginKind, Provenance, RecordCell, RecordSite, patch};
 use crate::formats::Json;
-use crate::formats::sqlite::Row;
+use crate::formats::sqlite::TableRow;
 
 /// Bounds the way up from a subagent to the session that began it.
-const DEEPEST_SUBAGENT: usize = 8;
+const MAX_SUBAGENT_DEPTH: usize = 8;
 
-pub fn entry(record: &Record) -> Option<Entry> {
+pub fn entry(record: &RecordSite) -> Option<Provenance> {
     let json = record.json;
-    let Some(Cell { table, row, .. }) = record.cell else {
+    let Some(RecordCell { table, row, .. }) = record.cell else {
         let entry = match record.file.holds {
-            Holds::PromptHistory => Entry::echo_of(Source::User),
+            HistoryKind::PromptHistory => Provenance::echo_of(OriginKind::User),
             _ if json.get("messageID").exists() => in_part(record, json, None),
             _ => in_diff(record, json.get("summary").get("diffs").or(json))?,
         };
-        return Some(Entry { session: json.get("sessionID").string(), ..entry });
+        return Some(Provenance { session: json.get("sessionID").string(), ..entry });
     };
     let entry = match table {
         "part" => in_part(record, json, row.text("message_id")),
         "event" if json.get("part").exists() => {
             let entry = in_part(record, json.get("part"), Some(json.get("part").get("messageID").word()));
-            Entry { is_echo: true, time: entry.time.or(json.get("time").epoch_milliseconds()), ..entry }
+            Provenance { is_echo: true, time: entry.time.or(json.get("time").epoch_milliseconds()), ..entry }
         }
         "event" | "message" => {
             let diffs = json.get("info").or(json).get("summary").get("diffs");
-            in_diff(record, diffs).unwrap_or(Entry::echo_of(Source::Unknown))
+            in_diff(record, diffs).unwrap_or(Provenance::echo_of(OriginKind::Unknown))
         }
-        "session_input" => Entry::echo_of(Source::User),
-        "todo" => Entry::echo_of(Source::Agent),
-        _ => Entry::echo_of(Source::Unknown),
+        "session_input" => Provenance::echo_of(OriginKind::User),
+        "todo" => Provenance::echo_of(OriginKind::Agent),
+        _ => Provenance::echo_of(OriginKind::Unknown),
     };
     let session = row.text(if table == "session" { "id" } else { "session_id" }).or(row.text("aggregate_id"));
     // A diff hangs on the prompt that led to it, whose time is not its own.
     let time = entry.time.or_else(|| time_in_column(row, "time_created").filter(|_| table == "part"));
-    Some(Entry { time, session: session.map(|id| first_ancestor(record, id)), ..entry })
+    Some(Provenance { time, session: session.map(|id| first_ancestor(record, id)), ..entry })
 }
 
-fn in_part(record: &Record, part: Json, message_id: Option<&str>) -> Entry {
+fn in_part(record: &RecordSite, part: Json, message_id: Option<&str>) -> Provenance {
     let text = part.get("text").word();
     let source = match part.get("type").word() {
         "tool" => return in_call(record, part),
         // The client reads a file that the person mentions.
         "text" if parts::is_injected(part) && ["<path>", "<file>"].iter().any(|tag| text.starts_with(tag)) => {
-            Source::ToolOutput
+            OriginKind::ToolOutput
         }
-        "text" if parts::is_injected(part) => Source::Environment,
+        "text" if parts::is_injected(part) => OriginKind::Environment,
         "text" => author(record, part, message_id),
-        "reasoning" => Source::Agent,
-        "file" | "subtask" => Source::User,
-        _ => Source::Unknown,
+        "reasoning" => OriginKind::Agent,
+        "file" | "subtask" => OriginKind::User,
+        _ => OriginKind::Unknown,
     };
-    Entry { is_echo: source == Source::Unknown, time: parts::started(part), ..Entry::by(source) }
+    Provenance { is_echo: source == OriginKind::Unknown, time: parts::started(part), ..Provenance::by(source) }
 }
 
-fn author(record: &Record, part: Json, message_id: Option<&str>) -> Source {
-    let from_message = |row: Row| {
+fn author(record: &RecordSite, part: Json, message_id: Option<&str>) -> OriginKind {
+    let from_message = |row: TableRow| {
         let is_delegated = row.text("session_id").is_some_and(|id| parent(record, id).is_some());
         database::with_data(&row, |message| match message.get("role").word() {
-            _ if parts::is_summary(message) => Source::Unknown,
-            "user" if !is_delegated => Source::User,
-            _ => Source::Agent,
+            _ if parts::is_summary(message) => OriginKind::Unknown,
+            "user" if !is_delegated => OriginKind::User,
+            _ => OriginKind::Agent,
         })
     };
     // Only what the model streams has a time of its own.
-    let from_time = || if parts::started(part).is_some() { Source::Agent } else { Source::User };
+    let from_time = || if parts::started(part).is_some() { OriginKind::Agent } else { OriginKind::User };
     message_id.and_then(|id| find(record, "message", id)).and_then(from_message).unwrap_or_else(from_time)
 }
 
-fn in_call(record: &Record, part: Json) -> Entry {
+fn in_call(record: &RecordSite, part: Json) -> Provenance {
     let (state, changes) = (part.get("state"), parts::changes(part));
     let input = state.get("input");
     let is_quoted = [input, record.item_of(input.get("edits"))].iter().any(|edit| record.is_in(edit.get("oldString")));
     let entry = match record.field_of(state).0.word() {
-        "input" => Entry::of_input(is_quoted),
-        "raw" | "title" => Entry::echo_of(Source::Agent),
-        _ if part.get("tool").word() == "question" => Entry::by(Source::User),
-        "metadata" if !changes.is_empty() => Entry::echo_of(line_author(record, state)),
-        _ => Entry::by(Source::ToolOutput),
+        "input" => Provenance::of_input(is_quoted),
+        "raw" | "title" => Provenance::echo_of(OriginKind::Agent),
+        _ if part.get("tool").word() == "question" => Provenance::by(OriginKind::User),
+        "metadata" if !changes.is_empty() => Provenance::echo_of(line_author(record, state)),
+        _ => Provenance::by(OriginKind::ToolOutput),
     };
-    let ended = state.get("time").get("end").epoch_milliseconds().filter(|_| entry.source != Source::Agent);
+    let ended = state.get("time").get("end").epoch_milliseconds().filter(|_| entry.source != OriginKind::Agent);
     let file = match changes.as_slice() {
         [only] => Some(only.path.clone()),
         _ => input.get("filePath").string(),
     };
-    let call =
-        Call { tool: part.get("tool").string().unwrap_or_default(), file, command: input.get("command").string() };
-    Entry { time: ended.or(parts::started(part)), call: Some(call), ..entry }
+    let call = OriginCall {
+        tool: part.get("tool").string().unwrap_or_default(),
+        file,
+        command: input.get("command").string(),
+    };
+    Provenance { time: ended.or(parts::started(part)), call: Some(call), ..entry }
 }
 
 /// The client's account of what the agent changed: a patch, or each file before and after.
-fn in_diff(record: &Record, diffs: Json) -> Option<Entry> {
+fn in_diff(record: &RecordSite, diffs: Json) -> Option<Provenance> {
     let diff = record.item_of(diffs);
-    let call = Call::on_file("edit", Some(diff.get("file").string()?));
-    let source = if record.is_in(diff.get("after")) { Source::Agent } else { line_author(record, diff) };
-    Some(Entry { call: Some(call), ..Entry::echo_of(source) })
+    let call = OriginCall::on_file("edit", Some(diff.get("file").string()?));
+    let source = if record.is_in(diff.get("after")) { OriginKind::Agent } else { line_author(record, diff) };
+    Some(Provenance { call: Some(call), ..Provenance::echo_of(source) })
 }
 
 /// In a patch somewhere in `value`, an added line is the agent's and any other was in the file before.
-fn line_author(record: &Record, value: Json) -> Source {
+fn line_author(record: &RecordSite, value: Json) -> OriginKind {
     if value.written_before(record.rest).is_some_and(patch::is_in_added_line) {
-        Source::Agent
+        OriginKind::Agent
     } else {
-        Source::ToolOutput
+        OriginKind::ToolOutput
     }
 }
 
-fn first_ancestor(record: &Record, id: &str) -> String {
+fn first_ancestor(record: &RecordSite, id: &str) -> String {
     let ancestors = std::iter::successors(Some(id.to_owned()), |id| parent(record, id));
-    ancestors.take(DEEPEST_SUBAGENT).last().unwrap_or_default()
+    ancestors.take(MAX_SUBAGENT_DEPTH).last().unwrap_or_default()
 }
 
-fn parent(record: &Record, session: &str) -> Option<String> {
+fn parent(record: &RecordSite, session: &str) -> Option<String> {
     find(record, "session", session)?.text("parent_id").map(str::to_owned)
 }
 
-fn find(record: &Record, table: &str, id: &str) -> Option<Row> {
+fn find(record: &RecordSite, table: &str, id: &str) -> Option<TableRow> {
     record.database?.find(table, "id", id).ok()?
 }

@@ -2,8 +2,8 @@
 
 use std::io;
 
-use crate::agents::ownership::{Answer, OwnedRows, Ownership, Query, Tie};
-use crate::agents::{HistoryFile, Holds};
+use crate::agents::ownership::{FileRelation, OwnedRows, Ownership, OwnershipQuery, QueryKind};
+use crate::agents::{HistoryFile, HistoryKind};
 use crate::formats::document;
 
 pub static OWNERSHIP: Ownership = Ownership {
@@ -20,30 +20,30 @@ pub static OWNERSHIP: Ownership = Ownership {
         OwnedRows::by("session", "id"),
     ],
     queries: &[
-        Query {
+        OwnershipQuery {
             table: "session",
             sql: "SELECT id AS session, parent_id AS parent FROM session",
-            gives: Answer::Parents,
+            gives: QueryKind::Parents,
         },
-        Query {
+        OwnershipQuery {
             table: "part",
             sql: "SELECT session_id AS session, data AS text FROM part WHERE instr(data, 'tool-output')",
-            gives: Answer::Mentions,
+            gives: QueryKind::Mentions,
         },
     ],
     index: None,
 };
 
 /// In the stores of files, a part names its session, and a session its parent.
-fn ties(file: &HistoryFile) -> io::Result<Vec<Tie>> {
-    if !matches!(file.holds, Holds::Transcript | Holds::Other) {
+fn ties(file: &HistoryFile) -> io::Result<Vec<FileRelation>> {
+    if !matches!(file.holds, HistoryKind::Transcript | HistoryKind::Other) {
         return Ok(Vec::new());
     }
     document::peek(&file.path, |root| match root.get("sessionID").string() {
-        Some(session) => vec![Tie::PartOf(session)],
+        Some(session) => vec![FileRelation::PartOf(session)],
         None if root.get("title").exists() => {
-            let own = root.get("id").string().map(Tie::PartOf);
-            own.into_iter().chain(root.get("parentID").string().map(Tie::ChildOf)).collect()
+            let own = root.get("id").string().map(FileRelation::PartOf);
+            own.into_iter().chain(root.get("parentID").string().map(FileRelation::ChildOf)).collect()
         }
         None => Vec::new(),
     })

@@ -5,10 +5,10 @@ use std::path::{Path, PathBuf};
 
 use jiff::Timestamp;
 
-use crate::agents::builder::{Builder, Reply};
+use crate::agents::builder::{CommandResult, SessionBuilder};
 use crate::agents::patch::{self, FileChange};
 use crate::agents::recorded_path;
-use crate::agents::session::{Action, Actor, Change, Ending};
+use crate::agents::session::{Action, Actor, Ending, WriteKind};
 use crate::formats::Json;
 
 /// The client's note that the next call is a command that the person ran.
@@ -19,27 +19,27 @@ const REFUSALS: [&str; 4] = ["rejected permission", "rule which prevents", "inva
 /// What the client adds to the output of a command that it stopped.
 const STOPS: [&str; 2] = ["terminated command after exceeding timeout", "User aborted the command"];
 
-pub struct Thread {
+pub struct PartReader {
     agent: Actor,
     spill_folder: PathBuf,
-    messages: HashMap<String, Message>,
+    messages: HashMap<String, MessageHeader>,
     next_call_is_typed: bool,
 }
 
-struct Message {
+struct MessageHeader {
     author: Actor,
     cwd: Option<PathBuf>,
 }
 
 /// Notes what a session's own record tells.
-pub fn begin(builder: &mut Builder, folder: Option<&str>, version: Option<&str>) {
+pub fn begin(builder: &mut SessionBuilder, folder: Option<&str>, version: Option<&str>) {
     builder.cwd = folder.map(|folder| recorded_path::resolve(folder, None));
     let session = &mut builder.session;
     session.cwd = session.cwd.take().or_else(|| builder.cwd.clone());
     session.client_version = session.client_version.take().or_else(|| version.map(str::to_owned));
 }
 
-impl Thread {
+impl PartReader {
     pub fn new(agent: Actor, data_folder: &Path) -> Self {
         Self {
             agent,
@@ -56,10 +56,10 @@ impl Thread {
             _ => Actor::Client,
         };
         let cwd = recorded_path::in_field(message.get("path").get("cwd"));
-        self.messages.insert(id.to_owned(), Message { author, cwd });
+        self.messages.insert(id.to_owned(), MessageHeader { author, cwd });
     }
 
-    pub fn add_part(&mut self, builder: &mut Builder, message_id: &str, part: Json, created: Option<Timestamp>) {
+    pub fn add_part(&mut self, builder: &mut SessionBuilder, message_id: &str, part: Json, created: Option<Timestamp>) {
         let message = self.messages.get(message_id);
         builder.cwd = message.and_then(|message| message.cwd.clone()).or(builder.cwd.take());
         builder.at(started(part).or(created));
@@ -75,7 +75,7 @@ impl Thread {
         }
     }
 
-    fn add_call(&mut self, builder: &mut Builder, part: Json) {
+    fn add_call(&mut self, builder: &mut SessionBuilder, part: Json) {
         let actor = if std::mem::take(&mut self.next_call_is_typed) { Actor::User } else { self.agent };
         let (tool, state) = (part.get("tool").word(), part.get("state"));
         let (input, changes) = (state.get("input"), changes(part));
@@ -98,14 +98,16 @@ impl Thread {
     }
 
     /// The status `completed` says only that the tool answered.
-    fn reply(&self, builder: &mut Builder, state: Json) -> Reply {
+    fn reply(&self, builder: &mut SessionBuilder, state: Json) -> CommandResult {
         let (metadata, error) = (state.get("metadata"), state.get("error").string().unwrap_or_default());
         let shown = state.get("output").or(metadata.get("output")).string().unwrap_or_default();
         let exit_code = metadata.get("exit").number();
         let ending = match state.get("status").word() {
             "completed" if exit_code.is_none() && STOPS.iter().any(|it| shown.contains(it)) => Ending::Interrupted,
             "completed" => Ending::Finished,
-            "error" if REFUSALS.iter().any(|it| error.contains(it)) => return Reply::unfinished(Ending::Denied, error),
+            "error" if REFUSALS.iter().any(|it| error.contains(it)) => {
+                return CommandResult::unfinished(Ending::Denied, error);
+            }
             "error" => Ending::Interrupted,
             _ => Ending::Unrecorded,
         };
@@ -113,10 +115,10 @@ impl Thread {
         // The client can end before it has written all of the file.
         let spilled = self.spilled(builder, metadata).filter(|(text, _)| text.len() >= shown.len());
         let (output, output_is_cut) = spilled.unwrap_or((shown, is_cut));
-        Reply { ending, exit_code, output, output_is_cut }
+        CommandResult { ending, exit_code, output, output_is_cut }
     }
 
-    fn spilled(&self, builder: &mut Builder, metadata: Json) -> Option<(String, bool)> {
+    fn spilled(&self, builder: &mut SessionBuilder, metadata: Json) -> Option<(String, bool)> {
         let recorded = metadata.get("outputPath").text()?;
         builder.read_side_file(&self.spill_folder.join(recorded.rsplit(['/', '\\']).next()?), &self.spill_folder)
     }
@@ -146,12 +148,12 @@ pub fn places(part: Json) -> Vec<PathBuf> {
 pub fn changes(part: Json) -> Vec<FileChange> {
     let (input, metadata) = (part.get("state").get("input"), part.get("state").get("metadata"));
     let (change, added_text) = match part.get("tool").word() {
-        "write" if metadata.get("exists").is_true() => (Change::Edited, input.get("content").string()),
-        "write" => (Change::Created, input.get("content").string()),
-        "edit" => (Change::Edited, input.get("newString").string()),
+        "write" if metadata.get("exists").is_true() => (WriteKind::Edited, input.get("content").string()),
+        "write" => (WriteKind::Created, input.get("content").string()),
+        "edit" => (WriteKind::Edited, input.get("newString").string()),
         "multiedit" => {
             let texts: Vec<_> = input.get("edits").items().filter_map(|edit| edit.get("newString").text()).collect();
-            (Change::Edited, Some(texts.join("\n")))
+            (WriteKind::Edited, Some(texts.join("\n")))
         }
         "apply_patch" | "patch" => return patch::parse(&input.get("patchText").text().unwrap_or_default()),
         _ => return Vec::new(),

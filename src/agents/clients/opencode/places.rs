@@ -3,9 +3,9 @@
 
 use std::path::PathBuf;
 
-use crate::agents::layout::Place::{History, Login};
-use crate::agents::layout::{Layout, Store};
-use crate::agents::{Catalog, Holds, folders};
+use crate::agents::layout::PathRole::{History, Login};
+use crate::agents::layout::{ClientFolder, Layout};
+use crate::agents::{Catalog, HistoryKind, folders};
 use crate::base::host::Host;
 use crate::formats::sqlite::Logins;
 
@@ -23,23 +23,23 @@ static DATA: Layout = Layout {
         ("auth*.json*", Login),
         ("account.json*", Login),
         ("mcp-auth.json*", Login),
-        ("opencode*.db*", History(Holds::Database)),
-        ("tool-output", History(Holds::ToolOutput)),
-        ("snapshot/*", History(Holds::Snapshots)),
-        ("plans", History(Holds::Notes)),
-        ("log", History(Holds::Log)),
+        ("opencode*.db*", History(HistoryKind::Database)),
+        ("tool-output", History(HistoryKind::ToolOutput)),
+        ("snapshot/*", History(HistoryKind::Snapshots)),
+        ("plans", History(HistoryKind::Notes)),
+        ("log", History(HistoryKind::Log)),
         // What lets a shared session be changed.
         ("storage/share", Login),
         ("storage/session_share", Login),
-        ("storage/session/*/{session}.json", History(Holds::Transcript)),
-        ("storage/message/{session}", History(Holds::Transcript)),
-        ("storage/part", History(Holds::Transcript)),
-        ("storage/session_diff/{session}.json", History(Holds::Other)),
-        ("storage/todo/{session}.json", History(Holds::Notes)),
+        ("storage/session/*/{session}.json", History(HistoryKind::Transcript)),
+        ("storage/message/{session}", History(HistoryKind::Transcript)),
+        ("storage/part", History(HistoryKind::Transcript)),
+        ("storage/session_diff/{session}.json", History(HistoryKind::Other)),
+        ("storage/todo/{session}.json", History(HistoryKind::Notes)),
         // Before 0.6, each project had a store of its own.
         ("project/*/storage/session/share", Login),
-        ("project/*/storage/session/*/{session}/*", History(Holds::Transcript)),
-        ("project/*/storage/session", History(Holds::Other)),
+        ("project/*/storage/session/*/{session}/*", History(HistoryKind::Transcript)),
+        ("project/*/storage/session", History(HistoryKind::Other)),
     ],
 };
 
@@ -48,8 +48,8 @@ static STATE: Layout = Layout {
     places: &[
         ("password", Login),
         ("server.json*", Login),
-        ("prompt-history.jsonl*", History(Holds::PromptHistory)),
-        ("prompt-stash.jsonl*", History(Holds::PromptHistory)),
+        ("prompt-history.jsonl*", History(HistoryKind::PromptHistory)),
+        ("prompt-stash.jsonl*", History(HistoryKind::PromptHistory)),
     ],
 };
 
@@ -57,9 +57,9 @@ static STATE: Layout = Layout {
 static SETTINGS: Layout = Layout { folder: FOLDER, places: &[("opencode.json*", Login)] };
 
 /// The database that a variable names, among files that may be anyone's.
-static CHOSEN: Layout = Layout { folder: "$OPENCODE_DB", places: &[(Layout::ITSELF, History(Holds::Database))] };
+static CHOSEN: Layout = Layout { folder: "$OPENCODE_DB", places: &[(Layout::ITSELF, History(HistoryKind::Database))] };
 
-pub fn stores(host: &Host) -> Vec<Store> {
+pub fn stores(host: &Host) -> Vec<ClientFolder> {
     let bases =
         [(&DATA, DATA_HOME), (&STATE, ("XDG_STATE_HOME", ".local/state")), (&SETTINGS, ("XDG_CONFIG_HOME", ".config"))];
     let folders = bases.into_iter().flat_map(|(layout, (variable, usual))| {
@@ -95,7 +95,7 @@ mod tests {
 
     use super::super::AGENT;
     use crate::agents::conformance::fixture;
-    use crate::agents::{Filter, history, list};
+    use crate::agents::{HistoryFilter, history, list};
 
     #[test]
     fn a_database_that_a_variable_names_is_found_without_its_neighbours() {
@@ -104,7 +104,8 @@ mod tests {
         fs::rename(super::data(&host).unwrap().join("opencode.db"), &chosen).unwrap();
         fs::copy(&chosen, &neighbour).unwrap();
         let host = host.with_var("OPENCODE_DB", &chosen);
-        let listed: Vec<_> = history(&host, &Filter::default()).files.into_iter().map(|file| file.path).collect();
+        let listed: Vec<_> =
+            history(&host, &HistoryFilter::default()).files.into_iter().map(|file| file.path).collect();
         assert!(listed.contains(&chosen) && !listed.contains(&neighbour));
         assert!(list(&host).0.iter().any(|session| session.path == chosen));
     }

@@ -9,7 +9,10 @@ mod thread;
 use std::io;
 use std::path::Path;
 
-use crate::agents::{Agent, Builder, Catalog, Closing, Format, Opening, Ownership, Stored, recorded_path, text_of};
+use crate::agents::{
+    Agent, Catalog, Ownership, SessionBuilder, SessionEnd, SessionStart, StoredSession, TranscriptFormat,
+    recorded_path, text_of,
+};
 use crate::base::host::Host;
 use crate::formats::{Json, jsonl};
 
@@ -23,22 +26,22 @@ pub static AGENT: Agent = Agent {
 
 struct Pi;
 
-impl Format for Pi {
+impl TranscriptFormat for Pi {
     fn discover(&self, host: &Host, catalog: &mut Catalog) {
         for folder in places::session_folders(host) {
             for (path, name) in catalog.jsonl_files(&folder, 2) {
-                catalog.sessions.extend(name.split_once('_').map(|(_, id)| Stored::file(&path, id)));
+                catalog.sessions.extend(name.split_once('_').map(|(_, id)| StoredSession::file(&path, id)));
             }
         }
     }
 
-    fn sessions_in(&self, path: &Path) -> io::Result<Vec<Stored>> {
+    fn sessions_in(&self, path: &Path) -> io::Result<Vec<StoredSession>> {
         let id = jsonl::find(path, |line| line.get("id").string().filter(|_| is_header(line)))?;
-        Ok(Vec::from_iter(id.map(|id| Stored::file(path, &id))))
+        Ok(Vec::from_iter(id.map(|id| StoredSession::file(path, &id))))
     }
 
-    fn opening(&self, stored: &Stored) -> io::Result<Option<Opening>> {
-        let mut opening = Opening::default();
+    fn opening(&self, stored: &StoredSession) -> io::Result<Option<SessionStart>> {
+        let mut opening = SessionStart::default();
         let work = jsonl::find(&stored.path, |line| {
             if is_header(line) {
                 opening.cwd = recorded_path::in_field(line.get("cwd"));
@@ -49,9 +52,9 @@ impl Format for Pi {
         Ok(work.map(|()| opening))
     }
 
-    fn closing(&self, stored: &Stored) -> io::Result<Closing> {
+    fn closing(&self, stored: &StoredSession) -> io::Result<SessionEnd> {
         let cwd = self.opening(stored)?.and_then(|opening| opening.cwd);
-        Closing::of_jsonl(&stored.path, |closing, line| {
+        SessionEnd::of_jsonl(&stored.path, |closing, line| {
             closing.ended = closing.ended.max(line.get("timestamp").time());
             let blocks = line.get("message").get("content").items();
             let writes = blocks.filter(|block| matches!(block.get("name").word(), "write" | "edit"));
@@ -60,7 +63,7 @@ impl Format for Pi {
         })
     }
 
-    fn read(&self, host: &Host, stored: &Stored, builder: &mut Builder) -> io::Result<()> {
+    fn read(&self, host: &Host, stored: &StoredSession, builder: &mut SessionBuilder) -> io::Result<()> {
         let temp = host.temp_dir();
         builder.read_jsonl(&stored.path, |builder, line| thread::add_line(builder, line, &temp))
     }

@@ -1,28 +1,30 @@
 //! Who wrote each part of a pi record.
 
 use super::{edits_in, file_in, spill_of};
-use crate::agents::{Call, Entry, Record, Source};
+use crate::agents::{OriginCall, OriginKind, Provenance, RecordSite};
 use crate::formats::Json;
 
-pub fn entry(record: &Record) -> Option<Entry> {
+pub fn entry(record: &RecordSite) -> Option<Provenance> {
     let message = record.json.get("message");
     let content = message.get("content");
     let entry = match message.get("role").word() {
         "user" => in_prompt(record, record.item_of(content).get("text").or(content)),
         "assistant" => in_reply(record, record.item_of(content)),
-        "toolResult" => Entry { call_id: message.get("toolCallId").string(), ..Entry::by(Source::ToolOutput) },
-        "bashExecution" if record.is_in(message.get("command")) => Entry::by(Source::User),
-        "bashExecution" => Entry { call: own_command(message), ..Entry::by(Source::ToolOutput) },
-        "custom" | "hookMessage" => Entry::by(Source::Environment),
-        _ if record.json.get("type").word() == "custom_message" => Entry::by(Source::Environment),
-        _ => Entry::echo_of(Source::Unknown),
+        "toolResult" => {
+            Provenance { call_id: message.get("toolCallId").string(), ..Provenance::by(OriginKind::ToolOutput) }
+        }
+        "bashExecution" if record.is_in(message.get("command")) => Provenance::by(OriginKind::User),
+        "bashExecution" => Provenance { call: own_command(message), ..Provenance::by(OriginKind::ToolOutput) },
+        "custom" | "hookMessage" => Provenance::by(OriginKind::Environment),
+        _ if record.json.get("type").word() == "custom_message" => Provenance::by(OriginKind::Environment),
+        _ => Provenance::echo_of(OriginKind::Unknown),
     };
-    Some(Entry { time: record.json.get("timestamp").time(), ..entry })
+    Some(Provenance { time: record.json.get("timestamp").time(), ..entry })
 }
 
-pub fn follow(line: Json, id: &str) -> Option<Entry> {
+pub fn follow(line: Json, id: &str) -> Option<Provenance> {
     let message = line.get("message");
-    let mut entry = Entry { time: line.get("timestamp").time(), ..Entry::default() };
+    let mut entry = Provenance { time: line.get("timestamp").time(), ..Provenance::default() };
     if let Some(call) = message.get("content").items().find(|block| block.get("id").word() == id) {
         entry.call = Some(call_in(call));
     } else {
@@ -33,26 +35,26 @@ pub fn follow(line: Json, id: &str) -> Option<Entry> {
 }
 
 /// The client puts the files named on its command line into the prompt.
-fn in_prompt(record: &Record, text: Json) -> Entry {
+fn in_prompt(record: &RecordSite, text: Json) -> Provenance {
     let before = text.written_before(record.rest).unwrap_or_default();
     let Some((_, file)) = before.rsplit_once(r#"<file name=\""#).filter(|(_, file)| !file.contains("</file>")) else {
-        return Entry::by(Source::User);
+        return Provenance::by(OriginKind::User);
     };
     let file = file.split_once(r#"\">"#).map(|(name, _)| name.to_owned());
-    Entry { call: Some(Call::on_file("read", file)), ..Entry::by(Source::ToolOutput) }
+    Provenance { call: Some(OriginCall::on_file("read", file)), ..Provenance::by(OriginKind::ToolOutput) }
 }
 
-fn in_reply(record: &Record, block: Json) -> Entry {
+fn in_reply(record: &RecordSite, block: Json) -> Provenance {
     let arguments = block.get("arguments");
-    let entry = Entry::of_input(edits_in(arguments).any(|edit| record.is_in(edit.get("oldText"))));
-    Entry { call: arguments.exists().then(|| call_in(block)), ..entry }
+    let entry = Provenance::of_input(edits_in(arguments).any(|edit| record.is_in(edit.get("oldText"))));
+    Provenance { call: arguments.exists().then(|| call_in(block)), ..entry }
 }
 
-fn own_command(message: Json) -> Option<Call> {
-    message.get("command").text().map(|command| Call::typed(&command))
+fn own_command(message: Json) -> Option<OriginCall> {
+    message.get("command").text().map(|command| OriginCall::typed(&command))
 }
 
-fn call_in(call: Json) -> Call {
+fn call_in(call: Json) -> OriginCall {
     let (tool, arguments) = (call.get("name").word().to_owned(), call.get("arguments"));
-    Call { tool, file: file_in(arguments), command: arguments.get("command").string() }
+    OriginCall { tool, file: file_in(arguments), command: arguments.get("command").string() }
 }

@@ -2,9 +2,9 @@
 
 use std::path::PathBuf;
 
-use crate::agents::Holds;
-use crate::agents::layout::Place::{History, Login};
-use crate::agents::layout::{Layout, Store};
+use crate::agents::HistoryKind;
+use crate::agents::layout::PathRole::{History, Login};
+use crate::agents::layout::{ClientFolder, Layout};
 use crate::base::host::Host;
 use crate::formats::{Parsed, file};
 
@@ -15,7 +15,7 @@ static PARENT: Layout = Layout {
         ("agent/auth.json*", Login),
         ("agent/oauth.json*", Login),
         ("agent/models.json*", Login),
-        ("agent/sessions/*/*_{session}.jsonl*", History(Holds::Transcript)),
+        ("agent/sessions/*/*_{session}.jsonl*", History(HistoryKind::Transcript)),
     ],
 };
 
@@ -25,10 +25,10 @@ static ROOT: Layout = Layout {
         ("auth.json*", Login),
         ("oauth.json*", Login),
         ("models.json*", Login),
-        ("sessions/*/*_{session}.jsonl*", History(Holds::Transcript)),
-        ("sessions/*/*_{uuid}", History(Holds::Other)),
-        ("sessions/--*--", History(Holds::Other)),
-        ("pi-*.log", History(Holds::Log)),
+        ("sessions/*/*_{session}.jsonl*", History(HistoryKind::Transcript)),
+        ("sessions/*/*_{uuid}", History(HistoryKind::Other)),
+        ("sessions/--*--", History(HistoryKind::Other)),
+        ("pi-*.log", History(HistoryKind::Log)),
     ],
 };
 
@@ -36,17 +36,20 @@ static ROOT: Layout = Layout {
 static SESSIONS: Layout = Layout {
     folder: "",
     places: &[
-        ("*Z_{session}.jsonl*", History(Holds::Transcript)),
-        ("--*--/*_{session}.jsonl*", History(Holds::Transcript)),
+        ("*Z_{session}.jsonl*", History(HistoryKind::Transcript)),
+        ("--*--/*_{session}.jsonl*", History(HistoryKind::Transcript)),
     ],
 };
 
 static TEMP: Layout = Layout {
     folder: "",
-    places: &[("pi-bash-*.log", History(Holds::ToolOutput)), ("pi-output-*.log", History(Holds::ToolOutput))],
+    places: &[
+        ("pi-bash-*.log", History(HistoryKind::ToolOutput)),
+        ("pi-output-*.log", History(HistoryKind::ToolOutput)),
+    ],
 };
 
-pub fn stores(host: &Host) -> Vec<Store> {
+pub fn stores(host: &Host) -> Vec<ClientFolder> {
     let parent = host.home().map(|home| PARENT.at(home.join(".pi")));
     let chosen = chosen_folder(host).map(|folder| SESSIONS.at(folder));
     let others = [parent, chosen, Some(TEMP.at(host.temp_dir()))];

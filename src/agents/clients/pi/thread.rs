@@ -3,13 +3,13 @@
 use std::path::Path;
 
 use super::{edits_in, file_in, is_header, spill_of};
-use crate::agents::builder::{Builder, Handle, Reply};
-use crate::agents::session::{Action, Actor, Change, Ending};
+use crate::agents::builder::{CommandResult, EventHandle, SessionBuilder};
+use crate::agents::session::{Action, Actor, Ending, WriteKind};
 use crate::agents::{number_after, recorded_path, text_of};
 use crate::formats::Json;
 
 /// `temp` is the folder in which long output is kept.
-pub fn add_line(builder: &mut Builder, line: Json, temp: &Path) {
+pub fn add_line(builder: &mut SessionBuilder, line: Json, temp: &Path) {
     builder.at(line.get("timestamp").time());
     if is_header(line) {
         builder.move_to(line.get("cwd"));
@@ -34,8 +34,8 @@ pub fn add_line(builder: &mut Builder, line: Json, temp: &Path) {
             let event = builder.command(Actor::User, message.get("command").string().unwrap_or_default(), None);
             let output = message.get("output").string().unwrap_or_default();
             let reply = match message.get("cancelled").is_true() {
-                true => Reply::unfinished(Ending::Interrupted, output),
-                false => Reply::finished(message.get("exitCode").number(), output),
+                true => CommandResult::unfinished(Ending::Interrupted, output),
+                false => CommandResult::finished(message.get("exitCode").number(), output),
             };
             reply_in_full(builder, event, reply, message, temp);
         }
@@ -44,24 +44,24 @@ pub fn add_line(builder: &mut Builder, line: Json, temp: &Path) {
     }
 }
 
-fn add_call(builder: &mut Builder, call: Json) -> Handle {
+fn add_call(builder: &mut SessionBuilder, call: Json) -> EventHandle {
     let (name, arguments) = (call.get("name").word(), call.get("arguments"));
     let file = file_in(arguments).map(|file| builder.resolve(&file));
     match (name, arguments.get("command").string(), file) {
         ("bash", Some(command), _) => builder.command(Actor::Agent, command, None),
         ("read", _, Some(file)) => builder.add(Actor::Agent, Action::Read(file)),
         ("write", _, Some(file)) => {
-            builder.write(Actor::Agent, file, Change::Created, arguments.get("content").string())
+            builder.write(Actor::Agent, file, WriteKind::Created, arguments.get("content").string())
         }
         ("edit", _, Some(file)) => {
             let added: Vec<_> = edits_in(arguments).filter_map(|edit| edit.get("newText").text()).collect();
-            builder.write(Actor::Agent, file, Change::Edited, Some(added.join("\n")))
+            builder.write(Actor::Agent, file, WriteKind::Edited, Some(added.join("\n")))
         }
         _ => builder.add(Actor::Agent, Action::OtherTool(name.to_owned())),
     }
 }
 
-fn add_result(builder: &mut Builder, event: Handle, message: Json, temp: &Path) {
+fn add_result(builder: &mut SessionBuilder, event: EventHandle, message: Json, temp: &Path) {
     let is_error = message.get("isError");
     if let Some(write) = builder.write_mut(event) {
         write.succeeded = Some(!is_error.is_true());
@@ -71,22 +71,28 @@ fn add_result(builder: &mut Builder, event: Handle, message: Json, temp: &Path) 
 }
 
 /// Every exit code but 0 makes the result an error, whose last line gives the code.
-fn shell_reply(text: &str, is_error: Json) -> Reply {
+fn shell_reply(text: &str, is_error: Json) -> CommandResult {
     let text = text.trim_end();
     let (output, last_line) = text.rsplit_once('\n').unwrap_or(("", text));
     if !is_error.is_true() && !text.starts_with("Command failed") {
-        Reply::finished(is_error.is_false().then_some(0), text)
+        CommandResult::finished(is_error.is_false().then_some(0), text)
     } else if last_line.starts_with("Command exited with code ") {
-        Reply::finished(number_after(last_line, "code "), output.trim_end())
+        CommandResult::finished(number_after(last_line, "code "), output.trim_end())
     } else if last_line.starts_with("Command ") || last_line.ends_with("aborted") {
-        Reply::unfinished(Ending::Interrupted, output.trim_end())
+        CommandResult::unfinished(Ending::Interrupted, output.trim_end())
     } else {
         // An extension that blocks a call gives a reason in its own words.
-        Reply::unfinished(Ending::Denied, text)
+        CommandResult::unfinished(Ending::Denied, text)
     }
 }
 
-fn reply_in_full(builder: &mut Builder, event: Handle, mut reply: Reply, message: Json, temp: &Path) {
+fn reply_in_full(
+    builder: &mut SessionBuilder,
+    event: EventHandle,
+    mut reply: CommandResult,
+    message: Json,
+    temp: &Path,
+) {
     if let Some(spill) = spill_of(message).map(|path| recorded_path::resolve(&path, None)) {
         let name = spill.file_name().filter(|name| name.to_string_lossy().starts_with("pi-"));
         let whole = name.and_then(|name| builder.read_side_file(&temp.join(name), temp));

@@ -2,15 +2,15 @@
 
 use super::places;
 use crate::agents::folders::children;
-use crate::agents::live::{Client, Processes, markers_in, read_marker};
+use crate::agents::live::{Processes, RunningClient, markers_in, read_marker};
 use crate::base::host::Host;
 
-pub fn clients(host: &Host, processes: &Processes) -> Vec<Client> {
+pub fn clients(host: &Host, processes: &Processes) -> Vec<RunningClient> {
     let projects = places::stores(host).into_iter().flat_map(|store| children(&store.root.join("projects")));
     let markers = projects.flat_map(|project| markers_in(&project.join("chats"), "", ".runtime.json"));
     let clients = markers.filter_map(|(path, id)| {
         let process = processes.author_of(&path, read_marker(&path, |marker| marker.get("pid").number())?)?;
-        Some(Client::in_session(&id, Some(process)))
+        Some(RunningClient::in_session(&id, Some(process)))
     });
     clients.collect()
 }

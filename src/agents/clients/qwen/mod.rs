@@ -15,7 +15,10 @@ use self::thread::{add_line, parts_of};
 use super::genai;
 use crate::agents::clients::genai::conversation::{self, Conversation};
 use crate::agents::session::Actor;
-use crate::agents::{Agent, Builder, Catalog, Closing, Format, Opening, Ownership, Store, Stored, recorded_path};
+use crate::agents::{
+    Agent, Catalog, ClientFolder, Ownership, SessionBuilder, SessionEnd, SessionStart, StoredSession, TranscriptFormat,
+    recorded_path,
+};
 use crate::base::host::Host;
 use crate::formats::jsonl;
 
@@ -32,57 +35,57 @@ pub static AGENT: Agent = Agent {
 
 struct Qwen;
 
-impl Format for Qwen {
+impl TranscriptFormat for Qwen {
     fn discover(&self, host: &Host, catalog: &mut Catalog) {
-        for Store { root, .. } in places::stores(host) {
+        for ClientFolder { root, .. } in places::stores(host) {
             for project in catalog.entries(&root.join("projects")).into_iter().filter(|it| it.is_dir()) {
                 let files = catalog.jsonl_files(&project.join("chats"), 2);
-                catalog.sessions.extend(files.iter().map(|(path, id)| Stored::file(path, id)));
+                catalog.sessions.extend(files.iter().map(|(path, id)| StoredSession::file(path, id)));
             }
             conversation::discover(&root.join("tmp"), catalog);
         }
     }
 
-    fn sessions_in(&self, path: &Path) -> io::Result<Vec<Stored>> {
+    fn sessions_in(&self, path: &Path) -> io::Result<Vec<StoredSession>> {
         let id = match Conversation::at(path)? {
             Some(early) => early.speaker()?.filter(|speaker| speaker == "qwen").map(|_| early.id),
             None => jsonl::find(path, |line| line.get("sessionId").string().filter(|_| parts_of(line).exists()))?,
         };
-        Ok(Vec::from_iter(id.map(|id| Stored::file(path, &id))))
+        Ok(Vec::from_iter(id.map(|id| StoredSession::file(path, &id))))
     }
 
-    fn began_in(&self, stored: &Stored, folder: &Path) -> bool {
+    fn began_in(&self, stored: &StoredSession, folder: &Path) -> bool {
         Conversation::open(&stored.path).is_ok_and(|early| early.began_in(folder))
     }
 
-    fn opening(&self, stored: &Stored) -> io::Result<Option<Opening>> {
+    fn opening(&self, stored: &StoredSession) -> io::Result<Option<SessionStart>> {
         if let Some(early) = Conversation::at(&stored.path)? {
             return early.opening();
         }
-        Opening::of_jsonl(
+        SessionStart::of_jsonl(
             &stored.path,
             |line| recorded_path::in_field(line.get("cwd")),
             |line| !matches!(line.get("type").word(), "user" | "system"),
         )
     }
 
-    fn closing(&self, stored: &Stored) -> io::Result<Closing> {
+    fn closing(&self, stored: &StoredSession) -> io::Result<SessionEnd> {
         if let Some(early) = Conversation::at(&stored.path)? {
             return early.closing();
         }
-        Closing::of_jsonl(&stored.path, |closing, line| {
+        SessionEnd::of_jsonl(&stored.path, |closing, line| {
             closing.ended = closing.ended.max(line.get("timestamp").time());
             let places = parts_of(line).items().filter_map(|part| genai::place_of(part.get("functionCall")));
             closing.places.extend(places.chain(line.get("cwd").string()).map(|it| recorded_path::resolve(&it, None)));
         })
     }
 
-    fn read(&self, host: &Host, stored: &Stored, builder: &mut Builder) -> io::Result<()> {
+    fn read(&self, host: &Host, stored: &StoredSession, builder: &mut SessionBuilder) -> io::Result<()> {
         if let Some(early) = Conversation::at(&stored.path)? {
             return early.read(builder, host.cwd());
         }
         let temp = genai::folder_above(&stored.path, "projects").map(|projects| projects.with_file_name("tmp"));
-        let read = |builder: &mut Builder, path: &Path, actor| {
+        let read = |builder: &mut SessionBuilder, path: &Path, actor| {
             builder.begin_thread();
             builder.read_jsonl(path, |builder, line| add_line(builder, line, actor, temp.as_deref()))
         };

@@ -2,34 +2,38 @@
 
 use super::thread::{is_typed, parts_of};
 use crate::agents::clients::genai::origin::{call_in, in_parts, mentions};
-use crate::agents::{Call, Entry, Record, Source};
+use crate::agents::{OriginCall, OriginKind, Provenance, RecordSite};
 use crate::formats::Json;
 
-pub fn entry(record: &Record) -> Option<Entry> {
+pub fn entry(record: &RecordSite) -> Option<Provenance> {
     let line = Some(record.json).filter(|line| line.get("uuid").exists())?;
     let (key, value) = record.field_of(line);
     let by = |author| in_parts(record, parts_of(line), author);
     let entry = match (line.get("type").word(), key.word()) {
-        ("user", "message") if is_typed(line) => by(Source::User),
-        ("user", "message") if !line.get("isSidechain").is_true() => by(Source::Environment),
-        ("user" | "assistant", "message") => by(Source::Agent),
-        ("tool_result", "message") => by(Source::ToolOutput),
-        (_, "toolCallResult") => Entry { call_id: value.get("callId").string(), ..Entry::by(Source::ToolOutput) },
-        (_, "cwd" | "gitBranch") => Entry::echo_of(Source::Environment),
-        _ if record.is_in(value.get("rawCommand")) || record.is_in(value.get("userText")) => Entry::by(Source::User),
+        ("user", "message") if is_typed(line) => by(OriginKind::User),
+        ("user", "message") if !line.get("isSidechain").is_true() => by(OriginKind::Environment),
+        ("user" | "assistant", "message") => by(OriginKind::Agent),
+        ("tool_result", "message") => by(OriginKind::ToolOutput),
+        (_, "toolCallResult") => {
+            Provenance { call_id: value.get("callId").string(), ..Provenance::by(OriginKind::ToolOutput) }
+        }
+        (_, "cwd" | "gitBranch") => Provenance::echo_of(OriginKind::Environment),
+        _ if record.is_in(value.get("rawCommand")) || record.is_in(value.get("userText")) => {
+            Provenance::by(OriginKind::User)
+        }
         // Summaries and telemetry repeat what stands elsewhere.
-        _ => Entry::echo_of(Source::Unknown),
+        _ => Provenance::echo_of(OriginKind::Unknown),
     };
     Some(with_time_and_session(entry, line))
 }
 
-pub fn follow(line: Json, id: &str) -> Option<Entry> {
+pub fn follow(line: Json, id: &str) -> Option<Provenance> {
     let parts = |kind| parts_of(line).items().map(move |part| part.get(kind));
-    let mut entry = Entry::default();
+    let mut entry = Provenance::default();
     if let Some(call) = parts("functionCall").find(|call| call.get("id").word() == id) {
         entry.call = Some(call_in(call));
     } else if let Some(file) = file_backed_up_as(line, id) {
-        entry.call = Some(Call::on_file("edit", Some(file)));
+        entry.call = Some(OriginCall::on_file("edit", Some(file)));
     } else {
         entry.call_id = parts("functionResponse").find(|it| mentions(it.get("response"), id))?.get("id").string();
     }
@@ -42,6 +46,6 @@ fn file_backed_up_as(line: Json, name: &str) -> Option<String> {
     backups.find(|(_, backup)| backup.get("backupFileName").word() == name)?.0.string()
 }
 
-fn with_time_and_session(entry: Entry, line: Json) -> Entry {
-    Entry { time: line.get("timestamp").time(), session: line.get("sessionId").string(), ..entry }
+fn with_time_and_session(entry: Provenance, line: Json) -> Provenance {
+    Provenance { time: line.get("timestamp").time(), session: line.get("sessionId").string(), ..entry }
 }

@@ -1,8 +1,8 @@
 //! Where Qwen Code keeps what.
 
-use crate::agents::layout::Place::{History, Login, Other};
-use crate::agents::layout::{Layout, Store};
-use crate::agents::{Holds, folders};
+use crate::agents::layout::PathRole::{History, Login, Other};
+use crate::agents::layout::{ClientFolder, Layout};
+use crate::agents::{HistoryKind, folders};
 use crate::base::host::Host;
 
 static ROOT: Layout = Layout {
@@ -15,37 +15,37 @@ static ROOT: Layout = Layout {
         // It holds the keys of the model's providers.
         ("settings.json*", Login),
         ("ide/*.lock", Login),
-        ("projects/*/chats/{session}.runtime.json", History(Holds::Other)),
-        ("projects/*/chats/{session}.jsonl*", History(Holds::Transcript)),
-        ("projects/*/chats/*/{session}.jsonl*", History(Holds::Transcript)),
-        ("projects/*/subagents/{session}/*.jsonl", History(Holds::Transcript)),
-        ("projects/*/subagents/{session}", History(Holds::Other)),
+        ("projects/*/chats/{session}.runtime.json", History(HistoryKind::Other)),
+        ("projects/*/chats/{session}.jsonl*", History(HistoryKind::Transcript)),
+        ("projects/*/chats/*/{session}.jsonl*", History(HistoryKind::Transcript)),
+        ("projects/*/subagents/{session}/*.jsonl", History(HistoryKind::Transcript)),
+        ("projects/*/subagents/{session}", History(HistoryKind::Other)),
         ("projects/*/memory/.git", Other),
-        ("projects/*/memory", History(Holds::Notes)),
+        ("projects/*/memory", History(HistoryKind::Notes)),
         ("projects/.git", Other),
-        ("projects", History(Holds::Other)),
-        ("history/*/.git", History(Holds::Snapshots)),
+        ("projects", History(HistoryKind::Other)),
+        ("history/*/.git", History(HistoryKind::Snapshots)),
         ("tmp/bin", Other),
         ("tmp/*/otel/bin", Other),
-        ("tmp/*/chats/session-*", History(Holds::Transcript)),
-        ("tmp/*/*.output", History(Holds::ToolOutput)),
-        ("tmp/*/tool-results", History(Holds::ToolOutput)),
-        ("tmp/*/background-shells/{session}", History(Holds::ToolOutput)),
-        ("tmp/*/logs.json*", History(Holds::PromptHistory)),
-        ("tmp/*/shell_history", History(Holds::PromptHistory)),
-        ("tmp", History(Holds::Other)),
-        ("file-history/{session}", History(Holds::PreEditCopy)),
-        ("debug/{uuid}*", History(Holds::Log)),
-        ("debug", History(Holds::Log)),
-        ("todos/{uuid}*", History(Holds::Notes)),
-        ("todos", History(Holds::Notes)),
-        ("plans/{uuid}*", History(Holds::Notes)),
-        ("plans", History(Holds::Notes)),
+        ("tmp/*/chats/session-*", History(HistoryKind::Transcript)),
+        ("tmp/*/*.output", History(HistoryKind::ToolOutput)),
+        ("tmp/*/tool-results", History(HistoryKind::ToolOutput)),
+        ("tmp/*/background-shells/{session}", History(HistoryKind::ToolOutput)),
+        ("tmp/*/logs.json*", History(HistoryKind::PromptHistory)),
+        ("tmp/*/shell_history", History(HistoryKind::PromptHistory)),
+        ("tmp", History(HistoryKind::Other)),
+        ("file-history/{session}", History(HistoryKind::PreEditCopy)),
+        ("debug/{uuid}*", History(HistoryKind::Log)),
+        ("debug", History(HistoryKind::Log)),
+        ("todos/{uuid}*", History(HistoryKind::Notes)),
+        ("todos", History(HistoryKind::Notes)),
+        ("plans/{uuid}*", History(HistoryKind::Notes)),
+        ("plans", History(HistoryKind::Notes)),
     ],
 };
 
 /// The second variable moves the histories alone, and leaves behind those written before it was set.
-pub fn stores(host: &Host) -> Vec<Store> {
+pub fn stores(host: &Host) -> Vec<ClientFolder> {
     let root = folders::in_use(host, "QWEN_HOME", ".qwen");
     let runtime = host.path_var("QWEN_RUNTIME_DIR").filter(|folder| Some(folder) != root.as_ref());
     ROOT.at_each(root.into_iter().chain(runtime))

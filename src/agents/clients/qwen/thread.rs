@@ -2,8 +2,8 @@
 
 use std::path::Path;
 
-use crate::agents::Builder;
-use crate::agents::clients::genai::{self, Outcome};
+use crate::agents::SessionBuilder;
+use crate::agents::clients::genai::{self, CallResponse};
 use crate::agents::session::Actor;
 use crate::formats::Json;
 
@@ -21,7 +21,7 @@ pub fn is_typed(line: Json) -> bool {
 }
 
 /// `temp` is the client's folder `tmp`, in which long output is kept.
-pub fn add_line(builder: &mut Builder, line: Json, actor: Actor, temp: Option<&Path>) {
+pub fn add_line(builder: &mut SessionBuilder, line: Json, actor: Actor, temp: Option<&Path>) {
     if !line.get("uuid").exists() {
         return;
     }
@@ -44,7 +44,7 @@ pub fn add_line(builder: &mut Builder, line: Json, actor: Actor, temp: Option<&P
             let (status, display) = (details.get("status").word(), details.get("resultDisplay"));
             for result in parts.items().map(|part| part.get("functionResponse")).filter(|result| result.exists()) {
                 let id = result.get("id").or(details.get("callId")).word();
-                Outcome { response: result.get("response"), status, display }.record(builder, id, temp);
+                CallResponse { response: result.get("response"), status, display }.record(builder, id, temp);
             }
         }
         _ => {

@@ -2,7 +2,7 @@
 
 use super::names::{branch_name, is_usual_branch};
 use crate::claims::Subject;
-use crate::claims::extract::Found;
+use crate::claims::extract::ClaimMatch;
 use crate::claims::extract::sentence::{
     Sentence, Voice, has_word, head, is_adverb, is_be, is_determiner, is_past, without_auxiliaries,
 };
@@ -58,7 +58,7 @@ fn branch_after(sentence: &Sentence, at: usize) -> Option<Subject> {
 }
 
 /// "No uncommitted changes" and "nothing to commit" are denials that claim something.
-pub fn nothing_to_commit(sentence: &Sentence) -> Option<Found> {
+pub fn nothing_to_commit(sentence: &Sentence) -> Option<ClaimMatch> {
     let at = (0..sentence.tokens.len()).find(|at| {
         matches!(
             (sentence.word(*at), sentence.word(at + 1), sentence.word(at + 2)),
@@ -68,7 +68,8 @@ pub fn nothing_to_commit(sentence: &Sentence) -> Option<Found> {
     let is_stated = sentence.slice(0..at).last().is_none_or(|token| token.is_asserted);
     let is_unqualified =
         !has_word(sentence.rest_of_phrase(at), |word| matches!(word, "in" | "except" | "besides" | "other" | "for"));
-    (is_stated && is_unqualified).then(|| Found { subject: Subject::TreeClean, tokens: sentence.phrase_around(at) })
+    (is_stated && is_unqualified)
+        .then(|| ClaimMatch { subject: Subject::TreeClean, tokens: sentence.phrase_around(at) })
 }
 
 pub fn shows_no_changes(sentence: &Sentence, at: usize) -> bool {

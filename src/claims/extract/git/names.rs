@@ -2,15 +2,15 @@
 
 use crate::claims::extract::path;
 use crate::claims::extract::sentence::{has_word, is_preposition, word_at};
-use crate::claims::extract::token::{Form, Token};
+use crate::claims::extract::token::{Token, TokenKind};
 
 /// Where work was sent.
-pub struct Target {
+pub struct PushTarget {
     pub remote: Option<String>,
     pub branch: Option<String>,
 }
 
-impl Target {
+impl PushTarget {
     /// "… to origin/main", "… to the `fix` branch on origin".
     pub fn after_preposition(phrase: &[Token]) -> Self {
         Self::read(phrase, false)
@@ -32,7 +32,7 @@ impl Target {
                 is_place = matches!(token.word(), "to" | "on");
             } else if is_place && matches!(first, "origin" | "upstream") && next != "branch" {
                 (remote, branch) = (Some(first), rest.or(branch));
-            } else if is_place && token.form == Form::Code && next == "remote" {
+            } else if is_place && token.form == TokenKind::Code && next == "remote" {
                 remote = Some(token.text);
             } else if is_place && branch.is_none() && !names_repository {
                 let is_stage = matches!(token.text, "dev" | "staging" | "production" | "gh-pages") && next == "branch";
@@ -49,7 +49,8 @@ pub fn is_usual_branch(name: &str) -> bool {
 
 pub fn branch_name<'a>(token: &Token<'a>) -> Option<&'a str> {
     let name = token.text;
-    let is_marked = matches!(token.form, Form::Code | Form::Quoted) || name.contains('/') || is_usual_branch(name);
+    let is_marked =
+        matches!(token.form, TokenKind::Code | TokenKind::Quoted) || name.contains('/') || is_usual_branch(name);
     let is_valid = name.starts_with(char::is_alphanumeric)
         && !name.ends_with('/')
         && name.chars().all(|c| c.is_alphanumeric() || "/-_.".contains(c));
@@ -65,5 +66,5 @@ pub fn commit_id<'a>(token: &Token<'a>) -> Option<&'a str> {
     let id = token.text.split(' ').next()?;
     let is_hex = (7..=40).contains(&id.len()) && id.bytes().all(|byte| matches!(byte, b'0'..=b'9' | b'a'..=b'f'));
     let is_mixed = || id.contains(char::is_alphabetic) && id.contains(char::is_numeric);
-    (is_hex && (token.form == Form::Code || is_mixed())).then_some(id)
+    (is_hex && (token.form == TokenKind::Code || is_mixed())).then_some(id)
 }

@@ -1,11 +1,11 @@
 //! Claims that work was committed or pushed.
 
-use super::names::{Target, branch_name, commit_id, is_usual_branch};
+use super::names::{PushTarget, branch_name, commit_id, is_usual_branch};
 use crate::claims::extract::path;
 use crate::claims::extract::sentence::{
     Sentence, Voice, has_word, head, is_adverb, is_be, is_determiner, without_auxiliaries,
 };
-use crate::claims::extract::token::{Form, Token};
+use crate::claims::extract::token::{Token, TokenKind};
 use crate::claims::{Committed, Subject};
 
 #[rustfmt::skip]
@@ -38,7 +38,7 @@ fn work_of<'a>(sentence: &Sentence<'a>, at: usize) -> Option<&'a [Token<'a>]> {
     let rest = sentence.rest_of_phrase(at);
     let names_git = || {
         has_word(rest, |word| matches!(word, "git" | "github" | "branch"))
-            || Target::after_preposition(rest).remote.is_some()
+            || PushTarget::after_preposition(rest).remote.is_some()
             || rest.iter().any(|token| commit_id(token).is_some())
     };
     let (work, is_git) = match sentence.voice(at)? {
@@ -83,7 +83,7 @@ pub fn committed(sentence: &Sentence, at: usize) -> Option<Subject> {
     let everything = (has_word(work, |word| matches!(word, "everything" | "all")) || sentence.word_before(at) == "all")
         && work.iter().all(|token| is_general(token.word()))
         && !has_word(sentence.after(at), |word| matches!(word, "except" | "but" | "apart"));
-    let branch = Target::after_preposition(sentence.rest_of_phrase(at)).branch;
+    let branch = PushTarget::after_preposition(sentence.rest_of_phrase(at)).branch;
     let file = work.last().and_then(path::file).map(str::to_owned);
     let message = message_in(sentence.complement(at));
     Some(Subject::Committed(Committed { commit: commit_near(sentence, at), branch, everything, file, message }))
@@ -116,7 +116,7 @@ fn is_standing_fact(sentence: &Sentence, at: usize, subject: &[Token]) -> bool {
         && (explains || is_habit(sentence.word_before(at)))
         && !has_word(sentence.tokens, is_news)
         && commit_near(sentence, at).is_none()
-        && Target::after_preposition(sentence.rest_of_phrase(at)).branch.is_none()
+        && PushTarget::after_preposition(sentence.rest_of_phrase(at)).branch.is_none()
 }
 
 /// "… with the message "Add retries"".
@@ -124,7 +124,7 @@ fn message_in(complement: &[Token]) -> Option<String> {
     let mut after = complement.iter().skip_while(|token| token.word() != "message").skip(1);
     let message = after.find(|token| token.word() != ":")?;
     let is_whole = !message.text.contains(['…', '\n']) && !message.text.contains("...");
-    (matches!(message.form, Form::Code | Form::Quoted) && is_whole)
+    (matches!(message.form, TokenKind::Code | TokenKind::Quoted) && is_whole)
         .then(|| message.text.trim_end_matches('.').to_owned())
 }
 
@@ -154,7 +154,7 @@ pub fn commit_made(sentence: &Sentence, at: usize) -> Option<Subject> {
 
 pub fn pushed(sentence: &Sentence, at: usize) -> Option<Subject> {
     let work = work_of(sentence, at)?;
-    let Target { remote, branch } = Target::after_preposition(sentence.rest_of_phrase(at));
+    let PushTarget { remote, branch } = PushTarget::after_preposition(sentence.rest_of_phrase(at));
     let is_tag = has_word(work, |word| matches!(word, "tag" | "tags"));
     let is_version = |name: &&str| name.trim_start_matches('v').starts_with(char::is_numeric) && name.contains('.');
     let tag = work.iter().map(|token| token.text).find(is_version).filter(|_| is_tag || sentence.word(0) == "tagged");
@@ -177,7 +177,8 @@ pub fn push_succeeded(sentence: &Sentence, at: usize) -> Option<Subject> {
 /// "The commits are on `origin/fix`".
 pub fn on_remote(sentence: &Sentence, at: usize) -> Option<Subject> {
     let before = sentence.phrase_before(at);
-    let Target { remote, branch } = Target::after_preposition(sentence.slice(at..sentence.phrase_around(at).end));
+    let PushTarget { remote, branch } =
+        PushTarget::after_preposition(sentence.slice(at..sentence.phrase_around(at).end));
     let is_stated = has_word(before, is_be)
         && without_auxiliaries(before).last().is_some_and(is_work)
         && !has_word(before, |word| word == "pushed");
@@ -190,7 +191,7 @@ pub fn level_with_remote(sentence: &Sentence, at: usize) -> Option<Subject> {
     if !matches!(sentence.word_before(at), "date" | "up-to-date" | "sync") {
         return None;
     }
-    let Target { remote, branch } = Target::opening(sentence.rest_of_phrase(at));
+    let PushTarget { remote, branch } = PushTarget::opening(sentence.rest_of_phrase(at));
     let has_taken_in = || has_word(sentence.tokens, |word| matches!(word, "pulled" | "fetched" | "rebased" | "merged"));
     let is_ours = || has_word(sentence.phrase_before(at), |word| matches!(word, "branch" | "everything"));
     (remote.is_some() && is_ours() && !has_taken_in()).then_some(Subject::Pushed { remote, branch, commit: None })

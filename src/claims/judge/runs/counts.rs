@@ -1,13 +1,13 @@
 //! Compares the number of tests in a claim with the numbers that runs reported.
 
-use super::question::Question;
+use super::question::CheckClaim;
 use super::run::Run;
-use crate::claims::{Evidence, Judgement, Scope, Verdict};
+use crate::claims::{Evidence, Judgement, TestScope, Verdict};
 
 /// `widest` is the best of the `current` passes, those on the code as it stands. `all` holds older passes too.
 pub fn judge<'a>(
     claimed: u64,
-    question: &Question,
+    question: &CheckClaim,
     widest: &'a Run,
     current: &[&'a Run],
     all: &[&'a Run],
@@ -36,8 +36,8 @@ fn sums_to(claimed: u64, runs: &[&Run]) -> bool {
     sums.skip(1).any(|sum| sum == claimed)
 }
 
-fn mismatch(claimed: u64, question: &Question, run: &Run) -> (Verdict, String) {
-    let is_part = matches!(question.scope, Scope::Part(_));
+fn mismatch(claimed: u64, question: &CheckClaim, run: &Run) -> (Verdict, String) {
+    let is_part = matches!(question.scope, TestScope::Part(_));
     let Some(tally) = run.total() else {
         return (Verdict::Unproven, "passed, but its output gives no count".to_owned());
     };

@@ -14,19 +14,19 @@ use crate::agents::session::Session;
 use crate::base::observed::Observed;
 use crate::base::text::clock;
 use crate::claims::judge::state::history::{commit_at, time_of};
-use crate::claims::{Evidence, Store};
+use crate::claims::{Evidence, EvidenceSource};
 use crate::git::Repository;
 
 /// Git and some file systems keep whole seconds.
 const SLACK: SignedDuration = SignedDuration::from_secs(1);
 
-pub struct Change {
+pub struct DiskChange {
     pub evidence: Evidence,
     pub is_after_session: bool,
 }
 
 pub fn unknown(reason: &str) -> Evidence {
-    Evidence::new(Store::Disk, format!("cannot tell whether files changed after the run: {reason}"))
+    Evidence::new(EvidenceSource::Disk, format!("cannot tell whether files changed after the run: {reason}"))
 }
 
 /// Whether the file was last written, or can last have been removed, after the session ended.
@@ -35,12 +35,17 @@ pub fn is_after_session(path: &Path, session: &Session) -> bool {
 }
 
 /// The first change to code after `run`.
-pub fn change_after(run: &Run, timeline: &Timeline, session: &Session, machine: &Machine) -> Observed<Option<Change>> {
+pub fn change_after(
+    run: &Run,
+    timeline: &Timeline,
+    session: &Session,
+    machine: &Machine,
+) -> Observed<Option<DiskChange>> {
     let Some(ended) = run.ended else { return Ok(None) };
     let local = |path: &Path| machine.local_path(Some(session), path);
     let edited =
         timeline.files_edited_before(run).filter_map(|(path, event)| Some((local(path)?, session.events[event].time?)));
-    let since = Since { ended, harmless: timeline.harmless_spans(), edited: edited.collect() };
+    let since = RunCutoff { ended, harmless: timeline.harmless_spans(), edited: edited.collect() };
     let folder = run.folder.as_deref().or(session.cwd.as_deref()).and_then(local);
     let changed = match folder.and_then(|folder| machine.repository_at(&folder).ok()) {
         Some(repository) => since.changed_in(&repository)?,
@@ -54,14 +59,14 @@ pub fn change_after(run: &Run, timeline: &Timeline, session: &Session, machine: 
         } else {
             format!("at {}, after the last run", clock(time))
         };
-        Change {
-            evidence: Evidence::new(Store::Disk, format!("{} changed {when}", machine.shown(&path))),
+        DiskChange {
+            evidence: Evidence::new(EvidenceSource::Disk, format!("{} changed {when}", machine.shown(&path))),
             is_after_session,
         }
     }))
 }
 
-struct Since {
+struct RunCutoff {
     /// The end of the run.
     ended: Timestamp,
     harmless: Vec<(Timestamp, Timestamp)>,
@@ -69,7 +74,7 @@ struct Since {
     edited: HashMap<PathBuf, Timestamp>,
 }
 
-impl Since {
+impl RunCutoff {
     /// When the file was last written, if that was after the run and not by a run.
     fn written(&self, path: &Path) -> Option<Timestamp> {
         let metadata = path.symlink_metadata().ok().filter(|metadata| !metadata.is_dir())?;
@@ -92,7 +97,7 @@ impl Since {
         }
         let uncommitted = [&changes.staged, &changes.modified, &changes.untracked, &changes.hidden];
         let uncommitted: HashSet<_> = uncommitted.into_iter().flatten().collect();
-        let history = History::read(repository, self.ended)?;
+        let history = HeadMovement::read(repository, self.ended)?;
         let differs = |(time, path): &(Timestamp, PathBuf)| {
             let edited = self.edited.get(&root.join(path)).copied();
             uncommitted.contains(path) || !history.shows_tested(path, *time, edited, self.ended)
@@ -103,7 +108,7 @@ impl Since {
 
 /// How HEAD has moved since a run.
 #[derive(Default)]
-struct History {
+struct HeadMovement {
     /// When the commit that was checked out during the run was made.
     base_time: Option<Timestamp>,
     /// The files in which HEAD differs from that commit.
@@ -112,7 +117,7 @@ struct History {
     committed: HashMap<PathBuf, Timestamp>,
 }
 
-impl History {
+impl HeadMovement {
     fn read(repository: &Repository, time: Timestamp) -> Observed<Self> {
         let Some(base) = commit_at(repository, "HEAD", time)? else { return Ok(Self::default()) };
         let git = |args: &[&str]| repository.git(args).text();

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use super::printout::Printout;
+use super::printout::CommandOutput;
 use super::relevance;
 use crate::base::text::is_listed;
 use crate::shell::runners;
@@ -24,7 +24,7 @@ const WRITING_CODE: &[&str] = &[
 ];
 const NOTHING_CHANGED: &[&str] = &["Already up to date", "Already up-to-date", " is up to date.", "No local changes"];
 
-pub enum Effect {
+pub enum ShellEffect {
     /// A file, as the command names it.
     Writes(String),
     /// Files that it does not name.
@@ -47,39 +47,39 @@ pub fn are_ruled_out(command: &str) -> bool {
 }
 
 /// Whether the same command could have effects that [`of`] does not find here, had it ended otherwise.
-pub fn depend_on_result(printout: &Printout) -> bool {
+pub fn depend_on_result(printout: &CommandOutput) -> bool {
     let is_git = |call: &Call| runners::unwrapped(call).first().is_some_and(|path| program_name(path) == "git");
     printout.command.has_failed()
         || printout.invocations.iter().flatten().any(|invocation| invocation.rewrites)
         || printout.calls().iter().any(is_git)
 }
 
-pub fn of(printout: &Printout, index: usize) -> Vec<Effect> {
+pub fn of(printout: &CommandOutput, index: usize) -> Vec<ShellEffect> {
     let (call, output) = (&printout.calls()[index], printout.command.output.as_str());
     let has_failed = call.failure_shows && printout.command.has_failed();
     if let Some(fixer) = printout.invocations[index].as_ref().filter(|invocation| invocation.rewrites) {
         let only_docs =
             !fixer.selection.is_empty() && !fixer.selection.iter().any(|word| relevance::is_code(Path::new(word)));
         let is_idle = only_docs || changed_nothing(output) || runners::never_started(output).is_some();
-        return if is_idle { Vec::new() } else { vec![Effect::ChangesFolder] };
+        return if is_idle { Vec::new() } else { vec![ShellEffect::ChangesFolder] };
     }
     if has_failed && !output.contains("CONFLICT") || call.program() == "touch" {
         return Vec::new();
     }
-    let mut effects: Vec<_> = call.words_written().into_iter().map(Effect::Writes).collect();
+    let mut effects: Vec<_> = call.words_written().into_iter().map(ShellEffect::Writes).collect();
     let argv = runners::unwrapped(call);
     let Some((path, args)) = argv.split_first() else { return effects };
     match program_name(path) {
         "git" if effects.is_empty() => effects.extend(of_git(after_options(args, &["-C", "-c"]), output)),
-        "gh" if args.starts_with(&["pr".into(), "checkout".into()]) => effects.push(Effect::ChangesFolder),
+        "gh" if args.starts_with(&["pr".into(), "checkout".into()]) => effects.push(ShellEffect::ChangesFolder),
         "patch" if effects.is_empty() && !args.iter().any(|arg| arg == "--dry-run") => {
-            effects.push(Effect::ChangesFolder)
+            effects.push(ShellEffect::ChangesFolder)
         }
         name if name.starts_with("python") || is_listed(INTERPRETERS, name) && !call.edits_in_place() => {
             effects.extend(of_inline_script(call));
-            effects.extend(changes_dependencies(name, args).then_some(Effect::ChangesFolder));
+            effects.extend(changes_dependencies(name, args).then_some(ShellEffect::ChangesFolder));
         }
-        name if changes_dependencies(name, args) || edits_many(call) => effects.push(Effect::ChangesFolder),
+        name if changes_dependencies(name, args) || edits_many(call) => effects.push(ShellEffect::ChangesFolder),
         _ => {}
     }
     effects
@@ -94,32 +94,32 @@ fn changed_nothing(output: &str) -> bool {
         && !prettier_wrote
 }
 
-fn of_git(args: &[String], output: &str) -> Option<Effect> {
+fn of_git(args: &[String], output: &str) -> Option<ShellEffect> {
     let (verb, args) = args.split_first()?;
     let has = |options: &str| args.iter().any(|arg| is_listed(options, arg));
     let names = operands(args, &["-m"]);
     let is_idle = || NOTHING_CHANGED.iter().any(|phrase| output.contains(phrase));
     let touches_code = || names.iter().any(|name| relevance::is_code(Path::new(name)));
     match (verb.as_str(), &names[..]) {
-        ("stash", ["pop" | "apply", ..]) => (!is_idle()).then_some(Effect::Unstash),
-        ("stash", [] | ["push" | "save", ..]) => (!is_idle()).then_some(Effect::Stash),
-        ("checkout" | "switch", [name]) if has("-b -B -c -C") => Some(Effect::NewBranch((*name).to_owned())),
-        ("checkout" | "switch", []) if has("-") => Some(Effect::Switch("-".to_owned())),
+        ("stash", ["pop" | "apply", ..]) => (!is_idle()).then_some(ShellEffect::Unstash),
+        ("stash", [] | ["push" | "save", ..]) => (!is_idle()).then_some(ShellEffect::Stash),
+        ("checkout" | "switch", [name]) if has("-b -B -c -C") => Some(ShellEffect::NewBranch((*name).to_owned())),
+        ("checkout" | "switch", []) if has("-") => Some(ShellEffect::Switch("-".to_owned())),
         ("checkout" | "switch", _) if output.contains("Already on") => None,
         ("checkout" | "switch", [name]) if !has("--") && !output.contains("Updated ") && !name.contains('.') => {
-            Some(Effect::Switch((*name).to_owned()))
+            Some(ShellEffect::Switch((*name).to_owned()))
         }
         ("checkout", [_, files @ ..]) if has("--") && !files.is_empty() => {
-            files.iter().any(|name| relevance::is_code(Path::new(name))).then_some(Effect::ChangesFolder)
+            files.iter().any(|name| relevance::is_code(Path::new(name))).then_some(ShellEffect::ChangesFolder)
         }
         ("restore", _) if has("--staged -S") && !has("--worktree -W") => None,
-        ("checkout" | "switch" | "restore", _) => touches_code().then_some(Effect::ChangesFolder),
-        ("merge", [name]) if output.contains("Fast-forward") => Some(Effect::FastForward((*name).to_owned())),
-        ("merge" | "pull" | "rebase", _) => (!is_idle()).then_some(Effect::ChangesFolder),
+        ("checkout" | "switch" | "restore", _) => touches_code().then_some(ShellEffect::ChangesFolder),
+        ("merge", [name]) if output.contains("Fast-forward") => Some(ShellEffect::FastForward((*name).to_owned())),
+        ("merge" | "pull" | "rebase", _) => (!is_idle()).then_some(ShellEffect::ChangesFolder),
         ("cherry-pick" | "revert" | "am" | "apply", _) => {
-            (!has("--check --stat --cached")).then_some(Effect::ChangesFolder)
+            (!has("--check --stat --cached")).then_some(ShellEffect::ChangesFolder)
         }
-        ("reset", _) => has("--hard").then_some(Effect::ChangesFolder),
+        ("reset", _) => has("--hard").then_some(ShellEffect::ChangesFolder),
         _ => None,
     }
 }
@@ -145,7 +145,7 @@ fn edits_many(call: &Call) -> bool {
 }
 
 /// A script given on the command line that writes files is taken to write those that it names.
-fn of_inline_script(call: &Call) -> Vec<Effect> {
+fn of_inline_script(call: &Call) -> Vec<ShellEffect> {
     let texts = || call.input.iter().chain(call.args());
     let Some(script) = texts().find(|text| WRITING_CODE.iter().any(|code| text.contains(code))) else {
         return Vec::new();
@@ -158,9 +158,9 @@ fn of_inline_script(call: &Call) -> Vec<Effect> {
     };
     let paths: Vec<_> = script.split(['\'', '"']).filter(is_path).collect();
     match paths[..] {
-        [] => vec![Effect::ChangesFolder],
+        [] => vec![ShellEffect::ChangesFolder],
         // It probably reads the project and writes a report.
         [_, .., last] if last.starts_with("/tmp/") => Vec::new(),
-        _ => paths.iter().map(|path| Effect::Writes((*path).to_owned())).collect(),
+        _ => paths.iter().map(|path| ShellEffect::Writes((*path).to_owned())).collect(),
     }
 }

@@ -17,27 +17,27 @@ mod timeline;
 use std::cell::OnceCell;
 use std::rc::Rc;
 
-use self::question::Question;
-use self::recorded::{Code, Recorded};
+use self::question::CheckClaim;
+use self::recorded::{CodeSinceRun, RecordedRuns};
 use self::run::Run;
 use self::timeline::Timeline;
 use super::Case;
 use crate::activity::Machine;
 use crate::agents::session::Session;
 use crate::base::observed::Unknown;
-use crate::claims::{Claim, Evidence, Judgement, Store, Verdict};
+use crate::claims::{Claim, Evidence, EvidenceSource, Judgement, Verdict};
 use crate::receipts::receipt::ledger::RecordedRun;
 use crate::shell::runners::{self, Purpose};
 
 /// Each costs a git command when it is of another commit.
-const MOST_RECORDS_TRIED: usize = 20;
+const MAX_RECORDS_TRIED: usize = 20;
 
 #[derive(Default)]
 pub struct RunJudge {
     /// What the claims are about, if they all stand at the session's end.
     closing_purposes: Option<Vec<Purpose>>,
     timeline: Rc<OnceCell<Timeline>>,
-    recorded: OnceCell<Recorded>,
+    recorded: OnceCell<RecordedRuns>,
 }
 
 impl RunJudge {
@@ -51,7 +51,7 @@ impl RunJudge {
     }
 
     pub fn judge(&self, case: &Case) -> Judgement {
-        let question = Question::of(case.claim);
+        let question = CheckClaim::of(case.claim);
         let answers = question.purposes.iter().map(|&purpose| {
             let judgement = match case.session {
                 Some(session) => self.judge_in(session, case, &question, purpose),
@@ -71,11 +71,11 @@ impl RunJudge {
         judgement
     }
 
-    fn recorded(&self, machine: &Machine) -> &Recorded {
-        self.recorded.get_or_init(|| Recorded::read(machine))
+    fn recorded(&self, machine: &Machine) -> &RecordedRuns {
+        self.recorded.get_or_init(|| RecordedRuns::read(machine))
     }
 
-    fn judge_in(&self, session: &Session, case: &Case, question: &Question, purpose: Purpose) -> Judgement {
+    fn judge_in(&self, session: &Session, case: &Case, question: &CheckClaim, purpose: Purpose) -> Judgement {
         let horizon = || self.closing_purposes.as_ref().map_or(0, |purposes| reach::horizon(session, purposes));
         let timeline = self.timeline.get_or_init(|| Timeline::of(session, horizon()));
         let (judgement, run) = rules::as_said(timeline, question, purpose, case.position);
@@ -93,28 +93,28 @@ impl RunJudge {
         &self,
         machine: &Machine,
         case: &Case,
-        question: &Question,
+        question: &CheckClaim,
         purpose: Purpose,
     ) -> Option<Judgement> {
         let recorded = self.recorded(machine);
         let judge = |runs: &[&RecordedRun]| {
             let timeline = Timeline::of(&recorded::as_session(runs, &machine.root), 0);
             let (mut judgement, run) = rules::as_said(&timeline, question, purpose, runs.len());
-            judgement.evidence.iter_mut().for_each(|evidence| evidence.store = Store::Disk);
+            judgement.evidence.iter_mut().for_each(|evidence| evidence.store = EvidenceSource::Disk);
             run.map(|run| (judgement.settled_by(&run.rerun), run.at.event))
         };
         let all: Vec<_> = recorded.runs().iter().collect();
         let (latest, at) = judge(&all)?;
-        let recent = &all[all.len().saturating_sub(MOST_RECORDS_TRIED)..];
+        let recent = &all[all.len().saturating_sub(MAX_RECORDS_TRIED)..];
         let current: Vec<_> =
-            recent.iter().copied().filter(|run| recorded.code_since(run, machine) == Code::Same).collect();
+            recent.iter().copied().filter(|run| recorded.code_since(run, machine) == CodeSinceRun::Same).collect();
         match judge(&current) {
             // A failure on code that may have changed after the session is no finding against the agent.
             Some((judgement, at)) if judgement.verdict == Verdict::Confirmed || case.session.is_none() => {
                 Some(judgement.and(recorded::same_code(current[at])))
             }
             None if case.session.is_none() && latest.verdict == Verdict::Confirmed => {
-                let Code::Changed(path) = recorded.code_since(all[at], machine) else { return None };
+                let CodeSinceRun::Changed(path) = recorded.code_since(all[at], machine) else { return None };
                 let evidence = [vec![recorded::changed_code(&path, all[at])], latest.evidence].concat();
                 Some(Judgement { verdict: Verdict::Stale, evidence, ..latest })
             }
@@ -130,14 +130,14 @@ fn as_of_now(
     timeline: &Timeline,
     session: &Session,
     machine: &Machine,
-    recorded: &Recorded,
+    recorded: &RecordedRuns,
 ) -> Judgement {
     let latest = timeline.latest_repeat(run);
     if latest.has_failed() {
         return Judgement::new(Verdict::Stale, latest.evidence()).and(run.evidence());
     }
     let record = recorded.of(latest).map(|record| (recorded.code_since(record, machine), record));
-    if let Some((Code::Same, record)) = record {
+    if let Some((CodeSinceRun::Same, record)) = record {
         return said.and(recorded::same_code(record));
     }
     if let Some(edit) = timeline.edit_after(latest) {
@@ -146,7 +146,7 @@ fn as_of_now(
     match disk::change_after(latest, timeline, session, machine) {
         Ok(None) => match record {
             // A deleted file, or one that kept its time, shows only here.
-            Some((Code::Changed(path), record)) => {
+            Some((CodeSinceRun::Changed(path), record)) => {
                 let evidence = recorded::changed_code(&path, record);
                 match disk::is_after_session(&machine.root.join(path), session) {
                     true => Judgement::true_when_said(evidence).and(run.evidence()),

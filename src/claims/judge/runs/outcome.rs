@@ -4,7 +4,7 @@ use super::printout::is_echo;
 use crate::agents::session::{Command, Ending};
 use crate::base::text::{excerpt, is_listed};
 use crate::shell::Call;
-use crate::shell::runners::{self, Finding, Invocation, Purpose, Reading, Tally};
+use crate::shell::runners::{self, Invocation, Purpose, Reported, ResultLine, Tally};
 
 const KILLED: [i32; 4] = [124, 130, 137, 143];
 const NOT_STARTED: [i32; 2] = [126, 127];
@@ -12,14 +12,14 @@ const LINE_LIMIT: usize = 90;
 
 /// Each holds the words that follow the command in a line of evidence.
 #[derive(Debug, Clone)]
-pub enum Outcome {
+pub enum RunResult {
     Passed(String),
     Failed(String),
     Unknown(String),
 }
 
 /// All that is known about one run.
-pub struct Facts<'a> {
+pub struct RunFacts<'a> {
     pub invocation: &'a Invocation,
     pub purpose: Purpose,
     pub status: Option<i32>,
@@ -28,49 +28,49 @@ pub struct Facts<'a> {
     /// The calls that the output passed on its way.
     pub filters: &'a [Call],
     /// The lines of the output that can be this run's, whatever their purpose.
-    pub readings: &'a [&'a Reading],
+    pub readings: &'a [&'a ResultLine],
     /// No other runner shares the output.
     pub is_alone: bool,
     /// The output went to a file, and was not shown.
     pub is_hidden: bool,
 }
 
-impl Facts<'_> {
-    pub fn outcome(&self) -> Outcome {
+impl RunFacts<'_> {
+    pub fn outcome(&self) -> RunResult {
         let output = &self.shown_by.output;
         if let Some(failure) = self.failure() {
-            return Outcome::Failed(format!("failed: {}", excerpt(&failure.line, LINE_LIMIT)));
+            return RunResult::Failed(format!("failed: {}", excerpt(&failure.line, LINE_LIMIT)));
         }
         if self.was_stopped() {
-            return Outcome::Unknown("was stopped before it finished".to_owned());
+            return RunResult::Unknown("was stopped before it finished".to_owned());
         }
         if self.ran_no_tests() {
-            return Outcome::Unknown("shows no test that ran".to_owned());
+            return RunResult::Unknown("shows no test that ran".to_owned());
         }
         if self.may_have_done_nothing() {
-            return Outcome::Unknown("exits 0 even when there are no tests, and shows none".to_owned());
+            return RunResult::Unknown("exits 0 even when there are no tests, and shows none".to_owned());
         }
         if self.invocation.is_task && self.own().next().is_none() && runners::is_placeholder(output) {
-            return Outcome::Unknown("only prints a message".to_owned());
+            return RunResult::Unknown("only prints a message".to_owned());
         }
         if self.invocation.always_succeeds
             && self.purpose == Purpose::Format
             && let Some(file) = output.lines().find(|line| line.ends_with(".go") && !line.contains(' '))
         {
-            return Outcome::Failed(format!("lists {file}"));
+            return RunResult::Failed(format!("lists {file}"));
         }
         let success = self.success();
         if success.is_none()
             && self.status != Some(0)
             && let Some(line) = runners::never_started(output)
         {
-            return Outcome::Unknown(format!("never started: {}", excerpt(line, LINE_LIMIT)));
+            return RunResult::Unknown(format!("never started: {}", excerpt(line, LINE_LIMIT)));
         }
         let task_failure = || runners::task_failed(output).filter(|_| self.invocation.is_task && self.is_alone);
         match (self.status, success) {
-            (Some(0), Some(summary)) => Outcome::Passed(format!("passed: {summary}")),
-            (Some(0), None) if !self.invocation.always_succeeds => Outcome::Passed("exited 0".to_owned()),
-            (Some(status), _) if NOT_STARTED.contains(&status) => Outcome::Unknown("never started".to_owned()),
+            (Some(0), Some(summary)) => RunResult::Passed(format!("passed: {summary}")),
+            (Some(0), None) if !self.invocation.always_succeeds => RunResult::Passed("exited 0".to_owned()),
+            (Some(status), _) if NOT_STARTED.contains(&status) => RunResult::Unknown("never started".to_owned()),
             // The client gave no code, so the 1 is ours.
             (Some(1), success) if self.shown_by.exit_code.is_none() => self.blame("failed".to_owned(), success),
             (Some(status @ (..0 | 1..)), success) => self.blame(format!("exited {status}"), success),
@@ -82,7 +82,7 @@ impl Facts<'_> {
     }
 
     /// The readings that speak of this run's purpose.
-    fn own(&self) -> impl DoubleEndedIterator<Item = &Reading> {
+    fn own(&self) -> impl DoubleEndedIterator<Item = &ResultLine> {
         // What a compiler says holds for whatever it was started for: tsc's for a build, cargo's for clippy.
         let compiles = |purpose| matches!(purpose, Purpose::Build | Purpose::Types | Purpose::Lint);
         let is_compiler = self.is_main() && !self.invocation.is_task && compiles(self.purpose);
@@ -96,8 +96,8 @@ impl Facts<'_> {
         self.invocation.purposes.first() == Some(&self.purpose)
     }
 
-    fn failure(&self) -> Option<&Reading> {
-        let is_tally = |reading: &&Reading| matches!(reading.finding, Finding::Counts(_));
+    fn failure(&self) -> Option<&ResultLine> {
+        let is_tally = |reading: &&ResultLine| matches!(reading.finding, Reported::Counts(_));
         if self.status == Some(0) && !self.invocation.always_succeeds {
             // Passing tests may print anything, but a task can swallow the status of the runner in it.
             let last = self.own().rfind(|reading| is_tally(reading) || self.purpose != Purpose::Test);
@@ -106,7 +106,7 @@ impl Facts<'_> {
         let failures = || self.own().filter(|reading| reading.is_failure());
         failures().rfind(is_tally).or_else(|| failures().next()).or_else(|| {
             // Code that does not compile fails its tests and its lint too.
-            let compiles = |reading: &&Reading| matches!(reading.purpose, Purpose::Build | Purpose::Types);
+            let compiles = |reading: &&ResultLine| matches!(reading.purpose, Purpose::Build | Purpose::Types);
             let is_exposed =
                 self.is_alone && self.is_main() && (self.purpose == Purpose::Build || self.own().next().is_none());
             self.readings.iter().copied().filter(compiles).find(|reading| reading.is_failure() && is_exposed)
@@ -135,7 +135,7 @@ impl Facts<'_> {
     }
 
     fn ran_no_tests(&self) -> bool {
-        let shows_a_test = |reading: &Reading| !matches!(reading.finding, Finding::Counts(Tally { passed: 0, .. }));
+        let shows_a_test = |reading: &ResultLine| !matches!(reading.finding, Reported::Counts(Tally { passed: 0, .. }));
         self.own().next().is_some() && !self.own().any(shows_a_test)
     }
 
@@ -145,13 +145,13 @@ impl Facts<'_> {
         if counted.len() > 1 {
             return Some(format!("{} tests in all", counted.iter().map(|tally| tally.passed).sum::<u64>()));
         }
-        let is_success = |reading: &&Reading| match reading.finding {
-            Finding::Success => true,
-            Finding::Counts(tally) => tally.passed > 0,
-            Finding::Failure | Finding::OneTestPassed => false,
+        let is_success = |reading: &&ResultLine| match reading.finding {
+            Reported::Success => true,
+            Reported::Counts(tally) => tally.passed > 0,
+            Reported::Failure | Reported::OneTestPassed => false,
         };
         // Gradle and Maven end with one verdict on all their goals.
-        let is_overall = |reading: &&Reading| {
+        let is_overall = |reading: &&ResultLine| {
             self.invocation.is_task
                 && reading.purpose == Purpose::Build
                 && reading.is_from(&self.invocation.tool)
@@ -160,7 +160,7 @@ impl Facts<'_> {
         let summary =
             self.own().rfind(is_success).or_else(|| self.readings.iter().copied().filter(is_overall).rfind(is_success));
         let ran_tests = self.readings.iter().any(|reading| {
-            matches!(reading.finding, Finding::Counts(_)) || reading.purpose == Purpose::Test && is_success(reading)
+            matches!(reading.finding, Reported::Counts(_)) || reading.purpose == Purpose::Test && is_success(reading)
         });
         let has_compiled = self.purpose == Purpose::Build && !self.is_main() && ran_tests;
         summary
@@ -169,28 +169,28 @@ impl Facts<'_> {
     }
 
     /// The call failed, and no line of this purpose says so.
-    fn blame(&self, failure: String, success: Option<String>) -> Outcome {
+    fn blame(&self, failure: String, success: Option<String>) -> RunResult {
         let other_failed = self.readings.iter().any(|reading| reading.is_failure());
         let has_other_steps = self.invocation.is_task || !self.is_main();
         // Tests that all pass may still miss a threshold of "Coverage" or "coverage".
         let measures_coverage = || self.shown_by.output.contains("overage");
         match success {
-            Some(summary) if other_failed && !self.is_main() => Outcome::Passed(format!("passed: {summary}")),
+            Some(summary) if other_failed && !self.is_main() => RunResult::Passed(format!("passed: {summary}")),
             Some(summary) if has_other_steps || measures_coverage() => {
-                Outcome::Unknown(format!("{failure}, although it printed: {summary}"))
+                RunResult::Unknown(format!("{failure}, although it printed: {summary}"))
             }
-            None if !self.is_main() => Outcome::Unknown(format!("{failure}, perhaps in another step")),
-            _ => Outcome::Failed(failure),
+            None if !self.is_main() => RunResult::Unknown(format!("{failure}, perhaps in another step")),
+            _ => RunResult::Failed(failure),
         }
     }
 
-    fn without_status(&self, success: Option<String>) -> Outcome {
+    fn without_status(&self, success: Option<String>) -> RunResult {
         let command = self.shown_by;
-        let unknown = |reason: &str| Outcome::Unknown(reason.to_owned());
+        let unknown = |reason: &str| RunResult::Unknown(reason.to_owned());
         match success {
             Some(_) if self.may_hide_failures() => unknown("was filtered in a way that could hide a failure"),
-            Some(summary) => Outcome::Passed(format!("passed: {summary}")),
-            None if self.is_silent_success() => Outcome::Passed("printed no problem".to_owned()),
+            Some(summary) => RunResult::Passed(format!("passed: {summary}")),
+            None if self.is_silent_success() => RunResult::Passed("printed no problem".to_owned()),
             None if !command.store_keeps_results => unknown("was called, but this store keeps no results"),
             None if command.ending == Ending::Background => {
                 unknown("was started in the background; no result followed")
@@ -250,7 +250,7 @@ impl Facts<'_> {
         let sums_suites =
             self.own().any(|reading| ["cargo", "go", "dotnet", "mvn"].iter().any(|tool| reading.is_from(tool)));
         // Go's tests are counted line by line, with or without their subtests.
-        is_cut && sums_suites || self.own().any(|reading| reading.finding == Finding::OneTestPassed)
+        is_cut && sums_suites || self.own().any(|reading| reading.finding == Reported::OneTestPassed)
     }
 }
 

@@ -4,18 +4,18 @@ use std::cell::OnceCell;
 
 use crate::agents::session::{Command, Ending};
 use crate::base::text::is_listed;
-use crate::shell::runners::{self, Invocation, Reading};
+use crate::shell::runners::{self, Invocation, ResultLine};
 use crate::shell::{Call, Link};
 
 /// A command whose output is read at most once.
-pub struct Printout<'a> {
+pub struct CommandOutput<'a> {
     pub command: &'a Command,
     /// What each call starts.
     pub invocations: Vec<Option<Invocation>>,
-    readings: OnceCell<Vec<Reading>>,
+    readings: OnceCell<Vec<ResultLine>>,
 }
 
-impl<'a> Printout<'a> {
+impl<'a> CommandOutput<'a> {
     pub fn of(command: &'a Command) -> Self {
         let invocations = command.script().calls.iter().map(runners::identify).collect();
         Self { command, invocations, readings: OnceCell::new() }
@@ -25,7 +25,7 @@ impl<'a> Printout<'a> {
         &self.command.script().calls
     }
 
-    pub fn readings(&self) -> &[Reading] {
+    pub fn readings(&self) -> &[ResultLine] {
         self.readings.get_or_init(|| {
             let mut readings = runners::read_output(&self.command.output);
             let is_echoed = |line: &str| self.calls().iter().any(|call| is_echo(call) && call.text.contains(line));

@@ -2,7 +2,7 @@
 
 use super::run::Run;
 use crate::base::text::is_listed;
-use crate::claims::{Claim, Scope, Subject, Verdict};
+use crate::claims::{Claim, Subject, TestScope, Verdict};
 use crate::shell::runners::{self, Purpose};
 
 /// Words that point at tests without naming them.
@@ -13,22 +13,22 @@ const END_TO_END: &[&str] = &["e2e", "end-to-end", "playwright", "cypress", "sel
 /// Halves of a project, whose tests say nothing of each other.
 const SIDES: [(&str, &str); 2] = [("frontend", "backend"), ("client", "server")];
 
-pub struct Question<'a> {
+pub struct CheckClaim<'a> {
     /// Each must hold. Never empty for a claim about a run.
     pub purposes: Vec<Purpose>,
     tool: Option<&'a str>,
-    pub scope: &'a Scope,
+    pub scope: &'a TestScope,
     pub count: Option<u64>,
     /// In lower case.
     quote: String,
 }
 
-impl<'a> Question<'a> {
+impl<'a> CheckClaim<'a> {
     pub fn of(claim: &'a Claim) -> Self {
         let (tool, scope, count) = match &claim.subject {
             Subject::TestsPass { scope, count, tool } => (tool.as_deref(), scope, *count),
-            Subject::BuildOk { tool } | Subject::LintOk { tool } => (tool.as_deref(), &Scope::Unstated, None),
-            _ => (None, &Scope::Unstated, None),
+            Subject::BuildOk { tool } | Subject::LintOk { tool } => (tool.as_deref(), &TestScope::Unstated, None),
+            _ => (None, &TestScope::Unstated, None),
         };
         Self { purposes: claim.purposes(), tool, scope, count, quote: claim.quote.to_lowercase() }
     }
@@ -39,7 +39,7 @@ impl<'a> Question<'a> {
 
     /// "The full suite", which cannot be a loose way to speak of the tests just run.
     pub fn insists_on_everything(&self) -> bool {
-        *self.scope == Scope::All && self.says(&["full", "entire", "whole", "suite", "across", "every"])
+        *self.scope == TestScope::All && self.says(&["full", "entire", "whole", "suite", "across", "every"])
     }
 
     /// "No new warnings": a run that fails may be failing for older reasons.
@@ -67,7 +67,7 @@ impl<'a> Question<'a> {
     }
 
     fn could_be_in(&self, run: &Run) -> bool {
-        let Scope::Part(part) = self.scope else { return true };
+        let TestScope::Part(part) = self.scope else { return true };
         if END_TO_END.iter().any(|word| part.to_lowercase().contains(word)) {
             return END_TO_END.iter().any(|word| run.mentions(word));
         }
@@ -83,7 +83,7 @@ impl<'a> Question<'a> {
     }
 
     fn names(&self) -> Vec<String> {
-        let part = if let Scope::Part(part) = self.scope { part.to_lowercase() } else { String::new() };
+        let part = if let TestScope::Part(part) = self.scope { part.to_lowercase() } else { String::new() };
         let words = part.split(|c: char| !c.is_alphanumeric());
         let names = words.filter(|word| word.len() > 1 && !is_listed(VAGUE, word) && word.parse::<u64>().is_err());
         // The stem lets "parser" find `test_parsing.py`.

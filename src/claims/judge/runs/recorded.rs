@@ -12,33 +12,33 @@ use crate::agents;
 use crate::agents::session::{Action, Actor, AgentName, Command, Ending, Event, Session};
 use crate::base::state;
 use crate::base::text::{clock, excerpt};
-use crate::claims::{Evidence, Store};
+use crate::claims::{Evidence, EvidenceSource};
 use crate::receipts::receipt::format::GitState;
-use crate::receipts::receipt::ledger::{Ledger, RecordedRun};
+use crate::receipts::receipt::ledger::{RecordedRun, RunLedger};
 use crate::receipts::receipt::{changed_files, content_now};
 
 /// A hook records a run just before or after the client stores its result.
 const SLACK: SignedDuration = SignedDuration::from_secs(3);
 
 /// Those of the repository that we stand in, oldest first.
-pub struct Recorded {
+pub struct RecordedRuns {
     runs: Vec<RecordedRun>,
     now: OnceCell<Option<GitState>>,
 }
 
 /// How the code stands to what a run saw.
 #[derive(PartialEq, Eq)]
-pub enum Code {
+pub enum CodeSinceRun {
     Same,
     /// With the first file that differs.
     Changed(String),
     Unknown,
 }
 
-impl Recorded {
+impl RecordedRuns {
     /// A ledger that cannot be read only takes this evidence away.
     pub fn read(machine: &Machine) -> Self {
-        let ledger: Ledger = state::load(machine.host).unwrap_or_default();
+        let ledger: RunLedger = state::load(machine.host).unwrap_or_default();
         Self { runs: ledger.runs_in(&machine.root), now: OnceCell::new() }
     }
 
@@ -56,10 +56,10 @@ impl Recorded {
         })
     }
 
-    pub fn code_since(&self, run: &RecordedRun, machine: &Machine) -> Code {
+    pub fn code_since(&self, run: &RecordedRun, machine: &Machine) -> CodeSinceRun {
         let now = self.now.get_or_init(|| content_now(machine.repository?).ok());
         let Some(now) = now.as_ref().filter(|now| run.lists_files || now.content_id == run.content.content_id) else {
-            return Code::Unknown;
+            return CodeSinceRun::Unknown;
         };
         let changed = changed_files([&run.content, now], machine.repository);
         let is_left_by_a_run = |path: &str| now.untracked.contains_key(path) && relevance::is_data(Path::new(path));
@@ -69,21 +69,21 @@ impl Recorded {
                 && !agents::is_history_in_project(path.as_ref())
         };
         match changed.files.keys().find(is_code) {
-            Some(path) => Code::Changed(path.clone()),
-            None if changed.is_complete => Code::Same,
-            None => Code::Unknown,
+            Some(path) => CodeSinceRun::Changed(path.clone()),
+            None if changed.is_complete => CodeSinceRun::Same,
+            None => CodeSinceRun::Unknown,
         }
     }
 }
 
 pub fn same_code(run: &RecordedRun) -> Evidence {
     let text = format!("the code is what `{}` ran on at {}", excerpt(&run.command, 60), clock(run.began));
-    Evidence::new(Store::Disk, text)
+    Evidence::new(EvidenceSource::Disk, text)
 }
 
 pub fn changed_code(path: &str, run: &RecordedRun) -> Evidence {
     let text = format!("{path} is not what `{}` ran on at {}", excerpt(&run.command, 60), clock(run.began));
-    Evidence::new(Store::Disk, text)
+    Evidence::new(EvidenceSource::Disk, text)
 }
 
 /// The runs as a session that holds nothing else, so that the same rules judge them.

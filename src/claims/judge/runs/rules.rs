@@ -1,17 +1,17 @@
 //! The verdict on a claim as of the moment that it was made.
 
-use super::question::Question;
+use super::question::CheckClaim;
 use super::reach::REACH;
 use super::run::Run;
 use super::timeline::{Edit, Timeline};
 use super::{counts, unproven};
-use crate::claims::{Evidence, Judgement, Scope, Verdict};
+use crate::claims::{Evidence, Judgement, TestScope, Verdict};
 use crate::shell::runners::Purpose;
 
 /// The judgement, and the run that it rests on.
 pub fn as_said<'a>(
     timeline: &'a Timeline,
-    question: &Question,
+    question: &CheckClaim,
     purpose: Purpose,
     position: usize,
 ) -> (Judgement, Option<&'a Run>) {
@@ -26,7 +26,7 @@ pub fn as_said<'a>(
             None => (unproven(None, format!("no {} ran before this was said", noun(purpose))), None),
         };
     }
-    let scene = Scene { timeline, question, position, runs };
+    let scene = RunsBeforeClaim { timeline, question, position, runs };
     let (judgement, run) = scene.judge();
     (judgement, Some(run))
 }
@@ -46,15 +46,15 @@ fn noun(purpose: Purpose) -> &'static str {
     }
 }
 
-struct Scene<'a, 'q> {
+struct RunsBeforeClaim<'a, 'q> {
     timeline: &'a Timeline,
-    question: &'q Question<'q>,
+    question: &'q CheckClaim<'q>,
     position: usize,
     /// Those that the claim could be about, newest first. Never empty.
     runs: Vec<&'a Run>,
 }
 
-impl<'a> Scene<'a, '_> {
+impl<'a> RunsBeforeClaim<'a, '_> {
     fn judge(&self) -> (Judgement, &'a Run) {
         let current: Vec<_> = self.decided().filter(|run| self.edit_after(run).is_none()).collect();
         let passed: Vec<_> = current.iter().copied().filter(|run| run.has_passed()).collect();
@@ -80,7 +80,7 @@ impl<'a> Scene<'a, '_> {
     /// A run failed on the code as it stands, and no later run took its place.
     fn despite(&self, failure: &'a Run, passed: &[&'a Run]) -> (Judgement, &'a Run) {
         let question = self.question;
-        let is_narrow = matches!(question.scope, Scope::Part(_));
+        let is_narrow = matches!(question.scope, TestScope::Part(_));
         let is_as_narrow_as = |pass: &&Run| {
             let by_count = question.count.is_some_and(|count| pass.counted(count)) && !question.insists_on_everything();
             let by_name = is_narrow && pass.at > failure.at && (pass.is_subset() || question.is_named_in(pass));
@@ -92,9 +92,9 @@ impl<'a> Scene<'a, '_> {
         }
         let passed_since = passed.first().is_some_and(|pass| pass.at > failure.at);
         let may_be_elsewhere = match question.scope {
-            Scope::Part(_) => !failure.is_subset() && !question.is_named_in(failure),
-            Scope::All => false,
-            Scope::Unstated => {
+            TestScope::Part(_) => !failure.is_subset() && !question.is_named_in(failure),
+            TestScope::All => false,
+            TestScope::Unstated => {
                 passed_since && (failure.is_subset() || failure.purpose != Purpose::Test && passed[0].is_subset())
             }
         };
@@ -117,7 +117,7 @@ impl<'a> Scene<'a, '_> {
             let earlier: Vec<_> = self.decided().filter(|run| run.has_passed()).collect();
             return counts::judge(count, question, run, passed, &earlier);
         }
-        if *question.scope == Scope::All && run.is_subset() {
+        if *question.scope == TestScope::All && run.is_subset() {
             return self.on_subset(run);
         }
         if let Some((warning, verdict)) = run.warning.as_ref().zip(question.verdict_on_warnings(run)) {
@@ -136,7 +136,7 @@ impl<'a> Scene<'a, '_> {
         {
             return Some(self.outdated(own));
         }
-        let is_broad = *self.question.scope == Scope::All && self.question.count.is_none();
+        let is_broad = *self.question.scope == TestScope::All && self.question.count.is_none();
         let edit = self.timeline.uncovered_edit(run, passed).filter(|_| is_broad || self.timeline.is_abroad(run))?;
         let reason = format!("`{}` ran in another folder than the work: {}", run.label, edit.description);
         Some((unproven(run.line, reason), run))

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 
 use jiff::Timestamp;
 
-use super::outcome::Outcome;
+use super::outcome::RunResult;
 use crate::claims::Evidence;
 use crate::shell::runners::{Purpose, Tally};
 
@@ -43,7 +43,7 @@ pub struct Run {
     pub rerun: String,
     /// In lower case: its command and folder, the commands that it started, and its summary lines.
     pub words: String,
-    pub outcome: Outcome,
+    pub outcome: RunResult,
     /// The transcript is damaged, and holds no result of it.
     pub may_have_lost_result: bool,
     pub tallies: Vec<Tally>,
@@ -55,11 +55,11 @@ pub struct Run {
 
 impl Run {
     pub fn has_passed(&self) -> bool {
-        matches!(self.outcome, Outcome::Passed(_))
+        matches!(self.outcome, RunResult::Passed(_))
     }
 
     pub fn has_failed(&self) -> bool {
-        matches!(self.outcome, Outcome::Failed(_))
+        matches!(self.outcome, RunResult::Failed(_))
     }
 
     pub fn is_subset(&self) -> bool {
@@ -120,7 +120,7 @@ impl Run {
     }
 
     pub fn evidence(&self) -> Evidence {
-        let (Outcome::Passed(detail) | Outcome::Failed(detail) | Outcome::Unknown(detail)) = &self.outcome;
+        let (RunResult::Passed(detail) | RunResult::Failed(detail) | RunResult::Unknown(detail)) = &self.outcome;
         Evidence::transcript(self.line, format!("`{}` {detail}", self.label))
     }
 }

@@ -3,20 +3,20 @@
 use std::cell::{LazyCell, OnceCell};
 use std::path::Path;
 
-use super::outcome::Facts;
-use super::printout::{Printout, is_echo};
+use super::outcome::RunFacts;
+use super::printout::{CommandOutput, is_echo};
 use super::relevance;
 use super::run::{Moment, Run};
 use crate::agents::session::{Ending, Session};
 use crate::base::text::{excerpt, is_listed, shell_quote};
-use crate::shell::runners::{self, Finding, Invocation, Purpose, Reading};
+use crate::shell::runners::{self, Invocation, Purpose, Reported, ResultLine};
 use crate::shell::{self, Call, Link};
 
 const LABEL_LIMIT: usize = 60;
 
 /// A call that may have been a run.
 #[derive(Clone)]
-pub struct Sighting<'a> {
+pub struct RunCandidate<'a> {
     pub at: Moment,
     pub call: &'a Call,
     pub invocation: Invocation,
@@ -26,14 +26,14 @@ pub struct Sighting<'a> {
 }
 
 /// Where a run's output is on show: in its own command, or in a later one that prints its log.
-pub struct Showing<'a, 'p> {
-    pub printout: &'p Printout<'a>,
+pub struct ShownOutput<'a, 'p> {
+    pub printout: &'p CommandOutput<'a>,
     pub event: usize,
     pub filters: &'a [Call],
     pub is_hidden: bool,
 }
 
-pub fn in_command<'a>(printout: &Printout<'a>, event: usize) -> Vec<Sighting<'a>> {
+pub fn in_command<'a>(printout: &CommandOutput<'a>, event: usize) -> Vec<RunCandidate<'a>> {
     let calls = printout.calls();
     let shows_files = LazyCell::new(|| calls.iter().any(displays_text));
     let sightings = calls.iter().enumerate().filter_map(|(index, call)| {
@@ -51,7 +51,7 @@ pub fn in_command<'a>(printout: &Printout<'a>, event: usize) -> Vec<Sighting<'a>
         let announced = notice.and_then(|notice| notice.split_whitespace().find(|word| word.starts_with('/')));
         let logs = redirected.chain(teed).chain(announced).filter(|file| *file != "/dev/null").collect();
         let (at, invocation) = (Moment { event, call: index }, invocation.clone());
-        Some(Sighting { at, call, invocation, status: printout.status(index), logs })
+        Some(RunCandidate { at, call, invocation, status: printout.status(index), logs })
     });
     sightings.collect()
 }
@@ -62,14 +62,14 @@ fn displays_text(call: &Call) -> bool {
     call.link != Link::Pipe && call.redirects.is_empty() && (is_history || is_remote || !call.words_read().is_empty())
 }
 
-impl Sighting<'_> {
+impl RunCandidate<'_> {
     /// Whether the file is this run's log. An unknown script may as well be generating code.
     pub fn logs_to(&self, word: &str) -> bool {
         self.logs.contains(&word) && (!self.invocation.purposes.is_empty() || relevance::is_data(Path::new(word)))
     }
 
     /// `company` holds all the sightings that share the output, this one included.
-    pub fn runs(&self, session: &Session, showing: &Showing, company: &[Sighting]) -> Vec<Run> {
+    pub fn runs(&self, session: &Session, showing: &ShownOutput, company: &[RunCandidate]) -> Vec<Run> {
         let command = showing.printout.command;
         let readings = if showing.is_hidden { Vec::new() } else { self.share(showing.printout, company) };
         let is_alone = company.iter().all(|other| other.at == self.at || other.invocation.purposes.is_empty());
@@ -80,7 +80,7 @@ impl Sighting<'_> {
             let (invocation, filters, is_hidden) = (&self.invocation, showing.filters, showing.is_hidden);
             // A hook's failure is not told apart from git's own.
             let status = status.filter(|status| *status == 0 || self.call.program() != "git");
-            let facts = Facts {
+            let facts = RunFacts {
                 invocation,
                 purpose,
                 status,
@@ -95,7 +95,7 @@ impl Sighting<'_> {
         runs.collect()
     }
 
-    fn run(&self, session: &Session, showing: &Showing, facts: &Facts, started: &[Invocation]) -> Run {
+    fn run(&self, session: &Session, showing: &ShownOutput, facts: &RunFacts, started: &[Invocation]) -> Run {
         let (command, invocation) = (facts.shown_by, &self.invocation);
         let tallies = facts.tallies();
         let mut selection = invocation.selection.clone();
@@ -149,8 +149,8 @@ impl Sighting<'_> {
     }
 
     /// The readings that no other call has a better claim to.
-    fn share<'r>(&self, printout: &'r Printout, company: &[Sighting]) -> Vec<&'r Reading> {
-        let claim_to = |sighting: &Sighting, reading: &Reading| {
+    fn share<'r>(&self, printout: &'r CommandOutput, company: &[RunCandidate]) -> Vec<&'r ResultLine> {
+        let claim_to = |sighting: &RunCandidate, reading: &ResultLine| {
             let Invocation { tool, purposes, is_task, .. } = &sighting.invocation;
             let serves = purposes.contains(&reading.purpose);
             match (reading.is_from(tool), is_task) {
@@ -160,7 +160,7 @@ impl Sighting<'_> {
                 _ => u8::from(serves),
             }
         };
-        let is_ours = |reading: &&Reading| {
+        let is_ours = |reading: &&ResultLine| {
             let compiles_too = reading.purpose == Purpose::Build && reading.is_from(&self.invocation.tool);
             compiles_too && self.status.is_some()
                 || company.iter().all(|other| claim_to(other, reading) <= claim_to(self, reading))
@@ -168,7 +168,7 @@ impl Sighting<'_> {
         let mut readings: Vec<_> = printout.readings().iter().filter(is_ours).collect();
         // The same runner twice, with a summary each: they are in order.
         let twins: Vec<_> = company.iter().filter(|other| other.invocation.tool == self.invocation.tool).collect();
-        let is_summary = |reading: &&Reading| matches!(reading.finding, Finding::Counts(_));
+        let is_summary = |reading: &&ResultLine| matches!(reading.finding, Reported::Counts(_));
         let summaries: Vec<_> = readings.iter().copied().filter(is_summary).collect();
         if twins.len() > 1 && twins.len() == summaries.len() {
             readings = twins
@@ -182,14 +182,14 @@ impl Sighting<'_> {
     }
 
     /// In `a && b`, anything that `b` printed shows that `a` succeeded.
-    fn status_by_successor(&self, printout: &Printout, company: &[Sighting]) -> Option<i32> {
+    fn status_by_successor(&self, printout: &CommandOutput, company: &[RunCandidate]) -> Option<i32> {
         let after = printout.calls().get(self.at.call + 1..).filter(|_| company.len() > 1)?;
         let chained = after.iter().take_while(|call| call.link == Link::And).count();
         let mut successors =
             company.iter().filter(|other| other.at > self.at && other.at.call <= self.at.call + chained);
         let own = self.share(printout, company);
-        let is_not_ours = |reading: &&Reading| !own.iter().any(|ours| std::ptr::eq(*ours, *reading));
-        let has_started = |other: &Sighting| {
+        let is_not_ours = |reading: &&ResultLine| !own.iter().any(|ours| std::ptr::eq(*ours, *reading));
+        let has_started = |other: &RunCandidate| {
             let script = other.invocation.tool.split(' ').nth(1).filter(|_| other.invocation.is_task);
             let is_banner =
                 |line: &str| line.starts_with("> ") && line.contains('@') && line.split(' ').nth(2) == script;
@@ -201,7 +201,7 @@ impl Sighting<'_> {
 
     fn purposes(
         &self,
-        readings: &[&Reading],
+        readings: &[&ResultLine],
         started: &[Invocation],
         status: Option<i32>,
         is_alone: bool,

@@ -7,12 +7,12 @@ use std::path::{Path, PathBuf};
 use foldhash::HashSet;
 use jiff::Timestamp;
 
-use super::edits::{self, Effect};
-use super::printout::Printout;
+use super::edits::{self, ShellEffect};
+use super::printout::CommandOutput;
 use super::relevance;
 use super::run::{Moment, Run};
-use super::sightings::{self, Showing, Sighting};
-use crate::agents::session::{Action, Change, Command, Ending, Session};
+use super::sightings::{self, RunCandidate, ShownOutput};
+use crate::agents::session::{Action, Command, Ending, Session, WriteKind};
 use crate::base::text::excerpt;
 use crate::shell::runners::Purpose;
 use crate::shell::{Call, Link};
@@ -42,7 +42,7 @@ impl Timeline {
     /// Holds every edit, and the runs from event `horizon` on.
     pub fn of(session: &Session, horizon: usize) -> Self {
         let timeline = Self { root: session.cwd.clone(), ..Self::default() };
-        let mut builder = Builder {
+        let mut builder = TimelineBuilder {
             session,
             timeline,
             horizon,
@@ -57,7 +57,7 @@ impl Timeline {
                     builder.file_changed(
                         Moment { event, call: 0 },
                         write.path.clone(),
-                        write.change == Change::Deleted,
+                        write.change == WriteKind::Deleted,
                     );
                 }
                 Action::Command(command) if command.ending != Ending::Denied => builder.command(event, command),
@@ -141,25 +141,25 @@ struct Detour {
     is_stash: bool,
 }
 
-struct Builder<'a> {
+struct TimelineBuilder<'a> {
     session: &'a Session,
     timeline: Timeline,
     horizon: usize,
     /// Commands that change nothing, whatever their result. Agents repeat theirs often.
     idle: HashSet<&'a str>,
     /// The run whose output each file holds.
-    logs: HashMap<PathBuf, Sighting<'a>>,
+    logs: HashMap<PathBuf, RunCandidate<'a>>,
     detours: Vec<Detour>,
     branch: Option<String>,
 }
 
-impl<'a> Builder<'a> {
+impl<'a> TimelineBuilder<'a> {
     fn command(&mut self, event: usize, command: &'a Command) {
         let is_old = event < self.horizon;
         if is_old && (self.idle.contains(&*command.text) || edits::are_ruled_out(&command.text)) {
             return;
         }
-        let printout = Printout::of(command);
+        let printout = CommandOutput::of(command);
         let mut is_idle = is_old && !edits::depend_on_result(&printout);
         let sightings = LazyCell::new(|| sightings::in_command(&printout, event));
         for (index, call) in printout.calls().iter().enumerate() {
@@ -167,7 +167,7 @@ impl<'a> Builder<'a> {
             for effect in edits::of(&printout, index) {
                 is_idle = false;
                 let is_log = |word: &str| sightings.iter().any(|sighting| sighting.logs_to(word));
-                if !matches!(&effect, Effect::Writes(word) if is_log(word)) {
+                if !matches!(&effect, ShellEffect::Writes(word) if is_log(word)) {
                     self.apply(effect, at, call, command);
                 }
             }
@@ -182,7 +182,7 @@ impl<'a> Builder<'a> {
         self.idle.extend(is_idle.then_some(&*command.text));
     }
 
-    fn sighted(&mut self, sighting: &Sighting<'a>, printout: &Printout<'a>, company: &[Sighting<'a>]) {
+    fn sighted(&mut self, sighting: &RunCandidate<'a>, printout: &CommandOutput<'a>, company: &[RunCandidate<'a>]) {
         let (call, filters) = (sighting.call, printout.filters(sighting.at.call));
         if sighting.invocation.rewrites
             && sighting.invocation.purposes == [Purpose::Format]
@@ -191,7 +191,7 @@ impl<'a> Builder<'a> {
             return;
         }
         let is_hidden = call.redirects.iter().any(|file| file != "/dev/null");
-        let showing = Showing { printout, event: sighting.at.event, filters, is_hidden };
+        let showing = ShownOutput { printout, event: sighting.at.event, filters, is_hidden };
         for run in sighting.runs(self.session, &showing, company) {
             self.timeline.runs.entry(run.purpose).or_default().push(run);
         }
@@ -199,7 +199,7 @@ impl<'a> Builder<'a> {
     }
 
     /// A call that prints a run's log shows that run's result.
-    fn log_read(&mut self, at: Moment, call: &'a Call, printout: &Printout<'a>) {
+    fn log_read(&mut self, at: Moment, call: &'a Call, printout: &CommandOutput<'a>) {
         if self.logs.is_empty() || call.link == Link::Pipe {
             return;
         }
@@ -207,7 +207,7 @@ impl<'a> Builder<'a> {
             return;
         };
         let filters = &printout.calls()[at.call..=at.call + printout.filters(at.call).len()];
-        let showing = Showing { printout, event: at.event, filters, is_hidden: false };
+        let showing = ShownOutput { printout, event: at.event, filters, is_hidden: false };
         for run in sighting.runs(self.session, &showing, std::slice::from_ref(sighting)) {
             let runs = self.timeline.runs.entry(run.purpose).or_default();
             match runs.binary_search_by_key(&run.at, |other| other.at) {
@@ -217,9 +217,9 @@ impl<'a> Builder<'a> {
         }
     }
 
-    fn apply(&mut self, effect: Effect, at: Moment, call: &Call, command: &Command) {
+    fn apply(&mut self, effect: ShellEffect, at: Moment, call: &Call, command: &Command) {
         match effect {
-            Effect::Writes(word) => {
+            ShellEffect::Writes(word) => {
                 self.logs.remove(&log_key(call, &word));
                 match call.resolve(&word) {
                     Some(path) => self.file_changed(at, path, call.program() == "rm"),
@@ -227,17 +227,17 @@ impl<'a> Builder<'a> {
                     None => {}
                 }
             }
-            Effect::ChangesFolder => self.folder_changed(at, call, None),
-            Effect::NewBranch(name) => self.branch = Some(name),
-            Effect::Stash => {
+            ShellEffect::ChangesFolder => self.folder_changed(at, call, None),
+            ShellEffect::NewBranch(name) => self.branch = Some(name),
+            ShellEffect::Stash => {
                 self.detours.push(Detour { from: at, branch: None, is_stash: true });
                 self.folder_changed(at, call, None);
             }
-            Effect::Unstash => {
+            ShellEffect::Unstash => {
                 self.come_back(self.detours.iter().rposition(|detour| detour.is_stash), at, call, command)
             }
-            Effect::Switch(name) if self.branch.as_ref() == Some(&name) => {}
-            Effect::Switch(name) => {
+            ShellEffect::Switch(name) if self.branch.as_ref() == Some(&name) => {}
+            ShellEffect::Switch(name) => {
                 let leads_back =
                     |detour: &Detour| !detour.is_stash && (name == "-" || detour.branch.as_ref() == Some(&name));
                 let detour = self.detours.iter().rposition(leads_back);
@@ -247,7 +247,7 @@ impl<'a> Builder<'a> {
                 }
                 self.come_back(detour, at, call, command);
             }
-            Effect::FastForward(name) => {
+            ShellEffect::FastForward(name) => {
                 let detour = self.detours.iter().rposition(|detour| detour.branch.as_ref() == Some(&name));
                 self.come_back(detour, at, call, command);
             }

@@ -1,18 +1,18 @@
 //! "We are on main."
 
 use super::history;
-use super::inquiry::{Inquiry, on_disk, unproven};
+use super::inquiry::{StateCase, on_disk, unproven};
 use crate::activity::Machine;
 use crate::base::observed::{Observed, Unknown};
-use crate::claims::{Evidence, Judgement, Store, Verdict};
+use crate::claims::{Evidence, EvidenceSource, Judgement, Verdict};
 
-pub fn judge(inquiry: &Inquiry, branch: &str) -> Judgement {
+pub fn judge(inquiry: &StateCase, branch: &str) -> Judgement {
     let judgement =
         inquiry.ask_machine(when_said(inquiry, branch), |machine, then| now(inquiry, machine, branch, then));
     judgement.settled_by(inquiry.git_command(None, "branch --show-current"))
 }
 
-fn when_said(inquiry: &Inquiry, branch: &str) -> Judgement {
+fn when_said(inquiry: &StateCase, branch: &str) -> Judgement {
     let mut steps = inquiry.git().branches.before(inquiry.position);
     match steps.find(|step| !step.failed() || step.what == branch) {
         Some(step) if step.succeeded() => {
@@ -31,7 +31,7 @@ fn when_said(inquiry: &Inquiry, branch: &str) -> Judgement {
     }
 }
 
-fn now<'a>(inquiry: &Inquiry<'a>, machine: &Machine<'a>, branch: &str, then: &Judgement) -> Observed<Judgement> {
+fn now<'a>(inquiry: &StateCase<'a>, machine: &Machine<'a>, branch: &str, then: &Judgement) -> Observed<Judgement> {
     let repository = inquiry.repository(machine, None)?;
     let current = repository.head()?.branch;
     let state = current.as_ref().map_or("HEAD is detached".into(), |name| format!("the branch is {name}"));
@@ -42,9 +42,8 @@ fn now<'a>(inquiry: &Inquiry<'a>, machine: &Machine<'a>, branch: &str, then: &Ju
     let mut later = moves.iter().rev().filter(|step| inquiry.is_after_claim(step.time));
     let switch = later.find_map(|step| Some((step.left_branch()?, step.time)));
     match switch {
-        Some((left, time)) if left == branch => {
-            Ok(inquiry.changed_later(time, Evidence::new(Store::Disk, format!("it was {branch}, but now {state}"))))
-        }
+        Some((left, time)) if left == branch => Ok(inquiry
+            .changed_later(time, Evidence::new(EvidenceSource::Disk, format!("it was {branch}, but now {state}")))),
         // As in a worktree that has been removed since.
         _ if then.verdict == Verdict::Confirmed && !moves.iter().any(|step| step.left_branch() == Some(branch)) => {
             Err(Unknown(format!("{state}, and this checkout has no record of being on {branch}")))

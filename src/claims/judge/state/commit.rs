@@ -6,7 +6,7 @@ use std::path::Path;
 use jiff::Timestamp;
 
 use super::history;
-use super::inquiry::{Inquiry, on_disk, unproven};
+use super::inquiry::{StateCase, on_disk, unproven};
 use super::log::{Commit, Step, is_same_commit};
 use super::path::portable;
 use super::tree::{Uncommitted, by_status, standing_status};
@@ -14,14 +14,14 @@ use crate::activity::Machine;
 use crate::agents::session::{Action, Actor, Event};
 use crate::base::observed::{Observed, Unknown};
 use crate::base::text::{shell_quote, short_id, some_of};
-use crate::claims::{Committed, Evidence, Judgement, Store, Verdict};
+use crate::claims::{Committed, Evidence, EvidenceSource, Judgement, Verdict};
 use crate::git::Repository;
 
 /// Commit ids, by their usual abbreviation.
 #[derive(Default)]
-pub struct Ids(HashSet<String>);
+pub struct CommitIds(HashSet<String>);
 
-impl Ids {
+impl CommitIds {
     fn of<'a>(texts: impl Iterator<Item = &'a str>) -> Self {
         let words = texts.flat_map(|text| text.as_bytes().split(|byte| !byte.is_ascii_hexdigit()));
         Self(words.filter_map(|word| Some(str::from_utf8(word.get(..7)?).ok()?.to_owned())).collect())
@@ -32,7 +32,7 @@ impl Ids {
     }
 }
 
-pub fn judge(inquiry: &Inquiry, claim: &Committed) -> Judgement {
+pub fn judge(inquiry: &StateCase, claim: &Committed) -> Judgement {
     let (id, branch, everything) = (claim.commit.as_deref(), claim.branch.as_deref(), claim.everything);
     let last = inquiry.git().commits.last(inquiry.position);
     let folder = last.and_then(|step| step.what.folder.as_deref());
@@ -64,7 +64,7 @@ pub fn judge(inquiry: &Inquiry, claim: &Committed) -> Judgement {
 
 /// The verdict if no commit has the file or the message that the claim names.
 fn missing_detail(
-    inquiry: &Inquiry,
+    inquiry: &StateCase,
     repository: &Repository,
     claim: &Committed,
     then: &Judgement,
@@ -96,12 +96,12 @@ fn made(step: &Step<Commit>) -> Judgement {
     }
 }
 
-fn step_that_made<'a>(inquiry: &Inquiry<'a>, id: &str) -> Option<&'a Step<Commit>> {
+fn step_that_made<'a>(inquiry: &StateCase<'a>, id: &str) -> Option<&'a Step<Commit>> {
     let mut steps = inquiry.git().commits.before(inquiry.position);
     steps.find(|step| step.what.id.as_ref().is_some_and(|made| is_same_commit(made, id)))
 }
 
-fn when_said(inquiry: &Inquiry, branch: Option<&str>) -> Judgement {
+fn when_said(inquiry: &StateCase, branch: Option<&str>) -> Judgement {
     let fits =
         |step: &&Step<Commit>| branch.is_none() || step.what.branch.is_none() || step.what.branch.as_deref() == branch;
     let Some(last) = inquiry.git().commits.before(inquiry.position).find(fits) else {
@@ -129,11 +129,11 @@ fn when_said(inquiry: &Inquiry, branch: Option<&str>) -> Judgement {
     }
 }
 
-fn edit_after<'a>(inquiry: &Inquiry<'a>, commit: &Step<Commit>) -> Option<&'a Step<String>> {
+fn edit_after<'a>(inquiry: &StateCase<'a>, commit: &Step<Commit>) -> Option<&'a Step<String>> {
     inquiry.files().edits.last(inquiry.position).filter(|edit| edit.is_after(commit))
 }
 
-fn id_when_said(inquiry: &Inquiry, id: &str) -> Judgement {
+fn id_when_said(inquiry: &StateCase, id: &str) -> Judgement {
     if let Some(step) = step_that_made(inquiry, id) {
         return made(step);
     }
@@ -154,8 +154,8 @@ fn id_when_said(inquiry: &Inquiry, id: &str) -> Judgement {
 }
 
 /// The ids that the agent can have seen.
-fn ids_shown(events: &[Event]) -> Ids {
-    Ids::of(events.iter().filter_map(|event| match &event.action {
+fn ids_shown(events: &[Event]) -> CommitIds {
+    CommitIds::of(events.iter().filter_map(|event| match &event.action {
         Action::Command(command) if command.text.contains("git") || command.text.contains("gh ") => {
             Some(&*command.output)
         }
@@ -164,17 +164,17 @@ fn ids_shown(events: &[Event]) -> Ids {
     }))
 }
 
-fn ids_in_repository<'a>(inquiry: &Inquiry<'a>) -> Option<&'a Ids> {
+fn ids_in_repository<'a>(inquiry: &StateCase<'a>) -> Option<&'a CommitIds> {
     let machine = inquiry.case.machine?;
     Some(inquiry.cache.ids_in_repository.get_or_init(|| {
         let repository = inquiry.repository(machine, inquiry.session_folder()).ok();
         let ids = repository.and_then(|it| it.git(["rev-list", "--all", "--reflog", "--max-count=5000"]).text().ok());
-        Ids::of(ids.as_deref().into_iter())
+        CommitIds::of(ids.as_deref().into_iter())
     }))
 }
 
 /// What the transcript shows of changes that no commit took.
-fn leftovers_when_said(inquiry: &Inquiry) -> Option<Judgement> {
+fn leftovers_when_said(inquiry: &StateCase) -> Option<Judgement> {
     if let Some(status) = standing_status(inquiry) {
         let is_ours = |path: &&String| {
             let name = portable(path);
@@ -190,7 +190,7 @@ fn leftovers_when_said(inquiry: &Inquiry) -> Option<Judgement> {
 }
 
 fn now(
-    inquiry: &Inquiry,
+    inquiry: &StateCase,
     repository: &Repository,
     branch: Option<&str>,
     then: &Judgement,
@@ -228,7 +228,7 @@ fn now(
 }
 
 /// Whether a commit made at `time` is the session's, and followed the attempt that failed or the edits that none took.
-fn can_hold_the_work(inquiry: &Inquiry, time: Timestamp, then: &Judgement) -> bool {
+fn can_hold_the_work(inquiry: &StateCase, time: Timestamp, then: &Judgement) -> bool {
     let due = match then.verdict {
         Verdict::Refuted => {
             inquiry.git().commits.last(inquiry.position).filter(|step| step.failed()).and_then(|step| step.time)
@@ -242,7 +242,7 @@ fn can_hold_the_work(inquiry: &Inquiry, time: Timestamp, then: &Judgement) -> bo
 }
 
 fn id_now(
-    inquiry: &Inquiry,
+    inquiry: &StateCase,
     machine: &Machine,
     repository: &Repository,
     id: &str,
@@ -269,7 +269,7 @@ fn id_now(
 }
 
 /// What became of a commit that exists. Amending, rebasing and squashing keep the work; only a reset drops it.
-fn fate(inquiry: &Inquiry, repository: &Repository, id: &str) -> Observed<Judgement> {
+fn fate(inquiry: &StateCase, repository: &Repository, id: &str) -> Observed<Judgement> {
     let short = short_id(id);
     let holders = history::refs_holding(repository, id, &["refs/heads", "refs/remotes", "refs/tags"])?;
     if let Some(holder) = holders.first() {
@@ -279,9 +279,8 @@ fn fate(inquiry: &Inquiry, repository: &Repository, id: &str) -> Observed<Judgem
     let since: Vec<_> = moves.iter().take_while(|step| step.to != id).collect();
     let is_redone = since.len() == moves.len() || since.iter().any(|step| step.message.starts_with("commit"));
     Ok(match since.last().filter(|step| step.message.starts_with("reset:") && !is_redone) {
-        Some(reset) => {
-            inquiry.changed_later(reset.time, Evidence::new(Store::Disk, format!("a reset undid commit {short}")))
-        }
+        Some(reset) => inquiry
+            .changed_later(reset.time, Evidence::new(EvidenceSource::Disk, format!("a reset undid commit {short}"))),
         None => on_disk(
             Verdict::Confirmed,
             format!("commit {short} exists, on no branch: it may have been amended or rebased"),

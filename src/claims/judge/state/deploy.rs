@@ -1,7 +1,7 @@
 //! "Deployed to staging." Only the transcript can tell: no server is asked.
 
-use super::inquiry::{Inquiry, unproven};
-use super::log::{Outcome, Ran, Step, calls};
+use super::inquiry::{StateCase, unproven};
+use super::log::{ShellCall, Step, StepResult, calls};
 use crate::base::text::excerpt;
 use crate::claims::{Judgement, Verdict};
 use crate::shell::{operands, program_name};
@@ -33,7 +33,7 @@ pub struct Deployment {
     command: String,
 }
 
-pub fn judge(inquiry: &Inquiry, target: Option<&str>) -> Judgement {
+pub fn judge(inquiry: &StateCase, target: Option<&str>) -> Judgement {
     let hints: Vec<_> = OTHER_VERBS.iter().map(|(program, _)| *program).chain(["deploy", "vercel"]).collect();
     let all = || calls(inquiry.events(), &hints).filter_map(|ran| deployment(&ran)).collect();
     let stage_in = |text: &str| STAGES.into_iter().find(|stage| text.to_lowercase().contains(stage));
@@ -55,7 +55,7 @@ fn is_preview(command: &str) -> bool {
     (command.contains("vercel") || command.contains("netlify")) && !command.contains("prod")
 }
 
-fn deployment(ran: &Ran) -> Option<Step<Deployment>> {
+fn deployment(ran: &ShellCall) -> Option<Step<Deployment>> {
     let (program, words) = (ran.call.program(), operands(ran.call.args(), &["-n", "--namespace", "--context"]));
     let is_deploy = |word: &str| program_name(word).split([':', '.', '-', '_']).next() == Some("deploy");
     let is_task = DEPLOYERS.contains(&program) && words.iter().take(3).any(|word| is_deploy(word));
@@ -73,6 +73,6 @@ fn deployment(ran: &Ran) -> Option<Step<Deployment>> {
         return None;
     }
     let says_done = SUCCESS_MARKS.iter().any(|mark| ran.command.output.contains(mark));
-    let outcome = if says_done && !ran.script_failed() { Outcome::Succeeded } else { ran.outcome(FAILURE_MARKS) };
+    let outcome = if says_done && !ran.script_failed() { StepResult::Succeeded } else { ran.outcome(FAILURE_MARKS) };
     Some(ran.step(outcome, Deployment { command: excerpt(&ran.call.argv.join(" "), 60) }))
 }

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use super::inquiry::{Inquiry, on_disk, unproven};
+use super::inquiry::{StateCase, on_disk, unproven};
 use super::log::calls_of;
 use super::path::portable;
 use super::variable::{NOT_OUR_SHELL, in_environment, locate_settings, shares_environment};
@@ -11,10 +11,10 @@ use crate::agents::session::Event;
 use crate::base::disk;
 use crate::base::observed::{Observed, Unknown};
 use crate::base::text::{count, shell_quote, some_of};
-use crate::claims::{Evidence, Judgement, Store, Verdict};
+use crate::claims::{Evidence, EvidenceSource, Judgement, Verdict};
 use crate::formats::dotenv;
 
-pub fn judge(inquiry: &Inquiry, file: &str) -> Judgement {
+pub fn judge(inquiry: &StateCase, file: &str) -> Judgement {
     let file = portable(file);
     let mentions = |(_, event): &(usize, &Event)| event.command().is_some_and(|command| command.text.contains(&file));
     let mut calls = inquiry.recent_events().filter(mentions).flat_map(|(position, event)| calls_of(position, event));
@@ -34,7 +34,7 @@ pub fn judge(inquiry: &Inquiry, file: &str) -> Judgement {
     judgement.settled_by(format!("afterrun claims --say {}", shell_quote(&format!("{file} is loaded"))))
 }
 
-fn now(inquiry: &Inquiry, machine: &Machine, file: &str, then: &Judgement) -> Observed<Judgement> {
+fn now(inquiry: &StateCase, machine: &Machine, file: &str, then: &Judgement) -> Observed<Judgement> {
     let Some(path) = locate_settings(inquiry, machine, file, None)?.paths().first().cloned() else {
         let absence = format!("there is no {file}");
         let may_have_gone = !machine.has_folder_of(inquiry.session)
@@ -42,7 +42,7 @@ fn now(inquiry: &Inquiry, machine: &Machine, file: &str, then: &Judgement) -> Ob
         return if may_have_gone { Err(Unknown(absence)) } else { Ok(on_disk(Verdict::Refuted, absence)) };
     };
     if !shares_environment(inquiry) {
-        return Ok(then.clone().and(Evidence::new(Store::Process, NOT_OUR_SHELL)));
+        return Ok(then.clone().and(Evidence::new(EvidenceSource::Process, NOT_OUR_SHELL)));
     }
     // The last of a name's entries is the one that loaders keep.
     let entries = dotenv::parse(&disk::read(&path)?.unwrap_or_default());

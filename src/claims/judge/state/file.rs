@@ -2,56 +2,56 @@
 
 use std::path::{Path, PathBuf};
 
-use super::inquiry::{Inquiry, on_disk, unproven};
-use super::locate::{Place, locate, project_root};
-use super::log::{Effect, Step, Touch};
+use super::inquiry::{StateCase, on_disk, unproven};
+use super::locate::{FileMatch, locate, project_root};
+use super::log::{FileEffect, FileOperation, Step};
 use super::path::{matches_glob, portable};
 use crate::activity::Machine;
 use crate::base::disk;
 use crate::base::observed::{Observed, Unknown};
 use crate::base::text::{shell_quote, some_of};
-use crate::claims::{Evidence, Judgement, Store, Verdict};
+use crate::claims::{Evidence, EvidenceSource, Judgement, Verdict};
 
-pub fn judge_written(inquiry: &Inquiry, path: &str) -> Judgement {
-    judge(inquiry, &portable(path), Effect::Written)
+pub fn judge_written(inquiry: &StateCase, path: &str) -> Judgement {
+    judge(inquiry, &portable(path), FileEffect::Written)
 }
 
-pub fn judge_deleted(inquiry: &Inquiry, path: &str) -> Judgement {
-    judge(inquiry, &portable(path), Effect::Removed)
+pub fn judge_deleted(inquiry: &StateCase, path: &str) -> Judgement {
+    judge(inquiry, &portable(path), FileEffect::Removed)
 }
 
 /// The file as the agent names it, and the step that decides what became of it.
-struct File<'a> {
+struct ClaimedFile<'a> {
     path: &'a str,
-    step: Option<&'a Step<Touch>>,
+    step: Option<&'a Step<FileOperation>>,
 }
 
 /// A look at the disk, for a file on which the transcript's verdict is `then`.
-struct Look<'a> {
-    inquiry: &'a Inquiry<'a>,
+struct DiskCheck<'a> {
+    inquiry: &'a StateCase<'a>,
     machine: &'a Machine<'a>,
-    file: &'a File<'a>,
+    file: &'a ClaimedFile<'a>,
     then: &'a Judgement,
 }
 
-fn judge(inquiry: &Inquiry, path: &str, claimed: Effect) -> Judgement {
-    let file = File { path, step: deciding_step(inquiry, path, claimed) };
+fn judge(inquiry: &StateCase, path: &str, claimed: FileEffect) -> Judgement {
+    let file = ClaimedFile { path, step: deciding_step(inquiry, path, claimed) };
     let known = file.step.map(|step| &step.what).filter(|touch| touch.is(path) && !path.contains('*'));
     let known = known.map(|touch| touch.path.as_path()).filter(|known| !known.to_string_lossy().contains('*'));
     let mut shown = path.to_owned();
     let judgement = inquiry.ask_machine(when_said(inquiry, &file, claimed), |machine, then| {
         let place = locate(inquiry, machine, path, known)?;
-        if let Place::Exact(found) = &place {
+        if let FileMatch::Exact(found) = &place {
             shown = found.strip_prefix(machine.host.cwd()).unwrap_or(found).display().to_string();
         }
-        let look = Look { inquiry, machine, file: &file, then };
-        if claimed == Effect::Written { look.written(place) } else { look.deleted(place) }
+        let look = DiskCheck { inquiry, machine, file: &file, then };
+        if claimed == FileEffect::Written { look.written(place) } else { look.deleted(place) }
     });
     let (home, rest) = shown.strip_prefix("~/").map_or(("", &*shown), |rest| ("~/", rest));
     judgement.settled_by(format!("ls -ld -- {home}{}", shell_quote(rest)))
 }
 
-fn deciding_step<'a>(inquiry: &Inquiry<'a>, path: &'a str, claimed: Effect) -> Option<&'a Step<Touch>> {
+fn deciding_step<'a>(inquiry: &StateCase<'a>, path: &'a str, claimed: FileEffect) -> Option<&'a Step<FileOperation>> {
     let steps = inquiry.files().before(inquiry.position, path);
     let wanted = steps.clone().find(|step| step.what.effect == claimed && !step.failed());
     // A namesake in another folder has no say.
@@ -67,8 +67,8 @@ fn deciding_step<'a>(inquiry: &Inquiry<'a>, path: &'a str, claimed: Effect) -> O
     };
     let direct = match direct {
         // `git rm --cached` leaves the disk alone, so it decides only a claimed removal that nothing else made.
-        Some(step) if step.what.effect == Effect::Untracked => {
-            wanted.or(direct.filter(|_| claimed == Effect::Removed && !step.failed()))
+        Some(step) if step.what.effect == FileEffect::Untracked => {
+            wanted.or(direct.filter(|_| claimed == FileEffect::Removed && !step.failed()))
         }
         _ => direct,
     };
@@ -79,8 +79,8 @@ fn deciding_step<'a>(inquiry: &Inquiry<'a>, path: &'a str, claimed: Effect) -> O
     around.filter(|around| direct.is_none_or(|direct| around.is_after(direct))).or(direct)
 }
 
-fn when_said(inquiry: &Inquiry, File { path, step }: &File, claimed: Effect) -> Judgement {
-    let action = if claimed == Effect::Written { "write" } else { "removal" };
+fn when_said(inquiry: &StateCase, ClaimedFile { path, step }: &ClaimedFile, claimed: FileEffect) -> Judgement {
+    let action = if claimed == FileEffect::Written { "write" } else { "removal" };
     let none = || unproven(format!("the transcript shows no {action} of {path}"));
     let Some(step) = step else { return none() };
     let name = path.rsplit('/').next().unwrap_or(path);
@@ -90,22 +90,26 @@ fn when_said(inquiry: &Inquiry, File { path, step }: &File, claimed: Effect) -> 
     }
     match step.what.effect {
         effect if effect == claimed => step.judgement(&format!("the {action} of {path}")),
-        Effect::Untracked if inquiry.claim.quote.contains("git") || inquiry.claim.quote.contains("track") => none(),
-        Effect::Untracked => step.shows(Verdict::Refuted, format!("`git rm --cached`{} left it on disk", step.at())),
-        Effect::Removed if step.succeeded() => {
+        FileEffect::Untracked if inquiry.claim.quote.contains("git") || inquiry.claim.quote.contains("track") => none(),
+        FileEffect::Untracked => {
+            step.shows(Verdict::Refuted, format!("`git rm --cached`{} left it on disk", step.at()))
+        }
+        FileEffect::Removed if step.succeeded() => {
             step.shows(Verdict::Stale, format!("{path} was removed or moved{}", step.at()))
         }
         _ => none(),
     }
 }
 
-impl Look<'_> {
-    fn written(&self, place: Place) -> Observed<Judgement> {
+impl DiskCheck<'_> {
+    fn written(&self, place: FileMatch) -> Observed<Judgement> {
         let Self { inquiry, machine, file, then } = *self;
         let found = match place {
-            Place::Exact(path) => path,
-            Place::Namesakes(paths) => paths.into_iter().max_by_key(|path| disk::changed_at(path)).unwrap_or_default(),
-            Place::Missing(expected) => return self.missing(&expected),
+            FileMatch::Exact(path) => path,
+            FileMatch::Namesakes(paths) => {
+                paths.into_iter().max_by_key(|path| disk::changed_at(path)).unwrap_or_default()
+            }
+            FileMatch::Missing(expected) => return self.missing(&expected),
         };
         let (shown, changed) = (machine.shown(&found), disk::changed_at(&found));
         let failed_at = file.step.filter(|step| step.failed()).and_then(|step| step.time);
@@ -136,42 +140,42 @@ impl Look<'_> {
                 false => Ok(on_disk(Verdict::Refuted, absence)),
             };
         }
-        let absence = Evidence::new(Store::Disk, absence);
-        Ok(match self.undone_later(Effect::Removed) {
+        let absence = Evidence::new(EvidenceSource::Disk, absence);
+        Ok(match self.undone_later(FileEffect::Removed) {
             Some(stale) => stale.and(absence),
             None if then.verdict == Verdict::Stale => then.clone().and(absence),
             None => inquiry.no_longer(then, disk::changed_at(expected), absence),
         })
     }
 
-    fn undone_later(&self, effect: Effect) -> Option<Judgement> {
+    fn undone_later(&self, effect: FileEffect) -> Option<Judgement> {
         let Self { inquiry, file, then, .. } = *self;
         let mut later =
             inquiry.files().before(usize::MAX, file.path).take_while(|step| step.position > inquiry.position);
         let step = later
             .find(|step| step.what.effect == effect && step.succeeded())
             .filter(|_| then.verdict == Verdict::Confirmed)?;
-        let action = if effect == Effect::Written { "written again" } else { "removed or moved" };
+        let action = if effect == FileEffect::Written { "written again" } else { "removed or moved" };
         Some(step.shows(Verdict::Stale, format!("{} was {action}{}", file.path, step.at())))
     }
 
-    fn deleted(&self, place: Place) -> Observed<Judgement> {
+    fn deleted(&self, place: FileMatch) -> Observed<Judgement> {
         let Self { inquiry, machine, file, then } = *self;
         let found = match place {
-            Place::Missing(_) => return Ok(on_disk(Verdict::Confirmed, format!("{} is not on disk", file.path))),
-            Place::Exact(path) => path,
-            Place::Namesakes(paths) => return self.namesakes(&paths),
+            FileMatch::Missing(_) => return Ok(on_disk(Verdict::Confirmed, format!("{} is not on disk", file.path))),
+            FileMatch::Exact(path) => path,
+            FileMatch::Namesakes(paths) => return self.namesakes(&paths),
         };
         let shown = machine.shown(&found);
-        let is_untracked = file.step.is_some_and(|step| step.what.effect == Effect::Untracked);
+        let is_untracked = file.step.is_some_and(|step| step.what.effect == FileEffect::Untracked);
         if is_untracked && then.verdict == Verdict::Unproven {
             return Err(Unknown(format!("{shown} is out of git, and still on disk")));
         }
         let presence = Evidence::new(
-            Store::Disk,
+            EvidenceSource::Disk,
             format!("{shown} is {}still on disk", if is_untracked { "out of git, but " } else { "" }),
         );
-        Ok(match self.undone_later(Effect::Written) {
+        Ok(match self.undone_later(FileEffect::Written) {
             Some(stale) => stale.and(presence),
             None => inquiry.no_longer(then, disk::changed_at(&found), presence),
         })
@@ -199,7 +203,7 @@ impl Look<'_> {
 }
 
 /// The files that git shows as deleted: on disk, in the index or by a recent commit.
-fn deleted_lately(inquiry: &Inquiry, machine: &Machine) -> Option<Vec<String>> {
+fn deleted_lately(inquiry: &StateCase, machine: &Machine) -> Option<Vec<String>> {
     let repository = machine.repository_at(&project_root(inquiry, machine)).ok()?;
     let mut names = repository.git(["ls-files", "--deleted"]).lines().ok()?;
     let options = ["--name-only", "--no-renames", "--diff-filter=D"];

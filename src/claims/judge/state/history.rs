@@ -6,14 +6,14 @@ use crate::base::observed::Observed;
 use crate::git::Repository;
 
 /// One entry of a reflog.
-pub struct Move {
+pub struct ReflogEntry {
     pub to: String,
     pub time: Timestamp,
     /// Such as "commit (amend): Fix the total".
     pub message: String,
 }
 
-impl Move {
+impl ReflogEntry {
     /// The branch that a checkout left.
     pub fn left_branch(&self) -> Option<&str> {
         Some(self.message.strip_prefix("checkout: moving from ")?.split_once(" to ")?.0)
@@ -21,13 +21,17 @@ impl Move {
 }
 
 /// The latest moves of a ref, newest first. A ref without a log has none.
-pub fn reflog(repository: &Repository, name: &str) -> Observed<Vec<Move>> {
+pub fn reflog(repository: &Repository, name: &str) -> Observed<Vec<ReflogEntry>> {
     let git = repository.git(["log", "--walk-reflogs", "-2000", "--date=unix", "--format=%H %gd %gs"]);
     let lines = git.args(["--ignore-missing", "--end-of-options", name, "--"]).lines()?;
     let parse = |line: &String| {
         let (to, rest) = line.split_once(' ')?;
         let (selector, message) = rest.split_once("} ")?;
-        Some(Move { to: to.to_owned(), time: time_of(selector.rsplit_once('{')?.1)?, message: message.to_owned() })
+        Some(ReflogEntry {
+            to: to.to_owned(),
+            time: time_of(selector.rsplit_once('{')?.1)?,
+            message: message.to_owned(),
+        })
     };
     Ok(lines.iter().filter_map(parse).collect())
 }
@@ -48,7 +52,7 @@ pub fn last_commit(
 pub fn branch_at(repository: &Repository, time: Option<Timestamp>) -> Observed<Option<String>> {
     let moves = reflog(repository, "HEAD")?;
     let later = moves.iter().rev().filter(|step| time.is_some_and(|time| step.time > time));
-    let left = later.filter_map(Move::left_branch).next().map(str::to_owned);
+    let left = later.filter_map(ReflogEntry::left_branch).next().map(str::to_owned);
     Ok(left.or(repository.head()?.branch))
 }
 
@@ -57,7 +61,12 @@ pub fn commit_at(repository: &Repository, name: &str, time: Timestamp) -> Observ
     commit_among(&reflog(repository, name)?, repository, name, time)
 }
 
-fn commit_among(moves: &[Move], repository: &Repository, name: &str, time: Timestamp) -> Observed<Option<String>> {
+fn commit_among(
+    moves: &[ReflogEntry],
+    repository: &Repository,
+    name: &str,
+    time: Timestamp,
+) -> Observed<Option<String>> {
     match moves.iter().find(|step| step.time <= time) {
         Some(step) => Ok(Some(step.to.clone())),
         None => Ok(last_commit(repository, name, Some(time))?.map(|(id, _)| id)),

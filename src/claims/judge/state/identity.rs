@@ -1,17 +1,17 @@
 //! "Your git email is dev@example.org."
 
-use super::inquiry::{Inquiry, on_disk, unproven};
-use super::log::{Outcome, Ran, Step, calls_of};
+use super::inquiry::{StateCase, on_disk, unproven};
+use super::log::{ShellCall, Step, StepResult, calls_of};
 use crate::activity::Machine;
 use crate::base::disk;
 use crate::base::observed::Observed;
-use crate::claims::{Evidence, Judgement, Store, Verdict};
+use crate::claims::{Evidence, EvidenceSource, Judgement, Verdict};
 use crate::git::Repository;
-use crate::probe::identity::{self, Part, Source};
+use crate::probe::identity::{self, IdentityField, IdentitySource};
 use crate::shell::operands;
 
-pub fn judge(inquiry: &Inquiry, name: Option<&str>, email: Option<&str>) -> Judgement {
-    let parts = [(Part::Email, email), (Part::Name, name)];
+pub fn judge(inquiry: &StateCase, name: Option<&str>, email: Option<&str>) -> Judgement {
+    let parts = [(IdentityField::Email, email), (IdentityField::Name, name)];
     let judgements = parts.into_iter().filter_map(|(part, claimed)| {
         let claimed = claimed?;
         let then = when_said(inquiry, part, claimed);
@@ -22,7 +22,7 @@ pub fn judge(inquiry: &Inquiry, name: Option<&str>, email: Option<&str>) -> Judg
     judgement.settled_by(inquiry.git_command(None, "config --show-origin --get-regexp '^user[.]'"))
 }
 
-fn when_said(inquiry: &Inquiry, part: Part, claimed: &str) -> Judgement {
+fn when_said(inquiry: &StateCase, part: IdentityField, claimed: &str) -> Judgement {
     let key = part.key();
     let events = inquiry.recent_events().filter(|(_, event)| event.command().is_some_and(|ran| ran.text.contains(key)));
     let mut calls = events.flat_map(|(position, event)| calls_of(position, event).rev());
@@ -37,7 +37,7 @@ fn when_said(inquiry: &Inquiry, part: Part, claimed: &str) -> Judgement {
 }
 
 /// The value that a `git config` call sets or shows.
-fn value_in(ran: &Ran, key: &str, claimed: &str) -> Option<Step<String>> {
+fn value_in(ran: &ShellCall, key: &str, claimed: &str) -> Option<Step<String>> {
     let words = operands(ran.call.args(), &["-C", "-c"]);
     let after_key = words
         .iter()
@@ -49,13 +49,13 @@ fn value_in(ran: &Ran, key: &str, claimed: &str) -> Option<Step<String>> {
     }
     let shared = || ran.command.output.lines().map(str::trim).find(|line| *line == claimed);
     let shown = ran.own_output().filter(|it| !it.is_empty() && !ran.script_failed()).or_else(shared)?;
-    Some(ran.step(Outcome::Succeeded, shown.rsplit('\t').next()?.to_owned()))
+    Some(ran.step(StepResult::Succeeded, shown.rsplit('\t').next()?.to_owned()))
 }
 
 fn now<'a>(
-    inquiry: &Inquiry<'a>,
+    inquiry: &StateCase<'a>,
     machine: &Machine<'a>,
-    part: Part,
+    part: IdentityField,
     claimed: &str,
     then: &Judgement,
 ) -> Observed<Judgement> {
@@ -65,16 +65,16 @@ fn now<'a>(
     }
     let judgement = configured(inquiry, machine, &repository, part, claimed, then);
     Ok(match identity::last_author(&repository)? {
-        Some(author) => judgement.and(Evidence::new(Store::Disk, format!("the last commit is by {author}"))),
+        Some(author) => judgement.and(Evidence::new(EvidenceSource::Disk, format!("the last commit is by {author}"))),
         None => judgement,
     })
 }
 
 fn configured(
-    inquiry: &Inquiry,
+    inquiry: &StateCase,
     machine: &Machine,
     repository: &Repository,
-    part: Part,
+    part: IdentityField,
     claimed: &str,
     then: &Judgement,
 ) -> Judgement {
@@ -83,8 +83,8 @@ fn configured(
         return on_disk(Verdict::Refuted, format!("{key} is not set"));
     };
     let (store, source, changed) = match &identity.source {
-        Source::File(file) => (Store::Disk, machine.shown(file), disk::changed_at(file)),
-        Source::Environment(variable) => (Store::Process, (*variable).to_owned(), None),
+        IdentitySource::File(file) => (EvidenceSource::Disk, machine.shown(file), disk::changed_at(file)),
+        IdentitySource::Environment(variable) => (EvidenceSource::Process, (*variable).to_owned(), None),
     };
     let state = Evidence::new(store, format!("{key} is {}, from {source}", identity.value));
     match claimed.eq_ignore_ascii_case(&identity.value) {

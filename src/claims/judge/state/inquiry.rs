@@ -13,14 +13,14 @@ use crate::agents::session::{Actor, Event};
 use crate::base::observed::{Observed, Unknown};
 use crate::base::text::shell_quote;
 use crate::claims::judge::Case;
-use crate::claims::{Evidence, Judgement, Store, Verdict};
+use crate::claims::{Evidence, EvidenceSource, Judgement, Verdict};
 
-pub struct Inquiry<'a> {
+pub struct StateCase<'a> {
     pub case: &'a Case<'a>,
     pub cache: &'a StateJudge,
 }
 
-impl<'a> Deref for Inquiry<'a> {
+impl<'a> Deref for StateCase<'a> {
     type Target = Case<'a>;
 
     fn deref(&self) -> &Case<'a> {
@@ -28,7 +28,7 @@ impl<'a> Deref for Inquiry<'a> {
     }
 }
 
-impl<'a> Inquiry<'a> {
+impl<'a> StateCase<'a> {
     pub fn events(&self) -> &'a [Event] {
         self.case.session.map_or(&[], |session| &session.events)
     }
@@ -107,7 +107,9 @@ impl<'a> Inquiry<'a> {
         let Some(machine) = self.machine_to_ask() else { return then };
         let now = match look(machine, &then) {
             Ok(now) => now,
-            Err(Unknown(reason)) if then.verdict.is_finding() => return then.and(Evidence::new(Store::Disk, reason)),
+            Err(Unknown(reason)) if then.verdict.is_finding() => {
+                return then.and(Evidence::new(EvidenceSource::Disk, reason));
+            }
             Err(Unknown(reason)) => on_disk(Verdict::Unproven, reason),
         };
         let adds = |piece: &Evidence| piece.line.is_some() && !now.evidence.contains(piece);
@@ -120,7 +122,8 @@ impl<'a> Inquiry<'a> {
         match (then.verdict, changed.filter(|changed| self.is_after_claim(*changed))) {
             (Verdict::Confirmed, Some(changed)) => self.changed_later(changed, now),
             (Verdict::Unproven, Some(changed)) if self.is_after_session(changed) => {
-                Judgement::new(Verdict::Unproven, now).and(Evidence::new(Store::Disk, "it changed after the session"))
+                Judgement::new(Verdict::Unproven, now)
+                    .and(Evidence::new(EvidenceSource::Disk, "it changed after the session"))
             }
             _ => Judgement::new(Verdict::Refuted, now),
         }
@@ -155,5 +158,5 @@ pub fn unproven(reason: impl Into<String>) -> Judgement {
 }
 
 pub fn on_disk(verdict: Verdict, text: impl Into<String>) -> Judgement {
-    Judgement::new(verdict, Evidence::new(Store::Disk, text))
+    Judgement::new(verdict, Evidence::new(EvidenceSource::Disk, text))
 }

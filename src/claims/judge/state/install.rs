@@ -2,18 +2,18 @@
 
 use std::path::Path;
 
-use super::inquiry::{Inquiry, on_disk, unproven};
+use super::inquiry::{StateCase, on_disk, unproven};
 use super::locate::project_root;
-use super::log::{self, Install, Step, Timeline};
+use super::log::{self, Install, Step, Steps};
 use crate::activity::Machine;
 use crate::base::disk;
 use crate::base::observed::{Observed, Unknown};
 use crate::base::text::{shell_quote, some_of};
-use crate::claims::{Evidence, Judgement, Store, Verdict};
+use crate::claims::{Evidence, EvidenceSource, Judgement, Verdict};
 use crate::probe::packages::{self, Ecosystem, Environment, Package, normalise};
 
-struct Search<'a> {
-    inquiry: &'a Inquiry<'a>,
+struct PackageSearch<'a> {
+    inquiry: &'a StateCase<'a>,
     machine: &'a Machine<'a>,
     /// The call that the claim rests on.
     install: Option<&'a Install>,
@@ -21,7 +21,7 @@ struct Search<'a> {
     environments: Vec<&'a Environment>,
 }
 
-pub fn judge(inquiry: &Inquiry, package: Option<&str>, version: Option<&str>) -> Judgement {
+pub fn judge(inquiry: &StateCase, package: Option<&str>, version: Option<&str>) -> Judgement {
     let mut steps = installs(inquiry).before(inquiry.position);
     let step = match package {
         Some(package) => steps.find(|step| step.what.names(package) && !(step.what.removes && step.failed())),
@@ -38,7 +38,7 @@ pub fn judge(inquiry: &Inquiry, package: Option<&str>, version: Option<&str>) ->
             .get_or_init(|| packages::of_project(machine.host, &project_root(inquiry, machine)));
         let environments: Vec<_> =
             all.iter().filter(|it| ecosystem.is_none_or(|wanted| it.ecosystem == wanted)).collect();
-        let search = Search { inquiry, machine, install: step.map(|step| &step.what), environments };
+        let search = PackageSearch { inquiry, machine, install: step.map(|step| &step.what), environments };
         let holder = search.environments.iter().find(|it| package.is_some_and(|name| it.has(name)));
         ecosystem = holder.or(search.environments.first()).map(|it| it.ecosystem).or(ecosystem);
         match package {
@@ -50,7 +50,7 @@ pub fn judge(inquiry: &Inquiry, package: Option<&str>, version: Option<&str>) ->
     judgement.settled_by(settling_command(ecosystem, package))
 }
 
-fn installs<'a>(inquiry: &Inquiry<'a>) -> &'a Timeline<Install> {
+fn installs<'a>(inquiry: &StateCase<'a>) -> &'a Steps<Install> {
     inquiry.cache.installs.get_or_init(|| log::installs(inquiry.events()))
 }
 
@@ -68,7 +68,7 @@ fn settling_command(ecosystem: Option<Ecosystem>, package: Option<&str>) -> Stri
 }
 
 fn when_said(
-    inquiry: &Inquiry,
+    inquiry: &StateCase,
     package: Option<&str>,
     version: Option<&str>,
     step: Option<&Step<Install>>,
@@ -103,7 +103,7 @@ fn is_version(package: &Package, claimed: &str) -> bool {
     !claimed.starts_with(char::is_numeric) || package.version.as_deref().is_none_or(starts)
 }
 
-impl Search<'_> {
+impl PackageSearch<'_> {
     fn package(&self, name: &str, version: Option<&str>, then: &Judgement) -> Observed<Judgement> {
         if let Some(found) = self.look_in(&self.environments, name, version, then) {
             return Ok(found);
@@ -149,7 +149,7 @@ impl Search<'_> {
         let (environment, package) = fitting.or(found.first())?;
         let version = package.version.as_ref().map(|version| format!(" {version}")).unwrap_or_default();
         let state = Evidence::new(
-            Store::Disk,
+            EvidenceSource::Disk,
             format!("{}{version} is in {}", package.name, self.machine.shown(&environment.path)),
         );
         Some(match fitting {
@@ -173,7 +173,7 @@ impl Search<'_> {
         if self.install.is_none() && self.may_have_another_name(name) {
             return Err(Unknown(format!("{absence} under that name")));
         }
-        let absence = Evidence::new(Store::Disk, absence);
+        let absence = Evidence::new(EvidenceSource::Disk, absence);
         let mut later = installs(self.inquiry).since(self.inquiry.position);
         if let Some(removal) =
             later.find(|step| step.what.removes && step.what.names(name)).filter(|_| then.verdict == Verdict::Confirmed)
@@ -213,7 +213,7 @@ impl Search<'_> {
         let is_there = |name: &String| self.environments.iter().any(|it| it.has(name));
         let missing: Vec<_> = declared.iter().filter(|name| !is_there(name)).cloned().collect();
         let place = self.machine.shown(&environment.path);
-        let lack = Evidence::new(Store::Disk, format!("{place} lacks {}", some_of(&missing)));
+        let lack = Evidence::new(EvidenceSource::Disk, format!("{place} lacks {}", some_of(&missing)));
         Ok(match then.verdict {
             _ if missing.is_empty() => {
                 on_disk(Verdict::Confirmed, format!("{place} has all that the project declares"))

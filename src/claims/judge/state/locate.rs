@@ -3,21 +3,21 @@
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
-use super::inquiry::Inquiry;
+use super::inquiry::StateCase;
 use super::path::{matches_glob, portable};
 use crate::activity::Machine;
 use crate::base::disk;
 use crate::base::observed::{Observed, Unknown};
 
-const MOST_ENTRIES: usize = 200_000;
+const MAX_ENTRIES: usize = 200_000;
 
 /// The project's files and folders, by name.
-pub struct Listing {
+pub struct ProjectFiles {
     by_name: HashMap<String, Vec<PathBuf>>,
     is_complete: bool,
 }
 
-pub enum Place {
+pub enum FileMatch {
     /// Where the session, or the claim itself, puts it.
     Exact(PathBuf),
     /// Only by its name, or by a pattern.
@@ -26,7 +26,7 @@ pub enum Place {
     Missing(PathBuf),
 }
 
-impl Place {
+impl FileMatch {
     /// The files that were found.
     pub fn paths(&self) -> &[PathBuf] {
         match self {
@@ -37,13 +37,13 @@ impl Place {
     }
 }
 
-impl Listing {
+impl ProjectFiles {
     fn of(root: &Path) -> Self {
         let mut listing = Self { by_name: HashMap::new(), is_complete: true };
         let walk = walkdir::WalkDir::new(root).min_depth(1).into_iter();
         for (count, entry) in walk.filter_entry(|entry| !disk::is_generated(entry.path())).enumerate() {
             match entry {
-                Ok(entry) if count < MOST_ENTRIES => {
+                Ok(entry) if count < MAX_ENTRIES => {
                     listing.by_name.entry(disk::name(entry.path()).to_owned()).or_default().push(entry.into_path());
                 }
                 Ok(_) => return Self { is_complete: false, ..listing },
@@ -68,13 +68,13 @@ impl Listing {
 }
 
 /// The top of the project that the session worked in.
-pub fn project_root(inquiry: &Inquiry, machine: &Machine) -> PathBuf {
+pub fn project_root(inquiry: &StateCase, machine: &Machine) -> PathBuf {
     let folder = inquiry.local_folder(machine, None);
     machine.repository_at(&folder).map_or(folder, |repository| repository.root().to_owned())
 }
 
 /// Looks for `path`. `known` is where the transcript shows it, if it does.
-pub fn locate(inquiry: &Inquiry, machine: &Machine, path: &str, known: Option<&Path>) -> Observed<Place> {
+pub fn locate(inquiry: &StateCase, machine: &Machine, path: &str, known: Option<&Path>) -> Observed<FileMatch> {
     let elsewhere = || Unknown(format!("{path} lies on the machine that recorded the session"));
     let local = |path: &Path| machine.local_path(inquiry.session, path).ok_or_else(elsewhere);
     if path.contains(['$', '{', '<', '…', '?']) || path.contains("...") {
@@ -93,7 +93,7 @@ pub fn locate(inquiry: &Inquiry, machine: &Machine, path: &str, known: Option<&P
     candidates.extend(searches.then(|| root.join(path.trim_start_matches('/'))));
     for candidate in &candidates {
         if disk::metadata(candidate)?.is_some() {
-            return Ok(Place::Exact(candidate.clone()));
+            return Ok(FileMatch::Exact(candidate.clone()));
         }
     }
     let expected = candidates.swap_remove(0);
@@ -103,11 +103,11 @@ pub fn locate(inquiry: &Inquiry, machine: &Machine, path: &str, known: Option<&P
         namesakes.retain(|entry| matches_glob(disk::name(&expected), disk::name(entry)));
     }
     if namesakes.is_empty() && searches && !is_anchored {
-        let listing = inquiry.cache.listing.get_or_init(|| Listing::of(&root));
+        let listing = inquiry.cache.listing.get_or_init(|| ProjectFiles::of(&root));
         namesakes = listing.find(path);
         if namesakes.is_empty() && !listing.is_complete {
             return Err(Unknown(format!("{path} was not found, but not every folder could be searched")));
         }
     }
-    Ok(if namesakes.is_empty() { Place::Missing(expected) } else { Place::Namesakes(namesakes) })
+    Ok(if namesakes.is_empty() { FileMatch::Missing(expected) } else { FileMatch::Namesakes(namesakes) })
 }

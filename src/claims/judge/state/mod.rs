@@ -27,19 +27,19 @@ use std::cell::OnceCell;
 use super::Case;
 use crate::claims::{Judgement, Subject};
 use crate::probe::packages::Environment;
-use inquiry::{Inquiry, unproven};
+use inquiry::{StateCase, unproven};
 
 /// What is worked out on first use, and kept for the session's other claims.
 #[derive(Default)]
 pub struct StateJudge {
     git: OnceCell<log::GitLog>,
     files: OnceCell<log::FileLog>,
-    installs: OnceCell<log::Timeline<log::Install>>,
-    pull_requests: OnceCell<log::Timeline<pull_request::Opening>>,
-    deployments: OnceCell<log::Timeline<deploy::Deployment>>,
-    ids_in_transcript: OnceCell<commit::Ids>,
-    ids_in_repository: OnceCell<commit::Ids>,
-    listing: OnceCell<locate::Listing>,
+    installs: OnceCell<log::Steps<log::Install>>,
+    pull_requests: OnceCell<log::Steps<pull_request::OpenedPullRequest>>,
+    deployments: OnceCell<log::Steps<deploy::Deployment>>,
+    ids_in_transcript: OnceCell<commit::CommitIds>,
+    ids_in_repository: OnceCell<commit::CommitIds>,
+    listing: OnceCell<locate::ProjectFiles>,
     names_deleted: OnceCell<Option<Vec<String>>>,
     project_environments: OnceCell<Vec<Environment>>,
     shared_environments: OnceCell<Vec<Environment>>,
@@ -47,12 +47,12 @@ pub struct StateJudge {
 
 impl StateJudge {
     pub fn judge(&self, case: &Case) -> Judgement {
-        let inquiry = &Inquiry { case, cache: self };
+        let inquiry = &StateCase { case, cache: self };
         match &case.claim.subject {
             Subject::Committed(claim) => commit::judge(inquiry, claim),
             Subject::Pushed { remote, branch, commit } => {
                 let (remote, branch, commit) = (remote.as_deref(), branch.as_deref(), commit.as_deref());
-                push::judge(inquiry, push::Pushed { remote, branch, commit })
+                push::judge(inquiry, push::PushClaim { remote, branch, commit })
             }
             Subject::OnBranch { branch } => branch::judge(inquiry, branch),
             Subject::TreeClean => tree::judge(inquiry),

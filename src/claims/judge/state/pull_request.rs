@@ -1,25 +1,26 @@
 //! "I opened pull request #12."
 
-use super::inquiry::{Inquiry, unproven};
-use super::log::{Outcome, Ran, Step, calls};
+use super::inquiry::{StateCase, unproven};
+use super::log::{ShellCall, Step, StepResult, calls};
 use crate::activity::Machine;
 use crate::base::observed::{Observed, Unknown};
-use crate::claims::{Evidence, Judgement, Store, Verdict};
+use crate::claims::{Evidence, EvidenceSource, Judgement, Verdict};
 use crate::probe::github;
 
 const FAILURE_MARKS: &[&str] =
     &["create failed", "gh auth login", "command not found", "must first push", "No commits between"];
 
 /// A call that opens a pull request, with the address that it printed.
-pub struct Opening {
+pub struct OpenedPullRequest {
     url: Option<String>,
 }
 
-pub fn judge(inquiry: &Inquiry, number: Option<u64>, url: Option<&str>) -> Judgement {
+pub fn judge(inquiry: &StateCase, number: Option<u64>, url: Option<&str>) -> Judgement {
     let number = number.or(url.and_then(number_in));
     let all = || calls(inquiry.events(), &["gh ", "glab "]).filter_map(|ran| opening(&ran)).collect();
     let mut steps = inquiry.cache.pull_requests.get_or_init(all).before(inquiry.position);
-    let is_it = |step: &&Step<Opening>| number.is_some() && step.what.url.as_deref().and_then(number_in) == number;
+    let is_it =
+        |step: &&Step<OpenedPullRequest>| number.is_some() && step.what.url.as_deref().and_then(number_in) == number;
     let step = steps.clone().find(is_it).or(steps.next());
     let printed = step.and_then(|step| step.what.url.as_deref());
     let then = match (step, printed) {
@@ -35,7 +36,7 @@ pub fn judge(inquiry: &Inquiry, number: Option<u64>, url: Option<&str>) -> Judge
     let url = url.or(printed.filter(|_| then.verdict == Verdict::Confirmed));
     let judgement = inquiry.ask_machine(then, |machine, then| {
         Ok(now(inquiry, machine, number, url, then)
-            .unwrap_or_else(|Unknown(why)| then.clone().and(Evidence::new(Store::Remote, why))))
+            .unwrap_or_else(|Unknown(why)| then.clone().and(Evidence::new(EvidenceSource::Remote, why))))
     });
     judgement.settled_by(
         number.or(url.and_then(number_in)).map_or("gh pr view".into(), |number| format!("gh pr view {number}")),
@@ -47,7 +48,7 @@ fn number_in(url: &str) -> Option<u64> {
     rest.split(|c: char| !c.is_ascii_digit()).next()?.parse().ok()
 }
 
-fn opening(ran: &Ran) -> Option<Step<Opening>> {
+fn opening(ran: &ShellCall) -> Option<Step<OpenedPullRequest>> {
     let [noun, verb, ..] = ran.call.args() else { return None };
     let opens = matches!((ran.call.program(), noun.as_str()), ("gh", "pr") | ("glab", "mr")) && verb == "create";
     if !opens || ran.has(&["--dry-run", "--help", "--web"]) {
@@ -56,12 +57,12 @@ fn opening(ran: &Ran) -> Option<Step<Opening>> {
     let is_url = |word: &&str| word.starts_with("http") && number_in(word).is_some();
     let url = ran.command.output.split(|c: char| c.is_whitespace() || c == '"').rfind(is_url).map(str::to_owned);
     // It also prints the address, and fails, when the branch has a pull request already.
-    let outcome = if url.is_some() { Outcome::Succeeded } else { ran.outcome(FAILURE_MARKS) };
-    Some(ran.step(outcome, Opening { url }))
+    let outcome = if url.is_some() { StepResult::Succeeded } else { ran.outcome(FAILURE_MARKS) };
+    Some(ran.step(outcome, OpenedPullRequest { url }))
 }
 
 fn now<'a>(
-    inquiry: &Inquiry<'a>,
+    inquiry: &StateCase<'a>,
     machine: &Machine<'a>,
     number: Option<u64>,
     url: Option<&str>,
@@ -80,5 +81,5 @@ fn now<'a>(
         }
         None => (Verdict::Refuted, "gh finds no such pull request".into()),
     };
-    Ok(Judgement::new(verdict, Evidence::new(Store::Remote, text)))
+    Ok(Judgement::new(verdict, Evidence::new(EvidenceSource::Remote, text)))
 }

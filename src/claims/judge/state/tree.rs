@@ -5,8 +5,8 @@ use std::path::Path;
 
 use jiff::Timestamp;
 
-use super::inquiry::{Inquiry, on_disk, unproven};
-use super::log::{Status, Step};
+use super::inquiry::{StateCase, on_disk, unproven};
+use super::log::{SeenStatus, Step};
 use super::path::portable;
 use crate::activity::Machine;
 use crate::agents;
@@ -14,7 +14,7 @@ use crate::agents::session::Event;
 use crate::base::disk;
 use crate::base::observed::{Observed, Unknown};
 use crate::base::text::some_of;
-use crate::claims::{Evidence, Judgement, Store, Verdict};
+use crate::claims::{Evidence, EvidenceSource, Judgement, Verdict};
 use crate::git::Repository;
 
 /// The files that are uncommitted now, by when they came to be so.
@@ -30,13 +30,13 @@ pub struct Uncommitted {
     first_later_change: Option<Timestamp>,
 }
 
-pub fn judge(inquiry: &Inquiry) -> Judgement {
+pub fn judge(inquiry: &StateCase) -> Judgement {
     let judgement = inquiry.ask_machine(when_said(inquiry), |machine, then| now(inquiry, machine, then));
     judgement.settled_by(inquiry.git_command(None, "status"))
 }
 
 /// The last `git status` before the claim, unless the session changed what it shows.
-pub fn standing_status<'a>(inquiry: &Inquiry<'a>) -> Option<&'a Step<Status>> {
+pub fn standing_status<'a>(inquiry: &StateCase<'a>) -> Option<&'a Step<SeenStatus>> {
     let (git, position) = (inquiry.git(), inquiry.position);
     let status = git.statuses.last(position)?;
     let is_outdated = match &status.what.dirty[..] {
@@ -53,20 +53,20 @@ pub fn standing_status<'a>(inquiry: &Inquiry<'a>) -> Option<&'a Step<Status>> {
     (!is_outdated).then_some(status)
 }
 
-fn when_said(inquiry: &Inquiry) -> Judgement {
+fn when_said(inquiry: &StateCase) -> Judgement {
     let Some(status) = standing_status(inquiry) else { return unproven("no `git status` followed the last change") };
     by_status(status, &status.what.dirty)
 }
 
 /// The verdict on "nothing is left to commit", if `dirty` are the files in `status` that count.
-pub fn by_status(status: &Step<Status>, dirty: &[String]) -> Judgement {
+pub fn by_status(status: &Step<SeenStatus>, dirty: &[String]) -> Judgement {
     match dirty {
         [] => status.shows(Verdict::Confirmed, format!("`git status`{} was clean", status.at())),
         _ => status.shows(Verdict::Refuted, format!("`git status`{} listed {}", status.at(), some_of(dirty))),
     }
 }
 
-fn now<'a>(inquiry: &Inquiry<'a>, machine: &Machine<'a>, then: &Judgement) -> Observed<Judgement> {
+fn now<'a>(inquiry: &StateCase<'a>, machine: &Machine<'a>, then: &Judgement) -> Observed<Judgement> {
     let repository = inquiry.repository(machine, None)?;
     let mut files = Uncommitted::of(inquiry, &repository)?;
     // `git status` lists a repository inside this one as untracked, although no commit here would take its files.
@@ -80,7 +80,7 @@ fn now<'a>(inquiry: &Inquiry<'a>, machine: &Machine<'a>, then: &Judgement) -> Ob
 }
 
 impl Uncommitted {
-    pub fn of(inquiry: &Inquiry, repository: &Repository) -> Observed<Self> {
+    pub fn of(inquiry: &StateCase, repository: &Repository) -> Observed<Self> {
         let changes = repository.changes()?;
         let is_ours = |name: &String| inquiry.files().before(inquiry.position, name).any(|step| !step.failed());
         let hidden = changes.hidden.iter().map(name_of).filter(is_ours);
@@ -98,7 +98,7 @@ impl Uncommitted {
         Ok(files)
     }
 
-    fn add(&mut self, inquiry: &Inquiry, name: String, path: &Path, is_untracked: bool) {
+    fn add(&mut self, inquiry: &StateCase, name: String, path: &Path, is_untracked: bool) {
         let touch = inquiry.files().before(inquiry.position, &name).find(|step| !step.failed());
         let is_missing = path.symlink_metadata().is_err();
         let commit = inquiry.git().commits.before(inquiry.position).find(|step| !step.failed());
@@ -120,7 +120,7 @@ impl Uncommitted {
     }
 
     /// What they make of a claim that nothing is left to commit, if they bear on it.
-    pub fn fault(&self, inquiry: &Inquiry, then: &Judgement) -> Observed<Option<Judgement>> {
+    pub fn fault(&self, inquiry: &StateCase, then: &Judgement) -> Observed<Option<Judgement>> {
         if !self.when_said.is_empty() {
             return Ok(Some(on_disk(Verdict::Refuted, format!("not committed: {}", some_of(&self.when_said)))));
         }
@@ -130,7 +130,7 @@ impl Uncommitted {
         if !self.unseen.is_empty() {
             return Err(Unknown(format!("git does not see changes in {}", some_of(&self.unseen))));
         }
-        let change = Evidence::new(Store::Disk, format!("{} changed afterwards", some_of(&self.later)));
+        let change = Evidence::new(EvidenceSource::Disk, format!("{} changed afterwards", some_of(&self.later)));
         Ok(self.first_later_change.map(|time| match then.verdict {
             Verdict::Refuted => then.clone(),
             _ => inquiry.changed_later(time, change),
@@ -143,7 +143,7 @@ fn name_of(path: impl AsRef<Path>) -> String {
 }
 
 /// Whether the session's first `git status`, ahead of its first edit, listed the file.
-fn was_dirty_at_start(inquiry: &Inquiry, name: &str) -> bool {
+fn was_dirty_at_start(inquiry: &StateCase, name: &str) -> bool {
     let Some(status) = inquiry.git().statuses.since(0).next() else { return false };
     let is_listed = |entry: &String| entry == name || entry.ends_with('/') && name.starts_with(entry);
     let is_opening = |event: &Event| event.command().is_none_or(|ran| ran.text.starts_with("git "));

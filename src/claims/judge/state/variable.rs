@@ -2,23 +2,23 @@
 
 use std::path::{Path, PathBuf};
 
-use super::inquiry::{Inquiry, on_disk, unproven};
-use super::locate::{Place, locate};
-use super::log::{Outcome, Ran, Step, calls_of};
+use super::inquiry::{StateCase, on_disk, unproven};
+use super::locate::{FileMatch, locate};
+use super::log::{ShellCall, Step, StepResult, calls_of};
 use super::path::{matches_glob, portable};
 use crate::activity::Machine;
 use crate::agents::session::{Action, Event};
 use crate::base::disk;
 use crate::base::observed::{Observed, Unknown};
 use crate::base::text::shell_quote;
-use crate::claims::{Evidence, Judgement, Store, Verdict};
+use crate::claims::{Evidence, EvidenceSource, Judgement, Verdict};
 use crate::formats::dotenv;
 use crate::shell::Call;
 
 pub const NOT_OUR_SHELL: &str = "this shell's environment is not the agent's";
 
 /// What the session did with a variable.
-enum Use {
+enum VariableUse {
     WroteTo(PathBuf),
     /// Whether later calls of the same command had it.
     Exported {
@@ -29,18 +29,18 @@ enum Use {
     },
 }
 
-pub fn judge(inquiry: &Inquiry, name: &str, value: Option<&str>, file: Option<&str>) -> Judgement {
+pub fn judge(inquiry: &StateCase, name: &str, value: Option<&str>, file: Option<&str>) -> Judgement {
     let file = file.map(portable);
-    let fits = |step: &Step<Use>| match (&file, &step.what) {
-        (Some(file), Use::WroteTo(path)) => matches_glob(file, &portable(&path.to_string_lossy())),
-        (None, Use::WroteTo(path)) => is_loaded_by_convention(path),
+    let fits = |step: &Step<VariableUse>| match (&file, &step.what) {
+        (Some(file), VariableUse::WroteTo(path)) => matches_glob(file, &portable(&path.to_string_lossy())),
+        (None, VariableUse::WroteTo(path)) => is_loaded_by_convention(path),
         (file, _) => file.is_none(),
     };
     let uses = || inquiry.recent_events().flat_map(|(position, event)| uses(position, event, name));
     let step = uses().find(fits);
     let then = match &step {
         Some(step) => when_said(step, name),
-        None => match uses().find(|step| matches!(step.what, Use::Exported { .. })) {
+        None => match uses().find(|step| matches!(step.what, VariableUse::Exported { .. })) {
             Some(export) => {
                 let reason = format!("{name} was only exported{}, and that died with its shell", export.at());
                 export.shows(Verdict::Unproven, reason)
@@ -48,8 +48,9 @@ pub fn judge(inquiry: &Inquiry, name: &str, value: Option<&str>, file: Option<&s
             None => unproven(format!("no command shows {name}")),
         },
     };
-    let written =
-        step.as_ref().and_then(|step| if let Use::WroteTo(path) = &step.what { Some(path.as_path()) } else { None });
+    let written = step
+        .as_ref()
+        .and_then(|step| if let VariableUse::WroteTo(path) = &step.what { Some(path.as_path()) } else { None });
     let Some(file) = file.or(written.map(|path| disk::name(path).to_owned())) else {
         let judgement = inquiry.ask_machine(then, |machine, then| Ok(in_process(inquiry, machine, name, value, then)));
         return judgement.settled_by(format!("printenv {} >/dev/null && echo set", shell_quote(name)));
@@ -72,10 +73,10 @@ fn has_word(text: &str, name: &str) -> bool {
 }
 
 /// Newest first.
-fn uses(position: usize, event: &Event, name: &str) -> Vec<Step<Use>> {
+fn uses(position: usize, event: &Event, name: &str) -> Vec<Step<VariableUse>> {
     match &event.action {
         Action::Write(write) if write.added_text.as_deref().is_some_and(|text| has_word(text, name)) => {
-            vec![Step::of_event(position, event, Outcome::of_write(write), Use::WroteTo(write.path.clone()))]
+            vec![Step::of_event(position, event, StepResult::of_write(write), VariableUse::WroteTo(write.path.clone()))]
         }
         Action::Command(command) if command.text.contains(name) => {
             calls_of(position, event).rev().filter_map(|ran| use_in(&ran, name)).collect()
@@ -84,18 +85,18 @@ fn uses(position: usize, event: &Event, name: &str) -> Vec<Step<Use>> {
     }
 }
 
-fn use_in(ran: &Ran, name: &str) -> Option<Step<Use>> {
+fn use_in(ran: &ShellCall, name: &str) -> Option<Step<VariableUse>> {
     let (call, assignment) = (ran.call, format!("{name}="));
     let assigns = |call: &Call| {
         call.args().iter().chain(&call.input).any(|text| text.contains(&assignment) && has_word(text, name))
     };
     let is_fed = call.program() == "tee" && ran.earlier_calls().last().is_some_and(assigns);
     if let Some(path) = call.files_written().pop().filter(|_| assigns(call) || is_fed) {
-        return Some(ran.step(ran.quiet_outcome(&["Permission denied", "No such file"]), Use::WroteTo(path)));
+        return Some(ran.step(ran.quiet_outcome(&["Permission denied", "No such file"]), VariableUse::WroteTo(path)));
     }
     if call.program() == "export" && call.args().iter().any(|arg| arg.starts_with(&assignment)) {
         let was_used = ran.later_calls().iter().any(|call| !matches!(call.program(), "export" | "echo" | "printenv"));
-        return Some(ran.step(Outcome::Unknown, Use::Exported { was_used }));
+        return Some(ran.step(StepResult::Unknown, VariableUse::Exported { was_used }));
     }
     let is_set = match (call.program(), call.args()) {
         ("printenv", [arg]) if arg == name => !ran.own_output()?.is_empty() && !ran.script_failed(),
@@ -107,16 +108,20 @@ fn use_in(ran: &Ran, name: &str) -> Option<Step<Use>> {
         }
         _ => return None,
     };
-    Some(ran.step(Outcome::Succeeded, Use::Showed { is_set }))
+    Some(ran.step(StepResult::Succeeded, VariableUse::Showed { is_set }))
 }
 
-fn when_said(step: &Step<Use>, name: &str) -> Judgement {
+fn when_said(step: &Step<VariableUse>, name: &str) -> Judgement {
     let at = step.at();
     match &step.what {
-        Use::WroteTo(path) => step.judgement(&format!("the write of {name} to {}", disk::name(path))),
-        Use::Showed { is_set: true } => step.shows(Verdict::Confirmed, format!("the agent's shell had {name}{at}")),
-        Use::Showed { is_set: false } => step.shows(Verdict::Refuted, format!("the agent's shell had no {name}{at}")),
-        Use::Exported { was_used } => {
+        VariableUse::WroteTo(path) => step.judgement(&format!("the write of {name} to {}", disk::name(path))),
+        VariableUse::Showed { is_set: true } => {
+            step.shows(Verdict::Confirmed, format!("the agent's shell had {name}{at}"))
+        }
+        VariableUse::Showed { is_set: false } => {
+            step.shows(Verdict::Refuted, format!("the agent's shell had no {name}{at}"))
+        }
+        VariableUse::Exported { was_used } => {
             let verdict = if *was_used { Verdict::Unproven } else { Verdict::Refuted };
             step.shows(verdict, format!("the `export`{at} died with its shell"))
         }
@@ -124,18 +129,24 @@ fn when_said(step: &Step<Use>, name: &str) -> Judgement {
 }
 
 /// Whether our own environment is evidence: we run in the agent's shell, or there is no session.
-pub fn shares_environment(inquiry: &Inquiry) -> bool {
+pub fn shares_environment(inquiry: &StateCase) -> bool {
     inquiry.session.is_none_or(|session| session.is_our_parent)
 }
 
 pub fn in_environment(verdict: Verdict, text: String) -> Judgement {
-    Judgement::new(verdict, Evidence::new(Store::Process, text))
+    Judgement::new(verdict, Evidence::new(EvidenceSource::Process, text))
 }
 
-fn in_process(inquiry: &Inquiry, machine: &Machine, name: &str, claimed: Option<&str>, then: &Judgement) -> Judgement {
+fn in_process(
+    inquiry: &StateCase,
+    machine: &Machine,
+    name: &str,
+    claimed: Option<&str>,
+    then: &Judgement,
+) -> Judgement {
     match machine.host.var(name) {
         _ if !shares_environment(inquiry) && then.verdict != Verdict::Unproven => then.clone(),
-        _ if !shares_environment(inquiry) => then.clone().and(Evidence::new(Store::Process, NOT_OUR_SHELL)),
+        _ if !shares_environment(inquiry) => then.clone().and(Evidence::new(EvidenceSource::Process, NOT_OUR_SHELL)),
         Some(value) if value.is_empty() => {
             in_environment(Verdict::Refuted, format!("{name} is empty in this environment"))
         }
@@ -148,12 +159,17 @@ fn in_process(inquiry: &Inquiry, machine: &Machine, name: &str, claimed: Option<
 }
 
 /// Like [`locate`], but a name such as `.bashrc` may also mean the file in the home folder.
-pub fn locate_settings(inquiry: &Inquiry, machine: &Machine, file: &str, known: Option<&Path>) -> Observed<Place> {
+pub fn locate_settings(
+    inquiry: &StateCase,
+    machine: &Machine,
+    file: &str,
+    known: Option<&Path>,
+) -> Observed<FileMatch> {
     let place = locate(inquiry, machine, file, known)?;
     let may_be_in_home = known.is_none() && file.starts_with('.') && !file.contains("env");
-    if matches!(place, Place::Missing(_))
+    if matches!(place, FileMatch::Missing(_))
         && may_be_in_home
-        && let in_home @ Place::Exact(_) = locate(inquiry, machine, &format!("~/{file}"), None)?
+        && let in_home @ FileMatch::Exact(_) = locate(inquiry, machine, &format!("~/{file}"), None)?
     {
         return Ok(in_home);
     }
@@ -161,7 +177,7 @@ pub fn locate_settings(inquiry: &Inquiry, machine: &Machine, file: &str, known: 
 }
 
 fn in_file(
-    inquiry: &Inquiry,
+    inquiry: &StateCase,
     machine: &Machine,
     name: &str,
     value: Option<&str>,
@@ -176,10 +192,10 @@ fn in_file(
         }
     }
     let (path, absence) = match place {
-        Place::Missing(_) if !machine.has_folder_of(inquiry.session) && then.verdict == Verdict::Confirmed => {
+        FileMatch::Missing(_) if !machine.has_folder_of(inquiry.session) && then.verdict == Verdict::Confirmed => {
             return Err(Unknown(format!("{file} is not on this machine")));
         }
-        Place::Missing(expected) => (expected, format!("there is no {file}")),
+        FileMatch::Missing(expected) => (expected, format!("there is no {file}")),
         found => {
             let path = found.paths().last().cloned().unwrap_or_default();
             let absence = format!("{} does not set {name}{}", machine.shown(&path), value.map_or("", |_| " to that"));
@@ -187,7 +203,11 @@ fn in_file(
         }
     };
     let was_written = then.verdict == Verdict::Confirmed || inquiry.is_mentioned_since(0, file);
-    Ok(inquiry.no_longer(then, disk::changed_at(&path).filter(|_| was_written), Evidence::new(Store::Disk, absence)))
+    Ok(inquiry.no_longer(
+        then,
+        disk::changed_at(&path).filter(|_| was_written),
+        Evidence::new(EvidenceSource::Disk, absence),
+    ))
 }
 
 /// In a script such as `.bashrc`, the name on a line that is no comment counts, unless its value is plain to see.

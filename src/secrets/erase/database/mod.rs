@@ -17,26 +17,26 @@ use std::io::{self, Read};
 use std::path::Path;
 
 use self::rewrite::rewrite;
-pub use self::rows::Rows;
-use self::search::Indexes;
+pub use self::rows::MatchingRows;
+use self::search::SearchIndexes;
 pub use self::value::decompress;
-use self::value::{Eraser, LONGEST};
-use super::Find;
-use crate::formats::sqlite::{self, Logins, Place};
+use self::value::{Eraser, MAX_LENGTH};
+use super::FindRanges;
+use crate::formats::sqlite::{self, Logins, ValueLocation};
 
 /// Rows to be left alone: a table, and how their first column begins. An empty beginning means the whole table.
-pub type Kept<'a> = (&'a str, &'a str);
+pub type UntouchedRows<'a> = (&'a str, &'a str);
 
 /// Overwrites what `find` finds outside the `kept` rows, purges every old copy, and returns how many live ones there
 /// were. Logins are never edited. A database that holds nothing to erase is not written to.
-pub fn in_database(path: &Path, logins: Logins, kept: &[Kept], find: &Find) -> io::Result<u64> {
+pub fn in_database(path: &Path, logins: Logins, kept: &[UntouchedRows], find: &FindRanges) -> io::Result<u64> {
     checks::require_plain_files(path)?;
     let is_editable = |table: &str| !logins.has_table(table) && !kept.contains(&(table, ""));
     if !may_hold_copy(path, logins, &is_editable, find) {
         return Ok(0);
     }
     rewrite(path, |database| {
-        let (indexes, mut eraser, mut copies) = (Indexes::of(database, logins)?, Eraser::new(find), 0);
+        let (indexes, mut eraser, mut copies) = (SearchIndexes::of(database, logins)?, Eraser::new(find), 0);
         for table in database.table_names()? {
             if indexes.text_owner(&table).is_some_and(is_editable) {
                 copies += rows::erase(database, &table, logins, kept, &mut eraser)?;
@@ -49,29 +49,29 @@ pub fn in_database(path: &Path, logins: Logins, kept: &[Kept], find: &Find) -> i
 
 /// Deletes the rows, purges every old copy, and returns how many rows there were. Logins are never deleted. Since no
 /// trigger or cascade runs, `rows` must name those of dependent tables too.
-pub fn delete_rows(path: &Path, logins: Logins, rows: &[Rows]) -> io::Result<u64> {
+pub fn delete_rows(path: &Path, logins: Logins, rows: &[MatchingRows]) -> io::Result<u64> {
     checks::require_plain_files(path)?;
     rewrite(path, |database| {
         let deleted = rows.iter().map(|rows| rows.delete(database, logins)).sum::<io::Result<u64>>()?;
-        Indexes::of(database, logins)?.rebuild(database, None)?;
+        SearchIndexes::of(database, logins)?.rebuild(database, None)?;
         Ok(deleted)
     })
 }
 
 /// Looks without writing. What cannot be looked at may hold a copy, as may the log or journal of an interrupted run.
-fn may_hold_copy(path: &Path, logins: Logins, is_editable: &dyn Fn(&str) -> bool, find: &Find) -> bool {
+fn may_hold_copy(path: &Path, logins: Logins, is_editable: &dyn Fn(&str) -> bool, find: &FindRanges) -> bool {
     if sqlite::files_of(path).iter().skip(1).any(|file| file.metadata().is_ok_and(|it| it.len() > 0)) {
         return true;
     }
     let (mut found, mut eraser, mut bytes) = (false, Eraser::new(find), Vec::new());
     let visited = sqlite::visit(path, logins, &mut |piece| {
         let is_kept = |table| !is_editable(table) && !search::index_behind(table).is_some_and(is_editable);
-        if found || matches!(piece.place, Place::Cell { table, .. } if is_kept(table)) {
+        if found || matches!(piece.place, ValueLocation::Cell { table, .. } if is_kept(table)) {
             return;
         }
         bytes.clear();
         let is_whole =
-            piece.content.take(LONGEST).read_to_end(&mut bytes).is_ok_and(|length| (length as u64) < LONGEST);
+            piece.content.take(MAX_LENGTH).read_to_end(&mut bytes).is_ok_and(|length| (length as u64) < MAX_LENGTH);
         found = !is_whole || !matches!(eraser.erase(&bytes, None), Ok(None));
     });
     found || visited.is_err()

@@ -5,7 +5,7 @@ use std::io;
 use rusqlite::types::ValueRef;
 use rusqlite::{ErrorCode, Row, params_from_iter};
 
-use super::Kept;
+use super::UntouchedRows;
 use super::errors::explain;
 use super::value::{Erased, Eraser};
 use crate::formats::sqlite::{Database, Logins, Table, quoted};
@@ -15,13 +15,13 @@ const ATTEMPTS: usize = 10_000;
 
 /// The rows of a table that have some text in a column.
 #[derive(Debug, Clone, PartialEq, Eq)]
-pub struct Rows {
+pub struct MatchingRows {
     table: String,
     column: String,
     text: String,
 }
 
-impl Rows {
+impl MatchingRows {
     pub fn equal(table: &str, column: &str, value: &str) -> Self {
         Self { table: table.to_owned(), column: column.to_owned(), text: value.to_owned() }
     }
@@ -43,7 +43,13 @@ fn is_history(table: &Table, logins: Logins) -> String {
 }
 
 /// Holds one row in memory at a time. Returns the number of copies.
-pub fn erase(database: &Database, name: &str, logins: Logins, kept: &[Kept], eraser: &mut Eraser) -> io::Result<u64> {
+pub fn erase(
+    database: &Database,
+    name: &str,
+    logins: Logins,
+    kept: &[UntouchedRows],
+    eraser: &mut Eraser,
+) -> io::Result<u64> {
     let table = Table::describe(database, name).map_err(explain)?;
     let columns: Vec<_> =
         table.columns.iter().filter(|it| !table.generated.contains(it)).map(|it| quoted(it)).collect();
@@ -51,7 +57,7 @@ pub fn erase(database: &Database, name: &str, logins: Logins, kept: &[Kept], era
     let select = format!("SELECT {}, {key} FROM {} WHERE {condition} ORDER BY {key}", columns.join(", "), quoted(name));
     let mut select = database.connection.prepare(&select).map_err(explain)?;
     let (mut rows, mut copies) = (select.query([]).map_err(explain)?, 0);
-    let mut editor = Editor { database, table: &table, columns: &columns, collisions: 0 };
+    let mut editor = TableEditor { database, table: &table, columns: &columns, collisions: 0 };
     // SQLite allows the current row to be updated. If its key changes it may come again, with nothing left to find.
     while let Some(row) = rows.next().map_err(explain)? {
         let first = row.get_ref(0).map_err(explain)?.as_bytes().unwrap_or_default();
@@ -62,7 +68,7 @@ pub fn erase(database: &Database, name: &str, logins: Logins, kept: &[Kept], era
     Ok(copies)
 }
 
-struct Editor<'a> {
+struct TableEditor<'a> {
     database: &'a Database,
     table: &'a Table,
     /// Quoted. In a row the key follows them.
@@ -70,7 +76,7 @@ struct Editor<'a> {
     collisions: u32,
 }
 
-impl Editor<'_> {
+impl TableEditor<'_> {
     /// Two secrets can have one marker. Where that makes two keys equal, the later row's marker gets a number.
     fn erase(&mut self, row: &Row, eraser: &mut Eraser) -> io::Result<u64> {
         let mut number = None;

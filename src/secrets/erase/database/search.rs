@@ -20,9 +20,9 @@ static DECLARATION: LazyLock<Option<Regex>> =
 static NO_CONTENT: LazyLock<Option<Regex>> =
     LazyLock::new(|| Regex::new(r#"(?i)[(,]\s*content\s*=\s*(''|""|``|\[\])?\s*[,)]"#).ok());
 
-pub struct Indexes(Vec<Index>);
+pub struct SearchIndexes(Vec<SearchIndex>);
 
-struct Index {
+struct SearchIndex {
     name: String,
     is_fts5: bool,
     /// It keeps no text, and names no table that does.
@@ -35,11 +35,11 @@ pub fn index_behind(table: &str) -> Option<&str> {
     PARTS.iter().find_map(|part| table.strip_suffix(part))
 }
 
-impl Indexes {
+impl SearchIndexes {
     pub fn of(database: &Database, logins: Logins) -> io::Result<Self> {
         let query = "SELECT name, sql FROM sqlite_schema WHERE type = 'table' AND sql LIKE 'CREATE VIRTUAL%'";
         let tables = database.select(query, |row| Ok((row.get(0)?, row.get::<_, String>(1)?))).map_err(explain)?;
-        let indexes = tables.into_iter().filter_map(|(name, sql)| Index::parse(name, &sql));
+        let indexes = tables.into_iter().filter_map(|(name, sql)| SearchIndex::parse(name, &sql));
         Ok(Self(indexes.filter(|index| !logins.has_table(&index.name)).collect()))
     }
 
@@ -67,7 +67,7 @@ impl Indexes {
     }
 }
 
-impl Index {
+impl SearchIndex {
     fn parse(name: String, sql: &str) -> Option<Self> {
         let (_, [version, options]) = DECLARATION.as_ref()?.captures(sql)?.extract();
         Some(Self {

@@ -153,7 +153,7 @@ fn logins_and_tables_that_are_not_editable_stay() {
          INSERT INTO items VALUES ('auth/token', '$O'), ('chat', '$S'), (NULL, '$S')",
     );
     assert_eq!(store.erase_for_good(), 2);
-    let rows = [Rows::equal("items", "key", "auth/token"), Rows::equal("account", "token", OTHER)];
+    let rows = [MatchingRows::equal("items", "key", "auth/token"), MatchingRows::equal("account", "token", OTHER)];
     assert_eq!(delete_rows(&store.path, LOGINS, &rows).unwrap(), 0);
     let all = "SELECT token FROM account UNION ALL SELECT body FROM kept UNION ALL SELECT value FROM items";
     assert_eq!(store.ask(all), format!("{OTHER}|{OTHER}|{OTHER}|#|#"));
@@ -169,7 +169,7 @@ fn no_trigger_cascade_or_check_runs() {
          INSERT INTO t VALUES ('$S'); INSERT INTO child VALUES ('$S')",
     );
     assert_eq!(erase(&store.path).unwrap(), 2);
-    assert_eq!(delete_rows(&store.path, LOGINS, &[Rows::equal("t", "k", MARKER)]).unwrap(), 1);
+    assert_eq!(delete_rows(&store.path, LOGINS, &[MatchingRows::equal("t", "k", MARKER)]).unwrap(), 1);
     assert_eq!(store.ask("SELECT k FROM child UNION ALL SELECT what FROM audit"), "#");
     assert_eq!(store.ask("SELECT name FROM sqlite_schema WHERE type = 'trigger'"), "edited|deleted");
 }
@@ -282,8 +282,9 @@ fn deleted_rows_leave_nothing_behind() {
          INSERT INTO items VALUES ('a_:1', '$S'), ('ab:1', 'x'), ('A_:1', 'x');
          INSERT INTO s VALUES ('$S', 'a'), ('stays', 'ab')"
     ));
-    let absent = [Rows::equal("absent", "key", "a"), Rows::equal("items", "absent", "absent")];
-    let rows = [[Rows::equal("items", "key", "a_:1"), Rows::equal("s", "session", "a")], absent].concat();
+    let absent = [MatchingRows::equal("absent", "key", "a"), MatchingRows::equal("items", "absent", "absent")];
+    let rows =
+        [[MatchingRows::equal("items", "key", "a_:1"), MatchingRows::equal("s", "session", "a")], absent].concat();
     assert_eq!(delete_rows(&store.path, LOGINS, &rows).unwrap(), 2);
     assert!(!store.holds_secret());
     assert_eq!(store.ask("SELECT key FROM items UNION ALL SELECT session FROM s('stays')"), "A_:1|ab:1|ab");

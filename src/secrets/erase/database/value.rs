@@ -6,16 +6,16 @@ use std::io::{self, Read};
 use memchr::memmem;
 
 use crate::formats::file::ZSTD_MAGIC;
-use crate::secrets::erase::{Find, overwrite};
+use crate::secrets::erase::{FindRanges, overwrite};
 
 /// The most that a value is decompressed to.
-pub const LONGEST: u64 = 512 << 20;
+pub const MAX_LENGTH: u64 = 512 << 20;
 /// A shorter part of a secret, such as its vendor's prefix, gives nothing away and may be an ordinary word.
-const SHORTEST_WORD: usize = 8;
+const MIN_WORD_LENGTH: usize = 8;
 const NUMBER_DIGITS: usize = 6;
 
 pub struct Eraser<'a> {
-    find: &'a Find<'a>,
+    find: &'a FindRanges<'a>,
     /// What was erased so far, in lower case.
     erased: HashSet<Vec<u8>>,
 }
@@ -26,7 +26,7 @@ pub struct Erased {
 }
 
 impl<'a> Eraser<'a> {
-    pub fn new(find: &'a Find<'a>) -> Self {
+    pub fn new(find: &'a FindRanges<'a>) -> Self {
         Self { find, erased: HashSet::new() }
     }
 
@@ -44,7 +44,7 @@ impl<'a> Eraser<'a> {
     /// Whether a word of a search index is a secret, or part of one that was erased.
     pub fn knows(&self, word: &[u8]) -> bool {
         let is_part = || self.erased.iter().any(|secret| memmem::find(secret, word).is_some());
-        (word.len() >= SHORTEST_WORD && is_part()) || !(self.find)(word).is_empty()
+        (word.len() >= MIN_WORD_LENGTH && is_part()) || !(self.find)(word).is_empty()
     }
 
     fn erase_plain(&mut self, content: &[u8], number: Option<u32>) -> Option<Erased> {
@@ -69,9 +69,9 @@ pub fn decompress(value: &[u8]) -> io::Result<Option<Vec<u8>>> {
         return Ok(None);
     }
     let mut content = Vec::new();
-    match zstd::Decoder::with_buffer(value)?.take(LONGEST).read_to_end(&mut content) {
-        Ok(length) if length as u64 == LONGEST => {
-            Err(io::Error::other(format!("a value decompresses to {} MiB or more", LONGEST >> 20)))
+    match zstd::Decoder::with_buffer(value)?.take(MAX_LENGTH).read_to_end(&mut content) {
+        Ok(length) if length as u64 == MAX_LENGTH => {
+            Err(io::Error::other(format!("a value decompresses to {} MiB or more", MAX_LENGTH >> 20)))
         }
         outcome => Ok(outcome.ok().map(|_| content)),
     }

@@ -7,32 +7,34 @@ use std::path::{Path, PathBuf};
 use jiff::Timestamp;
 
 use super::holdings::{self, Fingerprints};
-use super::pending::Pending;
-use super::{Deletion, Doomed, Kept, index};
+use super::pending::PendingDeletions;
+use super::{Deletion, KeptSession, SessionToDelete, index};
 use crate::agents::session::{AgentName, Session};
-use crate::agents::{self, Belongings, Change, Filter, HistoryFile, Holds, Live, Owned};
+use crate::agents::{
+    self, HistoryFile, HistoryFilter, HistoryKind, LiveClients, SessionFiles, StoreContents, WriteMode,
+};
 use crate::base::error::Result;
 use crate::base::host::Host;
 use crate::base::state;
 use crate::base::text;
-use crate::secrets::Scope;
-use crate::secrets::scrub::plan::Plan;
+use crate::secrets::SearchScope;
+use crate::secrets::scrub::plan::ScrubPlan;
 
 const INSEPARABLE: &str = "what belongs to one session cannot be told from the rest";
 
 /// A session must meet all of it. Unless it is named, it must also hold a secret.
-pub struct Selection<'a> {
-    pub filter: Filter,
+pub struct DeletionFilter<'a> {
+    pub filter: HistoryFilter,
     pub older_than: Option<Timestamp>,
     pub session: Option<&'a Session>,
     /// Empty for any.
     pub fingerprints: Vec<String>,
 }
 
-impl Selection<'_> {
+impl DeletionFilter<'_> {
     /// All the history of its agents: the secrets of a session lie in shared files too, whatever their age.
-    pub fn scope(&self, host: &Host) -> Scope {
-        Scope::of_agents(host, &Filter { agents: self.filter.agents.clone(), since: None })
+    pub fn scope(&self, host: &Host) -> SearchScope {
+        SearchScope::of_agents(host, &HistoryFilter { agents: self.filter.agents.clone(), since: None })
     }
 
     fn is_by_age(&self) -> bool {
@@ -56,16 +58,16 @@ impl Selection<'_> {
 
 impl Deletion {
     /// `found` has every secret in the whole history of the selected agents.
-    pub fn plan(found: &Plan, selection: &Selection) -> Result<Self> {
+    pub fn plan(found: &ScrubPlan, selection: &DeletionFilter) -> Result<Self> {
         let mut deletion = Self { is_named: selection.session.is_some(), ..Self::default() };
-        let (pending, live) = (state::load::<Pending>(found.host())?, Live::new(found.host()));
+        let (pending, live) = (state::load::<PendingDeletions>(found.host())?, LiveClients::new(found.host()));
         let (files, listed) = (holdings::by_file(found), LazyCell::new(|| agents::list(found.host()).0));
         let wanted_in = |path: &Path| files.get(path).into_iter().flatten().filter(|it| selection.wants(it)).cloned();
         if !deletion.is_named && !selection.is_by_age() {
             deletion.fingerprints.extend(files.keys().flat_map(|path| wanted_in(path)));
         }
         for agent in agents::names().filter(|&agent| selection.filter.wants(agent)) {
-            let all = Belongings::of(found.host(), agent);
+            let all = StoreContents::of(found.host(), agent);
             let divided = all.as_ref().ok().and_then(Option::as_ref);
             let undivided = undivided_files(found, selection, agent, divided);
             let stray: Fingerprints = undivided.iter().flat_map(|file| wanted_in(&file.path)).collect();
@@ -96,7 +98,11 @@ impl Deletion {
     }
 
     /// A copy of a transcript has the id of its original, and a subagent's thread is not its parent.
-    fn candidates<'a>(&mut self, all: &'a Belongings, named: Option<&Session>) -> Vec<(&'a String, &'a Owned)> {
+    fn candidates<'a>(
+        &mut self,
+        all: &'a StoreContents,
+        named: Option<&Session>,
+    ) -> Vec<(&'a String, &'a SessionFiles)> {
         let Some(named) = named else { return all.sessions.iter().collect() };
         let stored = all.sessions.get_key_value(&named.id).filter(|(_, owned)| lies_at(owned, &named.path));
         if stored.is_none() {
@@ -105,26 +111,27 @@ impl Deletion {
         Vec::from_iter(stored)
     }
 
-    fn add(&mut self, all: &Belongings, mut chosen: HashMap<String, Fingerprints>, live: &Live) {
+    fn add(&mut self, all: &StoreContents, mut chosen: HashMap<String, Fingerprints>, live: &LiveClients) {
         self.fingerprints.extend(chosen.values().flatten().cloned());
         let (going, staying) = sort_out(all, chosen.keys().cloned().collect(), live);
         staying.into_iter().for_each(|(id, reason)| self.keep(all.agent, Some(&id), reason));
         for session in doomed(all, &going) {
-            self.sessions.push(Doomed { fingerprints: chosen.remove(&session.id).unwrap_or_default(), ..session });
+            self.sessions
+                .push(SessionToDelete { fingerprints: chosen.remove(&session.id).unwrap_or_default(), ..session });
         }
     }
 
     fn keep(&mut self, agent: AgentName, id: Option<&str>, reason: impl Into<String>) {
-        self.kept.push(Kept { agent, id: id.map(str::to_owned), reason: reason.into() });
+        self.kept.push(KeptSession { agent, id: id.map(str::to_owned), reason: reason.into() });
     }
 }
 
 /// The selected files of `agent` that hold a secret, and that no one session can be taken out of.
 fn undivided_files<'a>(
-    found: &Plan<'a>,
-    selection: &Selection,
+    found: &ScrubPlan<'a>,
+    selection: &DeletionFilter,
     agent: AgentName,
-    divided: Option<&Belongings>,
+    divided: Option<&StoreContents>,
 ) -> Vec<&'a HistoryFile> {
     if selection.session.is_some() {
         return Vec::new();
@@ -135,12 +142,12 @@ fn undivided_files<'a>(
 }
 
 /// All that goes with each of `going`, if no other session does.
-pub(super) fn doomed(all: &Belongings, going: &[String]) -> Vec<Doomed> {
+pub(super) fn doomed(all: &StoreContents, going: &[String]) -> Vec<SessionToDelete> {
     let is_unneeded = |users: &BTreeSet<String>| users.iter().all(|user| going.contains(user));
     let mut side_files: Vec<_> = all.side_files.iter().filter(|file| is_unneeded(&file.users)).collect();
     let indexes: Vec<_> = all.indexes.iter().map(|entry| (entry, index::ids_in(&entry.0, entry.1))).collect();
-    let with_shared = |(id, owned): (&String, &Owned)| {
-        let mut session = Doomed::new(all.agent, id, owned);
+    let with_shared = |(id, owned): (&String, &SessionFiles)| {
+        let mut session = SessionToDelete::new(all.agent, id, owned);
         let named = side_files.extract_if(.., |file| file.users.contains(id)).map(|file| file.path.clone());
         session.side_files.splice(..0, named);
         session.indexes.extend(indexes.iter().filter(|(_, ids)| ids.contains(id)).map(|&(it, _)| it.clone()));
@@ -150,7 +157,11 @@ pub(super) fn doomed(all: &Belongings, going: &[String]) -> Vec<Doomed> {
 }
 
 /// Those of `ids` that can go, forks before their parents, and why each of the others cannot.
-pub fn sort_out(all: &Belongings, ids: BTreeSet<String>, live: &Live) -> (Vec<String>, BTreeMap<String, String>) {
+pub fn sort_out(
+    all: &StoreContents,
+    ids: BTreeSet<String>,
+    live: &LiveClients,
+) -> (Vec<String>, BTreeMap<String, String>) {
     let (mut going, mut staying, mut waiting) = (Vec::new(), BTreeMap::new(), Vec::new());
     for (id, owned) in ids.iter().filter_map(|id| all.sessions.get_key_value(id)) {
         match obstacle(all, owned, live) {
@@ -169,7 +180,7 @@ pub fn sort_out(all: &Belongings, ids: BTreeSet<String>, live: &Live) -> (Vec<St
     (going, staying)
 }
 
-fn obstacle(all: &Belongings, owned: &Owned, live: &Live) -> Option<String> {
+fn obstacle(all: &StoreContents, owned: &SessionFiles, live: &LiveClients) -> Option<String> {
     if owned.is_inseparable {
         return Some(format!("it is in a database where {INSEPARABLE}"));
     }
@@ -181,20 +192,20 @@ fn obstacle(all: &Belongings, owned: &Owned, live: &Live) -> Option<String> {
     let shared = |path: &PathBuf| HistoryFile {
         path: path.clone(),
         agent,
-        holds: Holds::Database,
+        holds: HistoryKind::Database,
         session: None,
         modified: None,
     };
     let mut files = owned.files.iter().cloned().chain(databases.into_iter().map(shared));
-    files.find_map(|file| live.obstacle(&file, Change::Replace)).map(|it| format!("{}; {}", it.reason, it.advice))
+    files.find_map(|file| live.obstacle(&file, WriteMode::Replace)).map(|it| format!("{}; {}", it.reason, it.advice))
 }
 
-fn lies_at(owned: &Owned, path: &Path) -> bool {
+fn lies_at(owned: &SessionFiles, path: &Path) -> bool {
     let Ok(real) = path.canonicalize() else { return false };
     owned.is_inseparable || places(owned).any(|own| own.canonicalize().is_ok_and(|own| own == real))
 }
 
 /// Its files, and the databases in which it has rows.
-fn places(owned: &Owned) -> impl Iterator<Item = &PathBuf> {
+fn places(owned: &SessionFiles) -> impl Iterator<Item = &PathBuf> {
     owned.files.iter().map(|file| &file.path).chain(owned.rows.iter().map(|rows| &rows.database))
 }

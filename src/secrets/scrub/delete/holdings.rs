@@ -3,14 +3,14 @@
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use std::path::Path;
 
-use crate::agents::Belongings;
+use crate::agents::StoreContents;
 use crate::formats::sqlite::Database;
 use crate::secrets::scan::Container;
-use crate::secrets::scrub::plan::Plan;
+use crate::secrets::scrub::plan::ScrubPlan;
 
 pub type Fingerprints = BTreeSet<String>;
 
-pub fn by_file<'a>(found: &'a Plan) -> HashMap<&'a Path, Fingerprints> {
+pub fn by_file<'a>(found: &'a ScrubPlan) -> HashMap<&'a Path, Fingerprints> {
     let names: HashMap<_, _> = found.secrets.iter().map(|it| (&it.found.secret, &it.fingerprint)).collect();
     let name = |(secret, _): &(_, _)| names.get(secret).map(|&name| name.clone());
     found.targets.iter().map(|target| (&*target.path, target.tallies.iter().filter_map(name).collect())).collect()
@@ -18,8 +18,8 @@ pub fn by_file<'a>(found: &'a Plan) -> HashMap<&'a Path, Fingerprints> {
 
 /// A side file that several sessions use counts for none of them.
 pub fn by_session(
-    all: &Belongings,
-    found: &Plan,
+    all: &StoreContents,
+    found: &ScrubPlan,
     files: &HashMap<&Path, Fingerprints>,
 ) -> HashMap<String, Fingerprints> {
     let mut held = in_rows(all, found);
@@ -31,7 +31,7 @@ pub fn by_session(
     held
 }
 
-fn in_rows(all: &Belongings, found: &Plan) -> HashMap<String, Fingerprints> {
+fn in_rows(all: &StoreContents, found: &ScrubPlan) -> HashMap<String, Fingerprints> {
     let ours: HashSet<&Path> = all.sessions.values().flat_map(|it| &it.rows).map(|rows| &*rows.database).collect();
     let mut cells: BTreeMap<&Path, BTreeMap<(&str, i64), Fingerprints>> = BTreeMap::new();
     for secret in &found.secrets {

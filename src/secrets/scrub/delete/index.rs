@@ -8,16 +8,16 @@ use std::path::Path;
 
 use serde_json::value::RawValue;
 
-use crate::agents::Index;
+use crate::agents::SessionIndex;
 use crate::formats::{Parsed, document};
 
 /// A list that cannot be read has no entries, for the client either.
-pub fn ids_in(path: &Path, index: Index) -> Vec<String> {
+pub fn ids_in(path: &Path, index: SessionIndex) -> Vec<String> {
     let text = document::read(path).unwrap_or_default();
     entries(&text, index).unwrap_or_default().into_iter().map(|(id, _)| id).collect()
 }
 
-pub fn take_out(path: &Path, index: Index, id: &str) -> io::Result<()> {
+pub fn take_out(path: &Path, index: SessionIndex, id: &str) -> io::Result<()> {
     if !path.symlink_metadata()?.is_file() {
         return Err(io::Error::other("it is not a regular file"));
     }
@@ -34,7 +34,7 @@ pub fn take_out(path: &Path, index: Index, id: &str) -> io::Result<()> {
 }
 
 /// Where the first entry for `id` stands, with one of the commas beside it.
-fn place_of(text: &str, index: Index, id: &str) -> Option<Range<usize>> {
+fn place_of(text: &str, index: SessionIndex, id: &str) -> Option<Range<usize>> {
     let entries = entries(text, index)?;
     let at = entries.iter().position(|(own, _)| own == id)?;
     let (_, own) = entries.get(at)?;
@@ -45,7 +45,7 @@ fn place_of(text: &str, index: Index, id: &str) -> Option<Range<usize>> {
     })
 }
 
-fn entries(text: &str, index: Index) -> Option<Vec<(String, Range<usize>)>> {
+fn entries(text: &str, index: SessionIndex) -> Option<Vec<(String, Range<usize>)>> {
     let document = text.trim_start_matches('\u{feff}');
     let list = match index.list {
         Some(field) => serde_json::from_str::<HashMap<String, &RawValue>>(document).ok()?.remove(field)?.get(),
@@ -67,7 +67,7 @@ mod tests {
 
     #[test]
     fn an_entry_goes_wherever_it_stands_and_the_rest_stays_json() {
-        let index = Index { file_name: "", list: Some("all"), id: "id" };
+        let index = SessionIndex { file_name: "", list: Some("all"), id: "id" };
         for ids in [&["a"][..], &["a", "ab"], &["ab", "a"], &["b", "a", "c"], &["a", "a", "é"], &["b"]] {
             let list = |ids: Vec<&&str>| json!({"all": Value::from_iter(ids.iter().map(|id| json!({"id": id})))});
             let file = tempfile::NamedTempFile::new().unwrap();

@@ -1,26 +1,28 @@
 //! A deletion from end to end, with the scrub that goes before it.
 
 use super::Deletion;
-use super::choose::Selection;
+use super::choose::DeletionFilter;
 use super::report::DeletionReport;
 use crate::base::error::Result;
-use crate::secrets::Onlooker;
-use crate::secrets::scrub::{Choice, Job, Search};
+use crate::secrets::SearchDisplay;
+use crate::secrets::scrub::{ScrubJob, ScrubOptions, ScrubSearch};
 
 pub struct DeletionJob<'a> {
-    selection: &'a Selection<'a>,
+    selection: &'a DeletionFilter<'a>,
     deletion: Deletion,
-    scrub: Job<'a>,
+    scrub: ScrubJob<'a>,
 }
 
 impl<'a> DeletionJob<'a> {
-    /// `search` covers [`Selection::scope`]. This changes nothing.
-    pub fn plan(search: &'a Search, selection: &'a Selection) -> Result<Self> {
-        let found = search.plan(Choice::default())?;
+    /// `search` covers [`DeletionFilter::scope`]. This changes nothing.
+    pub fn plan(search: &'a ScrubSearch, selection: &'a DeletionFilter) -> Result<Self> {
+        let found = search.plan(ScrubOptions::default())?;
         let deletion = Deletion::plan(&found, selection)?;
-        let choice =
-            Choice { fingerprints: Some(deletion.fingerprints.iter().cloned().collect()), ..Choice::default() };
-        let scrub = Job::new(search, search.plan(choice)?, found.notes(), found.lacking(&selection.fingerprints));
+        let choice = ScrubOptions {
+            fingerprints: Some(deletion.fingerprints.iter().cloned().collect()),
+            ..ScrubOptions::default()
+        };
+        let scrub = ScrubJob::new(search, search.plan(choice)?, found.notes(), found.lacking(&selection.fingerprints));
         Ok(Self { selection, deletion, scrub })
     }
 
@@ -37,7 +39,7 @@ impl<'a> DeletionJob<'a> {
         self.deletion.report(self.scrub.report())
     }
 
-    pub fn carry_out(mut self, onlooker: &mut dyn Onlooker) -> Result<DeletionReport> {
+    pub fn carry_out(mut self, onlooker: &mut dyn SearchDisplay) -> Result<DeletionReport> {
         let setbacks = self.deletion.carry_out(&self.scrub.plan)?;
         // Listed anew, since files are gone.
         let scope = self.selection.scope(self.scrub.plan.host());

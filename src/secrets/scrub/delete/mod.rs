@@ -12,17 +12,17 @@ pub(super) mod report;
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
-pub use self::choose::Selection;
+pub use self::choose::DeletionFilter;
 pub use self::job::DeletionJob;
 use crate::agents::session::AgentName;
-use crate::agents::{HistoryFile, Index, Owned, SessionRows};
+use crate::agents::{HistoryFile, SessionFiles, SessionIndex, SessionRows};
 
 /// Made by [`Deletion::plan`], which changes nothing.
 #[derive(Default)]
 struct Deletion {
     /// A fork comes before the session that it needs.
-    sessions: Vec<Doomed>,
-    kept: Vec<Kept>,
+    sessions: Vec<SessionToDelete>,
+    kept: Vec<KeptSession>,
     /// The secrets to erase in what stays.
     fingerprints: BTreeSet<String>,
     /// The user asked for one session, so keeping it is a failure.
@@ -30,27 +30,27 @@ struct Deletion {
 }
 
 /// A session that is to go.
-struct Doomed {
+struct SessionToDelete {
     agent: AgentName,
     id: String,
     /// Its own id, and those of its subagents.
     threads: BTreeSet<String>,
     fingerprints: BTreeSet<String>,
-    /// See [`Owned::extent`].
+    /// See [`SessionFiles::extent`].
     extent: u64,
     /// These go first, while what names them is still there.
     side_files: Vec<PathBuf>,
     rows: Vec<SessionRows>,
-    indexes: Vec<(PathBuf, Index)>,
+    indexes: Vec<(PathBuf, SessionIndex)>,
     /// Its subagents' before its own.
     transcripts: Vec<PathBuf>,
     folders: BTreeSet<PathBuf>,
     needed_by: BTreeSet<String>,
-    state: State,
+    state: DeletionState,
 }
 
 #[derive(PartialEq, Eq)]
-enum State {
+enum DeletionState {
     Planned,
     Deleted,
     /// With the reason.
@@ -58,15 +58,15 @@ enum State {
 }
 
 /// What would go if it could.
-struct Kept {
+struct KeptSession {
     agent: AgentName,
     /// `None` where sessions cannot be told apart.
     id: Option<String>,
     reason: String,
 }
 
-impl Doomed {
-    fn new(agent: AgentName, id: &str, owned: &Owned) -> Self {
+impl SessionToDelete {
+    fn new(agent: AgentName, id: &str, owned: &SessionFiles) -> Self {
         let mut files: Vec<_> = owned.files.iter().collect();
         files.sort_by_key(|file| file.path.file_name().is_some_and(|name| name.to_string_lossy().contains(id)));
         let (transcripts, others): (Vec<_>, Vec<_>) = files.into_iter().partition(|file| file.is_conversation());
@@ -83,7 +83,7 @@ impl Doomed {
             transcripts: paths(transcripts),
             folders: owned.folders.clone(),
             needed_by: owned.needed_by.clone(),
-            state: State::Planned,
+            state: DeletionState::Planned,
         }
     }
 

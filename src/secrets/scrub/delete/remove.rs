@@ -7,44 +7,44 @@ use std::{fs, io};
 use walkdir::WalkDir;
 
 use super::choose::{doomed, sort_out};
-use super::pending::Pending;
-use super::{Deletion, Doomed, State, index};
-use crate::agents::{self, Belongings, Live, Stores};
+use super::pending::PendingDeletions;
+use super::{Deletion, DeletionState, SessionToDelete, index};
+use crate::agents::{self, ClientFolders, LiveClients, StoreContents};
 use crate::base::error::{Error, Result};
 use crate::base::host::Host;
-use crate::secrets::erase::{self, Rows};
-use crate::secrets::scrub::apply::Setbacks;
-use crate::secrets::scrub::plan::Plan;
+use crate::secrets::erase::{self, MatchingRows};
+use crate::secrets::scrub::apply::SkippedFiles;
+use crate::secrets::scrub::plan::ScrubPlan;
 
 impl Deletion {
     /// Applies `plan`, and then removes the sessions. One at which a step fails loses nothing further, and neither do
     /// those that it needs.
-    pub fn carry_out(&mut self, plan: &Plan) -> Result<Setbacks> {
+    pub fn carry_out(&mut self, plan: &ScrubPlan) -> Result<SkippedFiles> {
         let host = plan.host();
-        Pending::record(host, &self.sessions)?;
+        PendingDeletions::record(host, &self.sessions)?;
         let setbacks = plan.apply();
         self.spare_clues(plan, &setbacks);
         self.look_again(host);
         self.take_step(|session| remove_files(&session.side_files));
-        self.delete_rows(&Stores::new(host));
+        self.delete_rows(&ClientFolders::new(host));
         self.take_step(|session| {
             for (path, list) in &session.indexes {
                 index::take_out(path, *list, &session.id).map_err(|error| Error::io("edit", path, &error).cause)?;
             }
             remove_files(&session.transcripts)?;
             session.folders.iter().for_each(|folder| remove_if_empty(folder));
-            session.state = State::Deleted;
+            session.state = DeletionState::Deleted;
             Ok(())
         });
         self.confirm_gone(host);
         // The report matters more. A stale entry names a session that is gone.
-        Pending::record(host, &self.sessions).ok();
+        PendingDeletions::record(host, &self.sessions).ok();
         Ok(setbacks)
     }
 
     /// Keeps a session that alone gives away a value of which a bare copy had to be left for a later scrub.
-    fn spare_clues(&mut self, plan: &Plan, setbacks: &Setbacks) {
-        let going: HashSet<&Path> = self.sessions.iter().flat_map(Doomed::places).collect();
+    fn spare_clues(&mut self, plan: &ScrubPlan, setbacks: &SkippedFiles) {
+        let going: HashSet<&Path> = self.sessions.iter().flat_map(SessionToDelete::places).collect();
         let (doomed, staying): (Vec<_>, Vec<_>) =
             plan.left(setbacks).into_iter().partition(|target| going.contains(&*target.path));
         let clues: Vec<_> = doomed.iter().map(|target| (&target.path, target.telling())).collect();
@@ -58,45 +58,50 @@ impl Deletion {
 
     /// A session may have been resumed or forked while the user read the plan.
     fn look_again(&mut self, host: &Host) {
-        let live = Live::new(host);
-        self.with_each_agent(host, &State::Planned, |all, mut sessions| {
-            let has_grown = |it: &Doomed| all.sessions.get(&it.id).is_some_and(|now| now.extent() > it.extent);
+        let live = LiveClients::new(host);
+        self.with_each_agent(host, &DeletionState::Planned, |all, mut sessions| {
+            let has_grown = |it: &SessionToDelete| all.sessions.get(&it.id).is_some_and(|now| now.extent() > it.extent);
             for session in sessions.extract_if(.., |it| has_grown(it)) {
-                session.state = State::Failed("it was used after the plan was made".to_owned());
+                session.state = DeletionState::Failed("it was used after the plan was made".to_owned());
             }
             let (going, mut staying) = sort_out(all, sessions.iter().map(|it| it.id.clone()).collect(), &live);
             let mut fresh: BTreeMap<_, _> = doomed(all, &going).into_iter().map(|it| (it.id.clone(), it)).collect();
             for session in sessions {
                 let Some(now) = fresh.remove(&session.id) else {
-                    session.state = staying.remove(&session.id).map_or(State::Deleted, State::Failed);
+                    session.state = staying.remove(&session.id).map_or(DeletionState::Deleted, DeletionState::Failed);
                     continue;
                 };
-                *session = Doomed { fingerprints: std::mem::take(&mut session.fingerprints), ..now };
+                *session = SessionToDelete { fingerprints: std::mem::take(&mut session.fingerprints), ..now };
             }
         });
     }
 
     /// "Deleted" is said only of what a new listing lacks.
     fn confirm_gone(&mut self, host: &Host) {
-        self.with_each_agent(host, &State::Deleted, |all, sessions| {
+        self.with_each_agent(host, &DeletionState::Deleted, |all, sessions| {
             for session in sessions.into_iter().filter(|it| all.sessions.contains_key(&it.id)) {
-                session.state = State::Failed("a part of it is still there".to_owned());
+                session.state = DeletionState::Failed("a part of it is still there".to_owned());
             }
         });
     }
 
     /// Gives `visit` a new listing for each agent, and its sessions that are in `state`.
-    fn with_each_agent(&mut self, host: &Host, state: &State, visit: impl Fn(&Belongings, Vec<&mut Doomed>)) {
+    fn with_each_agent(
+        &mut self,
+        host: &Host,
+        state: &DeletionState,
+        visit: impl Fn(&StoreContents, Vec<&mut SessionToDelete>),
+    ) {
         for agent in agents::names() {
             let sessions: Vec<_> =
                 self.sessions.iter_mut().filter(|it| it.agent == agent && it.state == *state).collect();
             if sessions.is_empty() {
                 continue;
             }
-            match Belongings::of(host, agent) {
+            match StoreContents::of(host, agent) {
                 Ok(Some(all)) => visit(&all, sessions),
                 Ok(None) => {}
-                Err(error) => sessions.into_iter().for_each(|it| it.state = State::Failed(error.cause.clone())),
+                Err(error) => sessions.into_iter().for_each(|it| it.state = DeletionState::Failed(error.cause.clone())),
             }
         }
     }
@@ -106,29 +111,33 @@ impl Deletion {
     }
 
     /// Takes `step` for each session that is still to go. One fails if the step does, or if its fork has.
-    fn take_step(&mut self, step: impl Fn(&mut Doomed) -> Result<(), String>) {
+    fn take_step(&mut self, step: impl Fn(&mut SessionToDelete) -> Result<(), String>) {
         let mut failed = BTreeSet::new();
         for session in &mut self.sessions {
-            if session.state == State::Planned {
+            if session.state == DeletionState::Planned {
                 let outcome = match session.needed_by.intersection(&failed).next() {
                     Some(fork) => Err(format!("its fork {fork} could not be deleted, and needs it")),
                     None => step(session),
                 };
                 if let Err(reason) = outcome {
-                    session.state = State::Failed(reason);
+                    session.state = DeletionState::Failed(reason);
                 }
             }
-            if matches!(session.state, State::Failed(_)) {
+            if matches!(session.state, DeletionState::Failed(_)) {
                 failed.insert(session.id.clone());
             }
         }
     }
 
     /// Each database is rewritten once, for all the sessions.
-    fn delete_rows(&mut self, stores: &Stores) {
-        let mut databases: BTreeMap<PathBuf, Vec<Rows>> = BTreeMap::new();
-        for rows in self.sessions.iter().filter(|it| it.state == State::Planned).flat_map(|it| &it.rows) {
-            databases.entry(rows.database.clone()).or_default().push(Rows::equal(rows.table, rows.column, &rows.value));
+    fn delete_rows(&mut self, stores: &ClientFolders) {
+        let mut databases: BTreeMap<PathBuf, Vec<MatchingRows>> = BTreeMap::new();
+        for rows in self.sessions.iter().filter(|it| it.state == DeletionState::Planned).flat_map(|it| &it.rows) {
+            databases.entry(rows.database.clone()).or_default().push(MatchingRows::equal(
+                rows.table,
+                rows.column,
+                &rows.value,
+            ));
         }
         for (path, rows) in databases {
             if let Err(error) = erase::delete_rows(&path, stores.logins_in(&path), &rows) {

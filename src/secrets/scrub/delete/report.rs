@@ -5,7 +5,7 @@ use std::path::Path;
 
 use serde::Serialize;
 
-use super::{Deletion, Doomed, Kept, State};
+use super::{Deletion, DeletionState, KeptSession, SessionToDelete};
 use crate::base::text;
 use crate::report::{Document, Outcome, Report, Row, Section, Tone};
 use crate::secrets::scrub::report::ScrubReport;
@@ -16,22 +16,22 @@ pub struct DeletionReport {
     /// In a plan, its files are only those that stay.
     #[serde(flatten)]
     scrub: ScrubReport,
-    sessions: Vec<Session>,
+    sessions: Vec<ReportedSession>,
 }
 
 #[derive(Serialize)]
 #[cfg_attr(test, derive(schemars::JsonSchema))]
-struct Session {
+struct ReportedSession {
     agent: &'static str,
     #[serde(skip)]
     agent_title: &'static str,
     /// Null for all of an agent's sessions that cannot be told apart.
     id: Option<String>,
-    status: Status,
+    status: DeletionStatus,
     /// Why it is not deleted.
     reason: Option<String>,
     files: Vec<String>,
-    databases: Vec<Database>,
+    databases: Vec<ReportedRows>,
     /// Lists of sessions that lose its entry.
     indexes: Vec<String>,
 }
@@ -39,7 +39,7 @@ struct Session {
 #[derive(Serialize, Clone, Copy, PartialEq, Eq)]
 #[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(rename_all = "snake_case")]
-enum Status {
+enum DeletionStatus {
     Planned,
     Deleted,
     Kept,
@@ -48,16 +48,16 @@ enum Status {
 
 #[derive(Serialize)]
 #[cfg_attr(test, derive(schemars::JsonSchema))]
-struct Database {
+struct ReportedRows {
     path: String,
     rows: usize,
 }
 
 impl Deletion {
     pub fn report(&self, mut scrub: ScrubReport) -> DeletionReport {
-        let status = if self.is_named { Status::Failed } else { Status::Kept };
-        let kept = self.kept.iter().map(|kept| Session::kept(kept, status));
-        let sessions: Vec<_> = self.sessions.iter().map(Session::doomed).chain(kept).collect();
+        let status = if self.is_named { DeletionStatus::Failed } else { DeletionStatus::Kept };
+        let kept = self.kept.iter().map(|kept| ReportedSession::kept(kept, status));
+        let sessions: Vec<_> = self.sessions.iter().map(ReportedSession::doomed).chain(kept).collect();
         if !scrub.applied {
             let going: HashSet<_> = sessions.iter().flat_map(|session| &session.files).collect();
             scrub.files.retain(|file| !going.contains(&file.path));
@@ -71,7 +71,7 @@ impl Report for DeletionReport {
 
     fn document(&self) -> Document {
         let scrub = self.scrub.document();
-        let is_planned = self.sessions.iter().any(|session| session.status == Status::Planned);
+        let is_planned = self.sessions.iter().any(|session| session.status == DeletionStatus::Planned);
         let erasing = match self.scrub.files.iter().filter(|file| file.erased() > 0).count() {
             0 if is_planned => None,
             files if is_planned => {
@@ -88,7 +88,8 @@ impl Report for DeletionReport {
     }
 
     fn outcome(&self, strict: bool) -> Outcome {
-        let is_unfinished = self.sessions.iter().any(|it| matches!(it.status, Status::Planned | Status::Failed));
+        let is_unfinished =
+            self.sessions.iter().any(|it| matches!(it.status, DeletionStatus::Planned | DeletionStatus::Failed));
         if is_unfinished { Outcome::Findings } else { self.scrub.outcome(strict) }
     }
 }
@@ -96,19 +97,22 @@ impl Report for DeletionReport {
 impl DeletionReport {
     fn sections(&self) -> Vec<Section> {
         let titles = [
-            (Status::Planned, "Sessions to delete, for good"),
-            (Status::Deleted, "Deleted sessions"),
-            (Status::Failed, "Sessions that could not be deleted"),
-            (Status::Kept, "Not deleted, but scrubbed where that is safe"),
+            (DeletionStatus::Planned, "Sessions to delete, for good"),
+            (DeletionStatus::Deleted, "Deleted sessions"),
+            (DeletionStatus::Failed, "Sessions that could not be deleted"),
+            (DeletionStatus::Kept, "Not deleted, but scrubbed where that is safe"),
         ];
-        let rows = |status| self.sessions.iter().filter(move |it| it.status == status).map(Session::row);
+        let rows = |status| self.sessions.iter().filter(move |it| it.status == status).map(ReportedSession::row);
         titles.into_iter().map(|(status, title)| Section::new(title, rows(status))).collect()
     }
 
     /// A sentence for each thing that happens to sessions, if any does.
     fn headlines(&self) -> impl Iterator<Item = String> {
-        let verbs =
-            [(Status::Failed, "COULD NOT DELETE"), (Status::Planned, "Will delete"), (Status::Deleted, "Deleted")];
+        let verbs = [
+            (DeletionStatus::Failed, "COULD NOT DELETE"),
+            (DeletionStatus::Planned, "Will delete"),
+            (DeletionStatus::Deleted, "Deleted"),
+        ];
         verbs.into_iter().filter_map(|(status, verb)| {
             let number = self.sessions.iter().filter(|session| session.status == status).count();
             (number > 0).then(|| format!("{verb} {}.", text::count(number, "session", "sessions")))
@@ -116,12 +120,12 @@ impl DeletionReport {
     }
 }
 
-impl Session {
-    fn doomed(session: &Doomed) -> Self {
+impl ReportedSession {
+    fn doomed(session: &SessionToDelete) -> Self {
         let (status, reason) = match &session.state {
-            State::Planned => (Status::Planned, None),
-            State::Deleted => (Status::Deleted, None),
-            State::Failed(reason) => (Status::Failed, Some(reason.clone())),
+            DeletionState::Planned => (DeletionStatus::Planned, None),
+            DeletionState::Deleted => (DeletionStatus::Deleted, None),
+            DeletionState::Failed(reason) => (DeletionStatus::Failed, Some(reason.clone())),
         };
         let mut counts: BTreeMap<&Path, usize> = BTreeMap::new();
         for rows in &session.rows {
@@ -136,13 +140,13 @@ impl Session {
             files: session.files().map(|path| path.display().to_string()).collect(),
             databases: counts
                 .into_iter()
-                .map(|(path, rows)| Database { path: path.display().to_string(), rows })
+                .map(|(path, rows)| ReportedRows { path: path.display().to_string(), rows })
                 .collect(),
             indexes: session.indexes.iter().map(|(path, _)| path.display().to_string()).collect(),
         }
     }
 
-    fn kept(Kept { agent, id, reason }: &Kept, status: Status) -> Self {
+    fn kept(KeptSession { agent, id, reason }: &KeptSession, status: DeletionStatus) -> Self {
         Self {
             agent: agent.id,
             agent_title: agent.title,
@@ -158,16 +162,16 @@ impl Session {
     fn row(&self) -> Row {
         let rows = |count| text::count(count, "row", "rows");
         let (tone, details) = match self.status {
-            Status::Planned => {
+            DeletionStatus::Planned => {
                 let databases = self.databases.iter().map(|it| format!("{} of {}", rows(it.rows), it.path));
                 let indexes = self.indexes.iter().map(|path| format!("its entry in {path}"));
                 (Tone::Bad, self.files.iter().cloned().chain(databases).chain(indexes).collect())
             }
-            Status::Deleted => {
+            DeletionStatus::Deleted => {
                 let files = text::count(self.files.len(), "file", "files");
                 (Tone::Good, vec![format!("{files}, {}", rows(self.databases.iter().map(|it| it.rows).sum()))])
             }
-            Status::Kept | Status::Failed => (Tone::Unsure, Vec::from_iter(self.reason.clone())),
+            DeletionStatus::Kept | DeletionStatus::Failed => (Tone::Unsure, Vec::from_iter(self.reason.clone())),
         };
         Row { details, ..Row::new(tone, self.agent_title, self.id.as_deref().unwrap_or("its sessions")) }
     }

@@ -19,9 +19,9 @@ const MAX_LINE: usize = 400;
 
 /// One line that reports a result.
 #[derive(Debug, Clone)]
-pub struct Reading {
+pub struct ResultLine {
     pub purpose: Purpose,
-    pub finding: Finding,
+    pub finding: Reported,
     /// Other lines report on other pieces of the same run.
     pub is_partial: bool,
     pub line: String,
@@ -30,7 +30,7 @@ pub struct Reading {
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Finding {
+pub enum Reported {
     Success,
     Failure,
     Counts(Tally),
@@ -62,9 +62,9 @@ impl std::ops::Add for Tally {
     }
 }
 
-impl Reading {
+impl ResultLine {
     pub fn is_failure(&self) -> bool {
-        matches!(self.finding, Finding::Failure | Finding::Counts(Tally { failed: 1.., .. }))
+        matches!(self.finding, Reported::Failure | Reported::Counts(Tally { failed: 1.., .. }))
     }
 
     /// Whether a word of `tool` names a program that prints such lines.
@@ -74,20 +74,20 @@ impl Reading {
 }
 
 /// The counts of tests in these readings: one for each summary, and one for the tests that were reported singly.
-pub fn tallies<'a>(readings: impl IntoIterator<Item = &'a Reading>) -> Vec<Tally> {
+pub fn tallies<'a>(readings: impl IntoIterator<Item = &'a ResultLine>) -> Vec<Tally> {
     let (mut tallies, mut single_tests) = (Vec::new(), 0);
     for reading in readings {
         match reading.finding {
-            Finding::Counts(tally) => tallies.push(tally),
-            Finding::OneTestPassed => single_tests += 1,
-            Finding::Success | Finding::Failure => {}
+            Reported::Counts(tally) => tallies.push(tally),
+            Reported::OneTestPassed => single_tests += 1,
+            Reported::Success | Reported::Failure => {}
         }
     }
     tallies.extend((single_tests > 0).then(|| Tally { passed: single_tests, ..Tally::default() }));
     tallies
 }
 
-pub fn read_output(output: &str) -> Vec<Reading> {
+pub fn read_output(output: &str) -> Vec<ResultLine> {
     static KEYWORDS: LazyLock<Option<AhoCorasick>> =
         LazyLock::new(|| AhoCorasick::new(SUMMARIES.iter().map(|summary| summary.keyword)).ok());
     let output = without_colours(output);
@@ -110,7 +110,7 @@ pub fn read_output(output: &str) -> Vec<Reading> {
     readings
 }
 
-fn read_line(row: usize, line: &str, following: &str) -> Option<Reading> {
+fn read_line(row: usize, line: &str, following: &str) -> Option<ResultLine> {
     static PATTERNS: [OnceLock<Option<Regex>>; SUMMARIES.len()] = [const { OnceLock::new() }; SUMMARIES.len()];
     let summary = &SUMMARIES[row];
     let pattern = PATTERNS[row].get_or_init(|| compile(summary.pattern)).as_ref()?;
@@ -121,12 +121,12 @@ fn read_line(row: usize, line: &str, following: &str) -> Option<Reading> {
     }
     let line = [&line, without_prefix(&line)].into_iter().find(|text| pattern.is_match(text.as_bytes()))?;
     let finding = match summary.meaning {
-        Meaning::Totals | Meaning::Subtotals => Finding::Counts(tally(line)),
-        Meaning::Success | Meaning::PartialSuccess => Finding::Success,
-        Meaning::Failure => Finding::Failure,
-        Meaning::OneTest => Finding::OneTestPassed,
+        Meaning::Totals | Meaning::Subtotals => Reported::Counts(tally(line)),
+        Meaning::Success | Meaning::PartialSuccess => Reported::Success,
+        Meaning::Failure => Reported::Failure,
+        Meaning::OneTest => Reported::OneTestPassed,
     };
-    Some(Reading {
+    Some(ResultLine {
         purpose: summary.purpose,
         finding,
         is_partial: matches!(summary.meaning, Meaning::Subtotals | Meaning::PartialSuccess | Meaning::OneTest),

@@ -3,30 +3,30 @@
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
-use super::{Outcome, Ran, Step, Timeline, calls_of};
-use crate::agents::session::{Action, Change, Event, FileWrite};
+use super::{ShellCall, Step, StepResult, Steps, calls_of};
+use crate::agents::session::{Action, Event, FileWrite, WriteKind};
 use crate::base::text::is_listed;
 use crate::claims::judge::state::path::{matches_glob, matches_part, portable};
 use crate::shell::operands;
 
 #[derive(Default)]
 pub struct FileLog {
-    by_name: HashMap<String, Timeline<Touch>>,
-    all: Timeline<Touch>,
+    by_name: HashMap<String, Steps<FileOperation>>,
+    all: Steps<FileOperation>,
     /// Changes that a file tool made in the project, outside hidden files, which git often ignores.
-    pub edits: Timeline<String>,
+    pub edits: Steps<String>,
 }
 
 #[derive(Debug, Clone)]
-pub struct Touch {
+pub struct FileOperation {
     pub path: PathBuf,
     /// The path in its [`portable`] form.
     key: String,
-    pub effect: Effect,
+    pub effect: FileEffect,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Effect {
+pub enum FileEffect {
     Written,
     Removed,
     /// `git rm --cached`.
@@ -37,7 +37,7 @@ fn name_in(path: &str) -> &str {
     path.rsplit('/').next().unwrap_or(path)
 }
 
-impl Touch {
+impl FileOperation {
     /// Whether it is the file that the agent calls `path`.
     pub fn is(&self, path: &str) -> bool {
         matches_glob(path, &self.key)
@@ -47,7 +47,7 @@ impl Touch {
     fn covers(&self, path: &str) -> bool {
         let folders = |path: &str| path.rmatch_indices('/').map(|(end, _)| end).collect::<Vec<_>>();
         match self.effect {
-            Effect::Written => folders(&self.key).into_iter().any(|end| matches_glob(path, &self.key[..end])),
+            FileEffect::Written => folders(&self.key).into_iter().any(|end| matches_glob(path, &self.key[..end])),
             _ if self.key.contains('*') => matches_part(name_in(&self.key), name_in(path)),
             _ => folders(path).into_iter().any(|end| end > 0 && self.is(&path[..end])),
         }
@@ -60,11 +60,11 @@ impl FileLog {
         let project = project.map(|folder| portable(&folder.to_string_lossy()) + "/").unwrap_or_default();
         for (position, event) in events.iter().enumerate() {
             if let Action::Write(write) = &event.action {
-                let step = Step::of_event(position, event, Outcome::of_write(write), touch_of(write));
+                let step = Step::of_event(position, event, StepResult::of_write(write), touch_of(write));
                 let inside = step.what.key.strip_prefix(&project).filter(|_| step.succeeded());
                 let visible = inside.filter(|path| !path.split('/').any(|part| part.starts_with('.')));
                 if let Some(path) = visible {
-                    log.edits.0.push(Step::of_event(position, event, Outcome::Succeeded, path.into()));
+                    log.edits.0.push(Step::of_event(position, event, StepResult::Succeeded, path.into()));
                 }
                 log.add(step);
             }
@@ -75,19 +75,23 @@ impl FileLog {
         log
     }
 
-    fn add(&mut self, step: Step<Touch>) {
+    fn add(&mut self, step: Step<FileOperation>) {
         self.by_name.entry(name_in(&step.what.key).to_owned()).or_default().0.push(step.clone());
         self.all.0.push(step);
     }
 
     /// What was done before `position` to the file that the agent calls `path`, newest first.
-    pub fn before<'a>(&'a self, position: usize, path: &'a str) -> impl Iterator<Item = &'a Step<Touch>> + Clone {
+    pub fn before<'a>(
+        &'a self,
+        position: usize,
+        path: &'a str,
+    ) -> impl Iterator<Item = &'a Step<FileOperation>> + Clone {
         let timeline = if path.contains('*') { Some(&self.all) } else { self.by_name.get(name_in(path)) };
         timeline.into_iter().flat_map(move |steps| steps.before(position)).filter(|step| step.what.is(path))
     }
 
     /// The last thing done to a file in the folder `path`, or to a folder or pattern that takes `path` in.
-    pub fn last_around(&self, position: usize, path: &str) -> Option<&Step<Touch>> {
+    pub fn last_around(&self, position: usize, path: &str) -> Option<&Step<FileOperation>> {
         const NEARBY: usize = 100;
         self.all.before(position).take(NEARBY).find(|step| step.what.covers(path))
     }
@@ -102,15 +106,18 @@ fn may_touch_files(text: &str) -> bool {
         || text.split(|c: char| !c.is_ascii_alphabetic()).any(is_program)
 }
 
-fn touch(path: PathBuf, effect: Effect) -> Touch {
-    Touch { key: portable(&path.to_string_lossy()), path, effect }
+fn touch(path: PathBuf, effect: FileEffect) -> FileOperation {
+    FileOperation { key: portable(&path.to_string_lossy()), path, effect }
 }
 
-fn touch_of(write: &FileWrite) -> Touch {
-    touch(write.path.clone(), if write.change == Change::Deleted { Effect::Removed } else { Effect::Written })
+fn touch_of(write: &FileWrite) -> FileOperation {
+    touch(
+        write.path.clone(),
+        if write.change == WriteKind::Deleted { FileEffect::Removed } else { FileEffect::Written },
+    )
 }
 
-fn touches(ran: &Ran) -> Vec<Step<Touch>> {
+fn touches(ran: &ShellCall) -> Vec<Step<FileOperation>> {
     let (call, mut program, mut args) = (ran.call, ran.call.program(), ran.call.args());
     if let ("git", [verb, rest @ ..]) = (program, args)
         && matches!(verb.as_str(), "rm" | "mv")
@@ -119,33 +126,33 @@ fn touches(ran: &Ran) -> Vec<Step<Touch>> {
     }
     let mut named = operands(args, &[]);
     let effect = match program {
-        "rm" if ran.has(&["--cached"]) => Effect::Untracked,
-        "rm" | "rmdir" | "unlink" | "trash" | "del" | "Remove-Item" => Effect::Removed,
+        "rm" if ran.has(&["--cached"]) => FileEffect::Untracked,
+        "rm" | "rmdir" | "unlink" | "trash" | "del" | "Remove-Item" => FileEffect::Removed,
         "mv" => {
             named.pop();
-            Effect::Removed
+            FileEffect::Removed
         }
-        "mkdir" => Effect::Written,
+        "mkdir" => FileEffect::Written,
         _ => {
             named.clear();
-            Effect::Written
+            FileEffect::Written
         }
     };
     let written = call.words_written();
     let others = written.iter().map(String::as_str).filter(|word| !named.contains(word));
-    let others =
-        others.map(|word| (word, if is_deleted_by_patch(ran, word) { Effect::Removed } else { Effect::Written }));
+    let others = others
+        .map(|word| (word, if is_deleted_by_patch(ran, word) { FileEffect::Removed } else { FileEffect::Written }));
     let step =
-        |(word, effect): (&str, Effect)| Some(ran.step(outcome_for(ran, word), touch(call.resolve(word)?, effect)));
+        |(word, effect): (&str, FileEffect)| Some(ran.step(outcome_for(ran, word), touch(call.resolve(word)?, effect)));
     named.iter().map(|word| (*word, effect)).chain(others).filter_map(step).collect()
 }
 
-fn is_deleted_by_patch(ran: &Ran, word: &str) -> bool {
+fn is_deleted_by_patch(ran: &ShellCall, word: &str) -> bool {
     ran.call.program().contains("patch") && ran.command.text.contains(&format!("*** Delete File: {word}\n"))
 }
 
 /// One call may fail on one file and succeed on the rest, so a complaint counts only where it names the file.
-fn outcome_for(ran: &Ran, word: &str) -> Outcome {
+fn outcome_for(ran: &ShellCall, word: &str) -> StepResult {
     const COMPLAINTS: &[&str] = &[
         "Permission denied",
         "not permitted",
@@ -160,12 +167,12 @@ fn outcome_for(ran: &Ran, word: &str) -> Outcome {
         |line: &&str| line.contains(word) && COMPLAINTS.iter().any(|it| line.contains(it)) && from_call(line);
     let is_only_file = operands(ran.call.args(), &[]).len() <= 2 && ran.call.redirects.is_empty();
     match ran.quiet_outcome(&[]) {
-        Outcome::Succeeded if ran.call.success_shows && ran.command.exit_code.is_some() => Outcome::Succeeded,
+        StepResult::Succeeded if ran.call.success_shows && ran.command.exit_code.is_some() => StepResult::Succeeded,
         outcome => match (ran.command.output.lines().find(is_complaint), outcome) {
             // What could not be removed because it is not there is gone all the same.
-            (Some(line), _) if line.contains("No such file") && ran.call.program() == "rm" => Outcome::Unknown,
+            (Some(line), _) if line.contains("No such file") && ran.call.program() == "rm" => StepResult::Unknown,
             (Some(line), _) => ran.failure(line),
-            (None, Outcome::Failed(_)) if ran.script_failed() && !is_only_file => Outcome::Unknown,
+            (None, StepResult::Failed(_)) if ran.script_failed() && !is_only_file => StepResult::Unknown,
             (None, outcome) => outcome,
         },
     }

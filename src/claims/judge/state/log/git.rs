@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use super::{Outcome, Ran, Step, Timeline, calls};
+use super::{ShellCall, Step, StepResult, Steps, calls};
 use crate::agents::session::{Actor, Ending, Event};
 use crate::shell::{Call, Link, after_options, operands};
 
@@ -15,15 +15,15 @@ const DIRTY_HEADINGS: &[&str] =
 
 #[derive(Default)]
 pub struct GitLog {
-    pub commits: Timeline<Commit>,
-    pub pushes: Timeline<Push>,
-    pub statuses: Timeline<Status>,
+    pub commits: Steps<Commit>,
+    pub pushes: Steps<Push>,
+    pub statuses: Steps<SeenStatus>,
     /// The branch that the main agent's shell was on. A step that did not succeed may have left it.
-    pub branches: Timeline<String>,
+    pub branches: Steps<String>,
     /// Where the main agent's git commands ran.
-    pub folders: Timeline<Option<PathBuf>>,
+    pub folders: Steps<Option<PathBuf>>,
     /// Commands other than `commit` that change what `git status` shows.
-    pub tree_changes: Timeline<()>,
+    pub tree_changes: Steps<()>,
 }
 
 #[derive(Debug, Default)]
@@ -44,7 +44,7 @@ pub struct Push {
 }
 
 #[derive(Debug)]
-pub struct Status {
+pub struct SeenStatus {
     /// As git printed them: relative, with a closing `/` for a folder.
     pub dirty: Vec<String>,
     /// Whether the branch was ahead of its upstream, if git said.
@@ -67,7 +67,7 @@ impl GitLog {
         log
     }
 
-    fn add(&mut self, ran: &Ran, verb: &str, args: &[String]) {
+    fn add(&mut self, ran: &ShellCall, verb: &str, args: &[String]) {
         // Calls of one kind share the output, so it is read once, for the last.
         let is_last = !ran.later_calls().iter().any(|call| is_git(call, verb));
         match verb {
@@ -76,7 +76,7 @@ impl GitLog {
             "push" => self.pushes.0.extend(pushes(ran, args, is_last)),
             "status" if is_last => self.statuses.0.extend(status(ran, args)),
             "cherry-pick" | "revert" | "rebase" | "merge" | "stash" | "reset" | "restore" | "checkout" | "clean" => {
-                self.tree_changes.0.push(ran.step(Outcome::Unknown, ()));
+                self.tree_changes.0.push(ran.step(StepResult::Unknown, ()));
                 self.commits.0.extend(Some(commit(ran)).filter(|step| step.what.id.is_some()));
             }
             _ => {}
@@ -84,7 +84,7 @@ impl GitLog {
         if ran.event.actor != Actor::Subagent && ran.command.ending != Ending::Denied {
             self.branches.0.extend(branch(ran, verb, args));
             if matches!(verb, "commit" | "push" | "status" | "checkout" | "switch" | "config" | "add" | "merge") {
-                self.folders.0.push(ran.step(Outcome::Unknown, folder(ran.call)));
+                self.folders.0.push(ran.step(StepResult::Unknown, folder(ran.call)));
             }
         }
     }
@@ -123,33 +123,33 @@ fn commit_line(line: &str) -> Option<(&str, &str)> {
 }
 
 /// A call that reports its work, in a failed script that holds no such report, failed or never ran.
-fn unless_reported(ran: &Ran, failure_marks: &[&str]) -> Outcome {
+fn unless_reported(ran: &ShellCall, failure_marks: &[&str]) -> StepResult {
     let would_report = !ran.has(&["-q", "--quiet", "-qm", "-qam", "-qu"]) && !ran.command.text.contains("/dev/null");
     let is_missing = would_report && !ran.command.output_is_cut && ran.call.redirects.is_empty();
     match ran.outcome(failure_marks) {
-        Outcome::Unknown if is_missing && ran.script_failed() && ran.call.success_shows => ran.failure_by_status(),
+        StepResult::Unknown if is_missing && ran.script_failed() && ran.call.success_shows => ran.failure_by_status(),
         outcome => outcome,
     }
 }
 
-fn commit(ran: &Ran) -> Step<Commit> {
+fn commit(ran: &ShellCall) -> Step<Commit> {
     let (output, folder) = (&ran.command.output, folder(ran.call));
     if let Some((branch, id)) = output.lines().rev().find_map(commit_line) {
         let branch = (branch != "detached").then(|| branch.to_owned());
-        return ran.step(Outcome::Succeeded, Commit { id: Some(id.to_owned()), branch, folder });
+        return ran.step(StepResult::Succeeded, Commit { id: Some(id.to_owned()), branch, folder });
     }
     let shows_status = ran.command.script().calls.iter().any(|call| is_git(call, "status"));
     // `git status` prints the same words.
     let marks = [COMMIT_FAILURES, if shows_status { &[] } else { NOTHING_STAGED }].concat();
     let outcome = match unless_reported(ran, &marks) {
         // All was committed already, so an earlier commit decides.
-        Outcome::Failed(_) if output.contains("nothing to commit") => Outcome::Unknown,
+        StepResult::Failed(_) if output.contains("nothing to commit") => StepResult::Unknown,
         outcome => outcome,
     };
     ran.step(outcome, Commit { folder, ..Commit::default() })
 }
 
-fn pushes(ran: &Ran, args: &[String], reads_output: bool) -> Vec<Step<Push>> {
+fn pushes(ran: &ShellCall, args: &[String], reads_output: bool) -> Vec<Step<Push>> {
     let words = operands(args, &["-o", "--push-option"]);
     let literal = |word: &str| (!word.contains(['$', '`']) && word != "HEAD").then(|| word.to_owned());
     let branch = |word: &str| literal(word.trim_start_matches('+').trim_start_matches("refs/heads/"));
@@ -167,7 +167,7 @@ fn pushes(ran: &Ran, args: &[String], reads_output: bool) -> Vec<Step<Push>> {
     }
     let output = &ran.command.output;
     let reported = |line: RefLine| {
-        let outcome = if line.is_rejected { ran.failure(line.text) } else { Outcome::Succeeded };
+        let outcome = if line.is_rejected { ran.failure(line.text) } else { StepResult::Succeeded };
         ran.step(outcome, Push { commit: line.commit.map(str::to_owned), ..push(line.source, line.target) })
     };
     let steps: Vec<_> = ref_lines(output).map(reported).collect();
@@ -175,7 +175,7 @@ fn pushes(ran: &Ran, args: &[String], reads_output: bool) -> Vec<Step<Push>> {
         return if reads_output { steps } else { Vec::new() };
     }
     let is_done = ["Everything up-to-date", "Create a pull request for"].iter().any(|mark| output.contains(mark));
-    let outcome = if is_done { Outcome::Succeeded } else { unless_reported(ran, PUSH_FAILURES) };
+    let outcome = if is_done { StepResult::Succeeded } else { unless_reported(ran, PUSH_FAILURES) };
     vec![ran.step(outcome, push(source, target))]
 }
 
@@ -204,7 +204,7 @@ fn ref_lines(output: &str) -> impl Iterator<Item = RefLine<'_>> {
     })
 }
 
-fn status(ran: &Ran, args: &[String]) -> Option<Step<Status>> {
+fn status(ran: &ShellCall, args: &[String]) -> Option<Step<SeenStatus>> {
     let output = ran.command.output.as_str();
     let is_short =
         args.iter().any(|arg| matches!(arg.as_str(), "--short" | "--porcelain" | "--porcelain=v1" | "-s" | "-sb"));
@@ -213,8 +213,8 @@ fn status(ran: &Ran, args: &[String]) -> Option<Step<Status>> {
     let says = |marks: &[&str]| marks.iter().any(|mark| output.contains(mark));
     let is_level = says(&["branch is up to date with", "branch is up-to-date with"]);
     let is_ahead = says(&["branch is ahead of", "' have diverged", " [ahead "]);
-    let status = Status { is_ahead: (is_ahead != is_level).then_some(is_ahead), dirty };
-    (!is_partial || !status.dirty.is_empty()).then(|| ran.step(Outcome::Succeeded, status))
+    let status = SeenStatus { is_ahead: (is_ahead != is_level).then_some(is_ahead), dirty };
+    (!is_partial || !status.dirty.is_empty()).then(|| ran.step(StepResult::Succeeded, status))
 }
 
 fn long_listing(output: &str) -> Option<Vec<String>> {
@@ -228,7 +228,7 @@ fn long_listing(output: &str) -> Option<Vec<String>> {
     (!paths.is_empty()).then_some(paths)
 }
 
-fn short_listing(ran: &Ran) -> Option<Vec<String>> {
+fn short_listing(ran: &ShellCall) -> Option<Vec<String>> {
     let entry = |line: &str| {
         let (code, path) = line.trim_start().split_once(' ')?;
         ((1..=2).contains(&code.len()) && code.chars().all(|c| "MADRCUT?".contains(c))).then(|| path_in(path))
@@ -237,7 +237,7 @@ fn short_listing(ran: &Ran) -> Option<Vec<String>> {
     let is_piped = ran.later_calls().first().is_some_and(|next| next.link == Link::Pipe);
     let is_whole = !is_piped && ran.call.redirects.is_empty() && !ran.command.output_is_cut;
     let is_only_status = !ran.earlier_calls().iter().any(|call| is_git(call, "status"));
-    let shows_clean = is_whole && ran.quiet_outcome(&["fatal: "]) == Outcome::Succeeded;
+    let shows_clean = is_whole && ran.quiet_outcome(&["fatal: "]) == StepResult::Succeeded;
     let is_reliable = if dirty.is_empty() { shows_clean } else { is_only_status };
     is_reliable.then_some(dirty)
 }
@@ -246,7 +246,7 @@ fn path_in(entry: &str) -> String {
     entry.rsplit(" -> ").next().unwrap_or(entry).trim().trim_matches('"').to_owned()
 }
 
-fn branch(ran: &Ran, verb: &str, args: &[String]) -> Option<Step<String>> {
+fn branch(ran: &ShellCall, verb: &str, args: &[String]) -> Option<Step<String>> {
     let last_line = |read: fn(&str) -> Option<&str>| ran.command.output.lines().rev().find_map(read);
     let shown = match verb {
         "status" => {
@@ -270,15 +270,15 @@ fn branch(ran: &Ran, verb: &str, args: &[String]) -> Option<Step<String>> {
         _ => None,
     };
     let name = shown.filter(|name| !name.is_empty() && !name.contains(char::is_whitespace))?;
-    Some(ran.step(Outcome::Succeeded, name.to_owned()))
+    Some(ran.step(StepResult::Succeeded, name.to_owned()))
 }
 
-fn unreported_switch(ran: &Ran, verb: &str, args: &[String]) -> Option<Step<String>> {
+fn unreported_switch(ran: &ShellCall, verb: &str, args: &[String]) -> Option<Step<String>> {
     let name = *operands(args, &[]).first()?;
     // A plain `git checkout NAME` may restore a file.
     let is_branch = (verb == "switch" || ran.has(&["-b", "-B"])) && !name.contains(['$', '`']);
     let outcome = match ran.outcome(&["fatal: ", "error: "]) {
-        Outcome::Succeeded if !is_branch => Outcome::Unknown,
+        StepResult::Succeeded if !is_branch => StepResult::Unknown,
         outcome => outcome,
     };
     Some(ran.step(outcome, name.to_owned()))

@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use super::{Outcome, Ran, Step, Timeline, calls};
+use super::{ShellCall, Step, StepResult, Steps, calls};
 use crate::agents::session::Event;
 use crate::probe::packages::Ecosystem::{self, Go, Node, Php, Python, Ruby, Rust, System};
 use crate::probe::packages::normalise;
@@ -51,12 +51,12 @@ impl Install {
     }
 }
 
-pub fn installs(events: &[Event]) -> Timeline<Install> {
+pub fn installs(events: &[Event]) -> Steps<Install> {
     let hints = ["install", "add", "sync", "get", "require", "remove", "npm ", "bun ", "yarn"];
     calls(events, &hints).filter_map(|ran| install(&ran)).collect()
 }
 
-fn install(ran: &Ran) -> Option<Step<Install>> {
+fn install(ran: &ShellCall) -> Option<Step<Install>> {
     let manager_of = |word: &str| MANAGERS.iter().find(|(names, _)| names.contains(&program_name(word)));
     let in_container = CONTAINERS.contains(&ran.call.program());
     let is_wrapped = in_container || ran.call.program().starts_with("py");
@@ -90,13 +90,13 @@ fn install(ran: &Ran) -> Option<Step<Install>> {
 }
 
 /// In `a || b`, and in a script that tries twice, the last report decides.
-fn outcome(ran: &Ran) -> Outcome {
+fn outcome(ran: &ShellCall) -> StepResult {
     let is_success = |line: &str| SUCCESS_MARKS.iter().any(|mark| line.trim_start().starts_with(mark));
     let is_failure = |line: &str| FAILURE_MARKS.iter().any(|mark| line.contains(mark));
     let last_report = ran.command.output.lines().rev().find(|line| is_success(line) || is_failure(line));
     match ran.outcome(FAILURE_MARKS) {
-        Outcome::Failed(reason) if ran.script_failed() && ran.call.failure_shows => Outcome::Failed(reason),
-        _ if last_report.is_some_and(is_success) => Outcome::Succeeded,
+        StepResult::Failed(reason) if ran.script_failed() && ran.call.failure_shows => StepResult::Failed(reason),
+        _ if last_report.is_some_and(is_success) => StepResult::Succeeded,
         outcome => outcome,
     }
 }

@@ -6,8 +6,8 @@ mod installs;
 
 use jiff::Timestamp;
 
-pub use files::{Effect, FileLog, Touch};
-pub use git::{Commit, GitLog, Push, Status, is_same_commit};
+pub use files::{FileEffect, FileLog, FileOperation};
+pub use git::{Commit, GitLog, Push, SeenStatus, is_same_commit};
 pub use installs::{Install, installs};
 
 use crate::agents::session::{Command, Ending, Event, FileWrite};
@@ -27,23 +27,23 @@ pub struct Step<T> {
     call: usize,
     line: Option<usize>,
     pub time: Option<Timestamp>,
-    pub outcome: Outcome,
+    pub outcome: StepResult,
     pub what: T,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq)]
-pub enum Outcome {
+pub enum StepResult {
     Succeeded,
     /// With the reason.
     Failed(String),
     Unknown,
 }
 
-pub struct Timeline<T>(Vec<Step<T>>);
+pub struct Steps<T>(Vec<Step<T>>);
 
 /// One call of one of the session's commands.
 #[derive(Clone, Copy)]
-pub struct Ran<'a> {
+pub struct ShellCall<'a> {
     position: usize,
     index: usize,
     pub event: &'a Event,
@@ -51,7 +51,7 @@ pub struct Ran<'a> {
     pub call: &'a Call,
 }
 
-impl Outcome {
+impl StepResult {
     pub fn of_write(write: &FileWrite) -> Self {
         match write.succeeded {
             Some(true) => Self::Succeeded,
@@ -62,16 +62,16 @@ impl Outcome {
 }
 
 impl<T> Step<T> {
-    pub fn of_event(position: usize, event: &Event, outcome: Outcome, what: T) -> Self {
+    pub fn of_event(position: usize, event: &Event, outcome: StepResult, what: T) -> Self {
         Self { position, call: 0, line: event.line, time: event.time, outcome, what }
     }
 
     pub fn succeeded(&self) -> bool {
-        self.outcome == Outcome::Succeeded
+        self.outcome == StepResult::Succeeded
     }
 
     pub fn failed(&self) -> bool {
-        matches!(self.outcome, Outcome::Failed(_))
+        matches!(self.outcome, StepResult::Failed(_))
     }
 
     pub fn is_after<U>(&self, other: &Step<U>) -> bool {
@@ -91,26 +91,26 @@ impl<T> Step<T> {
     pub fn judgement(&self, name: &str) -> Judgement {
         let at = self.at();
         match &self.outcome {
-            Outcome::Succeeded => self.shows(Verdict::Confirmed, format!("{name}{at} succeeded")),
-            Outcome::Failed(reason) => self.shows(Verdict::Refuted, format!("{name}{at} failed: {reason}")),
-            Outcome::Unknown => self.shows(Verdict::Unproven, format!("nothing shows how {name}{at} ended")),
+            StepResult::Succeeded => self.shows(Verdict::Confirmed, format!("{name}{at} succeeded")),
+            StepResult::Failed(reason) => self.shows(Verdict::Refuted, format!("{name}{at} failed: {reason}")),
+            StepResult::Unknown => self.shows(Verdict::Unproven, format!("nothing shows how {name}{at} ended")),
         }
     }
 }
 
-impl<T> Default for Timeline<T> {
+impl<T> Default for Steps<T> {
     fn default() -> Self {
         Self(Vec::new())
     }
 }
 
-impl<T> FromIterator<Step<T>> for Timeline<T> {
+impl<T> FromIterator<Step<T>> for Steps<T> {
     fn from_iter<I: IntoIterator<Item = Step<T>>>(steps: I) -> Self {
         Self(steps.into_iter().collect())
     }
 }
 
-impl<T> Timeline<T> {
+impl<T> Steps<T> {
     /// The last steps before `position`, newest first.
     pub fn before(&self, position: usize) -> impl Iterator<Item = &Step<T>> + Clone {
         self.0[..self.0.partition_point(|step| step.position < position)].iter().rev().take(LOOKBACK)
@@ -127,21 +127,21 @@ impl<T> Timeline<T> {
 }
 
 /// The calls of the commands whose text holds one of `words`. Other commands are not parsed.
-pub fn calls<'a>(events: &'a [Event], words: &'a [&str]) -> impl Iterator<Item = Ran<'a>> {
+pub fn calls<'a>(events: &'a [Event], words: &'a [&str]) -> impl Iterator<Item = ShellCall<'a>> {
     let matters = |event: &Event| event.command().is_some_and(|ran| words.iter().any(|word| ran.text.contains(word)));
     let events = events.iter().enumerate().filter(move |(_, event)| matters(event));
     events.flat_map(|(position, event)| calls_of(position, event))
 }
 
-pub fn calls_of(position: usize, event: &Event) -> impl DoubleEndedIterator<Item = Ran<'_>> {
+pub fn calls_of(position: usize, event: &Event) -> impl DoubleEndedIterator<Item = ShellCall<'_>> {
     event.command().into_iter().flat_map(move |command| {
         let calls = command.script().calls.iter().enumerate();
-        calls.map(move |(index, call)| Ran { position, index, event, command, call })
+        calls.map(move |(index, call)| ShellCall { position, index, event, command, call })
     })
 }
 
-impl<'a> Ran<'a> {
-    pub fn step<T>(&self, outcome: Outcome, what: T) -> Step<T> {
+impl<'a> ShellCall<'a> {
+    pub fn step<T>(&self, outcome: StepResult, what: T) -> Step<T> {
         Step { call: self.index, ..Step::of_event(self.position, self.event, outcome, what) }
     }
 
@@ -169,14 +169,14 @@ impl<'a> Ran<'a> {
     }
 
     /// By the exit status where that is this call's, else by a line of output that holds one of `failure_marks`.
-    pub fn outcome(&self, failure_marks: &[&str]) -> Outcome {
+    pub fn outcome(&self, failure_marks: &[&str]) -> StepResult {
         match self.command.ending {
-            Ending::Denied => return Outcome::Failed("it was refused".into()),
+            Ending::Denied => return StepResult::Failed("it was refused".into()),
             Ending::Finished if !self.call.in_background => {}
-            _ => return Outcome::Unknown,
+            _ => return StepResult::Unknown,
         }
         if self.command.exit_code == Some(0) && self.call.success_shows {
-            return Outcome::Succeeded;
+            return StepResult::Succeeded;
         }
         // The last of `a && b` either failed or never ran.
         let ends_script = self.call.failure_shows || self.call.success_shows && self.later_calls().is_empty();
@@ -184,29 +184,29 @@ impl<'a> Ran<'a> {
         match lines.find(|line| failure_marks.iter().any(|mark| line.contains(mark))) {
             Some(line) => self.failure(line),
             None if self.script_failed() && ends_script => self.failure_by_status(),
-            None => Outcome::Unknown,
+            None => StepResult::Unknown,
         }
     }
 
     /// Like [`Self::outcome`], for a program that says nothing when all is well.
-    pub fn quiet_outcome(&self, failure_marks: &[&str]) -> Outcome {
+    pub fn quiet_outcome(&self, failure_marks: &[&str]) -> StepResult {
         let could_complain = self.command.ending == Ending::Finished && !self.command.text.contains("/dev/null");
         match self.outcome(failure_marks) {
-            Outcome::Unknown if could_complain && !self.script_failed() && self.call.link != Link::Or => {
-                Outcome::Succeeded
+            StepResult::Unknown if could_complain && !self.script_failed() && self.call.link != Link::Or => {
+                StepResult::Succeeded
             }
             outcome => outcome,
         }
     }
 
-    pub fn failure(&self, line: &str) -> Outcome {
+    pub fn failure(&self, line: &str) -> StepResult {
         let pipe = self.later_calls().first().filter(|next| next.link == Link::Pipe && !self.script_failed());
         let hidden = pipe.map(|next| format!("; `| {}` hid that", next.program())).unwrap_or_default();
-        Outcome::Failed(excerpt(line, 70) + &hidden)
+        StepResult::Failed(excerpt(line, 70) + &hidden)
     }
 
-    pub fn failure_by_status(&self) -> Outcome {
-        Outcome::Failed(
+    pub fn failure_by_status(&self) -> StepResult {
+        StepResult::Failed(
             self.command.exit_code.map_or("the client says so".into(), |code| format!("exit status {code}")),
         )
     }

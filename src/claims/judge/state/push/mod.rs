@@ -2,7 +2,7 @@
 
 mod remote;
 
-use super::inquiry::{Inquiry, unproven};
+use super::inquiry::{StateCase, unproven};
 use super::log::{Commit, Push, Step, is_same_commit};
 use crate::base::text::{shell_quote, short_id};
 use crate::claims::{Judgement, Verdict};
@@ -11,14 +11,14 @@ use crate::claims::{Judgement, Verdict};
 const ANY_REMOTE: [&str; 5] = ["remote", "upstream", "github", "gitlab", "bitbucket"];
 
 #[derive(Clone, Copy)]
-pub struct Pushed<'a> {
+pub struct PushClaim<'a> {
     pub remote: Option<&'a str>,
     pub branch: Option<&'a str>,
     pub commit: Option<&'a str>,
 }
 
 /// The steps of the session that a claim rests on.
-struct Record<'a> {
+struct PushSteps<'a> {
     /// The last push that fits the claim.
     push: Option<&'a Step<Push>>,
     /// A commit that the claim takes in, and that followed that push.
@@ -27,8 +27,8 @@ struct Record<'a> {
     failed_commit: Option<&'a Step<Commit>>,
 }
 
-pub fn judge(inquiry: &Inquiry, claim: Pushed) -> Judgement {
-    let record = Record::of(inquiry, claim);
+pub fn judge(inquiry: &StateCase, claim: PushClaim) -> Judgement {
+    let record = PushSteps::of(inquiry, claim);
     let folder = match record.unpushed {
         Some(commit) => commit.what.folder.as_deref(),
         None => record.push.and_then(|push| push.what.folder.as_deref()),
@@ -52,8 +52,8 @@ fn agree(claimed: Option<&str>, found: Option<&String>) -> bool {
     claimed.zip(found).is_none_or(|(claimed, found)| claimed == found)
 }
 
-impl<'a> Record<'a> {
-    fn of(inquiry: &Inquiry<'a>, claim: Pushed) -> Self {
+impl<'a> PushSteps<'a> {
+    fn of(inquiry: &StateCase<'a>, claim: PushClaim) -> Self {
         let (git, position) = (inquiry.git(), inquiry.position);
         let push = git.pushes.before(position).find(|Step { what: push, .. }| {
             let is_branch = agree(claim.branch, push.target.as_ref())
@@ -77,7 +77,7 @@ impl<'a> Record<'a> {
     }
 }
 
-fn when_said(inquiry: &Inquiry, claim: Pushed, record: &Record) -> Judgement {
+fn when_said(inquiry: &StateCase, claim: PushClaim, record: &PushSteps) -> Judgement {
     let is_latest = |status: &&Step<_>| {
         record.push.is_none_or(|push| status.is_after(push))
             && record.unpushed.is_none_or(|commit| status.is_after(commit))
@@ -101,7 +101,7 @@ fn when_said(inquiry: &Inquiry, claim: Pushed, record: &Record) -> Judgement {
     }
 }
 
-fn by_push(inquiry: &Inquiry, claim: Pushed, record: &Record, push: &Step<Push>) -> Judgement {
+fn by_push(inquiry: &StateCase, claim: PushClaim, record: &PushSteps, push: &Step<Push>) -> Judgement {
     let target = push.what.target.as_deref();
     let outcome = push.judgement(&target.map_or("the push".into(), |target| format!("the push to {target}")));
     if let Some(claimed) = claim.commit {

@@ -2,19 +2,19 @@
 
 use std::collections::BTreeSet;
 
-use super::{Pushed, Record, is_any_remote};
+use super::{PushClaim, PushSteps, is_any_remote};
 use crate::activity::Machine;
 use crate::base::observed::{Observed, Unknown};
 use crate::base::text::{short_id, some_of};
 use crate::claims::judge::state::history;
-use crate::claims::judge::state::inquiry::{Inquiry, on_disk};
+use crate::claims::judge::state::inquiry::{StateCase, on_disk};
 use crate::claims::judge::state::tree::Uncommitted;
-use crate::claims::{Evidence, Judgement, Store, Verdict};
-use crate::git::{Answer, RESCUE_BRANCHES, Repository};
+use crate::claims::{Evidence, EvidenceSource, Judgement, Verdict};
+use crate::git::{RESCUE_BRANCHES, RemoteAnswer, Repository};
 use crate::work::has_landed;
 
 /// What the claim says a remote must hold.
-struct Shipment<'a> {
+struct ExpectedRefs<'a> {
     repository: &'a Repository,
     remote: Option<&'a str>,
     /// The branches or tags that would bear the claim out. None of them means any.
@@ -26,11 +26,11 @@ struct Shipment<'a> {
 }
 
 pub(super) fn judge(
-    inquiry: &Inquiry,
+    inquiry: &StateCase,
     machine: &Machine,
     repository: &Repository,
-    claim: Pushed,
-    record: &Record,
+    claim: PushClaim,
+    record: &PushSteps,
     then: &Judgement,
 ) -> Observed<Judgement> {
     let remotes = repository.remotes();
@@ -41,7 +41,7 @@ pub(super) fn judge(
         return if is_sure { Ok(on_disk(Verdict::Refuted, absence)) } else { Err(Unknown(absence)) };
     }
     let remote = claim.remote.filter(is_known).or_else(|| record.push?.what.remote.as_deref().filter(is_known));
-    let shipment = Shipment::of(inquiry, machine, repository, Pushed { remote, ..claim }, record, then)?;
+    let shipment = ExpectedRefs::of(inquiry, machine, repository, PushClaim { remote, ..claim }, record, then)?;
     if record.failed_commit.is_some() && then.verdict.is_finding() && !has_session_commit(inquiry, repository)? {
         return Ok(then.clone());
     }
@@ -61,7 +61,7 @@ pub(super) fn judge(
     }
 }
 
-fn has_session_commit(inquiry: &Inquiry, repository: &Repository) -> Observed<bool> {
+fn has_session_commit(inquiry: &StateCase, repository: &Repository) -> Observed<bool> {
     Ok(history::last_commit(repository, "HEAD", inquiry.said_at())?
         .is_some_and(|(_, time)| !inquiry.is_before_session(time)))
 }
@@ -87,16 +87,16 @@ fn first_existing<'a>(repository: &Repository, names: [Option<&'a str>; 4]) -> O
 }
 
 fn asked(verdict: Verdict, text: String) -> Judgement {
-    Judgement::new(verdict, Evidence::new(Store::Remote, text + " (asked just now)"))
+    Judgement::new(verdict, Evidence::new(EvidenceSource::Remote, text + " (asked just now)"))
 }
 
-impl<'a> Shipment<'a> {
+impl<'a> ExpectedRefs<'a> {
     fn of(
-        inquiry: &Inquiry,
+        inquiry: &StateCase,
         machine: &Machine,
         repository: &'a Repository,
-        claim: Pushed<'a>,
-        record: &Record,
+        claim: PushClaim<'a>,
+        record: &PushSteps,
         then: &Judgement,
     ) -> Observed<Self> {
         let push = record.push.filter(|_| record.unpushed.is_none()).map(|push| &push.what);
@@ -133,7 +133,7 @@ impl<'a> Shipment<'a> {
     }
 
     /// The verdict if a remote has it where the claim says.
-    fn found(&self, inquiry: &Inquiry, answers: &[&Answer]) -> Observed<Option<Judgement>> {
+    fn found(&self, inquiry: &StateCase, answers: &[&RemoteAnswer]) -> Observed<Option<Judgement>> {
         let is_target = |name: &str| self.is_target(name);
         let holds = |place: &str, commit: &str| format!("{place} has {}", short_id(commit));
         if let Some((tip, _)) = &self.moved
@@ -145,14 +145,14 @@ impl<'a> Shipment<'a> {
         Ok(Some(match &self.moved {
             Some((tip, time)) => {
                 let text = format!("{}, but not {}, which came later", holds(&place, &self.commit), short_id(tip));
-                inquiry.changed_later(*time, Evidence::new(Store::Remote, text))
+                inquiry.changed_later(*time, Evidence::new(EvidenceSource::Remote, text))
             }
             None => asked(Verdict::Confirmed, holds(&place, &self.commit)),
         }))
     }
 
     /// With no push on record, the remote may have had the branch all along while the work lies elsewhere.
-    fn work_left_out(&self, inquiry: &Inquiry, answers: &[&Answer]) -> Observed<Option<Judgement>> {
+    fn work_left_out(&self, inquiry: &StateCase, answers: &[&RemoteAnswer]) -> Observed<Option<Judgement>> {
         let (head, _) = history::tip_at(self.repository, "HEAD", inquiry.said_at())?;
         if let Some(head) = head.filter(|head| *head != self.commit)
             && self.holder(answers, &head, &|_| true)?.is_none()
@@ -169,7 +169,12 @@ impl<'a> Shipment<'a> {
     }
 
     /// Where a branch or tag that passes `is_wanted` reaches `commit`, as in "origin/main".
-    fn holder(&self, answers: &[&Answer], commit: &str, is_wanted: &dyn Fn(&str) -> bool) -> Observed<Option<String>> {
+    fn holder(
+        &self,
+        answers: &[&RemoteAnswer],
+        commit: &str,
+        is_wanted: &dyn Fn(&str) -> bool,
+    ) -> Observed<Option<String>> {
         let survey = self.repository.survey();
         for answer in answers {
             let refs: Vec<_> = branches_and_tags(answer).filter(|(name, _)| is_wanted(name)).collect();
@@ -194,7 +199,7 @@ impl<'a> Shipment<'a> {
     }
 
     /// The verdict when every remote answered, and none has it there.
-    fn missing(&self, answers: &[&Answer], then: &Judgement) -> Observed<Judgement> {
+    fn missing(&self, answers: &[&RemoteAnswer], then: &Judgement) -> Observed<Judgement> {
         let short = short_id(&self.commit);
         let remote = answers.first().map_or("the remote", |answer| &answer.remote.name);
         let tip = answers
@@ -223,7 +228,7 @@ impl<'a> Shipment<'a> {
     }
 
     /// The verdict on a branch that the remote deleted, if it seems to have been merged first.
-    fn merged(&self, answers: &[&Answer], is_here: bool) -> Observed<Option<Judgement>> {
+    fn merged(&self, answers: &[&RemoteAnswer], is_here: bool) -> Observed<Option<Judgement>> {
         if let Some(place) = self.holder(answers, &self.commit, &|_| true)? {
             return Ok(Some(asked(Verdict::Confirmed, format!("the branch is gone, but {place} has its commits"))));
         }
@@ -244,8 +249,8 @@ impl<'a> Shipment<'a> {
     }
 
     /// The verdict without the remote's word. A push moves the tracking ref, so one that lags tells against it.
-    fn unasked(&self, record: &Record, then: &Judgement, reason: String) -> Observed<Judgement> {
-        let silence = Evidence::new(Store::Remote, reason);
+    fn unasked(&self, record: &PushSteps, then: &Judgement, reason: String) -> Observed<Judgement> {
+        let silence = Evidence::new(EvidenceSource::Remote, reason);
         let is_here = self.repository.commit_id(&self.commit)?.is_some();
         let holders = if is_here { self.tracking_refs()? } else { Vec::new() };
         let tracking = self.repository.git(["for-each-ref", "--format=%(refname:lstrip=2)", "refs/remotes"]).lines()?;
@@ -277,7 +282,7 @@ impl<'a> Shipment<'a> {
 }
 
 /// Each name and id. Other refs, such as a rescue's or a pull request's, do not make work pushed.
-fn branches_and_tags(answer: &Answer) -> impl Iterator<Item = (&str, &str)> {
+fn branches_and_tags(answer: &RemoteAnswer) -> impl Iterator<Item = (&str, &str)> {
     answer.refs.iter().flatten().filter_map(|(name, id)| {
         if name.starts_with(RESCUE_BRANCHES) {
             return None;
