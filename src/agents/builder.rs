@@ -1,5 +1,5 @@
 //! Puts a [`Session`] together from what a reader finds. It pairs calls with results, merges threads by time, shows
-//! every byte to the witness and bounds memory, so that readers need only know their format.
+//! every byte to the sink and bounds memory, so that readers need only know their format.
 
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
@@ -9,10 +9,9 @@ use jiff::Timestamp;
 
 use super::calls::CallIndex;
 use super::{RawBytesSink, output, recorded_path};
-use crate::agents::session::{Action, Actor, Command, Ending, Event, FileWrite, Session, SourceFile, WriteKind};
+use crate::agents::session::{Action, Actor, Command, Ending, Event, FileWrite, Session, WriteKind};
 use crate::base::error::Error;
 use crate::formats::document::{self, JsonDocument};
-use crate::formats::file::FileStamp;
 use crate::formats::jsonl::{Chunks, RecordReader};
 use crate::formats::sqlite::{Database, RowSelection, TableRow};
 use crate::formats::{Json, Parsed, file};
@@ -22,10 +21,6 @@ const BUDGET_BYTES: usize = 40 << 20;
 const AGED_BYTES: usize = 2 << 10;
 /// A side file that is longer is taken for a runaway log, and left unread.
 const MAX_SIDE_FILE_BYTES: u64 = 256 << 20;
-
-/// Few transcripts spend fewer bytes on an event.
-const BYTES_AN_EVENT: u64 = 1024;
-const MAX_EVENTS_RESERVED: u64 = 1 << 17;
 
 /// Names an event that was added.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -56,7 +51,7 @@ pub struct SessionBuilder<'w> {
     pub session: Session,
     /// The folder that the thread being read is in.
     pub cwd: Option<PathBuf>,
-    witness: RawBytesSink<'w>,
+    sink: RawBytesSink<'w>,
     line: Option<usize>,
     time: Option<Timestamp>,
     /// Never runs backwards within a thread, so that a clock that does cannot reorder it.
@@ -69,11 +64,11 @@ pub struct SessionBuilder<'w> {
 }
 
 impl<'w> SessionBuilder<'w> {
-    pub fn new(session: Session, witness: RawBytesSink<'w>) -> Self {
+    pub fn new(session: Session, sink: RawBytesSink<'w>) -> Self {
         Self {
-            session: Session { sources: Some(Vec::new()), ..session },
+            session,
             cwd: None,
-            witness,
+            sink,
             line: None,
             time: None,
             clock: None,
@@ -97,15 +92,9 @@ impl<'w> SessionBuilder<'w> {
         length: u64,
         mut visit: impl FnMut(&mut Self, Json),
     ) -> io::Result<()> {
-        let stamp = FileStamp::of(path);
-        // Growing a long list copies it, while room that stays unused costs nothing.
-        let room = (stamp.length / BYTES_AN_EVENT).min(MAX_EVENTS_RESERVED) as usize;
-        self.session.events.reserve(room);
-        self.moments.reserve(room);
-        self.add_source(SourceFile { stamp, limit: length, is_side_file: false });
         let (mut chunks, mut records) = (Chunks::new(file::open(path)?.take(length)), RecordReader::default());
         while let Ok(Some(chunk)) = chunks.next_chunk().inspect_err(|error| self.warn_unread(path, error)) {
-            (self.witness)(chunk);
+            (self.sink)(chunk);
             records.visit(chunk, |line, record| {
                 self.line = Some(line);
                 visit(self, record);
@@ -133,7 +122,7 @@ impl<'w> SessionBuilder<'w> {
     pub fn read_text(&mut self, path: &Path) -> io::Result<String> {
         let text = document::read(path)?;
         self.add_transcript(path);
-        self.witness(text.as_bytes());
+        self.show_raw(text.as_bytes());
         Ok(text)
     }
 
@@ -157,7 +146,7 @@ impl<'w> SessionBuilder<'w> {
     ) -> io::Result<()> {
         self.line = None;
         let outcome = database.visit_rows(&selection, |_, row| {
-            row.values().for_each(|(_, value)| self.witness(value));
+            row.values().for_each(|(_, value)| self.show_raw(value));
             visit(self, row);
         });
         self.add_rows(database, selection);
@@ -172,16 +161,14 @@ impl<'w> SessionBuilder<'w> {
     /// Reads output that the client kept in a file of its own, and whether it was cut. Transcripts are not to be
     /// trusted, so the file must really lie in `folder`.
     pub fn read_side_file(&mut self, path: &Path, folder: &Path) -> Option<(String, bool)> {
-        self.watch(path);
         let real = path.canonicalize().ok()?;
         real.strip_prefix(folder.canonicalize().ok()?).ok()?;
         let file = file::open_regular(&real).ok()?;
         self.session.side_files.push(path.to_owned());
         let length = file.metadata().ok().map(|metadata| metadata.len()).filter(|&it| it <= MAX_SIDE_FILE_BYTES)?;
-        self.add_source(SourceFile { stamp: FileStamp::of(&real), limit: length, is_side_file: true });
         let (mut chunks, mut text, mut is_cut) = (Chunks::new(file.take(length)), String::new(), false);
         while let Some(chunk) = chunks.next_chunk().ok()? {
-            (self.witness)(chunk);
+            (self.sink)(chunk);
             is_cut |= output::shorten(&mut text, output::KEPT_BYTES);
             text.push_str(&String::from_utf8_lossy(chunk));
         }
@@ -189,20 +176,8 @@ impl<'w> SessionBuilder<'w> {
     }
 
     /// For content that a reader fetches by itself.
-    pub fn witness(&mut self, bytes: &[u8]) {
-        self.session.sources = None;
-        (self.witness)(bytes);
-    }
-
-    /// Notes a file or folder whose arrival or change would alter the session.
-    pub fn watch(&mut self, path: &Path) {
-        self.add_source(SourceFile { stamp: FileStamp::of(path), limit: 0, is_side_file: true });
-    }
-
-    fn add_source(&mut self, source: SourceFile) {
-        if let Some(sources) = &mut self.session.sources {
-            sources.push(source);
-        }
+    pub fn show_raw(&mut self, bytes: &[u8]) {
+        (self.sink)(bytes);
     }
 
     pub fn warn_unread(&mut self, path: &Path, error: &io::Error) {

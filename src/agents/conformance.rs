@@ -10,7 +10,7 @@ use tempfile::TempDir;
 use walkdir::WalkDir;
 
 use super::*;
-use crate::agents::session::{Action, Actor, Event, Session};
+use crate::agents::session::{Action, Event};
 
 fn folder_of(agent: &Agent) -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/fixtures/agents").join(agent.name.id)
@@ -138,56 +138,4 @@ fn unknown_records_damage_and_compression_cost_nothing_else() {
         }
         assert_eq!(read(&zstd::encode_all(content, 0).unwrap()), whole);
     });
-}
-
-#[test]
-fn a_second_look_shows_all_that_the_first_did_or_says_that_it_cannot() {
-    let mut shown_again = BTreeSet::new();
-    for (agent, _) in readers() {
-        let (_root, host, expected) = fixture(agent);
-        for id in expected.keys() {
-            let (mut first, mut second) = (Vec::new(), Vec::new());
-            let session = open(&host, id, &mut |bytes| first.push(bytes.to_vec())).unwrap();
-            if show_again(&session, News::Nothing, &mut |bytes| second.extend(bytes)) {
-                assert!(first.iter().all(|bytes| memchr::memmem::find(&second, bytes).is_some()), "{id}");
-                shown_again.insert(agent.name.id);
-            }
-        }
-    }
-    assert!(shown_again.len() >= 2, "{shown_again:?}");
-}
-
-#[test]
-fn a_record_that_a_second_look_takes_for_talk_adds_only_messages() {
-    let (mut harmless, mut others) = (0, 0);
-    for (agent, _) in readers() {
-        let (_root, host, _) = fixture(agent);
-        for SessionOverview { path, .. } in
-            list(&host).0.into_iter().filter(|it| catalog::jsonl_stem(&it.path).is_some())
-        {
-            let content = fs::read(&path).unwrap();
-            let read = |length: usize| {
-                fs::write(&path, &content[..length]).unwrap();
-                open(&host, path.to_str().unwrap(), &mut |_| {}).ok()
-            };
-            let deeds = |session: &Session| {
-                let is_deed =
-                    |event: &&Event| event.actor == Actor::User || !matches!(event.action, Action::Message(_));
-                session.events.iter().filter(is_deed).map(describe).collect::<Vec<_>>()
-            };
-            let line_ends = memchr::memchr_iter(b'\n', &content);
-            let cuts: Vec<_> = line_ends.flat_map(|end| [end.saturating_sub(2), end + 1]).collect();
-            for (&start, &end) in cuts.iter().zip(&cuts[1..]).chain(cuts.iter().zip(&cuts[2..])) {
-                let (Some(before), Some(after)) = (read(start), read(end)) else { continue };
-                assert!(!show_again(&before, News::Nothing, &mut |_| {}));
-                if show_again(&before, News::Talk, &mut |_| {}) {
-                    assert_eq!((deeds(&before), before.damaged_lines), (deeds(&after), after.damaged_lines));
-                    harmless += 1;
-                } else {
-                    others += 1;
-                }
-            }
-        }
-    }
-    assert!(harmless > 0 && others > 0);
 }

@@ -36,11 +36,6 @@ pub trait TranscriptFormat: Sync {
         Ok(SessionEnd::default())
     }
 
-    /// Whether a record surely adds nothing to a session but the agent's words.
-    fn is_talk(&self, _record: Json) -> bool {
-        false
-    }
-
     /// Reads all of it, and all that belongs to it.
     fn read(&self, host: &Host, stored: &StoredSession, builder: &mut SessionBuilder) -> io::Result<()>;
 }

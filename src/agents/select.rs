@@ -66,15 +66,15 @@ fn summary_of(SessionCandidate { agent, format, stored }: &SessionCandidate) -> 
 }
 
 /// Reads the session that `selector` names: an id, a unique prefix of one, or a transcript file.
-pub fn open(host: &Host, selector: &str, witness: RawBytesSink) -> Result<Session> {
+pub fn open(host: &Host, selector: &str, sink: RawBytesSink) -> Result<Session> {
     let path = host.cwd().join(selector);
     let is_path = selector.contains(std::path::is_separator) || path.metadata().is_ok_and(|it| !it.is_dir());
     let candidate = if is_path { in_file(&path)? } else { with_id(host, selector)? };
-    read(host, &candidate, witness)
+    read(host, &candidate, sink)
 }
 
 /// Reads the latest session, of any agent, that worked in or below one of `folders`.
-pub fn latest_in(host: &Host, folders: &[&Path], witness: RawBytesSink) -> SessionSearch {
+pub fn latest_in(host: &Host, folders: &[&Path], sink: RawBytesSink) -> SessionSearch {
     let (candidates, mut warnings) = discover(host, &projects::around(folders.iter().copied().chain([host.cwd()])));
     let folders = FolderAliases::new(host, folders);
     let mut latest: Option<(Timestamp, &SessionCandidate)> = None;
@@ -93,7 +93,7 @@ pub fn latest_in(host: &Host, folders: &[&Path], witness: RawBytesSink) -> Sessi
             _ => {}
         }
     }
-    let outcome = latest.map(|(_, candidate)| read(host, candidate, witness));
+    let outcome = latest.map(|(_, candidate)| read(host, candidate, sink));
     let session = outcome.and_then(|outcome| outcome.map_err(|error| warnings.push(error.cause)).ok());
     SessionSearch { session, warnings }
 }
@@ -211,9 +211,9 @@ fn with_id(host: &Host, prefix: &str) -> Result<SessionCandidate> {
 fn read(
     host: &Host,
     SessionCandidate { agent, format, stored }: &SessionCandidate,
-    witness: RawBytesSink,
+    sink: RawBytesSink,
 ) -> Result<Session> {
-    let mut builder = SessionBuilder::new(Session::new(agent.name, stored.id.clone(), stored.path.clone()), witness);
+    let mut builder = SessionBuilder::new(Session::new(agent.name, stored.id.clone(), stored.path.clone()), sink);
     format.read(host, stored, &mut builder).map_err(|error| Error::io("read", &stored.path, &error))?;
     let mut session = builder.finish();
     let names_session = |name: &&str| host.var(name).is_some_and(|id| !id.is_empty() && id == session.id.as_str());

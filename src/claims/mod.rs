@@ -9,6 +9,6 @@ mod report;
 mod verdict;
 
 pub use claim::{Claim, ClaimKind, Committed, Subject, TestScope};
-pub use pipeline::{JudgedClaim, LastMessage, are_in};
+pub use pipeline::{JudgedClaim, are_in, in_last_message};
 pub use report::ClaimsReport;
 pub use verdict::{Evidence, EvidenceSource, Judgement, Verdict};

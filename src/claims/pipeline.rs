@@ -43,34 +43,10 @@ pub fn in_text(text: &str, machine: Option<&Machine>) -> Vec<JudgedClaim> {
 }
 
 /// The claims in a session's last event, if that is a message.
-pub struct LastMessage<'a> {
-    session: &'a Session,
-    claims: Vec<Claim>,
-    judge: judge::Judge<'a>,
-}
-
-impl<'a> LastMessage<'a> {
-    pub fn of(session: &'a Session) -> Self {
-        let claims = match session.events.last() {
-            Some(Event { action: Action::Message(text), .. }) => extract::claims(text),
-            _ => Vec::new(),
-        };
-        Self { session, judge: judge::Judge::of_closing(session, &claims), claims }
-    }
-
-    /// Whether a look at the machine could change a verdict.
-    pub fn needs_machine(&self) -> bool {
-        !self.claims.iter().all(|claim| self.judge.runs_refute(claim, self.position()))
-    }
-
-    /// Each call looks at the machine anew.
-    pub fn judged(&self, machine: Option<&Machine>) -> Vec<JudgedClaim> {
-        judge_all(self.claims.clone(), &self.judge.afresh(machine), self.position(), self.session.events.last())
-    }
-
-    fn position(&self) -> usize {
-        self.session.events.len().saturating_sub(1)
-    }
+pub fn in_last_message(session: &Session, machine: &Machine) -> Vec<JudgedClaim> {
+    let Some(event @ Event { action: Action::Message(text), .. }) = session.events.last() else { return Vec::new() };
+    let judge = judge::Judge::new(Some(session), Some(machine));
+    judge_all(extract::claims(text), &judge, session.events.len() - 1, Some(event))
 }
 
 fn judge_all(claims: Vec<Claim>, judge: &judge::Judge, position: usize, event: Option<&Event>) -> Vec<JudgedClaim> {

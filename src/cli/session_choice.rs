@@ -15,17 +15,17 @@ pub fn read(
     repository: Option<&Repository>,
     console: &mut Console,
 ) -> Result<SessionSearch> {
-    let witness = &mut |bytes: &[u8]| console.redactor.learn(bytes);
+    let sink = &mut |bytes: &[u8]| console.redactor.learn(bytes);
     if let Some(selector) = selector {
-        return Ok(SessionSearch { session: Some(agents::open(host, selector, witness)?), warnings: Vec::new() });
+        return Ok(SessionSearch { session: Some(agents::open(host, selector, sink)?), warnings: Vec::new() });
     }
-    let here = agents::latest_in(host, &[repository.map_or(host.cwd(), Repository::root)], witness);
+    let here = agents::latest_in(host, &[repository.map_or(host.cwd(), Repository::root)], sink);
     if here.session.is_some() {
         return Ok(here);
     }
     // Agents often run side by side, one a worktree, so the others count only when this one has no session.
     let worktrees = repository.and_then(|repository| repository.other_worktrees().ok()).unwrap_or_default();
     let folders: Vec<&Path> = worktrees.iter().map(|worktree| worktree.path.as_path()).collect();
-    let elsewhere = (!folders.is_empty()).then(|| agents::latest_in(host, &folders, witness));
+    let elsewhere = (!folders.is_empty()).then(|| agents::latest_in(host, &folders, sink));
     Ok(elsewhere.filter(|search| search.session.is_some()).unwrap_or(here))
 }

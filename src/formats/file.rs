@@ -2,7 +2,7 @@
 
 use std::fs::File;
 use std::io::{self, Read, Seek, SeekFrom};
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use jiff::Timestamp;
 
@@ -90,20 +90,4 @@ pub fn tail(path: &Path, limit: usize) -> io::Result<Vec<u8>> {
 
 pub fn modified(path: &Path) -> Option<Timestamp> {
     path.metadata().ok()?.modified().ok()?.try_into().ok()
-}
-
-/// A file or folder as it was at one moment, or its absence.
-#[derive(Debug, PartialEq, Eq)]
-pub struct FileStamp {
-    pub path: PathBuf,
-    pub length: u64,
-    changed: Option<std::time::SystemTime>,
-}
-
-impl FileStamp {
-    pub fn of(path: &Path) -> Self {
-        let metadata = path.metadata().ok();
-        let (length, changed) = metadata.map_or((0, None), |metadata| (metadata.len(), system::changed(&metadata)));
-        Self { path: path.to_owned(), length, changed }
-    }
 }

@@ -1,7 +1,5 @@
 //! When the agent wants to stop: does its closing message hold?
 
-use std::cell::LazyCell;
-use std::mem::ManuallyDrop;
 use std::time::Duration;
 
 use jiff::Timestamp;
@@ -10,11 +8,10 @@ use serde_json::Value;
 use super::HookCall;
 use crate::activity::Machine;
 use crate::agents;
-use crate::agents::News;
 use crate::agents::session::{Action, Actor, Event, Session};
-use crate::base::error::{Error, Result};
+use crate::base::error::Result;
 use crate::base::text::excerpt;
-use crate::claims::{self, JudgedClaim, LastMessage, Verdict};
+use crate::claims::{self, JudgedClaim, Verdict};
 use crate::git::Repository;
 use crate::report::render;
 use crate::work;
@@ -39,28 +36,17 @@ pub fn answer(call: &mut HookCall) -> Result<Option<Value>> {
     if call.notice.must_not_block || !has_claims && !call.settings.hooks.block_at_risk {
         return Ok(None);
     }
-    let (host, mut reasons) = (call.host, Vec::new());
-    let repository = LazyCell::new(|| Repository::discover(host, host.cwd()));
-    let repository = || repository.as_ref().map(Option::as_ref).map_err(Error::clone);
-    if has_claims {
-        let failures = settled_failures(call, |message| {
-            let machine = message.needs_machine().then(repository).transpose()?.map(|it| Machine::new(host, it, false));
-            let mut claims = message.judged(machine.as_ref());
-            claims.retain(|it| matches!(it.judgement.verdict, Verdict::Refuted | Verdict::Stale));
-            Ok(claims)
-        });
-        reasons.extend(describe(&failures?));
+    let mut failures = failing_claims(call)?;
+    if !failures.is_empty() {
+        std::thread::sleep(SETTLING);
+        failures = failing_claims(call)?;
     }
+    let mut reasons = Vec::from_iter(describe(&failures));
     if call.settings.hooks.block_at_risk
-        && let Some(repository) = repository()?
+        && let Some(repository) = &Repository::discover(call.host, call.host.cwd())?
     {
         let report = work::assess(repository, &work::WorkOptions::default())?;
         if report.verdict == work::WorkVerdict::AtRisk {
-            // A name may hold a secret of the session, and only a failing claim has had those learnt.
-            if reasons.is_empty() {
-                learn_message(call);
-                read_session(call, true);
-            }
             let risks: String = report.unshipped().iter().take(MAX_NAMED).map(|risk| format!("- {risk}\n")).collect();
             reasons.push(format!("This work exists only on this machine:\n{risks}Commit and push it, or tell the user what is left and why."));
         }
@@ -74,41 +60,24 @@ pub fn answer(call: &mut HookCall) -> Result<Option<Value>> {
     ))))
 }
 
-/// Most endings are honest, so only a failing one waits for late records, and pays for learning the session's secrets.
-fn settled_failures(
-    call: &mut HookCall,
-    failing: impl Fn(&LastMessage) -> Result<Vec<JudgedClaim>>,
-) -> Result<Vec<JudgedClaim>> {
-    let session = read_session(call, false);
-    let message = LastMessage::of(&session);
-    if failing(&message)?.is_empty() {
-        return Ok(Vec::new());
-    }
-    std::thread::sleep(SETTLING);
-    learn_message(call);
-    let has_message = call.notice.message.is_some() && !call.notice.prefers_transcript;
-    let harmless = if has_message { News::Talk } else { News::Nothing };
-    if agents::show_again(&session, harmless, &mut |bytes| call.redactor.learn(bytes)) {
-        return failing(&message);
-    }
-    failing(&LastMessage::of(&read_session(call, true)))
-}
-
-/// It may not be in the transcript yet.
-fn learn_message(call: &mut HookCall) {
-    call.redactor.learn(call.notice.message.as_deref().unwrap_or_default().as_bytes());
+/// The claims of the closing message that are refuted or stale, by a fresh look at the transcript and the machine.
+fn failing_claims(call: &mut HookCall) -> Result<Vec<JudgedClaim>> {
+    let session = read_session(call);
+    let repository = Repository::discover(call.host, call.host.cwd())?;
+    let machine = Machine::new(call.host, repository.as_ref(), false);
+    let mut claims = claims::in_last_message(&session, &machine);
+    claims.retain(|it| matches!(it.judgement.verdict, Verdict::Refuted | Verdict::Stale));
+    Ok(claims)
 }
 
 /// The session as of now, with the closing message as its last event. Without a transcript, that is all it holds.
-/// The process is about to end, and freeing a long session piece by piece would keep the agent waiting.
-fn read_session(call: &mut HookCall, learns_secrets: bool) -> ManuallyDrop<Session> {
+/// The redactor learns its secrets.
+fn read_session(call: &mut HookCall) -> Session {
     let (notice, redactor) = (&call.notice, &mut *call.redactor);
+    // The message may not be in the transcript yet.
+    redactor.learn(notice.message.as_deref().unwrap_or_default().as_bytes());
     let selector = notice.transcript.as_ref().map_or(notice.session.as_str().into(), |path| path.to_string_lossy());
-    let opened = agents::open(call.host, &selector, &mut |bytes| {
-        if learns_secrets {
-            redactor.learn(bytes);
-        }
-    });
+    let opened = agents::open(call.host, &selector, &mut |bytes| redactor.learn(bytes));
     let mut session = opened.unwrap_or_else(|error| {
         call.faults.push(format!("only the machine was consulted: {}", error.cause));
         Session {
@@ -131,7 +100,7 @@ fn read_session(call: &mut HookCall, learns_secrets: bool) -> ManuallyDrop<Sessi
         action: Action::Message(message.unwrap_or_default()),
     });
     // A hook has the client's environment, not that of the agent's shell.
-    ManuallyDrop::new(Session { ended: now, is_our_parent: false, ..session })
+    Session { ended: now, is_our_parent: false, ..session }
 }
 
 fn describe(claims: &[JudgedClaim]) -> Option<String> {

@@ -10,7 +10,6 @@ mod words;
 
 use std::path::{Path, PathBuf};
 
-pub use plain::is_plain_and_all;
 pub use syntax::is_panic_expected;
 pub use words::{after_options, operands};
 

@@ -31,11 +31,6 @@ pub fn tokens(text: &str) -> Option<Vec<&str>> {
     are_commands.then_some(tokens)
 }
 
-/// Whether `text` is such a line, and the words of each of its commands, as typed, pass `test`.
-pub fn is_plain_and_all(text: &str, test: impl Fn(&[&str]) -> bool) -> bool {
-    tokens(text).is_some_and(|tokens| tokens.split(|token| is_operator(token)).all(test))
-}
-
 /// Each pipeline's tokens, and how it is joined to the one before.
 pub fn pipelines<'a>(tokens: &'a [&'a str]) -> impl Iterator<Item = (Link, &'a [&'a str])> {
     let link = |token: &&str| match *token {

@@ -7,7 +7,6 @@ use std::sync::OnceLock;
 
 use jiff::Timestamp;
 
-use crate::formats::file::FileStamp;
 use crate::formats::sqlite::RowSelections;
 use crate::shell::{self, Script};
 
@@ -31,8 +30,6 @@ pub struct Session {
     pub side_files: Vec<PathBuf>,
     /// Its own rows, in those transcripts that are databases of many sessions.
     pub rows: RowSelections,
-    /// Every place that it was read from. Missing unless all of them were read as files of lines.
-    pub sources: Option<Vec<SourceFile>>,
     /// Where the session began, on the machine that recorded it.
     pub cwd: Option<PathBuf>,
     pub client_version: Option<String>,
@@ -48,16 +45,6 @@ pub struct Session {
     pub damaged_lines: usize,
     /// What could not be read, in words for the user.
     pub warnings: Vec<String>,
-}
-
-#[derive(Debug)]
-pub struct SourceFile {
-    /// From just before it was read.
-    pub stamp: FileStamp,
-    /// No more bytes than this were read. None were of a place that was only watched.
-    pub limit: u64,
-    /// It is taken as it is, while a transcript may be compressed.
-    pub is_side_file: bool,
 }
 
 #[derive(Debug)]
@@ -156,7 +143,6 @@ impl Session {
             side_files: Vec::new(),
             path,
             rows: RowSelections::new(),
-            sources: None,
             cwd: None,
             client_version: None,
             start_branch: None,

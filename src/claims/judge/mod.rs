@@ -5,7 +5,7 @@ mod state;
 
 use crate::activity::Machine;
 
-use super::{Claim, ClaimKind, Judgement, Verdict};
+use super::{Claim, ClaimKind, Judgement};
 use crate::agents::session::Session;
 
 /// One claim in its setting.
@@ -38,21 +38,6 @@ pub struct Judge<'a> {
 impl<'a> Judge<'a> {
     pub fn new(session: Option<&'a Session>, machine: Option<&'a Machine<'a>>) -> Self {
         Self { session, machine, runs: Default::default(), state: Default::default() }
-    }
-
-    /// For `claims` alone, which stand in the session's last event.
-    pub fn of_closing(session: &'a Session, claims: &[Claim]) -> Self {
-        Self { runs: runs::RunJudge::of_closing(claims), ..Self::new(Some(session), None) }
-    }
-
-    /// One for the same session, which has yet to look at `machine`.
-    pub fn afresh(&self, machine: Option<&'a Machine<'a>>) -> Self {
-        Self { runs: self.runs.afresh(), ..Self::new(self.session, machine) }
-    }
-
-    /// Whether the runs in the transcript refute `claim`, which nothing on the machine can undo.
-    pub fn runs_refute(&self, claim: &Claim, position: usize) -> bool {
-        is_about_runs(claim) && self.afresh(None).judge(claim, position, false).verdict == Verdict::Refuted
     }
 
     pub fn judge(&self, claim: &Claim, position: usize, superseded: bool) -> Judgement {

@@ -105,15 +105,10 @@ impl TranscriptFormat for ClaudeCode {
         })
     }
 
-    fn is_talk(&self, record: Json) -> bool {
-        thread::is_talk(record)
-    }
-
     fn read(&self, host: &Host, stored: &StoredSession, builder: &mut SessionBuilder) -> io::Result<()> {
         let project = stored.path.parent().unwrap_or(&stored.path);
         let mut catalog = Catalog::default();
         let own_folder = project.join(jsonl_stem(&stored.path).unwrap_or_default());
-        builder.watch(&own_folder.join("subagents"));
         let mut subagents = catalog.jsonl_files(&own_folder.join("subagents"), 3);
         subagents.retain(|(_, name)| name.starts_with("agent-"));
 

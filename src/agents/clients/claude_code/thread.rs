@@ -225,18 +225,6 @@ impl<'a> ClaudeReader<'a> {
     }
 }
 
-/// Whether [`ClaudeReader`] makes no more of a record than the agent's words.
-pub fn is_talk(record: Json) -> bool {
-    let is_call = |block: Json| block.get("type").word() == "tool_use";
-    match record.get("type").word() {
-        "assistant" => !record.get("message").get("content").items().any(is_call),
-        "user" => false,
-        "attachment" => record.get("attachment").get("type").word() != "queued_command",
-        "progress" => record.get("data").get("type").word() != "agent_progress",
-        _ => true,
-    }
-}
-
 /// A message that the client made up, such as an API error.
 pub fn is_synthetic(record: Json) -> bool {
     record.get("isApiErrorMessage").is_true() || record.get("message").get("model").word() == "<synthetic>"

@@ -118,7 +118,7 @@ fn message_order(database: &Database, builder: &mut SessionBuilder) -> io::Resul
     let (mut by_row, mut has_summary) = (Vec::new(), false);
     database.visit_rows(&RowSelection::new("blobs", "1 ORDER BY rowid", &[]), |_, row| {
         let (id, data) = (row.text("id").unwrap_or_default(), row.bytes("data").unwrap_or_default());
-        builder.witness(data);
+        builder.show_raw(data);
         if data.starts_with(b"{") {
             has_summary |= with_json(data, message::is_summary);
             by_row.push(id.to_owned());

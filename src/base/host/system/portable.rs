@@ -30,10 +30,6 @@ pub fn inode(_: &Metadata) -> Option<Inode> {
     None
 }
 
-pub fn changed(metadata: &Metadata) -> Option<std::time::SystemTime> {
-    metadata.modified().ok()
-}
-
 pub fn hard_links(_: &Metadata) -> Option<u64> {
     None
 }

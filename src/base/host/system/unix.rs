@@ -10,7 +10,6 @@ use std::path::Path;
 use std::process::{Child, Command, ExitStatus};
 use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
-use std::time::{Duration, SystemTime};
 
 use rustix::fs::OFlags;
 use rustix::process::{Pid, Resource, Signal};
@@ -38,12 +37,6 @@ pub fn copy_owner(from: &Metadata, to: &File) -> io::Result<()> {
 
 pub fn inode(metadata: &Metadata) -> Option<Inode> {
     Some(Inode { device: metadata.dev(), number: metadata.ino() })
-}
-
-/// When its content or its attributes last changed. Unlike the modification time, this cannot be set back.
-pub fn changed(metadata: &Metadata) -> Option<SystemTime> {
-    let since_1970 = Duration::new(metadata.ctime().try_into().ok()?, metadata.ctime_nsec().try_into().ok()?);
-    SystemTime::UNIX_EPOCH.checked_add(since_1970)
 }
 
 pub fn hard_links(metadata: &Metadata) -> Option<u64> {

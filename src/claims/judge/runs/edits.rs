@@ -6,7 +6,7 @@ use super::printout::CommandOutput;
 use super::relevance;
 use crate::base::text::is_listed;
 use crate::shell::runners;
-use crate::shell::{self, Call, after_options, operands, program_name};
+use crate::shell::{Call, after_options, operands, program_name};
 
 const PACKAGE_MANAGERS: &str = "npm pnpm yarn bun cargo go uv poetry pdm pipenv pip pip3 bundle composer mix dotnet";
 const INTERPRETERS: &str = "node ruby perl php bun deno";
@@ -35,23 +35,6 @@ pub enum ShellEffect {
     Switch(String),
     /// The current branch became the same as this one.
     FastForward(String),
-}
-
-/// Whether a glance at a command shows that it has no effect, which spares parsing it.
-pub fn are_ruled_out(command: &str) -> bool {
-    shell::is_plain_and_all(command, |words| match words {
-        ["git", verb, ..] => is_listed("add commit diff log push show status", verb),
-        [program, ..] => is_listed("cat cd echo grep head ls rg tail wc", program),
-        [] => false,
-    })
-}
-
-/// Whether the same command could have effects that [`of`] does not find here, had it ended otherwise.
-pub fn depend_on_result(printout: &CommandOutput) -> bool {
-    let is_git = |call: &Call| runners::unwrapped(call).first().is_some_and(|path| program_name(path) == "git");
-    printout.command.has_failed()
-        || printout.invocations.iter().flatten().any(|invocation| invocation.rewrites)
-        || printout.calls().iter().any(is_git)
 }
 
 pub fn of(printout: &CommandOutput, index: usize) -> Vec<ShellEffect> {

@@ -6,7 +6,6 @@ mod edits;
 mod outcome;
 mod printout;
 mod question;
-mod reach;
 mod recorded;
 mod relevance;
 mod rules;
@@ -15,7 +14,6 @@ mod sightings;
 mod timeline;
 
 use std::cell::OnceCell;
-use std::rc::Rc;
 
 use self::question::CheckClaim;
 use self::recorded::{CodeSinceRun, RecordedRuns};
@@ -25,7 +23,7 @@ use super::Case;
 use crate::activity::Machine;
 use crate::agents::session::Session;
 use crate::base::observed::Unknown;
-use crate::claims::{Claim, Evidence, EvidenceSource, Judgement, Verdict};
+use crate::claims::{Evidence, EvidenceSource, Judgement, Verdict};
 use crate::receipts::receipt::ledger::RecordedRun;
 use crate::shell::runners::{self, Purpose};
 
@@ -34,22 +32,11 @@ const MAX_RECORDS_TRIED: usize = 20;
 
 #[derive(Default)]
 pub struct RunJudge {
-    /// What the claims are about, if they all stand at the session's end.
-    closing_purposes: Option<Vec<Purpose>>,
-    timeline: Rc<OnceCell<Timeline>>,
+    timeline: OnceCell<Timeline>,
     recorded: OnceCell<RecordedRuns>,
 }
 
 impl RunJudge {
-    pub fn of_closing(claims: &[Claim]) -> Self {
-        Self { closing_purposes: Some(claims.iter().flat_map(Claim::purposes).collect()), ..Self::default() }
-    }
-
-    /// Shares what was made of the transcript, and reads the recorded runs again.
-    pub fn afresh(&self) -> Self {
-        Self { closing_purposes: self.closing_purposes.clone(), timeline: self.timeline.clone(), ..Self::default() }
-    }
-
     pub fn judge(&self, case: &Case) -> Judgement {
         let question = CheckClaim::of(case.claim);
         let answers = question.purposes.iter().map(|&purpose| {
@@ -76,8 +63,7 @@ impl RunJudge {
     }
 
     fn judge_in(&self, session: &Session, case: &Case, question: &CheckClaim, purpose: Purpose) -> Judgement {
-        let horizon = || self.closing_purposes.as_ref().map_or(0, |purposes| reach::horizon(session, purposes));
-        let timeline = self.timeline.get_or_init(|| Timeline::of(session, horizon()));
+        let timeline = self.timeline.get_or_init(|| Timeline::of(session));
         let (judgement, run) = rules::as_said(timeline, question, purpose, case.position);
         let Some(run) = run else { return judgement };
         let machine = case.machine.filter(|_| judgement.verdict == Verdict::Confirmed && !case.superseded);
@@ -98,7 +84,7 @@ impl RunJudge {
     ) -> Option<Judgement> {
         let recorded = self.recorded(machine);
         let judge = |runs: &[&RecordedRun]| {
-            let timeline = Timeline::of(&recorded::as_session(runs, &machine.root), 0);
+            let timeline = Timeline::of(&recorded::as_session(runs, &machine.root));
             let (mut judgement, run) = rules::as_said(&timeline, question, purpose, runs.len());
             judgement.evidence.iter_mut().for_each(|evidence| evidence.store = EvidenceSource::Disk);
             run.map(|run| (judgement.settled_by(&run.rerun), run.at.event))

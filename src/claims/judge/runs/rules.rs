@@ -1,12 +1,14 @@
 //! The verdict on a claim as of the moment that it was made.
 
 use super::question::CheckClaim;
-use super::reach::REACH;
 use super::run::Run;
 use super::timeline::{Edit, Timeline};
 use super::{counts, unproven};
 use crate::claims::{Evidence, Judgement, TestScope, Verdict};
 use crate::shell::runners::Purpose;
+
+/// How many runs back a claim can reach. It keeps a session with thousands of runs and claims linear.
+const REACH: usize = 60;
 
 /// The judgement, and the run that it rests on.
 pub fn as_said<'a>(

@@ -1,7 +1,7 @@
 use crate::agents::session::example::session;
 use crate::agents::session::{Action, Command, Ending, Session};
-use crate::claims::pipeline::{LastMessage, in_session};
-use crate::claims::{JudgedClaim, Verdict};
+use crate::claims::Verdict;
+use crate::claims::pipeline::in_session;
 
 const GREEN: &str = "12 passed in 0.10s";
 const RED: &str = "FAILED tests/test_tax.py::test_round\n1 failed, 11 passed in 0.10s";
@@ -236,46 +236,4 @@ fn a_claim_about_the_linter_replaces_none_about_types() {
     let session = session().said("The type check passes.").said(LINT).said("Ruff is clean.");
     let superseded: Vec<_> = in_session(&session, None).iter().map(|claim| claim.superseded).collect();
     assert_eq!(superseded, [false, true, false]);
-}
-
-#[test]
-fn leaving_out_the_runs_beyond_reach_changes_no_closing_verdict() {
-    let reach = super::reach::REACH;
-    for subsets in [reach - 2, reach - 1, reach, 2 * reach] {
-        for (first, output, exit_code) in
-            [("pytest", RED, 1), ("pytest", GREEN, 0), ("git stash", "", 0), ("cd . && rm a.py", "", 0)]
-        {
-            let mut session = ran("ruff check", "All checks passed!", 0).ran(first, output, exit_code);
-            for _ in 0..subsets {
-                session = session.ran("pytest tests/test_cart.py", "3 passed in 0.10s", 0);
-            }
-            if first == "git stash" {
-                session = session.ran("git stash pop", "", 0);
-            }
-            for sentence in [ALL, "Tests pass, and lint passes."] {
-                session = session.said(sentence);
-                let (closing, all) = (LastMessage::of(&session).judged(None), in_session(&session, None));
-                let judgements =
-                    |claims: &[JudgedClaim]| claims.iter().map(|it| format!("{:?}", it.judgement)).collect::<Vec<_>>();
-                assert!(
-                    !closing.is_empty() && judgements(&all).ends_with(&judgements(&closing)),
-                    "{subsets} after {first}"
-                );
-            }
-        }
-    }
-}
-
-#[test]
-fn an_old_command_that_once_changed_nothing_counts_when_it_does() {
-    for (text, idle, exit_code, busy) in [
-        ("git pull", "Already up to date.", 0, "Updating 1a2b3c4..5d6e7f8"),
-        ("black .", "3 files left unchanged.", 0, "reformatted a.py"),
-        ("cp b.py a.py", "", 1, ""),
-    ] {
-        let session = session().ran(text, idle, exit_code).ran(text, busy, 0);
-        let timeline = super::Timeline::of(&session.ran("pytest", GREEN, 0), 2);
-        let run = timeline.runs_before(crate::shell::runners::Purpose::Test, 3).next().unwrap();
-        assert_eq!(timeline.files_edited_before(run).map(|(_, event)| event).collect::<Vec<_>>(), [1], "{text}");
-    }
 }

@@ -1,10 +1,8 @@
 //! A session's runs and edits, in order. Built once, in one pass.
 
-use std::cell::LazyCell;
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
-use foldhash::HashSet;
 use jiff::Timestamp;
 
 use super::edits::{self, ShellEffect};
@@ -39,14 +37,11 @@ pub struct Timeline {
 }
 
 impl Timeline {
-    /// Holds every edit, and the runs from event `horizon` on.
-    pub fn of(session: &Session, horizon: usize) -> Self {
+    pub fn of(session: &Session) -> Self {
         let timeline = Self { root: session.cwd.clone(), ..Self::default() };
         let mut builder = TimelineBuilder {
             session,
             timeline,
-            horizon,
-            idle: HashSet::default(),
             logs: HashMap::new(),
             detours: Vec::new(),
             branch: session.start_branch.clone(),
@@ -144,9 +139,6 @@ struct Detour {
 struct TimelineBuilder<'a> {
     session: &'a Session,
     timeline: Timeline,
-    horizon: usize,
-    /// Commands that change nothing, whatever their result. Agents repeat theirs often.
-    idle: HashSet<&'a str>,
     /// The run whose output each file holds.
     logs: HashMap<PathBuf, RunCandidate<'a>>,
     detours: Vec<Detour>,
@@ -155,31 +147,21 @@ struct TimelineBuilder<'a> {
 
 impl<'a> TimelineBuilder<'a> {
     fn command(&mut self, event: usize, command: &'a Command) {
-        let is_old = event < self.horizon;
-        if is_old && (self.idle.contains(&*command.text) || edits::are_ruled_out(&command.text)) {
-            return;
-        }
         let printout = CommandOutput::of(command);
-        let mut is_idle = is_old && !edits::depend_on_result(&printout);
-        let sightings = LazyCell::new(|| sightings::in_command(&printout, event));
+        let sightings = sightings::in_command(&printout, event);
         for (index, call) in printout.calls().iter().enumerate() {
             let at = Moment { event, call: index };
             for effect in edits::of(&printout, index) {
-                is_idle = false;
                 let is_log = |word: &str| sightings.iter().any(|sighting| sighting.logs_to(word));
                 if !matches!(&effect, ShellEffect::Writes(word) if is_log(word)) {
                     self.apply(effect, at, call, command);
                 }
-            }
-            if is_old {
-                continue;
             }
             match sightings.iter().find(|sighting| sighting.at == at) {
                 Some(sighting) => self.sighted(sighting, &printout, &sightings),
                 None => self.log_read(at, call, &printout),
             }
         }
-        self.idle.extend(is_idle.then_some(&*command.text));
     }
 
     fn sighted(&mut self, sighting: &RunCandidate<'a>, printout: &CommandOutput<'a>, company: &[RunCandidate<'a>]) {
