@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 
 use jiff::Timestamp;
 
+use crate::base::encoding;
 use crate::base::observed::{Observed, Unknown};
 
 const MAX_FILE_BYTES: u64 = 64 << 20;
@@ -29,7 +30,7 @@ pub fn read(path: &Path) -> Observed<Option<Vec<u8>>> {
 }
 
 pub fn read_text(path: &Path) -> Observed<Option<String>> {
-    Ok(read(path)?.map(|bytes| String::from_utf8_lossy(&bytes).trim_start_matches('\u{feff}').to_owned()))
+    Ok(read(path)?.map(|bytes| encoding::decode(&bytes).into_owned()))
 }
 
 /// The entries of a folder, sorted. A missing folder has none.

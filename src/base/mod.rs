@@ -1,9 +1,12 @@
-//! What every room may use: errors, the machine we run on, the state folder, and plain text.
+//! What every room may use: errors, the machine we run on, the state folder, files, paths and text.
 
 pub mod disk;
+pub mod encoding;
 pub mod error;
+pub mod fs;
 pub mod host;
 pub mod key;
 pub mod observed;
+pub mod path;
 pub mod state;
 pub mod text;

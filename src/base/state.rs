@@ -1,13 +1,14 @@
 //! What afterrun remembers between runs: small JSON files, private to the user, in the state folder.
 
 use std::fs::{self, File};
-use std::io::{self, ErrorKind, Write};
+use std::io::{self, ErrorKind};
 use std::path::{Path, PathBuf};
 
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
 use crate::base::error::{Error, Result};
+use crate::base::fs::write_atomically;
 use crate::base::host::{Host, system};
 
 /// The content of one state file. It must serialise as an object, to which a `version` field is added.
@@ -62,7 +63,7 @@ pub fn update_in<S: State, T>(folder: &Path, change: impl FnOnce(&mut S) -> Resu
     let mut state = read(&path)?;
     let answer = change(&mut state)?;
     let bytes = serde_json::to_vec_pretty(&Versioned { version: S::VERSION, state: &state }).map_err(io::Error::from);
-    bytes.and_then(|bytes| replace(&path, &bytes)).map_err(|error| Error::io("write", &path, &error))?;
+    bytes.and_then(|bytes| write_atomically(&path, &bytes)).map_err(|error| Error::io("write", &path, &error))?;
     Ok(answer)
 }
 
@@ -111,15 +112,6 @@ fn open_lock(folder: &Path, name: &str) -> io::Result<File> {
     let mut options = system::creating_with_mode(0o600);
     make_private_folder(folder)?;
     options.create(true).read(true).append(true).open(folder.join(name))
-}
-
-/// Writes a private file whole or not at all. `path` is absolute.
-pub fn replace(path: &Path, bytes: &[u8]) -> io::Result<()> {
-    // Temporary files are born with mode 600.
-    let mut file = tempfile::NamedTempFile::new_in(path.parent().unwrap_or(path))?;
-    file.write_all(bytes)?;
-    file.as_file().sync_all()?;
-    file.persist(path).map(drop).map_err(|error| error.error)
 }
 
 #[cfg(test)]

@@ -5,6 +5,7 @@ use std::io::{self, Read};
 use super::console::{Console, ReportOptions};
 use super::session_choice;
 use crate::activity::Machine;
+use crate::base::encoding;
 use crate::base::error::{Error, Result};
 use crate::base::host::Host;
 use crate::claims::ClaimsReport;
@@ -59,5 +60,5 @@ fn read_standard_input() -> Result<String> {
         let cause = format!("standard input holds more than {MAX_MESSAGE_MIB} MiB");
         return Err(Error::new(cause, "give the agent's closing message alone, or its transcript with --session"));
     }
-    Ok(crate::formats::dotenv::decode(&bytes).into_owned())
+    Ok(encoding::decode(&bytes).into_owned())
 }

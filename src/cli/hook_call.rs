@@ -11,9 +11,9 @@ use serde_json::Value;
 use super::console::Console;
 use crate::agents::hooks::{HookEvent, HookProtocol, protocols};
 use crate::agents::session::AgentName;
+use crate::base::encoding;
 use crate::base::error::{Error, Result};
 use crate::base::host::{Host, interrupt};
-use crate::formats::dotenv;
 use crate::hooks::{self, FINISH, HookCall};
 use crate::report::render;
 use crate::secrets::Needles;
@@ -75,7 +75,7 @@ fn answer(
         .take(MAX_INPUT_BYTES)
         .read_to_end(&mut bytes)
         .map_err(|error| Error::io("read", "its input".as_ref(), &error))?;
-    let payload = parse(&dotenv::decode(&bytes)).ok_or_else(|| Error::new("its input is not a JSON object", ""))?;
+    let payload = parse(&encoding::decode(&bytes)).ok_or_else(|| Error::new("its input is not a JSON object", ""))?;
     let Some(notice) = (protocol.read)(&payload) else { return Ok(None) };
     if notice.session.is_empty() {
         return Err(Error::new("its input names no session", ""));

@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use super::console::{Console, ReportOptions};
 use super::session_choice;
 use crate::agents::session::Session;
+use crate::base::encoding;
 use crate::base::error::{Error, Result};
 use crate::base::host::Host;
 use crate::base::key::Key;
@@ -108,7 +109,7 @@ impl RecordingArgs {
 
     pub fn read_prompt(&self, host: &Host) -> Result<Option<String>> {
         let bytes = self.prompt.as_ref().map(|path| file::read(&host.cwd().join(path))).transpose()?;
-        Ok(bytes.map(|bytes| crate::formats::dotenv::decode(&bytes).into_owned()))
+        Ok(bytes.map(|bytes| encoding::decode(&bytes).into_owned()))
     }
 
     /// Returns the path of the signature, if it makes one.

@@ -1,10 +1,11 @@
 //! `afterrun verify`.
 
-use std::path::{Component, Path, PathBuf};
+use std::path::{Path, PathBuf};
 
 use super::console::{Console, ReportOptions};
 use crate::base::error::{Error, Result};
 use crate::base::host::Host;
+use crate::base::path::normalize;
 use crate::git::Repository;
 use crate::receipts::receipt::{file, shelf};
 use crate::receipts::verify::{self, VerifyRequest};
@@ -49,11 +50,8 @@ pub fn run(args: &Args, host: &Host, console: &Console) -> Result<Outcome> {
 
 /// The file need not be on disk, since this clone may be on another commit.
 fn from_root(path: &Path, root: &Path) -> Result<String> {
-    let mut plain = PathBuf::new();
-    for part in path.components() {
-        if part == Component::ParentDir { _ = plain.pop() } else { plain.push(part) }
-    }
-    let inside = plain.strip_prefix(root).ok().filter(|inside| !inside.as_os_str().is_empty()).ok_or_else(|| {
+    let normal = normalize(path);
+    let inside = normal.strip_prefix(root).ok().filter(|inside| !inside.as_os_str().is_empty()).ok_or_else(|| {
         Error::new(format!("{} is not inside the repository", path.display()), "name a file or folder in it")
     })?;
     Ok(inside.iter().map(|part| part.to_string_lossy()).collect::<Vec<_>>().join("/"))

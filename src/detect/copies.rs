@@ -8,6 +8,7 @@ use std::ops::Range;
 
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD_NO_PAD;
+use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, percent_encode};
 
 use super::decode::DecodedText;
 use super::finding::{self, Confidence, Finding, Secret};
@@ -233,12 +234,17 @@ fn public_length(rule: &Rule, value: &[u8]) -> usize {
     }
 }
 
+const RESERVED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'_').remove(b'.').remove(b'~');
+/// The characters that each common encoder escapes. They differ in what they leave alone.
+const PERCENT_ENCODERS: [&AsciiSet; 3] =
+    [RESERVED, &RESERVED.remove(b'/'), &RESERVED.remove(b'!').remove(b'*').remove(b'\'').remove(b'(').remove(b')')];
+
 /// The value itself, percent-encoded, and in base64 at each of the three alignments; each with its public length.
 fn spellings(value: &[u8], public: usize) -> Vec<(Vec<u8>, usize)> {
     let mut spellings = vec![(value.to_vec(), public)];
-    // Encoders differ in what they leave alone.
-    for kept in ["-_.~", "-_.~/", "-_.~!*'()"] {
-        let spelling = (percent_encoded(value, kept), percent_encoded(&value[..public], kept).len());
+    for escaped in PERCENT_ENCODERS {
+        let encode = |bytes| percent_encode(bytes, escaped).to_string().into_bytes();
+        let spelling = (encode(value), encode(&value[..public]).len());
         if !spellings.contains(&spelling) {
             spellings.push(spelling);
         }
@@ -252,16 +258,4 @@ fn spellings(value: &[u8], public: usize) -> Vec<(Vec<u8>, usize)> {
         }
     }
     spellings
-}
-
-fn percent_encoded(value: &[u8], kept: &str) -> Vec<u8> {
-    let mut encoded = Vec::with_capacity(value.len());
-    for &byte in value {
-        if byte.is_ascii_alphanumeric() || kept.as_bytes().contains(&byte) {
-            encoded.push(byte);
-        } else {
-            encoded.extend(format!("%{byte:02X}").bytes());
-        }
-    }
-    encoded
 }

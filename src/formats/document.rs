@@ -7,6 +7,7 @@ use std::path::Path;
 use memchr::memchr_iter;
 
 use super::{Json, Parsed, file};
+use crate::base::encoding;
 
 /// A document is held in memory whole, so what lies beyond this counts as cut off.
 const MAX_BYTES: u64 = 256 << 20;
@@ -31,10 +32,7 @@ pub fn visit<T>(path: &Path, look: impl FnOnce(Json) -> T) -> io::Result<T> {
 fn read_up_to(path: &Path, limit: u64) -> io::Result<String> {
     let mut bytes = Vec::new();
     file::open(path)?.take(limit).read_to_end(&mut bytes)?;
-    if bytes.starts_with("\u{feff}".as_bytes()) {
-        bytes.drain(..'\u{feff}'.len_utf8());
-    }
-    Ok(String::from_utf8(bytes).unwrap_or_else(|error| String::from_utf8_lossy(error.as_bytes()).into_owned()))
+    Ok(encoding::decode(&bytes).into_owned())
 }
 
 /// A parsed document that knows on which line each of its values begins.

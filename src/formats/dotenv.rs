@@ -1,6 +1,6 @@
 //! Reads `.env` files as people save them. Values stay as written: nothing is expanded or run.
 
-use std::borrow::Cow;
+use crate::base::encoding;
 
 /// No `Debug`: the value may be a secret.
 #[derive(Clone, PartialEq, Eq)]
@@ -36,30 +36,14 @@ pub fn parse(bytes: &[u8]) -> Vec<EnvEntry> {
 
 /// The text whose lines [`parse`] counts.
 pub fn with_line_feeds(bytes: &[u8]) -> String {
-    decode(bytes).replace("\r\n", "\n").replace('\r', "\n")
-}
-
-/// The text of a file in UTF-8 or, as Windows PowerShell writes it, UTF-16, without a byte order mark.
-pub fn decode(bytes: &[u8]) -> Cow<'_, str> {
-    let utf16 = |bytes: &[u8], unit: fn([u8; 2]) -> u16| {
-        let units: Vec<u16> = bytes.as_chunks().0.iter().copied().map(unit).collect();
-        Cow::Owned(String::from_utf16_lossy(&units))
-    };
-    match bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(bytes) {
-        [0xFF, 0xFE, rest @ ..] => utf16(rest, u16::from_le_bytes),
-        [0xFE, 0xFF, rest @ ..] => utf16(rest, u16::from_be_bytes),
-        [_, 0, _, 0, ..] => utf16(bytes, u16::from_le_bytes),
-        [0, _, 0, _, ..] => utf16(bytes, u16::from_be_bytes),
-        // PowerShell's `>>` appends UTF-16 to a file of any encoding.
-        rest if rest.contains(&0) => Cow::Owned(String::from_utf8_lossy(rest).replace('\0', "")),
-        rest => String::from_utf8_lossy(rest),
-    }
+    // Without its NULs, ASCII in UTF-16 with no mark reads as it is. PowerShell's `>>` appends that to any file.
+    encoding::decode(bytes).replace('\0', "").replace("\r\n", "\n").replace('\r', "\n")
 }
 
 /// The name that the first line of `text` assigns, and all that follows the `=`.
 fn assignment(text: &str) -> Option<(&str, &str)> {
     let (left, _) = text.lines().next()?.split_once('=')?;
-    let name = match left.trim_start_matches('\u{feff}').split_whitespace().collect::<Vec<_>>()[..] {
+    let name = match encoding::strip_bom(left).split_whitespace().collect::<Vec<_>>()[..] {
         [name] | ["export", name] => name,
         _ => return None,
     };

@@ -6,10 +6,11 @@ use std::path::Path;
 
 use jiff::Timestamp;
 
+use crate::base::encoding;
 use crate::base::host::system;
 
 const MAX_SETTINGS_BYTES: u64 = 4 << 20;
-const LARGEST_UTF16: u64 = 256 << 20;
+const MAX_UTF16_BYTES: u64 = 256 << 20;
 /// A few kilobytes can decompress to terabytes. The values of a database share this limit.
 pub const MAX_DECOMPRESSED_BYTES: u64 = 4 << 30;
 pub const ZSTD_MAGIC: [u8; 4] = [0x28, 0xb5, 0x2f, 0xfd];
@@ -46,10 +47,10 @@ fn decoded(mut file: &File) -> io::Result<Option<Box<dyn Read>>> {
         start if start == ZSTD_MAGIC => {
             Some(Box::new(LimitedReader(zstd::Decoder::new(file.try_clone()?)?.take(MAX_DECOMPRESSED_BYTES))))
         }
-        [0xFF, 0xFE, ..] | [0xFE, 0xFF, ..] => {
+        start if encoding::has_utf16_bom(start) => {
             let mut bytes = Vec::new();
-            LimitedReader(file.take(LARGEST_UTF16)).read_to_end(&mut bytes)?;
-            Some(Box::new(io::Cursor::new(crate::formats::dotenv::decode(&bytes).into_owned())))
+            LimitedReader(file.take(MAX_UTF16_BYTES)).read_to_end(&mut bytes)?;
+            Some(Box::new(io::Cursor::new(encoding::decode(&bytes).into_owned())))
         }
         _ => None,
     })

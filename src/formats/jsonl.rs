@@ -1,12 +1,12 @@
 //! Files with one JSON object a line, read as a stream. A damaged line costs that line alone.
 
-use std::borrow::Cow;
 use std::io::{self, Read};
 use std::path::Path;
 
 use memchr::{memchr, memrchr};
 
 use super::{Json, Parsed, file};
+use crate::base::encoding;
 
 /// Reads begin small, since many callers want only the first few lines.
 const FIRST_READ: usize = 8 << 10;
@@ -75,9 +75,7 @@ impl RecordReader {
             let (line, rest) = chunk.split_at(memchr(b'\n', chunk).map_or(chunk.len(), |end| end + 1));
             chunk = rest;
             self.lines += 1;
-            // The strict check is several times faster than the lossy one.
-            let line = simdutf8::basic::from_utf8(line).map_or_else(|_| String::from_utf8_lossy(line), Cow::Borrowed);
-            if !visit_line(line.trim_start_matches('\u{feff}').trim(), |record| visit(self.lines, record)) {
+            if !visit_line(encoding::decode(line).trim(), |record| visit(self.lines, record)) {
                 self.damaged_lines += 1;
             }
         }

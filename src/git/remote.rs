@@ -3,6 +3,8 @@
 use std::net::IpAddr;
 use std::path::{Path, PathBuf};
 
+use percent_encoding::percent_decode_str;
+
 use super::command::path_from;
 use super::layout::read_small;
 use super::{Config, GitFailure, Repository};
@@ -178,15 +180,7 @@ fn is_loopback(url: &str) -> bool {
 }
 
 fn percent_decoded(text: &str) -> PathBuf {
-    let mut pieces = text.split('%');
-    let mut bytes = pieces.next().unwrap_or_default().as_bytes().to_vec();
-    for piece in pieces {
-        match piece.split_at_checked(2).and_then(|(hex, rest)| Some((u8::from_str_radix(hex, 16).ok()?, rest))) {
-            Some((byte, rest)) => bytes.extend([byte].into_iter().chain(rest.bytes())),
-            None => bytes.extend([b'%'].into_iter().chain(piece.bytes())),
-        }
-    }
-    path_from(&bytes)
+    path_from(&Vec::from_iter(percent_decode_str(text)))
 }
 
 #[cfg(test)]

@@ -10,6 +10,7 @@ use sysinfo::{ProcessRefreshKind, ProcessesToUpdate, System};
 
 use crate::base::disk;
 use crate::base::error::{Error, Result};
+use crate::base::fs::write_atomically;
 use crate::base::host::Host;
 use crate::base::key::random_text;
 use crate::base::state::{self, State};
@@ -76,7 +77,7 @@ pub fn plant(host: &Host) -> Result<CanaryMarker> {
         id: random_text()?.chars().take(8).collect(),
     };
     let file = marker.temp_file(host);
-    state::replace(&file, b"").map_err(|error| Error::io("write", &file, &error))?;
+    write_atomically(&file, b"").map_err(|error| Error::io("write", &file, &error))?;
     state::update(host, |planted: &mut CanaryFile| {
         planted.markers.push(marker.to_string());
         let old = planted.markers.drain(..planted.markers.len().saturating_sub(MAX_KEPT));

@@ -1,8 +1,9 @@
 //! The files that common programs write and read, as far as their arguments show.
 
-use std::path::{Component, Path, PathBuf};
+use std::path::{Path, PathBuf};
 
 use super::{Call, after_options, operands};
+use crate::base::path::normalize;
 
 const PATCH_HEADERS: &[&str] = &["*** Add File: ", "*** Update File: ", "*** Delete File: ", "*** Move to: ", "+++ "];
 const GREP_VALUED: &[&str] = &[
@@ -100,16 +101,10 @@ pub fn resolve(cwd: Option<&Path>, word: &str) -> Option<PathBuf> {
     if word.contains(['$', '`']) {
         return None;
     }
-    let base = cwd.filter(|_| !word.starts_with('~')).unwrap_or(Path::new(""));
-    let mut path = PathBuf::new();
-    for component in base.join(word).components() {
-        match component {
-            Component::CurDir => {}
-            Component::ParentDir if path.file_name().is_some() => _ = path.pop(),
-            other => path.push(other),
-        }
+    match cwd {
+        Some(cwd) if !word.starts_with('~') => Some(normalize(&cwd.join(word))),
+        _ => Some(normalize(word.as_ref())),
     }
-    Some(path)
 }
 
 fn is_file(word: &str) -> bool {

@@ -5,8 +5,8 @@ use std::path::Path;
 use serde::Deserialize;
 use toml::{Table, Value};
 
+use crate::base::encoding;
 use crate::base::error::{Error, Result};
-use crate::formats::dotenv;
 use crate::formats::file::read_small;
 
 #[derive(Default, Deserialize)]
@@ -64,7 +64,7 @@ pub struct AllowlistEntry {
 impl GitleaksFile {
     pub fn read(path: &Path) -> Result<Self> {
         let bytes = read_small(path).map_err(|error| Error::io("read", path, &error))?;
-        let text = dotenv::decode(&bytes).replace("\r\n", "\n").replace('\r', "\n");
+        let text = encoding::decode(&bytes).replace("\r\n", "\n").replace('\r', "\n");
         let malformed = |why: &str| Error::new(format!("{} {why}", path.display()), "give a Gitleaks TOML file");
         let table = text.parse::<Table>().map_err(|error| {
             let before = text.bytes().take(error.span().map_or(0, |span| span.start));

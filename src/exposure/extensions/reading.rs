@@ -13,8 +13,8 @@ use super::{
 };
 use crate::agents::setup::ExtensionKind;
 use crate::base::disk;
+use crate::base::encoding;
 use crate::base::text::{hex, is_listed};
-use crate::formats::dotenv;
 use crate::formats::file::open_regular;
 
 const MAX_FILE_BYTES: u64 = 4 << 20;
@@ -144,7 +144,9 @@ impl ExtensionScan {
         }
         let extension = path.extension().map(|it| it.to_string_lossy().to_lowercase());
         let is_prose = !bytes.starts_with(b"#!") && extension.is_none_or(|it| is_listed(PROSE, &it));
-        self.search(&ExtensionText::new(path, &dotenv::decode(&bytes), is_prose));
+        // NULs must not hide a word, as they would in UTF-16 with no mark.
+        let text = encoding::decode(&bytes).replace('\0', "");
+        self.search(&ExtensionText::new(path, &text, is_prose));
     }
 
     fn definition(&mut self, file: &Path, words: &[String], served: Option<&str>) {
@@ -194,7 +196,7 @@ fn head(bytes: &[u8]) -> &[u8] {
 }
 
 fn is_binary(bytes: &[u8]) -> bool {
-    let is_marked_as_text = [b"\xff\xfe", b"\xfe\xff", b"#!"].iter().any(|mark| bytes.starts_with(*mark));
+    let is_marked_as_text = encoding::has_utf16_bom(bytes) || bytes.starts_with(b"#!");
     !is_marked_as_text && head(bytes).contains(&0)
 }
 

@@ -10,10 +10,11 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use crate::base::disk;
+use crate::base::encoding;
 use crate::base::error::{Error, Result};
+use crate::base::fs::AtomicFile;
 use crate::base::host::system;
 use crate::base::observed::Unknown;
-use crate::formats::dotenv;
 
 /// Files whose names end in `.toml` are TOML. Any other is JSON, with comments allowed, or lines.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -85,7 +86,7 @@ impl AppliedChange {
 /// The settings in a file. A missing or empty one gives null.
 pub fn read(path: &Path) -> Result<Value> {
     let Some(bytes) = bytes_of(path)? else { return Ok(Value::Null) };
-    let text = dotenv::decode(&bytes);
+    let text = encoding::decode(&bytes);
     if is_toml(path) { toml::read(&text) } else { json::read(&text) }.map_err(|fault| fault.error(path, &text))
 }
 
@@ -129,7 +130,7 @@ impl SettingsDraft {
         let not_text =
             |_| Error::new(format!("{} is not UTF-8", path.display()), "it was left alone; save it as UTF-8");
         let original = bytes_of(path)?.map(String::from_utf8).transpose().map_err(not_text)?;
-        let text = original.as_ref().map(|text| text.trim_start_matches('\u{feff}').to_owned());
+        let text = original.as_ref().map(|text| encoding::strip_bom(text).to_owned());
         Ok(Self { path: path.to_owned(), original, text })
     }
 
@@ -189,14 +190,13 @@ fn replace(path: &Path, text: &str) -> io::Result<()> {
     let path = if path.is_symlink() { path.canonicalize()? } else { path.to_owned() };
     let folder = path.parent().unwrap_or(&path);
     std::fs::create_dir_all(folder)?;
-    let mut file = tempfile::NamedTempFile::new_in(folder)?;
-    file.write_all(text.as_bytes())?;
+    let draft = AtomicFile::create(&path)?;
+    draft.file().write_all(text.as_bytes())?;
     if let Ok(old) = path.metadata() {
-        let _ = system::copy_owner(&old, file.as_file());
-        file.as_file().set_permissions(old.permissions())?;
+        let _ = system::copy_owner(&old, draft.file());
+        draft.file().set_permissions(old.permissions())?;
     }
-    file.as_file().sync_all()?;
-    file.persist(&path).map(drop).map_err(|failure| failure.error)
+    draft.commit()
 }
 
 fn bytes_of(path: &Path) -> Result<Option<Vec<u8>>> {

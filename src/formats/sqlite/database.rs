@@ -4,6 +4,7 @@ use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
+use percent_encoding::{NON_ALPHANUMERIC, percent_encode};
 use rusqlite::config::DbConfig;
 use rusqlite::{Connection, ErrorCode, OpenFlags, ffi};
 
@@ -102,8 +103,7 @@ impl OpenMode {
 }
 
 fn connect(path: &Path, access: OpenMode) -> rusqlite::Result<Connection> {
-    let escape = |byte: &u8| format!("%{byte:02x}");
-    let path: String = path.as_os_str().as_encoded_bytes().iter().map(escape).collect();
+    let path = percent_encode(path.as_os_str().as_encoded_bytes(), NON_ALPHANUMERIC);
     let flags = OpenFlags::SQLITE_OPEN_READ_ONLY | OpenFlags::SQLITE_OPEN_URI | OpenFlags::SQLITE_OPEN_NO_MUTEX;
     let connection = Connection::open_with_flags(format!("file:{path}?{}", access.parameter()), flags)?;
     connection.busy_timeout(PATIENCE)?;

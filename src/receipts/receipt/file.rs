@@ -8,11 +8,11 @@ use serde_json::{Value, json};
 
 use super::format::{Receipt, SCHEMA};
 use super::signature;
+use crate::base::encoding;
 use crate::base::error::{Error, Result};
+use crate::base::fs::write_atomically;
 use crate::base::host::{Host, pipe};
-use crate::base::state;
 use crate::detect::Redactor;
-use crate::formats::dotenv;
 use crate::report::render;
 
 const FAMILY: &str = "afterrun/receipt/";
@@ -126,7 +126,7 @@ pub fn write(path: &Path, text: &str) -> Result<()> {
     let written = match path.symlink_metadata() {
         Ok(found) if !found.is_file() => pipe::open(path, File::options().write(true).create(true).truncate(true))
             .and_then(|mut file| file.write_all(text.as_bytes())),
-        _ => state::replace(path, text.as_bytes()),
+        _ => write_atomically(path, text.as_bytes()),
     };
     written.map_err(|error| Error::io("write", path, &error))
 }
@@ -144,7 +144,7 @@ pub fn read(path: &Path) -> Result<Vec<u8>> {
 
 /// The JSON in `bytes`, however an editor or a shell has encoded it.
 pub fn json(path: &Path, bytes: &[u8]) -> Result<Value> {
-    serde_json::from_str(&dotenv::decode(bytes)).map_err(|error| {
+    serde_json::from_str(&encoding::decode(bytes)).map_err(|error| {
         let cause = format!("{} is not JSON, or is damaged at line {}", path.display(), error.line());
         Error::new(cause, "copy it again, or take a new one with `afterrun receipt`")
     })

@@ -1,7 +1,7 @@
 //! The patterns of `--watch`, and the files that they match.
 
 use std::collections::BTreeMap;
-use std::path::{Component, Path, PathBuf};
+use std::path::{Path, PathBuf};
 
 use globset::{Glob, GlobMatcher};
 use walkdir::WalkDir;
@@ -10,6 +10,7 @@ use super::file;
 use super::places::spelled;
 use crate::base::error::{Error, Result};
 use crate::base::host::Host;
+use crate::base::path::normalize;
 
 #[derive(Default)]
 pub struct WatchList(Vec<WatchPattern>);
@@ -66,14 +67,8 @@ impl WatchPattern {
         let start =
             typed.find(['*', '?', '[', '{']).map(|wildcard| typed[..wildcard].rfind('/').map_or(0, |at| at + 1));
         let (literal, rest) = typed.split_at(start.unwrap_or(typed.len()));
-        let mut base = if literal.starts_with("~/") { PathBuf::new() } else { directory.to_owned() };
-        for part in Path::new(literal).components() {
-            match part {
-                Component::CurDir => {}
-                Component::ParentDir if base.file_name().is_some() => _ = base.pop(),
-                _ => base.push(part),
-            }
-        }
+        let from = if literal.starts_with("~/") { Path::new("") } else { directory };
+        let base = normalize(&from.join(literal));
         let glob = (!rest.is_empty()).then(|| Glob::new(rest)).transpose().map_err(|error| {
             Error::new(format!("cannot use the pattern {typed}: {}", error.kind()), "write it like 'data/*.csv'")
         })?;

@@ -1,12 +1,16 @@
 //! A report in SARIF 2.1.0, for code-scanning tools.
 
-use std::fmt::Write;
-
+use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use serde_json::{Value, json};
 
 use super::{displayable, json};
 use crate::detect::Redactor;
 use crate::report::{Annotation, Annotations, Location};
+
+/// In a relative reference, a colon would end a scheme.
+const ESCAPED_IN_RELATIVE: &AsciiSet =
+    &NON_ALPHANUMERIC.remove(b'-').remove(b'.').remove(b'_').remove(b'~').remove(b'/');
+const ESCAPED_IN_ABSOLUTE: &AsciiSet = &ESCAPED_IN_RELATIVE.remove(b':');
 
 const SCHEMA: &str = "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json";
 /// GitHub refuses a result with more locations than 1,000, and shows 100.
@@ -72,14 +76,10 @@ fn location(id: usize, Location { path, line }: &Location, redactor: &Redactor) 
 
 fn uri(path: &str, is_absolute: bool) -> String {
     let path = path.replace(std::path::MAIN_SEPARATOR, "/");
-    let mut uri = String::from(if is_absolute { "file:///" } else { "" });
-    for byte in path.trim_start_matches("./").trim_start_matches('/').bytes() {
-        // In a relative reference, a colon would end a scheme.
-        if byte.is_ascii_alphanumeric() || b"-._~/".contains(&byte) || is_absolute && byte == b':' {
-            uri.push(byte.into());
-        } else {
-            _ = write!(uri, "%{byte:02X}");
-        }
+    let path = path.trim_start_matches("./").trim_start_matches('/');
+    if is_absolute {
+        format!("file:///{}", utf8_percent_encode(path, ESCAPED_IN_ABSOLUTE))
+    } else {
+        utf8_percent_encode(path, ESCAPED_IN_RELATIVE).to_string()
     }
-    uri
 }

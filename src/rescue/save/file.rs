@@ -7,6 +7,7 @@ use super::report::{Destination, SaveReport};
 use super::{OnProgress, SaveRequest, walk};
 use crate::base::disk;
 use crate::base::error::{Error, Result};
+use crate::base::fs::AtomicFile;
 use crate::base::host::interrupt;
 use crate::base::state;
 use crate::base::text::{shell_quote, short_id};
@@ -19,10 +20,10 @@ pub fn to_file(request: &SaveRequest, chosen: Option<&Path>, progress: OnProgres
     let (rescue, contents) = walk::capture(request, None, progress)?;
     let path = chosen.map_or_else(|| default_path(&rescue), |path| Ok(path.to_owned()))?;
     let unwritable = |error| Error::io("write", &path, &error);
-    // It is born with mode 600, and gets its name only once it has been read back.
-    let draft = tempfile::NamedTempFile::new_in(path.parent().unwrap_or(&path)).map_err(unwritable)?;
-    let bytes = rescue.write(draft.as_file(), draft.path())?;
-    draft.persist(&path).map_err(|failure| unwritable(failure.error))?;
+    // It gets its name only once it has been read back.
+    let draft = AtomicFile::create(&path).map_err(unwritable)?;
+    let bytes = rescue.write(draft.file(), draft.temporary_path())?;
+    draft.commit().map_err(unwritable)?;
     let path = path.canonicalize().unwrap_or(path);
     let mut report = SaveReport::new(Destination::File { path: path.display().to_string() }, bytes, contents, request);
     // The name that we give is too long for a command on one line, and its commit tells it from any other.

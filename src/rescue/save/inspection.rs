@@ -5,13 +5,13 @@ use std::io::{self, Read};
 
 use super::commit::Rescue;
 use super::contents::SecretInRescue;
+use crate::base::encoding;
 use crate::base::error::Result;
 use crate::base::host::Host;
 use crate::base::key::Key;
 use crate::base::state;
 use crate::base::text::short_id;
 use crate::detect::{CopyFinder, Detector};
-use crate::formats::dotenv;
 use crate::git::{GitFailure, each_object};
 use crate::secrets::scan::MIN_SOUGHT_LENGTH;
 use crate::secrets::{MarkStatus, Marks, Needles};
@@ -40,7 +40,7 @@ impl KnownSecrets {
 /// Each secret once, with the first place that holds it.
 pub fn search(
     rescue: &Rescue,
-    watchlist: &KnownSecrets,
+    known_secrets: &KnownSecrets,
     named: &dyn Fn(&str) -> String,
 ) -> Result<Vec<SecretInRescue>, GitFailure> {
     let objects = rescue.objects()?;
@@ -52,9 +52,9 @@ pub fn search(
             return Ok(());
         }
         in_windows(content, |bytes| {
-            for finding in Detector::built_in().scan(bytes).into_iter().chain(watchlist.known.find(bytes)) {
-                let fingerprint = watchlist.key.fingerprint(finding.secret.expose());
-                if watchlist.marks.status_of(&fingerprint) == MarkStatus::Open && seen.insert(fingerprint.clone()) {
+            for finding in Detector::built_in().scan(bytes).into_iter().chain(known_secrets.known.find(bytes)) {
+                let fingerprint = known_secrets.key.fingerprint(finding.secret.expose());
+                if known_secrets.marks.status_of(&fingerprint) == MarkStatus::Open && seen.insert(fingerprint.clone()) {
                     let place =
                         named(&if path.is_empty() { format!("the message of {}", short_id(id)) } else { path.into() });
                     leaks.push(SecretInRescue {
@@ -75,9 +75,9 @@ pub fn search(
 fn in_windows(content: &mut dyn Read, mut visit: impl FnMut(&[u8])) -> io::Result<()> {
     let mut window = Vec::new();
     while content.take(WINDOW).read_to_end(&mut window)? > 0 {
-        let is_utf16 = window.starts_with(b"\xff\xfe") || window.starts_with(b"\xfe\xff");
+        let is_utf16 = encoding::has_utf16_bom(&window);
         if is_utf16 {
-            visit(dotenv::decode(&window).as_bytes());
+            visit(encoding::decode(&window).as_bytes());
         }
         // Programs append to such a file without regard to its encoding.
         visit(&window);

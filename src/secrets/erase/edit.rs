@@ -69,7 +69,7 @@ fn marker(before: &[u8], value: &[u8]) -> Vec<u8> {
 fn merged(text: &[u8], mut ranges: Vec<Range<usize>>) -> Vec<Range<usize>> {
     ranges.retain(|range| !range.is_empty() && range.end <= text.len());
     ranges.sort_unstable_by_key(|range| range.start);
-    let characters = (!ranges.is_empty()).then(|| simdutf8::basic::from_utf8(text).ok()).flatten();
+    let characters = if ranges.is_empty() { None } else { str::from_utf8(text).ok() };
     let mut merged: Vec<Range<usize>> = Vec::new();
     for mut range in ranges {
         if let Some(characters) = characters {

@@ -7,6 +7,7 @@ use std::path::Path;
 
 use super::TracedCopy;
 use crate::agents::{OriginKind, RecordCell, RecordSite, TextReader};
+use crate::base::encoding;
 use crate::formats::sqlite::Database;
 use crate::formats::{Parsed, file};
 use crate::secrets::scan::{Container, Spot};
@@ -121,7 +122,7 @@ fn read_record(source: &mut impl BufRead, is_document: bool) -> io::Result<Vec<u
 fn ask_about(content: Vec<u8>, start: u64, cell: Option<(&Database, RecordCell)>, group: &mut [TracedCopy]) {
     let (database, cell) = cell.unzip();
     let text = String::from_utf8(content).unwrap_or_else(|error| with_offsets_kept(error.as_bytes()));
-    let parsed = Parsed::prefix(text.trim_start_matches('\u{feff}')).map(|(parsed, _)| parsed);
+    let parsed = Parsed::prefix(encoding::strip_bom(&text)).map(|(parsed, _)| parsed);
     let json = parsed.as_ref().map(Parsed::root).unwrap_or_default();
     for TracedCopy { spot, file, entry, .. } in group {
         let offset = spot.span().start.checked_sub(start).and_then(|offset| usize::try_from(offset).ok());

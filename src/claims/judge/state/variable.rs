@@ -224,5 +224,5 @@ fn sets(path: &Path, name: &str, claimed: Option<&str>) -> Observed<bool> {
     let names_it = |line: &str| {
         !line.trim_start().starts_with(['#', '/']) && has_word(line, name) && !line.contains(&format!("${name}"))
     };
-    Ok(!is_dotenv && !has_other_value && dotenv::decode(&bytes).lines().any(names_it))
+    Ok(!is_dotenv && !has_other_value && dotenv::with_line_feeds(&bytes).lines().any(names_it))
 }

@@ -9,6 +9,7 @@ use std::path::Path;
 use serde_json::value::RawValue;
 
 use crate::agents::SessionIndex;
+use crate::base::encoding;
 use crate::formats::{Parsed, document};
 
 /// A list that cannot be read has no entries, for the client either.
@@ -46,7 +47,7 @@ fn place_of(text: &str, index: SessionIndex, id: &str) -> Option<Range<usize>> {
 }
 
 fn entries(text: &str, index: SessionIndex) -> Option<Vec<(String, Range<usize>)>> {
-    let document = text.trim_start_matches('\u{feff}');
+    let document = encoding::strip_bom(text);
     let list = match index.list {
         Some(field) => serde_json::from_str::<HashMap<String, &RawValue>>(document).ok()?.remove(field)?.get(),
         None => document,
