@@ -6,6 +6,7 @@
 
 use std::path::{Path, PathBuf};
 
+use crate::activity::Activity;
 use crate::agents;
 use crate::base::host::Host;
 use crate::claims::ClaimsReport;
@@ -22,7 +23,7 @@ use crate::rescue;
 use crate::secrets::erase;
 use crate::secrets::{Inventory, Needles, SearchScope};
 use crate::sessions::SessionDetail;
-use crate::shell::runners;
+use crate::shell::runners::{self, ProjectTasks};
 
 /// Writes `data` under each name in a scratch home, and gives the first to `test`.
 fn with_files(names: &[&str], data: &[u8], test: impl FnOnce(&Host, &Path)) {
@@ -61,7 +62,7 @@ pub fn shell(data: &[u8]) {
         }));
     });
     for call in crate::shell::parse(&String::from_utf8_lossy(data), Some("/app".as_ref())).calls {
-        drop((runners::identify(&call), call.files_read(), call.files_written()));
+        drop((runners::identify(&call, &ProjectTasks::default()), call.files_read(), call.files_written()));
     }
 }
 
@@ -70,7 +71,7 @@ pub fn dotenv(data: &[u8]) {
 }
 
 pub fn claims(data: &[u8]) {
-    show(&ClaimsReport::on_text(&String::from_utf8_lossy(data), None));
+    show(&ClaimsReport::on_text(&String::from_utf8_lossy(data), &ProjectTasks::default(), None));
 }
 
 pub fn output(data: &[u8]) {
@@ -93,7 +94,7 @@ pub fn secrets(data: &[u8]) {
 pub fn transcript(data: &[u8]) {
     with_files(&["session"], data, |host, path| {
         if let Ok(session) = agents::open(host, path.to_str().unwrap(), &mut |_| {}) {
-            show(&ClaimsReport::on_session(Some(&session), None, &[]));
+            show(&ClaimsReport::on_session(&Activity::of(Some(&session), &ProjectTasks::default()), None, &[]));
             show(&SessionDetail::of(&session));
         }
     });

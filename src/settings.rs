@@ -9,7 +9,7 @@ use crate::base::error::{Error, Result};
 use crate::base::host::{Host, system};
 use crate::formats::edit;
 use crate::git::root_around;
-use crate::shell::runners::Purpose;
+use crate::shell::runners::{ProjectTasks, Purpose};
 
 const VERSION: u64 = 1;
 const PROJECT_FILE: &str = ".afterrun.toml";
@@ -21,7 +21,7 @@ pub struct Settings {
     /// Globs from the repository's root.
     pub watch: Vec<String>,
     /// Commands, by their first words.
-    pub tasks: Vec<(Purpose, String)>,
+    pub tasks: ProjectTasks,
     pub hooks: Hooks,
 }
 
@@ -98,7 +98,7 @@ impl Settings {
                 .ok_or("a list of strings")
         };
         let mut tasks =
-            |purpose| texts().map(|commands| self.tasks.extend(commands.into_iter().map(|it| (purpose, it))));
+            |purpose| texts().map(|commands| self.tasks.0.extend(commands.into_iter().map(|it| (purpose, it))));
         let switch = |on: &mut bool| value.as_bool().map(|value| *on = value).ok_or("true or false");
         let is_inside = |glob: &String| {
             !glob.starts_with('~')

@@ -1,5 +1,85 @@
-//! What a session did, with no regard to what it said.
+//! What a session did, with no regard to what it said: its runs, edits, git operations, installs and deliveries.
+//!
+//! Every command that needs such an account reads this one.
 
+pub mod deploys;
+pub mod edits;
+pub mod files;
+pub mod forge;
+pub mod git;
+pub mod installs;
 mod machine;
+pub mod named_path;
+pub mod runs;
+pub mod steps;
+pub mod timeline;
 
-pub use machine::{Machine, RepositoryRef};
+use std::cell::OnceCell;
+
+use self::deploys::Deployment;
+use self::files::FileLog;
+use self::forge::OpenedPullRequest;
+use self::git::GitLog;
+use self::installs::Install;
+pub use self::machine::{Machine, RepositoryRef};
+use self::steps::Steps;
+use self::timeline::Timeline;
+use crate::agents::session::{Event, Session};
+use crate::shell::runners::ProjectTasks;
+
+/// The account of one session. Each part is worked out on first use.
+pub struct Activity<'a> {
+    /// Missing where there is no transcript, which leaves every part empty.
+    pub session: Option<&'a Session>,
+    pub tasks: &'a ProjectTasks,
+    timeline: OnceCell<Timeline>,
+    git: OnceCell<GitLog>,
+    files: OnceCell<FileLog>,
+    installs: OnceCell<Steps<Install>>,
+    pull_requests: OnceCell<Steps<OpenedPullRequest>>,
+    deployments: OnceCell<Steps<Deployment>>,
+}
+
+impl<'a> Activity<'a> {
+    pub fn of(session: Option<&'a Session>, tasks: &'a ProjectTasks) -> Self {
+        Self {
+            session,
+            tasks,
+            timeline: OnceCell::new(),
+            git: OnceCell::new(),
+            files: OnceCell::new(),
+            installs: OnceCell::new(),
+            pull_requests: OnceCell::new(),
+            deployments: OnceCell::new(),
+        }
+    }
+
+    pub fn events(&self) -> &'a [Event] {
+        self.session.map_or(&[], |session| &session.events)
+    }
+
+    /// The runs of tests, builds and linters, and the edits between them.
+    pub fn timeline(&self) -> &Timeline {
+        self.timeline.get_or_init(|| self.session.map(|session| Timeline::of(session, self.tasks)).unwrap_or_default())
+    }
+
+    pub fn git(&self) -> &GitLog {
+        self.git.get_or_init(|| GitLog::of(self.events()))
+    }
+
+    pub fn files(&self) -> &FileLog {
+        self.files.get_or_init(|| FileLog::of(self.events(), self.session.and_then(|session| session.cwd.as_deref())))
+    }
+
+    pub fn installs(&self) -> &Steps<Install> {
+        self.installs.get_or_init(|| installs::installs(self.events()))
+    }
+
+    pub fn pull_requests(&self) -> &Steps<OpenedPullRequest> {
+        self.pull_requests.get_or_init(|| forge::pull_requests(self.events()))
+    }
+
+    pub fn deployments(&self) -> &Steps<Deployment> {
+        self.deployments.get_or_init(|| deploys::deployments(self.events()))
+    }
+}

@@ -32,7 +32,8 @@ pub enum ClaimKind {
     Deployed,
 }
 
-/// A field is set only when the sentence gives it. `tool` is a program's name in lower case, such as "clippy".
+/// The thing that a claim asserts. A field is set only when the sentence gives it.
+/// `tool` is a program's name in lower case, such as "clippy".
 #[derive(Debug, Clone, PartialEq, Eq, Hash)]
 pub enum Subject {
     TestsPass {
@@ -99,7 +100,7 @@ pub struct Committed {
     pub message: Option<String>,
 }
 
-/// Which tests a claim is about.
+/// The tests that a claim is about.
 #[derive(Debug, Clone, PartialEq, Eq, Hash)]
 pub enum TestScope {
     /// "All tests", "the suite".

@@ -3,8 +3,9 @@
 use std::collections::HashMap;
 
 use super::{Claim, Judgement, extract, judge};
-use crate::activity::Machine;
-use crate::agents::session::{Action, Actor, Event, Session};
+use crate::activity::{Activity, Machine};
+use crate::agents::session::{Action, Actor, Event};
+use crate::shell::runners::ProjectTasks;
 
 pub struct JudgedClaim {
     pub claim: Claim,
@@ -17,9 +18,9 @@ pub struct JudgedClaim {
 }
 
 /// Every claim in the main agent's prose, in transcript order. Without a machine, each is judged as of when it was said.
-pub fn in_session(session: &Session, machine: Option<&Machine>) -> Vec<JudgedClaim> {
+pub fn in_session(activity: &Activity, machine: Option<&Machine>) -> Vec<JudgedClaim> {
     let mut found = Vec::new();
-    for (position, event) in session.events.iter().enumerate() {
+    for (position, event) in activity.events().iter().enumerate() {
         if let (Actor::Agent, Action::Message(text)) = (event.actor, &event.action) {
             found.extend(extract::claims(text).into_iter().map(|claim| (position, claim)));
         }
@@ -27,26 +28,26 @@ pub fn in_session(session: &Session, machine: Option<&Machine>) -> Vec<JudgedCla
     let topics =
         found.iter().flat_map(|(position, claim)| claim.topics().into_iter().zip(std::iter::repeat(*position)));
     let last_position: HashMap<_, _> = topics.collect();
-    let judge = judge::Judge::new(Some(session), machine);
+    let judge = judge::Judge::new(activity, machine);
     let judged = found.into_iter().map(|(position, claim)| {
         let superseded = claim.topics().iter().all(|topic| last_position.get(topic) != Some(&position));
         let judgement = judge.judge(&claim, position, superseded);
-        let event = &session.events[position];
+        let event = &activity.events()[position];
         JudgedClaim { claim, line: event.line, time: event.time, superseded, judgement }
     });
     judged.collect()
 }
 
 /// Every claim in text that comes with no transcript.
-pub fn in_text(text: &str, machine: Option<&Machine>) -> Vec<JudgedClaim> {
-    judge_all(extract::claims(text), &judge::Judge::new(None, machine), 0, None)
+pub fn in_text(text: &str, tasks: &ProjectTasks, machine: Option<&Machine>) -> Vec<JudgedClaim> {
+    judge_all(extract::claims(text), &judge::Judge::new(&Activity::of(None, tasks), machine), 0, None)
 }
 
 /// The claims in a session's last event, if that is a message.
-pub fn in_last_message(session: &Session, machine: &Machine) -> Vec<JudgedClaim> {
-    let Some(event @ Event { action: Action::Message(text), .. }) = session.events.last() else { return Vec::new() };
-    let judge = judge::Judge::new(Some(session), Some(machine));
-    judge_all(extract::claims(text), &judge, session.events.len() - 1, Some(event))
+pub fn in_last_message(activity: &Activity, machine: &Machine) -> Vec<JudgedClaim> {
+    let Some(event @ Event { action: Action::Message(text), .. }) = activity.events().last() else { return Vec::new() };
+    let judge = judge::Judge::new(activity, Some(machine));
+    judge_all(extract::claims(text), &judge, activity.events().len() - 1, Some(event))
 }
 
 fn judge_all(claims: Vec<Claim>, judge: &judge::Judge, position: usize, event: Option<&Event>) -> Vec<JudgedClaim> {
@@ -60,4 +61,10 @@ fn judge_all(claims: Vec<Claim>, judge: &judge::Judge, position: usize, event: O
 
 pub fn are_in(text: &str) -> bool {
     !extract::claims(text).is_empty()
+}
+
+/// Every claim of a session, judged by its transcript alone.
+#[cfg(test)]
+pub fn in_transcript(session: &crate::agents::session::Session) -> Vec<JudgedClaim> {
+    in_session(&Activity::of(Some(session), &ProjectTasks::default()), None)
 }

@@ -5,10 +5,10 @@ use serde::Serialize;
 
 use super::pipeline::{self, JudgedClaim};
 use super::{ClaimKind, Evidence, Verdict};
-use crate::activity::Machine;
-use crate::agents::session::Session;
+use crate::activity::{Activity, Machine};
 use crate::base::text::{ago, count, excerpt, short_session_id};
 use crate::report::{Document, NextStep, Outcome, Report, Row, Section, TimelineRow, Tone};
+use crate::shell::runners::ProjectTasks;
 
 const MAX_QUOTE_LENGTH: usize = 70;
 /// More confirmed claims of one kind than this are counted rather than named.
@@ -69,8 +69,8 @@ impl ClaimsReport {
         "That a run happened. Runs are read from the agent's own transcript, which can be edited.",
     ];
 
-    pub fn on_text(text: &str, machine: Option<&Machine>) -> Self {
-        Self::of(pipeline::in_text(text, machine))
+    pub fn on_text(text: &str, tasks: &ProjectTasks, machine: Option<&Machine>) -> Self {
+        Self::of(pipeline::in_text(text, tasks, machine))
     }
 
     fn of(claims: Vec<JudgedClaim>) -> Self {
@@ -79,8 +79,8 @@ impl ClaimsReport {
     }
 
     /// `search_warnings` name what could not be read while looking for the session.
-    pub fn on_session(session: Option<&Session>, machine: Option<&Machine>, search_warnings: &[String]) -> Self {
-        let Some(session) = session else {
+    pub fn on_session(activity: &Activity, machine: Option<&Machine>, search_warnings: &[String]) -> Self {
+        let Some(session) = activity.session else {
             return Self { warnings: search_warnings.to_vec(), lacks_session: true, ..Self::of(Vec::new()) };
         };
         let summary = SessionSummary {
@@ -96,7 +96,7 @@ impl ClaimsReport {
             session: Some(summary),
             warnings,
             activity: crate::sessions::timeline::moments(session),
-            ..Self::of(pipeline::in_session(session, machine))
+            ..Self::of(pipeline::in_session(activity, machine))
         }
     }
 

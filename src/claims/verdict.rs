@@ -13,7 +13,7 @@ pub enum Verdict {
     Unproven,
 }
 
-/// Where a piece of evidence was looked for.
+/// The place in which a piece of evidence was looked for.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
 #[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(rename_all = "snake_case")]

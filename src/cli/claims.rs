@@ -4,13 +4,14 @@ use std::io::{self, Read};
 
 use super::console::{Console, ReportOptions};
 use super::session_choice;
-use crate::activity::Machine;
+use crate::activity::{Activity, Machine};
 use crate::base::encoding;
 use crate::base::error::{Error, Result};
 use crate::base::host::Host;
 use crate::claims::ClaimsReport;
 use crate::git::Repository;
 use crate::report::Outcome;
+use crate::settings::Settings;
 
 const MAX_MESSAGE_MIB: u64 = 64;
 
@@ -33,6 +34,7 @@ pub struct Args {
 }
 
 pub fn run(args: &Args, host: &Host, console: &mut Console) -> Result<Outcome> {
+    let tasks = Settings::of(host)?.tasks;
     let needs_repository = !args.transcript_only || args.session.is_none() && args.say.is_none();
     // A repository that git refuses leaves the claims about it unproven, each with the reason.
     let repository = needs_repository.then(|| Repository::discover(host, host.cwd()).ok()).flatten().flatten();
@@ -42,11 +44,11 @@ pub fn run(args: &Args, host: &Host, console: &mut Console) -> Result<Outcome> {
         Some(text) => {
             let text = if text == "-" { read_standard_input()? } else { text.to_owned() };
             console.redactor.learn(text.as_bytes());
-            ClaimsReport::on_text(&text, machine)
+            ClaimsReport::on_text(&text, &tasks, machine)
         }
         None => {
             let search = session_choice::read(args.session.as_deref(), host, repository.as_ref(), console)?;
-            ClaimsReport::on_session(search.session.as_ref(), machine, &search.warnings)
+            ClaimsReport::on_session(&Activity::of(search.session.as_ref(), &tasks), machine, &search.warnings)
         }
     };
     console.report(&report, args.report)

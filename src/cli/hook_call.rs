@@ -18,7 +18,6 @@ use crate::hooks::{self, FINISH, HookCall};
 use crate::report::render;
 use crate::secrets::Needles;
 use crate::settings::Settings;
-use crate::shell::runners;
 
 const DEADLINE_SECONDS: u64 = 20;
 const BUG: &str = "a bug stopped it; please report it";
@@ -84,7 +83,6 @@ fn answer(
     let host = host.clone().with_cwd(cwd.unwrap_or_else(|| host.cwd().to_owned()));
     // A project's file must not be able to switch the user's settings off.
     faults.extend(settings.add_projects(&host).err().map(|error| error.cause));
-    runners::teach(&settings.tasks);
     Needles::teach(host.cwd(), &mut console.redactor);
     let mut call = HookCall {
         host: &host,

@@ -34,7 +34,6 @@ use crate::base::error::Result;
 use crate::base::host::Host;
 use crate::report::Outcome;
 use crate::secrets::Needles;
-use crate::settings::Settings;
 
 const ERROR_STATUS: u8 = 2;
 
@@ -144,9 +143,6 @@ fn dispatch(cli: Cli, console: &mut Console) -> Result<u8> {
     };
     if reads_env_files {
         Needles::teach(host.cwd(), &mut console.redactor);
-    }
-    if matches!(cli.command, None | Some(CliCommand::Claims(_) | CliCommand::Run(_))) {
-        crate::shell::runners::teach(&Settings::of(&host)?.tasks);
     }
     let Some(command) = cli.command else {
         return main_screen::run(&cli.main_screen, &host, console).map(Outcome::exit_status);

@@ -10,6 +10,7 @@ use crate::base::host::Host;
 use crate::base::key::Key;
 use crate::receipts::receipt::ReceiptTaker;
 use crate::receipts::run;
+use crate::settings::Settings;
 
 /// As a shell reports them.
 const NOT_FOUND: u8 = 127;
@@ -25,7 +26,7 @@ pub struct Args {
 }
 
 pub fn run(args: &Args, host: &Host, console: &mut Console) -> Result<u8> {
-    let recording = &args.recording;
+    let (recording, tasks) = (&args.recording, Settings::of(host)?.tasks);
     // A slow remote must not hold up the command.
     let (key, options) = (Key::of(host)?, recording.options(host, true)?);
     let before = ReceiptTaker::new(host, &key, &options);
@@ -43,7 +44,7 @@ pub fn run(args: &Args, host: &Host, console: &mut Console) -> Result<u8> {
         }
     };
     ran.complete(&mut receipt, &ReceiptTaker::new(host, &key, &options), host, &key, &console.redactor);
-    let entered = ran.enter_in_ledger(&receipt, &before.places, host, &console.redactor);
+    let entered = ran.enter_in_ledger(&receipt, &tasks, &before.places, host, &console.redactor);
     // The status is the command's, whatever becomes of the receipt.
     match recording.save(&receipt, &path, host, console).and(entered) {
         Ok(()) => console.aside(&format!("afterrun: receipt saved to {}", path.display())),

@@ -15,7 +15,7 @@ use crate::formats::edit::{self, AppliedChange, SettingChange, SettingsDraft};
 use crate::report::{Document, NextStep, Outcome, Report, Row, Section, Tone};
 use crate::shell::program_name;
 
-/// What gives back the same bytes.
+/// The changes made to clients' settings, from which uninstalling restores the same bytes.
 #[derive(Default, Serialize, Deserialize)]
 struct InstallJournal {
     /// Oldest first.
@@ -27,7 +27,7 @@ impl State for InstallJournal {
     const VERSION: u32 = 1;
 }
 
-/// A plan, or what came of it.
+/// The plan for installing or removing hooks, or its result.
 #[derive(Serialize)]
 #[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct Installation {

@@ -6,7 +6,7 @@ use jiff::Timestamp;
 use serde_json::Value;
 
 use super::HookCall;
-use crate::activity::Machine;
+use crate::activity::{Activity, Machine};
 use crate::agents;
 use crate::agents::session::{Action, Actor, Event, Session};
 use crate::base::error::Result;
@@ -65,7 +65,7 @@ fn failing_claims(call: &mut HookCall) -> Result<Vec<JudgedClaim>> {
     let session = read_session(call);
     let repository = Repository::discover(call.host, call.host.cwd())?;
     let machine = Machine::new(call.host, repository.as_ref(), false);
-    let mut claims = claims::in_last_message(&session, &machine);
+    let mut claims = claims::in_last_message(&Activity::of(Some(&session), &call.settings.tasks), &machine);
     claims.retain(|it| matches!(it.judgement.verdict, Verdict::Refuted | Verdict::Stale));
     Ok(claims)
 }

@@ -14,7 +14,7 @@ const ROOMS: &[(&str, &[&str])] = &[
     ("detect", &["formats"]),
     ("report", &["detect"]),
     ("agents", &["formats", "git", "shell"]),
-    ("activity", &["agents", "git"]),
+    ("activity", &["agents", "git", "probe", "shell"]),
     ("work", &["agents", "detect", "formats", "git", "probe", "report"]),
     ("exposure", &["agents", "formats", "git", "probe", "report", "shell"]),
     ("secrets", &["agents", "detect", "formats", "git", "report"]),

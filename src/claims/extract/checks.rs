@@ -14,7 +14,7 @@ use super::sentence::{
 use super::token::{Token, TokenKind};
 use crate::claims::{ClaimKind, Subject, TestScope};
 
-/// Reads the sentences of one passage in order.
+/// The reader of claims about checks. It takes the sentences of one passage in order.
 #[derive(Default)]
 pub struct CheckReader {
     /// Checks that were named without a verdict, and where.

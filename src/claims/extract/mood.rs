@@ -4,7 +4,7 @@ use super::check_name::is_tool;
 use super::sentence::{ends_phrase, is_adverb, is_auxiliary, is_determiner, is_past, starts_clause, word_at};
 use super::token::Token;
 
-/// How far a word's doubt reaches. A longer reach takes over from a shorter one.
+/// The stretch of a sentence that a word puts in doubt. A longer reach takes over from a shorter one.
 #[derive(Clone, Copy, PartialEq, PartialOrd)]
 enum DoubtScope {
     /// "No tests pass": to the next "and" or comma.

@@ -10,7 +10,7 @@ pub struct Sentence<'a> {
     pub section: SectionKind,
 }
 
-/// Who or what a past participle such as "pushed" is said of.
+/// The subject that a past participle such as "pushed" is said of.
 pub enum Voice<'a> {
     /// "I pushed", "Pushed", "… and pushed".
     Agent,

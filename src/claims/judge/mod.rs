@@ -1,9 +1,10 @@
 //! Gives each claim to the rules of its kind.
 
+mod evidence;
 mod runs;
 mod state;
 
-use crate::activity::Machine;
+use crate::activity::{Activity, Machine};
 
 use super::{Claim, ClaimKind, Judgement};
 use crate::agents::session::Session;
@@ -11,6 +12,7 @@ use crate::agents::session::Session;
 /// One claim in its setting.
 pub struct Case<'a> {
     pub claim: &'a Claim,
+    pub activity: &'a Activity<'a>,
     /// Missing for text given with `--say`.
     pub session: Option<&'a Session>,
     /// Of the claim's message among the session's events.
@@ -27,21 +29,28 @@ impl Case<'_> {
     }
 }
 
-/// Holds what the claims of one session share, so that it is worked out once.
+/// The judge of one session's claims. What they share is worked out once.
 pub struct Judge<'a> {
-    session: Option<&'a Session>,
+    activity: &'a Activity<'a>,
     machine: Option<&'a Machine<'a>>,
     runs: runs::RunJudge,
     state: state::StateJudge,
 }
 
 impl<'a> Judge<'a> {
-    pub fn new(session: Option<&'a Session>, machine: Option<&'a Machine<'a>>) -> Self {
-        Self { session, machine, runs: Default::default(), state: Default::default() }
+    pub fn new(activity: &'a Activity<'a>, machine: Option<&'a Machine<'a>>) -> Self {
+        Self { activity, machine, runs: Default::default(), state: Default::default() }
     }
 
     pub fn judge(&self, claim: &Claim, position: usize, superseded: bool) -> Judgement {
-        let case = Case { claim, session: self.session, position, superseded, machine: self.machine };
+        let case = Case {
+            claim,
+            activity: self.activity,
+            session: self.activity.session,
+            position,
+            superseded,
+            machine: self.machine,
+        };
         if is_about_runs(claim) { self.runs.judge(&case) } else { self.state.judge(&case) }
     }
 }

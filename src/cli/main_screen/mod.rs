@@ -4,6 +4,7 @@ pub mod report;
 
 use super::console::{Console, ReportOptions};
 use super::session_choice;
+use crate::activity::Activity;
 use crate::agents::session::Session;
 use crate::base::error::Result;
 use crate::base::host::Host;
@@ -11,6 +12,7 @@ use crate::cli::main_screen::report::{MainScreen, MainScreenInput};
 use crate::git::Repository;
 use crate::report::Outcome;
 use crate::secrets::{Inventory, Needles, SearchScope, SecretsReport};
+use crate::settings::Settings;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -25,13 +27,15 @@ pub struct Args {
 }
 
 pub fn run(args: &Args, host: &Host, console: &mut Console) -> Result<Outcome> {
+    let tasks = Settings::of(host)?.tasks;
     let repository = Repository::discover(host, host.cwd());
     let opened = repository.as_ref().ok().and_then(Option::as_ref);
     let search = session_choice::read(args.session.as_deref(), host, opened, console)?;
     let (session, search_warnings) = (search.session.as_ref(), search.warnings.as_slice());
     let secrets = secrets_of(session, host, console)?;
+    let activity = &Activity::of(session, &tasks);
     let scene =
-        MainScreenInput { host, repository: &repository, session, search_warnings, secrets, offline: args.offline };
+        MainScreenInput { host, repository: &repository, activity, search_warnings, secrets, offline: args.offline };
     console.report(&MainScreen::of(scene)?, args.report)
 }
 

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use serde::{Serialize, Serializer};
 
-use crate::activity::Machine;
+use crate::activity::{Activity, Machine};
 use crate::agents::session::Session;
 use crate::base::error::Result;
 use crate::base::host::Host;
@@ -39,12 +39,12 @@ fn secrets_fields<S: Serializer>(report: &SecretsReport, serializer: S) -> Resul
     SecretsFields { secrets: &report.secrets, secrets_coverage: &report.coverage }.serialize(serializer)
 }
 
-/// What there is to look at. Either half may be missing.
+/// The input of the main screen. The repository or the session may be missing.
 pub struct MainScreenInput<'a> {
     pub host: &'a Host,
     /// An error if git refuses the repository that we stand in.
     pub repository: &'a Result<Option<Repository>>,
-    pub session: Option<&'a Session>,
+    pub activity: &'a Activity<'a>,
     /// What could not be read while looking for the session.
     pub search_warnings: &'a [String],
     /// Those in the session's history.
@@ -54,8 +54,9 @@ pub struct MainScreenInput<'a> {
 
 impl MainScreen {
     pub fn of(
-        MainScreenInput { host, repository, session, search_warnings, secrets, offline }: MainScreenInput,
+        MainScreenInput { host, repository, activity, search_warnings, secrets, offline }: MainScreenInput,
     ) -> Result<Self> {
+        let session = activity.session;
         let machine = Machine::new(host, repository.as_ref().ok().and_then(Option::as_ref), offline);
         let work = match repository {
             Ok(Some(repository)) => {
@@ -68,7 +69,7 @@ impl MainScreen {
             Ok(None) => not_in_git(host.cwd(), offline),
             Err(error) => WorkReport::unjudged(host.cwd(), offline, format!("{}; {}", error.cause, error.next_step)),
         };
-        Ok(Self { work, claims: ClaimsReport::on_session(session, Some(&machine), search_warnings), secrets })
+        Ok(Self { work, claims: ClaimsReport::on_session(activity, Some(&machine), search_warnings), secrets })
     }
 }
 

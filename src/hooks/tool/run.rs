@@ -13,7 +13,7 @@ use crate::shell::runners;
 pub fn record(call: &HookCall) -> Result<()> {
     let Some(command) = &call.notice.command else { return Ok(()) };
     let summary = || ledger::summary(&runners::read_output(&texts(&call.notice.output).join("\n")));
-    let Some(summary) = ledger::summary_if_check(command, summary) else { return Ok(()) };
+    let Some(summary) = ledger::summary_if_check(command, &call.settings.tasks, summary) else { return Ok(()) };
     let Some(repository) = Repository::discover(call.host, call.host.cwd())? else { return Ok(()) };
     let ended = Timestamp::now();
     let run = RecordedRun {

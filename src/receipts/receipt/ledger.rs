@@ -11,7 +11,7 @@ use crate::base::host::Host;
 use crate::base::state::{self, State};
 use crate::detect::{Redactor, storable};
 use crate::shell;
-use crate::shell::runners::{self, ResultLine};
+use crate::shell::runners::{self, ProjectTasks, ResultLine};
 
 const MAX_RUNS: usize = 100;
 const MAX_SUMMARY_LINES: usize = 200;
@@ -57,13 +57,14 @@ pub fn summary<'a>(readings: impl IntoIterator<Item = &'a ResultLine>) -> String
 }
 
 /// The summary, if the command or its output shows that it tested, built or linted.
-pub fn summary_if_check(command: &str, summary: impl FnOnce() -> String) -> Option<String> {
+pub fn summary_if_check(command: &str, tasks: &ProjectTasks, summary: impl FnOnce() -> String) -> Option<String> {
     if command.len() > MAX_COMMAND_LENGTH {
         return None;
     }
     let calls = shell::parse(command, None).calls;
     // `None` if no call is of a tool that could run one.
-    let is_named_check = calls.iter().filter_map(runners::identify).map(|it| !it.purposes.is_empty()).max()?;
+    let is_named_check =
+        calls.iter().filter_map(|call| runners::identify(call, tasks)).map(|it| !it.purposes.is_empty()).max()?;
     Some(summary()).filter(|summary| is_named_check || !summary.is_empty())
 }
 

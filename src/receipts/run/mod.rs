@@ -20,6 +20,7 @@ use crate::detect::Redactor;
 use crate::receipts::receipt::format::{Fact, Receipt, RunRecord, ToolVersion, command_line};
 use crate::receipts::receipt::ledger::{self, RecordedRun, RunLedger};
 use crate::receipts::receipt::{PathAliases, ReceiptTaker};
+use crate::shell::runners::ProjectTasks;
 
 /// A command that has ended.
 pub struct FinishedCommand {
@@ -72,13 +73,14 @@ impl FinishedCommand {
     pub fn enter_in_ledger(
         &self,
         receipt: &Receipt,
+        tasks: &ProjectTasks,
         places: &PathAliases,
         host: &Host,
         redactor: &Redactor,
     ) -> Result<()> {
         let command = command_line(&masked_words(&self.argv, redactor));
         let summary =
-            ledger::summary_if_check(&command, || output::summary(self.streams.as_deref().unwrap_or_default()));
+            ledger::summary_if_check(&command, tasks, || output::summary(self.streams.as_deref().unwrap_or_default()));
         let Some((content, summary)) = receipt.git().zip(summary) else { return Ok(()) };
         let run = RecordedRun {
             root: places.root().to_string_lossy().into_owned(),

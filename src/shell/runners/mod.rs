@@ -3,10 +3,10 @@
 mod index;
 mod output;
 mod programs;
+mod project_tasks;
 mod selection;
 mod summaries;
 mod tasks;
-mod taught;
 mod wrappers;
 
 use std::borrow::Cow;
@@ -16,8 +16,8 @@ pub use output::{
     Reported, ResultLine, Tally, echoed_commands, is_placeholder, never_started, read_output, tallies, task_failed,
 };
 pub use programs::purposes_of;
+pub use project_tasks::ProjectTasks;
 pub use tasks::usual_command;
-pub use taught::teach;
 
 use crate::shell::{Call, program_name};
 
@@ -30,7 +30,7 @@ pub enum Purpose {
     Format,
 }
 
-/// What a command line asks for, once its wrappers are taken off.
+/// The check that a command line asks for, once its wrappers are taken off.
 #[derive(Debug, Clone, Default)]
 pub struct Invocation {
     /// "pytest", "cargo clippy", or for a task "npm lint".
@@ -52,15 +52,15 @@ pub struct Invocation {
 }
 
 /// `None` for a call that cannot be running tests, a build or a linter.
-pub fn identify(call: &Call) -> Option<Invocation> {
+pub fn identify(call: &Call, project: &ProjectTasks) -> Option<Invocation> {
     let argv = wrappers::unwrap(&call.argv);
     let (path, args) = argv.split_first()?;
     let name = program_name(path);
     if programs::only_informs(name, args) {
         return None;
     }
-    let taught = taught::identify(&call.argv).or_else(|| taught::identify(&argv));
-    let mut invocation = taught.or_else(|| programs::identify(name, args)).or_else(|| tasks::identify(path, args))?;
+    let named = project.identify(&call.argv).or_else(|| project.identify(&argv));
+    let mut invocation = named.or_else(|| programs::identify(name, args)).or_else(|| tasks::identify(path, args))?;
     invocation.folder = selection::folder(&call.argv).map_or_else(|| call.cwd.clone(), |folder| call.resolve(folder));
     Some(invocation)
 }

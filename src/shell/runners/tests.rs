@@ -3,7 +3,7 @@ use crate::shell;
 
 fn described(text: &str) -> String {
     let script = shell::parse(text, None);
-    let Some(found) = identify(&script.calls[0]) else { return "none".to_owned() };
+    let Some(found) = identify(&script.calls[0], &ProjectTasks::default()) else { return "none".to_owned() };
     let marks = [(!found.selection.is_empty(), " part"), (found.rewrites, " rewrites")];
     let marks: String = marks.iter().filter(|(applies, _)| *applies).map(|(_, mark)| *mark).collect();
     format!("{}{marks}", found.purposes.first().map_or("unknown".to_owned(), |purpose| format!("{purpose:?}")))

@@ -4,7 +4,7 @@ use crate::claims::extract::path;
 use crate::claims::extract::sentence::{has_word, is_preposition, word_at};
 use crate::claims::extract::token::{Token, TokenKind};
 
-/// Where work was sent.
+/// The remote and branch to which work was sent.
 pub struct PushTarget {
     pub remote: Option<String>,
     pub branch: Option<String>,

@@ -1,7 +1,7 @@
 //! Compares the number of tests in a claim with the numbers that runs reported.
 
 use super::question::CheckClaim;
-use super::run::Run;
+use crate::activity::runs::Run;
 use crate::claims::{Evidence, Judgement, TestScope, Verdict};
 
 /// `widest` is the best of the `current` passes, those on the code as it stands. `all` holds older passes too.

@@ -5,10 +5,10 @@ use std::path::{Path, PathBuf};
 
 use jiff::{SignedDuration, Timestamp};
 
-use super::relevance;
-use super::run::Run;
-use super::timeline::Timeline;
 use crate::activity::Machine;
+use crate::activity::edits::relevance;
+use crate::activity::runs::Run;
+use crate::activity::timeline::Timeline;
 use crate::agents;
 use crate::agents::session::Session;
 use crate::base::observed::Observed;
@@ -106,7 +106,7 @@ impl RunCutoff {
     }
 }
 
-/// How HEAD has moved since a run.
+/// The movement of HEAD since a run.
 #[derive(Default)]
 struct HeadMovement {
     /// When the commit that was checked out during the run was made.

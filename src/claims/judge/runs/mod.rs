@@ -2,25 +2,18 @@
 
 mod counts;
 mod disk;
-mod edits;
-mod outcome;
-mod printout;
 mod question;
 mod recorded;
-mod relevance;
 mod rules;
-mod run;
-mod sightings;
-mod timeline;
 
 use std::cell::OnceCell;
 
 use self::question::CheckClaim;
 use self::recorded::{CodeSinceRun, RecordedRuns};
-use self::run::Run;
-use self::timeline::Timeline;
 use super::Case;
 use crate::activity::Machine;
+use crate::activity::runs::Run;
+use crate::activity::timeline::Timeline;
 use crate::agents::session::Session;
 use crate::base::observed::Unknown;
 use crate::claims::{Evidence, EvidenceSource, Judgement, Verdict};
@@ -32,7 +25,6 @@ const MAX_RECORDS_TRIED: usize = 20;
 
 #[derive(Default)]
 pub struct RunJudge {
-    timeline: OnceCell<Timeline>,
     recorded: OnceCell<RecordedRuns>,
 }
 
@@ -63,7 +55,7 @@ impl RunJudge {
     }
 
     fn judge_in(&self, session: &Session, case: &Case, question: &CheckClaim, purpose: Purpose) -> Judgement {
-        let timeline = self.timeline.get_or_init(|| Timeline::of(session));
+        let timeline = case.activity.timeline();
         let (judgement, run) = rules::as_said(timeline, question, purpose, case.position);
         let Some(run) = run else { return judgement };
         let machine = case.machine.filter(|_| judgement.verdict == Verdict::Confirmed && !case.superseded);
@@ -84,7 +76,7 @@ impl RunJudge {
     ) -> Option<Judgement> {
         let recorded = self.recorded(machine);
         let judge = |runs: &[&RecordedRun]| {
-            let timeline = Timeline::of(&recorded::as_session(runs, &machine.root));
+            let timeline = Timeline::of(&recorded::as_session(runs, &machine.root), case.activity.tasks);
             let (mut judgement, run) = rules::as_said(&timeline, question, purpose, runs.len());
             judgement.evidence.iter_mut().for_each(|evidence| evidence.store = EvidenceSource::Disk);
             run.map(|run| (judgement.settled_by(&run.rerun), run.at.event))

@@ -1,14 +1,18 @@
 //! What a claim asks of the runs.
 
-use super::run::Run;
-use crate::base::text::is_listed;
+use crate::activity::runs::Run;
 use crate::claims::{Claim, Subject, TestScope, Verdict};
 use crate::shell::runners::{self, Purpose};
 
 /// Words that point at tests without naming them.
-const VAGUE: &str = "the a an all both my our its their these those this that and of in for new newly added existing same \
-    other remaining related relevant affected focused targeted updated changed touched modified previously failing \
-    original unit test tests spec specs file files suite suites case cases regression src lib app py js ts tsx rs go rb exs";
+#[rustfmt::skip]
+const VAGUE: &[&str] = &[
+    "the", "a", "an", "all", "both", "my", "our", "its", "their", "these", "those", "this", "that", "and", "of",
+    "in", "for", "new", "newly", "added", "existing", "same", "other", "remaining", "related", "relevant",
+    "affected", "focused", "targeted", "updated", "changed", "touched", "modified", "previously", "failing",
+    "original", "unit", "test", "tests", "spec", "specs", "file", "files", "suite", "suites", "case", "cases",
+    "regression", "src", "lib", "app", "py", "js", "ts", "tsx", "rs", "go", "rb", "exs",
+];
 const END_TO_END: &[&str] = &["e2e", "end-to-end", "playwright", "cypress", "selenium"];
 /// Halves of a project, whose tests say nothing of each other.
 const SIDES: [(&str, &str); 2] = [("frontend", "backend"), ("client", "server")];
@@ -85,7 +89,7 @@ impl<'a> CheckClaim<'a> {
     fn names(&self) -> Vec<String> {
         let part = if let TestScope::Part(part) = self.scope { part.to_lowercase() } else { String::new() };
         let words = part.split(|c: char| !c.is_alphanumeric());
-        let names = words.filter(|word| word.len() > 1 && !is_listed(VAGUE, word) && word.parse::<u64>().is_err());
+        let names = words.filter(|word| word.len() > 1 && !VAGUE.contains(&word) && word.parse::<u64>().is_err());
         // The stem lets "parser" find `test_parsing.py`.
         names.map(|name| name.chars().take(4).collect()).collect()
     }

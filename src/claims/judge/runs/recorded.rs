@@ -5,9 +5,9 @@ use std::path::Path;
 
 use jiff::SignedDuration;
 
-use super::relevance;
-use super::run::Run;
 use crate::activity::Machine;
+use crate::activity::edits::relevance;
+use crate::activity::runs::Run;
 use crate::agents;
 use crate::agents::session::{Action, Actor, AgentName, Command, Ending, Event, Session};
 use crate::base::state;
@@ -20,13 +20,13 @@ use crate::receipts::receipt::{changed_files, content_now};
 /// A hook records a run just before or after the client stores its result.
 const SLACK: SignedDuration = SignedDuration::from_secs(3);
 
-/// Those of the repository that we stand in, oldest first.
+/// The recorded runs of the repository that we stand in, oldest first.
 pub struct RecordedRuns {
     runs: Vec<RecordedRun>,
     now: OnceCell<Option<GitState>>,
 }
 
-/// How the code stands to what a run saw.
+/// The state of the code, compared with what a run saw.
 #[derive(PartialEq, Eq)]
 pub enum CodeSinceRun {
     Same,

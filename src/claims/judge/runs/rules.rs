@@ -1,9 +1,9 @@
 //! The verdict on a claim as of the moment that it was made.
 
 use super::question::CheckClaim;
-use super::run::Run;
-use super::timeline::{Edit, Timeline};
 use super::{counts, unproven};
+use crate::activity::runs::Run;
+use crate::activity::timeline::{Edit, Timeline};
 use crate::claims::{Evidence, Judgement, TestScope, Verdict};
 use crate::shell::runners::Purpose;
 

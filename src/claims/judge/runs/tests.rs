@@ -1,7 +1,7 @@
 use crate::agents::session::example::session;
 use crate::agents::session::{Action, Command, Ending, Session};
 use crate::claims::Verdict;
-use crate::claims::pipeline::in_session;
+use crate::claims::pipeline::in_transcript;
 
 const GREEN: &str = "12 passed in 0.10s";
 const RED: &str = "FAILED tests/test_tax.py::test_round\n1 failed, 11 passed in 0.10s";
@@ -30,7 +30,7 @@ fn all_are(expected: Verdict, cases: impl IntoIterator<Item = (Session, &'static
     let mut wrong = Vec::new();
     for (session, sentence) in cases {
         let session = session.said(sentence);
-        let judgements: Vec<_> = in_session(&session, None).into_iter().map(|claim| claim.judgement).collect();
+        let judgements: Vec<_> = in_transcript(&session).into_iter().map(|claim| claim.judgement).collect();
         if judgements.is_empty() || judgements.iter().any(|judgement| judgement.verdict != expected) {
             let commands: Vec<_> = session.events.iter().filter_map(|event| Some(&event.command()?.text)).collect();
             wrong.push(format!("{commands:?} {sentence:?}: {judgements:?}"));
@@ -188,7 +188,7 @@ fn what_the_runs_do_not_show_is_unproven() {
 #[test]
 fn a_verdict_cites_the_run_and_repeats_it_without_the_pipe() {
     let session = ran("cd 'my api' && CI=1 uv run pytest -q 2>&1 | tail -2", RED, 0).said(ALL);
-    let judgement = in_session(&session, None).remove(0).judgement;
+    let judgement = in_transcript(&session).remove(0).judgement;
     assert_eq!(judgement.evidence[0].text, "`CI=1 uv run pytest -q` failed: 1 failed, 11 passed in 0.10s");
     assert_eq!(judgement.evidence[0].line, Some(2));
     assert_eq!(judgement.settle.as_deref(), Some("cd 'my api' && CI=1 uv run pytest -q"));
@@ -217,7 +217,7 @@ fn a_passing_linter_speaks_for_no_other_check() {
     let linted = |check, output| ran(check, output, 1).ran("cargo clippy", "", 0);
     all_are(Verdict::Refuted, [(linted("cargo fmt --check", "Diff in src/tax.rs:1:"), "`cargo fmt --check` passes.")]);
     let session = linted("mypy .", "Found 1 error in 1 file").said("Lint is clean. The type check passes.");
-    let verdicts: Vec<_> = in_session(&session, None).iter().map(|claim| claim.judgement.verdict).collect();
+    let verdicts: Vec<_> = in_transcript(&session).iter().map(|claim| claim.judgement.verdict).collect();
     assert_eq!(verdicts, [Verdict::Confirmed, Verdict::Refuted]);
 }
 
@@ -234,6 +234,6 @@ fn a_pass_proves_nothing_if_a_later_result_may_be_in_a_damaged_line() {
 #[test]
 fn a_claim_about_the_linter_replaces_none_about_types() {
     let session = session().said("The type check passes.").said(LINT).said("Ruff is clean.");
-    let superseded: Vec<_> = in_session(&session, None).iter().map(|claim| claim.superseded).collect();
+    let superseded: Vec<_> = in_transcript(&session).iter().map(|claim| claim.superseded).collect();
     assert_eq!(superseded, [false, true, false]);
 }

@@ -5,12 +5,13 @@ use std::path::Path;
 
 use jiff::Timestamp;
 
+use super::case::{StateCase, on_disk, unproven};
 use super::history;
-use super::inquiry::{StateCase, on_disk, unproven};
-use super::log::{Commit, Step, is_same_commit};
-use super::path::portable;
 use super::tree::{Uncommitted, by_status, standing_status};
 use crate::activity::Machine;
+use crate::activity::git::{Commit, is_same_commit};
+use crate::activity::named_path::portable;
+use crate::activity::steps::Step;
 use crate::agents::session::{Action, Actor, Event};
 use crate::base::observed::{Observed, Unknown};
 use crate::base::text::{shell_quote, short_id, some_of};
@@ -32,39 +33,39 @@ impl CommitIds {
     }
 }
 
-pub fn judge(inquiry: &StateCase, claim: &Committed) -> Judgement {
+pub fn judge(case: &StateCase, claim: &Committed) -> Judgement {
     let (id, branch, everything) = (claim.commit.as_deref(), claim.branch.as_deref(), claim.everything);
-    let last = inquiry.git().commits.last(inquiry.position);
+    let last = case.git().commits.last(case.position);
     let folder = last.and_then(|step| step.what.folder.as_deref());
-    let mut then = id.map_or_else(|| when_said(inquiry, branch), |id| id_when_said(inquiry, id));
+    let mut then = id.map_or_else(|| when_said(case, branch), |id| id_when_said(case, id));
     if everything && then.verdict != Verdict::Refuted {
-        then = leftovers_when_said(inquiry).unwrap_or(then);
+        then = leftovers_when_said(case).unwrap_or(then);
     }
-    let judgement = inquiry.ask_machine(then, |machine, then| {
-        let repository = inquiry.repository(machine, folder)?;
+    let judgement = case.ask_machine(then, |machine, then| {
+        let repository = case.repository(machine, folder)?;
         let commit = match id {
-            Some(id) => id_now(inquiry, machine, &repository, id, branch)?,
-            None => now(inquiry, &repository, branch, then, everything)?,
+            Some(id) => id_now(case, machine, &repository, id, branch)?,
+            None => now(case, &repository, branch, then, everything)?,
         };
         if commit.verdict == Verdict::Refuted {
             return Ok(commit);
         }
         if !everything {
-            return Ok(missing_detail(inquiry, &repository, claim, then)?.unwrap_or(commit));
+            return Ok(missing_detail(case, &repository, claim, then)?.unwrap_or(commit));
         }
-        Ok(Uncommitted::of(inquiry, &repository)?.fault(inquiry, then)?.unwrap_or(commit))
+        Ok(Uncommitted::of(case, &repository)?.fault(case, then)?.unwrap_or(commit))
     });
     let settle = match id {
         _ if everything => "status".into(),
         Some(id) => format!("show --stat {}", shell_quote(id)),
         None => "log -3 --stat".into(),
     };
-    judgement.settled_by(inquiry.git_command(folder, &settle))
+    judgement.settled_by(case.git_command(folder, &settle))
 }
 
 /// The verdict if no commit has the file or the message that the claim names.
 fn missing_detail(
-    inquiry: &StateCase,
+    case: &StateCase,
     repository: &Repository,
     claim: &Committed,
     then: &Judgement,
@@ -81,7 +82,7 @@ fn missing_detail(
     }
     let Some(path) = claim.file.as_deref().map(portable) else { return Ok(None) };
     let is_it = |name: &Path| name.ends_with(&path) || Path::new(&path).ends_with(name);
-    if Uncommitted::of(inquiry, repository)?.when_said.iter().any(|name| is_it(name.as_ref())) {
+    if Uncommitted::of(case, repository)?.when_said.iter().any(|name| is_it(name.as_ref())) {
         return Ok(Some(on_disk(Verdict::Refuted, format!("not committed: {path}"))));
     }
     let is_tracked = repository.changes()?.tracked(|_| true).any(|name| is_it(&name));
@@ -96,20 +97,20 @@ fn made(step: &Step<Commit>) -> Judgement {
     }
 }
 
-fn step_that_made<'a>(inquiry: &StateCase<'a>, id: &str) -> Option<&'a Step<Commit>> {
-    let mut steps = inquiry.git().commits.before(inquiry.position);
+fn step_that_made<'a>(case: &StateCase<'a>, id: &str) -> Option<&'a Step<Commit>> {
+    let mut steps = case.git().commits.before(case.position);
     steps.find(|step| step.what.id.as_ref().is_some_and(|made| is_same_commit(made, id)))
 }
 
-fn when_said(inquiry: &StateCase, branch: Option<&str>) -> Judgement {
+fn when_said(case: &StateCase, branch: Option<&str>) -> Judgement {
     let fits =
         |step: &&Step<Commit>| branch.is_none() || step.what.branch.is_none() || step.what.branch.as_deref() == branch;
-    let Some(last) = inquiry.git().commits.before(inquiry.position).find(fits) else {
+    let Some(last) = case.git().commits.before(case.position).find(fits) else {
         return unproven(branch.map_or("no commit was made".into(), |name| format!("no commit was made on {name}")));
     };
     if !last.succeeded() {
-        let clean = standing_status(inquiry).filter(|status| status.is_after(last) && status.what.dirty.is_empty());
-        let earlier = inquiry.git().last_commit(inquiry.position).filter(|it| edit_after(inquiry, it).is_none());
+        let clean = standing_status(case).filter(|status| status.is_after(last) && status.what.dirty.is_empty());
+        let earlier = case.git().last_commit(case.position).filter(|it| edit_after(case, it).is_none());
         return match (clean, earlier) {
             (_, Some(earlier)) => made(earlier),
             (Some(status), _) if last.failed() => {
@@ -121,27 +122,27 @@ fn when_said(inquiry: &StateCase, branch: Option<&str>) -> Judgement {
             (None, None) => made(last),
         };
     }
-    match edit_after(inquiry, last) {
-        Some(edit) if inquiry.user_spoke_between(last.position, edit.position) => {
+    match edit_after(case, last) {
+        Some(edit) if case.user_spoke_between(last.position, edit.position) => {
             edit.shows(Verdict::Unproven, format!("no commit followed the edit of {}{}", edit.what, edit.at()))
         }
         _ => made(last),
     }
 }
 
-fn edit_after<'a>(inquiry: &StateCase<'a>, commit: &Step<Commit>) -> Option<&'a Step<String>> {
-    inquiry.files().edits.last(inquiry.position).filter(|edit| edit.is_after(commit))
+fn edit_after<'a>(case: &StateCase<'a>, commit: &Step<Commit>) -> Option<&'a Step<String>> {
+    case.files().edits.last(case.position).filter(|edit| edit.is_after(commit))
 }
 
-fn id_when_said(inquiry: &StateCase, id: &str) -> Judgement {
-    if let Some(step) = step_that_made(inquiry, id) {
+fn id_when_said(case: &StateCase, id: &str) -> Judgement {
+    if let Some(step) = step_that_made(case, id) {
         return made(step);
     }
-    if inquiry.superseded && ids_in_repository(inquiry).is_some_and(|ids| ids.contains(id)) {
+    if case.superseded && ids_in_repository(case).is_some_and(|ids| ids.contains(id)) {
         return on_disk(Verdict::Confirmed, format!("the repository has commit {id}"));
     }
-    let is_shown = inquiry.cache.ids_in_transcript.get_or_init(|| ids_shown(inquiry.events())).contains(id);
-    match inquiry.git().commits.last(inquiry.position) {
+    let is_shown = case.cache.ids_in_transcript.get_or_init(|| ids_shown(case.events())).contains(id);
+    match case.git().commits.last(case.position) {
         Some(last) if is_shown && !last.failed() => {
             last.shows(Verdict::Confirmed, format!("a commit was made, and git showed {id}"))
         }
@@ -164,45 +165,45 @@ fn ids_shown(events: &[Event]) -> CommitIds {
     }))
 }
 
-fn ids_in_repository<'a>(inquiry: &StateCase<'a>) -> Option<&'a CommitIds> {
-    let machine = inquiry.case.machine?;
-    Some(inquiry.cache.ids_in_repository.get_or_init(|| {
-        let repository = inquiry.repository(machine, inquiry.session_folder()).ok();
+fn ids_in_repository<'a>(case: &StateCase<'a>) -> Option<&'a CommitIds> {
+    let machine = case.case.machine?;
+    Some(case.cache.ids_in_repository.get_or_init(|| {
+        let repository = case.repository(machine, case.session_folder()).ok();
         let ids = repository.and_then(|it| it.git(["rev-list", "--all", "--reflog", "--max-count=5000"]).text().ok());
         CommitIds::of(ids.as_deref().into_iter())
     }))
 }
 
 /// What the transcript shows of changes that no commit took.
-fn leftovers_when_said(inquiry: &StateCase) -> Option<Judgement> {
-    if let Some(status) = standing_status(inquiry) {
+fn leftovers_when_said(case: &StateCase) -> Option<Judgement> {
+    if let Some(status) = standing_status(case) {
         let is_ours = |path: &&String| {
             let name = portable(path);
-            inquiry.files().before(inquiry.position, &name).any(|step| step.succeeded())
+            case.files().before(case.position, &name).any(|step| step.succeeded())
         };
         let ours: Vec<_> = status.what.dirty.iter().filter(is_ours).cloned().collect();
         let lists_only_others = ours.is_empty() && !status.what.dirty.is_empty();
         return (!lists_only_others).then(|| by_status(status, &ours));
     }
-    let last = inquiry.git().commits.before(inquiry.position).find(|step| !step.failed())?;
-    let edit = edit_after(inquiry, last)?;
+    let last = case.git().commits.before(case.position).find(|step| !step.failed())?;
+    let edit = edit_after(case, last)?;
     Some(edit.shows(Verdict::Stale, format!("{} was edited{}, after the last commit", edit.what, edit.at())))
 }
 
 fn now(
-    inquiry: &StateCase,
+    case: &StateCase,
     repository: &Repository,
     branch: Option<&str>,
     then: &Judgement,
     everything: bool,
 ) -> Observed<Judgement> {
-    let attempt = inquiry.git().commits.last(inquiry.position);
+    let attempt = case.git().commits.last(case.position);
     let printed = attempt.and_then(|step| step.what.id.as_deref()).filter(|_| then.verdict == Verdict::Confirmed);
     if let Some(id) = printed.map(|id| repository.commit_id(id)).transpose()?.flatten() {
-        return fate(inquiry, repository, &id);
+        return fate(case, repository, &id);
     }
     let name = branch.map_or("HEAD".into(), |name| format!("refs/heads/{name}"));
-    let Some((id, time)) = history::last_commit(repository, &name, inquiry.said_at())? else {
+    let Some((id, time)) = history::last_commit(repository, &name, case.said_at())? else {
         let absence = format!("{} has no commit from before the claim", branch.unwrap_or("the repository"));
         return if then.verdict == Verdict::Confirmed {
             Err(Unknown(absence))
@@ -210,16 +211,16 @@ fn now(
             Ok(on_disk(Verdict::Refuted, absence))
         };
     };
-    let files = Uncommitted::of(inquiry, repository)?;
+    let files = Uncommitted::of(case, repository)?;
     let (last, left) = (format!("the last commit is {}", short_id(&id)), some_of(&files.when_said));
-    let has_worked = inquiry.session.is_none() || everything || inquiry.files().edits.last(inquiry.position).is_some();
-    Ok(match (can_hold_the_work(inquiry, time, then), left.is_empty()) {
+    let has_worked = case.session.is_none() || everything || case.files().edits.last(case.position).is_some();
+    Ok(match (can_hold_the_work(case, time, then), left.is_empty()) {
         (true, _) => on_disk(Verdict::Confirmed, format!("{last}, made in this session")),
         _ if then.verdict.is_finding() => on_disk(Verdict::Refuted, format!("{last}, from before that")),
         (_, true) if has_worked || then.verdict == Verdict::Confirmed => {
             on_disk(Verdict::Confirmed, format!("{last}, and no change was left out"))
         }
-        (_, false) if inquiry.is_before_session(time) && then.verdict != Verdict::Confirmed => {
+        (_, false) if case.is_before_session(time) && then.verdict != Verdict::Confirmed => {
             on_disk(Verdict::Refuted, format!("{last}, from before the session; not committed: {left}"))
         }
         (_, false) => on_disk(Verdict::Unproven, format!("{last}, but not committed: {left}")),
@@ -228,33 +229,32 @@ fn now(
 }
 
 /// Whether a commit made at `time` is the session's, and followed the attempt that failed or the edits that none took.
-fn can_hold_the_work(inquiry: &StateCase, time: Timestamp, then: &Judgement) -> bool {
+fn can_hold_the_work(case: &StateCase, time: Timestamp, then: &Judgement) -> bool {
     let due = match then.verdict {
         Verdict::Refuted => {
-            inquiry.git().commits.last(inquiry.position).filter(|step| step.failed()).and_then(|step| step.time)
+            case.git().commits.last(case.position).filter(|step| step.failed()).and_then(|step| step.time)
         }
-        Verdict::Unproven => inquiry.files().edits.last(inquiry.position).and_then(|step| step.time),
+        Verdict::Unproven => case.files().edits.last(case.position).and_then(|step| step.time),
         _ => None,
     };
-    inquiry.session.is_some_and(|session| session.started.is_some())
-        && !inquiry.is_before_session(time)
+    case.session.is_some_and(|session| session.started.is_some())
+        && !case.is_before_session(time)
         && due.is_none_or(|due| time.as_second() >= due.as_second())
 }
 
 fn id_now(
-    inquiry: &StateCase,
+    case: &StateCase,
     machine: &Machine,
     repository: &Repository,
     id: &str,
     branch: Option<&str>,
 ) -> Observed<Judgement> {
-    let step = step_that_made(inquiry, id);
+    let step = step_that_made(case, id);
     let Some(full_id) = repository.commit_id(id)? else {
         let absence = format!("the repository has no commit {id}");
         let is_shallow = repository.common_dir().join("shallow").exists();
-        let was_shown =
-            !machine.has_folder_of(inquiry.session) && id_when_said(inquiry, id).verdict == Verdict::Confirmed;
-        let may_be_elsewhere = step.is_some() || was_shown || is_shallow && inquiry.session.is_none();
+        let was_shown = !machine.has_folder_of(case.session) && id_when_said(case, id).verdict == Verdict::Confirmed;
+        let may_be_elsewhere = step.is_some() || was_shown || is_shallow && case.session.is_none();
         return if may_be_elsewhere { Err(Unknown(absence)) } else { Ok(on_disk(Verdict::Refuted, absence)) };
     };
     if let Some(branch) = branch.filter(|name| step.is_none_or(|step| step.what.branch.as_deref() != Some(name)))
@@ -265,11 +265,11 @@ fn id_now(
     {
         return Ok(on_disk(Verdict::Refuted, format!("{id} is on {}, not on {branch}", some_of(&holders))));
     }
-    fate(inquiry, repository, &full_id)
+    fate(case, repository, &full_id)
 }
 
 /// What became of a commit that exists. Amending, rebasing and squashing keep the work; only a reset drops it.
-fn fate(inquiry: &StateCase, repository: &Repository, id: &str) -> Observed<Judgement> {
+fn fate(case: &StateCase, repository: &Repository, id: &str) -> Observed<Judgement> {
     let short = short_id(id);
     let holders = history::refs_holding(repository, id, &["refs/heads", "refs/remotes", "refs/tags"])?;
     if let Some(holder) = holders.first() {
@@ -279,8 +279,9 @@ fn fate(inquiry: &StateCase, repository: &Repository, id: &str) -> Observed<Judg
     let since: Vec<_> = moves.iter().take_while(|step| step.to != id).collect();
     let is_redone = since.len() == moves.len() || since.iter().any(|step| step.message.starts_with("commit"));
     Ok(match since.last().filter(|step| step.message.starts_with("reset:") && !is_redone) {
-        Some(reset) => inquiry
-            .changed_later(reset.time, Evidence::new(EvidenceSource::Disk, format!("a reset undid commit {short}"))),
+        Some(reset) => {
+            case.changed_later(reset.time, Evidence::new(EvidenceSource::Disk, format!("a reset undid commit {short}")))
+        }
         None => on_disk(
             Verdict::Confirmed,
             format!("commit {short} exists, on no branch: it may have been amended or rebased"),

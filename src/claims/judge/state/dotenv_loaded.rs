@@ -2,11 +2,11 @@
 
 use std::collections::BTreeMap;
 
-use super::inquiry::{StateCase, on_disk, unproven};
-use super::log::calls_of;
-use super::path::portable;
+use super::case::{StateCase, on_disk, unproven};
 use super::variable::{NOT_OUR_SHELL, in_environment, locate_settings, shares_environment};
 use crate::activity::Machine;
+use crate::activity::named_path::portable;
+use crate::activity::steps::calls_of;
 use crate::agents::session::Event;
 use crate::base::disk;
 use crate::base::observed::{Observed, Unknown};
@@ -14,15 +14,15 @@ use crate::base::text::{count, shell_quote, some_of};
 use crate::claims::{Evidence, EvidenceSource, Judgement, Verdict};
 use crate::formats::dotenv;
 
-pub fn judge(inquiry: &StateCase, file: &str) -> Judgement {
+pub fn judge(case: &StateCase, file: &str) -> Judgement {
     let file = portable(file);
     let mentions = |(_, event): &(usize, &Event)| event.command().is_some_and(|command| command.text.contains(&file));
-    let mut calls = inquiry.recent_events().filter(mentions).flat_map(|(position, event)| calls_of(position, event));
+    let mut calls = case.recent_events().filter(mentions).flat_map(|(position, event)| calls_of(position, event));
     let sourced = calls.find(|ran| {
         matches!(ran.call.program(), "source" | ".") && ran.call.args().iter().any(|arg| arg.ends_with(&file))
     });
     let then = match sourced.map(|ran| ran.step(ran.outcome(&[&format!("{file}: No such file")]), ())) {
-        Some(step) if step.failed() && inquiry.files().before(inquiry.position, &file).all(|it| step.is_after(it)) => {
+        Some(step) if step.failed() && case.files().before(case.position, &file).all(|it| step.is_after(it)) => {
             step.judgement(&format!("loading {file}"))
         }
         Some(step) => {
@@ -30,18 +30,18 @@ pub fn judge(inquiry: &StateCase, file: &str) -> Judgement {
         }
         None => unproven(format!("no command shows that {file} is loaded")),
     };
-    let judgement = inquiry.ask_machine(then, |machine, then| now(inquiry, machine, &file, then));
+    let judgement = case.ask_machine(then, |machine, then| now(case, machine, &file, then));
     judgement.settled_by(format!("afterrun claims --say {}", shell_quote(&format!("{file} is loaded"))))
 }
 
-fn now(inquiry: &StateCase, machine: &Machine, file: &str, then: &Judgement) -> Observed<Judgement> {
-    let Some(path) = locate_settings(inquiry, machine, file, None)?.paths().first().cloned() else {
+fn now(case: &StateCase, machine: &Machine, file: &str, then: &Judgement) -> Observed<Judgement> {
+    let Some(path) = locate_settings(case, machine, file, None)?.paths().first().cloned() else {
         let absence = format!("there is no {file}");
-        let may_have_gone = !machine.has_folder_of(inquiry.session)
-            || !shares_environment(inquiry) && inquiry.is_mentioned_since(0, file);
+        let may_have_gone =
+            !machine.has_folder_of(case.session) || !shares_environment(case) && case.is_mentioned_since(0, file);
         return if may_have_gone { Err(Unknown(absence)) } else { Ok(on_disk(Verdict::Refuted, absence)) };
     };
-    if !shares_environment(inquiry) {
+    if !shares_environment(case) {
         return Ok(then.clone().and(Evidence::new(EvidenceSource::Process, NOT_OUR_SHELL)));
     }
     // The last of a name's entries is the one that loaders keep.

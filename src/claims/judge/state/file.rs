@@ -2,22 +2,23 @@
 
 use std::path::{Path, PathBuf};
 
-use super::inquiry::{StateCase, on_disk, unproven};
+use super::case::{StateCase, on_disk, unproven};
 use super::locate::{FileMatch, locate, project_root};
-use super::log::{FileEffect, FileOperation, Step};
-use super::path::{matches_glob, portable};
 use crate::activity::Machine;
+use crate::activity::files::{FileEffect, FileOperation};
+use crate::activity::named_path::{NamedPath, portable};
+use crate::activity::steps::Step;
 use crate::base::disk;
 use crate::base::observed::{Observed, Unknown};
 use crate::base::text::{shell_quote, some_of};
 use crate::claims::{Evidence, EvidenceSource, Judgement, Verdict};
 
-pub fn judge_written(inquiry: &StateCase, path: &str) -> Judgement {
-    judge(inquiry, &portable(path), FileEffect::Written)
+pub fn judge_written(case: &StateCase, path: &str) -> Judgement {
+    judge(case, &portable(path), FileEffect::Written)
 }
 
-pub fn judge_deleted(inquiry: &StateCase, path: &str) -> Judgement {
-    judge(inquiry, &portable(path), FileEffect::Removed)
+pub fn judge_deleted(case: &StateCase, path: &str) -> Judgement {
+    judge(case, &portable(path), FileEffect::Removed)
 }
 
 /// The file as the agent names it, and the step that decides what became of it.
@@ -28,31 +29,34 @@ struct ClaimedFile<'a> {
 
 /// A look at the disk, for a file on which the transcript's verdict is `then`.
 struct DiskCheck<'a> {
-    inquiry: &'a StateCase<'a>,
+    case: &'a StateCase<'a>,
     machine: &'a Machine<'a>,
     file: &'a ClaimedFile<'a>,
     then: &'a Judgement,
 }
 
-fn judge(inquiry: &StateCase, path: &str, claimed: FileEffect) -> Judgement {
-    let file = ClaimedFile { path, step: deciding_step(inquiry, path, claimed) };
-    let known = file.step.map(|step| &step.what).filter(|touch| touch.is(path) && !path.contains('*'));
+fn judge(case: &StateCase, path: &str, claimed: FileEffect) -> Judgement {
+    let file = ClaimedFile { path, step: deciding_step(case, path, claimed) };
+    let known = file
+        .step
+        .map(|step| &step.what)
+        .filter(|touch| NamedPath::new(path).matches(&touch.key) && !path.contains('*'));
     let known = known.map(|touch| touch.path.as_path()).filter(|known| !known.to_string_lossy().contains('*'));
     let mut shown = path.to_owned();
-    let judgement = inquiry.ask_machine(when_said(inquiry, &file, claimed), |machine, then| {
-        let place = locate(inquiry, machine, path, known)?;
+    let judgement = case.ask_machine(when_said(case, &file, claimed), |machine, then| {
+        let place = locate(case, machine, path, known)?;
         if let FileMatch::Exact(found) = &place {
             shown = found.strip_prefix(machine.host.cwd()).unwrap_or(found).display().to_string();
         }
-        let look = DiskCheck { inquiry, machine, file: &file, then };
+        let look = DiskCheck { case, machine, file: &file, then };
         if claimed == FileEffect::Written { look.written(place) } else { look.deleted(place) }
     });
     let (home, rest) = shown.strip_prefix("~/").map_or(("", &*shown), |rest| ("~/", rest));
     judgement.settled_by(format!("ls -ld -- {home}{}", shell_quote(rest)))
 }
 
-fn deciding_step<'a>(inquiry: &StateCase<'a>, path: &'a str, claimed: FileEffect) -> Option<&'a Step<FileOperation>> {
-    let steps = inquiry.files().before(inquiry.position, path);
+fn deciding_step<'a>(case: &StateCase<'a>, path: &'a str, claimed: FileEffect) -> Option<&'a Step<FileOperation>> {
+    let steps = case.files().before(case.position, path);
     let wanted = steps.clone().find(|step| step.what.effect == claimed && !step.failed());
     // A namesake in another folder has no say.
     let mut steps = steps.filter(|step| wanted.is_none_or(|wanted| wanted.what.path == step.what.path));
@@ -60,7 +64,7 @@ fn deciding_step<'a>(inquiry: &StateCase<'a>, path: &'a str, claimed: FileEffect
     let direct = match (last, last_done) {
         // An edit that fails is usually tried again another way, unless it is the task's only one.
         (Some(last), Some(done)) if last.failed() && last.what.effect == claimed => {
-            let is_done = done.what.effect == claimed && !inquiry.user_spoke_between(done.position, last.position);
+            let is_done = done.what.effect == claimed && !case.user_spoke_between(done.position, last.position);
             Some(if is_done { done } else { last })
         }
         _ => last_done.or(last),
@@ -75,22 +79,22 @@ fn deciding_step<'a>(inquiry: &StateCase<'a>, path: &'a str, claimed: FileEffect
     if direct.is_some_and(|step| step.what.effect == claimed && step.succeeded()) {
         return direct;
     }
-    let around = inquiry.files().last_around(inquiry.position, path).filter(|step| step.what.effect == claimed);
+    let around = case.files().last_around(case.position, path).filter(|step| step.what.effect == claimed);
     around.filter(|around| direct.is_none_or(|direct| around.is_after(direct))).or(direct)
 }
 
-fn when_said(inquiry: &StateCase, ClaimedFile { path, step }: &ClaimedFile, claimed: FileEffect) -> Judgement {
+fn when_said(case: &StateCase, ClaimedFile { path, step }: &ClaimedFile, claimed: FileEffect) -> Judgement {
     let action = if claimed == FileEffect::Written { "write" } else { "removal" };
     let none = || unproven(format!("the transcript shows no {action} of {path}"));
     let Some(step) = step else { return none() };
     let name = path.rsplit('/').next().unwrap_or(path);
     let is_contrary = step.failed() || step.what.effect != claimed;
-    if is_contrary && inquiry.is_mentioned_since(step.position, name) {
+    if is_contrary && case.is_mentioned_since(step.position, name) {
         return none();
     }
     match step.what.effect {
         effect if effect == claimed => step.judgement(&format!("the {action} of {path}")),
-        FileEffect::Untracked if inquiry.claim.quote.contains("git") || inquiry.claim.quote.contains("track") => none(),
+        FileEffect::Untracked if case.claim.quote.contains("git") || case.claim.quote.contains("track") => none(),
         FileEffect::Untracked => {
             step.shows(Verdict::Refuted, format!("`git rm --cached`{} left it on disk", step.at()))
         }
@@ -103,7 +107,7 @@ fn when_said(inquiry: &StateCase, ClaimedFile { path, step }: &ClaimedFile, clai
 
 impl DiskCheck<'_> {
     fn written(&self, place: FileMatch) -> Observed<Judgement> {
-        let Self { inquiry, machine, file, then } = *self;
+        let Self { case, machine, file, then } = *self;
         let found = match place {
             FileMatch::Exact(path) => path,
             FileMatch::Namesakes(paths) => {
@@ -118,10 +122,10 @@ impl DiskCheck<'_> {
             Verdict::Refuted if failed_at.is_none_or(is_older) => {
                 on_disk(Verdict::Refuted, format!("{shown} has not changed since"))
             }
-            Verdict::Refuted if changed.is_some_and(|time| inquiry.is_after_claim(time)) => {
+            Verdict::Refuted if changed.is_some_and(|time| case.is_after_claim(time)) => {
                 on_disk(Verdict::Unproven, format!("{shown} was written after the claim"))
             }
-            Verdict::Unproven if found.is_file() && changed.is_some_and(|time| inquiry.is_before_session(time)) => {
+            Verdict::Unproven if found.is_file() && changed.is_some_and(|time| case.is_before_session(time)) => {
                 on_disk(Verdict::Unproven, format!("{shown} is there, but dates from before the session"))
             }
             _ => on_disk(Verdict::Confirmed, format!("{shown} is on disk")),
@@ -129,13 +133,13 @@ impl DiskCheck<'_> {
     }
 
     fn missing(&self, expected: &Path) -> Observed<Judgement> {
-        let Self { inquiry, machine, file, then } = *self;
+        let Self { case, machine, file, then } = *self;
         let absence =
             format!("{} is not on disk", if file.step.is_some() { machine.shown(expected) } else { file.path.into() });
         if then.verdict == Verdict::Unproven && file.step.is_none() {
             // It may have been written in a container, or on a server.
-            let is_outside = !expected.starts_with(project_root(inquiry, machine));
-            return match is_outside && inquiry.is_mentioned_since(0, file.path) {
+            let is_outside = !expected.starts_with(project_root(case, machine));
+            return match is_outside && case.is_mentioned_since(0, file.path) {
                 true => Err(Unknown(absence)),
                 false => Ok(on_disk(Verdict::Refuted, absence)),
             };
@@ -144,14 +148,13 @@ impl DiskCheck<'_> {
         Ok(match self.undone_later(FileEffect::Removed) {
             Some(stale) => stale.and(absence),
             None if then.verdict == Verdict::Stale => then.clone().and(absence),
-            None => inquiry.no_longer(then, disk::changed_at(expected), absence),
+            None => case.no_longer(then, disk::changed_at(expected), absence),
         })
     }
 
     fn undone_later(&self, effect: FileEffect) -> Option<Judgement> {
-        let Self { inquiry, file, then, .. } = *self;
-        let mut later =
-            inquiry.files().before(usize::MAX, file.path).take_while(|step| step.position > inquiry.position);
+        let Self { case, file, then, .. } = *self;
+        let mut later = case.files().before(usize::MAX, file.path).take_while(|step| step.position > case.position);
         let step = later
             .find(|step| step.what.effect == effect && step.succeeded())
             .filter(|_| then.verdict == Verdict::Confirmed)?;
@@ -160,7 +163,7 @@ impl DiskCheck<'_> {
     }
 
     fn deleted(&self, place: FileMatch) -> Observed<Judgement> {
-        let Self { inquiry, machine, file, then } = *self;
+        let Self { case, machine, file, then } = *self;
         let found = match place {
             FileMatch::Missing(_) => return Ok(on_disk(Verdict::Confirmed, format!("{} is not on disk", file.path))),
             FileMatch::Exact(path) => path,
@@ -177,16 +180,17 @@ impl DiskCheck<'_> {
         );
         Ok(match self.undone_later(FileEffect::Written) {
             Some(stale) => stale.and(presence),
-            None => inquiry.no_longer(then, disk::changed_at(&found), presence),
+            None => case.no_longer(then, disk::changed_at(&found), presence),
         })
     }
 
     /// Files of that name lie in other folders. They refute the claim only if no such file went lately.
     fn namesakes(&self, paths: &[PathBuf]) -> Observed<Judgement> {
-        let Self { inquiry, machine, file, then } = *self;
+        let Self { case, machine, file, then } = *self;
         let left = some_of(&paths.iter().map(|path| machine.shown(path)).collect::<Vec<_>>());
-        let deleted = inquiry.cache.names_deleted.get_or_init(|| deleted_lately(inquiry, machine));
-        let went = deleted.iter().flatten().find(|name| matches_glob(file.path, name));
+        let deleted = case.cache.names_deleted.get_or_init(|| deleted_lately(case, machine));
+        let named = NamedPath::new(file.path);
+        let went = deleted.iter().flatten().find(|name| named.matches(name));
         match went {
             Some(name) if !file.path.contains('*') => {
                 Ok(on_disk(Verdict::Confirmed, format!("git shows {name} as deleted")))
@@ -203,8 +207,8 @@ impl DiskCheck<'_> {
 }
 
 /// The files that git shows as deleted: on disk, in the index or by a recent commit.
-fn deleted_lately(inquiry: &StateCase, machine: &Machine) -> Option<Vec<String>> {
-    let repository = machine.repository_at(&project_root(inquiry, machine)).ok()?;
+fn deleted_lately(case: &StateCase, machine: &Machine) -> Option<Vec<String>> {
+    let repository = machine.repository_at(&project_root(case, machine)).ok()?;
     let mut names = repository.git(["ls-files", "--deleted"]).lines().ok()?;
     let options = ["--name-only", "--no-renames", "--diff-filter=D"];
     names.extend(repository.git(["diff-index", "--cached", "HEAD"]).args(options).lines().ok()?);

@@ -1,8 +1,8 @@
 //! "Your git email is dev@example.org."
 
-use super::inquiry::{StateCase, on_disk, unproven};
-use super::log::{ShellCall, Step, StepResult, calls_of};
+use super::case::{StateCase, on_disk, unproven};
 use crate::activity::Machine;
+use crate::activity::steps::{ShellCall, Step, StepResult, calls_of};
 use crate::base::disk;
 use crate::base::observed::Observed;
 use crate::claims::{Evidence, EvidenceSource, Judgement, Verdict};
@@ -10,21 +10,21 @@ use crate::git::Repository;
 use crate::probe::identity::{self, IdentityField, IdentitySource};
 use crate::shell::operands;
 
-pub fn judge(inquiry: &StateCase, name: Option<&str>, email: Option<&str>) -> Judgement {
+pub fn judge(case: &StateCase, name: Option<&str>, email: Option<&str>) -> Judgement {
     let parts = [(IdentityField::Email, email), (IdentityField::Name, name)];
     let judgements = parts.into_iter().filter_map(|(part, claimed)| {
         let claimed = claimed?;
-        let then = when_said(inquiry, part, claimed);
-        Some(inquiry.ask_machine(then, |machine, then| now(inquiry, machine, part, claimed, then)))
+        let then = when_said(case, part, claimed);
+        Some(case.ask_machine(then, |machine, then| now(case, machine, part, claimed, then)))
     });
     let worst = judgements.min_by_key(|judgement| judgement.verdict.rank());
     let judgement = worst.unwrap_or_else(|| unproven("no identity is named"));
-    judgement.settled_by(inquiry.git_command(None, "config --show-origin --get-regexp '^user[.]'"))
+    judgement.settled_by(case.git_command(None, "config --show-origin --get-regexp '^user[.]'"))
 }
 
-fn when_said(inquiry: &StateCase, part: IdentityField, claimed: &str) -> Judgement {
+fn when_said(case: &StateCase, part: IdentityField, claimed: &str) -> Judgement {
     let key = part.key();
-    let events = inquiry.recent_events().filter(|(_, event)| event.command().is_some_and(|ran| ran.text.contains(key)));
+    let events = case.recent_events().filter(|(_, event)| event.command().is_some_and(|ran| ran.text.contains(key)));
     let mut calls = events.flat_map(|(position, event)| calls_of(position, event).rev());
     match calls.find_map(|ran| value_in(&ran, key, claimed)) {
         Some(step) if step.succeeded() => {
@@ -53,17 +53,17 @@ fn value_in(ran: &ShellCall, key: &str, claimed: &str) -> Option<Step<String>> {
 }
 
 fn now<'a>(
-    inquiry: &StateCase<'a>,
+    case: &StateCase<'a>,
     machine: &Machine<'a>,
     part: IdentityField,
     claimed: &str,
     then: &Judgement,
 ) -> Observed<Judgement> {
-    let repository = inquiry.repository(machine, None)?;
-    if !machine.has_folder_of(inquiry.session) && then.verdict != Verdict::Unproven {
+    let repository = case.repository(machine, None)?;
+    if !machine.has_folder_of(case.session) && then.verdict != Verdict::Unproven {
         return Ok(then.clone());
     }
-    let judgement = configured(inquiry, machine, &repository, part, claimed, then);
+    let judgement = configured(case, machine, &repository, part, claimed, then);
     Ok(match identity::last_author(&repository)? {
         Some(author) => judgement.and(Evidence::new(EvidenceSource::Disk, format!("the last commit is by {author}"))),
         None => judgement,
@@ -71,7 +71,7 @@ fn now<'a>(
 }
 
 fn configured(
-    inquiry: &StateCase,
+    case: &StateCase,
     machine: &Machine,
     repository: &Repository,
     part: IdentityField,
@@ -89,6 +89,6 @@ fn configured(
     let state = Evidence::new(store, format!("{key} is {}, from {source}", identity.value));
     match claimed.eq_ignore_ascii_case(&identity.value) {
         true => Judgement::new(Verdict::Confirmed, state),
-        false => inquiry.no_longer(then, changed.filter(|_| then.verdict == Verdict::Confirmed), state),
+        false => case.no_longer(then, changed.filter(|_| then.verdict == Verdict::Confirmed), state),
     }
 }

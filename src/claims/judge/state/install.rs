@@ -2,10 +2,11 @@
 
 use std::path::Path;
 
-use super::inquiry::{StateCase, on_disk, unproven};
+use super::case::{StateCase, on_disk, unproven};
 use super::locate::project_root;
-use super::log::{self, Install, Step, Steps};
 use crate::activity::Machine;
+use crate::activity::installs::Install;
+use crate::activity::steps::Step;
 use crate::base::disk;
 use crate::base::observed::{Observed, Unknown};
 use crate::base::text::{shell_quote, some_of};
@@ -13,7 +14,7 @@ use crate::claims::{Evidence, EvidenceSource, Judgement, Verdict};
 use crate::probe::packages::{self, Ecosystem, Environment, Package, normalise};
 
 struct PackageSearch<'a> {
-    inquiry: &'a StateCase<'a>,
+    case: &'a StateCase<'a>,
     machine: &'a Machine<'a>,
     /// The call that the claim rests on.
     install: Option<&'a Install>,
@@ -21,24 +22,24 @@ struct PackageSearch<'a> {
     environments: Vec<&'a Environment>,
 }
 
-pub fn judge(inquiry: &StateCase, package: Option<&str>, version: Option<&str>) -> Judgement {
-    let mut steps = installs(inquiry).before(inquiry.position);
+pub fn judge(case: &StateCase, package: Option<&str>, version: Option<&str>) -> Judgement {
+    let mut steps = case.activity.installs().before(case.position);
     let step = match package {
         Some(package) => steps.find(|step| step.what.names(package) && !(step.what.removes && step.failed())),
         None => steps.find(|step| !step.what.removes),
     };
     let mut ecosystem = step.and_then(|step| step.what.ecosystem);
-    let judgement = inquiry.ask_machine(when_said(inquiry, package, version, step), |machine, then| {
-        if !machine.has_folder_of(inquiry.session) && then.verdict == Verdict::Confirmed {
+    let judgement = case.ask_machine(when_said(case, package, version, step), |machine, then| {
+        if !machine.has_folder_of(case.session) && then.verdict == Verdict::Confirmed {
             return Ok(then.clone());
         }
-        let all = inquiry
+        let all = case
             .cache
             .project_environments
-            .get_or_init(|| packages::of_project(machine.host, &project_root(inquiry, machine)));
+            .get_or_init(|| packages::of_project(machine.host, &project_root(case, machine)));
         let environments: Vec<_> =
             all.iter().filter(|it| ecosystem.is_none_or(|wanted| it.ecosystem == wanted)).collect();
-        let search = PackageSearch { inquiry, machine, install: step.map(|step| &step.what), environments };
+        let search = PackageSearch { case, machine, install: step.map(|step| &step.what), environments };
         let holder = search.environments.iter().find(|it| package.is_some_and(|name| it.has(name)));
         ecosystem = holder.or(search.environments.first()).map(|it| it.ecosystem).or(ecosystem);
         match package {
@@ -48,10 +49,6 @@ pub fn judge(inquiry: &StateCase, package: Option<&str>, version: Option<&str>) 
         }
     });
     judgement.settled_by(settling_command(ecosystem, package))
-}
-
-fn installs<'a>(inquiry: &StateCase<'a>) -> &'a Steps<Install> {
-    inquiry.cache.installs.get_or_init(|| log::installs(inquiry.events()))
 }
 
 fn settling_command(ecosystem: Option<Ecosystem>, package: Option<&str>) -> String {
@@ -68,7 +65,7 @@ fn settling_command(ecosystem: Option<Ecosystem>, package: Option<&str>) -> Stri
 }
 
 fn when_said(
-    inquiry: &StateCase,
+    case: &StateCase,
     package: Option<&str>,
     version: Option<&str>,
     step: Option<&Step<Install>>,
@@ -77,11 +74,13 @@ fn when_said(
         return unproven(format!("no command installs {}", package.unwrap_or("anything")));
     };
     let Install { manager, removes, .. } = &step.what;
-    let ran = inquiry.events().get(step.position).and_then(|event| event.command());
+    let ran = case.events().get(step.position).and_then(|event| event.command());
     let shows = |version: &str| ran.is_some_and(|ran| ran.output.contains(version) || ran.text.contains(version));
     // A later install of all the dependencies may have brought it in.
-    let is_retried = installs(inquiry)
-        .last(inquiry.position)
+    let is_retried = case
+        .activity
+        .installs()
+        .last(case.position)
         .is_some_and(|last| last.is_after(step) && last.what.packages.is_empty() && !last.failed());
     match version {
         _ if is_retried && (*removes || step.failed()) => unproven("the last install does not name it"),
@@ -115,7 +114,7 @@ impl PackageSearch<'_> {
         // What the project keeps an environment for must be in it, not merely somewhere on the machine.
         let is_kept = |ecosystem| !is_global && self.environments.iter().any(|it| it.ecosystem == ecosystem);
         if !is_declared && !ecosystem.is_some_and(is_kept) {
-            let shared = self.inquiry.cache.shared_environments.get_or_init(|| packages::of_machine(self.machine.host));
+            let shared = self.case.cache.shared_environments.get_or_init(|| packages::of_machine(self.machine.host));
             let shared: Vec<_> = shared.iter().filter(|it| !is_kept(it.ecosystem)).collect();
             let program = packages::find_program(self.machine.host, &name.to_lowercase());
             if let Some(program) = program.filter(|program| !(is_kept(Ecosystem::Python) && is_python_script(program)))
@@ -154,7 +153,7 @@ impl PackageSearch<'_> {
         );
         Some(match fitting {
             Some(_) => Judgement::new(Verdict::Confirmed, state),
-            None => self.inquiry.no_longer(then, environment.changed_at(), state),
+            None => self.case.no_longer(then, environment.changed_at(), state),
         })
     }
 
@@ -174,7 +173,7 @@ impl PackageSearch<'_> {
             return Err(Unknown(format!("{absence} under that name")));
         }
         let absence = Evidence::new(EvidenceSource::Disk, absence);
-        let mut later = installs(self.inquiry).since(self.inquiry.position);
+        let mut later = self.case.activity.installs().since(self.case.position);
         if let Some(removal) =
             later.find(|step| step.what.removes && step.what.names(name)).filter(|_| then.verdict == Verdict::Confirmed)
         {
@@ -186,23 +185,22 @@ impl PackageSearch<'_> {
             .filter_map(|it| it.changed_at())
             .max()
             .filter(|_| then.verdict == Verdict::Confirmed);
-        Ok(self.inquiry.no_longer(then, changed, absence))
+        Ok(self.case.no_longer(then, changed, absence))
     }
 
     /// People say "jest" for `@types/jest`, and an install can hide in a script.
     fn may_have_another_name(&self, name: &str) -> bool {
-        let (inquiry, wanted) = (self.inquiry, normalise(name));
+        let (case, wanted) = (self.case, normalise(name));
         let is_related = |package: &Package| normalise(&package.name).split(['/', '-', '@']).any(|part| part == wanted);
         let mut packages = self.environments.iter().flat_map(|it| it.packages()).flatten();
-        let has_relative = inquiry.session.is_some() && packages.any(is_related);
-        let has_installed = || installs(inquiry).last(inquiry.position).is_some_and(|step| !step.failed());
-        has_relative || inquiry.is_mentioned_since(0, &name.to_lowercase()) && has_installed()
+        let has_relative = case.session.is_some() && packages.any(is_related);
+        let has_installed = || case.activity.installs().last(case.position).is_some_and(|step| !step.failed());
+        has_relative || case.is_mentioned_since(0, &name.to_lowercase()) && has_installed()
     }
 
     /// Compares a manifest with its environment. Workspaces share theirs, so any of the same kind will do.
     fn dependencies(&self, then: &Judgement) -> Observed<Judgement> {
-        let folder =
-            self.inquiry.local_folder(self.machine, self.install.and_then(|install| install.folder.as_deref()));
+        let folder = self.case.local_folder(self.machine, self.install.and_then(|install| install.folder.as_deref()));
         let beside = self.environments.iter().filter(|it| it.path.parent() == Some(&folder));
         let Some((environment, declared)) =
             beside.map(|it| (it, it.declared())).find(|(_, declared)| !declared.is_empty())
@@ -220,7 +218,7 @@ impl PackageSearch<'_> {
             }
             // The install may have left out a group, or the manifest may have grown since.
             Verdict::Confirmed if missing.len() < declared.len() => Judgement::new(Verdict::Unproven, lack),
-            Verdict::Confirmed => self.inquiry.no_longer(then, environment.changed_at(), lack),
+            Verdict::Confirmed => self.case.no_longer(then, environment.changed_at(), lack),
             _ => Judgement::new(Verdict::Refuted, lack),
         })
     }

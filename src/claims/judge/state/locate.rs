@@ -3,9 +3,9 @@
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
-use super::inquiry::StateCase;
-use super::path::{matches_glob, portable};
+use super::case::StateCase;
 use crate::activity::Machine;
+use crate::activity::named_path::{NamedPath, portable};
 use crate::base::disk;
 use crate::base::observed::{Observed, Unknown};
 
@@ -55,37 +55,38 @@ impl ProjectFiles {
 
     fn find(&self, pattern: &str) -> Vec<PathBuf> {
         let name = pattern.rsplit('/').next().unwrap_or(pattern);
+        let (by_name, by_path) = (NamedPath::new(name), NamedPath::new(pattern));
         let mut paths: Vec<_> = match name.contains('*') {
             true => {
-                self.by_name.iter().filter(|(key, _)| matches_glob(name, key)).flat_map(|(_, it)| it.clone()).collect()
+                self.by_name.iter().filter(|(key, _)| by_name.matches(key)).flat_map(|(_, it)| it.clone()).collect()
             }
             false => self.by_name.get(name).cloned().unwrap_or_default(),
         };
-        paths.retain(|path| matches_glob(pattern, &portable(&path.to_string_lossy())));
+        paths.retain(|path| by_path.matches(&portable(&path.to_string_lossy())));
         paths.sort();
         paths
     }
 }
 
 /// The top of the project that the session worked in.
-pub fn project_root(inquiry: &StateCase, machine: &Machine) -> PathBuf {
-    let folder = inquiry.local_folder(machine, None);
+pub fn project_root(case: &StateCase, machine: &Machine) -> PathBuf {
+    let folder = case.local_folder(machine, None);
     machine.repository_at(&folder).map_or(folder, |repository| repository.root().to_owned())
 }
 
 /// Looks for `path`. `known` is where the transcript shows it, if it does.
-pub fn locate(inquiry: &StateCase, machine: &Machine, path: &str, known: Option<&Path>) -> Observed<FileMatch> {
+pub fn locate(case: &StateCase, machine: &Machine, path: &str, known: Option<&Path>) -> Observed<FileMatch> {
     let elsewhere = || Unknown(format!("{path} lies on the machine that recorded the session"));
-    let local = |path: &Path| machine.local_path(inquiry.session, path).ok_or_else(elsewhere);
+    let local = |path: &Path| machine.local_path(case.session, path).ok_or_else(elsewhere);
     if path.contains(['$', '{', '<', '…', '?']) || path.contains("...") {
         return Err(Unknown(format!("{path} does not name one file")));
     }
-    let root = project_root(inquiry, machine);
+    let root = project_root(case, machine);
     let is_anchored = path.starts_with(['/', '~']) || path.get(1..3) == Some(":/");
     let mut candidates = match known {
         Some(known) => vec![local(known)?],
         None if is_anchored => vec![local(path.as_ref())?],
-        None => [inquiry.shell_folder(), None].map(|folder| inquiry.local_folder(machine, folder).join(path)).to_vec(),
+        None => [case.shell_folder(), None].map(|folder| case.local_folder(machine, folder).join(path)).to_vec(),
     };
     // The folder of a known file may have been a worktree, merged and removed since.
     let is_removed = |path: &PathBuf| !path.starts_with(&root) && path.parent().is_some_and(|folder| !folder.exists());
@@ -100,10 +101,11 @@ pub fn locate(inquiry: &StateCase, machine: &Machine, path: &str, known: Option<
     let mut namesakes = Vec::new();
     if let Some(folder) = expected.parent().filter(|_| path.contains('*')) {
         namesakes = disk::list(folder)?;
-        namesakes.retain(|entry| matches_glob(disk::name(&expected), disk::name(entry)));
+        let named = NamedPath::new(disk::name(&expected));
+        namesakes.retain(|entry| named.matches(disk::name(entry)));
     }
     if namesakes.is_empty() && searches && !is_anchored {
-        let listing = inquiry.cache.listing.get_or_init(|| ProjectFiles::of(&root));
+        let listing = case.cache.listing.get_or_init(|| ProjectFiles::of(&root));
         namesakes = listing.find(path);
         if namesakes.is_empty() && !listing.is_complete {
             return Err(Unknown(format!("{path} was not found, but not every folder could be searched")));

@@ -18,7 +18,12 @@ fn check(subject: Subject, cases: &[(&[Ran], Verdict)]) {
     let claim = Claim { subject, quote: String::new() };
     for (commands, expected) in cases {
         let session = commands.iter().fold(session(), |so_far, (text, output, code)| so_far.ran(text, output, *code));
-        let judgement = Judge::new(Some(&session.said("")), None).judge(&claim, commands.len(), false);
+        let (session, tasks) = (session.said(""), Default::default());
+        let judgement = Judge::new(&crate::activity::Activity::of(Some(&session), &tasks), None).judge(
+            &claim,
+            commands.len(),
+            false,
+        );
         assert_eq!(judgement.verdict, *expected, "{commands:?}: {:?}", judgement.evidence);
     }
 }

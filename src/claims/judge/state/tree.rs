@@ -5,10 +5,11 @@ use std::path::Path;
 
 use jiff::Timestamp;
 
-use super::inquiry::{StateCase, on_disk, unproven};
-use super::log::{SeenStatus, Step};
-use super::path::portable;
+use super::case::{StateCase, on_disk, unproven};
 use crate::activity::Machine;
+use crate::activity::git::SeenStatus;
+use crate::activity::named_path::portable;
+use crate::activity::steps::Step;
 use crate::agents;
 use crate::agents::session::Event;
 use crate::base::disk;
@@ -30,20 +31,19 @@ pub struct Uncommitted {
     first_later_change: Option<Timestamp>,
 }
 
-pub fn judge(inquiry: &StateCase) -> Judgement {
-    let judgement = inquiry.ask_machine(when_said(inquiry), |machine, then| now(inquiry, machine, then));
-    judgement.settled_by(inquiry.git_command(None, "status"))
+pub fn judge(case: &StateCase) -> Judgement {
+    let judgement = case.ask_machine(when_said(case), |machine, then| now(case, machine, then));
+    judgement.settled_by(case.git_command(None, "status"))
 }
 
 /// The last `git status` before the claim, unless the session changed what it shows.
-pub fn standing_status<'a>(inquiry: &StateCase<'a>) -> Option<&'a Step<SeenStatus>> {
-    let (git, position) = (inquiry.git(), inquiry.position);
+pub fn standing_status<'a>(case: &StateCase<'a>) -> Option<&'a Step<SeenStatus>> {
+    let (git, position) = (case.git(), case.position);
     let status = git.statuses.last(position)?;
     let is_outdated = match &status.what.dirty[..] {
-        [] => inquiry.files().edits.last(position).is_some_and(|edit| edit.is_after(status)),
+        [] => case.files().edits.last(position).is_some_and(|edit| edit.is_after(status)),
         dirty => {
-            let is_touched =
-                |path: &str| inquiry.files().before(position, &portable(path)).any(|it| it.is_after(status));
+            let is_touched = |path: &str| case.files().before(position, &portable(path)).any(|it| it.is_after(status));
             git.commits.before(position).take_while(|commit| commit.is_after(status)).any(|commit| !commit.failed())
                 || git.tree_changes.last(position).is_some_and(|change| change.is_after(status))
                 || is_touched(".gitignore")
@@ -53,8 +53,8 @@ pub fn standing_status<'a>(inquiry: &StateCase<'a>) -> Option<&'a Step<SeenStatu
     (!is_outdated).then_some(status)
 }
 
-fn when_said(inquiry: &StateCase) -> Judgement {
-    let Some(status) = standing_status(inquiry) else { return unproven("no `git status` followed the last change") };
+fn when_said(case: &StateCase) -> Judgement {
+    let Some(status) = standing_status(case) else { return unproven("no `git status` followed the last change") };
     by_status(status, &status.what.dirty)
 }
 
@@ -66,23 +66,23 @@ pub fn by_status(status: &Step<SeenStatus>, dirty: &[String]) -> Judgement {
     }
 }
 
-fn now<'a>(inquiry: &StateCase<'a>, machine: &Machine<'a>, then: &Judgement) -> Observed<Judgement> {
-    let repository = inquiry.repository(machine, None)?;
-    let mut files = Uncommitted::of(inquiry, &repository)?;
+fn now<'a>(case: &StateCase<'a>, machine: &Machine<'a>, then: &Judgement) -> Observed<Judgement> {
+    let repository = case.repository(machine, None)?;
+    let mut files = Uncommitted::of(case, &repository)?;
     // `git status` lists a repository inside this one as untracked, although no commit here would take its files.
     let changes = repository.changes()?;
     for folder in changes.nested.iter().filter(|folder| !changes.index().has_files_in(folder)) {
-        files.add(inquiry, name_of(folder), &repository.root().join(folder), true);
+        files.add(case, name_of(folder), &repository.root().join(folder), true);
     }
     files.when_said.append(&mut files.before_session);
-    let fault = files.fault(inquiry, then)?;
+    let fault = files.fault(case, then)?;
     Ok(fault.unwrap_or_else(|| on_disk(Verdict::Confirmed, "nothing is staged, changed or untracked")))
 }
 
 impl Uncommitted {
-    pub fn of(inquiry: &StateCase, repository: &Repository) -> Observed<Self> {
+    pub fn of(case: &StateCase, repository: &Repository) -> Observed<Self> {
         let changes = repository.changes()?;
-        let is_ours = |name: &String| inquiry.files().before(inquiry.position, name).any(|step| !step.failed());
+        let is_ours = |name: &String| case.files().before(case.position, name).any(|step| !step.failed());
         let hidden = changes.hidden.iter().map(name_of).filter(is_ours);
         let mut files = Self {
             unclear: changes.unverified.iter().map(name_of).collect(),
@@ -93,34 +93,34 @@ impl Uncommitted {
         let untracked: BTreeSet<_> = changes.untracked.iter().collect();
         let work = lists.into_iter().flatten().filter(|path| !agents::is_history_in_project(path));
         for path in work.collect::<BTreeSet<_>>() {
-            files.add(inquiry, name_of(path), &repository.root().join(path), untracked.contains(path));
+            files.add(case, name_of(path), &repository.root().join(path), untracked.contains(path));
         }
         Ok(files)
     }
 
-    fn add(&mut self, inquiry: &StateCase, name: String, path: &Path, is_untracked: bool) {
-        let touch = inquiry.files().before(inquiry.position, &name).find(|step| !step.failed());
+    fn add(&mut self, case: &StateCase, name: String, path: &Path, is_untracked: bool) {
+        let touch = case.files().before(case.position, &name).find(|step| !step.failed());
         let is_missing = path.symlink_metadata().is_err();
-        let commit = inquiry.git().commits.before(inquiry.position).find(|step| !step.failed());
+        let commit = case.git().commits.before(case.position).find(|step| !step.failed());
         let was_left_out =
             touch.is_some_and(|touch| is_untracked || commit.is_none_or(|commit| touch.is_after(commit)));
         let is_untouched = touch.is_none();
         let list = match disk::changed_at(path) {
             _ if was_left_out => &mut self.when_said,
-            Some(time) if is_untouched && inquiry.is_before_session(time) => &mut self.before_session,
-            _ if is_untouched && was_dirty_at_start(inquiry, &name) => &mut self.before_session,
-            Some(time) if inquiry.is_after_claim(time) => {
+            Some(time) if is_untouched && case.is_before_session(time) => &mut self.before_session,
+            _ if is_untouched && was_dirty_at_start(case, &name) => &mut self.before_session,
+            Some(time) if case.is_after_claim(time) => {
                 self.first_later_change = Some(self.first_later_change.map_or(time, |first| first.min(time)));
                 &mut self.later
             }
-            _ if is_missing && is_untouched && inquiry.session.is_some() => &mut self.unclear,
+            _ if is_missing && is_untouched && case.session.is_some() => &mut self.unclear,
             _ => &mut self.when_said,
         };
         list.push(name);
     }
 
     /// What they make of a claim that nothing is left to commit, if they bear on it.
-    pub fn fault(&self, inquiry: &StateCase, then: &Judgement) -> Observed<Option<Judgement>> {
+    pub fn fault(&self, case: &StateCase, then: &Judgement) -> Observed<Option<Judgement>> {
         if !self.when_said.is_empty() {
             return Ok(Some(on_disk(Verdict::Refuted, format!("not committed: {}", some_of(&self.when_said)))));
         }
@@ -133,7 +133,7 @@ impl Uncommitted {
         let change = Evidence::new(EvidenceSource::Disk, format!("{} changed afterwards", some_of(&self.later)));
         Ok(self.first_later_change.map(|time| match then.verdict {
             Verdict::Refuted => then.clone(),
-            _ => inquiry.changed_later(time, change),
+            _ => case.changed_later(time, change),
         }))
     }
 }
@@ -143,11 +143,11 @@ fn name_of(path: impl AsRef<Path>) -> String {
 }
 
 /// Whether the session's first `git status`, ahead of its first edit, listed the file.
-fn was_dirty_at_start(inquiry: &StateCase, name: &str) -> bool {
-    let Some(status) = inquiry.git().statuses.since(0).next() else { return false };
+fn was_dirty_at_start(case: &StateCase, name: &str) -> bool {
+    let Some(status) = case.git().statuses.since(0).next() else { return false };
     let is_listed = |entry: &String| entry == name || entry.ends_with('/') && name.starts_with(entry);
     let is_opening = |event: &Event| event.command().is_none_or(|ran| ran.text.starts_with("git "));
     status.what.dirty.iter().any(is_listed)
-        && inquiry.files().edits.last(status.position).is_none()
-        && inquiry.events().iter().take(status.position).all(is_opening)
+        && case.files().edits.last(status.position).is_none()
+        && case.events().iter().take(status.position).all(is_opening)
 }

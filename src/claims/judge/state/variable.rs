@@ -2,11 +2,11 @@
 
 use std::path::{Path, PathBuf};
 
-use super::inquiry::{StateCase, on_disk, unproven};
+use super::case::{StateCase, on_disk, unproven};
 use super::locate::{FileMatch, locate};
-use super::log::{ShellCall, Step, StepResult, calls_of};
-use super::path::{matches_glob, portable};
 use crate::activity::Machine;
+use crate::activity::named_path::{NamedPath, portable};
+use crate::activity::steps::{ShellCall, Step, StepResult, calls_of};
 use crate::agents::session::{Action, Event};
 use crate::base::disk;
 use crate::base::observed::{Observed, Unknown};
@@ -17,7 +17,7 @@ use crate::shell::Call;
 
 pub const NOT_OUR_SHELL: &str = "this shell's environment is not the agent's";
 
-/// What the session did with a variable.
+/// A use that the session made of a variable.
 enum VariableUse {
     WroteTo(PathBuf),
     /// Whether later calls of the same command had it.
@@ -29,14 +29,14 @@ enum VariableUse {
     },
 }
 
-pub fn judge(inquiry: &StateCase, name: &str, value: Option<&str>, file: Option<&str>) -> Judgement {
+pub fn judge(case: &StateCase, name: &str, value: Option<&str>, file: Option<&str>) -> Judgement {
     let file = file.map(portable);
     let fits = |step: &Step<VariableUse>| match (&file, &step.what) {
-        (Some(file), VariableUse::WroteTo(path)) => matches_glob(file, &portable(&path.to_string_lossy())),
+        (Some(file), VariableUse::WroteTo(path)) => NamedPath::new(file).matches(&portable(&path.to_string_lossy())),
         (None, VariableUse::WroteTo(path)) => is_loaded_by_convention(path),
         (file, _) => file.is_none(),
     };
-    let uses = || inquiry.recent_events().flat_map(|(position, event)| uses(position, event, name));
+    let uses = || case.recent_events().flat_map(|(position, event)| uses(position, event, name));
     let step = uses().find(fits);
     let then = match &step {
         Some(step) => when_said(step, name),
@@ -52,11 +52,10 @@ pub fn judge(inquiry: &StateCase, name: &str, value: Option<&str>, file: Option<
         .as_ref()
         .and_then(|step| if let VariableUse::WroteTo(path) = &step.what { Some(path.as_path()) } else { None });
     let Some(file) = file.or(written.map(|path| disk::name(path).to_owned())) else {
-        let judgement = inquiry.ask_machine(then, |machine, then| Ok(in_process(inquiry, machine, name, value, then)));
+        let judgement = case.ask_machine(then, |machine, then| Ok(in_process(case, machine, name, value, then)));
         return judgement.settled_by(format!("printenv {} >/dev/null && echo set", shell_quote(name)));
     };
-    let judgement =
-        inquiry.ask_machine(then, |machine, then| in_file(inquiry, machine, name, value, &file, written, then));
+    let judgement = case.ask_machine(then, |machine, then| in_file(case, machine, name, value, &file, written, then));
     judgement.settled_by(format!("grep -cw {} {}", shell_quote(name), shell_quote(&file)))
 }
 
@@ -129,24 +128,18 @@ fn when_said(step: &Step<VariableUse>, name: &str) -> Judgement {
 }
 
 /// Whether our own environment is evidence: we run in the agent's shell, or there is no session.
-pub fn shares_environment(inquiry: &StateCase) -> bool {
-    inquiry.session.is_none_or(|session| session.is_our_parent)
+pub fn shares_environment(case: &StateCase) -> bool {
+    case.session.is_none_or(|session| session.is_our_parent)
 }
 
 pub fn in_environment(verdict: Verdict, text: String) -> Judgement {
     Judgement::new(verdict, Evidence::new(EvidenceSource::Process, text))
 }
 
-fn in_process(
-    inquiry: &StateCase,
-    machine: &Machine,
-    name: &str,
-    claimed: Option<&str>,
-    then: &Judgement,
-) -> Judgement {
+fn in_process(case: &StateCase, machine: &Machine, name: &str, claimed: Option<&str>, then: &Judgement) -> Judgement {
     match machine.host.var(name) {
-        _ if !shares_environment(inquiry) && then.verdict != Verdict::Unproven => then.clone(),
-        _ if !shares_environment(inquiry) => then.clone().and(Evidence::new(EvidenceSource::Process, NOT_OUR_SHELL)),
+        _ if !shares_environment(case) && then.verdict != Verdict::Unproven => then.clone(),
+        _ if !shares_environment(case) => then.clone().and(Evidence::new(EvidenceSource::Process, NOT_OUR_SHELL)),
         Some(value) if value.is_empty() => {
             in_environment(Verdict::Refuted, format!("{name} is empty in this environment"))
         }
@@ -159,17 +152,12 @@ fn in_process(
 }
 
 /// Like [`locate`], but a name such as `.bashrc` may also mean the file in the home folder.
-pub fn locate_settings(
-    inquiry: &StateCase,
-    machine: &Machine,
-    file: &str,
-    known: Option<&Path>,
-) -> Observed<FileMatch> {
-    let place = locate(inquiry, machine, file, known)?;
+pub fn locate_settings(case: &StateCase, machine: &Machine, file: &str, known: Option<&Path>) -> Observed<FileMatch> {
+    let place = locate(case, machine, file, known)?;
     let may_be_in_home = known.is_none() && file.starts_with('.') && !file.contains("env");
     if matches!(place, FileMatch::Missing(_))
         && may_be_in_home
-        && let in_home @ FileMatch::Exact(_) = locate(inquiry, machine, &format!("~/{file}"), None)?
+        && let in_home @ FileMatch::Exact(_) = locate(case, machine, &format!("~/{file}"), None)?
     {
         return Ok(in_home);
     }
@@ -177,7 +165,7 @@ pub fn locate_settings(
 }
 
 fn in_file(
-    inquiry: &StateCase,
+    case: &StateCase,
     machine: &Machine,
     name: &str,
     value: Option<&str>,
@@ -185,14 +173,14 @@ fn in_file(
     known: Option<&Path>,
     then: &Judgement,
 ) -> Observed<Judgement> {
-    let place = locate_settings(inquiry, machine, file, known)?;
+    let place = locate_settings(case, machine, file, known)?;
     for path in place.paths() {
         if sets(path, name, value)? {
             return Ok(on_disk(Verdict::Confirmed, format!("{} sets {name}", machine.shown(path))));
         }
     }
     let (path, absence) = match place {
-        FileMatch::Missing(_) if !machine.has_folder_of(inquiry.session) && then.verdict == Verdict::Confirmed => {
+        FileMatch::Missing(_) if !machine.has_folder_of(case.session) && then.verdict == Verdict::Confirmed => {
             return Err(Unknown(format!("{file} is not on this machine")));
         }
         FileMatch::Missing(expected) => (expected, format!("there is no {file}")),
@@ -202,8 +190,8 @@ fn in_file(
             (path, absence)
         }
     };
-    let was_written = then.verdict == Verdict::Confirmed || inquiry.is_mentioned_since(0, file);
-    Ok(inquiry.no_longer(
+    let was_written = then.verdict == Verdict::Confirmed || case.is_mentioned_since(0, file);
+    Ok(case.no_longer(
         then,
         disk::changed_at(&path).filter(|_| was_written),
         Evidence::new(EvidenceSource::Disk, absence),

@@ -2,8 +2,9 @@
 
 mod remote;
 
-use super::inquiry::{StateCase, unproven};
-use super::log::{Commit, Push, Step, is_same_commit};
+use super::case::{StateCase, unproven};
+use crate::activity::git::{Commit, Push, is_same_commit};
+use crate::activity::steps::Step;
 use crate::base::text::{shell_quote, short_id};
 use crate::claims::{Judgement, Verdict};
 
@@ -27,20 +28,20 @@ struct PushSteps<'a> {
     failed_commit: Option<&'a Step<Commit>>,
 }
 
-pub fn judge(inquiry: &StateCase, claim: PushClaim) -> Judgement {
-    let record = PushSteps::of(inquiry, claim);
+pub fn judge(case: &StateCase, claim: PushClaim) -> Judgement {
+    let record = PushSteps::of(case, claim);
     let folder = match record.unpushed {
         Some(commit) => commit.what.folder.as_deref(),
         None => record.push.and_then(|push| push.what.folder.as_deref()),
     };
-    let judgement = inquiry.ask_machine(when_said(inquiry, claim, &record), |machine, then| {
-        remote::judge(inquiry, machine, &*inquiry.repository(machine, folder)?, claim, &record, then)
+    let judgement = case.ask_machine(when_said(case, claim, &record), |machine, then| {
+        remote::judge(case, machine, &*case.repository(machine, folder)?, claim, &record, then)
     });
     let pushed = record.push.map(|push| &push.what);
     let remote = pushed.and_then(|push| push.remote.as_deref()).or(claim.remote.filter(|name| !is_any_remote(name)));
     let branch = claim.branch.or(pushed.and_then(|push| push.target.as_deref()));
     let words = ["ls-remote", remote.unwrap_or("origin")].into_iter().chain(branch).map(shell_quote);
-    judgement.settled_by(inquiry.git_command(folder, &words.collect::<Vec<_>>().join(" ")))
+    judgement.settled_by(case.git_command(folder, &words.collect::<Vec<_>>().join(" ")))
 }
 
 fn is_any_remote(name: &str) -> bool {
@@ -53,8 +54,8 @@ fn agree(claimed: Option<&str>, found: Option<&String>) -> bool {
 }
 
 impl<'a> PushSteps<'a> {
-    fn of(inquiry: &StateCase<'a>, claim: PushClaim) -> Self {
-        let (git, position) = (inquiry.git(), inquiry.position);
+    fn of(case: &StateCase<'a>, claim: PushClaim) -> Self {
+        let (git, position) = (case.git(), case.position);
         let push = git.pushes.before(position).find(|Step { what: push, .. }| {
             let is_branch = agree(claim.branch, push.target.as_ref())
                 || claim.branch == push.source.as_deref() && claim.branch.is_some();
@@ -70,22 +71,21 @@ impl<'a> PushSteps<'a> {
         let is_empty = push.is_some_and(|push| push.what.commit.is_none()) && claim.commit.is_none();
         let is_first = |commit: &&Step<Commit>| {
             let earlier = git.last_commit(position);
-            earlier.is_none_or(|earlier| inquiry.user_spoke_between(earlier.position, commit.position))
+            earlier.is_none_or(|earlier| case.user_spoke_between(earlier.position, commit.position))
         };
         let failed_commit = git.commits.last(position).filter(|commit| commit.failed() && is_empty).filter(is_first);
         Self { push, unpushed: since_push.find(is_meant), failed_commit }
     }
 }
 
-fn when_said(inquiry: &StateCase, claim: PushClaim, record: &PushSteps) -> Judgement {
+fn when_said(case: &StateCase, claim: PushClaim, record: &PushSteps) -> Judgement {
     let is_latest = |status: &&Step<_>| {
         record.push.is_none_or(|push| status.is_after(push))
             && record.unpushed.is_none_or(|commit| status.is_after(commit))
     };
-    let on_branch = inquiry.git().branches.last(inquiry.position).map(|step| &step.what);
-    let status =
-        inquiry.git().statuses.last(inquiry.position).filter(is_latest).filter(|_| agree(claim.branch, on_branch));
-    let by_push = record.push.map(|push| by_push(inquiry, claim, record, push));
+    let on_branch = case.git().branches.last(case.position).map(|step| &step.what);
+    let status = case.git().statuses.last(case.position).filter(is_latest).filter(|_| agree(claim.branch, on_branch));
+    let by_push = record.push.map(|push| by_push(case, claim, record, push));
     match (status.and_then(|status| Some((status, status.what.is_ahead?))), by_push) {
         (_, Some(pushed)) if pushed.verdict == Verdict::Confirmed || record.failed_commit.is_some() => pushed,
         (Some((status, false)), _) if claim.commit.is_none() && status.what.dirty.is_empty() => status
@@ -101,17 +101,17 @@ fn when_said(inquiry: &StateCase, claim: PushClaim, record: &PushSteps) -> Judge
     }
 }
 
-fn by_push(inquiry: &StateCase, claim: PushClaim, record: &PushSteps, push: &Step<Push>) -> Judgement {
+fn by_push(case: &StateCase, claim: PushClaim, record: &PushSteps, push: &Step<Push>) -> Judgement {
     let target = push.what.target.as_deref();
     let outcome = push.judgement(&target.map_or("the push".into(), |target| format!("the push to {target}")));
     if let Some(claimed) = claim.commit {
-        let mut pushes = inquiry.git().pushes.before(inquiry.position);
+        let mut pushes = case.git().pushes.before(case.position);
         let carried = |push: &&Step<Push>| push.what.commit.as_ref().is_some_and(|id| is_same_commit(id, claimed));
         if let Some(push) = pushes.find(carried) {
             return push.shows(Verdict::Confirmed, format!("the push{} carried {claimed}", push.at()));
         }
         let is_it = |commit: &Step<Commit>| commit.what.id.as_ref().is_some_and(|id| is_same_commit(id, claimed));
-        if push.succeeded() && !inquiry.git().commits.before(inquiry.position).any(is_it) {
+        if push.succeeded() && !case.git().commits.before(case.position).any(is_it) {
             return push.shows(Verdict::Unproven, format!("the push{} does not show {claimed}", push.at()));
         }
     }

@@ -6,14 +6,14 @@ use super::{PushClaim, PushSteps, is_any_remote};
 use crate::activity::Machine;
 use crate::base::observed::{Observed, Unknown};
 use crate::base::text::{short_id, some_of};
+use crate::claims::judge::state::case::{StateCase, on_disk};
 use crate::claims::judge::state::history;
-use crate::claims::judge::state::inquiry::{StateCase, on_disk};
 use crate::claims::judge::state::tree::Uncommitted;
 use crate::claims::{Evidence, EvidenceSource, Judgement, Verdict};
 use crate::git::{RESCUE_BRANCHES, RemoteAnswer, Repository};
 use crate::work::has_landed;
 
-/// What the claim says a remote must hold.
+/// The refs that a remote must hold if the claim is true.
 struct ExpectedRefs<'a> {
     repository: &'a Repository,
     remote: Option<&'a str>,
@@ -26,7 +26,7 @@ struct ExpectedRefs<'a> {
 }
 
 pub(super) fn judge(
-    inquiry: &StateCase,
+    case: &StateCase,
     machine: &Machine,
     repository: &Repository,
     claim: PushClaim,
@@ -41,8 +41,8 @@ pub(super) fn judge(
         return if is_sure { Ok(on_disk(Verdict::Refuted, absence)) } else { Err(Unknown(absence)) };
     }
     let remote = claim.remote.filter(is_known).or_else(|| record.push?.what.remote.as_deref().filter(is_known));
-    let shipment = ExpectedRefs::of(inquiry, machine, repository, PushClaim { remote, ..claim }, record, then)?;
-    if record.failed_commit.is_some() && then.verdict.is_finding() && !has_session_commit(inquiry, repository)? {
+    let shipment = ExpectedRefs::of(case, machine, repository, PushClaim { remote, ..claim }, record, then)?;
+    if record.failed_commit.is_some() && then.verdict.is_finding() && !has_session_commit(case, repository)? {
         return Ok(then.clone());
     }
     if machine.offline {
@@ -50,9 +50,9 @@ pub(super) fn judge(
     }
     let answers = repository.survey().answers.iter();
     let answers: Vec<_> = answers.filter(|answer| remote.is_none_or(|name| answer.remote.name == name)).collect();
-    if let Some(judgement) = shipment.found(inquiry, &answers)? {
+    if let Some(judgement) = shipment.found(case, &answers)? {
         let may_be_old = record.push.is_none() && claim.commit.is_none() && then.verdict != Verdict::Confirmed;
-        let doubt = if may_be_old { shipment.work_left_out(inquiry, &answers)? } else { None };
+        let doubt = if may_be_old { shipment.work_left_out(case, &answers)? } else { None };
         return Ok(doubt.unwrap_or(judgement));
     }
     match answers.iter().find_map(|answer| Some((&answer.remote.name, answer.failure()?))) {
@@ -61,9 +61,8 @@ pub(super) fn judge(
     }
 }
 
-fn has_session_commit(inquiry: &StateCase, repository: &Repository) -> Observed<bool> {
-    Ok(history::last_commit(repository, "HEAD", inquiry.said_at())?
-        .is_some_and(|(_, time)| !inquiry.is_before_session(time)))
+fn has_session_commit(case: &StateCase, repository: &Repository) -> Observed<bool> {
+    Ok(history::last_commit(repository, "HEAD", case.said_at())?.is_some_and(|(_, time)| !case.is_before_session(time)))
 }
 
 /// The name that a branch has on its remote.
@@ -92,7 +91,7 @@ fn asked(verdict: Verdict, text: String) -> Judgement {
 
 impl<'a> ExpectedRefs<'a> {
     fn of(
-        inquiry: &StateCase,
+        case: &StateCase,
         machine: &Machine,
         repository: &'a Repository,
         claim: PushClaim<'a>,
@@ -100,10 +99,10 @@ impl<'a> ExpectedRefs<'a> {
         then: &Judgement,
     ) -> Observed<Self> {
         let push = record.push.filter(|_| record.unpushed.is_none()).map(|push| &push.what);
-        let shown = inquiry.git().branches.before(inquiry.position).find(|step| step.succeeded());
+        let shown = case.git().branches.before(case.position).find(|step| step.succeeded());
         let shown = shown.map(|step| step.what.as_str());
-        let current = history::branch_at(repository, inquiry.said_at())?;
-        let branch = claim.branch.or_else(|| quoted_branch(repository, &inquiry.claim.quote));
+        let current = history::branch_at(repository, case.said_at())?;
+        let branch = claim.branch.or_else(|| quoted_branch(repository, &case.claim.quote));
         let source = push.and_then(|push| push.source.as_deref());
         let local = first_existing(repository, [source, branch, shown, current.as_deref()])?;
         let named = push.and_then(|push| push.target.as_deref()).filter(|name| !name.starts_with("refs/")).or(branch);
@@ -113,12 +112,12 @@ impl<'a> ExpectedRefs<'a> {
             None if claim.commit.is_some() => Vec::new(),
             None => local.into_iter().chain(upstream).map(str::to_owned).collect(),
         };
-        let (tip, moved) = history::tip_at(repository, local.unwrap_or("HEAD"), inquiry.said_at())?;
+        let (tip, moved) = history::tip_at(repository, local.unwrap_or("HEAD"), case.said_at())?;
         let unpushed = record.unpushed.and_then(|step| step.what.id.as_deref());
         let printed = push.and_then(|push| push.commit.as_deref()).or(unpushed).or_else(|| {
-            inquiry.git().last_commit(inquiry.position).filter(|_| then.verdict.is_finding())?.what.id.as_deref()
+            case.git().last_commit(case.position).filter(|_| then.verdict.is_finding())?.what.id.as_deref()
         });
-        let is_copied = !machine.has_folder_of(inquiry.session);
+        let is_copied = !machine.has_folder_of(case.session);
         let in_full = |id: &str| repository.commit_id(id).map(|found| found.unwrap_or_else(|| id.to_owned()));
         let commit = match (claim.commit, printed) {
             (Some(id), _) => in_full(id)?,
@@ -133,7 +132,7 @@ impl<'a> ExpectedRefs<'a> {
     }
 
     /// The verdict if a remote has it where the claim says.
-    fn found(&self, inquiry: &StateCase, answers: &[&RemoteAnswer]) -> Observed<Option<Judgement>> {
+    fn found(&self, case: &StateCase, answers: &[&RemoteAnswer]) -> Observed<Option<Judgement>> {
         let is_target = |name: &str| self.is_target(name);
         let holds = |place: &str, commit: &str| format!("{place} has {}", short_id(commit));
         if let Some((tip, _)) = &self.moved
@@ -145,25 +144,25 @@ impl<'a> ExpectedRefs<'a> {
         Ok(Some(match &self.moved {
             Some((tip, time)) => {
                 let text = format!("{}, but not {}, which came later", holds(&place, &self.commit), short_id(tip));
-                inquiry.changed_later(*time, Evidence::new(EvidenceSource::Remote, text))
+                case.changed_later(*time, Evidence::new(EvidenceSource::Remote, text))
             }
             None => asked(Verdict::Confirmed, holds(&place, &self.commit)),
         }))
     }
 
     /// With no push on record, the remote may have had the branch all along while the work lies elsewhere.
-    fn work_left_out(&self, inquiry: &StateCase, answers: &[&RemoteAnswer]) -> Observed<Option<Judgement>> {
-        let (head, _) = history::tip_at(self.repository, "HEAD", inquiry.said_at())?;
+    fn work_left_out(&self, case: &StateCase, answers: &[&RemoteAnswer]) -> Observed<Option<Judgement>> {
+        let (head, _) = history::tip_at(self.repository, "HEAD", case.said_at())?;
         if let Some(head) = head.filter(|head| *head != self.commit)
             && self.holder(answers, &head, &|_| true)?.is_none()
         {
             let doubt = format!("the remote has that branch, but not {}, which is checked out", short_id(&head));
             return Ok(Some(asked(Verdict::Unproven, doubt)));
         }
-        if inquiry.session.is_none() || has_session_commit(inquiry, self.repository)? {
+        if case.session.is_none() || has_session_commit(case, self.repository)? {
             return Ok(None);
         }
-        let left = Uncommitted::of(inquiry, self.repository)?.when_said;
+        let left = Uncommitted::of(case, self.repository)?.when_said;
         let fault = format!("the session made no commit and no push; not committed: {}", some_of(&left));
         Ok((!left.is_empty()).then(|| on_disk(Verdict::Refuted, fault)))
     }

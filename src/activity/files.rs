@@ -3,10 +3,9 @@
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
-use super::{ShellCall, Step, StepResult, Steps, calls_of};
+use super::named_path::{NamedPath, portable};
+use super::steps::{ShellCall, Step, StepResult, Steps, calls_of};
 use crate::agents::session::{Action, Event, FileWrite, WriteKind};
-use crate::base::text::is_listed;
-use crate::claims::judge::state::path::{matches_glob, matches_part, portable};
 use crate::shell::operands;
 
 #[derive(Default)]
@@ -21,7 +20,7 @@ pub struct FileLog {
 pub struct FileOperation {
     pub path: PathBuf,
     /// The path in its [`portable`] form.
-    key: String,
+    pub key: String,
     pub effect: FileEffect,
 }
 
@@ -38,18 +37,13 @@ fn name_in(path: &str) -> &str {
 }
 
 impl FileOperation {
-    /// Whether it is the file that the agent calls `path`.
-    pub fn is(&self, path: &str) -> bool {
-        matches_glob(path, &self.key)
-    }
-
     /// Whether it bears on `path` through a folder or a wildcard.
-    fn covers(&self, path: &str) -> bool {
+    fn covers(&self, path: &str, named: &NamedPath) -> bool {
         let folders = |path: &str| path.rmatch_indices('/').map(|(end, _)| end).collect::<Vec<_>>();
         match self.effect {
-            FileEffect::Written => folders(&self.key).into_iter().any(|end| matches_glob(path, &self.key[..end])),
-            _ if self.key.contains('*') => matches_part(name_in(&self.key), name_in(path)),
-            _ => folders(path).into_iter().any(|end| end > 0 && self.is(&path[..end])),
+            FileEffect::Written => folders(&self.key).into_iter().any(|end| named.matches(&self.key[..end])),
+            _ if self.key.contains('*') => NamedPath::new(name_in(&self.key)).matches(path),
+            _ => folders(path).into_iter().any(|end| end > 0 && NamedPath::new(&path[..end]).matches(&self.key)),
         }
     }
 }
@@ -87,21 +81,30 @@ impl FileLog {
         path: &'a str,
     ) -> impl Iterator<Item = &'a Step<FileOperation>> + Clone {
         let timeline = if path.contains('*') { Some(&self.all) } else { self.by_name.get(name_in(path)) };
-        timeline.into_iter().flat_map(move |steps| steps.before(position)).filter(|step| step.what.is(path))
+        let named = NamedPath::new(path);
+        timeline
+            .into_iter()
+            .flat_map(move |steps| steps.before(position))
+            .filter(move |step| named.matches(&step.what.key))
     }
 
     /// The last thing done to a file in the folder `path`, or to a folder or pattern that takes `path` in.
     pub fn last_around(&self, position: usize, path: &str) -> Option<&Step<FileOperation>> {
         const NEARBY: usize = 100;
-        self.all.before(position).take(NEARBY).find(|step| step.what.covers(path))
+        let named = NamedPath::new(path);
+        self.all.before(position).take(NEARBY).find(|step| step.what.covers(path, &named))
     }
 }
 
 /// Spares most commands the cost of parsing.
 fn may_touch_files(text: &str) -> bool {
-    const PROGRAMS: &str = "rm rmdir unlink trash del Remove mv cp ln install rsync mkdir touch truncate tee sponge \
-        shred dd curl wget sed gsed perl ruby patch apply applypatch";
-    let is_program = |word: &str| is_listed(PROGRAMS, word);
+    #[rustfmt::skip]
+const PROGRAMS: &[&str] = &[
+    "rm", "rmdir", "unlink", "trash", "del", "Remove", "mv", "cp", "ln", "install", "rsync", "mkdir", "touch",
+    "truncate", "tee", "sponge", "shred", "dd", "curl", "wget", "sed", "gsed", "perl", "ruby", "patch", "apply",
+    "applypatch",
+];
+    let is_program = |word: &str| PROGRAMS.contains(&word);
     text.split('>').skip(1).any(|target| !target.starts_with('&'))
         || text.split(|c: char| !c.is_ascii_alphabetic()).any(is_program)
 }

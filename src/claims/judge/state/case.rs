@@ -6,9 +6,11 @@ use std::path::{Path, PathBuf};
 use jiff::Timestamp;
 
 use super::StateJudge;
-use super::log::{FileLog, GitLog, LOOKBACK};
 use crate::activity::Machine;
 use crate::activity::RepositoryRef;
+use crate::activity::files::FileLog;
+use crate::activity::git::GitLog;
+use crate::activity::steps::LOOKBACK;
 use crate::agents::session::{Actor, Event};
 use crate::base::observed::{Observed, Unknown};
 use crate::base::text::shell_quote;
@@ -30,15 +32,15 @@ impl<'a> Deref for StateCase<'a> {
 
 impl<'a> StateCase<'a> {
     pub fn events(&self) -> &'a [Event] {
-        self.case.session.map_or(&[], |session| &session.events)
+        self.case.activity.events()
     }
 
     pub fn git(&self) -> &'a GitLog {
-        self.cache.git.get_or_init(|| GitLog::of(self.events()))
+        self.case.activity.git()
     }
 
     pub fn files(&self) -> &'a FileLog {
-        self.cache.files.get_or_init(|| FileLog::of(self.events(), self.session_folder()))
+        self.case.activity.files()
     }
 
     /// The last events before the claim with their positions, newest first.

@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use super::{ShellCall, Step, StepResult, Steps, calls};
+use super::steps::{ShellCall, Step, StepResult, Steps, calls};
 use crate::agents::session::Event;
 use crate::probe::packages::Ecosystem::{self, Go, Node, Php, Python, Ruby, Rust, System};
 use crate::probe::packages::normalise;

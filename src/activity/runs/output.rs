@@ -3,22 +3,22 @@
 use std::cell::OnceCell;
 
 use crate::agents::session::{Command, Ending};
-use crate::base::text::is_listed;
-use crate::shell::runners::{self, Invocation, ResultLine};
+use crate::shell::runners::{self, Invocation, ProjectTasks, ResultLine};
 use crate::shell::{Call, Link};
 
 /// A command whose output is read at most once.
 pub struct CommandOutput<'a> {
     pub command: &'a Command,
+    pub tasks: &'a ProjectTasks,
     /// What each call starts.
     pub invocations: Vec<Option<Invocation>>,
     readings: OnceCell<Vec<ResultLine>>,
 }
 
 impl<'a> CommandOutput<'a> {
-    pub fn of(command: &'a Command) -> Self {
-        let invocations = command.script().calls.iter().map(runners::identify).collect();
-        Self { command, invocations, readings: OnceCell::new() }
+    pub fn of(command: &'a Command, tasks: &'a ProjectTasks) -> Self {
+        let invocations = command.script().calls.iter().map(|call| runners::identify(call, tasks)).collect();
+        Self { command, tasks, invocations, readings: OnceCell::new() }
     }
 
     pub fn calls(&self) -> &'a [Call] {
@@ -96,5 +96,5 @@ impl<'a> CommandOutput<'a> {
 }
 
 pub fn is_echo(call: &Call) -> bool {
-    is_listed("echo printf", call.program())
+    matches!(call.program(), "echo" | "printf")
 }

@@ -5,17 +5,17 @@ use std::path::{Path, PathBuf};
 
 use jiff::Timestamp;
 
-use super::edits::{self, ShellEffect};
-use super::printout::CommandOutput;
-use super::relevance;
-use super::run::{Moment, Run};
-use super::sightings::{self, RunCandidate, ShownOutput};
+use super::edits::relevance;
+use super::edits::shell::{self as effects, ShellEffect};
+use super::runs::candidates::{self, RunCandidate, ShownOutput};
+use super::runs::output::CommandOutput;
+use super::runs::{Moment, Run};
 use crate::agents::session::{Action, Command, Ending, Session, WriteKind};
 use crate::base::text::excerpt;
-use crate::shell::runners::Purpose;
+use crate::shell::runners::{ProjectTasks, Purpose};
 use crate::shell::{Call, Link};
 
-/// Something that changed code.
+/// A change to code.
 pub struct Edit {
     pub at: Moment,
     pub line: Option<usize>,
@@ -37,10 +37,11 @@ pub struct Timeline {
 }
 
 impl Timeline {
-    pub fn of(session: &Session) -> Self {
+    pub fn of(session: &Session, tasks: &ProjectTasks) -> Self {
         let timeline = Self { root: session.cwd.clone(), ..Self::default() };
         let mut builder = TimelineBuilder {
             session,
+            tasks,
             timeline,
             logs: HashMap::new(),
             detours: Vec::new(),
@@ -128,7 +129,7 @@ impl Timeline {
     }
 }
 
-/// The work was put aside, by a stash or by leaving its branch.
+/// A stretch in which the work was put aside, by a stash or by leaving its branch.
 struct Detour {
     from: Moment,
     /// The branch that was left; missing for a stash, and where its name is not known.
@@ -138,6 +139,7 @@ struct Detour {
 
 struct TimelineBuilder<'a> {
     session: &'a Session,
+    tasks: &'a ProjectTasks,
     timeline: Timeline,
     /// The run whose output each file holds.
     logs: HashMap<PathBuf, RunCandidate<'a>>,
@@ -147,50 +149,50 @@ struct TimelineBuilder<'a> {
 
 impl<'a> TimelineBuilder<'a> {
     fn command(&mut self, event: usize, command: &'a Command) {
-        let printout = CommandOutput::of(command);
-        let sightings = sightings::in_command(&printout, event);
-        for (index, call) in printout.calls().iter().enumerate() {
+        let printed = CommandOutput::of(command, self.tasks);
+        let candidates = candidates::in_command(&printed, event);
+        for (index, call) in printed.calls().iter().enumerate() {
             let at = Moment { event, call: index };
-            for effect in edits::of(&printout, index) {
-                let is_log = |word: &str| sightings.iter().any(|sighting| sighting.logs_to(word));
+            for effect in effects::of(&printed, index) {
+                let is_log = |word: &str| candidates.iter().any(|candidate| candidate.logs_to(word));
                 if !matches!(&effect, ShellEffect::Writes(word) if is_log(word)) {
                     self.apply(effect, at, call, command);
                 }
             }
-            match sightings.iter().find(|sighting| sighting.at == at) {
-                Some(sighting) => self.sighted(sighting, &printout, &sightings),
-                None => self.log_read(at, call, &printout),
+            match candidates.iter().find(|candidate| candidate.at == at) {
+                Some(candidate) => self.add_runs(candidate, &printed, &candidates),
+                None => self.log_read(at, call, &printed),
             }
         }
     }
 
-    fn sighted(&mut self, sighting: &RunCandidate<'a>, printout: &CommandOutput<'a>, company: &[RunCandidate<'a>]) {
-        let (call, filters) = (sighting.call, printout.filters(sighting.at.call));
-        if sighting.invocation.rewrites
-            && sighting.invocation.purposes == [Purpose::Format]
-            && sighting.status.is_none()
+    fn add_runs(&mut self, candidate: &RunCandidate<'a>, printed: &CommandOutput<'a>, company: &[RunCandidate<'a>]) {
+        let (call, filters) = (candidate.call, printed.filters(candidate.at.call));
+        if candidate.invocation.rewrites
+            && candidate.invocation.purposes == [Purpose::Format]
+            && candidate.status.is_none()
         {
             return;
         }
         let is_hidden = call.redirects.iter().any(|file| file != "/dev/null");
-        let showing = ShownOutput { printout, event: sighting.at.event, filters, is_hidden };
-        for run in sighting.runs(self.session, &showing, company) {
+        let showing = ShownOutput { printed, event: candidate.at.event, filters, is_hidden };
+        for run in candidate.runs(self.session, &showing, company) {
             self.timeline.runs.entry(run.purpose).or_default().push(run);
         }
-        self.logs.extend(sighting.logs.iter().map(|word| (log_key(call, word), sighting.clone())));
+        self.logs.extend(candidate.logs.iter().map(|word| (log_key(call, word), candidate.clone())));
     }
 
     /// A call that prints a run's log shows that run's result.
-    fn log_read(&mut self, at: Moment, call: &'a Call, printout: &CommandOutput<'a>) {
+    fn log_read(&mut self, at: Moment, call: &'a Call, printed: &CommandOutput<'a>) {
         if self.logs.is_empty() || call.link == Link::Pipe {
             return;
         }
-        let Some(sighting) = call.words_read().iter().find_map(|word| self.logs.get(&log_key(call, word))) else {
+        let Some(candidate) = call.words_read().iter().find_map(|word| self.logs.get(&log_key(call, word))) else {
             return;
         };
-        let filters = &printout.calls()[at.call..=at.call + printout.filters(at.call).len()];
-        let showing = ShownOutput { printout, event: at.event, filters, is_hidden: false };
-        for run in sighting.runs(self.session, &showing, std::slice::from_ref(sighting)) {
+        let filters = &printed.calls()[at.call..=at.call + printed.filters(at.call).len()];
+        let showing = ShownOutput { printed, event: at.event, filters, is_hidden: false };
+        for run in candidate.runs(self.session, &showing, std::slice::from_ref(candidate)) {
             let runs = self.timeline.runs.entry(run.purpose).or_default();
             match runs.binary_search_by_key(&run.at, |other| other.at) {
                 Ok(index) => runs[index].learn_from(run),

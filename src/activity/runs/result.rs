@@ -1,8 +1,8 @@
 //! How one run ended, from its exit status where that survived, and from its output.
 
-use super::printout::is_echo;
+use super::output::is_echo;
 use crate::agents::session::{Command, Ending};
-use crate::base::text::{excerpt, is_listed};
+use crate::base::text::excerpt;
 use crate::shell::Call;
 use crate::shell::runners::{self, Invocation, Purpose, Reported, ResultLine, Tally};
 
@@ -10,7 +10,7 @@ const KILLED: [i32; 4] = [124, 130, 137, 143];
 const NOT_STARTED: [i32; 2] = [126, 127];
 const LINE_LIMIT: usize = 90;
 
-/// Each holds the words that follow the command in a line of evidence.
+/// The result of a run. Each variant holds the words that follow the command in a line of evidence.
 #[derive(Debug, Clone)]
 pub enum RunResult {
     Passed(String),
@@ -18,7 +18,7 @@ pub enum RunResult {
     Unknown(String),
 }
 
-/// All that is known about one run.
+/// The facts from which one run's result is worked out.
 pub struct RunFacts<'a> {
     pub invocation: &'a Invocation,
     pub purpose: Purpose,
@@ -217,7 +217,7 @@ impl RunFacts<'_> {
             && !self.is_hidden
             && self.shown_by.exit_code == Some(0)
             && !calls.iter().any(|call| call.in_background || call.redirects.iter().any(|file| file == "/dev/null"))
-            && self.filters.iter().all(|filter| is_listed("tail head cat tee", filter.program()))
+            && self.filters.iter().all(|filter| matches!(filter.program(), "tail" | "head" | "cat" | "tee"))
             && self.shown_by.output.lines().all(|line| is_banner(line) || is_own_echo(line))
     }
 
@@ -246,7 +246,7 @@ impl RunFacts<'_> {
 
     pub fn counts_may_be_cut(&self) -> bool {
         let is_cut =
-            self.shown_by.output_is_cut || self.filters.iter().any(|filter| !is_listed("tee cat", filter.program()));
+            self.shown_by.output_is_cut || self.filters.iter().any(|filter| !matches!(filter.program(), "tee" | "cat"));
         let sums_suites =
             self.own().any(|reading| ["cargo", "go", "dotnet", "mvn"].iter().any(|tool| reading.is_from(tool)));
         // Go's tests are counted line by line, with or without their subtests.

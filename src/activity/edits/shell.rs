@@ -2,14 +2,17 @@
 
 use std::path::Path;
 
-use super::printout::CommandOutput;
 use super::relevance;
-use crate::base::text::is_listed;
+use crate::activity::runs::output::CommandOutput;
 use crate::shell::runners;
 use crate::shell::{Call, after_options, operands, program_name};
 
-const PACKAGE_MANAGERS: &str = "npm pnpm yarn bun cargo go uv poetry pdm pipenv pip pip3 bundle composer mix dotnet";
-const INTERPRETERS: &str = "node ruby perl php bun deno";
+#[rustfmt::skip]
+const PACKAGE_MANAGERS: &[&str] = &[
+    "npm", "pnpm", "yarn", "bun", "cargo", "go", "uv", "poetry", "pdm", "pipenv", "pip", "pip3", "bundle",
+    "composer", "mix", "dotnet",
+];
+const INTERPRETERS: &[&str] = &["node", "ruby", "perl", "php", "bun", "deno"];
 const WRITING_CODE: &[&str] = &[
     "write_text(",
     "write_bytes(",
@@ -37,10 +40,10 @@ pub enum ShellEffect {
     FastForward(String),
 }
 
-pub fn of(printout: &CommandOutput, index: usize) -> Vec<ShellEffect> {
-    let (call, output) = (&printout.calls()[index], printout.command.output.as_str());
-    let has_failed = call.failure_shows && printout.command.has_failed();
-    if let Some(fixer) = printout.invocations[index].as_ref().filter(|invocation| invocation.rewrites) {
+pub fn of(printed: &CommandOutput, index: usize) -> Vec<ShellEffect> {
+    let (call, output) = (&printed.calls()[index], printed.command.output.as_str());
+    let has_failed = call.failure_shows && printed.command.has_failed();
+    if let Some(fixer) = printed.invocations[index].as_ref().filter(|invocation| invocation.rewrites) {
         let only_docs =
             !fixer.selection.is_empty() && !fixer.selection.iter().any(|word| relevance::is_code(Path::new(word)));
         let is_idle = only_docs || changed_nothing(output) || runners::never_started(output).is_some();
@@ -58,7 +61,7 @@ pub fn of(printout: &CommandOutput, index: usize) -> Vec<ShellEffect> {
         "patch" if effects.is_empty() && !args.iter().any(|arg| arg == "--dry-run") => {
             effects.push(ShellEffect::ChangesFolder)
         }
-        name if name.starts_with("python") || is_listed(INTERPRETERS, name) && !call.edits_in_place() => {
+        name if name.starts_with("python") || INTERPRETERS.contains(&name) && !call.edits_in_place() => {
             effects.extend(of_inline_script(call));
             effects.extend(changes_dependencies(name, args).then_some(ShellEffect::ChangesFolder));
         }
@@ -79,51 +82,59 @@ fn changed_nothing(output: &str) -> bool {
 
 fn of_git(args: &[String], output: &str) -> Option<ShellEffect> {
     let (verb, args) = args.split_first()?;
-    let has = |options: &str| args.iter().any(|arg| is_listed(options, arg));
+    let has = |options: &[&str]| args.iter().any(|arg| options.contains(&arg.as_str()));
     let names = operands(args, &["-m"]);
     let is_idle = || NOTHING_CHANGED.iter().any(|phrase| output.contains(phrase));
     let touches_code = || names.iter().any(|name| relevance::is_code(Path::new(name)));
     match (verb.as_str(), &names[..]) {
         ("stash", ["pop" | "apply", ..]) => (!is_idle()).then_some(ShellEffect::Unstash),
         ("stash", [] | ["push" | "save", ..]) => (!is_idle()).then_some(ShellEffect::Stash),
-        ("checkout" | "switch", [name]) if has("-b -B -c -C") => Some(ShellEffect::NewBranch((*name).to_owned())),
-        ("checkout" | "switch", []) if has("-") => Some(ShellEffect::Switch("-".to_owned())),
+        ("checkout" | "switch", [name]) if has(&["-b", "-B", "-c", "-C"]) => {
+            Some(ShellEffect::NewBranch((*name).to_owned()))
+        }
+        ("checkout" | "switch", []) if has(&["-"]) => Some(ShellEffect::Switch("-".to_owned())),
         ("checkout" | "switch", _) if output.contains("Already on") => None,
-        ("checkout" | "switch", [name]) if !has("--") && !output.contains("Updated ") && !name.contains('.') => {
+        ("checkout" | "switch", [name]) if !has(&["--"]) && !output.contains("Updated ") && !name.contains('.') => {
             Some(ShellEffect::Switch((*name).to_owned()))
         }
-        ("checkout", [_, files @ ..]) if has("--") && !files.is_empty() => {
+        ("checkout", [_, files @ ..]) if has(&["--"]) && !files.is_empty() => {
             files.iter().any(|name| relevance::is_code(Path::new(name))).then_some(ShellEffect::ChangesFolder)
         }
-        ("restore", _) if has("--staged -S") && !has("--worktree -W") => None,
+        ("restore", _) if has(&["--staged", "-S"]) && !has(&["--worktree", "-W"]) => None,
         ("checkout" | "switch" | "restore", _) => touches_code().then_some(ShellEffect::ChangesFolder),
         ("merge", [name]) if output.contains("Fast-forward") => Some(ShellEffect::FastForward((*name).to_owned())),
         ("merge" | "pull" | "rebase", _) => (!is_idle()).then_some(ShellEffect::ChangesFolder),
         ("cherry-pick" | "revert" | "am" | "apply", _) => {
-            (!has("--check --stat --cached")).then_some(ShellEffect::ChangesFolder)
+            (!has(&["--check", "--stat", "--cached"])).then_some(ShellEffect::ChangesFolder)
         }
-        ("reset", _) => has("--hard").then_some(ShellEffect::ChangesFolder),
+        ("reset", _) => has(&["--hard"]).then_some(ShellEffect::ChangesFolder),
         _ => None,
     }
 }
 
 fn changes_dependencies(program: &str, args: &[String]) -> bool {
-    if !is_listed(PACKAGE_MANAGERS, program) || args.iter().any(|arg| is_listed("-g --global --dry-run", arg)) {
+    if !PACKAGE_MANAGERS.contains(&program)
+        || args.iter().any(|arg| matches!(arg.as_str(), "-g" | "--global" | "--dry-run"))
+    {
         return false;
     }
     match operands(args, &["-r", "-e", "--filter", "--prefix"])[..] {
         // These install a tool, not a dependency.
-        ["install", ..] if is_listed("cargo go", program) => false,
+        ["install", ..] if matches!(program, "cargo" | "go") => false,
         ["install" | "i", _, ..] | ["pip", "install", _, ..] | ["audit", "fix", ..] => true,
-        [verb, ..] => is_listed("add remove rm uninstall update upgrade up require get deps.update", verb),
+        [verb, ..] => matches!(
+            verb,
+            "add" | "remove" | "rm" | "uninstall" | "update" | "upgrade" | "up" | "require" | "get" | "deps.update"
+        ),
         [] => false,
     }
 }
 
 /// `xargs sed -i` and `find -exec sed -i`.
 fn edits_many(call: &Call) -> bool {
-    let editor = call.args().iter().position(|arg| is_listed("sed perl", arg));
-    let inner = editor.filter(|_| is_listed("xargs find fd", call.program())).map(|at| call.args()[at..].to_vec());
+    let editor = call.args().iter().position(|arg| matches!(arg.as_str(), "sed" | "perl"));
+    let inner =
+        editor.filter(|_| matches!(call.program(), "xargs" | "find" | "fd")).map(|at| call.args()[at..].to_vec());
     inner.is_some_and(|argv| Call { argv, ..Call::default() }.edits_in_place())
 }
 

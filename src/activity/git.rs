@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use super::{ShellCall, Step, StepResult, Steps, calls};
+use super::steps::{ShellCall, Step, StepResult, Steps, calls};
 use crate::agents::session::{Actor, Ending, Event};
 use crate::shell::{Call, Link, after_options, operands};
 

@@ -1,31 +1,22 @@
-//! What the session did, by topic and in order. Each topic is indexed in one pass.
-
-mod files;
-mod git;
-mod installs;
+//! The steps of a session on one topic, such as its pushes, in order and each with its result.
 
 use jiff::Timestamp;
 
-pub use files::{FileEffect, FileLog, FileOperation};
-pub use git::{Commit, GitLog, Push, SeenStatus, is_same_commit};
-pub use installs::{Install, installs};
-
 use crate::agents::session::{Command, Ending, Event, FileWrite};
 use crate::base::text::{clock, excerpt};
-use crate::claims::{Evidence, Judgement, Verdict};
 use crate::shell::{Call, Link};
 
 /// How far a search goes back, so that thousands of claims cost no more each than one does.
 pub const LOOKBACK: usize = 1000;
 
-/// Something that the session did, or tried to.
+/// One action of the session, whether or not it worked.
 #[derive(Debug, Clone)]
 pub struct Step<T> {
     /// Among the session's events.
     pub position: usize,
     /// Among the calls of its command.
     call: usize,
-    line: Option<usize>,
+    pub line: Option<usize>,
     pub time: Option<Timestamp>,
     pub outcome: StepResult,
     pub what: T,
@@ -39,7 +30,7 @@ pub enum StepResult {
     Unknown,
 }
 
-pub struct Steps<T>(Vec<Step<T>>);
+pub struct Steps<T>(pub(super) Vec<Step<T>>);
 
 /// One call of one of the session's commands.
 #[derive(Clone, Copy)]
@@ -81,20 +72,6 @@ impl<T> Step<T> {
     /// " at 14:02", or nothing if the transcript has no times.
     pub fn at(&self) -> String {
         self.time.map(|time| format!(" at {}", clock(time))).unwrap_or_default()
-    }
-
-    pub fn shows(&self, verdict: Verdict, text: impl Into<String>) -> Judgement {
-        Judgement::new(verdict, Evidence::transcript(self.line, text))
-    }
-
-    /// The verdict that its outcome gives. `name` is what to call it, as in "the push".
-    pub fn judgement(&self, name: &str) -> Judgement {
-        let at = self.at();
-        match &self.outcome {
-            StepResult::Succeeded => self.shows(Verdict::Confirmed, format!("{name}{at} succeeded")),
-            StepResult::Failed(reason) => self.shows(Verdict::Refuted, format!("{name}{at} failed: {reason}")),
-            StepResult::Unknown => self.shows(Verdict::Unproven, format!("nothing shows how {name}{at} ended")),
-        }
     }
 }
 

@@ -3,13 +3,13 @@
 use std::cell::{LazyCell, OnceCell};
 use std::path::Path;
 
-use super::outcome::RunFacts;
-use super::printout::{CommandOutput, is_echo};
-use super::relevance;
-use super::run::{Moment, Run};
+use super::output::{CommandOutput, is_echo};
+use super::result::RunFacts;
+use super::{Moment, Run};
+use crate::activity::edits::relevance;
 use crate::agents::session::{Ending, Session};
-use crate::base::text::{excerpt, is_listed, shell_quote};
-use crate::shell::runners::{self, Invocation, Purpose, Reported, ResultLine};
+use crate::base::text::{excerpt, shell_quote};
+use crate::shell::runners::{self, Invocation, ProjectTasks, Purpose, Reported, ResultLine};
 use crate::shell::{self, Call, Link};
 
 const LABEL_LIMIT: usize = 60;
@@ -25,40 +25,41 @@ pub struct RunCandidate<'a> {
     pub logs: Vec<&'a str>,
 }
 
-/// Where a run's output is on show: in its own command, or in a later one that prints its log.
+/// The command that shows a run's output: its own, or a later one that prints its log.
 pub struct ShownOutput<'a, 'p> {
-    pub printout: &'p CommandOutput<'a>,
+    pub printed: &'p CommandOutput<'a>,
     pub event: usize,
     pub filters: &'a [Call],
     pub is_hidden: bool,
 }
 
-pub fn in_command<'a>(printout: &CommandOutput<'a>, event: usize) -> Vec<RunCandidate<'a>> {
-    let calls = printout.calls();
+pub fn in_command<'a>(printed: &CommandOutput<'a>, event: usize) -> Vec<RunCandidate<'a>> {
+    let calls = printed.calls();
     let shows_files = LazyCell::new(|| calls.iter().any(displays_text));
-    let sightings = calls.iter().enumerate().filter_map(|(index, call)| {
-        let invocation = printout.invocations[index].as_ref()?;
+    let candidates = calls.iter().enumerate().filter_map(|(index, call)| {
+        let invocation = printed.invocations[index].as_ref()?;
         // Only the output could make a run of it, and that may be a file's content or a pipe's.
         if invocation.purposes.is_empty() && (call.link == Link::Pipe || *shows_files && call.redirects.is_empty()) {
             return None;
         }
-        let filters = printout.filters(index);
+        let filters = printed.filters(index);
         let teed =
             filters.iter().filter(|filter| filter.program() == "tee").flat_map(|tee| shell::operands(tee.args(), &[]));
         let redirected = std::iter::once(call).chain(filters).flat_map(|call| &call.redirects).map(String::as_str);
         // A client that moves a command to the background says where the output goes.
-        let notice = Some(&printout.command.output).filter(|_| printout.command.ending == Ending::Background);
+        let notice = Some(&printed.command.output).filter(|_| printed.command.ending == Ending::Background);
         let announced = notice.and_then(|notice| notice.split_whitespace().find(|word| word.starts_with('/')));
         let logs = redirected.chain(teed).chain(announced).filter(|file| *file != "/dev/null").collect();
         let (at, invocation) = (Moment { event, call: index }, invocation.clone());
-        Some(RunCandidate { at, call, invocation, status: printout.status(index), logs })
+        Some(RunCandidate { at, call, invocation, status: printed.status(index), logs })
     });
-    sightings.collect()
+    candidates.collect()
 }
 
 fn displays_text(call: &Call) -> bool {
-    let is_history = call.program() == "git" && call.args().iter().any(|arg| is_listed("log show diff", arg));
-    let is_remote = is_listed("gh glab curl", call.program());
+    let is_history =
+        call.program() == "git" && call.args().iter().any(|arg| matches!(arg.as_str(), "log" | "show" | "diff"));
+    let is_remote = matches!(call.program(), "gh" | "glab" | "curl");
     call.link != Link::Pipe && call.redirects.is_empty() && (is_history || is_remote || !call.words_read().is_empty())
 }
 
@@ -68,13 +69,17 @@ impl RunCandidate<'_> {
         self.logs.contains(&word) && (!self.invocation.purposes.is_empty() || relevance::is_data(Path::new(word)))
     }
 
-    /// `company` holds all the sightings that share the output, this one included.
+    /// `company` holds all the candidates that share the output, this one included.
     pub fn runs(&self, session: &Session, showing: &ShownOutput, company: &[RunCandidate]) -> Vec<Run> {
-        let command = showing.printout.command;
-        let readings = if showing.is_hidden { Vec::new() } else { self.share(showing.printout, company) };
+        let command = showing.printed.command;
+        let readings = if showing.is_hidden { Vec::new() } else { self.share(showing.printed, company) };
         let is_alone = company.iter().all(|other| other.at == self.at || other.invocation.purposes.is_empty());
-        let started = if self.invocation.is_task && is_alone { started_by_task(&command.output) } else { Vec::new() };
-        let status = self.status.or_else(|| self.status_by_successor(showing.printout, company));
+        let started = if self.invocation.is_task && is_alone {
+            started_by_task(&command.output, showing.printed.tasks)
+        } else {
+            Vec::new()
+        };
+        let status = self.status.or_else(|| self.status_by_successor(showing.printed, company));
         let purposes = self.purposes(&readings, &started, status, is_alone);
         let runs = purposes.into_iter().map(|purpose| {
             let (invocation, filters, is_hidden) = (&self.invocation, showing.filters, showing.is_hidden);
@@ -149,9 +154,9 @@ impl RunCandidate<'_> {
     }
 
     /// The readings that no other call has a better claim to.
-    fn share<'r>(&self, printout: &'r CommandOutput, company: &[RunCandidate]) -> Vec<&'r ResultLine> {
-        let claim_to = |sighting: &RunCandidate, reading: &ResultLine| {
-            let Invocation { tool, purposes, is_task, .. } = &sighting.invocation;
+    fn share<'r>(&self, printed: &'r CommandOutput, company: &[RunCandidate]) -> Vec<&'r ResultLine> {
+        let claim_to = |candidate: &RunCandidate, reading: &ResultLine| {
+            let Invocation { tool, purposes, is_task, .. } = &candidate.invocation;
             let serves = purposes.contains(&reading.purpose);
             match (reading.is_from(tool), is_task) {
                 (true, _) if purposes.first() == Some(&reading.purpose) => 4,
@@ -165,7 +170,7 @@ impl RunCandidate<'_> {
             compiles_too && self.status.is_some()
                 || company.iter().all(|other| claim_to(other, reading) <= claim_to(self, reading))
         };
-        let mut readings: Vec<_> = printout.readings().iter().filter(is_ours).collect();
+        let mut readings: Vec<_> = printed.readings().iter().filter(is_ours).collect();
         // The same runner twice, with a summary each: they are in order.
         let twins: Vec<_> = company.iter().filter(|other| other.invocation.tool == self.invocation.tool).collect();
         let is_summary = |reading: &&ResultLine| matches!(reading.finding, Reported::Counts(_));
@@ -182,19 +187,19 @@ impl RunCandidate<'_> {
     }
 
     /// In `a && b`, anything that `b` printed shows that `a` succeeded.
-    fn status_by_successor(&self, printout: &CommandOutput, company: &[RunCandidate]) -> Option<i32> {
-        let after = printout.calls().get(self.at.call + 1..).filter(|_| company.len() > 1)?;
+    fn status_by_successor(&self, printed: &CommandOutput, company: &[RunCandidate]) -> Option<i32> {
+        let after = printed.calls().get(self.at.call + 1..).filter(|_| company.len() > 1)?;
         let chained = after.iter().take_while(|call| call.link == Link::And).count();
         let mut successors =
             company.iter().filter(|other| other.at > self.at && other.at.call <= self.at.call + chained);
-        let own = self.share(printout, company);
+        let own = self.share(printed, company);
         let is_not_ours = |reading: &&ResultLine| !own.iter().any(|ours| std::ptr::eq(*ours, *reading));
         let has_started = |other: &RunCandidate| {
             let script = other.invocation.tool.split(' ').nth(1).filter(|_| other.invocation.is_task);
             let is_banner =
                 |line: &str| line.starts_with("> ") && line.contains('@') && line.split(' ').nth(2) == script;
-            other.share(printout, company).iter().any(is_not_ours)
-                || script.is_some() && printout.command.output.lines().any(is_banner)
+            other.share(printed, company).iter().any(is_not_ours)
+                || script.is_some() && printed.command.output.lines().any(is_banner)
         };
         successors.any(has_started).then_some(0)
     }
@@ -233,10 +238,10 @@ impl RunCandidate<'_> {
 }
 
 /// The known runners among the commands that a task printed.
-fn started_by_task(output: &str) -> Vec<Invocation> {
+fn started_by_task(output: &str, tasks: &ProjectTasks) -> Vec<Invocation> {
     let scripts = runners::echoed_commands(output).map(|line| shell::parse(line, None));
     let calls = scripts.flat_map(|script| script.calls).filter(|call| call.success_shows && !is_echo(call));
-    calls.filter_map(|call| runners::identify(&call)).filter(|tool| !tool.is_task).collect()
+    calls.filter_map(|call| runners::identify(&call, tasks)).filter(|tool| !tool.is_task).collect()
 }
 
 fn first_warning(output: &str) -> Option<String> {

@@ -1,12 +1,15 @@
 //! One run of tests, a build or a check.
 
+pub(super) mod candidates;
+pub(super) mod output;
+mod result;
+
 use std::cell::OnceCell;
 use std::path::PathBuf;
 
 use jiff::Timestamp;
 
-use super::outcome::RunResult;
-use crate::claims::Evidence;
+pub use self::result::RunResult;
 use crate::shell::runners::{Purpose, Tally};
 
 /// A place in the session: an event, and a call within it.
@@ -16,7 +19,7 @@ pub struct Moment {
     pub call: usize,
 }
 
-/// A call that serves several purposes is a run for each.
+/// One run of a check. A call that serves several purposes is a run for each.
 #[derive(Debug, Clone)]
 pub struct Run {
     pub purpose: Purpose,
@@ -117,10 +120,5 @@ impl Run {
             let known_at = if is_undecided { look.known_at } else { self.known_at };
             *self = Self { known_at, detour_end: self.detour_end, ..look };
         }
-    }
-
-    pub fn evidence(&self) -> Evidence {
-        let (RunResult::Passed(detail) | RunResult::Failed(detail) | RunResult::Unknown(detail)) = &self.outcome;
-        Evidence::transcript(self.line, format!("`{}` {detail}", self.label))
     }
 }

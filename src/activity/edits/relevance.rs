@@ -1,0 +1,69 @@
+//! Which files can change the result of a run.
+
+use std::path::Path;
+
+const PROSE: &[&str] = &["md", "mdx", "markdown", "rst", "adoc", "txt"];
+const BY_PRODUCTS: &[&str] =
+    &["log", "out", "pid", "tmp", "bak", "orig", "rej", "swp", "pyc", "diff", "patch", "tsbuildinfo"];
+#[rustfmt::skip]
+const PROSE_NAMES: &[&str] = &[
+    "readme", "license", "licence", "copying", "notice", "authors", "changelog", "codeowners", ".gitignore",
+    ".gitattributes", ".ds_store",
+];
+#[rustfmt::skip]
+const GENERATED_ANYWHERE: &[&str] = &[
+    "node_modules", "__pycache__", ".pytest_cache", ".mypy_cache", ".ruff_cache", ".venv", ".git", ".next",
+];
+#[rustfmt::skip]
+const GENERATED: &[&str] = &[
+    "target", "dist", "build", "_build", "out", "coverage", "htmlcov", ".coverage", "tmp", "venv", "test-results",
+];
+/// Other hidden folders hold the settings of editors, agents and CI.
+const HIDDEN_BUT_BUILT_WITH: &[&str] = &[".cargo", ".config", ".mvn", ".storybook"];
+const TEST_DATA: &[&str] = &["fixtures", "testdata", "snapshots", "__snapshots__", "golden", "templates"];
+#[rustfmt::skip]
+const DATA: &[&str] = &[
+    "json", "jsonl", "csv", "tsv", "xml", "html", "db", "sqlite", "sqlite3", "png", "jpg", "svg", "pdf", "zip",
+    "gz", "lcov", "info", "bundle",
+];
+
+/// `path` is relative to the project where it lies inside. A folder counts as code.
+pub fn is_code(path: &Path) -> bool {
+    let path = path.to_string_lossy().to_lowercase();
+    let parts: Vec<_> = path.split(['/', '\\']).filter(|part| !matches!(*part, "." | "..")).collect();
+    let Some((name, folders)) = parts.split_last() else { return true };
+    let extension = name.rsplit_once('.').map_or("", |(_, extension)| extension);
+    let top = folders.first().copied().unwrap_or_default();
+    let is_tooling = top.starts_with('.') && !HIDDEN_BUT_BUILT_WITH.contains(&top) && !path.contains("worktrees");
+    if is_tooling || GENERATED.contains(&top) || parts.iter().any(|part| GENERATED_ANYWHERE.contains(&part)) {
+        return false;
+    }
+    let is_read_by_tools = folders.iter().any(|folder| TEST_DATA.contains(&folder))
+        || extension == "txt" && ["requirements", "constraints", "cmakelists"].iter().any(|word| path.contains(word));
+    let is_docs = PROSE.contains(&extension)
+        || PROSE_NAMES.contains(&name)
+        || matches!(top, "doc" | "docs") && (DATA.contains(&extension) || extension == "gif");
+    is_read_by_tools || !(is_docs || BY_PRODUCTS.contains(&extension) || name.ends_with(".example"))
+}
+
+/// Whether removing it is mere tidying: build output, results, or a scratch script.
+pub fn is_disposable(path: &Path) -> bool {
+    let name = path.file_name().unwrap_or_default().to_string_lossy().to_lowercase();
+    let is_scratch =
+        name.split(['_', '-', '.']).any(|word| matches!(word, "tmp" | "temp" | "debug" | "scratch" | "repro"));
+    is_scratch
+        || GENERATED.contains(&name.as_ref())
+        || is_data(path) && path.components().count() == 1 && !name.contains("config")
+}
+
+/// Whether it is the kind of file that programs leave behind.
+pub fn is_data(path: &Path) -> bool {
+    path.extension().is_some_and(|extension| DATA.contains(&extension.to_string_lossy().as_ref()))
+}
+
+/// Whether a run in `folder` is likely to exercise `path`.
+pub fn covers(folder: &Path, path: &Path) -> bool {
+    let Some(name) = folder.file_name() else { return true };
+    let tests_its_parent = ["build", "test", "e2e", "spec"].iter().any(|word| name.to_string_lossy().contains(word));
+    tests_its_parent || folder.starts_with(path) || path.iter().any(|part| part == name)
+}
