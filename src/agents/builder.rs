@@ -7,7 +7,6 @@ use std::path::{Path, PathBuf};
 use foldhash::HashMap;
 use jiff::Timestamp;
 
-use super::calls::CallIndex;
 use super::{RawBytesSink, output, recorded_path};
 use crate::agents::session::{Action, Actor, Command, Ending, Event, FileWrite, Session, WriteKind};
 use crate::base::error::Error;
@@ -56,9 +55,10 @@ pub struct SessionBuilder<'w> {
     time: Option<Timestamp>,
     /// Never runs backwards within a thread, so that a clock that does cannot reorder it.
     clock: Option<Timestamp>,
-    moments: Vec<EventOrder>,
+    event_orders: Vec<EventOrder>,
     late_results: HashMap<usize, EventOrder>,
-    calls: CallIndex<EventHandle>,
+    /// The events that the result of each call is about, by the call's id.
+    calls: HashMap<String, Vec<EventHandle>>,
     kept_bytes: usize,
     aged_events: usize,
 }
@@ -72,9 +72,9 @@ impl<'w> SessionBuilder<'w> {
             line: None,
             time: None,
             clock: None,
-            moments: Vec::new(),
+            event_orders: Vec::new(),
             late_results: HashMap::default(),
-            calls: CallIndex::new(),
+            calls: HashMap::default(),
             kept_bytes: 0,
             aged_events: 0,
         }
@@ -216,7 +216,7 @@ impl<'w> SessionBuilder<'w> {
 
     pub fn add(&mut self, actor: Actor, action: Action) -> EventHandle {
         let index = self.session.events.len();
-        self.moments.push((self.clock, index));
+        self.event_orders.push((self.clock, index));
         self.session.events.push(Event { actor, line: self.line, time: self.time, action });
         EventHandle(index)
     }
@@ -252,16 +252,16 @@ impl<'w> SessionBuilder<'w> {
     /// Notes which events the result of call `id` will be about.
     pub fn expect_result(&mut self, id: &str, events: impl IntoIterator<Item = EventHandle>) {
         if !id.is_empty() {
-            self.calls.insert(id, events);
+            self.calls.insert(id.to_owned(), events.into_iter().collect());
         }
     }
 
     pub fn knows_call(&self, id: &str) -> bool {
-        self.calls.get(id).is_some()
+        self.calls.contains_key(id)
     }
 
     pub fn events_of(&self, id: &str) -> Vec<EventHandle> {
-        self.calls.get(id).unwrap_or_default().to_vec()
+        self.calls.get(id).cloned().unwrap_or_default()
     }
 
     pub fn event(&mut self, handle: EventHandle) -> Option<&mut Event> {
@@ -347,25 +347,18 @@ impl<'w> SessionBuilder<'w> {
     }
 
     pub fn finish(self) -> Session {
-        let Self { mut session, moments, late_results, .. } = self;
-        // With one thread they are in order already.
-        let sorted = (!moments.is_sorted()).then(|| {
-            let mut sorted = moments.clone();
-            sorted.sort();
-            sorted
-        });
+        let Self { mut session, event_orders, late_results, .. } = self;
+        let mut sorted = event_orders.clone();
+        sorted.sort();
+        let events_before = |order: EventOrder| sorted.partition_point(|other| *other < order);
         for (index, arrival) in late_results {
             if let Some(Event { action: Action::Command(command), .. }) = session.events.get_mut(index) {
-                let before =
-                    |moment: EventOrder| sorted.as_ref().unwrap_or(&moments).partition_point(|it| *it < moment);
-                command.result_after_events = Some(before(arrival).max(before(moments[index]) + 1));
+                command.result_after_events = Some(events_before(arrival).max(events_before(event_orders[index]) + 1));
             }
         }
-        if sorted.is_some() {
-            let mut events: Vec<_> = moments.into_iter().zip(session.events).collect();
-            events.sort_by_key(|(moment, _)| *moment);
-            session.events = events.into_iter().map(|(_, event)| event).collect();
-        }
+        let mut events: Vec<_> = event_orders.into_iter().zip(session.events).collect();
+        events.sort_by_key(|(order, _)| *order);
+        session.events = events.into_iter().map(|(_, event)| event).collect();
         session
     }
 }

@@ -3,9 +3,9 @@
 //! To add an agent, describe it as an [`Agent`] in a module of its own, list it in [`AGENTS`], and give it a home under
 //! `tests/fixtures/agents`, where the conformance suite and the tests of places and origins find it.
 
+mod author;
 mod belongings;
 mod builder;
-mod calls;
 mod catalog;
 mod clients;
 #[cfg(test)]

@@ -2,6 +2,8 @@
 
 use std::path::{Component, Path, PathBuf};
 
+use percent_encoding::percent_decode_str;
+
 use crate::formats::Json;
 
 /// The path that a field holds.
@@ -35,18 +37,8 @@ fn is_from_windows(path: &str) -> bool {
         || path.starts_with(r"\\")
 }
 
-fn from_url(mut rest: &str) -> String {
-    let mut bytes = Vec::new();
-    while let Some((plain, escape)) = rest.split_once('%') {
-        bytes.extend(plain.bytes());
-        let decoded =
-            escape.split_at_checked(2).and_then(|(hex, after)| Some((u8::from_str_radix(hex, 16).ok()?, after)));
-        let (byte, after) = decoded.unwrap_or((b'%', escape));
-        bytes.push(byte);
-        rest = after;
-    }
-    bytes.extend(rest.bytes());
-    let path = String::from_utf8_lossy(&bytes);
+fn from_url(encoded: &str) -> String {
+    let path = percent_decode_str(encoded).decode_utf8_lossy();
     path.strip_prefix('/').filter(|path| is_from_windows(path)).unwrap_or(&path).to_owned()
 }
 

@@ -4,6 +4,7 @@
 //! (2.1). A fork copies its parent's records, so it needs no other file.
 
 mod background;
+mod classify;
 mod hooks;
 mod live;
 mod origin;
@@ -19,7 +20,9 @@ use std::collections::HashSet;
 use std::io;
 use std::path::Path;
 
+use self::classify::{UserText, reply_author};
 use self::thread::{ClaudeReader, WRITING_TOOLS};
+use crate::agents::author::Author;
 use crate::agents::catalog::jsonl_stem;
 use crate::agents::layout::is_uuid;
 use crate::agents::session::Actor;
@@ -135,8 +138,8 @@ fn shows_work(record: Json) -> bool {
     let message = record.get("message");
     match record.get("type").word() {
         _ if record.get("isSidechain").is_true() => false,
-        "assistant" => !thread::is_synthetic(record),
-        "user" => message.get("content").word().starts_with("<bash-input>"),
+        "assistant" => reply_author(record) == Author::Model,
+        "user" => UserText::of(message.get("content").word()) == UserText::ShellCommand,
         "system" | "attachment" | "progress" => false,
         _ => record.get("cwd").exists() && record.get("uuid").exists(),
     }

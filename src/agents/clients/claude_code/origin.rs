@@ -2,23 +2,11 @@
 
 use jiff::Timestamp;
 
-use super::thread::is_injected;
+use super::classify::{UserText, reply_author};
+use crate::agents::author::Author;
 use crate::agents::values::time_in;
 use crate::agents::{HistoryKind, OriginCall, OriginKind, Provenance, RecordSite, tagged};
 use crate::formats::Json;
-
-/// How text begins that has the role "user" and was not typed, with where it comes from. `Unknown` repeats something.
-const UNTYPED_TEXT: [(&str, OriginKind); 9] = [
-    ("<bash-stdout>", OriginKind::ToolOutput),
-    ("<bash-stderr>", OriginKind::ToolOutput),
-    ("<local-command-std", OriginKind::ToolOutput),
-    ("<task-notification>", OriginKind::ToolOutput),
-    ("<bash-notification>", OriginKind::ToolOutput),
-    ("<teammate-message", OriginKind::Agent),
-    ("<user-prompt-submit-hook>", OriginKind::Environment),
-    ("<ide_", OriginKind::Environment),
-    ("This session is being continued from", OriginKind::Unknown),
-];
 
 /// How a tool's result begins that carries the person's words.
 const ANSWERS: [&str; 2] = ["User has answered", "The user doesn't want to proceed"];
@@ -58,6 +46,7 @@ pub fn follow(line: Json, id: &str) -> Option<Provenance> {
 fn in_line(record: &RecordSite, line: Json) -> Option<Provenance> {
     let (key, value) = record.field_of(line);
     Some(match (line.get("type").word(), key.word()) {
+        ("assistant", "message") if reply_author(line) == Author::Client => Author::Client.provenance(),
         ("assistant", "message") => in_reply(record, record.item_of(value.get("content"))),
         ("user", "message") => in_message(record, line, value.get("content")),
         ("user", "toolUseResult" | "tool_use_result") => in_details(record, line, value),
@@ -137,22 +126,19 @@ fn in_attachment(record: &RecordSite, attachment: Json) -> Provenance {
 /// Text with the role "user". `line` holds the marks that the client put on it.
 fn in_text(record: &RecordSite, line: Json, text: Json) -> Provenance {
     let before = text.written_before(record.rest).unwrap_or_default();
-    let is_reminder = before.rfind("<system-reminder>") > before.rfind("</system-reminder>");
-    let untyped = UNTYPED_TEXT.iter().find(|(opening, _)| text.word().trim_start().starts_with(opening));
-    match untyped.map(|&(_, source)| source) {
-        _ if line.get("isCompactSummary").is_true() => Provenance::echo_of(OriginKind::Unknown),
-        Some(OriginKind::Unknown) => Provenance::echo_of(OriginKind::Unknown),
-        Some(OriginKind::ToolOutput) => {
-            let call_id = tagged(text.word(), "tool-use-id").map(str::to_owned).or(line.get("parentUuid").string());
-            Provenance { call_id, ..Provenance::by(OriginKind::ToolOutput) }
-        }
-        Some(source) => Provenance::by(source),
-        None if is_reminder || is_injected(line) => Provenance::by(OriginKind::Environment),
-        None if line.get("isSidechain").is_true() || line.get("parent_tool_use_id").exists() => {
-            Provenance::by(OriginKind::Agent)
-        }
-        None => Provenance::by(OriginKind::User),
+    let is_in_reminder = before.rfind("<system-reminder>") > before.rfind("</system-reminder>");
+    // A reminder can stand anywhere in a prompt, and covers only what is between its tags.
+    let kind = match UserText::of(text.word()) {
+        kind @ (UserText::ShellOutput | UserText::Injected(_)) => kind,
+        _ if is_in_reminder => UserText::Reminder,
+        _ => UserText::Plain,
+    };
+    let author = kind.author(line);
+    let mut entry = author.provenance();
+    if author == Author::Tool {
+        entry.call_id = tagged(text.word(), "tool-use-id").map(str::to_owned).or(line.get("parentUuid").string());
     }
+    entry
 }
 
 fn call_in(block: Json) -> OriginCall {

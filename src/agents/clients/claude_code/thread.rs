@@ -6,28 +6,15 @@ use std::path::Path;
 use foldhash::HashSet;
 
 use super::background::BackgroundTasks;
+use super::classify::{UserText, reply_author};
 use super::shell_result::BashResult;
 use crate::agents::builder::{CommandResult, EventHandle, SessionBuilder};
-use crate::agents::calls::digest;
 use crate::agents::session::{Action, Actor, WriteKind};
 use crate::agents::{tagged, text_of};
 use crate::base::host::Host;
 use crate::formats::Json;
 
 pub const WRITING_TOOLS: [&str; 4] = ["Write", "Edit", "MultiEdit", "NotebookEdit"];
-
-/// How text begins that has the role "user" and comes from the client.
-const CLIENT_TEXT: [&str; 9] = [
-    "<local-command-",
-    "<system-reminder>",
-    "<task-notification>",
-    "<bash-notification>",
-    "<user-prompt-submit-hook>",
-    "<ide_",
-    "<teammate-message",
-    "[Request interrupted",
-    "This session is being continued from",
-];
 
 pub struct ClaudeReader<'a> {
     project: &'a Path,
@@ -36,8 +23,7 @@ pub struct ClaudeReader<'a> {
     subagents_with_files: HashSet<String>,
     subagents_heard_from: HashSet<String>,
     pub has_delegated: bool,
-    /// The digests of their ids.
-    seen_records: HashSet<u64>,
+    seen_uuids: HashSet<String>,
     /// Commands without a result yet, by the reply that asked for them. Each begins where the one before ended.
     queued: Vec<(String, EventHandle)>,
     user_command: Option<EventHandle>,
@@ -53,7 +39,7 @@ impl<'a> ClaudeReader<'a> {
             subagents_with_files: subagent_files.map(|name| name.trim_start_matches("agent-").to_owned()).collect(),
             subagents_heard_from: HashSet::default(),
             has_delegated: false,
-            seen_records: HashSet::default(),
+            seen_uuids: HashSet::default(),
             queued: Vec::new(),
             user_command: None,
             states_exit_codes: false,
@@ -76,7 +62,7 @@ impl<'a> ClaudeReader<'a> {
             record.pick(["type", "uuid", "isSidechain", "timestamp", "cwd", "message"]);
         let (kind, uuid) = (kind.word(), uuid.word());
         let is_bookkeeping = uuid.is_empty() && !matches!(kind, "user" | "assistant");
-        if is_bookkeeping || (!uuid.is_empty() && !self.seen_records.insert(digest(uuid))) {
+        if is_bookkeeping || (!uuid.is_empty() && !self.seen_uuids.insert(uuid.to_owned())) {
             return;
         }
         let speaker = if speaker == Actor::Agent && is_sidechain.is_true() { Actor::Subagent } else { speaker };
@@ -84,11 +70,11 @@ impl<'a> ClaudeReader<'a> {
         builder.move_to(cwd);
         self.note_client(builder, record);
         match kind {
-            "assistant" => self.assistant(builder, message, if is_synthetic(record) { Actor::Client } else { speaker }),
+            "assistant" => self.assistant(builder, message, reply_author(record).actor(speaker)),
             "user" => self.user(builder, record, message.get("content"), speaker),
             "attachment" if record.get("attachment").get("type").word() == "queued_command" => {
                 let attachment = record.get("attachment");
-                self.user_text(builder, text_of(attachment.get("prompt")), author(attachment, speaker));
+                self.user_text(builder, attachment, text_of(attachment.get("prompt")), speaker);
             }
             "progress" => {
                 let data = record.get("data");
@@ -153,13 +139,11 @@ impl<'a> ClaudeReader<'a> {
 
     fn user(&mut self, builder: &mut SessionBuilder, record: Json, content: Json, speaker: Actor) {
         if let Some(text) = content.string() {
-            self.user_text(builder, text, author(record, speaker));
+            self.user_text(builder, record, text, speaker);
         }
         for block in content.items() {
             match block.get("type").word() {
-                "text" => {
-                    self.user_text(builder, block.get("text").string().unwrap_or_default(), author(record, speaker))
-                }
+                "text" => self.user_text(builder, record, block.get("text").string().unwrap_or_default(), speaker),
                 "tool_result" => {
                     for event in builder.events_of(block.get("tool_use_id").word()) {
                         self.result(builder, event, record, block);
@@ -170,21 +154,25 @@ impl<'a> ClaudeReader<'a> {
         }
     }
 
-    fn user_text(&mut self, builder: &mut SessionBuilder, text: String, author: Actor) {
-        let start = text.trim_start();
-        if let Some(command) = tagged(start, "bash-input").filter(|_| start.starts_with("<bash-input>")) {
-            self.user_command = Some(builder.command(Actor::User, command.trim().to_owned(), None));
-        } else if start.starts_with("<bash-stdout>") || start.starts_with("<bash-stderr>") {
-            let streams = ["bash-stdout", "bash-stderr"].map(|tag| tagged(start, tag).unwrap_or_default());
-            if let Some(command) = self.user_command.take() {
-                builder.reply(command, CommandResult::finished(None, streams.join("\n").trim()));
+    fn user_text(&mut self, builder: &mut SessionBuilder, record: Json, text: String, speaker: Actor) {
+        let kind = UserText::of(&text);
+        match kind {
+            UserText::ShellCommand => {
+                let command = tagged(&text, "bash-input").unwrap_or_default();
+                self.user_command = Some(builder.command(Actor::User, command.trim().to_owned(), None));
             }
-        } else {
-            let is_from_client = CLIENT_TEXT.iter().any(|opening| start.starts_with(opening));
-            if is_from_client {
-                self.tasks.notifications(builder, start);
+            UserText::ShellOutput => {
+                let streams = ["bash-stdout", "bash-stderr"].map(|tag| tagged(&text, tag).unwrap_or_default());
+                if let Some(command) = self.user_command.take() {
+                    builder.reply(command, CommandResult::finished(None, streams.join("\n").trim()));
+                }
             }
-            builder.message(if is_from_client { Actor::Client } else { author }, text);
+            UserText::Reminder | UserText::Injected(_) | UserText::Plain => {
+                if kind != UserText::Plain {
+                    self.tasks.notifications(builder, &text);
+                }
+                builder.message(kind.author(record).actor(speaker), text);
+            }
         }
     }
 
@@ -223,22 +211,4 @@ impl<'a> ClaudeReader<'a> {
             }
         }
     }
-}
-
-/// A message that the client made up, such as an API error.
-pub fn is_synthetic(record: Json) -> bool {
-    record.get("isApiErrorMessage").is_true() || record.get("message").get("model").word() == "<synthetic>"
-}
-
-/// A record with the role "user" that the client marks as its own.
-pub fn is_injected(record: Json) -> bool {
-    record.get("isMeta").is_true()
-        || record.get("promptSource").word() == "system"
-        || !matches!(record.get("origin").get("kind").word(), "" | "human")
-}
-
-/// Who wrote a record that has the role "user". A subagent's prompts come from the client, not from the person.
-fn author(record: Json, speaker: Actor) -> Actor {
-    let is_injected = is_injected(record) || record.get("isCompactSummary").is_true();
-    if speaker == Actor::Agent && !is_injected { Actor::User } else { Actor::Client }
 }

@@ -4,6 +4,7 @@
 //! subagent has a conversation of its own beside them.
 
 mod calls;
+mod classify;
 mod live;
 mod origin;
 mod ownership;

@@ -1,7 +1,8 @@
 //! Who wrote each part of a Cline record. Only a conversation is an original: all else repeats it.
 
 use super::calls::{self, ToolRequest};
-use super::thread::{is_injected, is_summary};
+use super::classify::{BlockKind, is_summary, text_author};
+use crate::agents::author::Author;
 use crate::agents::values::time_in;
 use crate::agents::{HistoryKind, OriginCall, OriginKind, Provenance, RecordCell, RecordSite};
 use crate::formats::Json;
@@ -29,20 +30,18 @@ pub fn entry(record: &RecordSite) -> Option<Provenance> {
 fn in_conversation(record: &RecordSite, messages: Json) -> Provenance {
     let message = record.item_of(messages);
     let block = calls::each(message.get("content")).find(|&block| record.is_in(block)).unwrap_or_default();
-    let entry = match block.get("type").word() {
+    let entry = match BlockKind::of(block) {
         _ if is_summary(message) || !block.exists() => Provenance::echo_of(OriginKind::Unknown),
-        "tool_use" => in_call(record, block),
-        "tool_result" => in_result(record, messages, block),
-        // The client reads a file that the person mentions.
-        "file" => {
+        BlockKind::Call => in_call(record, block),
+        BlockKind::CallResult => in_result(record, messages, block),
+        BlockKind::File => {
             let call = OriginCall::on_file("read_files", block.get("path").string());
             Provenance { call: Some(call), ..Provenance::by(OriginKind::ToolOutput) }
         }
-        _ if is_injected(message, block.get("text").or(block).word()) => Provenance::by(OriginKind::Environment),
-        _ if message.get("role").word() == "user" && record.json.get("agent").word() == "lead" => {
-            Provenance::by(OriginKind::User)
-        }
-        _ => Provenance::by(OriginKind::Agent),
+        BlockKind::Text | BlockKind::Other => match text_author(message, block.get("text").or(block).word()) {
+            Author::User if record.json.get("agent").word() != "lead" => Author::OtherAgent.provenance(),
+            author => author.provenance(),
+        },
     };
     Provenance { time: message.get("ts").epoch_milliseconds(), ..entry }
 }

@@ -4,6 +4,7 @@ use std::io;
 use std::path::Path;
 
 use super::calls::{self, ToolRequest};
+use super::classify::{BlockKind, text_author, typed_text};
 use crate::agents::builder::{CommandResult, EventHandle, SessionBuilder};
 use crate::agents::session::{Action, Actor, Ending};
 use crate::agents::{number_after, text_of};
@@ -11,8 +12,6 @@ use crate::formats::{Json, Parsed};
 
 const EXITED: &str = "Command exited with code ";
 const CUT: &str = "[... output truncated: ";
-/// The tags around what the person typed, which may carry attributes.
-const TYPED: [&str; 2] = ["user_input", "user_command"];
 
 pub fn read(builder: &mut SessionBuilder, path: &Path, agent: Actor) -> io::Result<()> {
     builder.read_json(path, |builder, document| {
@@ -22,44 +21,21 @@ pub fn read(builder: &mut SessionBuilder, path: &Path, agent: Actor) -> io::Resu
             builder.at(message.get("ts").epoch_milliseconds());
             for block in calls::each(message.get("content")) {
                 builder.cite(document, block);
-                match block.get("type").word() {
-                    "tool_use" => add_call(builder, block, agent),
-                    "tool_result" => add_result(builder, block),
-                    "text" | "" => add_text(builder, message, block.get("text").or(block), agent),
-                    _ => {}
+                match BlockKind::of(block) {
+                    BlockKind::Call => add_call(builder, block, agent),
+                    BlockKind::CallResult => add_result(builder, block),
+                    BlockKind::Text => add_text(builder, message, block.get("text").or(block), agent),
+                    BlockKind::File | BlockKind::Other => {}
                 }
             }
         }
     })
 }
 
-/// Whether the client wrote a message, whatever its role: a summary, a reminder, an error.
-pub fn is_injected(message: Json, text: &str) -> bool {
-    let metadata = message.get("metadata");
-    let is_marked = metadata.get("kind").exists() || metadata.get("displayRole").exists();
-    let is_framed = message.get("role").word() == "user" && text.starts_with(['<', '[']);
-    typed(text).is_none() && (is_marked || is_framed) || is_summary(message)
-}
-
-pub fn is_summary(message: Json) -> bool {
-    message.get("metadata").get("kind").word().starts_with("compaction")
-}
-
-fn typed(text: &str) -> Option<&str> {
-    TYPED.iter().find_map(|tag| {
-        let (_, rest) = text.split_once(&format!("<{tag}"))?.1.split_once('>')?;
-        Some(rest.rsplit_once(&format!("</{tag}>")).map_or(rest, |(inside, _)| inside))
-    })
-}
-
 fn add_text(builder: &mut SessionBuilder, message: Json, text: Json, agent: Actor) {
     let text = text.text().unwrap_or_default();
-    let (actor, text) = match message.get("role").word() {
-        _ if is_injected(message, &text) => (Actor::Client, &*text),
-        "assistant" => (agent, &*text),
-        "user" if agent == Actor::Agent => (Actor::User, typed(&text).unwrap_or(&text)),
-        _ => (Actor::Client, &*text),
-    };
+    let actor = text_author(message, &text).actor(agent);
+    let text = if actor == Actor::User { typed_text(&text).unwrap_or(&text) } else { &text };
     builder.message(actor, text.to_owned());
 }
 

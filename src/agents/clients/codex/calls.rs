@@ -6,6 +6,7 @@
 use std::collections::HashMap;
 use std::path::Path;
 
+use super::classify::is_user_command;
 use super::code_mode;
 use super::rollout::{call_id, command_text, with_input};
 use super::tool_output::{ToolOutput, is_cut};
@@ -154,10 +155,10 @@ impl CodexCalls {
     /// Takes the client's own record of a command that ended.
     pub fn executed(&mut self, builder: &mut SessionBuilder, item: Json, speaker: Actor) {
         let Some(text) = command_text(item.get("command")) else { return };
-        let (id, is_users) = (call_id(item).word(), item.get("source").word() == "user_shell");
+        let (id, is_typed) = (call_id(item).word(), is_user_command(item));
         let event = if builder.knows_call(id) {
             builder.events_of(id).first().copied()
-        } else if is_users {
+        } else if is_typed {
             Some(builder.command(Actor::User, text.clone(), None))
         } else {
             Some(self.latest_open(builder, &text).unwrap_or_else(|| builder.command(speaker, text.clone(), None)))
@@ -179,7 +180,7 @@ impl CodexCalls {
         builder.reply(event, reply);
         builder.expect_result(id, [event]);
         self.open.retain(|&open| open != event);
-        if is_users {
+        if is_typed {
             self.last_user_command = Some(event);
         }
     }

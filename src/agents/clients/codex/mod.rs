@@ -3,6 +3,7 @@
 //! A subagent has a rollout of its own. A fork copies nothing, but names its parent and an offset into that file.
 
 mod calls;
+mod classify;
 mod code_mode;
 mod discovery;
 mod hooks;

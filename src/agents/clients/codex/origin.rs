@@ -2,15 +2,13 @@
 
 use jiff::Timestamp;
 
+use super::classify::{EventKind, ResponseKind, UserText, folded, is_user_command};
 use super::code_mode;
 use super::rollout::{call_id, command_text, has_parent, open_envelope, with_input};
 use crate::agents::values::time_in_column;
 use crate::agents::{HistoryKind, OriginCall, OriginKind, Provenance, RecordCell, RecordSite, patch, tagged};
 use crate::formats::{Json, jsonl, unescape};
 
-/// How text begins that the client adds to the conversation under the role "user".
-const CONTEXT: [&str; 5] =
-    ["<environment_context>", "<user_instructions>", "# AGENTS.md instructions", "<hook_prompt", "<skill>"];
 const PATCH_TOOL: &str = "apply_patch";
 
 pub fn entry(record: &RecordSite) -> Option<Provenance> {
@@ -44,61 +42,57 @@ pub fn entry(record: &RecordSite) -> Option<Provenance> {
 
 pub fn follow(line: Json, id: &str) -> Option<Provenance> {
     let (kind, item) = open_envelope(line);
-    let is_call = kind == "response_item" && item.get("type").word().ends_with("_call");
+    let is_call = kind == "response_item" && ResponseKind::of(item).is_call();
     (is_call && call_id(item).word() == id).then(|| Provenance { call: Some(call_in(item)), ..Provenance::default() })
 }
 
 /// What the model saw or said.
 fn in_response_item(record: &RecordSite, item: Json) -> Option<Provenance> {
-    Some(match (item.get("type").word(), item.get("role").word()) {
-        ("message", "user") => in_prompt(record, record.item_of(item.get("content")).get("text")),
-        ("message", "assistant") | ("reasoning", _) => Provenance::by(OriginKind::Agent),
-        ("message", _) => Provenance::by(OriginKind::Environment),
-        (kind, _) if kind.ends_with("_call") => {
+    Some(match ResponseKind::of(item) {
+        ResponseKind::UserMessage => in_prompt(record, record.item_of(item.get("content")).get("text")),
+        ResponseKind::AgentMessage | ResponseKind::Reasoning => Provenance::by(OriginKind::Agent),
+        ResponseKind::Instructions => Provenance::by(OriginKind::Environment),
+        ResponseKind::Call | ResponseKind::OtherCall => {
             Provenance { call: Some(call_in(item)), ..Provenance::by(OriginKind::Agent) }
         }
-        (kind, _) if kind.ends_with("_output") => output_of(item),
-        _ => return None,
+        ResponseKind::CallOutput | ResponseKind::OtherCallOutput => output_of(item),
+        ResponseKind::Unknown => return None,
     })
 }
 
 /// What the screen showed. The databases spell the same items in another case.
 fn in_event(record: &RecordSite, item: Json) -> Option<Provenance> {
     let (key, value) = record.field_of(item);
-    let (kind, key) = (folded(item.get("type")), folded(key));
-    Some(match (kind.as_str(), key.as_str()) {
-        ("usermessage", "message") if !value.word().starts_with('<') => Provenance::by(OriginKind::User),
-        ("usermessage", "message") => Provenance { is_echo: false, ..in_prompt(record, value) },
-        ("usermessage", _) => Provenance::by(OriginKind::User),
-        ("agentmessage" | "agentreasoning" | "agentreasoningrawcontent" | "reasoning" | "plan", _) => {
-            Provenance::by(OriginKind::Agent)
-        }
-        ("taskcomplete", _) => Provenance::echo_of(OriginKind::Agent),
-        ("hookprompt", _) => Provenance::by(OriginKind::Environment),
-        ("commandexecution" | "execcommandbegin" | "execcommandend", key) => in_command(item, key),
-        ("filechange" | "patchapplybegin" | "patchapplyend", "changes") => in_changes(record, value),
-        ("mcptoolcall" | "mcptoolcallend", "result") => output_of(item),
-        ("mcptoolcall" | "mcptoolcallend" | "collabagenttoolcall", _) => Provenance::echo_of(OriginKind::Agent),
+    Some(match (EventKind::of(item), folded(key).as_str()) {
+        (EventKind::UserMessage, "message") if !value.word().starts_with('<') => Provenance::by(OriginKind::User),
+        (EventKind::UserMessage, "message") => Provenance { is_echo: false, ..in_prompt(record, value) },
+        (EventKind::UserMessage, _) => Provenance::by(OriginKind::User),
+        (EventKind::AgentMessage | EventKind::Reasoning, _) => Provenance::by(OriginKind::Agent),
+        (EventKind::TurnEnded, _) => Provenance::echo_of(OriginKind::Agent),
+        (EventKind::HookPrompt, _) => Provenance::by(OriginKind::Environment),
+        (EventKind::CommandBegan | EventKind::CommandEnded, key) => in_command(item, key),
+        (EventKind::PatchBegan | EventKind::PatchEnded, "changes") => in_changes(record, value),
+        (EventKind::McpCall, "result") => output_of(item),
+        (EventKind::McpCall | EventKind::SubagentCall, _) => Provenance::echo_of(OriginKind::Agent),
         _ => return None,
     })
 }
 
 fn in_prompt(record: &RecordSite, text: Json) -> Provenance {
-    let written = text.word();
-    if written.starts_with("<user_shell_command>") {
-        let is_output = text.written_before(record.rest).is_some_and(|before| before.contains("</command>"));
-        let call = tagged(written, "command").map(|command| OriginCall::typed(&unescape(command)));
-        Provenance { call, ..Provenance::by(if is_output { OriginKind::ToolOutput } else { OriginKind::User }) }
-    } else if CONTEXT.iter().any(|opening| written.starts_with(opening)) {
-        Provenance::by(OriginKind::Environment)
-    } else {
-        // Either markup that the person pasted, which an event then confirms, or a note from the client.
-        Provenance { is_echo: written.starts_with('<') && written.ends_with('>'), ..Provenance::by(OriginKind::User) }
+    match UserText::of(text.word()) {
+        UserText::ShellCommand => {
+            let is_output = text.written_before(record.rest).is_some_and(|before| before.contains("</command>"));
+            let call = tagged(text.word(), "command").map(|command| OriginCall::typed(&unescape(command)));
+            Provenance { call, ..Provenance::by(if is_output { OriginKind::ToolOutput } else { OriginKind::User }) }
+        }
+        UserText::Preamble | UserText::Context => Provenance::by(OriginKind::Environment),
+        UserText::Markup => Provenance::echo_of(OriginKind::User),
+        UserText::Typed => Provenance::by(OriginKind::User),
     }
 }
 
 fn in_command(item: Json, key: &str) -> Provenance {
-    let (command, is_typed) = (command_text(item.get("command")), folded(item.get("source")) == "usershell");
+    let (command, is_typed) = (command_text(item.get("command")), is_user_command(item));
     let source = match key {
         "aggregatedoutput" | "formattedoutput" | "stdout" | "stderr" => OriginKind::ToolOutput,
         _ if is_typed => OriginKind::User,
@@ -165,9 +159,4 @@ fn call_in(item: Json) -> OriginCall {
 fn is_subagent(record: &RecordSite) -> bool {
     let header = jsonl::find(&record.file.path, |first| Some(has_parent(open_envelope(first).1)));
     matches!(header, Ok(Some(true)))
-}
-
-/// A name without the difference between `snake_case` and `CamelCase`.
-fn folded(name: Json) -> String {
-    name.word().chars().filter(|&c| c != '_').map(|c| c.to_ascii_lowercase()).collect()
 }

@@ -6,7 +6,9 @@ use std::io;
 use std::path::Path;
 
 use super::calls::CodexCalls;
+use super::classify::{EventKind, ResponseKind, UserText};
 use super::rollout::{folder_in, open_envelope};
+use crate::agents::author::Author;
 use crate::agents::builder::{EventHandle, SessionBuilder};
 use crate::agents::session::Actor;
 use crate::agents::text_of;
@@ -65,13 +67,13 @@ impl RolloutReader {
     }
 
     fn response_item(&mut self, builder: &mut SessionBuilder, item: Json, speaker: Actor) {
-        match (item.get("type").word(), item.get("role").word()) {
-            ("message", "assistant") => {
+        match ResponseKind::of(item) {
+            ResponseKind::AgentMessage => {
                 self.answer(builder, text_of(item.get("content")), RecordKind::Response, speaker)
             }
-            ("message", "user") => self.user_message(builder, item, speaker),
-            ("function_call" | "custom_tool_call" | "local_shell_call", _) => self.calls.begin(builder, item, speaker),
-            ("function_call_output" | "custom_tool_call_output" | "local_shell_call_output", _) => {
+            ResponseKind::UserMessage => self.user_message(builder, item, speaker),
+            ResponseKind::Call => self.calls.begin(builder, item, speaker),
+            ResponseKind::CallOutput => {
                 let output = item.get("output");
                 let output = text_of(output.get("content").or(output));
                 if output.starts_with("{\"agent_id\"") {
@@ -84,22 +86,20 @@ impl RolloutReader {
     }
 
     fn event(&mut self, builder: &mut SessionBuilder, event: Json, speaker: Actor) {
-        let item = event.get("item").or(event);
+        let (item, form) = match event.get("type").word() {
+            "item_completed" => (event.get("item"), RecordKind::Item),
+            _ => (event, RecordKind::Event),
+        };
         let text = || text_of(item.get("content").or(item.get("message")));
-        match (event.get("type").word(), item.get("type").word()) {
-            ("agent_message", _) => self.answer(builder, text(), RecordKind::Event, speaker),
-            ("item_completed", "AgentMessage") => self.answer(builder, text(), RecordKind::Item, speaker),
-            ("user_message", _) => self.prompt(builder, text(), RecordKind::Event, speaker),
-            ("item_completed", "UserMessage") => self.prompt(builder, text(), RecordKind::Item, speaker),
-            ("exec_command_end", _) | ("item_completed", "CommandExecution") => {
-                self.calls.executed(builder, item, speaker)
+        match EventKind::of(item) {
+            EventKind::AgentMessage => self.answer(builder, text(), form, speaker),
+            EventKind::UserMessage => self.prompt(builder, text(), form, speaker),
+            EventKind::CommandEnded => self.calls.executed(builder, item, speaker),
+            EventKind::PatchEnded => self.calls.patched(builder, item, speaker),
+            EventKind::SubagentStarted => {
+                self.subagents.extend(item.get("agent_thread_id").or(item.get("new_thread_id")).string());
             }
-            ("patch_apply_end", _) | ("item_completed", "FileChange") => self.calls.patched(builder, item, speaker),
-            ("item_completed", "SubAgentActivity") if item.get("kind").word() == "started" => {
-                self.subagents.extend(item.get("agent_thread_id").string());
-            }
-            ("collab_agent_spawn_end", _) => self.subagents.extend(item.get("new_thread_id").string()),
-            ("turn_aborted", _) => self.calls.abort(builder),
+            EventKind::TurnAborted => self.calls.abort(builder),
             _ => {}
         }
     }
@@ -109,22 +109,21 @@ impl RolloutReader {
             builder.cwd = folder_in(message);
             builder.session.cwd = builder.session.cwd.take().or_else(|| builder.cwd.clone());
         }
-        let parts = message.get("content").items().filter_map(|part| part.get("text").string());
-        let (injected, typed): (Vec<_>, Vec<_>) = parts.partition(|part| is_injected(part));
-        for part in injected {
-            if part.starts_with("<user_shell_command>") {
-                self.calls.user_command(builder, &part);
-            } else {
-                builder.message(Actor::Client, part);
+        let mut typed = Vec::new();
+        for part in message.get("content").items() {
+            let Some(text) = part.get("text").string() else { continue };
+            match UserText::of(&text) {
+                UserText::Typed => typed.push(text),
+                UserText::ShellCommand => self.calls.user_command(builder, &text),
+                UserText::Preamble | UserText::Context | UserText::Markup => drop(builder.message(Actor::Client, text)),
             }
         }
         self.prompt(builder, typed.join("\n"), RecordKind::Response, speaker);
     }
 
     fn prompt(&mut self, builder: &mut SessionBuilder, text: String, kind: RecordKind, speaker: Actor) {
-        if !text.starts_with("<environment_context>") && !text.starts_with("<user_instructions>") {
-            let author = if speaker == Actor::Agent { Actor::User } else { Actor::Client };
-            say_once(&mut self.last_prompt, builder, author, text, kind);
+        if UserText::of(&text) != UserText::Preamble {
+            say_once(&mut self.last_prompt, builder, Author::User.actor(speaker), text, kind);
         }
     }
 
@@ -172,16 +171,12 @@ fn say_once(
         Some(said) if said.text.trim() == text.trim() && !said.seen_in.contains(&kind) => {
             said.seen_in.push(kind);
             // The response item is the one record that every version writes, so its line is the one to cite.
-            if let Some(event) = said.event.filter(|_| kind == RecordKind::Response) {
+            if kind == RecordKind::Response
+                && let Some(event) = said.event
+            {
                 builder.cite_this_line(event);
             }
         }
         _ => *last = Some(SeenMessage { event: builder.message(actor, text.clone()), text, seen_in: vec![kind] }),
     }
-}
-
-/// The client wraps what it adds to the conversation in a tag of its own.
-fn is_injected(text: &str) -> bool {
-    let text = text.trim();
-    (text.starts_with('<') && text.ends_with('>')) || text.starts_with("# AGENTS.md instructions")
 }

@@ -2,6 +2,7 @@
 //!
 //! Nothing in it has a time. Only the index beside it says when a session began.
 
+mod classify;
 mod origin;
 mod places;
 mod tools;
@@ -11,6 +12,7 @@ use std::path::Path;
 
 use jiff::Timestamp;
 
+use self::classify::MessageKind;
 use self::tools::ToolCallState;
 use crate::agents::session::Actor;
 use crate::agents::{
@@ -47,13 +49,10 @@ impl TranscriptFormat for Continue {
     fn sessions_in(&self, path: &Path) -> io::Result<Vec<StoredSession>> {
         document::peek(path, |session| {
             let is_ours = session.get("workspaceDirectory").exists() && session.get("history").exists();
-            session
-                .get("sessionId")
-                .string()
-                .filter(|_| is_ours)
-                .iter()
-                .map(|id| StoredSession::file(path, id))
-                .collect()
+            match session.get("sessionId").string() {
+                Some(id) if is_ours => vec![StoredSession::file(path, &id)],
+                _ => Vec::new(),
+            }
         })
     }
 
@@ -92,16 +91,13 @@ impl TranscriptFormat for Continue {
 }
 
 fn add_message(builder: &mut SessionBuilder, item: Json) {
-    let (message, summary) = (item.get("message"), item.get("conversationSummary").string().unwrap_or_default());
-    let text = text_of(message.get("content"));
-    match message.get("role").word() {
-        // The CLI stores a summary as the model's reply too.
-        _ if text == summary => None,
-        "user" => builder.message(Actor::User, text),
-        "assistant" => builder.message(Actor::Agent, text),
-        _ => None,
-    };
-    builder.message(Actor::Client, summary);
+    let text = text_of(item.get("message").get("content"));
+    match MessageKind::of(item) {
+        MessageKind::Prompt => drop(builder.message(Actor::User, text)),
+        MessageKind::Reply => drop(builder.message(Actor::Agent, text)),
+        _ => {}
+    }
+    builder.message(Actor::Client, item.get("conversationSummary").string().unwrap_or_default());
 }
 
 fn start_of(stored: &StoredSession) -> Option<Timestamp> {

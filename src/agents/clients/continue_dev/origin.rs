@@ -1,5 +1,6 @@
 //! Who wrote each part of a Continue session.
 
+use super::classify::MessageKind;
 use super::tools::ToolCallState;
 use crate::agents::{HistoryKind, OriginCall, OriginKind, Provenance, RecordSite};
 use crate::formats::Json;
@@ -19,20 +20,19 @@ fn in_item(record: &RecordSite, history: Json, item: Json) -> Provenance {
         return in_call(record, call);
     }
     let message = item.get("message");
-    let is_summary = item.get("conversationSummary").text().is_some_and(|it| message.get("content").text() == Some(it));
-    match (record.field_of(item).0.word(), message.get("role").word()) {
-        _ if is_summary => Provenance::echo_of(OriginKind::Unknown),
+    match (record.field_of(item).0.word(), MessageKind::of(item)) {
+        (_, MessageKind::Summary) => Provenance::echo_of(OriginKind::Unknown),
         // The call's state says the same, and more.
         ("message", _) if record.is_in(message.get("toolCalls")) && ToolCallState::all_in(item).next().is_some() => {
             Provenance::echo_of(OriginKind::Unknown)
         }
-        ("message" | "contextItems", "tool") => {
+        ("message" | "contextItems", MessageKind::ToolResult) => {
             let mut calls = history.items().flat_map(ToolCallState::all_in);
             let call = calls.find(|call| call.id() == message.get("toolCallId").word());
             Provenance { call: call.map(ToolCallState::describe), ..Provenance::by(OriginKind::ToolOutput) }
         }
-        ("message" | "editorState", "user") => Provenance::by(OriginKind::User),
-        ("message" | "reasoning", "assistant" | "thinking") => Provenance::by(OriginKind::Agent),
+        ("message" | "editorState", MessageKind::Prompt) => Provenance::by(OriginKind::User),
+        ("message" | "reasoning", MessageKind::Reply | MessageKind::Thinking) => Provenance::by(OriginKind::Agent),
         ("contextItems", _) => in_attachment(record.item_of(item.get("contextItems"))),
         ("message" | "appliedRules", _) => Provenance::by(OriginKind::Environment),
         _ => Provenance::echo_of(OriginKind::Unknown),
@@ -46,7 +46,7 @@ fn in_call(record: &RecordSite, call: ToolCallState) -> Provenance {
         "output" => Provenance::by(OriginKind::ToolOutput),
         // The text that an edit replaces stood in the file before.
         "parsedArgs" if record.is_in(replaced) => Provenance::by(OriginKind::ToolOutput),
-        "parsedArgs" => Provenance::by(if call.is_users() { OriginKind::User } else { OriginKind::Agent }),
+        "parsedArgs" => Provenance::by(if call.is_user_command() { OriginKind::User } else { OriginKind::Agent }),
         _ => Provenance::echo_of(OriginKind::Unknown),
     };
     Provenance { call: Some(call.describe()), ..entry }

@@ -23,7 +23,7 @@ impl<'a> ToolCallState<'a> {
     }
 
     /// Whether the person ran it from the prompt, which the CLI stores as a call of the model's.
-    pub fn is_users(self) -> bool {
+    pub fn is_user_command(self) -> bool {
         self.id().starts_with("shell-")
     }
 
@@ -55,13 +55,13 @@ impl<'a> ToolCallState<'a> {
 
     pub fn describe(self) -> OriginCall {
         match self.command() {
-            Some(command) if self.is_users() => OriginCall::typed(&command),
+            Some(command) if self.is_user_command() => OriginCall::typed(&command),
             command => OriginCall { tool: self.tool().to_owned(), file: self.file(), command },
         }
     }
 
     pub fn add_to(self, builder: &mut SessionBuilder) {
-        let actor = if self.is_users() { Actor::User } else { Actor::Agent };
+        let actor = if self.is_user_command() { Actor::User } else { Actor::Agent };
         let status = self.state.get("status").word();
         match (self.command(), self.file().map(|file| builder.resolve(&file)), self.change()) {
             (Some(text), ..) => {

@@ -3,6 +3,7 @@
 use std::path::PathBuf;
 
 use super::calls::CopilotCalls;
+use super::classify::{EventKind, is_from_subagent};
 use crate::agents::session::Actor;
 use crate::agents::{SessionBuilder, recorded_path};
 use crate::formats::Json;
@@ -10,38 +11,40 @@ use crate::formats::Json;
 pub fn read(builder: &mut SessionBuilder, calls: &mut CopilotCalls, event: Json) {
     builder.at(event.get("timestamp").time());
     let data = event.get("data");
-    let speaker = if is_subagents(event) { Actor::Subagent } else { Actor::Agent };
+    let speaker = if is_from_subagent(event) { Actor::Subagent } else { Actor::Agent };
     let say = |builder: &mut SessionBuilder, actor, field| {
         builder.message(actor, data.get(field).string().unwrap_or_default());
     };
-    if let Some(folder) = folder_in(event).filter(|_| speaker == Actor::Agent) {
+    if speaker == Actor::Agent
+        && let Some(folder) = folder_in(event)
+    {
         builder.session.cwd.get_or_insert_with(|| folder.clone());
         builder.cwd = Some(folder);
     }
-    match event.get("type").word() {
-        "session.start" => {
+    match EventKind::of(event) {
+        EventKind::SessionStart => {
             let (session, context) = (&mut builder.session, data.get("context"));
             session.client_version = data.get("copilotVersion").string();
             session.start_branch = context.get("branch").string().filter(|branch| branch != "HEAD");
             session.start_commit = context.get("headCommit").string();
         }
-        "user.message" => say(builder, if is_typed(event) { Actor::User } else { Actor::Client }, "content"),
-        "assistant.message" => {
+        EventKind::Prompt(author) => say(builder, author.actor(speaker), "content"),
+        EventKind::Reply => {
             say(builder, speaker, "content");
             // A request that is refused may never start.
             for request in data.get("toolRequests").items() {
                 calls.begin(builder, speaker, request);
             }
         }
-        "tool.user_requested" => calls.begin(builder, Actor::User, data),
-        "tool.execution_start" => calls.begin(builder, speaker, data),
-        "tool.execution_complete" => calls.end(builder, data),
-        "system.notification" => {
+        EventKind::UserCall => calls.begin(builder, Actor::User, data),
+        EventKind::CallStarted => calls.begin(builder, speaker, data),
+        EventKind::CallEnded => calls.end(builder, data),
+        EventKind::Notification => {
             calls.notify(builder, data.get("kind"));
             say(builder, Actor::Client, "content");
         }
-        "session.compaction_complete" => say(builder, Actor::Client, "summaryContent"),
-        "session.error" => say(builder, Actor::Client, "message"),
+        EventKind::Summary => say(builder, Actor::Client, "summaryContent"),
+        EventKind::Error => say(builder, Actor::Client, "message"),
         _ => {}
     }
 }
@@ -59,16 +62,4 @@ pub fn folder_in(event: Json) -> Option<PathBuf> {
         _ => None,
     };
     folder.map(|folder| recorded_path::resolve(&folder, None))
-}
-
-pub fn is_subagents(event: Json) -> bool {
-    event.get("agentId").exists() || event.get("data").get("parentToolCallId").exists()
-}
-
-/// Whether the person wrote a `user.message`. Skills, reminders and subagents' tasks arrive as one too.
-pub fn is_typed(event: Json) -> bool {
-    let data = event.get("data");
-    !is_subagents(event)
-        && !data.get("isAutopilotContinuation").is_true()
-        && matches!(data.get("source").word(), "" | "user")
 }

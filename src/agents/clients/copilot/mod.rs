@@ -2,6 +2,7 @@
 //! `session-state/ID/events.jsonl` or, in older releases, `session-state/ID.jsonl`.
 
 mod calls;
+mod classify;
 mod events;
 mod live;
 mod origin;

@@ -1,6 +1,7 @@
 //! Who wrote each part of a Copilot record.
 
-use super::{calls, events};
+use super::calls;
+use super::classify::EventKind;
 use crate::agents::{HistoryKind, OriginCall, OriginKind, Provenance, RecordCell, RecordSite};
 use crate::formats::Json;
 
@@ -24,30 +25,30 @@ pub fn follow(event: Json, id: &str) -> Option<Provenance> {
     let data = event.get("data");
     let mut requests = data.get("toolRequests").items().chain([data]);
     let request = requests.find(|it| it.get("toolCallId").word() == id && it.get("arguments").exists())?;
-    let call = call_in(request);
-    let typed =
-        call.command.as_deref().filter(|_| event.get("type").word() == "tool.user_requested").map(OriginCall::typed);
-    Some(Provenance { time: event.get("timestamp").time(), call: typed.or(Some(call)), ..Provenance::default() })
+    let mut call = call_in(request);
+    if EventKind::of(event) == EventKind::UserCall
+        && let Some(command) = &call.command
+    {
+        call = OriginCall::typed(command);
+    }
+    Some(Provenance { time: event.get("timestamp").time(), call: Some(call), ..Provenance::default() })
 }
 
 fn in_event(record: &RecordSite, event: Json, data: Json) -> Provenance {
     let (key, value) = record.field_of(data);
-    match (event.get("type").word(), key.word()) {
-        ("user.message", "content") if events::is_typed(event) => Provenance::by(OriginKind::User),
-        ("user.message", "content") if events::is_subagents(event) => Provenance::by(OriginKind::Agent),
-        ("user.message", "attachments") => Provenance::by(OriginKind::User),
-        ("user.message", "content") | ("system.message" | "skill.invoked" | "session.start", _) => {
-            Provenance::by(OriginKind::Environment)
-        }
-        ("assistant.message", "toolRequests") => in_request(record, record.item_of(value)),
-        ("tool.execution_start", _) => in_request(record, data),
-        ("assistant.message" | "assistant.reasoning" | "session.task_complete", _) => Provenance::by(OriginKind::Agent),
-        ("tool.user_requested", _) => Provenance::by(OriginKind::User),
-        ("tool.execution_complete", _) if carries_answer(data) => Provenance::by(OriginKind::User),
-        ("tool.execution_complete" | "tool.execution_partial_result" | "system.notification", _) => {
+    match (EventKind::of(event), key.word()) {
+        (EventKind::Prompt(author), "content") => author.provenance(),
+        (EventKind::Prompt(_), "attachments") => Provenance::by(OriginKind::User),
+        (EventKind::Instructions | EventKind::SessionStart, _) => Provenance::by(OriginKind::Environment),
+        (EventKind::Reply, "toolRequests") => in_request(record, record.item_of(value)),
+        (EventKind::CallStarted, _) => in_request(record, data),
+        (EventKind::Reply | EventKind::ModelNote, _) => Provenance::by(OriginKind::Agent),
+        (EventKind::UserCall, _) => Provenance::by(OriginKind::User),
+        (EventKind::CallEnded, _) if carries_answer(data) => Provenance::by(OriginKind::User),
+        (EventKind::CallEnded | EventKind::CallProgress | EventKind::Notification, _) => {
             Provenance { call_id: data.get("toolCallId").string(), ..Provenance::by(OriginKind::ToolOutput) }
         }
-        ("session.compaction_complete", _) => Provenance::echo_of(OriginKind::Unknown),
+        (EventKind::Summary, _) => Provenance::echo_of(OriginKind::Unknown),
         _ => Provenance::echo_of(OriginKind::Environment),
     }
 }

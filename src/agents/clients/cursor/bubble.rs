@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 
 use jiff::Timestamp;
 
+use super::classify::bubble_author;
 use super::tools::{ToolCall, decoded};
 use crate::agents::builder::{CommandResult, EventHandle};
 use crate::agents::session::{Actor, Ending};
@@ -11,18 +12,12 @@ use crate::agents::values::time_in;
 use crate::agents::{SessionBuilder, recorded_path};
 use crate::formats::Json;
 
-const USER_BUBBLE: u8 = 1;
-
 /// The rows outside a conversation that its bubbles point to.
 #[derive(Default)]
 pub struct BubbleLinks {
     pub subagents: Vec<String>,
     /// The keys of files' contents, as they were around an edit.
     pub contents: Vec<String>,
-}
-
-pub fn is_users(bubble: Json) -> bool {
-    bubble.get("type").number() == Some(USER_BUBBLE) || bubble.get("type").word() == "user"
 }
 
 pub fn time_of(bubble: Json) -> Option<Timestamp> {
@@ -48,13 +43,8 @@ pub fn workspace_of(bubble: Json) -> Option<PathBuf> {
 
 pub fn read(builder: &mut SessionBuilder, bubble: Json, actor: Actor, links: &mut BubbleLinks) {
     builder.at(time_of(bubble));
-    let speaker = match is_users(bubble) {
-        true if actor == Actor::Agent && !bubble.get("isSimulatedMsg").is_true() => Actor::User,
-        true => Actor::Client,
-        false => actor,
-    };
     if !bubble.get("isThought").is_true() {
-        builder.message(speaker, bubble.get("text").string().unwrap_or_default());
+        builder.message(bubble_author(bubble).actor(actor), bubble.get("text").string().unwrap_or_default());
     }
     let tool = bubble.get("toolFormerData");
     if !tool.get("name").exists() {

@@ -8,6 +8,7 @@ use std::path::{Path, PathBuf};
 use jiff::Timestamp;
 use md5::{Digest, Md5};
 
+use super::classify::is_summary;
 use super::{Storage, message, with_file, with_json};
 use crate::agents::session::Actor;
 use crate::agents::values::time_in;
@@ -120,7 +121,7 @@ fn message_order(database: &Database, builder: &mut SessionBuilder) -> io::Resul
         let (id, data) = (row.text("id").unwrap_or_default(), row.bytes("data").unwrap_or_default());
         builder.show_raw(data);
         if data.starts_with(b"{") {
-            has_summary |= with_json(data, message::is_summary);
+            has_summary |= with_json(data, is_summary);
             by_row.push(id.to_owned());
         }
     })?;

@@ -6,6 +6,7 @@ use std::io;
 use std::path::{Path, PathBuf};
 
 use super::bubble::{self, BubbleLinks};
+use super::classify::is_prompt_bubble;
 use super::workspaces::{self, ConversationHeaders};
 use super::{Storage, with_json};
 use crate::agents::session::Actor;
@@ -73,7 +74,7 @@ impl Storage for EditorStore {
             if !conversation.is_object() {
                 return Err(damaged(&stored.id));
             }
-            if is_subagent(&stored.id, conversation) || entries(conversation).into_iter().all(bubble::is_users) {
+            if is_subagent(&stored.id, conversation) || entries(conversation).into_iter().all(is_prompt_bubble) {
                 return Ok(None);
             }
             let cwd = workspace(&database, stored, conversation)?;

@@ -2,7 +2,9 @@
 
 use std::path::PathBuf;
 
+use super::classify::{QUERY_TAG, message_author, prompt_author};
 use super::tools::{ToolCall, decoded};
+use crate::agents::author::Author;
 use crate::agents::builder::{CommandResult, EventHandle};
 use crate::agents::session::{Actor, Ending};
 use crate::agents::{SessionBuilder, number_after, tagged, text_of};
@@ -10,18 +12,10 @@ use crate::formats::Json;
 
 /// Stands where the client has left out the model's reasoning.
 const OMISSION: &str = "[REDACTED]";
-const SUMMARY_OPENINGS: [&str; 2] = ["[Previous conversation summary]", "Your conversation was summarized"];
 const REFUSALS: [&str; 4] = ["Rejected:", "Command rejected", "User rejected", "Permission denied:"];
 
 pub fn content_of(message: Json<'_>) -> Json<'_> {
     message.get("message").or(message).get("content")
-}
-
-/// Whether it stands in for earlier messages, which the model no longer sees.
-pub fn is_summary(message: Json) -> bool {
-    let opens_like_one = |text: String| SUMMARY_OPENINGS.iter().any(|it| text.trim_start().starts_with(it));
-    message.get("providerOptions").get("cursor").get("isSummary").is_true()
-        || message.get("role").word() == "user" && opens_like_one(text_of(content_of(message)))
 }
 
 /// Visits each call with its id, which transcripts leave empty.
@@ -45,18 +39,19 @@ pub fn places(message: Json, of_call: impl Fn(ToolCall) -> Vec<PathBuf>) -> Vec<
 /// Adds what a message says and does, and returns the events that await a result.
 pub fn read(builder: &mut SessionBuilder, message: Json, actor: Actor) -> Vec<EventHandle> {
     let (content, mut awaiting) = (content_of(message), Vec::new());
-    match message.get("role").word() {
-        "user" => {
-            let (text, is_summary) = (text_of(content), is_summary(message));
-            let query = tagged(&text, "user_query").filter(|_| !is_summary);
-            let is_typed = query.is_some() || !(text.trim_start().starts_with('<') || is_summary);
-            let speaker = if is_typed && actor == Actor::Agent { Actor::User } else { Actor::Client };
-            builder.message(speaker, query.unwrap_or(&text).trim().to_owned());
+    match message_author(message) {
+        Some(Author::User) => {
+            let text = text_of(content);
+            let words = tagged(&text, QUERY_TAG).unwrap_or(&text);
+            builder.message(prompt_author(&text).actor(actor), words.trim().to_owned());
         }
-        "assistant" => {
+        Some(Author::Summary) if message.get("role").word() == "user" => {
+            builder.message(Actor::Client, text_of(content).trim().to_owned());
+        }
+        Some(author @ (Author::Model | Author::Summary)) => {
             let blocks = content.items().filter(|block| block.get("type").word() == "text").map(|it| it.get("text"));
             let prose: Vec<_> = blocks.chain([content]).filter_map(Json::text).collect();
-            let speaker = if is_summary(message) { Actor::Client } else { actor };
+            let speaker = author.actor(actor);
             builder.message(speaker, prose.join("\n").trim().trim_end_matches(OMISSION).trim_end().to_owned());
             visit_calls(message, |id, call| {
                 let events = call.add(builder, actor);
@@ -64,10 +59,12 @@ pub fn read(builder: &mut SessionBuilder, message: Json, actor: Actor) -> Vec<Ev
                 builder.expect_result(id, events);
             });
         }
-        "tool" if message.get("tool_call_id").exists() => {
+        Some(Author::Tool) if message.get("tool_call_id").exists() => {
             settle(builder, message, message.get("tool_call_id"), message)
         }
-        "tool" => content.items().for_each(|block| settle(builder, message, block.get("toolCallId"), block)),
+        Some(Author::Tool) => {
+            content.items().for_each(|block| settle(builder, message, block.get("toolCallId"), block))
+        }
         _ => {}
     }
     awaiting

@@ -5,6 +5,7 @@
 
 mod bubble;
 mod chat;
+mod classify;
 mod editor;
 mod hooks;
 mod message;

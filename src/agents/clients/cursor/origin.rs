@@ -1,6 +1,8 @@
 //! Who wrote a part of one of Cursor's records.
 
+use super::classify::{QUERY_TAG, bubble_author, message_author, prompt_author};
 use super::{bubble, message, tools};
+use crate::agents::author::Author;
 use crate::agents::{OriginCall, OriginKind, Provenance, RecordSite};
 use crate::formats::Json;
 
@@ -51,18 +53,16 @@ fn in_conversation(record: &RecordSite) -> Provenance {
 }
 
 fn in_bubble(record: &RecordSite, bubble: Json) -> Provenance {
-    let is_users = bubble::is_users(bubble);
+    let author = bubble_author(bubble);
     let (name, value) = record.field_of(bubble);
     let entry = match name.word() {
         "" => Provenance::echo_of(OriginKind::Unknown),
         "toolFormerData" => in_tool_call(record, value),
         "toolResults" | "interpreterResults" => Provenance::by(OriginKind::ToolOutput),
-        "text" | "richText" | "rawText" | "context" | "selections" | "images" if is_users => {
-            Provenance::by(OriginKind::User)
-        }
+        "text" | "richText" | "rawText" | "context" | "selections" | "images" => author.provenance(),
         // The editor attaches open files, diffs and terminals to a prompt.
-        _ if is_users => Provenance::by(OriginKind::Environment),
-        _ => Provenance::by(OriginKind::Agent),
+        _ if author == Author::User => Provenance::by(OriginKind::Environment),
+        _ => author.provenance(),
     };
     Provenance { time: bubble::time_of(bubble), ..entry }
 }
@@ -82,27 +82,24 @@ fn in_message(record: &RecordSite, message: Json) -> Option<Provenance> {
         call: tool.exists().then(|| call(tool, &[arguments])),
         ..Provenance::by(source)
     };
-    Some(match (message.get("role").word(), block.get("type").word()) {
-        ("tool", _) | (_, "tool-result" | "tool_result") => {
-            with_call(OriginKind::ToolOutput, message::account_in(message::outcome_of(message)))
-        }
-        ("assistant", _) => with_call(OriginKind::Agent, block.get("args").or(block.get("input"))),
-        ("user", _) if is_users_own(record, block.get("text").or(message.get("content"))) => {
-            Provenance::by(OriginKind::User)
-        }
-        ("user" | "system", _) => Provenance::by(OriginKind::Environment),
-        _ => return None,
+    let is_result = matches!(block.get("type").word(), "tool-result" | "tool_result");
+    let author = if is_result { Author::Tool } else { message_author(message)? };
+    Some(match author {
+        Author::Tool => with_call(OriginKind::ToolOutput, message::account_in(message::outcome_of(message))),
+        Author::Model => with_call(OriginKind::Agent, block.get("args").or(block.get("input"))),
+        Author::User => author_in_prompt(record, block.get("text").or(message.get("content"))).provenance(),
+        _ => author.provenance(),
     })
 }
 
-/// The client wraps the user's words in `<user_query>`, and what it adds in other tags.
-fn is_users_own(record: &RecordSite, text: Json) -> bool {
-    let Some(before) = text.written_before(record.rest) else { return true };
-    let starts_with_tag = before.trim_start_matches('"').starts_with('<');
-    match before.rsplit_once("<user_query>") {
-        Some((_, inside)) => !inside.contains("</user_query>"),
-        None => !starts_with_tag && !text.word().contains("<user_query>"),
+/// In a text that has the tags for the person's words, all outside them is the client's.
+fn author_in_prompt(record: &RecordSite, text: Json) -> Author {
+    let Some(before) = text.written_before(record.rest) else { return Author::User };
+    let (opening, closing) = (format!("<{QUERY_TAG}>"), format!("</{QUERY_TAG}>"));
+    if !text.word().contains(&opening) {
+        return prompt_author(text.word());
     }
+    if before.rfind(&opening) > before.rfind(&closing) { Author::User } else { Author::Client }
 }
 
 /// Each of `arguments` is an object, or one encoded again as a string.

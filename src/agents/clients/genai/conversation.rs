@@ -9,6 +9,7 @@ use std::path::{Path, PathBuf};
 
 use sha2::{Digest, Sha256};
 
+use super::classify::{is_reply, message_author};
 use super::{CallResponse, add_call, add_prompt, file_in, folder_above, folder_in, place_of, prose};
 use crate::agents::builder::EventHandle;
 use crate::agents::session::{Action, Actor};
@@ -17,8 +18,6 @@ use crate::base::text::hex;
 use crate::formats::{Json, Parsed, document, file, head, jsonl};
 
 const HEADER_BYTES: u64 = 4 << 10;
-/// The types of the client's own messages. The model's have the client's name for a type.
-const NOTICES: [&str; 3] = ["info", "warning", "error"];
 
 pub struct Conversation<'a> {
     path: &'a Path,
@@ -172,11 +171,6 @@ pub(super) fn calls_in(record: Json<'_>) -> impl Iterator<Item = Json<'_>> {
     messages_in(record).flat_map(|message| message.get("toolCalls").items())
 }
 
-pub(super) fn is_reply(message: Json) -> bool {
-    let kind = message.get("type").word();
-    !matches!(kind, "" | "user") && !NOTICES.contains(&kind)
-}
-
 pub(super) fn response_to(call: Json) -> Json {
     let result = call.get("result");
     let mut parts = result.items().chain([result]).map(|part| part.get("functionResponse").get("response"));
@@ -202,8 +196,7 @@ impl ConversationReader {
             if is_reply(message) {
                 self.reply(builder, message, record.get("$set").exists());
             } else if self.messages.insert(message.get("id").word().to_owned(), None).is_none() {
-                let is_person = self.actor == Actor::Agent && message.get("type").word() == "user";
-                add_prompt(builder, if is_person { Actor::User } else { Actor::Client }, message.get("content"));
+                add_prompt(builder, message_author(message).actor(self.actor), message.get("content"));
                 for result in message.get("content").items().map(|part| part.get("functionResponse")) {
                     let outcome =
                         CallResponse { response: result.get("response"), status: "", display: Json::default() };

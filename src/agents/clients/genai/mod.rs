@@ -1,6 +1,7 @@
 //! What clients have in common that descend from one code base: messages as lists of `parts`, the same tools, and a
 //! file format, [`conversation`].
 
+mod classify;
 pub mod conversation;
 pub mod origin;
 mod shell_result;
@@ -16,22 +17,6 @@ use crate::formats::Json;
 const ATTACHED_FILES: &str = "--- Content from referenced files ---";
 const OWN_COMMAND: &str = "I ran the following shell command:";
 const OWN_COMMAND_RESULT: &str = "This produced the following result:";
-const SUMMARY: &str = "<state_snapshot>";
-
-/// How text begins that has the role "user" and comes from the client.
-const CLIENT_TEXT: [&str; 7] = [
-    "<session_context>",
-    "<hook_context>",
-    "<system-reminder>",
-    "<task-notification>",
-    "Here is the user's editor context",
-    "System: ",
-    SUMMARY,
-];
-
-fn is_from_client(text: &str) -> bool {
-    CLIENT_TEXT.iter().any(|opening| text.trim_start().starts_with(opening))
-}
 
 /// The text of a string or of a list of parts, without reasoning.
 pub fn prose(content: Json) -> String {
@@ -42,7 +27,7 @@ pub fn prose(content: Json) -> String {
 /// Adds a message with the role "user". It is `author`'s unless its text shows otherwise.
 pub fn add_prompt(builder: &mut SessionBuilder, author: Actor, content: Json) {
     let texts = content.string().into_iter().chain(content.items().filter_map(|it| it.get("text").or(it).string()));
-    let (injected, typed): (Vec<_>, Vec<_>) = texts.partition(|text| is_from_client(text));
+    let (injected, typed): (Vec<_>, Vec<_>) = texts.partition(|text| classify::injected_by(text).is_some());
     builder.message(Actor::Client, injected.join("\n"));
     let text = typed.join("\n");
     if let Some((command, output)) = own_command(&text) {

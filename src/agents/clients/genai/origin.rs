@@ -1,7 +1,9 @@
 //! Who wrote each part of a message, of a conversation, of a checkpoint and of the log of prompts.
 
-use super::conversation::{calls_in, is_reply, messages_in, response_to};
-use super::{ATTACHED_FILES, OWN_COMMAND_RESULT, SUMMARY, file_in, is_from_client, own_command};
+use super::classify::{injected_by, message_author};
+use super::conversation::{calls_in, messages_in, response_to};
+use super::{ATTACHED_FILES, OWN_COMMAND_RESULT, file_in, own_command};
+use crate::agents::author::Author;
 use crate::agents::{HistoryKind, OriginCall, OriginKind, Provenance, RecordSite};
 use crate::formats::Json;
 
@@ -18,7 +20,7 @@ pub fn entry(record: &RecordSite) -> Option<Provenance> {
         return Some(Provenance { time, is_echo: entry.is_echo || json.get("$set").exists(), ..entry });
     }
     let turn = record.item_of(json.get("clientHistory").or(json.get("history")).or(json));
-    let author = if turn.get("role").text()? == "model" { OriginKind::Agent } else { OriginKind::User };
+    let author = if turn.get("role").text()? == "model" { Author::Model } else { Author::User };
     Some(Provenance { is_echo: true, ..in_parts(record, turn.get("parts"), author) })
 }
 
@@ -34,12 +36,11 @@ pub fn mentions(response: Json, name: &str) -> bool {
 
 fn in_message(record: &RecordSite, message: Json) -> Provenance {
     let (key, value) = record.field_of(message);
-    match key.word() {
-        "toolCalls" => in_call(record, record.item_of(value)),
-        "thoughts" => Provenance::by(OriginKind::Agent),
-        _ if is_reply(message) => in_parts(record, value, OriginKind::Agent),
-        _ if message.get("type").word() == "user" => in_parts(record, value, OriginKind::User),
-        _ => Provenance::echo_of(OriginKind::Environment),
+    match (key.word(), message_author(message)) {
+        ("toolCalls", _) => in_call(record, record.item_of(value)),
+        ("thoughts", _) => Provenance::by(OriginKind::Agent),
+        (_, Author::Client) => Provenance::echo_of(OriginKind::Environment),
+        (_, author) => in_parts(record, value, author),
     }
 }
 
@@ -55,7 +56,7 @@ fn in_call(record: &RecordSite, call: Json) -> Provenance {
 }
 
 /// `content` is a string or a list of parts, and `author` is whose it is by its role.
-pub fn in_parts(record: &RecordSite, content: Json, author: OriginKind) -> Provenance {
+pub fn in_parts(record: &RecordSite, content: Json, author: Author) -> Provenance {
     let part = record.item_of(content).or(content);
     let (call, result, text) = (part.get("functionCall"), part.get("functionResponse"), part.get("text").or(part));
     if call.exists() {
@@ -64,14 +65,12 @@ pub fn in_parts(record: &RecordSite, content: Json, author: OriginKind) -> Prove
         Provenance::by(OriginKind::User)
     } else if result.exists() {
         Provenance { call_id: result.get("id").string(), ..Provenance::by(OriginKind::ToolOutput) }
-    } else if text.word().trim_start().starts_with(SUMMARY) {
-        Provenance::echo_of(OriginKind::Unknown)
-    } else if is_from_client(text.word()) {
-        Provenance::by(OriginKind::Environment)
+    } else if let Some(injector) = injected_by(text.word()) {
+        injector.provenance()
     } else {
         let call = printed_by(content.written_before(record.rest).unwrap_or_default(), text);
-        let source = if call.is_some() { OriginKind::ToolOutput } else { author };
-        Provenance { call, ..Provenance::by(source) }
+        let author = if call.is_some() { Author::Tool } else { author };
+        Provenance { call, ..author.provenance() }
     }
 }
 
@@ -82,8 +81,10 @@ fn printed_by(before: &str, text: Json) -> Option<OriginCall> {
         let file = heading.map(|(file, _)| file.trim_start_matches('@').to_owned());
         return Some(OriginCall::on_file("read_many_files", file));
     }
-    let text = text.text().filter(|_| before.contains(OWN_COMMAND_RESULT))?;
-    own_command(&text).map(|(command, _)| OriginCall::typed(command))
+    if !before.contains(OWN_COMMAND_RESULT) {
+        return None;
+    }
+    own_command(&text.text()?).map(|(command, _)| OriginCall::typed(command))
 }
 
 pub fn call_in(call: Json) -> OriginCall {

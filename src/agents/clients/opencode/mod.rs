@@ -2,6 +2,7 @@
 //!
 //! They are rows of one database or, in older releases, files under `storage`. A subagent is a session with a parent.
 
+mod classify;
 mod database;
 mod files;
 mod origin;

@@ -1,6 +1,8 @@
 //! Who wrote each part of an OpenCode record. Only a part is an original: events, titles and diffs repeat it.
 
+use super::classify::{PartKind, message_author};
 use super::{database, parts};
+use crate::agents::author::Author;
 use crate::agents::values::time_in_column;
 use crate::agents::{HistoryKind, OriginCall, OriginKind, Provenance, RecordCell, RecordSite, patch};
 use crate::formats::Json;
@@ -40,34 +42,28 @@ pub fn entry(record: &RecordSite) -> Option<Provenance> {
 }
 
 fn in_part(record: &RecordSite, part: Json, message_id: Option<&str>) -> Provenance {
-    let text = part.get("text").word();
-    let source = match part.get("type").word() {
-        "tool" => return in_call(record, part),
-        // The client reads a file that the person mentions.
-        "text" if parts::is_injected(part) && ["<path>", "<file>"].iter().any(|tag| text.starts_with(tag)) => {
-            OriginKind::ToolOutput
-        }
-        "text" if parts::is_injected(part) => OriginKind::Environment,
-        "text" => author(record, part, message_id),
-        "reasoning" => OriginKind::Agent,
-        "file" | "subtask" => OriginKind::User,
-        _ => OriginKind::Unknown,
+    let entry = match PartKind::of(part) {
+        PartKind::Call => return in_call(record, part),
+        PartKind::Text => text_author(record, part, message_id).provenance(),
+        PartKind::FileContent => Provenance::by(OriginKind::ToolOutput),
+        PartKind::UserCallNote | PartKind::Injected => Provenance::by(OriginKind::Environment),
+        PartKind::Reasoning => Provenance::by(OriginKind::Agent),
+        PartKind::Attachment => Provenance::by(OriginKind::User),
+        PartKind::Other => Provenance::echo_of(OriginKind::Unknown),
     };
-    Provenance { is_echo: source == OriginKind::Unknown, time: parts::started(part), ..Provenance::by(source) }
+    Provenance { time: parts::started(part), ..entry }
 }
 
-fn author(record: &RecordSite, part: Json, message_id: Option<&str>) -> OriginKind {
-    let from_message = |row: TableRow| {
+fn text_author(record: &RecordSite, part: Json, message_id: Option<&str>) -> Author {
+    if let Some(id) = message_id
+        && let Some(row) = find(record, "message", id)
+        && let Some(author) = database::with_data(&row, message_author)
+    {
         let is_delegated = row.text("session_id").is_some_and(|id| parent(record, id).is_some());
-        database::with_data(&row, |message| match message.get("role").word() {
-            _ if parts::is_summary(message) => OriginKind::Unknown,
-            "user" if !is_delegated => OriginKind::User,
-            _ => OriginKind::Agent,
-        })
-    };
+        return if author == Author::User && is_delegated { Author::OtherAgent } else { author };
+    }
     // Only what the model streams has a time of its own.
-    let from_time = || if parts::started(part).is_some() { OriginKind::Agent } else { OriginKind::User };
-    message_id.and_then(|id| find(record, "message", id)).and_then(from_message).unwrap_or_else(from_time)
+    if parts::started(part).is_some() { Author::Model } else { Author::User }
 }
 
 fn in_call(record: &RecordSite, part: Json) -> Provenance {

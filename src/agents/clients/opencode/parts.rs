@@ -5,14 +5,13 @@ use std::path::{Path, PathBuf};
 
 use jiff::Timestamp;
 
+use super::classify::{PartKind, message_author};
 use crate::agents::builder::{CommandResult, SessionBuilder};
 use crate::agents::patch::{self, FileChange};
 use crate::agents::recorded_path;
 use crate::agents::session::{Action, Actor, Ending, WriteKind};
 use crate::formats::Json;
 
-/// The client's note that the next call is a command that the person ran.
-const RAN_BY_USER: &str = "The following tool was executed by the user";
 const CUT: &str = "...output truncated...";
 /// What the error of a call says that never ran.
 const REFUSALS: [&str; 4] = ["rejected permission", "rule which prevents", "invalid arguments", "unavailable tool"];
@@ -50,11 +49,7 @@ impl PartReader {
     }
 
     pub fn note_message(&mut self, id: &str, message: Json) {
-        let author = match message.get("role").word() {
-            "assistant" if !is_summary(message) => self.agent,
-            "user" if self.agent == Actor::Agent => Actor::User,
-            _ => Actor::Client,
-        };
+        let author = message_author(message).actor(self.agent);
         let cwd = recorded_path::in_field(message.get("path").get("cwd"));
         self.messages.insert(id.to_owned(), MessageHeader { author, cwd });
     }
@@ -63,16 +58,15 @@ impl PartReader {
         let message = self.messages.get(message_id);
         builder.cwd = message.and_then(|message| message.cwd.clone()).or(builder.cwd.take());
         builder.at(started(part).or(created));
-        match part.get("type").word() {
-            "text" => {
-                let text = part.get("text").string().unwrap_or_default();
-                let author = message.filter(|_| !is_injected(part)).map_or(Actor::Client, |message| message.author);
-                self.next_call_is_typed = is_injected(part) && text.starts_with(RAN_BY_USER);
-                builder.message(author, text);
-            }
-            "tool" => self.add_call(builder, part),
-            _ => {}
-        }
+        let kind = PartKind::of(part);
+        let author = match kind {
+            PartKind::Text => message.map_or(Actor::Client, |message| message.author),
+            PartKind::UserCallNote | PartKind::FileContent | PartKind::Injected => Actor::Client,
+            PartKind::Call => return self.add_call(builder, part),
+            PartKind::Reasoning | PartKind::Attachment | PartKind::Other => return,
+        };
+        self.next_call_is_typed = kind == PartKind::UserCallNote;
+        builder.message(author, part.get("text").string().unwrap_or_default());
     }
 
     fn add_call(&mut self, builder: &mut SessionBuilder, part: Json) {
@@ -122,15 +116,6 @@ impl PartReader {
         let recorded = metadata.get("outputPath").text()?;
         builder.read_side_file(&self.spill_folder.join(recorded.rsplit(['/', '\\']).next()?), &self.spill_folder)
     }
-}
-
-/// What the model wrote for the client, to stand in for a conversation that grew too long.
-pub fn is_summary(message: Json) -> bool {
-    message.get("summary").is_true()
-}
-
-pub fn is_injected(part: Json) -> bool {
-    part.get("synthetic").is_true() || part.get("ignored").is_true()
 }
 
 pub fn started(part: Json) -> Option<Timestamp> {

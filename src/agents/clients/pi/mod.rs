@@ -2,6 +2,7 @@
 //!
 //! Its records form a tree. All branches are read, in the order written, since what was done on them stays done.
 
+mod classify;
 mod origin;
 mod places;
 mod thread;

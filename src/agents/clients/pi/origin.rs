@@ -1,23 +1,25 @@
 //! Who wrote each part of a pi record.
 
+use super::classify::{MessageKind, message_in};
 use super::{edits_in, file_in, spill_of};
 use crate::agents::{OriginCall, OriginKind, Provenance, RecordSite};
 use crate::formats::Json;
 
 pub fn entry(record: &RecordSite) -> Option<Provenance> {
-    let message = record.json.get("message");
+    let message = message_in(record.json);
     let content = message.get("content");
-    let entry = match message.get("role").word() {
-        "user" => in_prompt(record, record.item_of(content).get("text").or(content)),
-        "assistant" => in_reply(record, record.item_of(content)),
-        "toolResult" => {
+    let entry = match MessageKind::of(record.json) {
+        MessageKind::Prompt => in_prompt(record, record.item_of(content).get("text").or(content)),
+        MessageKind::Reply => in_reply(record, record.item_of(content)),
+        MessageKind::ToolResult => {
             Provenance { call_id: message.get("toolCallId").string(), ..Provenance::by(OriginKind::ToolOutput) }
         }
-        "bashExecution" if record.is_in(message.get("command")) => Provenance::by(OriginKind::User),
-        "bashExecution" => Provenance { call: own_command(message), ..Provenance::by(OriginKind::ToolOutput) },
-        "custom" | "hookMessage" => Provenance::by(OriginKind::Environment),
-        _ if record.json.get("type").word() == "custom_message" => Provenance::by(OriginKind::Environment),
-        _ => Provenance::echo_of(OriginKind::Unknown),
+        MessageKind::ShellCommand if record.is_in(message.get("command")) => Provenance::by(OriginKind::User),
+        MessageKind::ShellCommand => {
+            Provenance { call: own_command(message), ..Provenance::by(OriginKind::ToolOutput) }
+        }
+        MessageKind::Extension => Provenance::by(OriginKind::Environment),
+        MessageKind::Other => Provenance::echo_of(OriginKind::Unknown),
     };
     Some(Provenance { time: record.json.get("timestamp").time(), ..entry })
 }

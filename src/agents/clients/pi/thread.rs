@@ -2,6 +2,7 @@
 
 use std::path::Path;
 
+use super::classify::{MessageKind, message_in};
 use super::{edits_in, file_in, is_header, spill_of};
 use crate::agents::builder::{CommandResult, EventHandle, SessionBuilder};
 use crate::agents::session::{Action, Actor, Ending, WriteKind};
@@ -14,23 +15,23 @@ pub fn add_line(builder: &mut SessionBuilder, line: Json, temp: &Path) {
     if is_header(line) {
         builder.move_to(line.get("cwd"));
     }
-    let message = line.get("message").or(line);
+    let message = message_in(line);
     let content = message.get("content");
-    match message.get("role").word() {
-        "user" => drop(builder.message(Actor::User, text_of(content))),
-        "assistant" => {
+    match MessageKind::of(line) {
+        MessageKind::Prompt => drop(builder.message(Actor::User, text_of(content))),
+        MessageKind::Reply => {
             builder.message(Actor::Agent, text_of(content));
             for call in content.items().filter(|block| block.get("type").word() == "toolCall") {
                 let event = add_call(builder, call);
                 builder.expect_result(call.get("id").word(), [event]);
             }
         }
-        "toolResult" => {
+        MessageKind::ToolResult => {
             for event in builder.events_of(message.get("toolCallId").word()) {
                 add_result(builder, event, message, temp);
             }
         }
-        "bashExecution" => {
+        MessageKind::ShellCommand => {
             let event = builder.command(Actor::User, message.get("command").string().unwrap_or_default(), None);
             let output = message.get("output").string().unwrap_or_default();
             let reply = match message.get("cancelled").is_true() {
@@ -39,8 +40,9 @@ pub fn add_line(builder: &mut SessionBuilder, line: Json, temp: &Path) {
             };
             reply_in_full(builder, event, reply, message, temp);
         }
-        // Summaries of what was compacted or left on a branch, and what extensions tell the model.
-        _ => drop(builder.message(Actor::Client, text_of(message.get("summary").or(content)))),
+        MessageKind::Extension | MessageKind::Other => {
+            builder.message(Actor::Client, text_of(message.get("summary").or(content)));
+        }
     }
 }
 

@@ -3,6 +3,7 @@
 //!
 //! A rewind starts a branch in the same file. All branches are read, since what was done on them stays done.
 
+mod classify;
 mod live;
 mod origin;
 mod places;

@@ -1,19 +1,19 @@
 //! Who wrote each part of a Qwen Code record.
 
-use super::thread::{is_typed, parts_of};
+use super::classify::line_author;
+use super::thread::parts_of;
 use crate::agents::clients::genai::origin::{call_in, in_parts, mentions};
 use crate::agents::{OriginCall, OriginKind, Provenance, RecordSite};
 use crate::formats::Json;
 
 pub fn entry(record: &RecordSite) -> Option<Provenance> {
-    let line = Some(record.json).filter(|line| line.get("uuid").exists())?;
+    let line = record.json;
+    if !line.get("uuid").exists() {
+        return None;
+    }
     let (key, value) = record.field_of(line);
-    let by = |author| in_parts(record, parts_of(line), author);
-    let entry = match (line.get("type").word(), key.word()) {
-        ("user", "message") if is_typed(line) => by(OriginKind::User),
-        ("user", "message") if !line.get("isSidechain").is_true() => by(OriginKind::Environment),
-        ("user" | "assistant", "message") => by(OriginKind::Agent),
-        ("tool_result", "message") => by(OriginKind::ToolOutput),
+    let entry = match (line_author(line), key.word()) {
+        (Some(author), "message") => in_parts(record, parts_of(line), author),
         (_, "toolCallResult") => {
             Provenance { call_id: value.get("callId").string(), ..Provenance::by(OriginKind::ToolOutput) }
         }
