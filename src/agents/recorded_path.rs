@@ -1,9 +1,10 @@
 //! Paths as transcripts hold them, which may come from another machine and another system.
 
-use std::path::{Component, Path, PathBuf};
+use std::path::{Path, PathBuf};
 
 use percent_encoding::percent_decode_str;
 
+use crate::base::path::normalize;
 use crate::formats::Json;
 
 /// The path that a field holds.
@@ -23,12 +24,12 @@ pub fn resolve(recorded: &str, base: Option<&Path>) -> PathBuf {
         if let Some(drive) = path.get_mut(..1) {
             drive.make_ascii_uppercase();
         }
-        return tidy(path.as_ref());
+        return normalize(path.as_ref());
     }
     match base {
-        Some(base) if base.to_str().is_some_and(is_from_windows) => tidy(&base.join(recorded.replace('\\', "/"))),
-        Some(base) => tidy(&base.join(recorded)),
-        None => tidy(recorded.as_ref()),
+        Some(base) if base.to_str().is_some_and(is_from_windows) => normalize(&base.join(recorded.replace('\\', "/"))),
+        Some(base) => normalize(&base.join(recorded)),
+        None => normalize(recorded.as_ref()),
     }
 }
 
@@ -40,18 +41,6 @@ fn is_from_windows(path: &str) -> bool {
 fn from_url(encoded: &str) -> String {
     let path = percent_decode_str(encoded).decode_utf8_lossy();
     path.strip_prefix('/').filter(|path| is_from_windows(path)).unwrap_or(&path).to_owned()
-}
-
-fn tidy(path: &Path) -> PathBuf {
-    let mut tidy = PathBuf::new();
-    for component in path.components() {
-        match component {
-            Component::CurDir => {}
-            Component::ParentDir if tidy.file_name().is_some() => drop(tidy.pop()),
-            other => tidy.push(other),
-        }
-    }
-    tidy
 }
 
 #[cfg(test)]

@@ -8,6 +8,7 @@ use jiff::tz::TimeZone;
 use memchr::{memchr_iter, memmem};
 
 use crate::agents::recorded_path;
+use crate::base::encoding::strip_bom;
 
 const HEADING: &str = "# aider chat started at ";
 const USER_MARK: &str = "#### ";
@@ -40,12 +41,14 @@ pub struct ChatPassage {
 }
 
 pub fn begins(text: &str) -> bool {
-    text.trim_start_matches('\u{feff}').trim_start().starts_with(HEADING)
+    text.trim_start().starts_with(HEADING)
 }
 
 pub fn split(text: &str) -> Vec<ChatSection<'_>> {
-    let begins_line =
-        |&at: &usize| text.get(..at).is_some_and(|before| before.is_empty() || before.ends_with(['\n', '\u{feff}']));
+    let begins_line = |&at: &usize| {
+        let before = text.get(..at).unwrap_or_default();
+        strip_bom(before.rsplit('\n').next().unwrap_or_default()).is_empty()
+    };
     let mut starts = memmem::find_iter(text.as_bytes(), HEADING).filter(begins_line).peekable();
     let (mut chats, mut counts) = (Vec::new(), HashMap::new());
     let lines_in = |part: &str| memchr_iter(b'\n', part.as_bytes()).count();

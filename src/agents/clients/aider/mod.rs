@@ -14,6 +14,7 @@ use self::chat::{ChatSection, Speaker};
 use crate::agents::{
     Agent, Catalog, OriginKind, Provenance, SessionBuilder, SessionStart, StoredSession, TranscriptFormat,
 };
+use crate::base::encoding;
 use crate::base::error::Error;
 use crate::base::host::Host;
 use crate::formats::{document, file, head};
@@ -40,7 +41,7 @@ impl TranscriptFormat for Aider {
 
     fn sessions_in(&self, path: &Path) -> io::Result<Vec<StoredSession>> {
         let head = head::read(path, 64)?;
-        if chat::begins(&String::from_utf8_lossy(&head)) { sessions_of(path) } else { Ok(Vec::new()) }
+        if chat::begins(&encoding::decode(&head)) { sessions_of(path) } else { Ok(Vec::new()) }
     }
 
     fn opening(&self, stored: &StoredSession) -> io::Result<Option<SessionStart>> {

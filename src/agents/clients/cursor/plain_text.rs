@@ -4,6 +4,7 @@
 use serde_json::{Map, Value, json};
 
 use super::with_json;
+use crate::base::encoding;
 use crate::formats::Json;
 
 /// Enough for [`begins`].
@@ -19,7 +20,7 @@ enum SectionMarker<'a> {
 }
 
 pub fn begins(head: &[u8]) -> bool {
-    String::from_utf8_lossy(head).trim_start_matches('\u{feff}').lines().next() == Some("user:")
+    encoding::decode(head).lines().next() == Some("user:")
 }
 
 pub fn visit(text: &str, mut visit: impl FnMut(Json)) {

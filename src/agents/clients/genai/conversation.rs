@@ -14,6 +14,7 @@ use super::{CallResponse, add_call, add_prompt, file_in, folder_above, folder_in
 use crate::agents::builder::EventHandle;
 use crate::agents::session::{Action, Actor};
 use crate::agents::{Catalog, SessionBuilder, SessionEnd, SessionStart, StoredSession, catalog, recorded_path};
+use crate::base::encoding;
 use crate::base::text::hex;
 use crate::formats::{Json, Parsed, document, file, head, jsonl};
 
@@ -32,7 +33,7 @@ impl<'a> Conversation<'a> {
     /// `None` unless the file begins with a header.
     pub fn at(path: &'a Path) -> io::Result<Option<Self>> {
         let head = head::read(path, HEADER_BYTES)?;
-        let head = String::from_utf8_lossy(&head);
+        let head = encoding::decode(&head);
         let field = |key: &str| {
             let value = head.split_once(&format!("\"{key}\""))?.1.trim_start().strip_prefix(':')?;
             Parsed::prefix(value)?.0.root().string()
@@ -42,7 +43,7 @@ impl<'a> Conversation<'a> {
             id,
             project_hash,
             is_subagent: field("kind").is_some_and(|kind| kind == "subagent"),
-            is_document: head.lines().next().is_some_and(|line| line.trim_start_matches('\u{feff}').trim() == "{"),
+            is_document: head.lines().next().is_some_and(|line| line.trim() == "{"),
         }))
     }
 
