@@ -21,14 +21,14 @@ const AGED_BYTES: usize = 2 << 10;
 /// A side file that is longer is taken for a runaway log, and left unread.
 const MAX_SIDE_FILE_BYTES: u64 = 256 << 20;
 
-/// Names an event that was added.
+/// A reference to an event that was added to a [`SessionBuilder`].
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub struct EventHandle(usize);
 
-/// Orders the events of all threads: the latest time seen in the thread, then the number of events added before.
+/// The sort key of an event among all threads: the latest time seen in its thread, then the number of events before it.
 type EventOrder = (Option<Timestamp>, usize);
 
-/// What the client recorded about how a command went.
+/// The outcome of a command, as the client recorded it.
 pub struct CommandResult {
     pub ending: Ending,
     pub exit_code: Option<i32>,
@@ -46,6 +46,7 @@ impl CommandResult {
     }
 }
 
+/// A [`Session`] in the making, to which a reader adds events.
 pub struct SessionBuilder<'w> {
     pub session: Session,
     /// The folder that the thread being read is in.

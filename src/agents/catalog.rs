@@ -10,7 +10,7 @@ use super::folders;
 use crate::base::error::Error;
 use crate::formats::file;
 
-/// Where a session is kept.
+/// The location and id of a session that has not been read yet.
 #[derive(Debug, Clone)]
 pub struct StoredSession {
     pub path: PathBuf,
@@ -28,6 +28,7 @@ impl StoredSession {
     }
 }
 
+/// The sessions found on disk so far.
 #[derive(Default)]
 pub struct Catalog {
     pub sessions: Vec<StoredSession>,

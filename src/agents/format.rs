@@ -9,6 +9,7 @@ use super::{Catalog, SessionBuilder, StoredSession};
 use crate::base::host::Host;
 use crate::formats::{Json, jsonl};
 
+/// A client's way of storing sessions: how to find them and read them.
 pub trait TranscriptFormat: Sync {
     /// Adds the sessions in the client's store to `catalog`, reading as little as it can.
     fn discover(&self, host: &Host, catalog: &mut Catalog);
@@ -40,14 +41,14 @@ pub trait TranscriptFormat: Sync {
     fn read(&self, host: &Host, stored: &StoredSession, builder: &mut SessionBuilder) -> io::Result<()>;
 }
 
-/// What the first records of a session tell.
+/// The folder and start time of a session, from its first records.
 #[derive(Debug, Default)]
 pub struct SessionStart {
     pub cwd: Option<PathBuf>,
     pub started: Option<Timestamp>,
 }
 
-/// What the last records of a session tell.
+/// The end time of a session and the paths that it worked on, from its last records.
 #[derive(Debug, Default)]
 pub struct SessionEnd {
     pub ended: Option<Timestamp>,

@@ -11,13 +11,14 @@ use std::path::{Path, PathBuf};
 use jiff::Timestamp;
 use walkdir::WalkDir;
 
+use super::client_folders::{ClientFolders, ResolvedFolder};
 use super::layout::{ClientFolder, PathRole};
-use super::stores::{ClientFolders, ResolvedFolder};
 use super::{AGENTS, Agent, HistoryFile, HistoryKind, projects, snapshots};
 use crate::agents::session::{AgentName, Session};
 use crate::base::host::{Host, is_another_users, system};
 use crate::formats::sqlite::{self, RowSelections};
 
+/// The limits on which history files are listed.
 #[derive(Debug, Default)]
 pub struct HistoryFilter {
     /// None means all.
@@ -26,6 +27,7 @@ pub struct HistoryFilter {
     pub since: Option<Timestamp>,
 }
 
+/// A listing of history files and database rows.
 #[derive(Debug, Default)]
 pub struct History {
     /// A database stands for its write-ahead log too.
@@ -100,7 +102,7 @@ pub fn history_of(host: &Host, session: &Session) -> History {
 /// Whether a path from a repository's root is where some client keeps its history, and so is nobody's work.
 pub fn is_history_in_project(relative: &Path) -> bool {
     let mut layouts = AGENTS.iter().filter_map(|agent| agent.in_projects);
-    layouts.any(|layout| matches!(layout.place_of(relative), (PathRole::History(_), _)))
+    layouts.any(|layout| matches!(layout.role_of(relative), (PathRole::History(_), _)))
 }
 
 impl History {
@@ -136,7 +138,7 @@ impl History {
                 }
             };
             let relative = below(&path);
-            let (PathRole::History(holds), session) = store.layout.place_of(&relative) else { continue };
+            let (PathRole::History(holds), session) = store.layout.role_of(&relative) else { continue };
             if is_foreign(&path, &store.root) {
                 continue;
             }

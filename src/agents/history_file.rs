@@ -8,6 +8,7 @@ use super::Agent;
 use crate::agents::session::AgentName;
 use crate::formats::{file, sqlite};
 
+/// The kind of content that a history file holds.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum HistoryKind {
     Transcript,
@@ -30,6 +31,7 @@ pub enum HistoryKind {
     Other,
 }
 
+/// A file in which an agent keeps history.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct HistoryFile {
     pub path: PathBuf,

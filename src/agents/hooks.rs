@@ -11,6 +11,7 @@ use crate::base::host::Host;
 /// How long a client is told to wait for us.
 pub(super) const TIMEOUT_SECONDS: u64 = 30;
 
+/// A moment at which a client runs a hook.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum HookEvent {
     Start,
@@ -22,7 +23,7 @@ pub enum HookEvent {
     End,
 }
 
-/// What a hook is told.
+/// The input that a client gives a hook.
 #[derive(Default)]
 pub struct HookPayload {
     pub session: String,
@@ -45,6 +46,7 @@ pub struct HookPayload {
     pub side_file: Option<PathBuf>,
 }
 
+/// One client's conventions for installing hooks and talking to them.
 pub struct HookProtocol {
     pub user_file: fn(&Host) -> Option<PathBuf>,
     /// From a project's root.

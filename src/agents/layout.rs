@@ -11,12 +11,13 @@ const SESSION: &str = "{session}";
 const UUID: &str = "{uuid}";
 const WILDCARDS: [&str; 3] = [ANY, SESSION, UUID];
 
-/// A folder of a client's on this machine.
+/// A client's folder on this machine, with its layout.
 pub(super) struct ClientFolder {
     pub root: PathBuf,
     pub layout: &'static Layout,
 }
 
+/// A table of what lies where in a client's folder.
 pub(super) struct Layout {
     /// A pattern for the folder's usual name, by which a copy of it is known. Empty if the name tells nothing.
     pub folder: &'static str,
@@ -26,6 +27,7 @@ pub(super) struct Layout {
     pub places: &'static [(&'static str, PathRole)],
 }
 
+/// The role of a path in a client's folder.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(super) enum PathRole {
     History(HistoryKind),
@@ -48,14 +50,14 @@ impl Layout {
     }
 
     /// What lies at a path below the root, and the session that the path names.
-    pub fn place_of<'a>(&self, relative: &'a Path) -> (PathRole, Option<&'a str>) {
-        let mut matches = self.places.iter().filter_map(|&(pattern, place)| {
+    pub fn role_of<'a>(&self, relative: &'a Path) -> (PathRole, Option<&'a str>) {
+        let mut matches = self.places.iter().filter_map(|&(pattern, role)| {
             let (mut names, mut session) = (names(relative), None);
             let is_match = match pattern {
                 Self::ITSELF => names.next().is_none(),
                 _ => pattern.split('/').all(|part| names.next().is_some_and(|name| fits(part, name, &mut session))),
             };
-            is_match.then_some((place, session))
+            is_match.then_some((role, session))
         });
         matches.next().unwrap_or((PathRole::Other, None))
     }
@@ -71,14 +73,14 @@ impl Layout {
         let mut on_the_way = self.places.iter().filter(|(pattern, _)| {
             pattern.split('/').zip(names(relative)).all(|(part, name)| fits(part, name, &mut None))
         });
-        let is_history = |place: &PathRole| matches!(place, PathRole::History(_));
-        let decisive = on_the_way.find(|(pattern, place)| is_history(place) || pattern.split('/').count() <= depth);
-        decisive.is_some_and(|(_, place)| is_history(place))
+        let is_history = |role: &PathRole| matches!(role, PathRole::History(_));
+        let decisive = on_the_way.find(|(pattern, role)| is_history(role) || pattern.split('/').count() <= depth);
+        decisive.is_some_and(|(_, role)| is_history(role))
     }
 
     /// Globs, from the root, that between them match all its history.
     pub fn globs(&self) -> Vec<String> {
-        let places = self.places.iter().filter(|(_, place)| matches!(place, PathRole::History(_)));
+        let places = self.places.iter().filter(|(_, role)| matches!(role, PathRole::History(_)));
         places.map(|(pattern, _)| pattern.replace(SESSION, ANY).replace(UUID, ANY) + ANY).collect()
     }
 
@@ -89,9 +91,9 @@ impl Layout {
     }
 
     /// The part of a path below each folder that has this layout's usual name.
-    pub fn below_copies<'a>(&self, cuts: &[SplitPath<'a>]) -> impl Iterator<Item = &'a Path> {
-        let has_the_name = |cut: &&SplitPath| cut.name.is_some_and(|name| fits(self.folder, name, &mut None));
-        cuts.iter().skip(1).filter(has_the_name).map(|cut| cut.below)
+    pub fn below_copies<'a>(&self, splits: &[SplitPath<'a>]) -> impl Iterator<Item = &'a Path> {
+        let has_the_name = |split: &&SplitPath| split.name.is_some_and(|name| fits(self.folder, name, &mut None));
+        splits.iter().skip(1).filter(has_the_name).map(|split| split.below)
     }
 }
 
@@ -104,9 +106,10 @@ pub(super) struct SplitPath<'a> {
 }
 
 /// Every way to cut `path`, from its end to its root.
-pub(super) fn cuts(path: &Path) -> Vec<SplitPath<'_>> {
-    let cut = |above| Some(SplitPath { above, name: names(above).next_back(), below: path.strip_prefix(above).ok()? });
-    path.ancestors().filter_map(cut).collect()
+pub(super) fn splits(path: &Path) -> Vec<SplitPath<'_>> {
+    let split =
+        |above| Some(SplitPath { above, name: names(above).next_back(), below: path.strip_prefix(above).ok()? });
+    path.ancestors().filter_map(split).collect()
 }
 
 /// A name that is not UTF-8 fits only a wildcard.

@@ -13,7 +13,7 @@ use super::{AGENTS, HistoryFile, HistoryKind, folders};
 use crate::base::host::Host;
 use crate::formats::{Json, Parsed, file};
 
-/// What is about to be done to a file.
+/// The kind of change that is about to be made to a file.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum WriteMode {
     /// Some bytes are overwritten where they lie. A database counts as replaced, whatever is asked.
@@ -22,7 +22,7 @@ pub enum WriteMode {
     Replace,
 }
 
-/// Why something must be left as it is.
+/// A reason why something must be left as it is.
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Obstacle {
     /// A clause, such as "its client has this session open (pid 7)".
@@ -38,9 +38,10 @@ pub(super) struct RunningClient {
     pub has_open: OpenSessions,
 }
 
-/// Finds a client's running instances by the markers that it keeps.
+/// A function that finds a client's running instances by the markers that it keeps.
 pub(super) type MarkerReader = fn(&Host, &Processes) -> Vec<RunningClient>;
 
+/// The sessions that a running client may have open.
 #[derive(PartialEq, Eq)]
 pub(super) enum OpenSessions {
     One(String),

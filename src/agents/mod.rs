@@ -4,19 +4,18 @@
 //! `tests/fixtures/agents`, where the conformance suite and the tests of places and origins find it.
 
 mod author;
-mod belongings;
 mod builder;
 mod catalog;
+mod client_folders;
 mod clients;
 #[cfg(test)]
 mod conformance;
-mod entry;
 mod folders;
 mod format;
 mod history;
 mod history_file;
+mod history_folder;
 pub mod hooks;
-mod kept;
 mod layout;
 mod live;
 mod output;
@@ -26,26 +25,26 @@ mod patch;
 pub mod planted;
 mod projects;
 mod protected;
+mod provenance;
 mod recorded_path;
 mod select;
 pub mod session;
 pub mod setup;
 mod snapshots;
-mod stores;
+mod store_contents;
 mod values;
 
 use std::path::{Path, PathBuf};
 
-pub use self::belongings::{SessionFiles, SessionRows, StoreContents};
 use self::builder::SessionBuilder;
 use self::catalog::{Catalog, StoredSession};
+pub use self::client_folders::ClientFolders;
 pub use self::clients::claude_code::sample::SampleTranscript;
-pub use self::entry::{OriginCall, OriginKind, Provenance, RecordCell, RecordSite, TextReader};
 use self::format::{SessionEnd, SessionStart, TranscriptFormat};
 pub use self::history::{History, HistoryFilter, history, history_of, is_history_in_project};
 pub use self::history_file::{HistoryFile, HistoryKind};
+pub use self::history_folder::{HistoryFolder, kept};
 use self::hooks::HookProtocol;
-pub use self::kept::{HistoryFolder, kept};
 use self::layout::{ClientFolder, Layout};
 use self::live::MarkerReader;
 pub use self::live::{LiveClients, Obstacle, WriteMode};
@@ -54,10 +53,11 @@ pub use self::ownership::SessionIndex;
 pub use self::projects::project_folders;
 use self::protected::ContentBlock;
 pub use self::protected::{Overwrite, SealedRows, SignedThinking, protected};
+pub use self::provenance::{OriginCall, OriginKind, Provenance, RecordCell, RecordSite, TextReader};
 pub use self::select::{SessionOverview, SessionSearch, latest_in, list, open};
 use self::setup::{ExtensionSetup, HistoryPolicy, HistoryReferences};
 pub use self::snapshots::{checkpoint_refs, objects_at};
-pub use self::stores::ClientFolders;
+pub use self::store_contents::{SessionFiles, SessionRows, StoreContents};
 use self::values::{number_after, tagged, text_of};
 use crate::agents::session::AgentName;
 use crate::base::error::Result;
@@ -90,10 +90,10 @@ static AGENTS: &[&Agent] = &[
     &clients::zed::AGENT,
 ];
 
-/// Is shown all the raw bytes of a session as it is read, in whole records, so that its secrets can be masked.
+/// A callback that is shown all the raw bytes of a session, in whole records, so that its secrets can be masked.
 pub type RawBytesSink<'a> = &'a mut dyn FnMut(&[u8]);
 
-/// All that is known about one client. What [`Agent::new`] takes is enough to have its history scanned for secrets.
+/// The description of one client. What [`Agent::new`] takes is enough to have its history scanned for secrets.
 struct Agent {
     name: AgentName,
 
@@ -109,7 +109,7 @@ struct Agent {
     /// The parts of its databases that are never read.
     logins: Logins,
     /// Tables by which a copy of one of its databases is known, wherever it lies.
-    telling_tables: &'static [&'static str],
+    identifying_tables: &'static [&'static str],
     /// The session that a transcript belongs to, where its path does not tell.
     session_of: fn(&Path) -> Option<String>,
 
@@ -119,8 +119,8 @@ struct Agent {
     /// The variables in which it gives its commands the session's id.
     session_variables: &'static [&'static str],
     /// Who wrote the part of a record that it points at. `None` leaves it to the kind of file.
-    entry: fn(&RecordSite) -> Option<Provenance>,
-    /// Takes the place of `entry` for a client whose transcripts are plain text.
+    provenance_at: fn(&RecordSite) -> Option<Provenance>,
+    /// Takes the place of `provenance_at` for a client whose transcripts are plain text.
     text_reader: Option<TextReader>,
     /// What a record that mentions an id says about that call: the call itself, or another id to look for.
     follow: fn(Json, &str) -> Option<Provenance>,
@@ -142,7 +142,7 @@ struct Agent {
     // Its settings.
     /// Where it loads extensions from, for the user and in the given projects.
     setup: fn(&Host, &[PathBuf]) -> Option<ExtensionSetup>,
-    signs: Option<&'static HistoryReferences>,
+    history_references: Option<&'static HistoryReferences>,
     policy: fn(&Host) -> Result<HistoryPolicy>,
     hooks: Option<&'static HookProtocol>,
 }
@@ -156,11 +156,11 @@ impl Agent {
             moved_files: |_| Vec::new(),
             checkpoint_refs: None,
             logins: Logins { tables: &[], key_prefixes: &[] },
-            telling_tables: &[],
+            identifying_tables: &[],
             session_of: |_| None,
             format: None,
             session_variables: &[],
-            entry: |_| None,
+            provenance_at: |_| None,
             text_reader: None,
             follow: |_, _| None,
             marked_clients: None,
@@ -170,7 +170,7 @@ impl Agent {
             withdraw_thinking: |_| None,
             ownership: None,
             setup: |_, _| None,
-            signs: None,
+            history_references: None,
             policy: |_| Ok(HistoryPolicy::default()),
             hooks: None,
         }

@@ -4,15 +4,17 @@ use std::io;
 
 use super::HistoryFile;
 
+/// A client's rules for which files and rows belong to which session.
 pub(super) struct Ownership {
     /// What the content of one of its files tells.
-    pub ties: fn(&HistoryFile) -> io::Result<Vec<FileRelation>>,
+    pub relations: fn(&HistoryFile) -> io::Result<Vec<FileRelation>>,
     /// The rows of its shared databases that belong to a session. Never logins.
     pub tables: &'static [OwnedRows],
     pub queries: &'static [OwnershipQuery],
     pub index: Option<SessionIndex>,
 }
 
+/// A link between a file and a session, found in the file's content.
 pub(super) enum FileRelation {
     /// The file, whose path names no session, is part of this one.
     PartOf(String),
@@ -24,6 +26,7 @@ pub(super) enum FileRelation {
     Uses { session: String, name: String },
 }
 
+/// A table whose rows each belong to one session.
 pub(super) struct OwnedRows {
     pub table: &'static str,
     /// A table without it is another database's, or another release's.
@@ -32,13 +35,14 @@ pub(super) struct OwnedRows {
     pub owner: &'static str,
 }
 
-/// Is put to each database that has `table`.
+/// A query about sessions, which is run on each database that has `table`.
 pub(super) struct OwnershipQuery {
     pub table: &'static str,
     pub sql: &'static str,
     pub gives: QueryKind,
 }
 
+/// The meaning of the rows that an [`OwnershipQuery`] returns.
 #[derive(Clone, Copy)]
 pub(super) enum QueryKind {
     /// A subagent's `session`, and its `parent`.
@@ -61,7 +65,7 @@ pub struct SessionIndex {
 
 impl Ownership {
     /// For a client whose paths tell everything.
-    pub const BY_PATH: Self = Self { ties: |_| Ok(Vec::new()), tables: &[], queries: &[], index: None };
+    pub const BY_PATH: Self = Self { relations: |_| Ok(Vec::new()), tables: &[], queries: &[], index: None };
 }
 
 impl OwnedRows {

@@ -7,6 +7,7 @@ use super::recorded_path;
 use crate::agents::session::{Actor, WriteKind};
 use crate::formats::Json;
 
+/// One file's change, from a patch or an editing tool.
 pub struct FileChange {
     pub path: String,
     pub change: WriteKind,

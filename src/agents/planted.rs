@@ -15,6 +15,7 @@ use tempfile::TempDir;
 use crate::agents::session::AgentName;
 use crate::base::host::Host;
 
+/// The description of a test home with made-up keys in it.
 #[derive(Deserialize)]
 pub struct Planted {
     pub files: BTreeMap<String, PlantedFile>,
@@ -24,6 +25,7 @@ pub struct Planted {
     pub moved_by: BTreeMap<String, String>,
 }
 
+/// One file of a [`Planted`] home.
 #[derive(Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct PlantedFile {

@@ -22,7 +22,7 @@ static OPAQUE_FIELD: LazyLock<Option<Regex>> = LazyLock::new(|| {
     Regex::new(&format!(r#"(?-u)(?:{name})\\*"\s*:\s*\\*"((?:[\w+/=.:#-]|\\+/|\\+u00[23][bBdDfF]){{16,}})\\*""#)).ok()
 });
 
-/// Offsets count from the start of the bytes that were looked at.
+/// The byte ranges that erasing must treat with care. Offsets count from the start of the bytes that were looked at.
 #[derive(Debug, Default, PartialEq, Eq)]
 pub struct ProtectedRanges {
     /// Signatures and ciphertext, in order. No byte of them may change.

@@ -24,12 +24,14 @@ struct SessionCandidate {
     stored: StoredSession,
 }
 
+/// The result of looking for the latest session.
 pub struct SessionSearch {
     pub session: Option<Session>,
     /// Stores or transcripts that could not be read, and might have held a later session.
     pub warnings: Vec<String>,
 }
 
+/// A session as a listing shows it, without its events.
 pub struct SessionOverview {
     pub agent: AgentName,
     pub id: String,

@@ -43,6 +43,7 @@ pub enum ExtensionState {
     Cached,
 }
 
+/// The way in which an [`ExtensionFolder`] holds its extensions.
 #[derive(Debug, Clone)]
 pub enum FolderForm {
     /// A folder with skills at any depth.
@@ -59,7 +60,7 @@ pub enum FolderForm {
     Catalogue,
 }
 
-/// Where one client looks for extensions.
+/// The folders in which one client looks for extensions, and the extensions that are switched off.
 #[derive(Default)]
 pub struct ExtensionSetup {
     pub places: Vec<ExtensionFolder>,
@@ -67,14 +68,14 @@ pub struct ExtensionSetup {
     pub switched_off: Vec<(ExtensionKind, String)>,
 }
 
-/// It need not exist.
+/// A folder from which a client loads extensions. It may not exist.
 pub struct ExtensionFolder {
     pub path: PathBuf,
     pub form: FolderForm,
     pub is_in_project: bool,
 }
 
-/// How text and scripts refer to a client's history. All is in lower case.
+/// The names and patterns by which text and scripts refer to a client's history, all in lower case.
 pub struct HistoryReferences {
     /// The names of its folder, and the variables that move it.
     pub roots: &'static [&'static str],
@@ -86,7 +87,7 @@ pub struct HistoryReferences {
     pub tools: &'static [&'static str],
 }
 
-/// What a client's own settings do about its history.
+/// The effect of a client's own settings on its history.
 #[derive(Default)]
 pub struct HistoryPolicy {
     /// How long it is kept, in words.
@@ -198,7 +199,7 @@ pub fn setups(host: &Host) -> Vec<(AgentName, ExtensionSetup)> {
 }
 
 pub fn signs() -> impl Iterator<Item = &'static HistoryReferences> {
-    AGENTS.iter().filter_map(|agent| agent.signs)
+    AGENTS.iter().filter_map(|agent| agent.history_references)
 }
 
 pub fn policy(host: &Host, name: AgentName) -> Result<HistoryPolicy> {

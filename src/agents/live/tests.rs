@@ -13,7 +13,7 @@ struct Home {
     host: Host,
 }
 
-/// Stands in for a client, and ends with the test.
+/// A process that stands in for a client, and ends with the test.
 struct Program(Child);
 
 impl Drop for Program {

@@ -10,6 +10,7 @@ use jiff::Timestamp;
 use crate::formats::sqlite::RowSelections;
 use crate::shell::{self, Script};
 
+/// A client's id and display name.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub struct AgentName {
     /// As in `--agent` and JSON.
@@ -18,6 +19,7 @@ pub struct AgentName {
     pub title: &'static str,
 }
 
+/// One conversation with an agent, in a form that is the same for every client.
 #[derive(Debug)]
 pub struct Session {
     pub agent: AgentName,
@@ -47,6 +49,7 @@ pub struct Session {
     pub warnings: Vec<String>,
 }
 
+/// One thing that was said or done in a session.
 #[derive(Debug)]
 pub struct Event {
     pub actor: Actor,
@@ -56,6 +59,7 @@ pub struct Event {
     pub action: Action,
 }
 
+/// The party that said or did something.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Actor {
     /// The person, not a record that merely has the role "user".
@@ -66,6 +70,7 @@ pub enum Actor {
     Client,
 }
 
+/// The content of an [`Event`].
 #[derive(Debug)]
 pub enum Action {
     /// Prose, without reasoning.
@@ -78,6 +83,7 @@ pub enum Action {
     OtherTool(String),
 }
 
+/// A shell command and its recorded result.
 #[derive(Debug)]
 pub struct Command {
     /// As typed, without the client's shell wrapper.
@@ -102,6 +108,7 @@ pub struct Command {
     script: OnceLock<Script>,
 }
 
+/// The way in which a command ended.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Ending {
     Finished,

@@ -25,6 +25,7 @@ pub struct ChatSection<'a> {
     text: &'a str,
 }
 
+/// The writer of a passage of the chat.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Speaker {
     User,
@@ -34,7 +35,7 @@ pub enum Speaker {
 
 /// A prompt, a reply, or one notice of Aider's, without its marks.
 pub struct ChatPassage {
-    pub voice: Speaker,
+    pub speaker: Speaker,
     pub text: String,
     pub offset: usize,
     pub line: usize,
@@ -78,7 +79,7 @@ pub fn start_of(id: &str) -> Option<Timestamp> {
 
 impl ChatSection<'_> {
     pub fn project(&self) -> Option<PathBuf> {
-        let mut announcements = self.passages().take_while(|passage| passage.voice == Speaker::Client);
+        let mut announcements = self.passages().take_while(|passage| passage.speaker == Speaker::Client);
         announcements.find_map(|it| Some(recorded_path::resolve(it.text.strip_prefix("Git working dir: ")?, None)))
     }
 
@@ -97,16 +98,16 @@ impl ChatSection<'_> {
             let follows_gap = std::iter::from_fn(|| lines.next_if(|(.., text)| text.is_empty())).count() > 0;
             let (line, offset, first) = lines.next()?;
             let is_long_notice = !follows_gap && first.starts_with(CLIENT_MARK);
-            let voice = marked(first).unwrap_or(if is_long_notice { Speaker::Client } else { Speaker::Model });
+            let speaker = marked(first).unwrap_or(if is_long_notice { Speaker::Client } else { Speaker::Model });
             let mut parts = vec![first];
-            while let Some((.., next)) = lines.next_if(|&(.., next)| match voice {
+            while let Some((.., next)) = lines.next_if(|&(.., next)| match speaker {
                 Speaker::User => marked(next) == Some(Speaker::User),
                 Speaker::Model => marked(next).is_none(),
                 Speaker::Client => marked(next).is_none() && parts.last().is_some_and(|last| !is_ended(last)),
             }) {
                 parts.push(next);
             }
-            Some(ChatPassage { voice, text: without_marks(voice, &parts), offset, line })
+            Some(ChatPassage { speaker, text: without_marks(speaker, &parts), offset, line })
         })
     }
 
@@ -119,8 +120,8 @@ impl ChatSection<'_> {
     }
 }
 
-fn without_marks(voice: Speaker, lines: &[&str]) -> String {
-    let mark = match voice {
+fn without_marks(speaker: Speaker, lines: &[&str]) -> String {
+    let mark = match speaker {
         Speaker::User => USER_MARK,
         Speaker::Client => CLIENT_MARK,
         Speaker::Model => "",

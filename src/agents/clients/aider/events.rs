@@ -21,7 +21,7 @@ pub fn read(builder: &mut SessionBuilder, chat: &ChatSection) {
     let mut reader = AiderReader::default();
     for passage in chat.passages() {
         builder.cite_line(passage.line);
-        match passage.voice {
+        match passage.speaker {
             Speaker::User => reader.prompt(builder, passage.text),
             Speaker::Model => {
                 reader.added = added_by(&passage.text);

@@ -24,7 +24,7 @@ pub static AGENT: Agent = Agent {
     in_projects: Some(&places::FOLDER),
     moved_files: places::moved_files,
     format: Some(&Aider),
-    text_reader: Some(entry_at),
+    text_reader: Some(provenance_at),
     ..Agent::new("aider", "Aider", places::stores)
 };
 
@@ -72,7 +72,7 @@ fn sessions_of(path: &Path) -> io::Result<Vec<StoredSession>> {
     let (mut sessions, mut modified) = (Vec::new(), file::modified(path));
     for chat in chat::split(&text).into_iter().rev() {
         let started = chat::start_of(&chat.id);
-        if chat.passages().any(|passage| passage.voice == Speaker::User) {
+        if chat.passages().any(|passage| passage.speaker == Speaker::User) {
             sessions.push(StoredSession { path: path.to_owned(), id: chat.id, modified, folder: None });
         }
         // A second earlier, so that no two sessions end at once.
@@ -94,9 +94,9 @@ fn project_of(stored: &StoredSession) -> io::Result<Option<PathBuf>> {
     Ok(named.or_else(|| beside.or_else(around).map(Path::to_owned)))
 }
 
-fn entry_at(text: &str, offset: usize) -> Option<Provenance> {
+fn provenance_at(text: &str, offset: usize) -> Option<Provenance> {
     let chat = chat::split(text).into_iter().rfind(|chat| chat.offset <= offset)?;
-    let source = match chat.passages().take_while(|passage| passage.offset <= offset).last()?.voice {
+    let source = match chat.passages().take_while(|passage| passage.offset <= offset).last()?.speaker {
         Speaker::User => OriginKind::User,
         Speaker::Model => OriginKind::Agent,
         Speaker::Client => OriginKind::Environment,

@@ -11,6 +11,7 @@ use crate::agents::{number_after, tagged, text_of};
 use crate::base::host::{Host, system};
 use crate::formats::{Json, file};
 
+/// The background commands of a session, which wait for their results.
 pub struct BackgroundTasks<'a> {
     host: &'a Host,
     commands: HashMap<String, EventHandle>,

@@ -38,13 +38,13 @@ const MAX_PROJECT_NAME_LENGTH: usize = 200;
 pub static AGENT: Agent = Agent {
     format: Some(&ClaudeCode),
     session_variables: &["CLAUDE_CODE_SESSION_ID"],
-    entry: origin::entry,
+    provenance_at: origin::provenance_at,
     follow: origin::follow,
     marked_clients: Some(live::clients),
     withdraw_thinking: thinking::withdrawal,
     ownership: Some(&ownership::OWNERSHIP),
     setup: setup::setup,
-    signs: Some(&setup::SIGNS),
+    history_references: Some(&setup::HISTORY_REFERENCES),
     policy: setup::policy,
     hooks: Some(&hooks::PROTOCOL),
     ..Agent::new("claude-code", "Claude Code", places::stores)

@@ -11,9 +11,9 @@ use crate::formats::Json;
 /// How a tool's result begins that carries the person's words.
 const ANSWERS: [&str; 2] = ["User has answered", "The user doesn't want to proceed"];
 
-pub fn entry(record: &RecordSite) -> Option<Provenance> {
+pub fn provenance_at(record: &RecordSite) -> Option<Provenance> {
     let line = record.json;
-    let entry = if record.file.holds == HistoryKind::PromptHistory {
+    let provenance = if record.file.holds == HistoryKind::PromptHistory {
         Provenance::by(OriginKind::User)
     } else {
         in_line(record, line)?
@@ -21,26 +21,26 @@ pub fn entry(record: &RecordSite) -> Option<Provenance> {
     Some(Provenance {
         time: time_of(line),
         session: line.get("sessionId").or(line.get("session_id")).string(),
-        ..entry
+        ..provenance
     })
 }
 
 pub fn follow(line: Json, id: &str) -> Option<Provenance> {
     let content = line.get("message").get("content");
     let block = |key: &str| content.items().find(|block| block.get(key).word() == id);
-    let mut entry =
+    let mut provenance =
         Provenance { time: time_of(line), session: line.get("sessionId").string(), ..Provenance::default() };
     if let Some(block) = block("id") {
-        entry.call = Some(call_in(block));
+        provenance.call = Some(call_in(block));
     } else if line.get("uuid").word() == id {
-        entry.call = Some(OriginCall::typed(tagged(&content.text()?, "bash-input")?));
+        provenance.call = Some(OriginCall::typed(tagged(&content.text()?, "bash-input")?));
     } else if let Some(file) = file_backed_up_as(line, id) {
-        entry.call = Some(OriginCall::on_file("Edit", Some(file)));
+        provenance.call = Some(OriginCall::on_file("Edit", Some(file)));
     } else if !line.get("pastedContents").exists() {
         // The first result that names a side file is that of the call which made it.
-        entry.call_id = Some(content.items().find_map(|block| block.get("tool_use_id").string())?);
+        provenance.call_id = Some(content.items().find_map(|block| block.get("tool_use_id").string())?);
     }
-    Some(entry)
+    Some(provenance)
 }
 
 fn in_line(record: &RecordSite, line: Json) -> Option<Provenance> {
@@ -76,8 +76,8 @@ fn in_reply(record: &RecordSite, block: Json) -> Provenance {
     let is_quoted = [input, record.item_of(input.get("edits"))].iter().any(|edit| record.is_in(edit.get("old_string")));
     // A tool that the service runs itself answers within the reply.
     let is_result = block.get("type").word().ends_with("tool_result");
-    let entry = if is_result { Provenance::by(OriginKind::ToolOutput) } else { Provenance::of_input(is_quoted) };
-    Provenance { call, ..entry }
+    let provenance = if is_result { Provenance::by(OriginKind::ToolOutput) } else { Provenance::of_input(is_quoted) };
+    Provenance { call, ..provenance }
 }
 
 fn in_message(record: &RecordSite, line: Json, content: Json) -> Provenance {
@@ -94,7 +94,7 @@ fn in_message(record: &RecordSite, line: Json, content: Json) -> Provenance {
 /// The client's fuller copy of a result, which also repeats the call's input.
 fn in_details(record: &RecordSite, line: Json, details: Json) -> Provenance {
     let call_id = line.get("message").get("content").items().find_map(|block| block.get("tool_use_id").string());
-    let entry = match record.field_of(details).0.word() {
+    let provenance = match record.field_of(details).0.word() {
         "answers" => return Provenance::by(OriginKind::User),
         "newString" | "newTodos" | "oldTodos" | "prompt" | "plan" | "command" => Provenance::echo_of(OriginKind::Agent),
         "content" if matches!(details.get("type").word(), "create" | "update") => {
@@ -102,7 +102,7 @@ fn in_details(record: &RecordSite, line: Json, details: Json) -> Provenance {
         }
         _ => Provenance::by(OriginKind::ToolOutput),
     };
-    Provenance { call_id, ..entry }
+    Provenance { call_id, ..provenance }
 }
 
 fn in_attachment(record: &RecordSite, attachment: Json) -> Provenance {
@@ -134,11 +134,11 @@ fn in_text(record: &RecordSite, line: Json, text: Json) -> Provenance {
         _ => UserText::Plain,
     };
     let author = kind.author(line);
-    let mut entry = author.provenance();
+    let mut provenance = author.provenance();
     if author == Author::Tool {
-        entry.call_id = tagged(text.word(), "tool-use-id").map(str::to_owned).or(line.get("parentUuid").string());
+        provenance.call_id = tagged(text.word(), "tool-use-id").map(str::to_owned).or(line.get("parentUuid").string());
     }
-    entry
+    provenance
 }
 
 fn call_in(block: Json) -> OriginCall {

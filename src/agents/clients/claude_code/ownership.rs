@@ -7,12 +7,12 @@ use crate::agents::{HistoryFile, HistoryKind};
 use crate::formats::jsonl;
 
 pub static OWNERSHIP: Ownership = Ownership {
-    ties,
+    relations,
     index: Some(SessionIndex { file_name: "sessions-index.json", list: Some("entries"), id: "sessionId" }),
     ..Ownership::BY_PATH
 };
 
-fn ties(file: &HistoryFile) -> io::Result<Vec<FileRelation>> {
+fn relations(file: &HistoryFile) -> io::Result<Vec<FileRelation>> {
     match file.holds {
         HistoryKind::Transcript if file.session.is_none() => Ok(Vec::from_iter(jsonl::find(&file.path, |record| {
             record.get("sessionId").string().map(FileRelation::PartOf)
@@ -24,12 +24,13 @@ fn ties(file: &HistoryFile) -> io::Result<Vec<FileRelation>> {
 
 /// A paste is named after its content, so several sessions may use one.
 fn pastes(prompts: &HistoryFile) -> io::Result<Vec<FileRelation>> {
-    let mut ties = Vec::new();
+    let mut relations = Vec::new();
     jsonl::find(&prompts.path, |prompt| {
         let session = prompt.get("sessionId").word();
         let hashes = prompt.get("pastedContents").fields().filter_map(|(_, paste)| paste.get("contentHash").string());
-        ties.extend(hashes.map(|hash| FileRelation::Uses { session: session.to_owned(), name: format!("{hash}.txt") }));
+        relations
+            .extend(hashes.map(|hash| FileRelation::Uses { session: session.to_owned(), name: format!("{hash}.txt") }));
         None::<()>
     })?;
-    Ok(ties)
+    Ok(relations)
 }

@@ -11,6 +11,7 @@ use crate::base::host::Host;
 
 const SESSION_ID: &str = "7f3a91c2-0000-4000-8000-000000000000";
 
+/// A made-up Claude Code transcript, built record by record.
 pub struct SampleTranscript {
     cwd: PathBuf,
     lines: Vec<String>,

@@ -13,7 +13,7 @@ use crate::base::error::Result;
 use crate::base::host::Host;
 use crate::formats::edit::{self, SettingChange};
 
-pub static SIGNS: HistoryReferences = HistoryReferences {
+pub static HISTORY_REFERENCES: HistoryReferences = HistoryReferences {
     roots: &[".claude", ".config/claude", "claude_config_dir"],
     children: &["projects", "history.jsonl", "file-history", "paste-cache", "transcripts", "shell-snapshots"],
     paths: &[],

@@ -26,6 +26,7 @@ const REFUSALS: [&str; 9] = [
 /// The client does not flag an exit code of 1 from these.
 const EXCUSED_PROGRAMS: [&str; 6] = ["grep", "rg", "find", "diff", "test", "["];
 
+/// The recorded result of one call of the shell tool.
 pub struct BashResult<'a> {
     pub record: Json<'a>,
     /// `toolUseResult`, which subagents' records lack.

@@ -16,6 +16,7 @@ use crate::formats::Json;
 
 pub const WRITING_TOOLS: [&str; 4] = ["Write", "Edit", "MultiEdit", "NotebookEdit"];
 
+/// The reader of one session's transcript and those of its subagents.
 pub struct ClaudeReader<'a> {
     project: &'a Path,
     tasks: BackgroundTasks<'a>,

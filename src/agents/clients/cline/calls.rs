@@ -5,6 +5,7 @@ use crate::agents::session::WriteKind;
 use crate::base::text::shell_quote;
 use crate::formats::Json;
 
+/// One thing that a call asks for. A call can hold several.
 pub enum ToolRequest {
     Command(String),
     Read(String),

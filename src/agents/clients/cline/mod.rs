@@ -26,9 +26,9 @@ const CONVERSATION_SUFFIX: &str = ".messages.json";
 
 pub static AGENT: Agent = Agent {
     checkpoint_refs: Some("refs/cline/checkpoints/"),
-    telling_tables: &["subagent_spawn_queue", "team_mission_log"],
+    identifying_tables: &["subagent_spawn_queue", "team_mission_log"],
     format: Some(&Cline),
-    entry: origin::entry,
+    provenance_at: origin::provenance_at,
     marked_clients: Some(live::clients),
     ownership: Some(&ownership::OWNERSHIP),
     ..Agent::new("cline", "Cline", places::stores)

@@ -7,13 +7,13 @@ use crate::agents::values::time_in;
 use crate::agents::{HistoryKind, OriginCall, OriginKind, Provenance, RecordCell, RecordSite};
 use crate::formats::Json;
 
-pub fn entry(record: &RecordSite) -> Option<Provenance> {
+pub fn provenance_at(record: &RecordSite) -> Option<Provenance> {
     let root = record.json;
     if let Some(cell) = record.cell {
         return in_cell(cell);
     }
     let (key, value) = record.field_of(root);
-    let entry = match key.word() {
+    let provenance = match key.word() {
         "messages" if record.file.holds == HistoryKind::Transcript => return Some(in_conversation(record, value)),
         "prompt" => Provenance::echo_of(OriginKind::User),
         "metadata" if record.is_in(value.get("title")) => Provenance::echo_of(OriginKind::User),
@@ -24,13 +24,13 @@ pub fn entry(record: &RecordSite) -> Option<Provenance> {
         _ => return None,
     };
     let time = time_in(root.get("ts"));
-    Some(Provenance { time, session: root.get("sessionContext").get("rootSessionId").string(), ..entry })
+    Some(Provenance { time, session: root.get("sessionContext").get("rootSessionId").string(), ..provenance })
 }
 
 fn in_conversation(record: &RecordSite, messages: Json) -> Provenance {
     let message = record.item_of(messages);
     let block = calls::each(message.get("content")).find(|&block| record.is_in(block)).unwrap_or_default();
-    let entry = match BlockKind::of(block) {
+    let provenance = match BlockKind::of(block) {
         _ if is_summary(message) || !block.exists() => Provenance::echo_of(OriginKind::Unknown),
         BlockKind::Call => in_call(record, block),
         BlockKind::CallResult => in_result(record, messages, block),
@@ -43,14 +43,14 @@ fn in_conversation(record: &RecordSite, messages: Json) -> Provenance {
             author => author.provenance(),
         },
     };
-    Provenance { time: message.get("ts").epoch_milliseconds(), ..entry }
+    Provenance { time: message.get("ts").epoch_milliseconds(), ..provenance }
 }
 
 fn in_call(record: &RecordSite, block: Json) -> Provenance {
     let input = block.get("input");
     let index = input.get("commands").items().position(|command| record.is_in(command));
-    let entry = Provenance::of_input(record.is_in(input.get("old_text")));
-    Provenance { call: Some(call_in(block, index)), ..entry }
+    let provenance = Provenance::of_input(record.is_in(input.get("old_text")));
+    Provenance { call: Some(call_in(block, index)), ..provenance }
 }
 
 fn in_result(record: &RecordSite, messages: Json, block: Json) -> Provenance {

@@ -16,6 +16,7 @@ use crate::agents::session::{Action, Actor, Ending};
 use crate::agents::{recorded_path, tagged};
 use crate::formats::{Json, Parsed};
 
+/// The calls of one rollout that still wait for output or a result.
 #[derive(Default)]
 pub struct CodexCalls {
     /// Commands that have begun and not ended.

@@ -32,16 +32,16 @@ use crate::formats::{Json, Parsed, jsonl};
 
 pub static AGENT: Agent = Agent {
     logins: places::LOGINS,
-    telling_tables: &["thread_items", "thread_spawn_edges"],
+    identifying_tables: &["thread_items", "thread_spawn_edges"],
     format: Some(&Codex),
     session_variables: &["CODEX_THREAD_ID", "CODEX_SESSION_ID"],
-    entry: origin::entry,
+    provenance_at: origin::provenance_at,
     follow: origin::follow,
     marked_clients: Some(live::clients),
     stop_command: Some("codex app-server daemon stop"),
     ownership: Some(&ownership::OWNERSHIP),
     setup: setup::setup,
-    signs: Some(&setup::SIGNS),
+    history_references: Some(&setup::HISTORY_REFERENCES),
     policy: setup::policy,
     hooks: Some(&hooks::PROTOCOL),
     ..Agent::new("codex", "Codex", places::stores)

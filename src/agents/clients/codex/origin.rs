@@ -11,7 +11,7 @@ use crate::formats::{Json, jsonl, unescape};
 
 const PATCH_TOOL: &str = "apply_patch";
 
-pub fn entry(record: &RecordSite) -> Option<Provenance> {
+pub fn provenance_at(record: &RecordSite) -> Option<Provenance> {
     if let Some(cell) = record.cell {
         return in_cell(record, cell);
     }
@@ -27,17 +27,17 @@ pub fn entry(record: &RecordSite) -> Option<Provenance> {
             ..Provenance::by(OriginKind::User)
         });
     }
-    let mut entry = match open_envelope(line) {
+    let mut provenance = match open_envelope(line) {
         ("session_meta", _) => Provenance::by(OriginKind::Environment),
         ("turn_context" | "world_state", _) => Provenance::echo_of(OriginKind::Environment),
         ("response_item", item) => in_response_item(record, item)?,
         ("event_msg", event) => in_event(record, event.get("item").or(event))?,
         _ => return None,
     };
-    if entry.source == OriginKind::User && is_subagent(record) {
-        entry.source = OriginKind::Agent;
+    if provenance.source == OriginKind::User && is_subagent(record) {
+        provenance.source = OriginKind::Agent;
     }
-    Some(Provenance { time: line.get("timestamp").time(), ..entry })
+    Some(Provenance { time: line.get("timestamp").time(), ..provenance })
 }
 
 pub fn follow(line: Json, id: &str) -> Option<Provenance> {
@@ -121,7 +121,7 @@ fn in_changes(record: &RecordSite, changes: Json) -> Provenance {
 
 fn in_cell(record: &RecordSite, RecordCell { table, column, row }: RecordCell) -> Option<Provenance> {
     let time = time_in_column(row, "created_at_ms");
-    let entry = match (table, column) {
+    let provenance = match (table, column) {
         (_, "item_json") => Provenance { time, ..in_event(record, record.json)? },
         ("threads", "title" | "first_user_message" | "preview" | "name") | ("queued_items" | "thread_goals", _) => {
             Provenance::by(OriginKind::User)
@@ -131,7 +131,7 @@ fn in_cell(record: &RecordSite, RecordCell { table, column, row }: RecordCell) -
         _ => return None,
     };
     let session = row.text(if table == "threads" { "id" } else { "thread_id" }).map(str::to_owned);
-    Some(Provenance { is_echo: true, session, ..entry })
+    Some(Provenance { is_echo: true, session, ..provenance })
 }
 
 fn output_of(item: Json) -> Provenance {

@@ -8,7 +8,7 @@ use crate::agents::{HistoryFile, HistoryKind};
 use crate::formats::jsonl;
 
 pub static OWNERSHIP: Ownership = Ownership {
-    ties,
+    relations,
     tables: &[
         OwnedRows { table: "facts", column: "turn", owner: "(SELECT rollout FROM turns WHERE turns.id = facts.turn)" },
         OwnedRows::by("turns", "rollout"),
@@ -32,7 +32,7 @@ pub static OWNERSHIP: Ownership = Ownership {
     ..Ownership::BY_PATH
 };
 
-fn ties(file: &HistoryFile) -> io::Result<Vec<FileRelation>> {
+fn relations(file: &HistoryFile) -> io::Result<Vec<FileRelation>> {
     if file.holds != HistoryKind::Transcript {
         return Ok(Vec::new());
     }

@@ -13,7 +13,7 @@ use crate::base::error::Result;
 use crate::base::host::Host;
 use crate::formats::edit::{self, SettingChange};
 
-pub static SIGNS: HistoryReferences = HistoryReferences {
+pub static HISTORY_REFERENCES: HistoryReferences = HistoryReferences {
     roots: &[".codex", "codex_home"],
     children: &["sessions", "archived_sessions", "history.jsonl", "session_index.jsonl", "state_", "shell_snapshots"],
     paths: &[r"rollout-[^\s/]*\.jsonl"],

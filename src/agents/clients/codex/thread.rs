@@ -14,6 +14,7 @@ use crate::agents::session::Actor;
 use crate::agents::text_of;
 use crate::formats::{Json, Parsed};
 
+/// The reader of one session's rollouts, its subagents' included.
 #[derive(Default)]
 pub struct RolloutReader {
     /// The ids of threads that were spawned and are still to be read.
@@ -28,12 +29,13 @@ pub struct RolloutReader {
 struct SeenMessage {
     text: String,
     event: Option<EventHandle>,
-    /// The kinds of record that it has been seen in. In one of these again, it is being said again.
-    seen_in: Vec<RecordKind>,
+    /// The forms of record that it has been seen in. In one of these again, it is being said again.
+    seen_in: Vec<RecordForm>,
 }
 
+/// One of the three forms in which a rollout can record the same message.
 #[derive(Clone, Copy, PartialEq)]
-enum RecordKind {
+enum RecordForm {
     Response,
     Event,
     Item,
@@ -69,7 +71,7 @@ impl RolloutReader {
     fn response_item(&mut self, builder: &mut SessionBuilder, item: Json, speaker: Actor) {
         match ResponseKind::of(item) {
             ResponseKind::AgentMessage => {
-                self.answer(builder, text_of(item.get("content")), RecordKind::Response, speaker)
+                self.answer(builder, text_of(item.get("content")), RecordForm::Response, speaker)
             }
             ResponseKind::UserMessage => self.user_message(builder, item, speaker),
             ResponseKind::Call => self.calls.begin(builder, item, speaker),
@@ -87,8 +89,8 @@ impl RolloutReader {
 
     fn event(&mut self, builder: &mut SessionBuilder, event: Json, speaker: Actor) {
         let (item, form) = match event.get("type").word() {
-            "item_completed" => (event.get("item"), RecordKind::Item),
-            _ => (event, RecordKind::Event),
+            "item_completed" => (event.get("item"), RecordForm::Item),
+            _ => (event, RecordForm::Event),
         };
         let text = || text_of(item.get("content").or(item.get("message")));
         match EventKind::of(item) {
@@ -118,22 +120,22 @@ impl RolloutReader {
                 UserText::Preamble | UserText::Context | UserText::Markup => drop(builder.message(Actor::Client, text)),
             }
         }
-        self.prompt(builder, typed.join("\n"), RecordKind::Response, speaker);
+        self.prompt(builder, typed.join("\n"), RecordForm::Response, speaker);
     }
 
-    fn prompt(&mut self, builder: &mut SessionBuilder, text: String, kind: RecordKind, speaker: Actor) {
+    fn prompt(&mut self, builder: &mut SessionBuilder, text: String, form: RecordForm, speaker: Actor) {
         if UserText::of(&text) != UserText::Preamble {
-            say_once(&mut self.last_prompt, builder, Author::User.actor(speaker), text, kind);
+            say_once(&mut self.last_prompt, builder, Author::User.actor(speaker), text, form);
         }
     }
 
-    fn answer(&mut self, builder: &mut SessionBuilder, text: String, kind: RecordKind, speaker: Actor) {
+    fn answer(&mut self, builder: &mut SessionBuilder, text: String, form: RecordForm, speaker: Actor) {
         if speaker == Actor::Agent {
             self.agent_messages.insert(text.clone());
         } else if self.agent_messages.contains(&text) {
             return;
         }
-        say_once(&mut self.last_answer, builder, speaker, text, kind);
+        say_once(&mut self.last_answer, builder, speaker, text, form);
     }
 
     /// The summary is first recorded as if the agent had said it.
@@ -164,19 +166,19 @@ fn say_once(
     builder: &mut SessionBuilder,
     actor: Actor,
     text: String,
-    kind: RecordKind,
+    form: RecordForm,
 ) {
     match last {
         _ if text.trim().is_empty() => {}
-        Some(said) if said.text.trim() == text.trim() && !said.seen_in.contains(&kind) => {
-            said.seen_in.push(kind);
+        Some(said) if said.text.trim() == text.trim() && !said.seen_in.contains(&form) => {
+            said.seen_in.push(form);
             // The response item is the one record that every version writes, so its line is the one to cite.
-            if kind == RecordKind::Response
+            if form == RecordForm::Response
                 && let Some(event) = said.event
             {
                 builder.cite_this_line(event);
             }
         }
-        _ => *last = Some(SeenMessage { event: builder.message(actor, text.clone()), text, seen_in: vec![kind] }),
+        _ => *last = Some(SeenMessage { event: builder.message(actor, text.clone()), text, seen_in: vec![form] }),
     }
 }

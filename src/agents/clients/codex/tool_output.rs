@@ -12,6 +12,7 @@ const CUT_MARKS: [&str; 5] =
 const REFUSALS: [&str; 6] =
     ["rejected", "Rejected", "blocked by", "unsupported call", "failed to parse", "approval policy"];
 
+/// The result of a command, parsed from the text that the model was given.
 pub struct ToolOutput {
     pub reply: CommandResult,
     /// The process is still running, and later calls name it by this.

@@ -26,7 +26,7 @@ const INDEX: &str = "sessions.json";
 
 pub static AGENT: Agent = Agent {
     format: Some(&Continue),
-    entry: origin::entry,
+    provenance_at: origin::provenance_at,
     program: "cn",
     ownership: Some(&OWNERSHIP),
     ..Agent::new("continue", "Continue", places::stores)

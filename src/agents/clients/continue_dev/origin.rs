@@ -5,7 +5,7 @@ use super::tools::ToolCallState;
 use crate::agents::{HistoryKind, OriginCall, OriginKind, Provenance, RecordSite};
 use crate::formats::Json;
 
-pub fn entry(record: &RecordSite) -> Option<Provenance> {
+pub fn provenance_at(record: &RecordSite) -> Option<Provenance> {
     let root = record.json;
     if record.file.holds == HistoryKind::PromptHistory {
         let time = record.item_of(root).get("timestamp").epoch_milliseconds();
@@ -42,14 +42,14 @@ fn in_item(record: &RecordSite, history: Json, item: Json) -> Provenance {
 fn in_call(record: &RecordSite, call: ToolCallState) -> Provenance {
     let arguments = call.arguments();
     let replaced = record.item_of(arguments.get("edits")).or(arguments).get("old_string");
-    let entry = match record.field_of(call.state).0.word() {
+    let provenance = match record.field_of(call.state).0.word() {
         "output" => Provenance::by(OriginKind::ToolOutput),
         // The text that an edit replaces stood in the file before.
         "parsedArgs" if record.is_in(replaced) => Provenance::by(OriginKind::ToolOutput),
         "parsedArgs" => Provenance::by(if call.is_user_command() { OriginKind::User } else { OriginKind::Agent }),
         _ => Provenance::echo_of(OriginKind::Unknown),
     };
-    Provenance { call: Some(call.describe()), ..entry }
+    Provenance { call: Some(call.describe()), ..provenance }
 }
 
 /// The client reads a file that the person mentions.

@@ -9,6 +9,7 @@ use crate::agents::patch;
 use crate::agents::session::{Action, Actor, Ending, WriteKind};
 use crate::formats::Json;
 
+/// The shell commands of a session, and the calls that ask after them.
 pub struct CopilotCalls {
     spill_folder: PathBuf,
     /// The latest command of each shell.

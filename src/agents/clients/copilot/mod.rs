@@ -23,15 +23,15 @@ use crate::base::host::Host;
 use crate::formats::{file, jsonl};
 
 pub static AGENT: Agent = Agent {
-    telling_tables: &["session_refs"],
+    identifying_tables: &["session_refs"],
     format: Some(&Copilot),
     session_variables: &["COPILOT_AGENT_SESSION_ID"],
-    entry: origin::entry,
+    provenance_at: origin::provenance_at,
     follow: origin::follow,
     marked_clients: Some(live::clients),
     ownership: Some(&ownership::OWNERSHIP),
     setup: setup::setup,
-    signs: Some(&setup::SIGNS),
+    history_references: Some(&setup::HISTORY_REFERENCES),
     ..Agent::new("copilot", "Copilot CLI", places::stores)
 };
 

@@ -5,7 +5,7 @@ use super::classify::EventKind;
 use crate::agents::{HistoryKind, OriginCall, OriginKind, Provenance, RecordCell, RecordSite};
 use crate::formats::Json;
 
-pub fn entry(record: &RecordSite) -> Option<Provenance> {
+pub fn provenance_at(record: &RecordSite) -> Option<Provenance> {
     if let Some(cell) = record.cell {
         return Some(in_cell(cell));
     }
@@ -54,8 +54,8 @@ fn in_event(record: &RecordSite, event: Json, data: Json) -> Provenance {
 }
 
 fn in_request(record: &RecordSite, request: Json) -> Provenance {
-    let entry = Provenance::of_input(record.is_in(request.get("arguments").get("old_str")));
-    Provenance { call: Some(call_in(request)), ..entry }
+    let provenance = Provenance::of_input(record.is_in(request.get("arguments").get("old_str")));
+    Provenance { call: Some(call_in(request)), ..provenance }
 }
 
 /// Whether a result is the person's answer to a question, or reason for refusing.

@@ -8,7 +8,7 @@ use crate::agents::setup::{
 };
 use crate::base::host::Host;
 
-pub static SIGNS: HistoryReferences = HistoryReferences {
+pub static HISTORY_REFERENCES: HistoryReferences = HistoryReferences {
     roots: &[".copilot", "copilot_home"],
     children: &["session-state", "session-store", "history-session-state", "command-history-state"],
     paths: &[r"session-store\.db", r"\bsession_store_sql\b"],

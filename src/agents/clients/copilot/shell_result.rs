@@ -9,6 +9,7 @@ use crate::formats::Json;
 
 const SPILL_NOTICE: &str = "Output too large to read at once";
 
+/// The result of one call of a shell tool.
 pub struct ShellResult {
     pub reply: CommandResult,
     /// The shell in which the command still runs.

@@ -24,9 +24,10 @@ const HASH_LENGTH: u8 = 32;
 /// The tags of the fields that link to a message and to a subtree.
 const LINK_TAGS: [u8; 2] = [0x0a, 0x12];
 
+/// The command-line agent's store: one database for each chat.
 pub struct ChatStore;
 
-/// What row "0" of the table `meta` says.
+/// The metadata of a chat, from row "0" of the table `meta`.
 struct ChatMeta {
     id: Option<String>,
     root: Option<String>,

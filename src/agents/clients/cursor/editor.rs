@@ -36,6 +36,7 @@ pub(super) const CONVERSATIONS: &str = "
     ) AS has_bubbles
     FROM cursorDiskKV AS listed WHERE key > 'composerData:' AND key < 'composerData;'";
 
+/// The editor's store: one database for all conversations.
 pub struct EditorStore;
 
 /// The conversations that hold anything. What keeps one from being tied to its project goes to `warnings`.

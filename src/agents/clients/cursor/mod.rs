@@ -35,13 +35,13 @@ use crate::formats::{Json, Parsed, file, head};
 
 pub static AGENT: Agent = Agent {
     logins: places::LOGINS,
-    telling_tables: &[editor::TABLE],
+    identifying_tables: &[editor::TABLE],
     format: Some(&Cursor),
-    entry: origin::entry,
+    provenance_at: origin::provenance_at,
     sealed_rows: places::SEALED,
     ownership: Some(&ownership::OWNERSHIP),
     setup: setup::setup,
-    signs: Some(&setup::SIGNS),
+    history_references: Some(&setup::HISTORY_REFERENCES),
     policy: setup::policy,
     hooks: Some(&hooks::PROTOCOL),
     ..Agent::new("cursor", "Cursor", places::stores)

@@ -6,12 +6,12 @@ use crate::agents::author::Author;
 use crate::agents::{OriginCall, OriginKind, Provenance, RecordSite};
 use crate::formats::Json;
 
-pub fn entry(record: &RecordSite) -> Option<Provenance> {
+pub fn provenance_at(record: &RecordSite) -> Option<Provenance> {
     match record.cell.and_then(|cell| cell.row.text("key")) {
         Some(key) => in_row(record, key),
         None if record.cell.is_some() => in_message(record, record.json),
         // A transcript repeats a database, which knows more.
-        None => in_message(record, record.json).map(|entry| Provenance { is_echo: true, ..entry }),
+        None => in_message(record, record.json).map(|provenance| Provenance { is_echo: true, ..provenance }),
     }
 }
 
@@ -19,25 +19,27 @@ pub fn entry(record: &RecordSite) -> Option<Provenance> {
 fn in_row(record: &RecordSite, key: &str) -> Option<Provenance> {
     let mut parts = key.split(':');
     let (kind, conversation) = (parts.next()?, parts.next());
-    let entry = match kind {
+    let provenance = match kind {
         "bubbleId" => in_bubble(record, record.json),
         "composerData" => in_conversation(record),
         "messageRequestContext" => Provenance::echo_of(OriginKind::Environment),
         "checkpointId" | "codeBlockDiff" | "codeBlockPartialInlineDiffFates" => {
             Provenance::echo_of(OriginKind::ToolOutput)
         }
-        "agentKv" => return in_message(record, record.json).map(|entry| Provenance { is_echo: true, ..entry }),
+        "agentKv" => {
+            return in_message(record, record.json).map(|provenance| Provenance { is_echo: true, ..provenance });
+        }
         "aiService.prompts" | "aiService.generations" => return Some(Provenance::echo_of(OriginKind::User)),
         "workbench.panel.aichat.view.aichat.chatdata" => {
             let tab = record.item_of(record.json.get("tabs"));
-            let entry = in_bubble(record, record.item_of(tab.get("bubbles")));
-            return Some(Provenance { session: tab.get("tabId").string(), ..entry });
+            let provenance = in_bubble(record, record.item_of(tab.get("bubbles")));
+            return Some(Provenance { session: tab.get("tabId").string(), ..provenance });
         }
         _ if kind.starts_with("composer.content.") => return Some(Provenance::echo_of(OriginKind::ToolOutput)),
         _ if kind.starts_with("terminal.") => return Some(Provenance::echo_of(OriginKind::Environment)),
         _ => return None,
     };
-    Some(Provenance { session: conversation.map(str::to_owned), ..entry })
+    Some(Provenance { session: conversation.map(str::to_owned), ..provenance })
 }
 
 /// Older conversations hold their bubbles themselves.
@@ -55,7 +57,7 @@ fn in_conversation(record: &RecordSite) -> Provenance {
 fn in_bubble(record: &RecordSite, bubble: Json) -> Provenance {
     let author = bubble_author(bubble);
     let (name, value) = record.field_of(bubble);
-    let entry = match name.word() {
+    let provenance = match name.word() {
         "" => Provenance::echo_of(OriginKind::Unknown),
         "toolFormerData" => in_tool_call(record, value),
         "toolResults" | "interpreterResults" => Provenance::by(OriginKind::ToolOutput),
@@ -64,7 +66,7 @@ fn in_bubble(record: &RecordSite, bubble: Json) -> Provenance {
         _ if author == Author::User => Provenance::by(OriginKind::Environment),
         _ => author.provenance(),
     };
-    Provenance { time: bubble::time_of(bubble), ..entry }
+    Provenance { time: bubble::time_of(bubble), ..provenance }
 }
 
 /// A bubble holds the call and its result together.

@@ -9,7 +9,7 @@ use crate::base::error::Result;
 use crate::base::host::Host;
 use crate::formats::edit;
 
-pub static SIGNS: HistoryReferences = HistoryReferences {
+pub static HISTORY_REFERENCES: HistoryReferences = HistoryReferences {
     roots: &[".cursor"],
     children: &["chats"],
     paths: &[

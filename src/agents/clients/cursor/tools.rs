@@ -13,6 +13,7 @@ const FOLDER: [&str; 3] = ["cwd", "working_directory", "workingDirectory"];
 const NEW_TEXT: [&str; 7] =
     ["contents", "content", "new_string", "newString", "code_edit", "streamingContent", "streamContent"];
 
+/// A call of one of Cursor's tools, from any of its stores.
 #[derive(Clone, Copy)]
 pub struct ToolCall<'a> {
     pub name: &'a str,

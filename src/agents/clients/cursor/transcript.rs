@@ -12,6 +12,7 @@ const FOLDER: &str = "agent-transcripts";
 /// Bounds the search of the disk for the folder that a slug stands for.
 const MAX_PROJECT_DEPTH: usize = 24;
 
+/// The store of transcript files, which hold no results and no times.
 pub struct TranscriptStore;
 
 /// The transcripts of one project, which worked in `folder`. Those in JSONL come first.

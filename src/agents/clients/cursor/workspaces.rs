@@ -14,13 +14,14 @@ use crate::base::error::Error;
 use crate::formats::Json;
 use crate::formats::sqlite::Database;
 
+/// The folder and last change of one of the editor's conversations.
 #[derive(Default)]
 pub struct ConversationHeader {
     pub folder: Option<PathBuf>,
     pub modified: Option<Timestamp>,
 }
 
-/// By conversation. The first source to name a folder is believed.
+/// The headers of all conversations, by id. The first source to name a folder is believed.
 #[derive(Default)]
 pub struct ConversationHeaders(HashMap<String, ConversationHeader>);
 

@@ -18,11 +18,11 @@ use crate::base::host::Host;
 pub static AGENT: Agent = Agent {
     session_of: conversation::session_of,
     format: Some(&Gemini),
-    entry: origin::entry,
+    provenance_at: origin::provenance_at,
     follow: origin::follow,
     ownership: Some(&Ownership::BY_PATH),
     setup: setup::setup,
-    signs: Some(&setup::SIGNS),
+    history_references: Some(&setup::HISTORY_REFERENCES),
     policy: setup::policy,
     hooks: Some(&hooks::PROTOCOL),
     ..Agent::new("gemini", "Gemini CLI", places::stores)

@@ -13,7 +13,7 @@ use crate::base::error::Result;
 use crate::base::host::Host;
 use crate::formats::edit;
 
-pub static SIGNS: HistoryReferences =
+pub static HISTORY_REFERENCES: HistoryReferences =
     HistoryReferences { roots: &[".gemini"], children: &["tmp"], paths: &[], tools: &[r"gemini --list-sessions"] };
 
 const IN_FOLDER: [(&str, FolderForm); 5] = [

@@ -20,6 +20,7 @@ use crate::formats::{Json, Parsed, document, file, head, jsonl};
 
 const HEADER_BYTES: u64 = 4 << 10;
 
+/// A conversation file whose header has been read.
 pub struct Conversation<'a> {
     path: &'a Path,
     pub id: String,

@@ -95,7 +95,7 @@ pub fn add_call(builder: &mut SessionBuilder, actor: Actor, call: Json) {
     builder.expect_result(call.get("id").word(), [event]);
 }
 
-/// What came of a call.
+/// The result of a tool call.
 #[derive(Clone, Copy)]
 pub struct CallResponse<'a> {
     /// What the model was told: an `output` or an `error`.

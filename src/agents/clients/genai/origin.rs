@@ -7,7 +7,7 @@ use crate::agents::author::Author;
 use crate::agents::{HistoryKind, OriginCall, OriginKind, Provenance, RecordSite};
 use crate::formats::Json;
 
-pub fn entry(record: &RecordSite) -> Option<Provenance> {
+pub fn provenance_at(record: &RecordSite) -> Option<Provenance> {
     let json = record.json;
     if record.file.holds == HistoryKind::PromptHistory {
         let prompt = record.item_of(json);
@@ -15,9 +15,9 @@ pub fn entry(record: &RecordSite) -> Option<Provenance> {
         return prompt.exists().then(|| Provenance { time, session, ..Provenance::by(OriginKind::User) });
     }
     if let Some(message) = messages_in(json).find(|&message| record.is_in(message)) {
-        let entry = in_message(record, message);
-        let time = entry.time.or(message.get("timestamp").time());
-        return Some(Provenance { time, is_echo: entry.is_echo || json.get("$set").exists(), ..entry });
+        let provenance = in_message(record, message);
+        let time = provenance.time.or(message.get("timestamp").time());
+        return Some(Provenance { time, is_echo: provenance.is_echo || json.get("$set").exists(), ..provenance });
     }
     let turn = record.item_of(json.get("clientHistory").or(json.get("history")).or(json));
     let author = if turn.get("role").text()? == "model" { Author::Model } else { Author::User };
@@ -45,14 +45,14 @@ fn in_message(record: &RecordSite, message: Json) -> Provenance {
 }
 
 fn in_call(record: &RecordSite, call: Json) -> Provenance {
-    let entry = match record.field_of(call).0.word() {
+    let provenance = match record.field_of(call).0.word() {
         "result" | "resultDisplay" => {
             Provenance { time: call.get("timestamp").time(), ..Provenance::by(OriginKind::ToolOutput) }
         }
         "args" => Provenance::of_input(record.is_in(call.get("args").get("old_string"))),
         _ => Provenance::echo_of(OriginKind::Unknown),
     };
-    Provenance { call: Some(call_in(call)), ..entry }
+    Provenance { call: Some(call_in(call)), ..provenance }
 }
 
 /// `content` is a string or a list of parts, and `author` is whose it is by its role.

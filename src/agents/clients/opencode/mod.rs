@@ -22,12 +22,12 @@ use crate::formats::head::is_database;
 
 pub static AGENT: Agent = Agent {
     logins: places::LOGINS,
-    telling_tables: &["session_share", "control_account"],
+    identifying_tables: &["session_share", "control_account"],
     format: Some(&OpenCode),
-    entry: origin::entry,
+    provenance_at: origin::provenance_at,
     ownership: Some(&ownership::OWNERSHIP),
     setup: setup::setup,
-    signs: Some(&setup::SIGNS),
+    history_references: Some(&setup::HISTORY_REFERENCES),
     policy: setup::policy,
     ..Agent::new("opencode", "OpenCode", places::stores)
 };

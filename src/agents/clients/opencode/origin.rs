@@ -11,21 +11,21 @@ use crate::formats::sqlite::TableRow;
 /// Bounds the way up from a subagent to the session that began it.
 const MAX_SUBAGENT_DEPTH: usize = 8;
 
-pub fn entry(record: &RecordSite) -> Option<Provenance> {
+pub fn provenance_at(record: &RecordSite) -> Option<Provenance> {
     let json = record.json;
     let Some(RecordCell { table, row, .. }) = record.cell else {
-        let entry = match record.file.holds {
+        let provenance = match record.file.holds {
             HistoryKind::PromptHistory => Provenance::echo_of(OriginKind::User),
             _ if json.get("messageID").exists() => in_part(record, json, None),
             _ => in_diff(record, json.get("summary").get("diffs").or(json))?,
         };
-        return Some(Provenance { session: json.get("sessionID").string(), ..entry });
+        return Some(Provenance { session: json.get("sessionID").string(), ..provenance });
     };
-    let entry = match table {
+    let provenance = match table {
         "part" => in_part(record, json, row.text("message_id")),
         "event" if json.get("part").exists() => {
-            let entry = in_part(record, json.get("part"), Some(json.get("part").get("messageID").word()));
-            Provenance { is_echo: true, time: entry.time.or(json.get("time").epoch_milliseconds()), ..entry }
+            let provenance = in_part(record, json.get("part"), Some(json.get("part").get("messageID").word()));
+            Provenance { is_echo: true, time: provenance.time.or(json.get("time").epoch_milliseconds()), ..provenance }
         }
         "event" | "message" => {
             let diffs = json.get("info").or(json).get("summary").get("diffs");
@@ -37,12 +37,12 @@ pub fn entry(record: &RecordSite) -> Option<Provenance> {
     };
     let session = row.text(if table == "session" { "id" } else { "session_id" }).or(row.text("aggregate_id"));
     // A diff hangs on the prompt that led to it, whose time is not its own.
-    let time = entry.time.or_else(|| time_in_column(row, "time_created").filter(|_| table == "part"));
-    Some(Provenance { time, session: session.map(|id| first_ancestor(record, id)), ..entry })
+    let time = provenance.time.or_else(|| time_in_column(row, "time_created").filter(|_| table == "part"));
+    Some(Provenance { time, session: session.map(|id| first_ancestor(record, id)), ..provenance })
 }
 
 fn in_part(record: &RecordSite, part: Json, message_id: Option<&str>) -> Provenance {
-    let entry = match PartKind::of(part) {
+    let provenance = match PartKind::of(part) {
         PartKind::Call => return in_call(record, part),
         PartKind::Text => text_author(record, part, message_id).provenance(),
         PartKind::FileContent => Provenance::by(OriginKind::ToolOutput),
@@ -51,7 +51,7 @@ fn in_part(record: &RecordSite, part: Json, message_id: Option<&str>) -> Provena
         PartKind::Attachment => Provenance::by(OriginKind::User),
         PartKind::Other => Provenance::echo_of(OriginKind::Unknown),
     };
-    Provenance { time: parts::started(part), ..entry }
+    Provenance { time: parts::started(part), ..provenance }
 }
 
 fn text_author(record: &RecordSite, part: Json, message_id: Option<&str>) -> Author {
@@ -70,14 +70,14 @@ fn in_call(record: &RecordSite, part: Json) -> Provenance {
     let (state, changes) = (part.get("state"), parts::changes(part));
     let input = state.get("input");
     let is_quoted = [input, record.item_of(input.get("edits"))].iter().any(|edit| record.is_in(edit.get("oldString")));
-    let entry = match record.field_of(state).0.word() {
+    let provenance = match record.field_of(state).0.word() {
         "input" => Provenance::of_input(is_quoted),
         "raw" | "title" => Provenance::echo_of(OriginKind::Agent),
         _ if part.get("tool").word() == "question" => Provenance::by(OriginKind::User),
         "metadata" if !changes.is_empty() => Provenance::echo_of(line_author(record, state)),
         _ => Provenance::by(OriginKind::ToolOutput),
     };
-    let ended = state.get("time").get("end").epoch_milliseconds().filter(|_| entry.source != OriginKind::Agent);
+    let ended = state.get("time").get("end").epoch_milliseconds().filter(|_| provenance.source != OriginKind::Agent);
     let file = match changes.as_slice() {
         [only] => Some(only.path.clone()),
         _ => input.get("filePath").string(),
@@ -87,7 +87,7 @@ fn in_call(record: &RecordSite, part: Json) -> Provenance {
         file,
         command: input.get("command").string(),
     };
-    Provenance { time: ended.or(parts::started(part)), call: Some(call), ..entry }
+    Provenance { time: ended.or(parts::started(part)), call: Some(call), ..provenance }
 }
 
 /// The client's account of what the agent changed: a patch, or each file before and after.

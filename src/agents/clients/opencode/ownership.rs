@@ -7,7 +7,7 @@ use crate::agents::{HistoryFile, HistoryKind};
 use crate::formats::document;
 
 pub static OWNERSHIP: Ownership = Ownership {
-    ties,
+    relations,
     tables: &[
         OwnedRows::by("event", "aggregate_id"),
         OwnedRows::by("event_sequence", "aggregate_id"),
@@ -35,7 +35,7 @@ pub static OWNERSHIP: Ownership = Ownership {
 };
 
 /// In the stores of files, a part names its session, and a session its parent.
-fn ties(file: &HistoryFile) -> io::Result<Vec<FileRelation>> {
+fn relations(file: &HistoryFile) -> io::Result<Vec<FileRelation>> {
     if !matches!(file.holds, HistoryKind::Transcript | HistoryKind::Other) {
         return Ok(Vec::new());
     }

@@ -18,6 +18,7 @@ const REFUSALS: [&str; 4] = ["rejected permission", "rule which prevents", "inva
 /// What the client adds to the output of a command that it stopped.
 const STOPS: [&str; 2] = ["terminated command after exceeding timeout", "User aborted the command"];
 
+/// The reader of one session's messages and their parts.
 pub struct PartReader {
     agent: Actor,
     spill_folder: PathBuf,

@@ -13,7 +13,7 @@ use crate::base::error::Result;
 use crate::base::host::Host;
 use crate::formats::edit;
 
-pub static SIGNS: HistoryReferences = HistoryReferences {
+pub static HISTORY_REFERENCES: HistoryReferences = HistoryReferences {
     roots: &[],
     children: &[],
     paths: &[r"opencode\.db", r"share\W{1,6}opencode\W{1,6}storage"],

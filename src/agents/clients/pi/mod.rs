@@ -19,7 +19,7 @@ use crate::formats::{Json, jsonl};
 
 pub static AGENT: Agent = Agent {
     format: Some(&Pi),
-    entry: origin::entry,
+    provenance_at: origin::provenance_at,
     follow: origin::follow,
     ownership: Some(&Ownership::BY_PATH),
     ..Agent::new("pi", "pi", places::stores)

@@ -5,10 +5,10 @@ use super::{edits_in, file_in, spill_of};
 use crate::agents::{OriginCall, OriginKind, Provenance, RecordSite};
 use crate::formats::Json;
 
-pub fn entry(record: &RecordSite) -> Option<Provenance> {
+pub fn provenance_at(record: &RecordSite) -> Option<Provenance> {
     let message = message_in(record.json);
     let content = message.get("content");
-    let entry = match MessageKind::of(record.json) {
+    let provenance = match MessageKind::of(record.json) {
         MessageKind::Prompt => in_prompt(record, record.item_of(content).get("text").or(content)),
         MessageKind::Reply => in_reply(record, record.item_of(content)),
         MessageKind::ToolResult => {
@@ -21,19 +21,19 @@ pub fn entry(record: &RecordSite) -> Option<Provenance> {
         MessageKind::Extension => Provenance::by(OriginKind::Environment),
         MessageKind::Other => Provenance::echo_of(OriginKind::Unknown),
     };
-    Some(Provenance { time: record.json.get("timestamp").time(), ..entry })
+    Some(Provenance { time: record.json.get("timestamp").time(), ..provenance })
 }
 
 pub fn follow(line: Json, id: &str) -> Option<Provenance> {
     let message = line.get("message");
-    let mut entry = Provenance { time: line.get("timestamp").time(), ..Provenance::default() };
+    let mut provenance = Provenance { time: line.get("timestamp").time(), ..Provenance::default() };
     if let Some(call) = message.get("content").items().find(|block| block.get("id").word() == id) {
-        entry.call = Some(call_in(call));
+        provenance.call = Some(call_in(call));
     } else {
         spill_of(message).filter(|path| path.contains(id))?;
-        (entry.call, entry.call_id) = (own_command(message), message.get("toolCallId").string());
+        (provenance.call, provenance.call_id) = (own_command(message), message.get("toolCallId").string());
     }
-    Some(entry)
+    Some(provenance)
 }
 
 /// The client puts the files named on its command line into the prompt.
@@ -48,8 +48,8 @@ fn in_prompt(record: &RecordSite, text: Json) -> Provenance {
 
 fn in_reply(record: &RecordSite, block: Json) -> Provenance {
     let arguments = block.get("arguments");
-    let entry = Provenance::of_input(edits_in(arguments).any(|edit| record.is_in(edit.get("oldText"))));
-    Provenance { call: arguments.exists().then(|| call_in(block)), ..entry }
+    let provenance = Provenance::of_input(edits_in(arguments).any(|edit| record.is_in(edit.get("oldText"))));
+    Provenance { call: arguments.exists().then(|| call_in(block)), ..provenance }
 }
 
 fn own_command(message: Json) -> Option<OriginCall> {

@@ -27,7 +27,7 @@ pub static AGENT: Agent = Agent {
     session_of: conversation::session_of,
     format: Some(&Qwen),
     session_variables: &["QWEN_CODE_SESSION_ID"],
-    entry: |record| origin::entry(record).or_else(|| genai::origin::entry(record)),
+    provenance_at: |record| origin::provenance_at(record).or_else(|| genai::origin::provenance_at(record)),
     follow: origin::follow,
     marked_clients: Some(live::clients),
     ownership: Some(&Ownership::BY_PATH),

@@ -5,7 +5,7 @@
 
 mod mentions;
 mod rows;
-mod survey;
+mod threads;
 
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use std::io;
@@ -15,7 +15,7 @@ use jiff::Timestamp;
 
 use self::mentions::Mentions;
 pub use self::rows::SessionRows;
-use self::survey::ThreadContents;
+use self::threads::ThreadContents;
 use super::layout::is_uuid;
 use super::ownership::{Ownership, SessionIndex};
 use super::{Agent, ClientFolders, HistoryFile, HistoryKind, TranscriptFormat};
@@ -23,6 +23,7 @@ use crate::agents::session::AgentName;
 use crate::base::error::{Error, Result};
 use crate::base::host::Host;
 
+/// One agent's history on this machine, divided among its sessions.
 pub struct StoreContents {
     pub agent: AgentName,
     /// By id. A subagent is part of the session that began it.
@@ -35,13 +36,14 @@ pub struct StoreContents {
     parents: HashMap<String, String>,
 }
 
+/// The files, folders and database rows that belong to one session.
 #[derive(Debug, Default)]
 pub struct SessionFiles {
-    /// Those whose path or content says that they are its.
+    /// The files that belong to this session, by path or by content.
     pub files: Vec<HistoryFile>,
     /// Links, locks and the companions of its databases, which hold no history of their own.
     pub attachments: Vec<PathBuf>,
-    /// Those named after it, which may also hold the user's files.
+    /// The folders named after it, which may also hold the user's files.
     pub folders: BTreeSet<PathBuf>,
     pub rows: Vec<SessionRows>,
     /// The sessions, or files of no known session, that cannot be read without it.
@@ -62,30 +64,30 @@ impl StoreContents {
         let Some(&Agent { format: Some(format), ownership: Some(ownership), .. }) = Agent::named(name) else {
             return Ok(None);
         };
-        let mut survey = ThreadContents::default();
+        let mut by_thread = ThreadContents::default();
         for known in ClientFolders::new(host).known.iter().filter(|known| known.agent.name == name) {
-            survey.list(name, &known.store, ownership)?;
+            by_thread.list(name, &known.store, ownership)?;
         }
         let mut seen = HashSet::new();
-        survey.files.retain(|file| file.holds != HistoryKind::Snapshots && seen.insert(file.path.clone()));
-        let mut mentions = Mentions::among(&survey.files)?;
-        for mut file in std::mem::take(&mut survey.files) {
-            match survey.read(&mut file, ownership, &mut mentions) {
+        by_thread.files.retain(|file| file.holds != HistoryKind::Snapshots && seen.insert(file.path.clone()));
+        let mut mentions = Mentions::among(&by_thread.files)?;
+        for mut file in std::mem::take(&mut by_thread.files) {
+            match by_thread.read(&mut file, ownership, &mut mentions) {
                 // A file without a whole record ties nothing together for the client either.
                 Err(error) if !matches!(error.kind(), io::ErrorKind::InvalidData | io::ErrorKind::NotFound) => {
                     return Err(Error::io("read", &file.path, &error));
                 }
-                _ => survey.files.push(file),
+                _ => by_thread.files.push(file),
             }
         }
-        let mut all = Self::divide(name, survey, mentions, ownership);
+        let mut all = Self::divide(name, by_thread, mentions, ownership);
         all.sessions.retain(|id, owned| is_id(id) && (is_uuid(id) || owned.has_conversation(format)));
         all.forget_what_links_lead_to();
         Ok(Some(all))
     }
 
-    fn divide(agent: AgentName, survey: ThreadContents, mentions: Mentions, ownership: &'static Ownership) -> Self {
-        let ThreadContents { files, attachments, folders, rows, parents, needs, inseparable, links } = survey;
+    fn divide(agent: AgentName, by_thread: ThreadContents, mentions: Mentions, ownership: &'static Ownership) -> Self {
+        let ThreadContents { files, attachments, folders, rows, parents, needs, inseparable, links } = by_thread;
         let mut all = Self {
             agent,
             sessions: BTreeMap::new(),

@@ -3,8 +3,8 @@
 use std::io;
 use std::path::{Path, PathBuf};
 
+use super::client_folders::ResolvedFolder;
 use super::layout::{Layout, PathRole};
-use super::stores::ResolvedFolder;
 use super::{AGENTS, ClientFolders, HistoryFile, HistoryFilter, HistoryKind, history, projects};
 use crate::agents::session::AgentName;
 use crate::base::host::Host;
@@ -28,13 +28,13 @@ impl HistoryFolder {
     }
 
     fn is_place_of(&self, file: &HistoryFile) -> bool {
-        let is_history = |relative| matches!(self.layout.place_of(relative).0, PathRole::History(_));
+        let is_history = |relative| matches!(self.layout.role_of(relative).0, PathRole::History(_));
         self.agent == file.agent && file.path.strip_prefix(&self.root).is_ok_and(is_history)
     }
 
     /// Notes do not count: people keep those in git on purpose.
     pub fn is_history(&self, relative: &Path) -> bool {
-        matches!(self.layout.place_of(relative).0, PathRole::History(holds) if holds != HistoryKind::Notes)
+        matches!(self.layout.role_of(relative).0, PathRole::History(holds) if holds != HistoryKind::Notes)
     }
 
     /// Globs, from the root, that between them match all its history.
@@ -56,7 +56,7 @@ impl HistoryFolder {
     }
 }
 
-/// With what is there and could not be listed.
+/// Every history folder on this machine, and the paths that could not be listed.
 pub fn kept(host: &Host) -> (Vec<HistoryFolder>, Vec<(PathBuf, io::Error)>) {
     let mut all = Vec::new();
     for ResolvedFolder { agent, store, .. } in ClientFolders::new(host).known {
@@ -67,12 +67,12 @@ pub fn kept(host: &Host) -> (Vec<HistoryFolder>, Vec<(PathBuf, io::Error)>) {
     for project in projects::all(host) {
         let in_project =
             AGENTS.iter().filter_map(|agent| Some(HistoryFolder::new(agent.name, &project, agent.in_projects?)));
-        all.extend(in_project.map(|kept| HistoryFolder { is_project: true, ..kept }));
+        all.extend(in_project.map(|folder| HistoryFolder { is_project: true, ..folder }));
     }
     let history = history(host, &HistoryFilter::default());
     for file in history.files.into_iter().filter(|file| file.holds != HistoryKind::Encrypted) {
-        if let Some(kept) = all.iter_mut().find(|kept| kept.is_place_of(&file)) {
-            kept.files.push(file);
+        if let Some(folder) = all.iter_mut().find(|folder| folder.is_place_of(&file)) {
+            folder.files.push(file);
         } else if file.path.is_file() {
             let alone = HistoryFolder::new(file.agent, &file.path, &ALONE);
             all.push(HistoryFolder { files: vec![file], ..alone });

@@ -20,7 +20,7 @@ use crate::formats::sqlite::{self, Database};
 /// Year, month, day and file.
 const MAX_TRANSCRIPT_DEPTH: usize = 4;
 
-/// What a store holds, by thread.
+/// The contents of an agent's stores by thread, before subagents are joined to their sessions.
 #[derive(Default)]
 pub(super) struct ThreadContents {
     pub files: Vec<HistoryFile>,
@@ -51,7 +51,7 @@ impl ThreadContents {
             }
             self.note_needs_behind(&link, agent, store, ownership);
             let by_name = || link.file_name()?.to_str().filter(|name| is_uuid(name));
-            if let Some(thread) = store.layout.place_of(relative).1.or_else(by_name) {
+            if let Some(thread) = store.layout.role_of(relative).1.or_else(by_name) {
                 self.note_folder(thread, &link, &store.root);
                 self.attachments.push((thread.to_owned(), link.clone()));
             }
@@ -61,7 +61,7 @@ impl ThreadContents {
             if file.holds == HistoryKind::Other && !store.layout.names_top_of(relative) {
                 // It may be the user's own export, named after the session.
                 file.session = None;
-            } else if let Some(thread) = store.layout.place_of(relative).1 {
+            } else if let Some(thread) = store.layout.role_of(relative).1 {
                 self.note_folder(thread, &file.path, &store.root);
             }
         }
@@ -73,12 +73,12 @@ impl ThreadContents {
     fn note_needs_behind(&mut self, link: &Path, agent: AgentName, store: &ClientFolder, ownership: &Ownership) {
         for path in WalkDir::new(link).max_depth(MAX_TRANSCRIPT_DEPTH).into_iter().flatten().map(|it| it.into_path()) {
             let relative = path.strip_prefix(&store.root).unwrap_or(&path);
-            let (PathRole::History(HistoryKind::Transcript), Some(thread)) = store.layout.place_of(relative) else {
+            let (PathRole::History(HistoryKind::Transcript), Some(thread)) = store.layout.role_of(relative) else {
                 continue;
             };
             let file = HistoryFile::new(path.clone(), agent, HistoryKind::Transcript, Some(thread));
-            for tie in (ownership.ties)(&file).unwrap_or_default() {
-                if let FileRelation::Needs(base) = tie {
+            for relation in (ownership.relations)(&file).unwrap_or_default() {
+                if let FileRelation::Needs(base) = relation {
                     self.needs.push((path.display().to_string(), base));
                 }
             }
@@ -108,8 +108,8 @@ impl ThreadContents {
             let companions = sqlite::companion_names(&file.path).into_iter().filter(|it| it.symlink_metadata().is_ok());
             self.attachments.extend(companions.map(|path| (thread.clone(), path)));
         }
-        for tie in (ownership.ties)(file)? {
-            match tie {
+        for relation in (ownership.relations)(file)? {
+            match relation {
                 FileRelation::PartOf(thread) => file.session = file.session.take().or(Some(thread)),
                 FileRelation::ChildOf(parent) => self.adopt(file.session.as_deref(), &parent),
                 FileRelation::Needs(base) => {

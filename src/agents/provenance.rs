@@ -6,6 +6,7 @@ use super::{HistoryFile, HistoryKind};
 use crate::formats::Json;
 use crate::formats::sqlite::{Database, TableRow};
 
+/// The kind of source that a piece of text came from.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub enum OriginKind {
     /// The person typed or pasted it.
@@ -33,6 +34,7 @@ pub struct RecordSite<'a> {
     pub rest: &'a str,
 }
 
+/// The database cell that holds a record.
 #[derive(Clone, Copy)]
 pub struct RecordCell<'a> {
     pub table: &'a str,
@@ -40,10 +42,10 @@ pub struct RecordCell<'a> {
     pub row: &'a TableRow,
 }
 
-/// Says who wrote what stands at an offset in the whole text of a transcript.
+/// A function that says who wrote the text at an offset in a plain-text transcript.
 pub type TextReader = fn(&str, usize) -> Option<Provenance>;
 
-/// How a piece of text came to be in a record.
+/// The account of how a piece of text came to be in a record.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
 pub struct Provenance {
     pub source: OriginKind,
@@ -58,6 +60,7 @@ pub struct Provenance {
     pub call_id: Option<String>,
 }
 
+/// The tool call that wrote or printed a piece of text.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
 pub struct OriginCall {
     /// As the client names it.
@@ -84,7 +87,7 @@ impl<'a> RecordSite<'a> {
 
     /// `None` if the format is not understood.
     pub fn entry(&self) -> Option<Provenance> {
-        (self.file.owner()?.entry)(self)
+        (self.file.owner()?.provenance_at)(self)
     }
 }
 

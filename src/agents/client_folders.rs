@@ -17,6 +17,7 @@ pub struct ClientFolders {
     pub(super) known: Vec<ResolvedFolder>,
 }
 
+/// A client's folder, with its real path.
 pub(super) struct ResolvedFolder {
     pub agent: &'static Agent,
     pub store: ClientFolder,
@@ -61,7 +62,7 @@ impl ClientFolders {
 
     /// Whether `path` is an agent's own login, here or in a copy of its folder.
     pub fn is_login(&self, path: &Path) -> bool {
-        self.places_of(path).iter().any(|(_, place, _)| *place == PathRole::Login)
+        self.places_of(path).iter().any(|(_, role, _)| *role == PathRole::Login)
     }
 
     /// Whether `path` is, by its name or its place, a database or a part of one.
@@ -94,7 +95,7 @@ impl ClientFolders {
     }
 
     fn by_place(&self, path: &Path) -> Option<HistoryFile> {
-        self.places_of(path).into_iter().find_map(|(agent, place, session)| match place {
+        self.places_of(path).into_iter().find_map(|(agent, role, session)| match role {
             PathRole::History(holds) => Some(HistoryFile::new(path.to_owned(), agent, holds, session.as_deref())),
             PathRole::Login | PathRole::Other => None,
         })
@@ -103,20 +104,20 @@ impl ClientFolders {
     /// What each store makes of `path`, as it is spelled and with links resolved.
     fn places_of(&self, path: &Path) -> Vec<(AgentName, PathRole, Option<String>)> {
         let real = path.canonicalize().ok().filter(|real| real != path);
-        let spellings: Vec<_> = std::iter::once(path).chain(real.as_deref()).map(layout::cuts).collect();
+        let spellings: Vec<_> = std::iter::once(path).chain(real.as_deref()).map(layout::splits).collect();
         let mut places = Vec::new();
         for ResolvedFolder { agent, store: ClientFolder { root, layout }, depths, real_root } in &self.known {
-            for cuts in &spellings {
+            for splits in &spellings {
                 let inside = [root, real_root].into_iter().zip(depths).filter_map(|(root, &depth)| {
-                    cuts.iter().nth_back(depth).filter(|cut| cut.above == root).map(|cut| cut.below)
+                    splits.iter().nth_back(depth).filter(|split| split.above == root).map(|split| split.below)
                 });
-                let found = inside.chain(layout.below_copies(cuts)).map(|relative| layout.place_of(relative));
-                places.extend(found.map(|(place, session)| (agent.name, place, session.map(str::to_owned))));
+                let found = inside.chain(layout.below_copies(splits)).map(|relative| layout.role_of(relative));
+                places.extend(found.map(|(role, session)| (agent.name, role, session.map(str::to_owned))));
             }
         }
         for (agent, layout) in AGENTS.iter().filter_map(|agent| Some((agent.name, agent.in_projects?))) {
-            let found = spellings[0].iter().map(|cut| layout.place_of(cut.below));
-            places.extend(found.map(|(place, session)| (agent, place, session.map(str::to_owned))));
+            let found = spellings[0].iter().map(|split| layout.role_of(split.below));
+            places.extend(found.map(|(role, session)| (agent, role, session.map(str::to_owned))));
         }
         places
     }
@@ -126,7 +127,8 @@ fn by_content(path: &Path) -> Option<HistoryFile> {
     let head = head::read(path, head::SHORT).ok()?;
     if sqlite::is_database(&head) {
         let tables = Database::open(path).ok()?.table_names().ok()?;
-        let agent = AGENTS.iter().find(|agent| tables.iter().any(|it| agent.telling_tables.contains(&it.as_str())))?;
+        let agent =
+            AGENTS.iter().find(|agent| tables.iter().any(|it| agent.identifying_tables.contains(&it.as_str())))?;
         return Some(HistoryFile::new(path.to_owned(), agent.name, HistoryKind::Database, None));
     }
     // In anything but JSON, a reader would go through the whole file in search of a record.

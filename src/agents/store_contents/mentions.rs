@@ -14,6 +14,7 @@ use crate::formats::jsonl::Chunks;
 /// A shorter name, such as `1.txt`, turns up by chance.
 const MIN_NAME_LENGTH: usize = 16;
 
+/// An index of which threads name each side file.
 pub struct Mentions {
     /// In the order of the patterns of `names`.
     files: Vec<HistoryFile>,
