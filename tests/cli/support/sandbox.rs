@@ -19,7 +19,10 @@ pub struct Sandbox {
 
 impl Sandbox {
     pub fn new() -> Self {
-        let folder = tempfile::tempdir().unwrap();
+        Self::inside(tempfile::tempdir().unwrap())
+    }
+
+    pub fn inside(folder: tempfile::TempDir) -> Self {
         let sandbox = Self { root: folder.path().canonicalize().unwrap(), _cleanup: folder };
         fs::create_dir(sandbox.path("tmp")).unwrap();
         sandbox.write("home/.gitconfig", GIT_CONFIG);
@@ -52,6 +55,27 @@ impl Sandbox {
     pub fn program(&self, args: &[&str]) -> Command {
         let mut command = self.command(env!("CARGO_BIN_EXE_afterrun"));
         command.args(args);
+        command
+    }
+
+    /// The program, run by a user whom file modes bind. If the tests run as root, the sandbox is given to such a user.
+    #[cfg(unix)]
+    pub fn unprivileged_program(&self, args: &[&str]) -> Command {
+        use std::os::unix::process::CommandExt;
+
+        const NOBODY: u32 = 65534;
+        if !rustix::process::geteuid().is_root() {
+            return self.program(args);
+        }
+        // That user may not be able to reach the build folder. A child makes the copy: if we did, another test's
+        // child could inherit the open file, and Linux does not run a file that is open for writing.
+        let copy = self.path("afterrun");
+        Run::of(self.command("cp").arg(env!("CARGO_BIN_EXE_afterrun")).arg(&copy)).exits(0);
+        for entry in walkdir::WalkDir::new(&self.root) {
+            std::os::unix::fs::lchown(entry.unwrap().path(), Some(NOBODY), Some(NOBODY)).unwrap();
+        }
+        let mut command = self.command(copy);
+        command.args(args).uid(NOBODY).gid(NOBODY);
         command
     }
 

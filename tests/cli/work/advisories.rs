@@ -53,6 +53,7 @@ fn the_suggested_push_is_one_that_the_remote_accepts() {
 }
 
 #[test]
+#[cfg_attr(not(target_os = "linux"), ignore = "needs /proc")]
 fn a_process_in_the_folder_is_named() {
     let sandbox = Sandbox::new();
     let repo = sandbox.pushed("work");
@@ -60,9 +61,7 @@ fn a_process_in_the_folder_is_named() {
     let run = repo.afterrun(&["work"]);
     server.kill().unwrap();
     server.wait().unwrap();
-    if cfg!(target_os = "linux") {
-        run.exits(0).shows(&format!("sleep (pid {})", server.id()));
-    }
+    run.exits(0).shows(&format!("sleep (pid {})", server.id()));
 }
 
 #[test]

@@ -2,7 +2,7 @@
 //! risk is also saved and restored.
 
 use super::{kinds, report, script};
-use crate::support::Sandbox;
+use crate::support::{Run, Sandbox};
 
 fn check(commands: &str, verdict: &str, risks: &[&str]) {
     let sandbox = Sandbox::new();
@@ -154,12 +154,10 @@ states! { at_risk:
 }
 
 #[test]
+#[ignore = "needs git 2.45 or later; .ci/run runs it"]
 fn a_stash_is_found_in_a_reftable() {
-    // Older gits have no reftable.
-    if Sandbox::new().repo("").try_git(&["init", "--ref-format=reftable"]).stdout.contains("Initialized") {
-        let clone = "rm -rf .git; git clone -n --ref-format=reftable ../remotes/work.git ../new; mv ../new/.git .";
-        check(&format!("{clone}; git reset; echo x > README.md; git stash"), "at_risk", &["stash"]);
-    }
+    let clone = "rm -rf .git; git clone -n --ref-format=reftable ../remotes/work.git ../new; mv ../new/.git .";
+    check(&format!("{clone}; test -d .git/reftable; git reset; echo x > README.md; git stash"), "at_risk", &["stash"]);
 }
 
 #[test]
@@ -167,9 +165,7 @@ fn a_folder_that_cannot_be_read_is_never_clean() {
     let sandbox = Sandbox::new();
     let repo = sandbox.pushed("work");
     script(&repo, "mkdir closed; touch closed/a; chmod 0 closed");
-    // The superuser reads it all the same.
-    let status = if repo.path.join("closed").read_dir().is_ok() { 1 } else { 3 };
-    let run = repo.afterrun(&["work"]);
+    let run = Run::of(sandbox.unprivileged_program(&["work"]).current_dir(&repo.path));
     script(&repo, "chmod 700 closed");
-    run.exits(status).shows("closed");
+    run.exits(3).shows("closed");
 }
