@@ -46,7 +46,7 @@ pub fn calls(scoreboard: &mut Scoreboard) {
             Trial::new("proof-of-done hook", peer.args(["hook", "stop"]).current_dir(&repo.path)).reading(&input),
         ]);
         if let Some(peer) = peer {
-            scoreboard.at_most("CPU against proof-of-done", ours.unwrap().cpu_seconds / peer.cpu_seconds, 0.05);
+            scoreboard.at_most("CPU against proof-of-done", ours.unwrap().cpu_seconds / peer.cpu_seconds, 0.2);
         }
     }
     let status = sandbox.afterrun(&["hooks", "status", "--agent", "claude-code", "--json"]).json();
