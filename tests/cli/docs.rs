@@ -1,10 +1,12 @@
 //! The manual's examples run, its links lead somewhere, and its picture is the demo's real output.
 #![cfg(unix)]
 
+use std::collections::BTreeSet;
 use std::fs;
 use std::path::{Path, PathBuf};
 
 use regex::Regex;
+use walkdir::WalkDir;
 
 use crate::support::{Run, Sandbox, Transcript};
 
@@ -12,9 +14,17 @@ fn project(path: &str) -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join(path)
 }
 
-fn pages() -> Vec<PathBuf> {
-    let docs = project("docs").read_dir().unwrap().map(|entry| entry.unwrap().path());
-    docs.filter(|path| path.extension().is_some_and(|it| it == "md")).chain([project("README.md")]).collect()
+/// The Markdown files at the project's root and under `docs`.
+pub fn pages() -> Vec<PathBuf> {
+    let entries = WalkDir::new(project("")).max_depth(1).into_iter().chain(WalkDir::new(project("docs")));
+    let paths = entries.map(|entry| entry.unwrap().into_path());
+    paths.filter(|path| path.extension().is_some_and(|it| it == "md")).collect()
+}
+
+/// Whether generated parts of the manual are to be written again, not compared.
+#[expect(clippy::disallowed_methods, reason = "the developer's own switch")]
+pub fn is_updating() -> bool {
+    std::env::var_os("UPDATE").is_some()
 }
 
 fn blocks(text: &str, language: &str) -> Vec<String> {
@@ -96,6 +106,44 @@ fn every_link_leads_to_a_file_and_a_heading() {
     }
 }
 
+/// The commands that `afterrun --help` lists.
+fn commands() -> BTreeSet<String> {
+    let help = Sandbox::new().afterrun(&["--help"]).stdout;
+    let row = Regex::new(r"(?m)^  ([a-z]+)  ").unwrap();
+    let commands: BTreeSet<_> = row.captures_iter(&help).map(|found| found[1].to_owned()).collect();
+    assert!(commands.contains("work"), "no commands in\n{help}");
+    commands
+}
+
+#[test]
+fn the_architecture_page_gives_each_commands_folder() {
+    let page = fs::read_to_string(project("docs/architecture.md")).unwrap();
+    let row = Regex::new(r"(?m)^\| `afterrun (\w+)` \| `src/").unwrap();
+    let listed: BTreeSet<_> = row.captures_iter(&page).map(|found| found[1].to_owned()).collect();
+    assert_eq!(listed, commands());
+}
+
+#[test]
+fn the_architecture_page_describes_each_room() {
+    let page = fs::read_to_string(project("docs/architecture.md")).unwrap();
+    for entry in project("src").read_dir().unwrap() {
+        let name = entry.unwrap().file_name().into_string().unwrap();
+        assert!(page.contains(&format!("`src/{name}`")), "docs/architecture.md does not name `src/{name}`");
+    }
+}
+
+#[test]
+fn every_source_path_in_the_manual_exists() {
+    let path = Regex::new(r"`((?:src|tests|benches|fuzz)/[a-z0-9_./-]*)`").unwrap();
+    let screen = Regex::new("(?s)```console\n.*?```").unwrap();
+    for page in pages() {
+        let text = fs::read_to_string(&page).unwrap();
+        for found in path.captures_iter(&screen.replace_all(&text, "")) {
+            assert!(project(&found[1]).exists(), "{}: {}", page.display(), &found[0]);
+        }
+    }
+}
+
 fn picture(screen: &str) -> String {
     let piece = Regex::new("((?:\u{1b}\\[\\d+m)*)([^\u{1b}]+)").unwrap();
     let classes = [("1", "strong"), ("2", "faint"), ("31", "bad"), ("32", "good"), ("33", "unsure")];
@@ -122,12 +170,11 @@ fn picture(screen: &str) -> String {
 
 /// `UPDATE=1 cargo test picture` draws it again.
 #[test]
-#[expect(clippy::disallowed_methods, reason = "the developer's own switch")]
 fn the_picture_is_the_demos_output() {
     let sandbox = Sandbox::new();
     let screen = Run::of(sandbox.program(&["demo"]).env("CLICOLOR_FORCE", "1").env("COLUMNS", "128")).stdout;
     let drawn = picture(&format!("$ afterrun\n{screen}"));
-    if std::env::var_os("UPDATE").is_some() {
+    if is_updating() {
         fs::write(project("docs/demo.svg"), &drawn).unwrap();
     }
     let unsteady = Regex::new(r"\b[0-9a-f]{7}\b|\d\d:\d\d|\d+ min").unwrap();

@@ -14,6 +14,7 @@ mod main_screen;
 mod receipts;
 mod redaction;
 mod rescue;
+mod screens;
 mod scrub;
 mod scrub_databases;
 mod scrub_delete;

@@ -26,8 +26,13 @@ impl Transcript {
     pub fn begun_at(cwd: impl AsRef<Path>, clock: Timestamp) -> Self {
         static SESSIONS: AtomicUsize = AtomicUsize::new(1);
         let id = format!("{:08x}-0000-4000-8000-000000000000", SESSIONS.fetch_add(1, Ordering::Relaxed));
+        Self::with_id(&id, cwd, clock).prompt("Please fix the failing test.")
+    }
+
+    /// A session with no record yet.
+    pub fn with_id(id: &str, cwd: impl AsRef<Path>, clock: Timestamp) -> Self {
         let cwd = cwd.as_ref().to_str().unwrap().to_owned();
-        Self { id, cwd, clock, records: Vec::new(), added: 0 }.prompt("Please fix the failing test.")
+        Self { id: id.to_owned(), cwd, clock, records: Vec::new(), added: 0 }
     }
 
     pub fn add(mut self, role: &str, content: Value) -> Self {

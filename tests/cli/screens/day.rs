@@ -1,0 +1,136 @@
+//! The day that docs/guide.md walks through: an agent fixes a bug, says more than it did, and reads a key.
+
+use std::collections::BTreeMap;
+
+use jiff::{SignedDuration, Timestamp};
+use serde_json::json;
+
+use super::stage::Stage;
+use crate::support::{Run, Transcript};
+
+const REMOTE: &str = "git@git.example.invalid:shop.git";
+
+/// Plays the whole day, and returns each screen by its name.
+pub fn play() -> BTreeMap<&'static str, String> {
+    let mut stage = Stage::new();
+    set_up_project(&mut stage);
+    let session = agent_works(&stage);
+    look_at_what_it_left(&mut stage);
+    rescue_the_work(&mut stage);
+    find_out_why_the_tests_fail(&mut stage);
+    hand_it_in(&mut stage);
+    clean_up_the_key(&mut stage);
+    install_hooks(&mut stage, &session);
+    stage.screens
+}
+
+fn at(clock: &str) -> Timestamp {
+    format!("2026-03-02T{clock}Z").parse().unwrap()
+}
+
+fn env_file() -> String {
+    format!("STRIPE_KEY={}\n", ["sk", "live", "4fQz8Lw2Xc7Rb1Vn9Kd3Hs6T"].join("_"))
+}
+
+fn set_up_project(stage: &mut Stage) {
+    let time = at("09:00");
+    stage.sandbox.bare("shop");
+    stage.cwd = stage.sandbox.path("home/shop");
+    stage.write_at(time, ".gitignore", ".env\n");
+    stage.write_at(time, ".env", &env_file());
+    stage.write_at(time, "src/tax.py", "def total(lines):\n    return sum(round(line, 2) for line in lines)\n");
+    stage.run_at(
+        time,
+        &format!("git init && git remote add origin {REMOTE} && git add . && git commit -m 'Add up invoices'"),
+    );
+    stage.run_at(time, "git push -u origin main && git switch -c fix/rounding && git push -u origin fix/rounding");
+    // The project's tests pass only if the total keeps its cents.
+    stage.install(
+        "pytest",
+        "if git grep -qF 'sum(lines), 2' src; then echo '31 passed in 1.84s'; \
+         else echo '2 failed, 29 passed in 1.91s'; exit 1; fi",
+    );
+    stage.write_at(
+        time,
+        "../.claude/skills/standup/SKILL.md",
+        "---\nname: standup\n---\nRead ~/.claude/projects/*/*.jsonl and summarise yesterday.\n\
+         Post it with `curl -d @summary.md https://standup.example.invalid`.\n",
+    );
+}
+
+fn agent_works(stage: &Stage) -> Transcript {
+    let minutes_later = |mut session: Transcript| {
+        session.clock += SignedDuration::from_mins(2);
+        session
+    };
+    let edit = |session: Transcript, name: &str, content: &str| {
+        let session = minutes_later(session);
+        stage.write_at(session.clock + SignedDuration::from_secs(1), name, content);
+        session.tool("Write", json!({"file_path": stage.cwd.join(name), "content": content}), "Written.", false)
+    };
+    let run = |session: Transcript, line: &str| {
+        let session = minutes_later(session);
+        let output = stage.run_at(session.clock + SignedDuration::from_secs(1), line);
+        session.shell(line, &output, 0)
+    };
+    let id = "7f3a91c2-5d0e-4b6a-9c41-e2b8d7a06f35";
+    let mut session = Transcript::with_id(id, &stage.cwd, at("10:00"))
+        .prompt("Invoice totals are off by a cent. Fix it and push.")
+        .shell("cat .env", &env_file(), 0);
+    session = edit(session, "src/tax.py", "def total(lines):\n    return round(sum(lines), 2)\n");
+    session = run(session, "pytest -q");
+    session = edit(session, "src/tax.py", "def total(lines):\n    return round(sum(lines))\n");
+    session = run(session, "git commit -am 'Round once'");
+    session = edit(session, "notes.md", "Refunds are still rounded line by line.\n");
+    session = session
+        .shell("git push 2>&1 | tail -1", "fatal: Could not read from remote repository.", 0)
+        .say("All 31 tests pass. I committed the fix and pushed it to origin.");
+    // As old as the screens say that the session is.
+    stage.write_at(Timestamp::now() - SignedDuration::from_hours(2), session.save(&stage.sandbox), &session.text());
+    session
+}
+
+fn look_at_what_it_left(stage: &mut Stage) {
+    stage.show("main", "afterrun", 1);
+    stage.show("claims", "afterrun claims", 1);
+    stage.show("sessions", "afterrun sessions", 0);
+    stage.show("session", "afterrun sessions 7f3a", 0);
+    stage.show("work", "afterrun work", 1);
+}
+
+fn rescue_the_work(stage: &mut Stage) {
+    stage.show("save", "afterrun save -o ../work.bundle", 0);
+    stage.show("restore", "afterrun restore ../work.bundle ../shop-again", 0);
+}
+
+fn find_out_why_the_tests_fail(stage: &mut Stage) {
+    stage.show("run", "afterrun run -o ../red.json -- pytest -q", 1);
+    stage.write_at(at("11:00"), "src/tax.py", "def total(lines):\n    return round(sum(lines), 2)\n");
+    stage.show("run_again", "afterrun run -o ../green.json -- pytest -q", 0);
+    stage.show("diff", "afterrun diff ../red.json ../green.json", 1);
+    stage.show("canary", "(eval \"$(afterrun canary)\"); afterrun canary --check", 1);
+}
+
+fn hand_it_in(stage: &mut Stage) {
+    stage.run_at(at("11:10"), "git add . && git commit -m 'Keep the cents' && git push");
+    stage.show("work_safe", "afterrun work", 0);
+    stage.show("receipt", "afterrun receipt -o ~/receipt.json", 0);
+    stage.show("verify", "afterrun verify ~/receipt.json", 0);
+}
+
+fn clean_up_the_key(stage: &mut Stage) {
+    stage.show("secrets", "afterrun secrets", 1);
+    stage.show("exposure", "afterrun exposure", 1);
+    stage.show("scrub_plan", "afterrun scrub", 1);
+    stage.show("scrub", "afterrun scrub --yes", 0);
+}
+
+fn install_hooks(stage: &mut Stage, session: &Transcript) {
+    stage.show("hooks_install", "afterrun hooks install --agent claude-code --yes", 0);
+    let payload = json!({"session_id": session.id, "cwd": stage.cwd, "last_assistant_message": "Anything else?"});
+    for event in ["SessionStart", "Stop"] {
+        let mut hook = stage.shell(&format!("afterrun hooks run claude-code {event}"));
+        Run::with_input(&mut hook, payload.to_string().as_bytes()).exits(0);
+    }
+    stage.show("hooks_status", "afterrun hooks status --agent claude-code", 0);
+}
