@@ -14,6 +14,7 @@ use crate::agents::session::AgentName;
 use crate::base::encoding;
 use crate::base::error::{Error, Result};
 use crate::base::host::{Host, interrupt};
+use crate::formats::Parsed;
 use crate::hooks::{self, FINISH, HookCall};
 use crate::report::render;
 use crate::secrets::Needles;
@@ -98,15 +99,7 @@ fn answer(
     answer
 }
 
-/// A client that cuts output in the middle of a character writes half a surrogate pair, which strict JSON forbids.
+/// A client that cuts output in the middle of a character writes half a surrogate pair, which serde_json rejects.
 fn parse(text: &str) -> Option<Value> {
-    let repaired = || {
-        let escapes =
-            regex::Regex::new(r"(?i)\\ud[89ab][0-9a-f]{2}\\ud[c-f][0-9a-f]{2}|(\\ud[89a-f][0-9a-f]{2})|\\.").ok()?;
-        let keep_whole = |escape: &regex::Captures| {
-            if escape.get(1).is_some() { "\u{fffd}".to_owned() } else { escape[0].to_owned() }
-        };
-        serde_json::from_str(&escapes.replace_all(text, keep_whole)).ok()
-    };
-    serde_json::from_str(text).ok().or_else(repaired).filter(Value::is_object)
+    Some(Parsed::whole(text)?.root().to_value()).filter(Value::is_object)
 }

@@ -15,11 +15,6 @@ pub fn read_call(simple: &ast::SimpleCommand) -> Call {
     for item in simple.suffix.iter().flat_map(|suffix| &suffix.0) {
         read_item(item, &mut call, &mut typed);
     }
-    with_words(call, &typed, assigned)
-}
-
-/// The first `assigned` words stand before the program.
-pub fn with_words(mut call: Call, typed: &[&str], assigned: usize) -> Call {
     call.argv = typed.iter().map(|word| words::unquote(word)).collect();
     let (assignments, argv) = call.argv.split_at(assigned);
     call.assignments = assignments.iter().filter_map(|word| words::assignment(word)).collect();

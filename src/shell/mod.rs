@@ -2,7 +2,6 @@
 
 mod call;
 mod files;
-mod plain;
 pub mod runners;
 mod syntax;
 mod walk;

@@ -5,8 +5,8 @@ use std::path::{Path, PathBuf};
 
 use brush_parser::ast::{self, CompoundCommand};
 
-use super::call::{add_redirect, read_call, with_words};
-use super::{Call, Link, Script, files, plain, syntax, words};
+use super::call::{add_redirect, read_call};
+use super::{Call, Link, Script, files, syntax, words};
 
 const SHELLS: &[&str] = &["sh", "bash", "zsh", "dash", "ksh"];
 const NEVER_FAIL: &[&str] =
@@ -73,11 +73,6 @@ impl Walker {
         self.shell.nested_scripts += 1;
         if self.shell.nested_scripts > MAX_NESTED_SCRIPTS {
             self.opaque()
-        } else if let Some(tokens) = plain::tokens(text) {
-            self.chain(plain::pipelines(&tokens), |walker, pipeline| {
-                let commands = pipeline.split(|token| *token == "|");
-                walker.pipe(commands, |walker, words| walker.call(with_words(Call::default(), words, 0)))
-            })
         } else if let Some(program) = syntax::parse(text) {
             self.sequence(program.complete_commands.iter().flat_map(|list| &list.0))
         } else {
@@ -119,54 +114,45 @@ impl Walker {
         self.script.calls.last().is_some_and(|call| call.program() == "exit" && call.args() != ["0"])
     }
 
-    fn and_or(&mut self, list: &ast::AndOrList) -> ExitStatusMeaning {
-        let later = list.additional.iter().map(|next| match next {
-            ast::AndOr::And(pipeline) => (Link::And, pipeline),
-            ast::AndOr::Or(pipeline) => (Link::Or, pipeline),
-        });
-        self.chain(std::iter::once((Link::Sequence, &list.first)).chain(later), |walker, pipeline| {
-            let status = walker.pipe(pipeline.seq.iter(), Self::command);
-            if pipeline.bang { walker.unnamed_test() } else { status }
-        })
-    }
-
     /// Pipelines that `&&` and `||` join. The first keeps the link that leads to the whole.
-    fn chain<P>(
-        &mut self,
-        pipelines: impl Iterator<Item = (Link, P)>,
-        walk: fn(&mut Self, P) -> ExitStatusMeaning,
-    ) -> ExitStatusMeaning {
-        let mut status = ExitStatusMeaning::default();
-        for (link, pipeline) in pipelines {
-            if link != Link::Sequence {
-                self.link = link;
-            }
-            let next = walk(self, pipeline);
-            match link {
-                Link::Or if self.just_exited_with_failure() => {}
-                Link::Or => status = next.conditional(),
-                _ => status.add(next),
+    fn and_or(&mut self, list: &ast::AndOrList) -> ExitStatusMeaning {
+        let mut status = self.pipeline(&list.first);
+        for next in &list.additional {
+            match next {
+                ast::AndOr::And(pipeline) => {
+                    self.link = Link::And;
+                    status.add(self.pipeline(pipeline));
+                }
+                ast::AndOr::Or(pipeline) => {
+                    self.link = Link::Or;
+                    let fallback = self.pipeline(pipeline);
+                    if !self.just_exited_with_failure() {
+                        status = fallback.conditional();
+                    }
+                }
             }
         }
         status
     }
 
-    fn pipe<C>(
-        &mut self,
-        commands: impl Iterator<Item = C>,
-        walk: fn(&mut Self, C) -> ExitStatusMeaning,
-    ) -> ExitStatusMeaning {
-        let (mut status, mut commands) = (ExitStatusMeaning::default(), commands.enumerate().peekable());
-        while let Some((index, command)) = commands.next() {
+    fn pipeline(&mut self, pipeline: &ast::Pipeline) -> ExitStatusMeaning {
+        let status = match &pipeline.seq[..] {
+            [only] => self.command(only),
+            commands => self.piped(commands),
+        };
+        if pipeline.bang { self.unnamed_test() } else { status }
+    }
+
+    fn piped(&mut self, commands: &[ast::Command]) -> ExitStatusMeaning {
+        let mut status = ExitStatusMeaning::default();
+        for (index, command) in commands.iter().enumerate() {
             if index > 0 {
                 self.link = Link::Pipe;
-            } else if commands.peek().is_none() {
-                return walk(self, command);
             }
             if !self.shell.pipefail {
                 status = ExitStatusMeaning::default();
             }
-            status.add(self.subshell(|walker| walk(walker, command)));
+            status.add(self.subshell(|walker| walker.command(command)));
         }
         status
     }

@@ -5,23 +5,17 @@
 //! missing, or of another type than expected, reads as absent: formats drift.
 
 mod parser;
-mod quotes;
-mod salvage;
 mod string;
-mod time;
 
 use std::borrow::Cow;
 
 use jiff::Timestamp;
+use serde_json::Value;
 
+use self::parser::{OnFault, Parse};
 pub use self::string::unescape;
 
-const MAX_LENGTH: usize = u32::MAX as usize;
-const MAX_DEPTH: usize = 128;
-/// Bounds the memory that one document can take.
-const MAX_VALUES: usize = 2_000_000;
-
-/// Where a value is written. The keys and values inside it follow it in its list.
+/// The place of a value in the text. The keys and values inside it follow it in its list.
 #[derive(Clone, Copy)]
 struct Node {
     start: u32,
@@ -30,13 +24,11 @@ struct Node {
 }
 
 impl Node {
-    /// The parsers take no text that is too long for these numbers.
-    #[inline(always)]
+    /// The parser takes no text that is too long for these numbers.
     fn new(start: usize, end: usize, descendants: usize) -> Self {
         Self { start: start as u32, end: end as u32, descendants: descendants as u32 }
     }
 
-    #[inline(always)]
     fn spells(self, key: &str, text: &str) -> bool {
         // The length, quotes included, rules out most names at once.
         (self.end - self.start) as usize == key.len() + 2
@@ -44,6 +36,7 @@ impl Node {
     }
 }
 
+/// A JSON text, with the place of each of its values.
 pub struct Parsed<'a> {
     text: &'a str,
     nodes: Vec<Node>,
@@ -64,16 +57,18 @@ impl<'a> Parsed<'a> {
 
     /// Parses the value that `text` begins with, and returns what follows it too.
     pub fn prefix(text: &'a str) -> Option<(Self, &'a str)> {
-        let (nodes, end) = parser::parse(text)?;
+        let Parse { nodes, end, .. } = parser::parse(text, OnFault::Fail)?;
         Some((Self { text, nodes }, text.get(end..)?))
     }
 
     /// Parses what it can of a document that may be cut off or damaged, and counts the faults. Everything before a
     /// fault is kept, and in an indented document what follows the damaged lines too.
     pub fn salvaged(text: &'a str) -> (Self, usize) {
-        let whole = parser::parse(text).filter(|&(_, end)| text.as_bytes()[end..].trim_ascii().is_empty());
-        let (nodes, faults) = whole.map_or_else(|| salvage::parse(text), |(nodes, _)| (nodes, 0));
-        (Self { text, nodes }, faults)
+        let Some(Parse { nodes, end, faults }) = parser::parse(text, OnFault::Skip) else {
+            return (Self { text, nodes: Vec::new() }, 1);
+        };
+        let has_more = !text.as_bytes()[end..].trim_ascii().is_empty();
+        (Self { text, nodes }, faults.max(has_more.into()))
     }
 
     pub fn root(&self) -> Json<'_> {
@@ -82,7 +77,6 @@ impl<'a> Parsed<'a> {
 }
 
 impl<'a> Json<'a> {
-    #[inline]
     pub fn get(self, key: &str) -> Self {
         let mut rest = self.inside(b'{');
         while let [name, value, ..] = rest
@@ -97,7 +91,6 @@ impl<'a> Json<'a> {
     }
 
     /// The same as [`Self::get`] for each key, in one pass.
-    #[inline(always)]
     pub fn pick<const N: usize>(self, keys: [&str; N]) -> [Self; N] {
         let (mut values, mut rest) = ([Self::default(); N], self.inside(b'{'));
         while let [name, value, ..] = rest
@@ -155,7 +148,7 @@ impl<'a> Json<'a> {
 
     /// An RFC 3339 time.
     pub fn time(self) -> Option<Timestamp> {
-        time::parse(self.between_quotes()?)
+        self.between_quotes()?.parse().ok()
     }
 
     /// A time as a number of milliseconds since 1970.
@@ -176,17 +169,24 @@ impl<'a> Json<'a> {
     /// inside this value.
     pub fn written_before(self, rest: &str) -> Option<&'a str> {
         let length = rest.as_ptr().addr().checked_sub(self.written().as_ptr().addr())?;
-        self.written().get(..length).filter(|_| length < self.written().len())
+        if length < self.written().len() { self.written().get(..length) } else { None }
     }
 
     /// Where this value begins in `text`, from which it was parsed.
     pub fn offset_in(self, text: &str) -> Option<usize> {
-        Some(self.written())
-            .filter(|it| !it.is_empty())?
-            .as_ptr()
-            .addr()
-            .checked_sub(text.as_ptr().addr())
-            .filter(|&at| at < text.len())
+        let written = self.written();
+        let offset = written.as_ptr().addr().checked_sub(text.as_ptr().addr())?;
+        (!written.is_empty() && offset < text.len()).then_some(offset)
+    }
+
+    /// A copy that owns its content. What is absent, or is a malformed number, becomes null.
+    pub fn to_value(self) -> Value {
+        match self.written().as_bytes().first() {
+            Some(b'{') => self.fields().map(|(key, value)| (unescape(key.word()), value.to_value())).collect(),
+            Some(b'[') => self.items().map(Self::to_value).collect(),
+            Some(b'"') => unescape(self.word()).into(),
+            _ => self.written().parse().unwrap_or_default(),
+        }
     }
 
     fn written(self) -> &'a str {
@@ -211,20 +211,6 @@ impl<'a> Json<'a> {
             rest = later;
             Some(Self { nodes, ..self })
         })
-    }
-}
-
-#[inline(always)]
-fn literal_length(text: &[u8]) -> Option<usize> {
-    let goes_on = |byte: &&u8| byte.is_ascii_alphanumeric() || matches!(byte, b'+' | b'-' | b'.');
-    match text {
-        [b'-' | b'0'..=b'9', ..] => Some(text.iter().take_while(goes_on).count()),
-        [b't', b'r', b'u', b'e', rest @ ..]
-        | [b'n', b'u', b'l', b'l', rest @ ..]
-        | [b'f', b'a', b'l', b's', b'e', rest @ ..] => {
-            rest.first().filter(goes_on).is_none().then_some(text.len() - rest.len())
-        }
-        _ => None,
     }
 }
 

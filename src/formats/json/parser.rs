@@ -1,119 +1,159 @@
-//! Notes where each value of an undamaged JSON text lies.
-//!
-//! Every byte of a transcript passes through here, so it is one loop that keeps its state in registers.
+//! Notes where each value of a JSON text lies, and can find its way on after a fault.
 
-use std::sync::LazyLock;
+use super::{Node, string};
 
-use fearless_simd::prelude::*;
-use fearless_simd::{Level, dispatch};
-
-use super::quotes::Quotes;
-use super::{MAX_DEPTH, MAX_LENGTH, MAX_VALUES, Node, literal_length};
-
-/// Room for most records, in a size that the allocator has at hand.
+const MAX_LENGTH: usize = u32::MAX as usize;
+const MAX_DEPTH: usize = 128;
+/// Bounds the memory that one document can take.
+const MAX_VALUES: usize = 2_000_000;
+/// Room for most records.
 const USUAL_VALUES: usize = 80;
 
-/// The value that `text` begins with, and where it ends.
-pub fn parse(text: &str) -> Option<(Vec<Node>, usize)> {
-    static LEVEL: LazyLock<Level> = LazyLock::new(Level::new);
-    let text = Some(text.as_bytes()).filter(|text| text.len() <= MAX_LENGTH)?;
-    let mut nodes = Vec::with_capacity(USUAL_VALUES);
-    let end =
-        dispatch!(*LEVEL, simd => Parser { text, at: 0, quotes: Quotes::new(simd, text), nodes: &mut nodes }.run())?;
-    Some((nodes, end))
+/// What the parser does where the text is damaged.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum OnFault {
+    Fail,
+    Skip,
 }
 
-struct Parser<'a, S> {
-    text: &'a [u8],
+/// The value that a text begins with.
+pub struct Parse {
+    pub nodes: Vec<Node>,
+    pub end: usize,
+    /// How many damaged stretches were skipped.
+    pub faults: usize,
+}
+
+pub fn parse(text: &str, on_fault: OnFault) -> Option<Parse> {
+    if text.len() > MAX_LENGTH {
+        return None;
+    }
+    let mut parser = Parser { text, on_fault, at: 0, nodes: Vec::with_capacity(USUAL_VALUES), faults: Vec::new() };
+    parser.value(0)?;
+    Some(Parse { nodes: parser.nodes, end: parser.at, faults: parser.faults.len() })
+}
+
+struct Parser<'a> {
+    text: &'a str,
+    on_fault: OnFault,
     at: usize,
-    quotes: Quotes<'a, S>,
-    /// While a list or an object is open, its node has the index of the one around it in place of its descendants.
-    nodes: &'a mut Vec<Node>,
+    nodes: Vec<Node>,
+    /// Where it went on after each fault.
+    faults: Vec<usize>,
 }
 
-impl<S: Simd> Parser<'_, S> {
-    #[inline(always)]
-    fn run(mut self) -> Option<usize> {
-        let (mut depth, mut innermost, mut is_object) = (0, 0, false);
+impl Parser<'_> {
+    fn value(&mut self, depth: usize) -> Option<()> {
+        let first = self.peek()?;
+        if depth > MAX_DEPTH || self.nodes.len() >= MAX_VALUES {
+            return None;
+        }
+        let rest = self.text.as_bytes().get(self.at..)?;
+        let length = match first {
+            b'{' => return self.container(b'}', depth),
+            b'[' => return self.container(b']', depth),
+            b'"' => string::length(rest)?,
+            _ => literal_length(rest)?,
+        };
+        self.nodes.push(Node::new(self.at, self.at + length, 0));
+        self.at += length;
+        Some(())
+    }
+
+    fn container(&mut self, close: u8, depth: usize) -> Option<()> {
+        let (start, index) = (self.at, self.nodes.len());
+        self.nodes.push(Node::new(start, start, 0));
+        self.members(close, depth)?;
+        let node = Node::new(start, self.at, self.nodes.len() - index - 1);
+        *self.nodes.get_mut(index)? = node;
+        Some(())
+    }
+
+    fn members(&mut self, close: u8, depth: usize) -> Option<()> {
+        self.at += 1;
+        if self.take(close).is_some() {
+            return Some(());
+        }
         loop {
-            if is_object {
-                self.find(b'"')?;
-                self.string()?;
-                self.find(b':')?;
-                self.at += 1;
+            self.peek();
+            let (start, index) = (self.at, self.nodes.len());
+            if self.member(close, depth).is_none() {
+                self.nodes.truncate(index);
+                self.at = start;
+            } else if self.take(b',').is_some() {
+                continue;
+            } else if self.take(close).is_some() {
+                return Some(());
             }
-            match self.peek()? {
-                b'"' => self.string()?,
-                bracket @ (b'{' | b'[') => {
-                    self.nodes.push(Node::new(self.at, self.at, innermost));
-                    (depth, innermost, is_object) = (depth + 1, self.nodes.len() - 1, bracket == b'{');
-                    self.at += 1;
-                    if depth > MAX_DEPTH {
-                        return None;
-                    } else if self.peek()? != closing(is_object) {
-                        continue;
-                    }
-                }
-                _ => self.leaf(self.at + literal_length(self.text.get(self.at..)?)?),
+            if self.on_fault == OnFault::Fail {
+                return None;
             }
-            loop {
-                if depth == 0 {
-                    return Some(self.at);
-                }
-                let next = self.peek().filter(|_| self.nodes.len() <= MAX_VALUES)?;
-                self.at += 1;
-                if next == b',' {
-                    break;
-                } else if next != closing(is_object) {
-                    return None;
-                }
-                (depth, innermost) = (depth - 1, self.close(innermost)?);
-                is_object = self.text.get(self.nodes.get(innermost)?.start as usize) == Some(&b'{');
+            if !self.skip_damage(start)? {
+                self.take(close);
+                return Some(());
             }
         }
     }
 
-    #[inline(always)]
-    fn string(&mut self) -> Option<()> {
-        // Outside strings a quote can only open one, so the next of them is the one that stands here.
-        self.quotes.next()?;
-        let end = self.quotes.next()? + 1;
-        self.leaf(end);
-        Some(())
+    fn member(&mut self, close: u8, depth: usize) -> Option<()> {
+        if close == b'}' {
+            self.peek().filter(|&byte| byte == b'"')?;
+            self.value(depth + 1)?;
+            self.take(b':')?;
+        }
+        self.value(depth + 1)
     }
 
-    #[inline(always)]
-    fn leaf(&mut self, end: usize) {
-        self.nodes.push(Node::new(self.at, end, 0));
-        self.at = end;
+    /// Moves on to the next line that is indented no deeper than the member at `start`, and says whether another
+    /// member begins there. Without indentation to go by, the rest is lost.
+    fn skip_damage(&mut self, start: usize) -> Option<bool> {
+        let before = self.text.get(..start)?;
+        let line_start = before.trim_end_matches([' ', '\t']);
+        let indent = if line_start.ends_with('\n') { start - line_start.len() } else { 0 };
+        let from = if self.at > start { self.text.get(..self.at)?.trim_end().len() } else { start };
+        let rest = if indent > 0 { self.text.get(from..).unwrap_or_default() } else { "" };
+        let next = rest.match_indices('\n').find_map(|(at, _)| {
+            let line = self.text.get(from + at + 1..)?;
+            let content = line.trim_start_matches([' ', '\t']);
+            let depth = line.len() - content.len();
+            let is_member = depth == indent && content.starts_with(['"', '{', '[']);
+            let is_outside = depth < indent && content.starts_with(['"', '{', '[', '}', ']']);
+            (is_member || is_outside).then_some((self.text.len() - content.len(), is_member))
+        });
+        let (at, is_member) = next.unwrap_or((self.text.len(), false));
+        // The lists and objects around a fault meet it too.
+        if self.faults.last() != Some(&at) {
+            self.faults.push(at);
+        }
+        self.at = at;
+        Some(is_member)
     }
 
-    /// Returns the index of the list or object around it.
-    #[inline(always)]
-    fn close(&mut self, index: usize) -> Option<usize> {
-        let descendants = self.nodes.len() - index - 1;
-        let node = self.nodes.get_mut(index)?;
-        Some(std::mem::replace(node, Node::new(node.start as usize, self.at, descendants)).descendants as usize)
-    }
-
-    /// Moves to `byte`, if nothing but white space comes before it.
-    #[inline(always)]
-    fn find(&mut self, byte: u8) -> Option<()> {
-        (self.text.get(self.at) == Some(&byte) || self.peek()? == byte).then_some(())
+    fn take(&mut self, byte: u8) -> Option<()> {
+        (self.peek()? == byte).then(|| self.at += 1)
     }
 
     /// Moves past white space.
-    #[inline(always)]
     fn peek(&mut self) -> Option<u8> {
         loop {
-            match *self.text.get(self.at)? {
-                byte if byte <= b' ' && byte.is_ascii_whitespace() => self.at += 1,
+            match *self.text.as_bytes().get(self.at)? {
+                byte if byte.is_ascii_whitespace() => self.at += 1,
                 byte => return Some(byte),
             }
         }
     }
 }
 
-fn closing(is_object: bool) -> u8 {
-    if is_object { b'}' } else { b']' }
+/// The length of the number, `true`, `false` or `null` that `text` begins with.
+fn literal_length(text: &[u8]) -> Option<usize> {
+    let goes_on = |byte: &&u8| byte.is_ascii_alphanumeric() || matches!(byte, b'+' | b'-' | b'.');
+    match text {
+        [b'-' | b'0'..=b'9', ..] => Some(text.iter().take_while(goes_on).count()),
+        [b't', b'r', b'u', b'e', rest @ ..]
+        | [b'n', b'u', b'l', b'l', rest @ ..]
+        | [b'f', b'a', b'l', b's', b'e', rest @ ..] => {
+            rest.first().filter(goes_on).is_none().then_some(text.len() - rest.len())
+        }
+        _ => None,
+    }
 }

@@ -42,12 +42,21 @@ proptest! {
     }
 
     #[test]
-    fn both_parsers_agree_on_what_is_whole(text in changed_document()) {
-        let places = |nodes: Vec<Node>| nodes.iter().map(|it| (it.start, it.end, it.descendants)).collect::<Vec<_>>();
-        let (salvaged, faults) = salvage::parse(&text);
-        let whole = parser::parse(&text).filter(|&(_, end)| text[end..].trim_ascii().is_empty());
-        assert!(whole.is_some() || serde_json::from_str::<Value>(&text).is_err(), "{text}");
-        assert_eq!(whole.map(|(nodes, _)| places(nodes)), (faults == 0).then(|| places(salvaged)), "{text}");
+    fn what_is_whole_is_what_serde_json_reads(text in changed_document()) {
+        let whole = Parsed::whole(&text);
+        assert_eq!(whole.is_some(), Parsed::salvaged(&text).1 == 0, "{text}");
+        match serde_json::from_str::<Value>(&text) {
+            Ok(value) => assert_eq!(whole.unwrap().root().to_value(), value, "{text}"),
+            // Only the spelling of strings and numbers goes unchecked.
+            Err(_) => assert!(whole.is_none_or(|it| has_misspelt_leaf(it.root())), "{text}"),
+        }
+    }
+}
+
+fn has_misspelt_leaf(json: Json) -> bool {
+    match json.written().as_bytes()[0] {
+        bracket @ (b'{' | b'[') => json.children(bracket).any(has_misspelt_leaf),
+        _ => serde_json::from_str::<Value>(json.written()).is_err(),
     }
 }
 
@@ -72,15 +81,10 @@ fn changed_document() -> impl Strategy<Value = String> {
 }
 
 #[test]
-fn the_closing_quote_is_found_wherever_a_block_ends() {
-    for (before, backslashes) in (0..130).flat_map(|before| [0, 1, 2, 3, 4, 64, 65, 129].map(|count| (before, count))) {
-        let first = format!("\"{}{}\"", "a".repeat(before), "\\".repeat(backslashes));
-        let expected = first.len() + if backslashes % 2 == 0 { 0 } else { 2 };
-        for after in ["", &" ".repeat(64)] {
-            let text = format!("{first}b\"{after}");
-            assert_eq!(parser::parse(&text).map(|(_, end)| end), Some(expected), "{first}");
-            assert_eq!(string::length(text.as_bytes()), Some(expected), "{first}");
-        }
+fn a_quote_closes_a_string_only_after_an_even_run_of_backslashes() {
+    for backslashes in 0..5 {
+        let text = format!("\"a{}\"b\"", "\\".repeat(backslashes));
+        assert_eq!(Parsed::prefix(&text).unwrap().1, if backslashes % 2 == 0 { "b\"" } else { "" }, "{text}");
     }
     assert!(Parsed::prefix(r#""open\""#).is_none());
 }
