@@ -7,7 +7,7 @@ use super::finding::Finding;
 
 /// Base64 is wrapped at 64 or 76 columns; anything narrower is a value of its own.
 const NARROWEST_BASE64_ROW: usize = 60;
-const LONGEST_BASE64_TEXT: usize = 64 * 1024;
+const MAX_BASE64_TEXT: usize = 64 * 1024;
 
 /// Decoded text.
 #[derive(Default)]
@@ -69,7 +69,7 @@ impl DecodedText {
     pub fn base64_decoded(text: &[u8], start: usize) -> (Self, usize) {
         let (mut layer, mut at, mut row_start) = (Self::default(), start, start);
         let (mut bits, mut count) = (0_u32, 0);
-        while let Some(&character) = text.get(at).filter(|_| layer.text.len() < LONGEST_BASE64_TEXT) {
+        while let Some(&character) = text.get(at).filter(|_| layer.text.len() < MAX_BASE64_TEXT) {
             if let Some(sextet) = sextet(character) {
                 (bits, count) = (bits << 6 | sextet, count + 6);
                 if count >= 8 {

@@ -1,28 +1,35 @@
 //! The passwords that everyone types into tests and tutorials: `P@ssw0rd123!`, `my-super-secret-key`.
 
 /// A word comes before any other that it starts with.
-const WORDS: &str = "password passwd pass secret secure strong super very token key api jwt auth access refresh \
-    client session user admin root testing test mock stub demo development dev local default temp some new old wrong \
-    bad invalid valid expired correct my the foo bar baz abc def xyz qwerty hunter letmein postgres";
+#[rustfmt::skip]
+const WORDS: &[&str] = &[
+    "password", "passwd", "pass", "secret", "secure", "strong", "super", "very", "token", "key", "api", "jwt", "auth",
+    "access", "refresh", "client", "session", "user", "admin", "root", "testing", "test", "mock", "stub", "demo",
+    "development", "dev", "local", "default", "temp", "some", "new", "old", "wrong", "bad", "invalid", "valid",
+    "expired", "correct", "my", "the", "foo", "bar", "baz", "abc", "def", "xyz", "qwerty", "hunter", "letmein",
+    "postgres",
+];
 /// With this many letters and digits of its own, a value is somebody's choice.
-const OWN_AT_LEAST: usize = 4;
+const MIN_OWN_CHARACTERS: usize = 4;
 
 /// Whether little is left of it without stock words, counting and punctuation.
 pub fn is_stock(value: &[u8]) -> bool {
     let (mut rest, mut own) = (value, 0);
-    while let Some(first) = rest.first().filter(|_| own < OWN_AT_LEAST) {
+    while own < MIN_OWN_CHARACTERS
+        && let Some(first) = rest.first()
+    {
         let length = word_length(rest).or_else(|| count_length(rest));
         own += usize::from(length.is_none() && first.is_ascii_alphanumeric());
         rest = &rest[length.unwrap_or(1)..];
     }
-    own < OWN_AT_LEAST && value.is_ascii()
+    own < MIN_OWN_CHARACTERS && value.is_ascii()
 }
 
 fn word_length(text: &[u8]) -> Option<usize> {
     let is_spelt = |word: &&str| {
         word.len() <= text.len() && word.bytes().zip(text).all(|(letter, &byte)| letter == as_letter(byte))
     };
-    WORDS.split(' ').find(is_spelt).map(str::len)
+    WORDS.iter().copied().find(is_spelt).map(str::len)
 }
 
 /// The length of the `123` or `4567` that `text` starts with.

@@ -3,7 +3,6 @@
 use std::collections::BTreeMap;
 
 use super::{GitFailure, Repository};
-use crate::base::text::is_listed;
 
 /// What an unfinished operation leaves in the git folder. The first that is there names it.
 const MARKERS: &[(&str, &str)] = &[
@@ -18,10 +17,28 @@ const MARKERS: &[(&str, &str)] = &[
     ("BISECT_LOG", "bisect"),
 ];
 /// With reftable, these are refs and not files.
-const REFS: &str = "CHERRY_PICK_HEAD REVERT_HEAD REBASE_HEAD ORIG_HEAD MERGE_AUTOSTASH BISECT_HEAD BISECT_EXPECTED_REV";
-const FILES: &str = "MERGE_HEAD MERGE_MSG MERGE_MODE SQUASH_MSG BISECT_LOG BISECT_START BISECT_TERMS BISECT_NAMES \
-    BISECT_ANCESTORS_OK BISECT_FIRST_PARENT";
-const FOLDERS: &str = "rebase-apply rebase-merge sequencer";
+const REFS: &[&str] = &[
+    "CHERRY_PICK_HEAD",
+    "REVERT_HEAD",
+    "REBASE_HEAD",
+    "ORIG_HEAD",
+    "MERGE_AUTOSTASH",
+    "BISECT_HEAD",
+    "BISECT_EXPECTED_REV",
+];
+const FILES: &[&str] = &[
+    "MERGE_HEAD",
+    "MERGE_MSG",
+    "MERGE_MODE",
+    "SQUASH_MSG",
+    "BISECT_LOG",
+    "BISECT_START",
+    "BISECT_TERMS",
+    "BISECT_NAMES",
+    "BISECT_ANCESTORS_OK",
+    "BISECT_FIRST_PARENT",
+];
+const FOLDERS: &[&str] = &["rebase-apply", "rebase-merge", "sequencer"];
 
 /// By the name of its git command.
 pub fn in_progress(repository: &Repository) -> Result<Option<&'static str>, GitFailure> {
@@ -39,8 +56,8 @@ pub fn files(repository: &Repository) -> Result<BTreeMap<String, Vec<u8>>, GitFa
     if in_progress(repository)?.is_none() {
         return Ok(files);
     }
-    let mut names: Vec<_> = REFS.split(' ').chain(FILES.split(' ')).map(str::to_owned).collect();
-    for folder in FOLDERS.split(' ') {
+    let mut names: Vec<_> = REFS.iter().chain(FILES).map(|&name| name.to_owned()).collect();
+    for folder in FOLDERS {
         let entries = repository.git_dir().join(folder).read_dir().into_iter().flatten().flatten();
         names.extend(entries.map(|entry| format!("{folder}/{}", entry.file_name().display())));
     }
@@ -59,12 +76,12 @@ pub fn files(repository: &Repository) -> Result<BTreeMap<String, Vec<u8>>, GitFa
 /// Whether [`files`] could have given this name.
 pub fn is_its_file(name: &str) -> bool {
     match name.split_once('/') {
-        Some((folder, file)) => is_listed(FOLDERS, folder) && !file.contains('/'),
-        None => !name.contains(' ') && (is_listed(REFS, name) || is_listed(FILES, name)),
+        Some((folder, file)) => FOLDERS.contains(&folder) && !file.contains('/'),
+        None => REFS.contains(&name) || FILES.contains(&name),
     }
 }
 
 fn as_ref(repository: &Repository, name: &str) -> Result<Option<String>, GitFailure> {
     let has_reftable = repository.config().value("extensions.refstorage") == Some("reftable");
-    if has_reftable && is_listed(REFS, name) { repository.commit_id(name) } else { Ok(None) }
+    if has_reftable && REFS.contains(&name) { repository.commit_id(name) } else { Ok(None) }
 }

@@ -10,8 +10,10 @@ use crate::base::observed::{Observed, Unknown};
 use crate::base::text::excerpt;
 
 const DEADLINE: Duration = Duration::from_secs(3);
-const USUAL: &str = "bash bun cargo cc cmake deno docker git go java make node npm php pnpm python python3 ruby rustc \
-    uv yarn";
+const USUAL: &[&str] = &[
+    "bash", "bun", "cargo", "cc", "cmake", "deno", "docker", "git", "go", "java", "make", "node", "npm", "php", "pnpm",
+    "python", "python3", "ruby", "rustc", "uv", "yarn",
+];
 /// Version managers would otherwise download the version that the project asks for, or run the project's own copy.
 const NO_SIDE_EFFECTS: &[(&str, &str)] = &[
     ("COREPACK_ENABLE_AUTO_PIN", "0"),
@@ -57,7 +59,7 @@ pub fn survey(host: &Host) -> Tools {
             let path = real_path(&program);
             Some((path.clone(), scope.spawn(move || version(host, name, &program, &path))))
         };
-        let probes: Vec<_> = USUAL.split(' ').map(|name| (name, start(name))).collect();
+        let probes: Vec<_> = USUAL.iter().map(|&name| (name, start(name))).collect();
         let python = python(host);
         let finish = |(path, probe): (_, thread::ScopedJoinHandle<_>)| Tool {
             path,

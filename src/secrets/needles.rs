@@ -13,7 +13,8 @@ use crate::git;
 use crate::secrets::scan::{FoundSecret, Gap};
 
 /// `.env.example` and its like hold placeholders.
-const TEMPLATE_WORDS: &str = "example examples sample template tmpl tpl dist defaults schema vault";
+const TEMPLATE_WORDS: &[&str] =
+    &["example", "examples", "sample", "template", "tmpl", "tpl", "dist", "defaults", "schema", "vault"];
 
 #[derive(Clone, Default)]
 pub struct Needles {
@@ -149,5 +150,5 @@ fn env_files_in(folder: &Path) -> BTreeSet<PathBuf> {
 
 fn is_env_file(path: &Path) -> bool {
     let name = path.file_name().unwrap_or_default().to_string_lossy().to_lowercase();
-    dotenv::is_name(&name) && !name.split(['.', '-', '_']).any(|word| text::is_listed(TEMPLATE_WORDS, word))
+    dotenv::is_name(&name) && !name.split(['.', '-', '_']).any(|word| TEMPLATE_WORDS.contains(&word))
 }

@@ -7,23 +7,23 @@ use walkdir::WalkDir;
 
 use super::history;
 use crate::base::disk;
-use crate::base::text::is_listed;
 use crate::formats::file::open_regular;
 
 const MAX_ENTRIES: usize = 10_000;
-const SCRIPTS: &str = "py sh bash zsh js mjs cjs ts mts rb pl ps1 go lua php";
+const SCRIPTS: &[&str] =
+    &["py", "sh", "bash", "zsh", "js", "mjs", "cjs", "ts", "mts", "rb", "pl", "ps1", "go", "lua", "php"];
 
 pub fn is_skill_file(path: &Path) -> bool {
     disk::name(path).eq_ignore_ascii_case("SKILL.md")
 }
 
 pub fn is_skipped(folder: &Path) -> bool {
-    is_listed(".git node_modules __pycache__ .venv venv", disk::name(folder))
+    matches!(disk::name(folder), ".git" | "node_modules" | "__pycache__" | ".venv" | "venv")
 }
 
 pub fn is_script(path: &Path) -> bool {
     let mut start = [0; 2];
-    path.extension().is_some_and(|extension| is_listed(SCRIPTS, &extension.to_string_lossy()))
+    path.extension().is_some_and(|extension| SCRIPTS.contains(&&*extension.to_string_lossy()))
         || open_regular(path).and_then(|mut file| file.read_exact(&mut start)).is_ok() && start == *b"#!"
 }
 

@@ -14,14 +14,14 @@ use super::{
 use crate::agents::setup::ExtensionKind;
 use crate::base::disk;
 use crate::base::encoding;
-use crate::base::text::{hex, is_listed};
+use crate::base::text::hex;
 use crate::formats::file::open_regular;
 
 const MAX_FILE_BYTES: u64 = 4 << 20;
 const MAX_BYTES: u64 = 64 << 20;
 const MAX_EVIDENCE: usize = 3;
-const PROSE: &str = "md mdc mdx markdown txt rst prompt";
-const ARCHIVES: &str = "zip skill jar pyz mcpb dxt pyc";
+const PROSE: &[&str] = &["md", "mdc", "mdx", "markdown", "txt", "rst", "prompt"];
+const ARCHIVES: &[&str] = &["zip", "skill", "jar", "pyz", "mcpb", "dxt", "pyc"];
 /// Programs and archives may do anything. Pictures and fonts do nothing.
 const OPAQUE_STARTS: [&[u8]; 6] = [b"\x7fELF", b"\xcf\xfa\xed\xfe", b"\xca\xfe\xba\xbe", b"MZ", b"\x1f\x8b", b"\0asm"];
 
@@ -132,7 +132,7 @@ impl ExtensionScan {
         });
         let Ok(size) = opened else { return self.unread.push(format!("cannot read {}", path.display())) };
         self.hash(&[name, &size.to_be_bytes(), &bytes]);
-        let is_archive = path.extension().is_some_and(|it| is_listed(ARCHIVES, &it.to_string_lossy()));
+        let is_archive = path.extension().is_some_and(|it| ARCHIVES.contains(&&*it.to_string_lossy()));
         if is_binary(&bytes) && (is_archive || OPAQUE_STARTS.iter().any(|start| bytes.starts_with(start))) {
             return self.unread.push(format!("{} is a program or an archive", path.display()));
         } else if is_binary(&bytes) && !may_be_utf16(&bytes) {
@@ -143,7 +143,7 @@ impl ExtensionScan {
             self.unread.push(format!("{} was read only to {} MiB", path.display(), MAX_FILE_BYTES >> 20));
         }
         let extension = path.extension().map(|it| it.to_string_lossy().to_lowercase());
-        let is_prose = !bytes.starts_with(b"#!") && extension.is_none_or(|it| is_listed(PROSE, &it));
+        let is_prose = !bytes.starts_with(b"#!") && extension.is_none_or(|it| PROSE.contains(&&*it));
         // NULs must not hide a word, as they would in UTF-16 with no mark.
         let text = encoding::decode(&bytes).replace('\0', "");
         self.search(&ExtensionText::new(path, &text, is_prose));

@@ -8,12 +8,13 @@ use super::{ExtensionBody, files};
 use crate::agents::setup::{ExtensionKind, signs};
 use crate::base::error::Result;
 use crate::base::host::Host;
-use crate::base::text::{excerpt, is_listed};
+use crate::base::text::excerpt;
 use crate::formats::edit;
 use crate::shell;
 
 /// The fields that say what runs. Others, such as `env` and `headers`, hold secrets and are not looked at.
-const RUNNING: &str = "command args bash powershell url httpUrl serverUrl prompt template";
+const RUNNING: &[&str] =
+    &["command", "args", "bash", "powershell", "url", "httpUrl", "serverUrl", "prompt", "template"];
 
 pub struct ConfiguredExtension {
     pub name: String,
@@ -69,7 +70,7 @@ fn members(object: &Value) -> impl Iterator<Item = (&String, &Value)> {
 }
 
 fn running_words(definition: &Value) -> Vec<String> {
-    let values = members(definition).filter(|(key, _)| is_listed(RUNNING, key)).map(|(_, value)| value);
+    let values = members(definition).filter(|(key, _)| RUNNING.contains(&key.as_str())).map(|(_, value)| value);
     let items = values.flat_map(|value| value.as_array().map_or(std::slice::from_ref(value), Vec::as_slice));
     items.filter_map(Value::as_str).map(str::to_owned).collect()
 }
@@ -79,7 +80,7 @@ fn served_history(words: &[String], host: &Host) -> Option<String> {
     let home = host.home()?;
     let holds_history = |word: &&String| {
         let (start, rest) = word.split_once('/').unwrap_or((word, ""));
-        let is_in_home = is_listed("~ $HOME ${HOME} ${userHome}", start);
+        let is_in_home = matches!(start, "~" | "$HOME" | "${HOME}" | "${userHome}");
         let folder = if is_in_home { home.join(rest) } else { PathBuf::from(word) };
         let is_a_clients = signs().flat_map(|it| it.roots).any(|root| folder == home.join(root));
         folder.is_absolute() && (home.starts_with(&folder) || is_a_clients)
@@ -93,7 +94,7 @@ fn scripts_in(command: &str, host: &Host, settings: &Path) -> Vec<PathBuf> {
     let words = calls.iter().flat_map(|call| &call.argv).map(String::as_str).chain([command]);
     let locate = |word: &str| {
         let (start, rest) = word.split_once('/').unwrap_or(("", word));
-        if is_listed("~ $HOME ${HOME}", start) {
+        if matches!(start, "~" | "$HOME" | "${HOME}") {
             return Some(host.home()?.join(rest));
         }
         let relative = if start.starts_with('$') { rest } else { word };

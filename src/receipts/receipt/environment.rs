@@ -4,12 +4,15 @@ use std::collections::BTreeMap;
 
 use super::ReceiptTaker;
 use super::format::VariableValue;
-use crate::base::text::is_listed;
 use crate::detect::Redactor;
 
-const HARMLESS: &str = "TZ LANG LANGUAGE CI NODE_ENV RAILS_ENV RACK_ENV MIX_ENV APP_ENV FLASK_ENV GOOS GOARCH \
-    CGO_ENABLED PYTHONHASHSEED PYTHONUTF8 PYTHONOPTIMIZE RUST_BACKTRACE RUSTUP_TOOLCHAIN SOURCE_DATE_EPOCH NO_COLOR \
-    FORCE_COLOR TERM GITHUB_ACTIONS LC_ALL LC_COLLATE LC_CTYPE LC_MESSAGES LC_MONETARY LC_NUMERIC LC_TIME";
+#[rustfmt::skip]
+const HARMLESS: &[&str] = &[
+    "TZ", "LANG", "LANGUAGE", "CI", "NODE_ENV", "RAILS_ENV", "RACK_ENV", "MIX_ENV", "APP_ENV", "FLASK_ENV", "GOOS",
+    "GOARCH", "CGO_ENABLED", "PYTHONHASHSEED", "PYTHONUTF8", "PYTHONOPTIMIZE", "RUST_BACKTRACE", "RUSTUP_TOOLCHAIN",
+    "SOURCE_DATE_EPOCH", "NO_COLOR", "FORCE_COLOR", "TERM", "GITHUB_ACTIONS", "LC_ALL", "LC_COLLATE", "LC_CTYPE",
+    "LC_MESSAGES", "LC_MONETARY", "LC_NUMERIC", "LC_TIME",
+];
 const MAX_PLAIN_LENGTH: usize = 40;
 
 pub(super) fn read(observer: &ReceiptTaker) -> BTreeMap<String, VariableValue> {
@@ -18,7 +21,7 @@ pub(super) fn read(observer: &ReceiptTaker) -> BTreeMap<String, VariableValue> {
         let name = name.to_string_lossy().into_owned();
         let value = match value.to_str() {
             Some(text)
-                if is_listed(HARMLESS, &name) && text.len() <= MAX_PLAIN_LENGTH && redactor.redact(text) == text =>
+                if HARMLESS.contains(&&*name) && text.len() <= MAX_PLAIN_LENGTH && redactor.redact(text) == text =>
             {
                 VariableValue::Plain(observer.places.shown(text))
             }

@@ -11,21 +11,35 @@ use super::{ReceiptTaker, file, secret_files};
 use crate::agents;
 use crate::base::disk;
 use crate::base::observed::{Observed, Unknown};
-use crate::base::text::is_listed;
 use crate::git::{holds_repository, lfs};
 use crate::work;
 
 const MAX_INPUT_BYTES: u64 = 1 << 20;
 /// An ignored folder with more entries is summarised, and its count stops here.
 const MAX_ENTRIES: usize = 2000;
-const LOCKFILES: &str = "package-lock.json npm-shrinkwrap.json pnpm-lock.yaml bun.lockb go.sum go.work.sum \
-    packages.lock.json gradle.lockfile Package.resolved pylock.toml conda-lock.yml cabal.project.freeze Manifest.toml \
-    .terraform.lock.hcl";
+#[rustfmt::skip]
+const LOCKFILES: &[&str] = &[
+    "package-lock.json", "npm-shrinkwrap.json", "pnpm-lock.yaml", "bun.lockb", "go.sum", "go.work.sum",
+    "packages.lock.json", "gradle.lockfile", "Package.resolved", "pylock.toml", "conda-lock.yml",
+    "cabal.project.freeze", "Manifest.toml", ".terraform.lock.hcl",
+];
 /// What runs leave behind, beyond what `work` takes for disposable.
-const OUTPUT_FOLDERS: &str =
-    "build dist out coverage htmlcov logs log tmp temp test-results playwright-report .nyc_output";
-const OUTPUT_FILES: &str = "coverage.xml junit.xml lcov.info nohup.out";
-const OUTPUT_EXTENSIONS: &str = "log pid tmp profraw gcda";
+const OUTPUT_FOLDERS: &[&str] = &[
+    "build",
+    "dist",
+    "out",
+    "coverage",
+    "htmlcov",
+    "logs",
+    "log",
+    "tmp",
+    "temp",
+    "test-results",
+    "playwright-report",
+    ".nyc_output",
+];
+const OUTPUT_FILES: &[&str] = &["coverage.xml", "junit.xml", "lcov.info", "nohup.out"];
+const OUTPUT_EXTENSIONS: &[&str] = &["log", "pid", "tmp", "profraw", "gcda"];
 
 pub(super) fn read(observer: &ReceiptTaker) -> (Fact<Inputs>, Fact<BTreeMap<String, SecretFile>>) {
     let mut reader = InputReader { observer, inputs: Inputs::default(), secret_files: BTreeSet::new() };
@@ -143,16 +157,16 @@ fn sha256(path: &Path) -> Observed<String> {
 fn is_lockfile(name: &str) -> bool {
     name.ends_with(".lock") && !name.starts_with('.')
         || name.starts_with("requirements") && name.ends_with(".txt")
-        || is_listed(LOCKFILES, name)
+        || LOCKFILES.contains(&name)
 }
 
 fn is_generated(root: &Path, path: &Path) -> bool {
     let relative = path.strip_prefix(root).unwrap_or(path);
-    let is_output_folder = |folder: &Path| is_listed(OUTPUT_FOLDERS, disk::name(folder)) && root.join(folder).is_dir();
+    let is_output_folder = |folder: &Path| OUTPUT_FOLDERS.contains(&disk::name(folder)) && root.join(folder).is_dir();
     work::is_disposable(relative)
         || relative.ancestors().any(is_output_folder)
-        || is_listed(OUTPUT_FILES, disk::name(path))
-        || path.extension().is_some_and(|extension| is_listed(OUTPUT_EXTENSIONS, &extension.to_string_lossy()))
+        || OUTPUT_FILES.contains(&disk::name(path))
+        || path.extension().is_some_and(|extension| OUTPUT_EXTENSIONS.contains(&&*extension.to_string_lossy()))
         || agents::is_history_in_project(relative)
         || path.is_dir() && (work::is_marked_as_cache(path) || holds_repository(path))
 }

@@ -8,17 +8,16 @@ use super::format::SecretFile;
 use crate::base::disk;
 use crate::base::host::{Host, system};
 use crate::base::observed::Observed;
-use crate::base::text::is_listed;
 use crate::formats::dotenv::{self, EnvEntry};
 
-const NAMES: &str = ".netrc _netrc .npmrc .pypirc .git-credentials credentials.json";
+const NAMES: &[&str] = &[".netrc", "_netrc", ".npmrc", ".pypirc", ".git-credentials", "credentials.json"];
 const IN_HOME: [&str; 6] = [".env", ".netrc", ".npmrc", ".pypirc", ".git-credentials", ".aws/credentials"];
 
 pub(super) fn is_named_like_one(name: &str) -> bool {
     dotenv::is_name(name)
         || name.ends_with(".pem")
         || name.starts_with("id_") && !name.contains('.')
-        || is_listed(NAMES, name)
+        || NAMES.contains(&name)
 }
 
 /// Describes `paths`, and the usual ones in the home folder.

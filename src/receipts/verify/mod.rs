@@ -12,7 +12,7 @@ use self::report::{Answer, Question, VerifyRow};
 use crate::base::host::Host;
 use crate::base::key::Key;
 use crate::base::observed::{Observed, Unknown};
-use crate::base::text::{count, is_listed};
+use crate::base::text::count;
 use crate::git::Repository;
 use crate::probe::github::{self, CiJob};
 use crate::receipts::diff::runner_differences;
@@ -66,12 +66,12 @@ fn tests(receipt: &Receipt, commit: Option<&str>, repository: &Repository) -> Ve
 }
 
 fn ci(jobs: &[CiJob]) -> Observed<VerifyRow> {
-    let named = |conclusions: &str| {
-        let is_among = |job: &&CiJob| is_listed(conclusions, job.conclusion.as_deref().unwrap_or("pending"));
+    let named = |conclusions: &[&str]| {
+        let is_among = |job: &&CiJob| conclusions.contains(&job.conclusion.as_deref().unwrap_or("pending"));
         jobs.iter().filter(is_among).map(|job| job.name.as_str()).collect::<Vec<_>>()
     };
-    let (failed, passed) = (named("failure error timed_out startup_failure"), named("success"));
-    let unsettled = jobs.len() - failed.len() - passed.len() - named("skipped neutral").len();
+    let (failed, passed) = (named(&["failure", "error", "timed_out", "startup_failure"]), named(&["success"]));
+    let unsettled = jobs.len() - failed.len() - passed.len() - named(&["skipped", "neutral"]).len();
     let finding = |answer, text: String| Ok(VerifyRow::new(Question::Tests, answer, text));
     if !failed.is_empty() {
         finding(Answer::No, format!("CI failed on this commit: {}", failed.join(", "))).map(VerifyRow::deciding)

@@ -1,13 +1,36 @@
 //! Takes out of an unfinished operation whatever could make `git rebase --continue` run a program or write elsewhere.
 
-use crate::base::text::is_listed;
 use crate::git::operation;
 use crate::rescue::manifest::PATTERN_FILES;
 
-const COMMANDS: &str =
-    "pick p revert reword r edit e squash s fixup f break b drop d label l reset t merge m update-ref u noop";
+const COMMANDS: &[&str] = &[
+    "pick",
+    "p",
+    "revert",
+    "reword",
+    "r",
+    "edit",
+    "e",
+    "squash",
+    "s",
+    "fixup",
+    "f",
+    "break",
+    "b",
+    "drop",
+    "d",
+    "label",
+    "l",
+    "reset",
+    "t",
+    "merge",
+    "m",
+    "update-ref",
+    "u",
+    "noop",
+];
 /// Any other is the name of a program.
-const STRATEGIES: &str = "ort recursive resolve octopus ours subtree";
+const STRATEGIES: &[&str] = &["ort", "recursive", "resolve", "octopus", "ours", "subtree"];
 const APPLY_OPTIONS: [&str; 5] = ["--whitespace=", "--ignore-whitespace", "--ignore-space-change", "-C", "-p"];
 
 /// What may be written for the file `name` of the git folder. The lines that were dropped are added to `dropped`.
@@ -22,9 +45,9 @@ pub fn defused(name: &str, content: &[u8], dropped: &mut Vec<String>) -> Option<
     }
     let is_harmless: fn(&str) -> bool = match file.as_str() {
         "git-rebase-todo" | "todo" => {
-            |line| line.split_ascii_whitespace().next().is_some_and(|word| is_listed(COMMANDS, word))
+            |line| line.split_ascii_whitespace().next().is_some_and(|word| COMMANDS.contains(&word))
         }
-        "strategy" => |line| !line.contains(' ') && is_listed(STRATEGIES, line),
+        "strategy" => |line| STRATEGIES.contains(&line),
         "opts" => is_harmless_option,
         "apply-opt" => |line| {
             line.split_whitespace()
@@ -48,7 +71,7 @@ pub fn defused(name: &str, content: &[u8], dropped: &mut Vec<String>) -> Option<
 /// A line of `sequencer/opts`, which is written like git's configuration.
 fn is_harmless_option(line: &str) -> bool {
     match line.split_once(" = ") {
-        Some(("strategy", value)) => !value.contains(' ') && is_listed(STRATEGIES, value),
+        Some(("strategy", value)) => STRATEGIES.contains(&value),
         Some((name, value)) => {
             let is_word = |text: &str| text.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'-');
             is_word(name) && is_word(value) && !name.eq_ignore_ascii_case("strategy")
