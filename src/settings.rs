@@ -16,6 +16,7 @@ const PROJECT_FILE: &str = ".afterrun.toml";
 /// The clients are told to wait a little longer than this.
 pub const MAX_DEADLINE: u64 = 25;
 
+/// The user's and the project's settings for afterrun.
 #[derive(Clone, Default)]
 pub struct Settings {
     /// Globs from the repository's root.
@@ -25,6 +26,7 @@ pub struct Settings {
     pub hooks: Hooks,
 }
 
+/// The `[hooks]` table of the settings.
 #[derive(Clone, Default)]
 pub struct Hooks {
     pub block_at_risk: bool,

@@ -5,7 +5,8 @@ use std::path::Path;
 
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
-/// Never build one from a parser's message: those echo their input. Give the position instead.
+/// A failure that stops a command, with its cause and the next step. Never build one from a parser's message: those
+/// echo their input. Give the position instead.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Error {
     pub cause: String,

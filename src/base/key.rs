@@ -12,6 +12,7 @@ use crate::base::text::hex;
 const VARIABLE: &str = "AFTERRUN_KEY";
 const FINGERPRINT_BYTES: usize = 8;
 
+/// The HMAC key behind fingerprints and digests.
 pub struct Key(Hmac<Sha256>);
 
 #[derive(Default, Serialize, Deserialize)]

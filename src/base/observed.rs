@@ -4,4 +4,5 @@
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Unknown(pub String);
 
+/// The answer of a probe, or why it could not tell.
 pub type Observed<T> = Result<T, Unknown>;

@@ -48,6 +48,7 @@ pub struct Consent {
     pub yes: bool,
 }
 
+/// The outcome of asking the user for consent.
 pub enum Decision {
     GoAhead,
     /// The plan has been reported, with this outcome.
@@ -113,6 +114,7 @@ impl ProgressLine {
     }
 }
 
+/// Standard output and standard error, behind the redactor.
 #[derive(Default)]
 pub struct Console {
     pub redactor: Redactor,

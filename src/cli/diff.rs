@@ -12,7 +12,7 @@ use crate::base::text::{ago, short_session_id};
 use crate::hooks;
 use crate::receipts::diff::{self, Attempt, ForeignReceipt, Side};
 use crate::receipts::receipt::format::{Fact, Receipt};
-use crate::receipts::receipt::{self, ReceiptOptions, ReceiptTaker, WatchList, file, shelf};
+use crate::receipts::receipt::{self, ReceiptOptions, ReceiptTaker, WatchList, file, storage};
 use crate::report::Outcome;
 
 /// A larger file is not tried as another tool's receipt.
@@ -46,7 +46,7 @@ pub fn run(args: &Args, host: &Host, console: &mut Console) -> Result<Outcome> {
 
 /// The side that `name` stands for, and what to call it.
 fn open(name: &Path, host: &Host, here: &ReceiptTaker, key: &Key, console: &mut Console) -> Result<(Side, String)> {
-    let path = shelf::resolve(host, here.root(), name)?.unwrap_or_else(|| host.cwd().join(name));
+    let path = storage::resolve(host, here.root(), name)?.unwrap_or_else(|| host.cwd().join(name));
     if let Some(side) = read_receipt(&path)? {
         let taken_at = if let Side::Receipt(receipt) = &side { receipt.taken_at } else { None };
         let age = taken_at.map(|time| format!(", {}", ago(time, jiff::Timestamp::now()))).unwrap_or_default();
@@ -111,8 +111,8 @@ fn now(earlier: &Side, host: &Host, key: &Key, console: &mut Console) -> Result<
         }
         Side::Foreign(_) => {}
     }
-    let observer = ReceiptTaker::new(host, key, &options);
-    let search = wants_session.then(|| session_choice::read(None, host, observer.repository(), console)).transpose()?;
-    let receipt = observer.receipt(search.and_then(|search| search.session).as_ref(), None, &console.redactor);
+    let taker = ReceiptTaker::new(host, key, &options);
+    let search = wants_session.then(|| session_choice::read(None, host, taker.repository(), console)).transpose()?;
+    let receipt = taker.receipt(search.and_then(|search| search.session).as_ref(), None, &console.redactor);
     Ok(Side::Receipt(file::masked(&receipt, &console.redactor)?.into()))
 }

@@ -11,7 +11,7 @@ use crate::base::host::Host;
 use crate::base::key::Key;
 use crate::git::Repository;
 use crate::receipts::receipt::format::Receipt;
-use crate::receipts::receipt::{ReceiptOptions, ReceiptReport, ReceiptTaker, WatchList, file, shelf};
+use crate::receipts::receipt::{ReceiptOptions, ReceiptReport, ReceiptTaker, WatchList, file, storage};
 use crate::report::{Outcome, Report};
 use crate::settings::Settings;
 
@@ -57,11 +57,11 @@ pub struct RecordingArgs {
 pub fn run(args: &Args, host: &Host, console: &mut Console) -> Result<Outcome> {
     let recording = &args.recording;
     let (key, options) = (Key::of(host)?, recording.options(host, args.offline)?);
-    let observer = ReceiptTaker::new(host, &key, &options);
+    let taker = ReceiptTaker::new(host, &key, &options);
     let is_streamed = recording.is_streamed() && recording.sign.is_none();
-    let path = (!is_streamed).then(|| recording.destination(host, observer.root())).transpose()?;
-    let session = recording.read_session(host, &observer, console)?;
-    let receipt = observer.receipt(session.as_ref(), recording.read_prompt(host)?.as_deref(), &console.redactor);
+    let path = (!is_streamed).then(|| recording.destination(host, taker.root())).transpose()?;
+    let session = recording.read_session(host, &taker, console)?;
+    let receipt = taker.receipt(session.as_ref(), recording.read_prompt(host)?.as_deref(), &console.redactor);
     let mut taken = ReceiptReport { receipt, saved_to: String::new(), signature: None, name: "last".to_owned() };
     let Some(path) = path else {
         console.own_text(&file::text(&taken.receipt, &console.redactor)?)?;
@@ -95,16 +95,16 @@ impl RecordingArgs {
         if let Some(key) = self.sign.as_ref().map(|key| host.cwd().join(key)) {
             key.metadata().map_err(|error| Error::io("read", &key, &error))?;
         }
-        let Some(typed) = &self.output else { return shelf::new_place(host, root) };
+        let Some(typed) = &self.output else { return storage::new_path(host, root) };
         let path = host.cwd().join(typed);
         file::check_destination(&path).map(|()| path)
     }
 
-    pub fn read_session(&self, host: &Host, observer: &ReceiptTaker, console: &mut Console) -> Result<Option<Session>> {
+    pub fn read_session(&self, host: &Host, taker: &ReceiptTaker, console: &mut Console) -> Result<Option<Session>> {
         if self.no_session {
             return Ok(None);
         }
-        Ok(session_choice::read(self.session.as_deref(), host, observer.repository(), console)?.session)
+        Ok(session_choice::read(self.session.as_deref(), host, taker.repository(), console)?.session)
     }
 
     pub fn read_prompt(&self, host: &Host) -> Result<Option<String>> {

@@ -86,7 +86,7 @@ fn request<'a>(
     let mut request = SaveRequest {
         repository,
         is_full: args.full,
-        largest_file: args.max_file_size.saturating_mul(1 << 20),
+        max_file_bytes: args.max_file_size.saturating_mul(1 << 20),
         includes: args.include.iter().map(real).collect::<Result<_>>()?,
         current: session.as_ref().map(|session| CurrentWork::of(session, repository)).unwrap_or_default(),
         session_files: Vec::new(),

@@ -7,7 +7,7 @@ use crate::base::error::{Error, Result};
 use crate::base::host::Host;
 use crate::base::path::normalize;
 use crate::git::Repository;
-use crate::receipts::receipt::{file, shelf};
+use crate::receipts::receipt::{file, storage};
 use crate::receipts::verify::{self, VerifyRequest};
 use crate::report::Outcome;
 
@@ -27,7 +27,7 @@ pub struct Args {
 
 pub fn run(args: &Args, host: &Host, console: &Console) -> Result<Outcome> {
     let repository = Repository::require(host, host.cwd(), "run it in a clone of the project")?;
-    let path = shelf::resolve(host, repository.root(), &args.file)?.unwrap_or_else(|| host.cwd().join(&args.file));
+    let path = storage::resolve(host, repository.root(), &args.file)?.unwrap_or_else(|| host.cwd().join(&args.file));
     let bytes = file::read(&path)?;
     let receipt = file::parse(&path, &file::json(&path, &bytes)?)?.ok_or_else(|| {
         Error::new(

@@ -4,6 +4,7 @@ const BASE62: &[u8] = b"0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrst
 const BECH32: &[u8] = b"qpzry9x8gf2tvdw0s3jn54khce6mua7l";
 const BECH32_GENERATOR: [u32; 5] = [0x3b6a_57b2, 0x2650_8e6d, 0x1ea1_19fa, 0x3d42_33dd, 0x2a14_62b3];
 
+/// A checksum scheme that a vendor builds into its tokens.
 #[derive(Debug, Clone, Copy)]
 pub enum Checksum {
     /// The last 6 characters are the CRC-32, in base 62, of what lies between the prefix and them.

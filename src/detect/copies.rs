@@ -32,6 +32,7 @@ const MAX_GUTTER_WIDTH: usize = 48;
 /// The same for rows that are JSON objects, each with its text and its colours.
 const MAX_ROW_FIELDS_WIDTH: usize = 512;
 
+/// A search for copies of known secrets, however they are encoded.
 pub struct CopyFinder {
     stride: usize,
     known: HashSet<Secret>,

@@ -9,7 +9,7 @@ use super::finding::Finding;
 const NARROWEST_BASE64_ROW: usize = 60;
 const MAX_BASE64_TEXT: usize = 64 * 1024;
 
-/// Decoded text.
+/// Text with one layer of encoding undone, and the way back to offsets in the original.
 #[derive(Default)]
 pub struct DecodedText {
     pub text: Vec<u8>,

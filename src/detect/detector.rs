@@ -14,6 +14,7 @@ const MAX_DEPTH: usize = 3;
 /// Room for a variable's name, or for the start of a token that a keyword stands in.
 const CONTEXT_BEFORE: usize = 64;
 
+/// A search for secrets by their shape and context.
 pub struct Detector {
     sieve: Sieve,
 }

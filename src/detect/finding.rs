@@ -47,6 +47,7 @@ pub enum Confidence {
     Doubtful,
 }
 
+/// One secret found in a text, with its rule and byte ranges.
 #[derive(Debug, Clone)]
 pub struct Finding {
     pub rule: &'static Rule,

@@ -18,7 +18,7 @@ const PROBES_AT_ONCE: usize = 8;
 const MAX_STRIDE: usize = 8;
 const FILTER_WORDS: usize = 1 << FILTER_BITS;
 
-/// Where a gram stands in a spelling.
+/// The position of a gram in a spelling.
 #[derive(Clone, Copy)]
 pub struct GramPosition {
     pub spelling: u32,
@@ -27,6 +27,7 @@ pub struct GramPosition {
     pub length: u32,
 }
 
+/// An index of the short byte sequences in known secrets.
 #[derive(Default)]
 pub struct Grams {
     /// The places of each gram, numbered from 0.

@@ -13,6 +13,7 @@ use super::value;
 /// Shorter values are masked only where they are assigned.
 const MIN_REMEMBERED_LENGTH: usize = 8;
 
+/// The filter that masks secrets in all that is printed.
 pub struct Redactor {
     known: CopyFinder,
     /// Secrets that are too short or too plain for `known`, as a user's own rule may find. Masked as whole words.

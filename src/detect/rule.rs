@@ -9,7 +9,7 @@ use super::checksum::Checksum;
 
 include!(concat!(env!("OUT_DIR"), "/rules.rs"));
 
-/// How soon to revoke, most urgent first.
+/// The urgency of revoking a secret, most urgent first.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Urgency {
     /// Moves money, publishes code or controls infrastructure.
@@ -19,7 +19,7 @@ pub enum Urgency {
     Medium,
 }
 
-/// docs/rules.md describes the fields.
+/// One kind of secret, and how to recognise and revoke it. docs/rules.md describes the fields.
 pub struct Rule {
     pub id: &'static str,
     pub title: &'static str,

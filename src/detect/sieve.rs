@@ -14,6 +14,7 @@ use super::rule::Rule;
 /// Prefixes and keywords are looked up by this many bytes, so none may be shorter.
 pub const HEAD: usize = 3;
 
+/// A sign in the text that a secret may be near.
 #[derive(Debug, Clone, Copy)]
 pub enum Cue {
     Prefix(&'static Rule),
@@ -31,12 +32,14 @@ pub enum Cue {
 
 const MARKS: &[(&str, Cue)] = &[("://", Cue::Url), ("-BEGIN", Cue::PrivateKey)];
 
+/// The cues that the sieve found in a text.
 pub struct SieveResult {
     /// Each with its position, in the order of the text.
     pub cues: Vec<(usize, Cue)>,
     pub has_nul: bool,
 }
 
+/// The quick first pass, which finds the few places in a text that deserve a closer look.
 pub struct Sieve {
     level: Level,
     /// Looked for at the starts of long words.
@@ -107,7 +110,7 @@ fn is_promising(text: &[u8], at: usize, cue: Cue) -> bool {
     }
 }
 
-/// Tells which of many literals a text starts with.
+/// A table that tells which of many literals a text starts with.
 struct PrefixTable {
     /// A bit for each hash of a literal's head.
     heads: Box<[u64; 1024]>,

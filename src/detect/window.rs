@@ -7,6 +7,7 @@ const MAX_WORD_LENGTH: usize = 32 * 1024;
 /// Neighbours are joined up to this size, which bounds the memory that decoding takes.
 const MAX_BYTES: usize = 256 * 1024;
 
+/// The byte ranges of a text that are to be decoded and searched.
 pub struct Windows<'a> {
     raw: &'a [u8],
     ranges: Vec<Range<usize>>,

@@ -9,6 +9,7 @@ use crate::base::state::{self, State};
 
 const MIN_PREFIX_LENGTH: usize = 6;
 
+/// The stored list of extensions that the user has approved.
 #[derive(Default, Serialize, Deserialize)]
 pub struct Approvals {
     approved: Vec<Approved>,

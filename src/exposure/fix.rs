@@ -32,7 +32,7 @@ enum FixStep {
     Edited(AppliedChange),
 }
 
-/// A plan, or what came of it.
+/// The plan of `exposure --fix` or its undoing, or what came of it.
 #[derive(Default, Serialize)]
 #[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct Fix {

@@ -2,7 +2,7 @@
 
 use crate::base::encoding;
 
-/// No `Debug`: the value may be a secret.
+/// One assignment in a `.env` file. No `Debug`: the value may be a secret.
 #[derive(Clone, PartialEq, Eq)]
 pub struct EnvEntry {
     pub name: String,

@@ -56,7 +56,7 @@ fn decoded(mut file: &File) -> io::Result<Option<Box<dyn Read>>> {
     })
 }
 
-/// Fails at its limit, where [`io::Take`] would pass for the end.
+/// A reader that fails at its limit, where [`io::Take`] would pass for the end.
 struct LimitedReader<R>(io::Take<R>);
 
 impl<R: Read> Read for LimitedReader<R> {

@@ -15,7 +15,7 @@ const MAX_READ_BYTES: usize = 128 << 10;
 /// A longer line comes in pieces, which count as damaged.
 const MAX_LINE_LENGTH: usize = 128 << 20;
 
-/// Splits a stream into runs of whole lines.
+/// A reader that splits a stream into runs of whole lines.
 pub struct Chunks<R> {
     source: R,
     /// It is zeroed only when it grows, and holds `filled` bytes of the stream.
@@ -61,7 +61,7 @@ impl<R: Read> Chunks<R> {
     }
 }
 
-/// Turns the chunks of one file into records.
+/// A reader that turns the chunks of one file into records.
 #[derive(Default)]
 pub struct RecordReader {
     lines: usize,

@@ -10,7 +10,7 @@ use super::mode::{self, GITLINK, LINK, PROGRAM};
 use super::status::{self, OnDisk, StatusEntry};
 use super::{GitFailure, Repository, blob, holds_repository, lfs};
 
-/// Paths are relative to the repository's root.
+/// The differences between HEAD, the index and the worktree. Paths are relative to the repository's root.
 #[derive(Debug, Default)]
 pub struct Changes {
     pub staged: Vec<PathBuf>,

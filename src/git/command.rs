@@ -89,6 +89,7 @@ pub struct Git {
     deadline: Duration,
 }
 
+/// The reason why a git command gave no answer.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub enum GitFailure {
     /// Git, or a file that it needs, could not be used.

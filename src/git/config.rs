@@ -6,13 +6,14 @@ use std::ffi::OsString;
 use super::command::{Git, GitFailure};
 use crate::base::host::system;
 
+/// A repository's git configuration, from every scope.
 #[derive(Default)]
 pub struct Config {
     /// In the order that git reads them: the last wins.
     settings: Vec<ConfigEntry>,
 }
 
-/// No `Debug`: values may be secrets.
+/// One git setting, and the file that it comes from. No `Debug`: values may be secrets.
 #[derive(PartialEq, Eq)]
 pub struct ConfigEntry {
     /// Section and name in lower case, such as `remote.Origin.pushurl`.

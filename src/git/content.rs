@@ -16,7 +16,7 @@ use super::mode::{self, FILE, GITLINK, GONE, LINK, PROGRAM};
 use super::{Repository, blob, holds_repository};
 use crate::base::text::hex;
 
-/// Paths are relative to the root, with `/`.
+/// The uncommitted files of a worktree, and one id for all its content. Paths are relative to the root, with `/`.
 pub struct Content {
     /// Or why it cannot be told.
     pub id: Result<String, String>,
@@ -25,6 +25,7 @@ pub struct Content {
     pub untracked: BTreeMap<PathBuf, BlobVersion>,
 }
 
+/// A file's mode and blob id.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct BlobVersion {
     /// As git writes it.
@@ -41,7 +42,7 @@ pub struct ContentOptions<'a> {
     pub is_left_out: &'a dyn Fn(&Path) -> bool,
 }
 
-/// Gives for each file its id, or why it has none.
+/// A function that gives for each file its id, or why it has none.
 pub type Hasher<'a> = &'a mut dyn FnMut(&[PathBuf]) -> Result<Vec<Result<String, String>>, GitFailure>;
 
 impl BlobVersion {
@@ -160,7 +161,7 @@ fn bytes(path: &Path) -> &[u8] {
     path.as_os_str().as_encoded_bytes()
 }
 
-/// Reads the versions of files as they are in the worktree.
+/// A reader of the versions of files as they are in the worktree.
 struct WorktreeReader<'a> {
     repository: &'a Repository,
     index: &'a Index<'a>,

@@ -4,12 +4,12 @@ use std::path::Path;
 
 use super::command::records;
 
-/// Sorted by path, then by stage.
+/// The entries of git's index, sorted by path, then by stage.
 pub struct Index<'a> {
     pub records: Vec<IndexRecord<'a>>,
 }
 
-/// `H 100644 ID 0<tab>PATH`.
+/// One entry of the index: `H 100644 ID 0<tab>PATH`.
 pub struct IndexRecord<'a> {
     tag: u8,
     pub mode: &'a [u8],

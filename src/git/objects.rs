@@ -42,7 +42,7 @@ struct ObjectHeader {
     size: usize,
 }
 
-/// For an object, a tree that holds it and its name there.
+/// A map from an object to a tree that holds it and its name there.
 #[derive(Default)]
 struct ObjectNames(HashMap<String, (String, String)>);
 

@@ -74,7 +74,7 @@ pub fn files(repository: &Repository) -> Result<BTreeMap<String, Vec<u8>>, GitFa
 }
 
 /// Whether [`files`] could have given this name.
-pub fn is_its_file(name: &str) -> bool {
+pub fn is_state_file(name: &str) -> bool {
     match name.split_once('/') {
         Some((folder, file)) => FOLDERS.contains(&folder) && !file.contains('/'),
         None => REFS.contains(&name) || FILES.contains(&name),

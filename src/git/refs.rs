@@ -9,6 +9,7 @@ use super::ids::commits_behind;
 use super::layout::linked_worktree;
 use super::{Git, GitFailure, Repository};
 
+/// The branch and commit that are checked out.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
 pub struct Head {
     /// Without `refs/heads/`. Missing when detached.

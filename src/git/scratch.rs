@@ -9,6 +9,7 @@ use super::command::{UNHURRIED, quoted};
 use super::transport::Transport;
 use super::{Git, GitFailure, Remote, Repository};
 
+/// A temporary repository that borrows another's objects, so that the other is not written to.
 pub struct ScratchRepository<'a> {
     repository: &'a Repository,
     transport: Transport,

@@ -22,6 +22,7 @@ pub(super) enum StatusEntry {
     Unreadable(PathBuf),
 }
 
+/// The status of a tracked file.
 #[derive(Debug, PartialEq, Eq)]
 pub(super) struct Tracked {
     pub path: PathBuf,
@@ -30,6 +31,7 @@ pub(super) struct Tracked {
     pub index_id: String,
 }
 
+/// The state of a file in the worktree, against the index.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(super) enum OnDisk {
     Same,

@@ -17,12 +17,14 @@ use super::{Git, GitFailure, Remote, RemoteLocation, Repository};
 /// A forge may advertise a ref for every pull request ever made. Beyond this many we fetch only branches and tags.
 const MAX_OTHER_REFS: usize = 50;
 
+/// The answers of all of a repository's remotes.
 pub struct RemoteSurvey {
     transport: Result<Transport, GitFailure>,
     /// One for each of [`Repository::remotes`].
     pub answers: Vec<RemoteAnswer>,
 }
 
+/// The refs that one remote listed.
 pub struct RemoteAnswer {
     pub remote: Remote,
     /// The id of each ref, by its full name, or why the remote did not say.

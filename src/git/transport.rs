@@ -13,6 +13,7 @@ use super::{Config, Git, GitFailure, Remote, Repository};
 
 const BUILT_IN_PROTOCOLS: [&str; 5] = ["file", "git", "http", "https", "ssh"];
 
+/// A temporary git folder and the settings with which remotes are contacted.
 pub(super) struct Transport {
     scratch: tempfile::TempDir,
     settings: Vec<(String, String)>,

@@ -11,6 +11,7 @@ pub enum IdentityField {
     Email,
 }
 
+/// A git user name or email address, and where it is set.
 pub struct Identity {
     pub value: String,
     pub source: IdentitySource,

@@ -32,6 +32,7 @@ const NO_SIDE_EFFECTS: &[(&str, &str)] = &[
 const ASK_PYTHON: &str = "import sys;print('prefix',*[sys.prefix]*(sys.prefix!=sys.base_prefix));\
     [print('path',p) for p in sys.path if p]";
 
+/// The developer tools on PATH, with their versions.
 pub struct Tools {
     /// `None` for one that is not on PATH.
     pub found: Vec<(&'static str, Option<Tool>)>,
@@ -45,6 +46,7 @@ pub struct Tool {
     pub version: Observed<String>,
 }
 
+/// The virtualenv and import path of the Python on PATH.
 pub struct Python {
     pub virtualenv: Option<PathBuf>,
     pub import_path: Vec<PathBuf>,

@@ -23,7 +23,7 @@ const TEMP_PREFIX: &str = "afterrun-canary-";
 /// Several agents may each have one out.
 const MAX_KEPT: usize = 20;
 
-/// It holds all that a check needs, so that any one surviving copy will do.
+/// The marker that a canary plants. It holds all that a check needs, so that any one surviving copy will do.
 pub struct CanaryMarker {
     time: i64,
     shell: u32,

@@ -2,6 +2,7 @@
 
 use std::path::PathBuf;
 
+/// A report's findings, in the shape that SARIF needs.
 #[derive(Debug, Default)]
 pub struct Annotations {
     pub findings: Vec<Annotation>,
@@ -10,6 +11,7 @@ pub struct Annotations {
     pub notes: Vec<String>,
 }
 
+/// One finding that lies in files.
 #[derive(Debug)]
 pub struct Annotation {
     pub rule: String,
@@ -25,6 +27,7 @@ pub struct Annotation {
     pub locations: Vec<Location>,
 }
 
+/// The severity of an annotation.
 #[derive(Debug, Clone, Copy, serde::Serialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Level {
@@ -32,6 +35,7 @@ pub enum Level {
     Warning,
 }
 
+/// A file, and perhaps a line in it.
 #[derive(Debug, PartialEq, Eq)]
 pub struct Location {
     pub path: PathBuf,

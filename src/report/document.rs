@@ -2,6 +2,7 @@
 //!
 //! Give it whole, plain text. Masking, escaping and cutting to width happen later, in that order.
 
+/// A report laid out for people, from which text, Markdown and HTML are rendered.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
 pub struct Document {
     /// What was looked at.
@@ -36,6 +37,7 @@ pub struct Section {
     pub is_split: bool,
 }
 
+/// One row of a [`Section`].
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
 pub struct Row {
     pub tone: Tone,
@@ -45,6 +47,7 @@ pub struct Row {
     pub details: Vec<String>,
 }
 
+/// The mood of a line, which decides its colour.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
 pub enum Tone {
     #[default]
@@ -54,6 +57,7 @@ pub enum Tone {
     Bad,
 }
 
+/// A command that a report suggests, and its purpose.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct NextStep {
     /// Quoted for the shell.

@@ -7,8 +7,8 @@ pub mod render;
 pub use annotation::{Annotation, Annotations, Level, Location};
 pub use document::{Document, NextStep, Row, Section, TimelineRow, Tone, capped};
 
-/// Its serialised form is the JSON that scripts rely on: add fields, but rename and remove none. Use strings for
-/// paths, since not every path is UTF-8.
+/// The result of a command. Its serialised form is the JSON that scripts rely on: add fields, but rename and remove
+/// none. Use strings for paths, since not every path is UTF-8.
 pub trait Report: serde::Serialize {
     /// Such as `afterrun/work/v1`.
     const SCHEMA: &'static str;
@@ -24,7 +24,7 @@ pub trait Annotated: Report {
     fn annotations(&self) -> Annotations;
 }
 
-/// Ordered so that the greater of two outcomes is that of both together.
+/// The verdict that sets the exit status. The greater of two outcomes is that of both together.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Outcome {
     Clean,

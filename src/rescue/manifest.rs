@@ -26,6 +26,7 @@ pub mod list {
 /// Besides those of an operation, the files of the git folder that a rescue carries.
 pub const PATTERN_FILES: [&str; 2] = ["info/exclude", "info/sparse-checkout"];
 
+/// The description of a rescue that is stored inside it.
 #[derive(Default, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Manifest {
@@ -75,6 +76,7 @@ pub struct SavedWorktree {
     pub files: Option<String>,
 }
 
+/// A submodule or nested repository that a rescue holds.
 #[derive(Default, Serialize, Deserialize)]
 #[serde(default)]
 pub struct InnerRepository {

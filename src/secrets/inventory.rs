@@ -8,6 +8,7 @@ use crate::detect::{Detector, Gitleaks, Redactor};
 use crate::secrets::origin::{self, Origin};
 use crate::secrets::scan::{self, Coverage, FoundSecret, ScanProgress, ScanRequest};
 
+/// The secrets that a search found, with their origins and what was searched.
 pub struct Inventory {
     pub leaks: Vec<Leak>,
     pub history: Vec<HistoryFile>,
@@ -17,6 +18,7 @@ pub struct Inventory {
     pub not_honoured: Vec<String>,
 }
 
+/// A secret that was found, and its origin.
 pub struct Leak {
     pub found: FoundSecret,
     pub origin: Origin,

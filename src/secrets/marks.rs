@@ -11,6 +11,7 @@ use crate::base::state::{self, State};
 use crate::base::text;
 use crate::report::{Document, NextStep, Outcome, Report, Tone};
 
+/// The user's verdict on a secret.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(rename_all = "snake_case")]
@@ -20,6 +21,7 @@ pub enum MarkStatus {
     NotASecret,
 }
 
+/// The stored verdicts of the user on secrets, by fingerprint.
 #[derive(Default, Serialize, Deserialize)]
 pub struct Marks {
     marks: BTreeMap<String, Mark>,

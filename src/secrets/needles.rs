@@ -16,6 +16,7 @@ use crate::secrets::scan::{FoundSecret, Gap};
 const TEMPLATE_WORDS: &[&str] =
     &["example", "examples", "sample", "template", "tmpl", "tpl", "dist", "defaults", "schema", "vault"];
 
+/// The secret values that are known before a search, such as those in `.env` files.
 #[derive(Clone, Default)]
 pub struct Needles {
     /// One for each distinct value.

@@ -52,6 +52,7 @@ pub struct ReportedSecret {
     pub places: Vec<ReportedPlace>,
 }
 
+/// A variable in a `.env` file that holds the secret.
 #[derive(Serialize)]
 #[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct Variable {

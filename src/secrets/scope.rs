@@ -11,6 +11,7 @@ use crate::formats::file;
 use crate::formats::sqlite::{self, RowSelections};
 use crate::secrets::scan::{self, Coverage, Gap};
 
+/// The files and rows that a search is to read.
 #[derive(Clone, Default)]
 pub struct SearchScope {
     pub paths: Vec<PathBuf>,

@@ -9,7 +9,7 @@ use crate::base::host::Host;
 use crate::detect::{Gitleaks, Redactor};
 use crate::secrets::scan::ScanProgress;
 
-/// Whoever shows a search to the user.
+/// The display on which a search is shown to the user.
 pub trait SearchDisplay {
     /// It is taught every value that is found.
     fn redactor(&mut self) -> &mut Redactor;
@@ -18,6 +18,7 @@ pub trait SearchDisplay {
     fn progress_bar(&self) -> Box<dyn FnMut(ScanProgress)>;
 }
 
+/// A search for secrets, set up with the known values and the user's rules.
 pub struct Searcher<'a> {
     pub host: &'a Host,
     pub needles: Needles,

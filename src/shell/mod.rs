@@ -12,6 +12,7 @@ use std::path::{Path, PathBuf};
 pub use syntax::is_panic_expected;
 pub use words::{after_options, operands};
 
+/// The calls that a command line would make.
 #[derive(Debug, Default)]
 pub struct Script {
     /// In the order written, those inside `sh -c`, subshells and loops included.
@@ -49,6 +50,7 @@ pub struct Call {
     pub pipefail: bool,
 }
 
+/// The operator that joins a call to the one before it.
 #[derive(Debug, Default, Clone, Copy, PartialEq, Eq)]
 pub enum Link {
     /// It comes first, or after `;` or a new line.

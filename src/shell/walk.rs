@@ -29,7 +29,7 @@ pub fn script(text: &str, cwd: Option<&Path>) -> Script {
     script
 }
 
-/// What the exit status of a piece of script says about its calls, by index.
+/// The calls, by index, of which the exit status of a piece of script says something.
 #[derive(Default)]
 struct ExitStatusMeaning {
     /// These succeeded if it is 0.

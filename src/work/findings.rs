@@ -9,7 +9,7 @@ use super::shown_from;
 use crate::git::lfs::LfsPointer;
 use crate::git::{GitFailure, Stash};
 
-/// Of one repository, or of one worktree.
+/// The risks, doubts and advisories of one repository, or of one worktree.
 #[derive(Debug, Default)]
 pub struct WorkFindings {
     pub risks: Vec<Risk>,
@@ -22,7 +22,7 @@ pub struct WorkFindings {
     pub relies_on_this_machine: bool,
 }
 
-/// Something that exists only here.
+/// A piece of work that exists only here.
 #[derive(Debug)]
 pub enum Risk {
     Commits {
@@ -57,6 +57,7 @@ pub struct Tip {
     pub time: Option<Timestamp>,
 }
 
+/// The thing that needs a [`Tip`].
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub enum TipHolder {
     /// By its full name.
@@ -76,6 +77,7 @@ pub enum FileState {
     Hidden,
 }
 
+/// The kind of a repository that belongs to another.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum InnerKind {
     Worktree,
@@ -83,7 +85,7 @@ pub enum InnerKind {
     Nested,
 }
 
-/// Worth knowing before the machine goes, but no reason to call the work unshipped.
+/// A fact worth knowing before the machine goes, but no reason to call the work unshipped.
 #[derive(Debug, Clone, serde::Serialize)]
 #[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct Advisory {

@@ -18,7 +18,7 @@ const PATHS: &[&str] = &["--name-only"];
 const PATCH: &[&str] = &["--patch", "--binary", "--no-ext-diff", "--no-textconv", "--ignore-submodules=none"];
 const EDITS: &[&str] = &["--unified=0", "--inter-hunk-context=0"];
 
-/// Makes a git command that sees the remote's commits.
+/// A function that makes a git command which sees the remote's commits.
 type MakeGit<'a> = &'a dyn Fn(&[&str]) -> Git;
 
 /// Whether the history of `known` holds the change that `tip` adds to it. When git cannot say, it does not.

@@ -19,6 +19,7 @@ use crate::report::{Document, NextStep, Outcome, Report, Row, Section, Tone};
 /// Most of the time goes in waiting for remotes.
 const AT_ONCE: usize = 8;
 
+/// The report on several repositories.
 #[derive(Serialize)]
 #[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct Overview {

@@ -56,6 +56,7 @@ pub struct ReportedRisk {
     pub row: Row,
 }
 
+/// A reason why the work cannot be called shipped or at risk.
 #[derive(Serialize)]
 #[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct Doubt {

@@ -18,6 +18,7 @@ use crate::git::{BlobVersion, Content, Index, RemoteLocation, Repository, operat
 /// Of one repository.
 const MAX_KEPT: usize = 20;
 
+/// The stored list of rescues that were pushed.
 #[derive(Default, Serialize, Deserialize)]
 pub struct Rescues {
     /// Oldest first.
@@ -116,7 +117,7 @@ impl Rescued {
     }
 }
 
-/// Makes marks. They are stored, so what goes into one must not change.
+/// The maker of marks, which say what a rescue holds. They are stored, so what goes into one must not change.
 pub struct RescueMark;
 
 impl RescueMark {

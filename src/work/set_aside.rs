@@ -10,6 +10,7 @@ use crate::detect::storable;
 use crate::git::Repository;
 use crate::report::{Document, NextStep, Outcome, Report, Row, Section, Tone};
 
+/// The stored list of risks that the user has set aside.
 #[derive(Default, Serialize, Deserialize)]
 pub struct SetAside {
     entries: Vec<SetAsideEntry>,
@@ -25,7 +26,7 @@ struct SetAsideEntry {
     name: String,
 }
 
-/// What is set aside in one repository.
+/// The risks that are set aside in one repository.
 #[derive(Serialize)]
 #[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct SetAsideReport {

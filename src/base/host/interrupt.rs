@@ -7,7 +7,8 @@ use super::system;
 
 static IS_REQUESTED: LazyLock<Arc<AtomicBool>> = LazyLock::new(Arc::default);
 
-/// While one exists, Ctrl-C and its like make every program that we run fail at once, and end nothing else.
+/// A guard that lets clean-up run after an interrupt. While one exists, Ctrl-C and its like make every program that we
+/// run fail at once, and end nothing else.
 pub struct InterruptGuard(());
 
 pub fn defer() -> InterruptGuard {

@@ -13,7 +13,7 @@ use std::process::Command;
 
 use crate::base::error::{Error, Result};
 
-/// No `Debug`: the environment holds secrets.
+/// The environment variables and the current folder, as a value. No `Debug`: the environment holds secrets.
 #[derive(Clone)]
 pub struct Host {
     variables: BTreeMap<OsString, OsString>,

@@ -9,6 +9,7 @@ use std::time::{Duration, Instant};
 
 use super::{interrupt, system};
 
+/// The reason why a program did not run to its end.
 #[derive(Debug)]
 pub enum ProcessFailure {
     Io(io::Error),

@@ -12,6 +12,7 @@ use crate::git::Git;
 
 const GIT_CONFIG: &str = "[user]\nname = Demo\nemail = demo@example.invalid\n[init]\ndefaultBranch = main\n";
 
+/// The throwaway home and project in which the demo runs.
 pub struct DemoMachine {
     /// Stands in the repository, and sees nothing outside the scratch folder.
     pub host: Host,

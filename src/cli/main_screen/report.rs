@@ -17,6 +17,7 @@ use crate::report::{Document, NextStep, Outcome, Report, Section};
 use crate::secrets::{self, SecretsReport};
 use crate::work::{self, WorkReport};
 
+/// The report of `afterrun` with no command: work, claims and secrets.
 #[derive(Serialize)]
 #[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct MainScreen {
@@ -39,7 +40,7 @@ fn secrets_fields<S: Serializer>(report: &SecretsReport, serializer: S) -> Resul
     SecretsFields { secrets: &report.secrets, secrets_coverage: &report.coverage }.serialize(serializer)
 }
 
-/// The input of the main screen. The repository or the session may be missing.
+/// The repository and session that the main screen is about. Either may be missing.
 pub struct MainScreenInput<'a> {
     pub host: &'a Host,
     /// An error if git refuses the repository that we stand in.

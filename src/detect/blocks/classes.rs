@@ -5,9 +5,10 @@ use fearless_simd::{i8x64, mask8x64, u8x16, u8x64};
 
 use super::{ESC, STRETCH, WIDTH};
 
-/// For each block, a mask whose bit `n` stands for byte `n`. The stretch lies between the first and the last.
+/// One mask for each block, whose bit `n` stands for byte `n`. The stretch lies between the first and the last.
 type PaddedMasks = [u64; STRETCH + 2];
 
+/// The bytes of a stretch that belong to each character class, as bit masks.
 pub struct ByteClasses {
     alphanumeric: PaddedMasks,
     digit: PaddedMasks,

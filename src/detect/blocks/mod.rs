@@ -23,6 +23,7 @@ pub const ESC: u8 = 0x1b;
 /// A stretch and the block after it.
 type Span = [u8; (STRETCH + 1) * WIDTH];
 
+/// The kinds of position that the block scan reports.
 #[derive(Debug, Clone, Copy)]
 pub enum PositionKind {
     /// The start of a word from which 16 bytes follow that a token could hold, the first two not both digits.

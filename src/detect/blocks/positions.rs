@@ -5,6 +5,7 @@ use super::{STRETCH, Span, WIDTH};
 const MAX: usize = STRETCH * WIDTH;
 const MAX_STEP: usize = 3;
 
+/// A list of byte positions in one stretch.
 #[derive(Clone, Copy)]
 pub struct Positions<'a> {
     /// Of the span in its text.

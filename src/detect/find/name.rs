@@ -116,6 +116,7 @@ const IDENTIFIERS: &[&str] = &[
     "dedup",
 ];
 
+/// The kind of secret that a variable's name suggests.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum NameKind {
     /// May be chosen by a person, and so be weak.

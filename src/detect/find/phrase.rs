@@ -7,6 +7,7 @@ use crate::detect::value;
 /// From a mark to the end of its match, escapes included.
 pub const MAX_LENGTH: usize = 1024;
 
+/// A pattern of surrounding words that gives a secret away.
 #[derive(Debug)]
 pub struct Phrase {
     /// Every match holds one of these.

@@ -24,7 +24,7 @@ const NON_VALUES: &[&str] = &[
     "same-origin",
 ];
 
-/// How a value is given, which decides how far its looks are trusted.
+/// The way in which a value is assigned, which decides how far its looks are trusted.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Syntax {
     /// `NAME=value` or `--name value`: a literal for certain.

@@ -9,6 +9,7 @@ use crate::base::encoding;
 use crate::base::error::{Error, Result};
 use crate::formats::file::read_small;
 
+/// A Gitleaks configuration file, as written.
 #[derive(Default, Deserialize)]
 #[serde(default)]
 pub struct GitleaksFile {
@@ -18,6 +19,7 @@ pub struct GitleaksFile {
     pub rest: Table,
 }
 
+/// The `[extend]` table of a Gitleaks file.
 #[derive(Default, Deserialize)]
 #[serde(default)]
 pub struct Extend {
@@ -28,6 +30,7 @@ pub struct Extend {
     pub rest: Table,
 }
 
+/// One `[[rules]]` table of a Gitleaks file.
 #[derive(Default, Deserialize)]
 #[serde(default)]
 pub struct RuleEntry {
@@ -45,6 +48,7 @@ pub struct RuleEntry {
     pub rest: Table,
 }
 
+/// One allowlist table of a Gitleaks file.
 #[derive(Default, Deserialize)]
 #[serde(default)]
 pub struct AllowlistEntry {

@@ -21,6 +21,7 @@ use super::rule::Rule;
 /// How far to either side of a secret its line is followed.
 const MAX_LINE_LENGTH: usize = 2048;
 
+/// The rules and allowlists of a user's Gitleaks configuration, compiled.
 #[derive(Default)]
 pub struct Gitleaks {
     rules: Vec<CustomRule>,

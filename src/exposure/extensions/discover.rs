@@ -25,6 +25,7 @@ pub struct DiscoveredExtension {
     pub agents: Vec<(&'static str, ExtensionState)>,
 }
 
+/// A search for installed extensions, and what it has found so far.
 pub struct Discovery<'a> {
     host: &'a Host,
     pub found: Vec<DiscoveredExtension>,
@@ -33,13 +34,13 @@ pub struct Discovery<'a> {
     positions: HashMap<(PathBuf, usize), usize>,
 }
 
-/// Who loads what is found in one place.
+/// The agent that loads the extensions in one place, and how.
 #[derive(Clone, Copy)]
 struct Loader<'a> {
     agent: AgentName,
     setup: &'a ExtensionSetup,
     is_in_project: bool,
-    activity: ExtensionState,
+    state: ExtensionState,
 }
 
 impl<'a> Discovery<'a> {
@@ -51,12 +52,12 @@ impl<'a> Discovery<'a> {
         for ExtensionFolder { path, form, is_in_project } in
             setup.places.iter().filter(|it| it.path.try_exists().unwrap_or(true))
         {
-            let loader = |activity| Some(Loader { agent, setup, is_in_project: *is_in_project, activity });
+            let loader = |state| Some(Loader { agent, setup, is_in_project: *is_in_project, state });
             match form {
                 FolderForm::Skills => _ = self.add_bundles(path, loader(ExtensionState::Enabled)),
                 FolderForm::Catalogue => _ = self.add_bundles(path, loader(ExtensionState::Cached)),
-                FolderForm::Plugin { name, activity } => {
-                    self.add(name.clone(), ExtensionKind::Plugin, path, 0, ExtensionBody::Tree, loader(*activity))
+                FolderForm::Plugin { name, activity: state } => {
+                    self.add(name.clone(), ExtensionKind::Plugin, path, 0, ExtensionBody::Tree, loader(*state))
                 }
                 FolderForm::Each(kind) => {
                     for file in self.files_in(path) {
@@ -137,7 +138,7 @@ impl<'a> Discovery<'a> {
             Ok(entries) => {
                 for (position, entry) in entries.into_iter().enumerate() {
                     let loader = loader
-                        .map(|it| if entry.is_off { Loader { activity: ExtensionState::Disabled, ..it } } else { it });
+                        .map(|it| if entry.is_off { Loader { state: ExtensionState::Disabled, ..it } } else { it });
                     self.add(entry.name, entry.kind, file, position + 1, entry.body, loader);
                 }
             }
@@ -164,7 +165,7 @@ impl<'a> Discovery<'a> {
                         && Path::new(off).canonicalize().is_ok_and(|off| off.starts_with(&path))
             };
             let is_off = loader.setup.switched_off.iter().any(|(of_kind, off)| *of_kind == kind && is_named(off));
-            (loader.agent.id, if is_off { loader.activity.max(ExtensionState::Disabled) } else { loader.activity })
+            (loader.agent.id, if is_off { loader.state.max(ExtensionState::Disabled) } else { loader.state })
         });
         let at = *self.positions.entry((path.clone(), position)).or_insert(self.found.len());
         if at == self.found.len() {

@@ -19,6 +19,7 @@ use self::discover::{DiscoveredExtension, Discovery};
 use crate::agents::setup::{ExtensionKind, ExtensionState};
 use crate::base::host::Host;
 
+/// An installed skill, hook, server or the like, and what it can do.
 #[derive(Serialize)]
 #[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct Extension {
@@ -44,6 +45,7 @@ pub struct Extension {
     pub approval: Approval,
 }
 
+/// The share of the history that an extension reads.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 #[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(rename_all = "snake_case")]
@@ -52,6 +54,7 @@ pub enum HistoryReach {
     ThisSession,
 }
 
+/// A sensitive thing that an extension can do.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 #[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(rename_all = "snake_case")]
@@ -61,7 +64,7 @@ pub enum Ability {
     SendsData,
 }
 
-/// The surest comes first.
+/// The kind of evidence for an ability. The surest comes first.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 #[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(rename_all = "snake_case")]
@@ -74,6 +77,7 @@ pub enum Route {
     HookField,
 }
 
+/// A line of an extension that shows an ability.
 #[derive(Clone, Serialize)]
 #[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct AbilityEvidence {
@@ -85,6 +89,7 @@ pub struct AbilityEvidence {
     pub text: String,
 }
 
+/// The state of an extension's approval by the user.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
 #[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(rename_all = "snake_case")]
@@ -95,7 +100,7 @@ pub enum Approval {
     Changed,
 }
 
-/// What of an extension there is to read.
+/// The part of an extension that there is to read.
 enum ExtensionBody {
     /// A file, or a folder with all in it.
     Tree,

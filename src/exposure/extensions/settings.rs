@@ -16,6 +16,7 @@ use crate::shell;
 const RUNNING: &[&str] =
     &["command", "args", "bash", "powershell", "url", "httpUrl", "serverUrl", "prompt", "template"];
 
+/// An extension that is defined in a file of settings.
 pub struct ConfiguredExtension {
     pub name: String,
     pub kind: ExtensionKind,

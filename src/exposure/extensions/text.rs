@@ -13,6 +13,7 @@ const NEARBY: usize = 400;
 /// A file that matches more often than this and never counts is not worth more time.
 const MAX_MATCHES: usize = 500;
 
+/// The text of one file of an extension, prepared for searching.
 pub struct ExtensionText<'a> {
     pub path: &'a Path,
     original: &'a str,

@@ -25,7 +25,7 @@ fn unknown() -> Unknown {
     Unknown("whether Time Machine includes it: tmutil failed, and may need Full Disk Access".into())
 }
 
-pub fn check(host: &Host, kept: &HistoryFolder, store: &mut Store) -> Observed<()> {
+pub fn check(host: &Host, history_folder: &HistoryFolder, store: &mut Store) -> Observed<()> {
     match tmutil(host, &["destinationinfo".as_ref()])? {
         None => return Ok(()),
         Some((said, _)) if said.contains("No destinations") => return Ok(()),
@@ -33,7 +33,7 @@ pub fn check(host: &Host, kept: &HistoryFolder, store: &mut Store) -> Observed<(
         Some(_) => {}
     }
     let mut included = Vec::new();
-    for top in kept.tops() {
+    for top in history_folder.tops() {
         match tmutil(host, &["isexcluded".as_ref(), top.as_ref()])? {
             Some((said, true)) if said.starts_with("[Excluded]") => {}
             Some((said, true)) if said.starts_with("[Included]") => included.push(top),

@@ -17,6 +17,7 @@ use crate::base::host::Host;
 use crate::base::observed::Unknown;
 use crate::formats::edit::SettingChange;
 
+/// A folder of agent history, and who else can reach it.
 #[derive(Serialize)]
 #[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct Store {
@@ -44,6 +45,7 @@ pub struct Store {
     pub unread_rules: Option<String>,
 }
 
+/// One way in which history can reach others.
 #[derive(Serialize)]
 #[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct Exposure {
@@ -65,6 +67,7 @@ pub enum ExposureKind {
     BackedUp,
 }
 
+/// A change that closes an exposure.
 #[derive(Debug, Clone, PartialEq)]
 pub enum Repair {
     MakePrivate(PathBuf),
@@ -76,14 +79,15 @@ pub enum Repair {
 pub fn stores(host: &Host) -> (Vec<Store>, Vec<String>) {
     let (all, unlisted) = agents::kept(host);
     let (dotfiles, groups) = (repositories::dotfiles(host), modes::Groups::read());
-    let judge = |kept: &HistoryFolder| {
-        let mut store = Store::new(kept);
-        repositories::check(host, kept, &dotfiles, &mut store);
-        if !kept.files.is_empty() {
-            modes::check(kept, &groups, &mut store);
-            sync::check(host, kept, &mut store);
-            backup::check(host, kept, &mut store).unwrap_or_else(|Unknown(reason)| store.unknown.push(reason));
-            store.add_policy(host, kept);
+    let judge = |history_folder: &HistoryFolder| {
+        let mut store = Store::new(history_folder);
+        repositories::check(host, history_folder, &dotfiles, &mut store);
+        if !history_folder.files.is_empty() {
+            modes::check(history_folder, &groups, &mut store);
+            sync::check(host, history_folder, &mut store);
+            backup::check(host, history_folder, &mut store)
+                .unwrap_or_else(|Unknown(reason)| store.unknown.push(reason));
+            store.add_policy(host, history_folder);
         }
         Some(store).filter(|store| store.files > 0 || !store.exposures.is_empty())
     };
@@ -92,13 +96,13 @@ pub fn stores(host: &Host) -> (Vec<Store>, Vec<String>) {
 }
 
 impl Store {
-    fn new(kept: &HistoryFolder) -> Self {
+    fn new(history_folder: &HistoryFolder) -> Self {
         Self {
-            agent: kept.agent.id,
-            agent_title: kept.agent.title,
-            path: kept.root.display().to_string(),
-            files: kept.files.len(),
-            oldest: kept.files.iter().filter_map(|file| file.modified).min(),
+            agent: history_folder.agent.id,
+            agent_title: history_folder.agent.title,
+            path: history_folder.root.display().to_string(),
+            files: history_folder.files.len(),
+            oldest: history_folder.files.iter().filter_map(|file| file.modified).min(),
             retention: None,
             guards_env: None,
             guards_history: None,
@@ -115,12 +119,16 @@ impl Store {
         self.exposures.push(Exposure { kind, to: to.into(), detail: detail.into(), advice });
     }
 
-    fn add_policy(&mut self, host: &Host, kept: &HistoryFolder) {
+    fn add_policy(&mut self, host: &Host, history_folder: &HistoryFolder) {
         // A client's settings say nothing of what it leaves in the temp folder.
-        if !kept.files.iter().any(|file| file.is_conversation() || file.holds == agents::HistoryKind::PromptHistory) {
+        if !history_folder
+            .files
+            .iter()
+            .any(|file| file.is_conversation() || file.holds == agents::HistoryKind::PromptHistory)
+        {
             return;
         }
-        match setup::policy(host, kept.agent) {
+        match setup::policy(host, history_folder.agent) {
             Ok(policy) => {
                 (self.retention, self.guards_env, self.guards_history) =
                     (policy.retention, policy.guards_env, policy.guards_history);

@@ -13,7 +13,7 @@ use crate::probe::platform;
 /// Every user of a Mac is in this group, although the file of groups does not say so.
 const STAFF: u32 = 20;
 
-/// For each group that the system's files list, whether anyone but us and root is in it.
+/// The groups that the system's files list, each with whether anyone but us and root is in it.
 pub struct Groups(HashMap<u32, bool>);
 
 impl Groups {
@@ -42,7 +42,7 @@ impl Groups {
     }
 }
 
-/// What one step of a path lets others do.
+/// The access that one step of a path gives to others.
 #[derive(Clone, Copy)]
 struct PathPermissions {
     group: u32,
@@ -82,14 +82,14 @@ fn access(gates: &[PathPermissions], groups: &Groups) -> Readers {
     passes(None).then_some(Readers::Everyone).into_iter().chain(by_group).chain(by_acl).max().unwrap_or(Readers::Closed)
 }
 
-pub fn check(kept: &HistoryFolder, groups: &Groups, store: &mut Store) {
+pub fn check(history_folder: &HistoryFolder, groups: &Groups, store: &mut Store) {
     let mut known = HashMap::<PathBuf, Option<PathPermissions>>::new();
     let mut access_to = |file: &Path| {
         let file = real_path(file);
         let gates = file.ancestors().map(|step| *known.entry(step.to_owned()).or_insert_with(|| gate(step)));
         gates.collect::<Option<Vec<_>>>().map_or(Readers::Unknown, |gates| access(&gates, groups))
     };
-    let files = kept.files.iter().filter(|file| file.holds != HistoryKind::Notes && file.path.exists());
+    let files = history_folder.files.iter().filter(|file| file.holds != HistoryKind::Notes && file.path.exists());
     let accesses: Vec<_> = files.map(|file| access_to(&file.path)).collect();
     let open = count(accesses.iter().filter(|access| **access >= Readers::Group).count(), "file", "files");
     match accesses.iter().max() {
@@ -104,9 +104,9 @@ pub fn check(kept: &HistoryFolder, groups: &Groups, store: &mut Store) {
         }
     }
     // Closing the client's own folder covers what it writes later. Any other folder is not ours to close.
-    let first_word = kept.agent.id.split('-').next().unwrap_or_default();
-    let is_its_own = !kept.is_project && disk::name(&kept.root).to_lowercase().contains(first_word);
-    let places = if is_its_own { vec![kept.root.clone()] } else { kept.tops() };
+    let first_word = history_folder.agent.id.split('-').next().unwrap_or_default();
+    let is_its_own = !history_folder.is_project && disk::name(&history_folder.root).to_lowercase().contains(first_word);
+    let places = if is_its_own { vec![history_folder.root.clone()] } else { history_folder.tops() };
     store.repairs.extend(places.into_iter().filter(|_| !system::IS_WINDOWS).map(Repair::MakePrivate));
 }
 

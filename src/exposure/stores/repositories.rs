@@ -16,20 +16,24 @@ const DEADLINE: Duration = Duration::from_secs(10);
 /// The git folders whose worktree is the home folder by convention, and which no search upward finds.
 pub fn dotfiles(host: &Host) -> Vec<PathBuf> {
     let Some(home) = host.home() else { return Vec::new() };
-    let shelves = ["", ".config", ".local/share", ".local/share/yadm", ".config/yadm", ".config/vcsh/repo.d"];
-    let folders = shelves.iter().flat_map(|shelf| disk::list(&home.join(shelf)).unwrap_or_default());
+    let parents = ["", ".config", ".local/share", ".local/share/yadm", ".config/yadm", ".config/vcsh/repo.d"];
+    let folders = parents.iter().flat_map(|parent| disk::list(&home.join(parent)).unwrap_or_default());
     folders.filter(|folder| !folder.ends_with(".git") && is_git_dir(folder)).collect()
 }
 
-pub fn check(host: &Host, kept: &HistoryFolder, dotfiles: &[PathBuf], store: &mut Store) {
+pub fn check(host: &Host, history_folder: &HistoryFolder, dotfiles: &[PathBuf], store: &mut Store) {
     // With nothing on disk, only the project that we stand in is worth a walk through its history.
-    if kept.files.is_empty() && kept.is_project && !real_path(host.cwd()).starts_with(real_path(&kept.root)) {
+    if history_folder.files.is_empty()
+        && history_folder.is_project
+        && !real_path(host.cwd()).starts_with(real_path(&history_folder.root))
+    {
         return;
     }
-    let (root, home) = (real_path(&kept.root), host.home().map(|home| real_path(&home)).unwrap_or_default());
+    let (root, home) = (real_path(&history_folder.root), host.home().map(|home| real_path(&home)).unwrap_or_default());
     // A link may put one folder of the store into a repository of its own.
-    let linked = kept.tops().into_iter().filter(|top| top.is_dir() && (top.is_symlink() || holds_repository(top)));
-    let parts = linked.map(|top| (real_path(&top), top.strip_prefix(&kept.root).unwrap_or(&top).to_owned()));
+    let linked =
+        history_folder.tops().into_iter().filter(|top| top.is_dir() && (top.is_symlink() || holds_repository(top)));
+    let parts = linked.map(|top| (real_path(&top), top.strip_prefix(&history_folder.root).unwrap_or(&top).to_owned()));
     for (folder, within) in [(root.clone(), PathBuf::new())].into_iter().chain(parts) {
         let is_root = within.as_os_str().is_empty();
         // Those around the root are asked once, about the root.
@@ -41,7 +45,7 @@ pub fn check(host: &Host, kept: &HistoryFolder, dotfiles: &[PathBuf], store: &mu
             let checked = match Repository::discover(host, place) {
                 Ok(Some(repository)) => {
                     let repository = &repository.with_deadline(Some(DEADLINE));
-                    let tracking = TrackedHistory { repository, kept, prefix, within: &within };
+                    let tracking = TrackedHistory { repository, history_folder, prefix, within: &within };
                     tracking.check(place, store).map_err(|failure| failure.to_string())
                 }
                 Ok(None) => Ok(()),
@@ -56,7 +60,7 @@ pub fn check(host: &Host, kept: &HistoryFolder, dotfiles: &[PathBuf], store: &mu
 
 struct TrackedHistory<'a> {
     repository: &'a Repository,
-    kept: &'a HistoryFolder,
+    history_folder: &'a HistoryFolder,
     /// From the worktree to a folder of the store.
     prefix: &'a Path,
     /// From the store's root to that folder.
@@ -66,7 +70,7 @@ struct TrackedHistory<'a> {
 impl TrackedHistory<'_> {
     /// The history files among those that a command lists.
     fn listed(&self, args: &[&str]) -> Result<Vec<PathBuf>, GitFailure> {
-        let globs = if self.within.as_os_str().is_empty() { self.kept.globs() } else { vec!["*".to_owned()] };
+        let globs = if self.within.as_os_str().is_empty() { self.history_folder.globs() } else { vec!["*".to_owned()] };
         let prefix = escaped(&self.prefix.to_string_lossy());
         let pathspecs = globs.iter().map(|glob| match glob.as_str() {
             "*" => format!(":(top){prefix}*"),
@@ -75,7 +79,7 @@ impl TrackedHistory<'_> {
         let listing =
             self.repository.git(args).env("GIT_LITERAL_PATHSPECS", "0").args(["--"]).args(pathspecs).bytes()?;
         let is_history = |path: &PathBuf| {
-            path.strip_prefix(self.prefix).is_ok_and(|rest| self.kept.is_history(&self.within.join(rest)))
+            path.strip_prefix(self.prefix).is_ok_and(|rest| self.history_folder.is_history(&self.within.join(rest)))
         };
         let mut paths: Vec<_> = listing
             .split(|&byte| byte == 0)
@@ -108,7 +112,7 @@ impl TrackedHistory<'_> {
             let detail = format!("{place} has {} in old commits", count(ever.len(), "file", "files"));
             store.expose(ExposureKind::TrackedByGit, to, detail, Some(rewrite.into()));
         }
-        let is_loose = !self.kept.files.is_empty()
+        let is_loose = !self.history_folder.files.is_empty()
             && !self.repository.is_bare()
             && !self.listed(&["ls-files", "-z", "--others", "--exclude-standard"])?.is_empty();
         if is_loose && now.is_empty() {
@@ -121,12 +125,13 @@ impl TrackedHistory<'_> {
     }
 
     fn ignore_entries(&self) -> Vec<Repair> {
-        let (file, folder) = (self.repository.common_dir().join("info/exclude"), self.kept.root.join(self.within));
+        let (file, folder) =
+            (self.repository.common_dir().join("info/exclude"), self.history_folder.root.join(self.within));
         let entry = |top: &PathBuf| {
             let path = self.prefix.join(top.strip_prefix(&folder).ok()?);
             let pattern = escaped(path.to_string_lossy().trim_end_matches('/'));
             (!pattern.is_empty()).then(|| Repair::Edit(file.clone(), SettingChange::Line(format!("/{pattern}"))))
         };
-        self.kept.tops().iter().filter_map(entry).collect()
+        self.history_folder.tops().iter().filter_map(entry).collect()
     }
 }

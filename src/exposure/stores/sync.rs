@@ -19,16 +19,16 @@ const MARKERS: [(&str, &str); 4] = [
     (".nextcloudsync.log", "Nextcloud"),
 ];
 
-pub fn check(host: &Host, kept: &HistoryFolder, store: &mut Store) {
+pub fn check(host: &Host, history_folder: &HistoryFolder, store: &mut Store) {
     let (known, mut copied) = (known_folders(host), BTreeMap::new());
-    for listed_top in kept.tops() {
+    for listed_top in history_folder.tops() {
         let Ok(top) = listed_top.canonicalize() else { continue };
         for folder in top.ancestors() {
             let Some(service) = service_of(folder, &known) else { continue };
             let relative = top.strip_prefix(folder).unwrap_or(&top);
             let is_left_out = match service.as_str() {
                 "Syncthing" => {
-                    let history = kept.files.iter().filter(|file| file.holds != HistoryKind::Notes);
+                    let history = history_folder.files.iter().filter(|file| file.holds != HistoryKind::Notes);
                     let inside = history.filter_map(|file| file.path.strip_prefix(&listed_top).ok());
                     are_ignored(folder, inside.map(|rest| relative.iter().chain(rest).collect()))
                 }

@@ -16,7 +16,8 @@ use crate::base::fs::AtomicFile;
 use crate::base::host::system;
 use crate::base::observed::Unknown;
 
-/// Files whose names end in `.toml` are TOML. Any other is JSON, with comments allowed, or lines.
+/// A change to a file of settings. Files whose names end in `.toml` are TOML. Any other is JSON, with comments allowed,
+/// or lines.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum SettingChange {
@@ -90,13 +91,13 @@ pub fn read(path: &Path) -> Result<Value> {
     if is_toml(path) { toml::read(&text) } else { json::read(&text) }.map_err(|fault| fault.error(path, &text))
 }
 
-/// What a change found in its place: the fields of these names in [`AppliedChange`].
+/// The value that a change found in its place: the fields of these names in [`AppliedChange`].
 struct PreviousValue {
     depth: usize,
     before: Option<String>,
 }
 
-/// Why a file cannot be edited.
+/// The reason why a file cannot be edited.
 enum EditError {
     /// At this byte.
     Syntax(usize),

@@ -9,7 +9,7 @@ const MAX_VALUES: usize = 2_000_000;
 /// Room for most records.
 const USUAL_VALUES: usize = 80;
 
-/// What the parser does where the text is damaged.
+/// The parser's response to damaged text.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum OnFault {
     Fail,

@@ -23,6 +23,7 @@ pub struct PageCell {
     pub overflow: Option<Overflow>,
 }
 
+/// The part of a record that lies in overflow pages.
 #[derive(Clone, Copy)]
 pub struct Overflow {
     pub first_page: u32,

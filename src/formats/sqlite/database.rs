@@ -15,7 +15,8 @@ use crate::formats::file::open_regular;
 /// How long to wait for a writer.
 const PATIENCE: Duration = Duration::from_secs(1);
 
-/// No transaction outlasts a call, so holding one open keeps no writer waiting.
+/// A read-only connection to an SQLite database. No transaction outlasts a call, so holding one open keeps no writer
+/// waiting.
 pub struct Database {
     pub connection: Connection,
     path: PathBuf,

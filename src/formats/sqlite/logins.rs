@@ -24,7 +24,7 @@ pub struct Logins {
     pub key_prefixes: &'static [&'static str],
 }
 
-/// How the pages of a database's login tables can be recognised.
+/// The marks by which the pages of a database's login tables can be recognised.
 #[derive(Default)]
 pub struct LoginTables {
     /// Those of their indexes too.

@@ -16,12 +16,14 @@ const JOURNAL_MAGIC: [u8; 8] = [0xd9, 0xd5, 0x05, 0xf9, 0x20, 0xa1, 0x63, 0xd7];
 /// A position in the files, counted as if they were laid end to end.
 pub type Address = u64;
 
+/// One copy of a page, in the database, its log or its journal.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub struct PageVersion {
     pub number: u32,
     pub address: Address,
 }
 
+/// The raw pages of a database, its log and its journal.
 pub struct Pages {
     parts: Vec<PageFile>,
     size: usize,

@@ -18,7 +18,7 @@ pub struct RowSelection {
     values: Vec<String>,
 }
 
-/// For each database, the only rows that matter.
+/// The only rows that matter, for each database.
 pub type RowSelections = BTreeMap<PathBuf, Vec<RowSelection>>;
 
 impl RowSelection {

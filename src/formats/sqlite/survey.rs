@@ -13,6 +13,7 @@ pub const MIN_LENGTH: usize = 8;
 const PAGE_COUNT_AT: usize = 28;
 const FIRST_TRUNK_AT: usize = 32;
 
+/// The places in a database where deleted data may remain.
 #[derive(Default)]
 pub struct PageMap {
     /// Unused stretches of pages that are in use, with their lengths.
@@ -101,7 +102,7 @@ impl PageMap {
     }
 }
 
-/// Trunk pages list the leaves, which are left as they were.
+/// The free pages of a database. Trunk pages list the leaves, which are left as they were.
 #[derive(Default)]
 struct FreeList {
     trunks: HashSet<u32>,

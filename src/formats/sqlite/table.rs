@@ -6,6 +6,7 @@ const ROW_ID_NAMES: [&str; 3] = ["rowid", "_rowid_", "oid"];
 /// In `table_xinfo`, marks a column that is computed as it is read.
 const COMPUTED: u8 = 2;
 
+/// A table's name, columns and key.
 pub struct Table {
     pub name: String,
     /// Those that are stored, in order.

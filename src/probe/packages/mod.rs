@@ -13,6 +13,7 @@ pub use discover::{find_program, of_machine, of_project};
 use crate::base::disk;
 use crate::base::observed::Observed;
 
+/// A family of package managers.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Ecosystem {
     Python,

@@ -18,7 +18,7 @@ pub enum DiffVerdict {
     Anecdote,
 }
 
-/// The likeliest cause comes first.
+/// The kind of a difference between two attempts. The likeliest cause comes first.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 #[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(rename_all = "snake_case")]
@@ -41,6 +41,7 @@ pub enum DifferenceKind {
     FileLeft,
 }
 
+/// The differences found so far between two attempts.
 #[derive(Default)]
 pub struct Comparison {
     /// Whether the two sides' keyed digests can be compared.
@@ -61,6 +62,7 @@ pub struct Difference {
     pub meaning: &'static str,
 }
 
+/// A named thing and a note on it, such as why it cannot be compared.
 #[derive(Serialize)]
 #[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct Remark {

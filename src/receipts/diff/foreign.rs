@@ -11,7 +11,7 @@ use crate::receipts::receipt::format::Receipt;
 
 const RUN_RECEIPT: &str = "agent-run-receipt/v1";
 
-/// `None` stands for what a format does not hold.
+/// A receipt that another tool wrote. `None` stands for what a format does not hold.
 #[derive(Clone, Default)]
 pub struct ForeignReceipt {
     commit: Option<String>,

@@ -107,7 +107,7 @@ fn prompts(tries: [&Attempt; 2], found: &mut Comparison) {
     }
 }
 
-/// Each as a name and a change.
+/// The first command and the first result in which two attempts differ, each as a name and a change.
 struct FirstDifferences {
     /// The first command that is not the same.
     command: Option<(String, String)>,

@@ -15,7 +15,7 @@ const HARMLESS: &[&str] = &[
 ];
 const MAX_PLAIN_LENGTH: usize = 40;
 
-pub(super) fn read(observer: &ReceiptTaker) -> BTreeMap<String, VariableValue> {
+pub(super) fn read(taker: &ReceiptTaker) -> BTreeMap<String, VariableValue> {
     let redactor = Redactor::default();
     let describe = |(name, value): (&std::ffi::OsStr, &std::ffi::OsStr)| {
         let name = name.to_string_lossy().into_owned();
@@ -23,12 +23,12 @@ pub(super) fn read(observer: &ReceiptTaker) -> BTreeMap<String, VariableValue> {
             Some(text)
                 if HARMLESS.contains(&&*name) && text.len() <= MAX_PLAIN_LENGTH && redactor.redact(text) == text =>
             {
-                VariableValue::Plain(observer.places.shown(text))
+                VariableValue::Plain(taker.places.shown(text))
             }
-            Some(text) => VariableValue::Digest(observer.digest(&name, observer.places.neutral(text).as_bytes())),
-            None => VariableValue::Digest(observer.digest(&name, value.as_encoded_bytes())),
+            Some(text) => VariableValue::Digest(taker.digest(&name, taker.places.neutral(text).as_bytes())),
+            None => VariableValue::Digest(taker.digest(&name, value.as_encoded_bytes())),
         };
         (name, value)
     };
-    observer.host.vars().map(describe).collect()
+    taker.host.vars().map(describe).collect()
 }

@@ -24,7 +24,8 @@ pub enum Fact<T> {
     Unknown(String),
 }
 
-/// For a run, everything outside `run` is the state in which the command began.
+/// A record of the code, inputs and machine at one moment. For a run, everything outside `run` is the state in which
+/// the command began.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(default)]
@@ -93,7 +94,7 @@ pub struct StashEntry {
     pub subject: String,
 }
 
-/// What decides a run although git may not see it.
+/// The files that decide a run although git may not see them.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(default)]
@@ -110,6 +111,7 @@ pub struct Inputs {
     pub caches: BTreeMap<String, Cache>,
 }
 
+/// A folder that is recorded by its size alone.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(default)]
@@ -122,7 +124,8 @@ pub struct Cache {
     pub is_generated: bool,
 }
 
-/// Its paths are absolute, with `~` for the home folder and `.` for the repository's root.
+/// The user, machine and tools that a receipt was taken with. Its paths are absolute, with `~` for the home folder and
+/// `.` for the repository's root.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(default)]
@@ -177,6 +180,7 @@ pub enum VariableValue {
     Digest(String),
 }
 
+/// A file that may hold secrets, described without its values.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(default)]
@@ -190,6 +194,7 @@ pub struct SecretFile {
     pub keys: Option<Fact<BTreeMap<String, bool>>>,
 }
 
+/// The digest of the prompt that an attempt began with.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(default)]
@@ -200,7 +205,7 @@ pub struct Prompt {
     pub source: String,
 }
 
-/// What a session did, without any payload.
+/// The commands and files of a session, without any payload.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(default)]

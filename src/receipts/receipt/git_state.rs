@@ -10,15 +10,15 @@ use crate::base::observed::{Observed, Unknown};
 use crate::git::{BlobVersion, Content, ContentOptions, Repository};
 use crate::work::{self, WorkVerdict};
 
-pub(super) fn read(observer: &ReceiptTaker, repository: &Repository) -> Observed<GitState> {
-    let content = content(repository, observer.options.hashes_everything)?;
+pub(super) fn read(taker: &ReceiptTaker, repository: &Repository) -> Observed<GitState> {
+    let content = content(repository, taker.options.hashes_everything)?;
     let subject = |commit: &String| repository.git(["log", "-1", "--format=%s", commit, "--"]).text();
     let upstream = |branch: &String| {
         repository.git(["for-each-ref", "--format=%(upstream:short)", &format!("refs/heads/{branch}")]).text()
     };
     let mut remotes = BTreeMap::new();
     for remote in repository.remotes() {
-        let shown = |text: &str| observer.places.shown(text);
+        let shown = |text: &str| taker.places.shown(text);
         remotes.entry(shown(&remote.name)).or_insert_with(|| shown(&remote.shown_url()));
     }
     let stashes = repository.stashes()?.into_iter();
@@ -26,7 +26,7 @@ pub(super) fn read(observer: &ReceiptTaker, repository: &Repository) -> Observed
         subject: content.commit.as_ref().map(subject).transpose()?,
         upstream: content.branch.as_ref().map(upstream).transpose()?.filter(|name| !name.is_empty()),
         remotes,
-        work_verdict: work_verdict(repository, observer.options.offline).into(),
+        work_verdict: work_verdict(repository, taker.options.offline).into(),
         stashes: stashes.map(|stash| StashEntry { commit: stash.id, subject: stash.message }).collect(),
         ..content
     })

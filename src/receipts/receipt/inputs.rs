@@ -41,24 +41,24 @@ const OUTPUT_FOLDERS: &[&str] = &[
 const OUTPUT_FILES: &[&str] = &["coverage.xml", "junit.xml", "lcov.info", "nohup.out"];
 const OUTPUT_EXTENSIONS: &[&str] = &["log", "pid", "tmp", "profraw", "gcda"];
 
-pub(super) fn read(observer: &ReceiptTaker) -> (Fact<Inputs>, Fact<BTreeMap<String, SecretFile>>) {
-    let mut reader = InputReader { observer, inputs: Inputs::default(), secret_files: BTreeSet::new() };
+pub(super) fn read(taker: &ReceiptTaker) -> (Fact<Inputs>, Fact<BTreeMap<String, SecretFile>>) {
+    let mut reader = InputReader { taker, inputs: Inputs::default(), secret_files: BTreeSet::new() };
     match reader.read() {
-        Ok(()) => (Fact::Known(reader.inputs), Fact::Known(secret_files::describe(observer, reader.secret_files))),
+        Ok(()) => (Fact::Known(reader.inputs), Fact::Known(secret_files::describe(taker, reader.secret_files))),
         Err(Unknown(reason)) => (Fact::Unknown(reason.clone()), Fact::Unknown(reason)),
     }
 }
 
 struct InputReader<'a> {
-    observer: &'a ReceiptTaker<'a>,
+    taker: &'a ReceiptTaker<'a>,
     inputs: Inputs,
     secret_files: BTreeSet<PathBuf>,
 }
 
 impl InputReader<'_> {
     fn read(&mut self) -> Observed<()> {
-        let root = self.observer.root();
-        match self.observer.repository.as_ref().map_err(Unknown::clone)? {
+        let root = self.taker.root();
+        match self.taker.repository.as_ref().map_err(Unknown::clone)? {
             Some(repository) => {
                 let changes = repository.changes()?;
                 let tracked = changes.tracked(|name| is_lockfile(name) || secret_files::is_named_like_one(name));
@@ -67,11 +67,11 @@ impl InputReader<'_> {
             }
             None => disk::list(root)?.iter().for_each(|path| self.notice(path)),
         }
-        let watch = &self.observer.options.watch;
-        self.inputs.watch = watch.patterns().map(|pattern| self.observer.places.shown(pattern)).collect();
-        for (path, failure) in watch.files(root, self.observer.host) {
+        let watch = &self.taker.options.watch;
+        self.inputs.watch = watch.patterns().map(|pattern| self.taker.places.shown(pattern)).collect();
+        for (path, failure) in watch.files(root, self.taker.host) {
             let digest = failure.map_or_else(|| self.digest(&path), Fact::Unknown);
-            self.inputs.watched.insert(self.observer.places.relative(&path), digest);
+            self.inputs.watched.insert(self.taker.places.relative(&path), digest);
         }
         Ok(())
     }
@@ -79,7 +79,7 @@ impl InputReader<'_> {
     /// Notes a file if its name makes it a lockfile, or one that holds secrets.
     fn notice(&mut self, path: &Path) {
         if is_lockfile(disk::name(path)) && path.is_file() {
-            self.inputs.lockfiles.insert(self.observer.places.relative(path), sha256(path).into());
+            self.inputs.lockfiles.insert(self.taker.places.relative(path), sha256(path).into());
         } else if secret_files::is_named_like_one(disk::name(path)) {
             self.secret_files.insert(path.to_owned());
         }
@@ -87,7 +87,7 @@ impl InputReader<'_> {
 
     /// `place` is a file or a folder, relative to the root.
     fn ignored(&mut self, place: &Path) {
-        let root = self.observer.root();
+        let root = self.taker.root();
         let (mut files, mut generated, mut entries) = (Vec::new(), Vec::new(), 0);
         let mut walk = WalkDir::new(root.join(place)).follow_root_links(false).sort_by_file_name().into_iter();
         while let Some(entry) = walk.next() {
@@ -104,7 +104,7 @@ impl InputReader<'_> {
                 }
                 Ok(entry) => files.extend((!entry.file_type().is_dir()).then(|| entry.into_path())),
                 Err(error) => {
-                    let name = error.path().map_or_else(|| spelled(place), |path| self.observer.places.relative(path));
+                    let name = error.path().map_or_else(|| spelled(place), |path| self.taker.places.relative(path));
                     self.inputs.ignored.insert(name, Fact::Unknown("cannot be read".into()));
                 }
             }
@@ -116,7 +116,7 @@ impl InputReader<'_> {
                 Ok(found) if found.is_file() && found.len() > MAX_INPUT_BYTES => self.summarise(path, false),
                 // A socket or a FIFO comes and goes with a process.
                 Ok(found) if !found.is_file() && !found.is_dir() => {}
-                _ => _ = self.inputs.ignored.insert(self.observer.places.relative(path), self.digest(path)),
+                _ => _ = self.inputs.ignored.insert(self.taker.places.relative(path), self.digest(path)),
             }
         }
     }
@@ -134,16 +134,16 @@ impl InputReader<'_> {
                 Err(_) => cache.is_partial = true,
             }
         }
-        self.inputs.caches.insert(self.observer.places.relative(place), cache);
+        self.inputs.caches.insert(self.taker.places.relative(place), cache);
     }
 
     /// Of a file's content. A link that leads to no file stands for its target's name.
     fn digest(&self, path: &Path) -> Fact<String> {
         let content = match path.read_link() {
-            Ok(target) if !path.is_file() => Ok(self.observer.places.neutral(&target.to_string_lossy())),
+            Ok(target) if !path.is_file() => Ok(self.taker.places.neutral(&target.to_string_lossy())),
             _ => sha256(path),
         };
-        content.map(|content| self.observer.digest("file", content.as_bytes())).into()
+        content.map(|content| self.taker.digest("file", content.as_bytes())).into()
     }
 }
 

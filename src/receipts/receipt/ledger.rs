@@ -20,6 +20,7 @@ const MAX_COMMAND_LENGTH: usize = 2000;
 /// With more uncommitted files than this, only the content id is kept.
 const MAX_FILES: usize = 200;
 
+/// The stored list of recent commands run through `afterrun run`.
 #[derive(Default, Serialize, Deserialize)]
 pub struct RunLedger {
     /// Oldest first.

@@ -11,8 +11,8 @@ mod places;
 mod report;
 mod runner;
 mod secret_files;
-pub mod shelf;
 pub mod signature;
+pub mod storage;
 pub mod trace;
 mod watch;
 
@@ -45,7 +45,7 @@ pub struct ReceiptOptions {
     pub watch: WatchList,
 }
 
-/// Takes receipts of one folder.
+/// The context in which receipts of one folder are taken.
 pub struct ReceiptTaker<'a> {
     host: &'a Host,
     key: &'a Key,

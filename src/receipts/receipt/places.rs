@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use crate::base::host::{Host, real_path};
 use crate::probe::platform;
 
+/// The stand-ins, such as `~`, for folders and names that differ between machines.
 pub struct PathAliases {
     root: PathBuf,
     /// Each spelling of a folder, and what stands for it. The longest comes first.

@@ -21,8 +21,8 @@ pub(super) fn is_named_like_one(name: &str) -> bool {
 }
 
 /// Describes `paths`, and the usual ones in the home folder.
-pub(super) fn describe(observer: &ReceiptTaker, mut paths: BTreeSet<PathBuf>) -> BTreeMap<String, SecretFile> {
-    if let Some(home) = observer.host.home() {
+pub(super) fn describe(taker: &ReceiptTaker, mut paths: BTreeSet<PathBuf>) -> BTreeMap<String, SecretFile> {
+    if let Some(home) = taker.host.home() {
         paths.extend(IN_HOME.map(|name| home.join(name)));
         let ssh = disk::list(&home.join(".ssh")).unwrap_or_default();
         paths.extend(ssh.into_iter().filter(|path| is_named_like_one(disk::name(path))));
@@ -33,9 +33,9 @@ pub(super) fn describe(observer: &ReceiptTaker, mut paths: BTreeSet<PathBuf>) ->
             bytes: found.len(),
             mode: system::permissions(&found).map(|bits| format!("{bits:o}")),
             modified: found.modified().ok().and_then(|time| time.try_into().ok()),
-            keys: dotenv::is_name(disk::name(&path)).then(|| keys(observer.host, &path).into()),
+            keys: dotenv::is_name(disk::name(&path)).then(|| keys(taker.host, &path).into()),
         };
-        Some((observer.places.relative(&path), file))
+        Some((taker.places.relative(&path), file))
     };
     paths.into_iter().filter_map(describe).collect()
 }

@@ -12,6 +12,7 @@ use crate::base::error::{Error, Result};
 use crate::base::host::Host;
 use crate::base::path::normalize;
 
+/// The patterns given with `--watch`.
 #[derive(Default)]
 pub struct WatchList(Vec<WatchPattern>);
 

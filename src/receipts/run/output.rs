@@ -18,8 +18,10 @@ const MAX_READINGS: usize = 100_000;
 /// What differs between two runs that did the same: dates, times of day, and durations.
 const UNSTEADY: &str = r"\d{4}-\d\d-\d\d([T ]\d\d:\d\d[\d:.,]*(Z|[+-]\d\d:?\d\d)?)?|\b\d+:\d\d:\d\d([.,]\d+)?|\b(\d+m ?)?\d+([.,]\d+)? ?(ns|µs|us|ms|s|secs?|seconds?)\b|duration_ms:? [\d.]+";
 
+/// The output streams of a command, or why they were not seen.
 pub type Streams = Result<Vec<Stream>, Unknown>;
 
+/// The size, digests and result lines of one output stream.
 #[derive(Default)]
 pub struct Stream {
     bytes: u64,

@@ -12,6 +12,7 @@ use crate::receipts::receipt::format::{Fact, GitState, Receipt};
 /// How many refs of a remote are tried for one to name.
 const MAX_REFS_TRIED: usize = 20;
 
+/// A check of a receipt's commit against this clone and its remotes.
 pub struct CommitCheck<'a> {
     receipt: &'a Receipt,
     repository: &'a Repository,

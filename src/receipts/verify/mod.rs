@@ -48,10 +48,10 @@ pub fn verify(request: &VerifyRequest, repository: &Repository) -> VerifyReport 
 fn tests(receipt: &Receipt, commit: Option<&str>, repository: &Repository) -> VerifyRow {
     let jobs = commit.ok_or_else(|| Unknown("there is no commit to ask about".into()));
     let why_not = match jobs.and_then(|commit| github::ci_jobs(repository, commit)).and_then(|jobs| ci(&jobs)) {
-        Ok(finding) => return finding,
+        Ok(row) => return row,
         Err(Unknown(reason)) => reason,
     };
-    let finding = match &receipt.run {
+    let row = match &receipt.run {
         Some(run) => {
             let answer = if run.has_passed() { Answer::AuthorsWord } else { Answer::No };
             VerifyRow::new(
@@ -62,7 +62,7 @@ fn tests(receipt: &Receipt, commit: Option<&str>, repository: &Repository) -> Ve
         }
         None => VerifyRow::new(Question::Tests, Answer::Unknown, "the receipt records no run"),
     };
-    finding.and(format!("no word from CI: {why_not}"))
+    row.and(format!("no word from CI: {why_not}"))
 }
 
 fn ci(jobs: &[CiJob]) -> Observed<VerifyRow> {
@@ -72,15 +72,15 @@ fn ci(jobs: &[CiJob]) -> Observed<VerifyRow> {
     };
     let (failed, passed) = (named(&["failure", "error", "timed_out", "startup_failure"]), named(&["success"]));
     let unsettled = jobs.len() - failed.len() - passed.len() - named(&["skipped", "neutral"]).len();
-    let finding = |answer, text: String| Ok(VerifyRow::new(Question::Tests, answer, text));
+    let row = |answer, text: String| Ok(VerifyRow::new(Question::Tests, answer, text));
     if !failed.is_empty() {
-        finding(Answer::No, format!("CI failed on this commit: {}", failed.join(", "))).map(VerifyRow::deciding)
+        row(Answer::No, format!("CI failed on this commit: {}", failed.join(", "))).map(VerifyRow::deciding)
     } else if unsettled > 0 {
-        finding(Answer::Unknown, format!("CI has not finished {} on this commit", count(unsettled, "job", "jobs")))
+        row(Answer::Unknown, format!("CI has not finished {} on this commit", count(unsettled, "job", "jobs")))
     } else if passed.is_empty() {
         Err(Unknown("it ran nothing on this commit".into()))
     } else {
-        finding(Answer::Yes, format!("CI passed on this commit: {}", passed.join(", ")))
+        row(Answer::Yes, format!("CI passed on this commit: {}", passed.join(", ")))
     }
 }
 
@@ -92,38 +92,39 @@ fn runner(receipt: &Receipt, host: &Host) -> Observed<VerifyRow> {
     let key = Key::for_this_run().map_err(|error| Unknown(error.cause))?;
     let ours = ReceiptTaker::new(&host, &key, &options).runner();
     let (differences, is_complete) = runner_differences([theirs, &ours]);
-    let finding = |answer, text: &str| VerifyRow::new(Question::Runner, answer, text);
+    let row = |answer, text: &str| VerifyRow::new(Question::Runner, answer, text);
     Ok(match differences.len() {
-        0 if is_complete => finding(Answer::Yes, "the same system and tools as here"),
-        0 => finding(Answer::Unknown, "no difference found, but a probe failed on one side"),
+        0 if is_complete => row(Answer::Yes, "the same system and tools as here"),
+        0 => row(Answer::Unknown, "no difference found, but a probe failed on one side"),
         number => {
             let summary = format!("{} between there (A) and here (B)", count(number, "difference", "differences"));
-            differences.into_iter().take(4).fold(finding(Answer::No, &summary), VerifyRow::and)
+            differences.into_iter().take(4).fold(row(Answer::No, &summary), VerifyRow::and)
         }
     })
 }
 
 fn signature(request: &VerifyRequest, host: &Host) -> VerifyRow {
     let ((file, bytes), list) = (request.file, request.allowed_signers.as_deref());
-    let finding = |answer, text: String| VerifyRow::new(Question::Signature, answer, text);
+    let row = |answer, text: String| VerifyRow::new(Question::Signature, answer, text);
     let signature = signature::path_for(file);
     if !signature.is_file() {
         return match list {
-            Some(_) => finding(Answer::No, format!("there is no {}", signature.display())).deciding(),
-            None => finding(Answer::NotAsked, "not signed".into()),
+            Some(_) => row(Answer::No, format!("there is no {}", signature.display())).deciding(),
+            None => row(Answer::NotAsked, "not signed".into()),
         };
     }
     match signature::check(host, bytes, &signature, list) {
         Ok(SignatureCheck::Allowed(signer)) => {
-            finding(Answer::Yes, format!("signed by {signer}")).and(WHAT_A_SIGNATURE_PROVES)
+            row(Answer::Yes, format!("signed by {signer}")).and(WHAT_A_SIGNATURE_PROVES)
         }
         Ok(SignatureCheck::UnlistedKey(key)) if list.is_some() => {
-            finding(Answer::No, format!("signed with the key {key}, which the list does not allow")).deciding()
+            row(Answer::No, format!("signed with the key {key}, which the list does not allow")).deciding()
         }
-        Ok(SignatureCheck::UnlistedKey(key)) => finding(Answer::Unknown, format!("signed with the key {key}"))
-            .and("add --allowed-signers to check whose it is"),
-        Ok(SignatureCheck::Broken) => finding(Answer::No, "the file is not what was signed".into()).deciding(),
-        Err(Unknown(reason)) if list.is_some() => finding(Answer::Unknown, reason).deciding(),
-        Err(Unknown(reason)) => finding(Answer::Unknown, reason),
+        Ok(SignatureCheck::UnlistedKey(key)) => {
+            row(Answer::Unknown, format!("signed with the key {key}")).and("add --allowed-signers to check whose it is")
+        }
+        Ok(SignatureCheck::Broken) => row(Answer::No, "the file is not what was signed".into()).deciding(),
+        Err(Unknown(reason)) if list.is_some() => row(Answer::Unknown, reason).deciding(),
+        Err(Unknown(reason)) => row(Answer::Unknown, reason),
     }
 }

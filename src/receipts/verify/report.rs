@@ -17,6 +17,7 @@ pub struct VerifyReport {
     summary: String,
 }
 
+/// One question of `verify`, with its answer and evidence.
 #[derive(Serialize)]
 #[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct VerifyRow {
@@ -27,6 +28,7 @@ pub struct VerifyRow {
     evidence: Vec<String>,
 }
 
+/// A question that `verify` asks of a receipt.
 #[derive(Clone, Copy, Serialize)]
 #[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(rename_all = "snake_case")]
@@ -39,6 +41,7 @@ pub enum Question {
     Signature,
 }
 
+/// The answer to a [`Question`].
 #[derive(Clone, Copy, PartialEq, Eq, Serialize)]
 #[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(rename_all = "snake_case")]

@@ -35,7 +35,7 @@ const APPLY_OPTIONS: [&str; 5] = ["--whitespace=", "--ignore-whitespace", "--ign
 
 /// What may be written for the file `name` of the git folder. The lines that were dropped are added to `dropped`.
 pub fn defused(name: &str, content: &[u8], dropped: &mut Vec<String>) -> Option<Vec<u8>> {
-    if !operation::is_its_file(name) && !PATTERN_FILES.contains(&name) {
+    if !operation::is_state_file(name) && !PATTERN_FILES.contains(&name) {
         return None;
     }
     // Some file systems would take these for the same file.

@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use super::RestoreReport;
 use crate::base::host::Host;
 
+/// The folders in which a restore is built, and to which it then moves.
 pub struct RestoreTarget<'a> {
     pub host: &'a Host,
     pub staging: &'a Path,
@@ -16,6 +17,7 @@ pub struct RestoreTarget<'a> {
     pub report: RestoreReport,
 }
 
+/// A folder that is being built, and its final place.
 pub struct PendingMove {
     pub from: PathBuf,
     pub to: PathBuf,

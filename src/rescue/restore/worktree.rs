@@ -16,7 +16,7 @@ use crate::receipts::receipt::spelled;
 use crate::rescue::manifest::{SavedWorktree, list};
 use crate::rescue::safe_path;
 
-/// Where a worktree is built.
+/// The folders in which a worktree is built.
 pub struct WorktreeFolders {
     pub root: PathBuf,
     pub git_dir: PathBuf,

@@ -5,6 +5,7 @@ use std::collections::BTreeSet;
 use crate::git::{Git, GitFailure, Remote, RemoteAnswer, RemoteLocation, Repository, commits_among};
 use crate::rescue::BRANCHES;
 
+/// The history that remotes already have, which a rescue leaves out.
 #[derive(Default)]
 pub struct Base<'a> {
     pub answers: Vec<&'a RemoteAnswer>,

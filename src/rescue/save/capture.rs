@@ -17,14 +17,15 @@ use crate::rescue::manifest::{self, Manifest};
 /// Files are stored in batches of about this size, between which the progress bar moves.
 const BATCH_BYTES: u64 = 32 << 20;
 
-/// What makes a rescue for a remote, which may be public, differ from one for a file.
+/// The settings that only a rescue for a remote has, since a remote may be public.
 pub struct Publication<'a> {
     /// Only what this one has is left out.
     pub remote: &'a Remote,
     pub disclosure: Disclosure,
-    pub watchlist: KnownSecrets,
+    pub known_secrets: KnownSecrets,
 }
 
+/// The state of one save, shared by all the repositories in it.
 pub struct Capture<'a> {
     pub request: &'a SaveRequest<'a>,
     pub publication: Option<&'a Publication<'a>>,
@@ -105,7 +106,7 @@ impl<'a> Capture<'a> {
     fn size_of(&self, file: &Path) -> Result<u64, String> {
         match file.metadata().map_err(|error| error.kind().to_string())? {
             found if !found.is_file() => Err("not a regular file".to_owned()),
-            found if found.len() > self.request.largest_file => {
+            found if found.len() > self.request.max_file_bytes => {
                 Err(format!("it has {} MiB; raise --max-file-size", found.len().div_ceil(1 << 20)))
             }
             found => File::open(file).map(|_| found.len()).map_err(|error| error.kind().to_string()),

@@ -6,7 +6,7 @@ use serde::Serialize;
 
 use crate::detect::Finding;
 
-/// What a rescue holds and lacks, its inner repositories included.
+/// The account of what a rescue holds and lacks, its inner repositories included.
 #[derive(Default, Clone, Serialize)]
 #[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct Contents {
@@ -29,6 +29,7 @@ pub struct Contents {
     pub marks: Vec<String>,
 }
 
+/// A path that a rescue lacks, and why.
 #[derive(Clone, Serialize)]
 #[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct LeftOut {
@@ -36,6 +37,7 @@ pub struct LeftOut {
     pub reason: String,
 }
 
+/// A remote whose history a rescue builds on.
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 #[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct NeededRemote {

@@ -20,7 +20,7 @@ const WINDOW: u64 = 8 << 20;
 /// Room for the longest value, a private key, to lie across two windows.
 const OVERLAP: usize = 64 << 10;
 
-/// What to look for beyond the rules, and what the user has dismissed.
+/// The values to look for beyond the rules, and those that the user has dismissed.
 pub struct KnownSecrets {
     known: CopyFinder,
     key: Key,

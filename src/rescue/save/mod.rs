@@ -28,12 +28,12 @@ use crate::base::host::interrupt;
 use crate::git::{GitFailure, Repository};
 use crate::work;
 
-/// What the user wants saved, wherever it is to go.
+/// The user's choice of what to save, wherever it is to go.
 pub struct SaveRequest<'a> {
     pub repository: &'a Repository,
     /// Leave out nothing that a remote has.
     pub is_full: bool,
-    pub largest_file: u64,
+    pub max_file_bytes: u64,
     /// Ignored and outside files and folders, by their real paths.
     pub includes: Vec<PathBuf>,
     pub current: CurrentWork,
@@ -41,7 +41,7 @@ pub struct SaveRequest<'a> {
     pub session_files: Vec<(String, PathBuf)>,
 }
 
-/// What counts as current work, beside this worktree's.
+/// The facts that decide what counts as current work, beside this worktree's.
 #[derive(Default)]
 pub struct CurrentWork {
     session_start: Option<Timestamp>,
@@ -49,7 +49,7 @@ pub struct CurrentWork {
     files_written: Vec<PathBuf>,
 }
 
-/// What a push may publish.
+/// The user's choice of what a push may publish.
 #[derive(Clone, Copy)]
 pub struct Disclosure {
     /// Not only the current work.
@@ -57,7 +57,7 @@ pub struct Disclosure {
     pub allows_secrets: bool,
 }
 
-/// Takes the bytes read so far and in all.
+/// A callback that takes the bytes read so far and in all.
 type OnProgress<'a> = &'a dyn Fn(u64, u64);
 
 impl CurrentWork {

@@ -60,7 +60,8 @@ impl<'a> PreparedPush<'a> {
         as_branch: bool,
         progress: OnProgress,
     ) -> Result<Self> {
-        let publication = Publication { remote, disclosure, watchlist: KnownSecrets::new(request.repository.host())? };
+        let publication =
+            Publication { remote, disclosure, known_secrets: KnownSecrets::new(request.repository.host())? };
         let _deferred = interrupt::defer();
         let (rescue, contents) = walk::capture(request, Some(&publication), progress)?;
         // A push is about as large as the bundle.

@@ -59,8 +59,8 @@ impl RepositoryWalk<'_> {
             self.inner_repositories(opened, number, &mut draft)?;
         }
         let rescue = self.finish(repository, draft, &base).map_err(failed)?;
-        if let Some(Publication { watchlist, .. }) = self.capture.publication {
-            let leaks = inspection::search(&rescue, watchlist, &|path| self.capture.named(repository, path));
+        if let Some(Publication { known_secrets, .. }) = self.capture.publication {
+            let leaks = inspection::search(&rescue, known_secrets, &|path| self.capture.named(repository, path));
             self.capture.contents.secrets.extend(leaks.map_err(failed)?);
         }
         Ok(rescue)

@@ -14,6 +14,7 @@ const WORD: &[u8] = b"SCRUBBED";
 const MAX_GAP_WIDTH: usize = 1024;
 const BYTE_ORDER_MARK: &[u8] = "\u{feff}".as_bytes();
 
+/// A marker to be written over a secret, at an offset.
 #[derive(Debug)]
 pub struct MarkerEdit {
     pub start: u64,

@@ -19,7 +19,7 @@ use crate::secrets::scan::FileFormat;
 use plan::{ErasePlan, ProposeEdits};
 use target::{LockedFile, WriteStamp};
 
-/// Given whole records or lines, the ranges to overwrite, in any order.
+/// A function from whole records or lines to the ranges to overwrite, in any order.
 pub type FindRanges<'a> = dyn Fn(&[u8]) -> Vec<Range<usize>> + Sync + 'a;
 
 /// An offset, and the bytes that take the place of as many there.

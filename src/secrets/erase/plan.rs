@@ -7,7 +7,7 @@ use std::ops::Range;
 use memchr::memrchr_iter;
 
 use super::edit::{self, MarkerEdit};
-use crate::secrets::scan::{self, FileFormat, Utf16};
+use crate::secrets::scan::{self, FileFormat, Utf16Reader};
 
 /// How much is read at a time.
 pub const STEP: usize = if cfg!(test) { 64 << 10 } else { 1 << 20 };
@@ -16,9 +16,10 @@ pub const MAX_RECORD_LENGTH: usize = 64 * STEP;
 /// Room for the longest value, with what marks it.
 const REACH: usize = 32 << 10;
 
-/// Given whole records or lines, their edits, in order and without overlaps.
+/// A function from whole records or lines to their edits, in order and without overlaps.
 pub type ProposeEdits<'a> = dyn Fn(&[u8]) -> Vec<MarkerEdit> + 'a;
 
+/// The edits that erase the secrets in one file.
 pub struct ErasePlan {
     pub format: FileFormat,
     /// In order, by their place in the file's bytes once those are decompressed.
@@ -46,7 +47,7 @@ impl ErasePlan {
                 }
             }
             FileFormat::Utf16 { big_endian } => {
-                let text = || content(file, format).map(|units| Utf16::new(units, big_endian));
+                let text = || content(file, format).map(|units| Utf16Reader::new(units, big_endian));
                 plan.search(text()?, propose)?;
                 plan.widen(text()?, big_endian)?;
                 plan.add_appended(file, propose)?;

@@ -59,7 +59,7 @@ fn open_unlinked(path: &Path, is_writable: bool) -> io::Result<File> {
     system::opening_without_wait_or_link().read(true).write(is_writable).open(path)
 }
 
-/// What changes when a file is written, replaced or linked.
+/// The metadata that changes when a file is written, replaced or linked.
 #[derive(PartialEq)]
 pub struct WriteStamp {
     length: u64,

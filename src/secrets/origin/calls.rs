@@ -18,20 +18,20 @@ const LOOKS_BACK: [u64; 2] = [4 << 10, 128 << 10];
 const MAX_STEPS: usize = 2;
 
 /// Fills in the call of each sighting that has only its id. `files` are those that may hold it.
-pub fn look_up<'a, 'b: 'a>(sightings: impl Iterator<Item = &'a mut TracedCopy<'b>>, files: &'b [HistoryFile]) {
+pub fn look_up<'a, 'b: 'a>(copies: impl Iterator<Item = &'a mut TracedCopy<'b>>, files: &'b [HistoryFile]) {
     let mut by_holders: BTreeMap<_, Vec<_>> = BTreeMap::new();
-    for sighting in sightings.filter(|it| wanted_id(&it.entry).is_some()) {
-        if !matches!(look_back(sighting), Ok(true)) {
-            let file = sighting.file;
+    for copy in copies.filter(|it| wanted_id(&it.entry).is_some()) {
+        if !matches!(look_back(copy), Ok(true)) {
+            let file = copy.file;
             let own_path = file.has_records().then_some(&file.path);
             // Sightings that agree in this look for their calls in the same files.
             let key = (file.agent.id, &file.session, file.holds == HistoryKind::Paste, own_path);
-            by_holders.entry(key).or_default().push(sighting);
+            by_holders.entry(key).or_default().push(copy);
         }
     }
     for mut group in by_holders.into_values() {
         let Some(file) = group.first().map(|first| first.file) else { continue };
-        let mut entries: Vec<_> = group.iter_mut().map(|sighting| &mut sighting.entry).collect();
+        let mut entries: Vec<_> = group.iter_mut().map(|copy| &mut copy.entry).collect();
         for holder in files.iter().filter(|holder| may_name_calls_of(holder, file)) {
             for _ in 0..MAX_STEPS {
                 // Scanning has already reported a file that cannot be read.

@@ -19,6 +19,7 @@ use crate::secrets::scan::{FoundSecret, Spot};
 /// An echo can be written shortly before its original. One that is this much earlier has lost its original.
 const ECHO_LEAD_MILLISECONDS: i64 = 3_600_000;
 
+/// The event that first put a secret into a history.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
 pub struct Origin {
     pub source: OriginKind,
@@ -44,15 +45,15 @@ struct TracedCopy<'a> {
 
 /// The origin of each of `secrets`, in their order. A spot outside `files` has no known origin.
 pub fn trace(secrets: &[FoundSecret], files: &[HistoryFile]) -> Vec<Origin> {
-    let mut sightings: Vec<_> = by_file(secrets, files).into_values().flat_map(records::attribute).collect();
+    let mut copies: Vec<_> = by_file(secrets, files).into_values().flat_map(records::attribute).collect();
     // Output in a file of its own has no time but that of its call.
-    calls::look_up(sightings.iter_mut().filter(|it| it.file.holds == HistoryKind::ToolOutput), files);
-    sightings.sort_by_cached_key(|sighting| (sighting.secret, sighting.rank()));
-    sightings.dedup_by_key(|sighting| sighting.secret);
-    calls::look_up(sightings.iter_mut().filter(|it| it.file.holds != HistoryKind::ToolOutput), files);
+    calls::look_up(copies.iter_mut().filter(|it| it.file.holds == HistoryKind::ToolOutput), files);
+    copies.sort_by_cached_key(|copy| (copy.secret, copy.rank()));
+    copies.dedup_by_key(|copy| copy.secret);
+    calls::look_up(copies.iter_mut().filter(|it| it.file.holds != HistoryKind::ToolOutput), files);
 
     let mut origins = vec![Origin::default(); secrets.len()];
-    for TracedCopy { secret, spot_index, file, entry, .. } in sightings {
+    for TracedCopy { secret, spot_index, file, entry, .. } in copies {
         let Provenance { source, time, session, call, .. } = entry;
         let session = session.or_else(|| file.session.clone());
         if let Some(origin) = origins.get_mut(secret) {
@@ -64,21 +65,15 @@ pub fn trace(secrets: &[FoundSecret], files: &[HistoryFile]) -> Vec<Origin> {
 
 fn by_file<'a>(secrets: &'a [FoundSecret], files: &'a [HistoryFile]) -> BTreeMap<usize, Vec<TracedCopy<'a>>> {
     let known: HashMap<&Path, _> = files.iter().enumerate().map(|(at, file)| (&*file.path, (at, file))).collect();
-    let mut sightings: BTreeMap<_, Vec<_>> = BTreeMap::new();
+    let mut copies: BTreeMap<_, Vec<_>> = BTreeMap::new();
     for (secret, found) in secrets.iter().enumerate() {
         for (spot_index, spot) in found.spots.iter().enumerate() {
             if let Some(&(at, file)) = known.get(&*spot.path) {
-                sightings.entry(at).or_default().push(TracedCopy {
-                    secret,
-                    spot_index,
-                    spot,
-                    file,
-                    entry: file.entry(),
-                });
+                copies.entry(at).or_default().push(TracedCopy { secret, spot_index, spot, file, entry: file.entry() });
             }
         }
     }
-    sightings
+    copies
 }
 
 impl TracedCopy<'_> {

@@ -18,13 +18,13 @@ const MAX_RECORD_LENGTH: u64 = 48 << 20;
 const MAX_RECORDS_ASKED: usize = 64;
 
 /// Fills in the entries of one file's sightings, and drops those that cannot be the first.
-pub fn attribute(mut sightings: Vec<TracedCopy>) -> Vec<TracedCopy> {
-    let Some(file) = sightings.first().map(|first| first.file).filter(|file| file.has_records()) else {
-        sightings.dedup_by_key(|sighting| sighting.secret);
-        return sightings;
+pub fn attribute(mut copies: Vec<TracedCopy>) -> Vec<TracedCopy> {
+    let Some(file) = copies.first().map(|first| first.file).filter(|file| file.has_records()) else {
+        copies.dedup_by_key(|copy| copy.secret);
+        return copies;
     };
     if let Some(entry_at) = file.text_reader() {
-        return attribute_in_text(&file.path, entry_at, sightings);
+        return attribute_in_text(&file.path, entry_at, copies);
     }
     let mut reader = SpotReader::new(&file.path);
     let is_document = file.path.extension().is_some_and(|extension| extension == "json");
@@ -33,10 +33,10 @@ pub fn attribute(mut sightings: Vec<TracedCopy>) -> Vec<TracedCopy> {
         _ => 0,
     };
     let place = |it: &TracedCopy| (it.spot.container.clone(), start_of(it.spot));
-    sightings.sort_by_cached_key(place);
+    copies.sort_by_cached_key(place);
 
-    let mut asks_left: HashMap<_, _> = sightings.iter().map(|it| (it.secret, MAX_RECORDS_ASKED)).collect();
-    for group in sightings.chunk_by_mut(|a, b| place(a) == place(b)) {
+    let mut asks_left: HashMap<_, _> = copies.iter().map(|it| (it.secret, MAX_RECORDS_ASKED)).collect();
+    for group in copies.chunk_by_mut(|a, b| place(a) == place(b)) {
         let Some(open) = group.iter().find(|it| asks_left.get(&it.secret) != Some(&0)) else { continue };
         let (spot, start) = (open.spot, start_of(open.spot));
         let is_in_order = !is_document && !matches!(spot.container, Container::Cell { .. });
@@ -47,23 +47,23 @@ pub fn attribute(mut sightings: Vec<TracedCopy>) -> Vec<TracedCopy> {
             asks_left.entry(*secret).and_modify(|left| *left = if is_settled { 0 } else { left.saturating_sub(1) });
         }
     }
-    sightings
+    copies
 }
 
 /// Such a file only grows, so each secret's first copy is the one that counts.
-fn attribute_in_text<'a>(path: &Path, entry_at: TextReader, mut sightings: Vec<TracedCopy<'a>>) -> Vec<TracedCopy<'a>> {
-    sightings.sort_by_key(|sighting| (sighting.secret, sighting.spot.span().start));
-    sightings.dedup_by_key(|sighting| sighting.secret);
+fn attribute_in_text<'a>(path: &Path, entry_at: TextReader, mut copies: Vec<TracedCopy<'a>>) -> Vec<TracedCopy<'a>> {
+    copies.sort_by_key(|copy| (copy.secret, copy.spot.span().start));
+    copies.dedup_by_key(|copy| copy.secret);
     // Scanning has already reported a file that cannot be read.
     let content = file::open(path).and_then(|source| read_record(&mut BufReader::new(source), true));
     let text = with_offsets_kept(&content.unwrap_or_default());
-    for TracedCopy { spot, entry, .. } in &mut sightings {
+    for TracedCopy { spot, entry, .. } in &mut copies {
         let offset = usize::try_from(spot.span().start).ok().filter(|&offset| offset < text.len());
         if let Some(found) = offset.and_then(|offset| entry_at(&text, offset)) {
             *entry = found;
         }
     }
-    sightings
+    copies
 }
 
 /// One file, opened in whichever way its spots need, and read forwards.

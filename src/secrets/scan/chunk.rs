@@ -18,12 +18,14 @@ const LEAD: usize = 4 * 1024;
 /// Room for the longest value, which is a private key with gutters and escapes.
 pub const TAIL: usize = 32 * 1024;
 
+/// The file and container that a chunk was read from.
 #[derive(Clone)]
 pub struct ChunkSource {
     pub path: Arc<Path>,
     pub container: Container,
 }
 
+/// A byte offset, with its line and where that line begins.
 #[derive(Clone, Copy)]
 pub struct Position {
     offset: u64,
@@ -45,6 +47,7 @@ impl Position {
     }
 }
 
+/// A piece of a file that is searched on its own. It overlaps its neighbours.
 pub struct Chunk<'a> {
     pub source: Cow<'a, ChunkSource>,
     pub bytes: Cow<'a, [u8]>,
@@ -88,7 +91,7 @@ impl Chunk<'_> {
     }
 }
 
-/// Owns the one buffer that all of a thread's reading goes through.
+/// A splitter of streams into chunks. It owns the one buffer that all of a thread's reading goes through.
 pub struct Chunker {
     buffer: Vec<u8>,
 }

@@ -3,6 +3,7 @@
 use std::io;
 use std::path::{Path, PathBuf};
 
+/// The account of what a search read, and what it could not.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
 pub struct Coverage {
     /// Those that were read to their end.
@@ -15,6 +16,7 @@ pub struct Coverage {
     pub unreadable: Vec<Gap>,
 }
 
+/// A file that was not searched in full, and why.
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Gap {
     pub path: PathBuf,

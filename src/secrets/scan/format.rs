@@ -55,14 +55,15 @@ pub fn sniff<R: Read>(mut content: R) -> io::Result<(FileFormat, impl Read)> {
     Ok((FileFormat::of(&head), Cursor::new(head).chain(content)))
 }
 
-/// Reads UTF-16 as UTF-8. Each half of a surrogate pair becomes U+FFFD, which no secret holds.
-pub struct Utf16<R> {
+/// A reader of UTF-16 as UTF-8, one character for each unit, so that erasing can map offsets back. Each half of a
+/// surrogate pair becomes U+FFFD, which no secret holds.
+pub struct Utf16Reader<R> {
     units: R,
     big_endian: bool,
     decoded: Cursor<Vec<u8>>,
 }
 
-impl<R: Read> Utf16<R> {
+impl<R: Read> Utf16Reader<R> {
     const BATCH: u64 = 64 * 1024;
 
     pub fn new(units: R, big_endian: bool) -> Self {
@@ -70,7 +71,7 @@ impl<R: Read> Utf16<R> {
     }
 }
 
-impl<R: Read> Read for Utf16<R> {
+impl<R: Read> Read for Utf16Reader<R> {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
         if self.decoded.position() == self.decoded.get_ref().len() as u64 {
             let mut bytes = Vec::new();

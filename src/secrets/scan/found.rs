@@ -25,7 +25,7 @@ pub struct FileTally {
     pub path: Arc<Path>,
     pub copies: u64,
     /// Those that give the whole value away by their shape or context. The others are found only through these.
-    pub telling: u64,
+    pub detectable: u64,
 }
 
 impl FoundSecret {
@@ -36,7 +36,7 @@ impl FoundSecret {
     }
 }
 
-/// Where one copy lies. Offsets count from the start of its container.
+/// The place of one copy of a secret. Offsets count from the start of its container.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Spot {
     /// As it was given to the scan.

@@ -18,6 +18,7 @@ use crate::git::Objects;
 /// How much of standard input is held in memory for the second pass. None of it goes to disk.
 const MAX_HELD: u64 = 64 << 20;
 
+/// One thing to search: a file, standard input or git objects.
 pub struct Input {
     pub path: Arc<Path>,
     /// On disk; 0 for standard input and git objects.

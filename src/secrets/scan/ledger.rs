@@ -12,17 +12,18 @@ use crate::detect::{CopyFinder, Finding, Secret};
 /// Beyond this many spots in all, the fullest files give up their last ones. Each keeps its first of each secret.
 const MAX_SPOTS: usize = 50_000;
 
-/// Which pass met a copy. Both meet most of them.
+/// The pass that met a copy. Both meet most of them.
 #[derive(Clone, Copy)]
 pub enum FoundBy {
     Detection,
     Value,
 }
 
+/// The secrets found so far and their spots, in bounded memory.
 pub struct Collector {
     entries: HashMap<Secret, CollectedSecret>,
     budget: usize,
-    /// The most spots that a pile may keep.
+    /// The most spots that one secret may keep in one file.
     depth: usize,
     spots: usize,
     tidy_at: usize,
@@ -30,7 +31,7 @@ pub struct Collector {
 
 struct CollectedSecret {
     value: SoughtValue,
-    piles: BTreeMap<Arc<Path>, FileCopies>,
+    by_file: BTreeMap<Arc<Path>, FileCopies>,
 }
 
 /// The copies of one secret in one file.
@@ -39,7 +40,7 @@ struct FileCopies {
     spots: Vec<Spot>,
     /// Indexed by [`FoundBy`].
     met: [u64; 2],
-    telling: u64,
+    detectable: u64,
     has_overflowed: bool,
 }
 
@@ -59,14 +60,14 @@ impl Collector {
         self.entry(value);
     }
 
-    pub fn record(&mut self, finding: Finding, spot: Spot, met_by: FoundBy) {
+    pub fn record(&mut self, finding: Finding, spot: Spot, found_by: FoundBy) {
         // Among leftovers a value may be partly overwritten, or run on into its neighbour.
         let is_whole = !finding.cut_off && spot.container != Container::Leftover;
         let value = SoughtValue { rule: finding.rule, secret: finding.secret, is_whole, is_needle: false };
-        let pile = self.entry(value).piles.entry(spot.path.clone()).or_default();
-        pile.met[met_by as usize] += 1;
-        pile.telling += u64::from(is_whole && matches!(met_by, FoundBy::Detection));
-        pile.spots.push(spot);
+        let in_file = self.entry(value).by_file.entry(spot.path.clone()).or_default();
+        in_file.met[found_by as usize] += 1;
+        in_file.detectable += u64::from(is_whole && matches!(found_by, FoundBy::Detection));
+        in_file.spots.push(spot);
         self.spots += 1;
         if self.spots > self.tidy_at {
             self.tidy();
@@ -78,16 +79,17 @@ impl Collector {
         let (copies, folded) = original::sort_out(self.entries.values().map(|entry| &entry.value));
         for (derived, original) in folded {
             let is_cut_off = derived.expose().len() != original.expose().len();
-            let piles = self.entries.remove(&derived).map(|entry| entry.piles).unwrap_or_default();
+            let by_file = self.entries.remove(&derived).map(|entry| entry.by_file).unwrap_or_default();
             // The spots of a value that ran on are too wide. The search for copies will meet them again.
             let has_run_on = derived.expose().len() > original.expose().len();
             let Some(entry) = self.entries.get_mut(&original).filter(|_| !has_run_on) else { continue };
-            for (path, from) in piles {
-                let pile = entry.piles.entry(path).or_default();
-                pile.spots
+            for (path, from) in by_file {
+                let in_file = entry.by_file.entry(path).or_default();
+                in_file
+                    .spots
                     .extend(from.spots.into_iter().map(|spot| Spot { cut_off: spot.cut_off || is_cut_off, ..spot }));
-                pile.met[FoundBy::Detection as usize] += from.met[FoundBy::Detection as usize];
-                pile.has_overflowed |= from.has_overflowed;
+                in_file.met[FoundBy::Detection as usize] += from.met[FoundBy::Detection as usize];
+                in_file.has_overflowed |= from.has_overflowed;
             }
         }
         self.entries.keys().any(|secret| copies.holds(secret)).then_some(copies)
@@ -96,13 +98,13 @@ impl Collector {
     pub fn into_found(mut self) -> Vec<FoundSecret> {
         self.tidy();
         self.drop_rows_of_wrapped_values();
-        let found = self.entries.into_values().filter(|entry| !entry.piles.is_empty()).map(
-            |CollectedSecret { value, piles }| FoundSecret {
+        let found = self.entries.into_values().filter(|entry| !entry.by_file.is_empty()).map(
+            |CollectedSecret { value, by_file }| FoundSecret {
                 rule: value.rule,
                 secret: value.secret,
-                copies: piles.values().map(FileCopies::copies).sum(),
-                tallies: piles.iter().map(|(path, pile)| pile.tally(path)).collect(),
-                spots: piles.into_values().flat_map(|pile| pile.spots).collect(),
+                copies: by_file.values().map(FileCopies::copies).sum(),
+                tallies: by_file.iter().map(|(path, in_file)| in_file.tally(path)).collect(),
+                spots: by_file.into_values().flat_map(|in_file| in_file.spots).collect(),
             },
         );
         let mut found: Vec<FoundSecret> = found.collect();
@@ -117,35 +119,35 @@ impl Collector {
     fn drop_rows_of_wrapped_values(&mut self) {
         let place =
             |spot: &Spot, range: &Range<u64>| (spot.path.clone(), spot.container.clone(), range.start, range.end);
-        let spots = self.entries.values().flat_map(|entry| entry.piles.values()).flat_map(|pile| &pile.spots);
+        let spots = self.entries.values().flat_map(|entry| entry.by_file.values()).flat_map(|in_file| &in_file.spots);
         let wrapped = spots.filter(|spot| spot.ranges.len() > 1);
         let rows: BTreeSet<_> = wrapped.flat_map(|spot| spot.ranges.iter().map(|row| place(spot, row))).collect();
-        let is_rows = |pile: &FileCopies| {
-            !pile.has_overflowed && pile.spots.iter().all(|spot| rows.contains(&place(spot, &spot.span())))
+        let is_rows = |in_file: &FileCopies| {
+            !in_file.has_overflowed && in_file.spots.iter().all(|spot| rows.contains(&place(spot, &spot.span())))
         };
-        self.entries.retain(|_, entry| entry.value.is_needle || !entry.piles.values().all(is_rows));
+        self.entries.retain(|_, entry| entry.value.is_needle || !entry.by_file.values().all(is_rows));
     }
 
     fn entry(&mut self, value: SoughtValue) -> &mut CollectedSecret {
         let known = self.entries.entry(value.secret.clone()).and_modify(|entry| entry.value.absorb(&value));
-        known.or_insert_with(|| CollectedSecret { value, piles: BTreeMap::new() })
+        known.or_insert_with(|| CollectedSecret { value, by_file: BTreeMap::new() })
     }
 
     /// Joins the spots that are one copy, and cuts all piles to the greatest depth that fits the budget.
     fn tidy(&mut self) {
-        let mut piles: Vec<&mut FileCopies> =
-            self.entries.values_mut().flat_map(|entry| entry.piles.values_mut()).collect();
-        piles.iter_mut().for_each(|pile| pile.join_overlapping());
-        let spots_at = |depth: usize| piles.iter().map(|pile| pile.spots.len().min(depth)).sum::<usize>();
+        let mut by_file: Vec<&mut FileCopies> =
+            self.entries.values_mut().flat_map(|entry| entry.by_file.values_mut()).collect();
+        by_file.iter_mut().for_each(|in_file| in_file.join_overlapping());
+        let spots_at = |depth: usize| by_file.iter().map(|in_file| in_file.spots.len().min(depth)).sum::<usize>();
         while self.depth > 1 && spots_at(self.depth) > self.budget {
             self.depth /= 2;
         }
         self.spots = spots_at(self.depth);
         self.tidy_at = self.spots + self.spots.max(self.budget) / 2;
-        for pile in piles.into_iter().filter(|pile| pile.spots.len() > self.depth) {
-            pile.spots.truncate(self.depth);
-            pile.spots.shrink_to_fit();
-            pile.has_overflowed = true;
+        for in_file in by_file.into_iter().filter(|in_file| in_file.spots.len() > self.depth) {
+            in_file.spots.truncate(self.depth);
+            in_file.spots.shrink_to_fit();
+            in_file.has_overflowed = true;
         }
     }
 }
@@ -158,7 +160,7 @@ impl FileCopies {
     }
 
     fn tally(&self, path: &Arc<Path>) -> FileTally {
-        FileTally { path: path.clone(), copies: self.copies(), telling: self.telling }
+        FileTally { path: path.clone(), copies: self.copies(), detectable: self.detectable }
     }
 
     fn join_overlapping(&mut self) {

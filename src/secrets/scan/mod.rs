@@ -22,7 +22,7 @@ use std::sync::{Mutex, PoisonError};
 pub use crate::formats::file::MAX_DECOMPRESSED_BYTES;
 use chunk::Chunk;
 pub use coverage::{Coverage, Gap};
-pub use format::{FileFormat, Utf16, sniff};
+pub use format::{FileFormat, Utf16Reader, sniff};
 pub use found::{Container, FileTally, FoundSecret, Spot};
 use input::Input;
 pub use ledger::unite;
@@ -38,10 +38,10 @@ use crate::formats::sqlite::RowSelections;
 /// Among the files of a scan, this path stands for standard input.
 pub const STANDARD_INPUT: &str = "-";
 
-/// Whether an allowlist excuses a finding, given its file.
+/// A function that tells whether an allowlist excuses a finding, given its file.
 pub type IsAllowed<'a> = dyn Fn(&Finding, &Path) -> bool + Sync + 'a;
 
-/// The secrets in a part of a file, in the order of the text.
+/// A function that gives the secrets in a part of a file, in the order of the text.
 pub type FindSecrets<'a> = dyn Fn(&[u8], &Path) -> Vec<Finding> + Sync + 'a;
 
 pub struct ScanRequest<'a> {
@@ -55,13 +55,14 @@ pub struct ScanRequest<'a> {
     pub rows: &'a RowSelections,
 }
 
-/// Bytes on disk. Both passes count, so the total is twice the files' size.
+/// The progress of a scan, in bytes on disk. Both passes count, so the total is twice the files' size.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub struct ScanProgress {
     pub done: u64,
     pub total: u64,
 }
 
+/// The result of a scan: its secrets and its coverage.
 #[derive(Debug, Default)]
 pub struct Scan {
     /// In the order of their first spots.

@@ -9,6 +9,7 @@ use crate::detect::{CopyFinder, PRIVATE_KEY, Rule, Secret};
 /// A shorter value is reported only where something marks it as a secret.
 pub const MIN_SOUGHT_LENGTH: usize = 12;
 
+/// A value whose copies the second pass looks for.
 pub struct SoughtValue {
     pub rule: &'static Rule,
     pub secret: Secret,

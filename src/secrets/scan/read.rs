@@ -5,7 +5,7 @@ use std::path::Path;
 use std::sync::Arc;
 
 use super::chunk::{Chunk, ChunkSource, Chunker, Position};
-use super::format::{self, FileFormat, Utf16};
+use super::format::{self, FileFormat, Utf16Reader};
 use super::found::Container;
 use crate::agents::ClientFolders;
 use crate::base::host::Host;
@@ -15,12 +15,12 @@ use crate::git::{Object, Objects};
 
 pub struct FileReader {
     chunker: Chunker,
-    most_decompressed: u64,
+    max_decompressed: u64,
 }
 
 impl FileReader {
     pub fn new() -> Self {
-        Self { chunker: Chunker::new(), most_decompressed: file::MAX_DECOMPRESSED_BYTES }
+        Self { chunker: Chunker::new(), max_decompressed: file::MAX_DECOMPRESSED_BYTES }
     }
 
     /// An error says why the file was not read in full. `sink` has then still seen all that could be read.
@@ -93,7 +93,7 @@ impl FileReader {
             FileFormat::Plain => return self.split(content, path, container, sink),
             FileFormat::Zstd if is_outermost => return self.decompress(content, path, sink),
             FileFormat::Utf16 { big_endian } if is_outermost => {
-                return self.split(&mut Utf16::new(content, big_endian), path, Container::Utf16, sink);
+                return self.split(&mut Utf16Reader::new(content, big_endian), path, Container::Utf16, sink);
             }
             FileFormat::Sealed(name) => format!("it is compressed with {name}: unpack it and scan the result"),
             _ if is_outermost => "a database cannot be read by rows from a pipe: name its file".to_owned(),
@@ -105,7 +105,7 @@ impl FileReader {
     }
 
     fn decompress(&mut self, content: &mut dyn Read, path: &Arc<Path>, sink: &mut dyn FnMut(Chunk)) -> io::Result<()> {
-        let mut limited = zstd::Decoder::new(content)?.take(self.most_decompressed);
+        let mut limited = zstd::Decoder::new(content)?.take(self.max_decompressed);
         {
             let (format, mut content) = format::sniff(&mut limited)?;
             self.decode(format, &mut content, path, Container::Decompressed, sink)?;
@@ -116,7 +116,7 @@ impl FileReader {
     fn require_end(&self, mut decompressed: impl Read) -> io::Result<()> {
         match decompressed.read(&mut [0])? {
             0 => Ok(()),
-            _ => Err(io::Error::other(format!("it decompresses to more than {} MiB", self.most_decompressed >> 20))),
+            _ => Err(io::Error::other(format!("it decompresses to more than {} MiB", self.max_decompressed >> 20))),
         }
     }
 
@@ -126,7 +126,7 @@ impl FileReader {
         visit: impl FnOnce(&mut dyn FnMut(DatabaseValue)) -> io::Result<()>,
         sink: &mut dyn FnMut(Chunk),
     ) -> io::Result<()> {
-        let (mut outcome, mut allowance) = (Ok(()), self.most_decompressed);
+        let (mut outcome, mut allowance) = (Ok(()), self.max_decompressed);
         visit(&mut |piece| keep_first_error(&mut outcome, self.piece(piece, path, &mut allowance, sink)))?;
         outcome
     }
@@ -179,7 +179,7 @@ mod tests {
 
     #[test]
     fn decompression_stops_at_the_limit_and_says_so() {
-        let mut reader = FileReader { most_decompressed: 1 << 20, ..FileReader::new() };
+        let mut reader = FileReader { max_decompressed: 1 << 20, ..FileReader::new() };
         for (length, is_complete) in [(1 << 20, true), (3 << 20, false)] {
             let packed = zstd::encode_all(vec![b'a'; length].as_slice(), 1).unwrap();
             let mut seen = 0;
@@ -196,7 +196,7 @@ mod tests {
         let (database, stores) =
             (rusqlite::Connection::open(&path).unwrap(), ClientFolders::new(&Host::isolated(folder.path())));
         database.execute("CREATE TABLE threads (data BLOB)", []).unwrap();
-        let mut reader = FileReader { most_decompressed: 1 << 20, ..FileReader::new() };
+        let mut reader = FileReader { max_decompressed: 1 << 20, ..FileReader::new() };
         for is_complete in [true, true, false] {
             let packed = zstd::encode_all(vec![b'a'; 1 << 19].as_slice(), 1).unwrap();
             database.execute("INSERT INTO threads VALUES (?)", [packed]).unwrap();

@@ -10,7 +10,7 @@ use super::coverage::{Coverage, Gap};
 use crate::base::host::real_path;
 use crate::base::host::system::{self, Inode};
 
-/// The same for all names of one file or folder.
+/// The identity of a file or folder, which all its names share.
 #[derive(PartialEq, Eq, Hash)]
 pub enum FileIdentity {
     Inode(Inode),

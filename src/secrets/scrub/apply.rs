@@ -16,48 +16,48 @@ use crate::agents::{self, HistoryFile, Obstacle, Overwrite, SignedThinking};
 use crate::detect::Secret;
 use crate::secrets::erase;
 
-/// Why files that the plan meant to edit were left, in whole or in part.
+/// The files that the plan meant to edit and that were left, in whole or in part, each with the reason.
 pub type SkippedFiles = BTreeMap<PathBuf, Obstacle>;
 
 impl<'a> ScrubPlan<'a> {
     pub fn apply(&self) -> SkippedFiles {
         // A client may have started while the user read the plan.
-        let (obstacles, mut setbacks) = (Obstacles::new(self.host()), SkippedFiles::new());
+        let (obstacles, mut skipped) = (Obstacles::new(self.host()), SkippedFiles::new());
         let mut targets: Vec<_> = self.targets.iter().filter(|target| target.erasable() > 0).collect();
         // Editing a database also clears its deleted rows, which may be all that tells of a value.
         targets.sort_by_key(|target| target.is_database);
-        let edit = |target: &ScrubTarget, spared: &Secrets, setbacks: &mut SkippedFiles| {
+        let edit = |target: &ScrubTarget, spared: &Secrets, skipped: &mut SkippedFiles| {
             let attempt = || self.edit(target, spared, &obstacles).err().map(|error| obstacles::failure(&error));
             if let Some(obstacle) = target.obstacle_now(&obstacles).or_else(attempt) {
-                setbacks.insert(target.path.clone(), obstacle);
+                skipped.insert(target.path.clone(), obstacle);
             }
         };
-        for target in targets.iter().filter(|it| it.tallies.iter().any(|(_, tally)| tally.copies > tally.telling)) {
-            edit(target, &target.telling(), &mut setbacks);
+        for target in targets.iter().filter(|it| it.tallies.iter().any(|(_, tally)| tally.copies > tally.detectable)) {
+            edit(target, &target.detectable_secrets(), &mut skipped);
         }
-        targets.retain(|target| !target.telling().is_empty() && !setbacks.contains_key(&target.path));
-        let mut stranded: HashMap<_, _> = self.stranded(&self.left(&setbacks)).into_iter().collect();
+        targets.retain(|target| !target.detectable_secrets().is_empty() && !skipped.contains_key(&target.path));
+        let mut stranded: HashMap<_, _> = self.stranded(&self.left(&skipped)).into_iter().collect();
         for target in targets {
-            let telling = target.telling();
-            let clues: HashMap<_, _> = stranded.extract_if(|secret, _| telling.contains(secret)).collect();
-            edit(target, &clues.keys().copied().collect(), &mut setbacks);
+            let detectable = target.detectable_secrets();
+            let clues: HashMap<_, _> = stranded.extract_if(|secret, _| detectable.contains(secret)).collect();
+            edit(target, &clues.keys().copied().collect(), &mut skipped);
             if let Some(other) = clues.values().min() {
                 let reason = format!("without this copy, the one left in {} could not be found again", other.display());
-                setbacks.entry(target.path.clone()).or_insert(obstacle(reason, "deal with that file, and scrub again"));
+                skipped.entry(target.path.clone()).or_insert(obstacle(reason, "deal with that file, and scrub again"));
             }
         }
-        setbacks
+        skipped
     }
 
     /// The files whose copies outlast this scrub.
-    pub fn left(&self, setbacks: &SkippedFiles) -> Vec<&ScrubTarget<'a>> {
-        self.targets.iter().filter(|it| it.obstacle.is_some() || setbacks.contains_key(&it.path)).collect()
+    pub fn left(&self, skipped: &SkippedFiles) -> Vec<&ScrubTarget<'a>> {
+        self.targets.iter().filter(|it| it.obstacle.is_some() || skipped.contains_key(&it.path)).collect()
     }
 
     /// The values that a search of `left` alone would miss, each with a file there from which a later scrub could
     /// erase a bare copy.
     pub fn stranded<'t>(&self, left: &[&'t ScrubTarget<'a>]) -> Vec<(&'a Secret, &'t Path)> {
-        let mut findable: Secrets = left.iter().flat_map(|target| target.telling()).collect();
+        let mut findable: Secrets = left.iter().flat_map(|target| target.detectable_secrets()).collect();
         findable.extend(self.searcher.needles.findings.iter().map(|needle| &needle.secret));
         let for_now = left.iter().filter(|target| target.file.is_some_and(|file| file.uneditable().is_none()));
         let bare = for_now.flat_map(|&target| target.tallies.iter().map(|&(secret, _)| (secret, &*target.path)));
@@ -98,6 +98,7 @@ impl<'a> ScrubPlan<'a> {
     }
 }
 
+/// The changes that a scrub makes to one piece of text.
 pub struct Erasure {
     /// Without the copies in thinking that has yet to be withdrawn.
     pub ranges: Vec<Range<usize>>,

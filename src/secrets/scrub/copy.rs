@@ -19,6 +19,7 @@ use crate::report::{Document, Outcome, Report, Row, Section, Tone};
 use crate::secrets::erase;
 use crate::secrets::{Inventory, SearchDisplay, SearchScope, Searcher};
 
+/// A copy of a history file that is being made without its secrets.
 pub struct CleanCopy<'a> {
     original: &'a Path,
     destination: &'a Path,

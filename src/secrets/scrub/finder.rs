@@ -9,6 +9,7 @@ use crate::secrets::scan::{self, FoundSecret, MIN_SOUGHT_LENGTH};
 
 pub type Secrets<'a> = HashSet<&'a Secret>;
 
+/// A search for only the secrets that the user chose to erase.
 pub struct ChosenFinder<'a> {
     chosen: Secrets<'a>,
     /// Those that stay are known too, so that none of them passes for a cut-off copy of a similar value.
@@ -41,12 +42,12 @@ impl<'a> ChosenFinder<'a> {
             let is_start = || self.chosen.iter().any(|whole| whole.expose().starts_with(it.secret.expose()));
             !self.known.contains(&it.secret) && (overlaps_any(&copies, it) || is_start())
         };
-        let (telling, mut findings): (Vec<_>, Vec<_>) = detected
+        let (detectable, mut findings): (Vec<_>, Vec<_>) = detected
             .into_iter()
             .filter(|it| self.chosen.contains(&it.secret) || is_derived(it))
             .partition(|it| spared.contains(&it.secret) && !it.cut_off);
         findings.extend(copies.into_iter().chain(self.assigned(bytes)));
-        findings.retain(|it| !overlaps_any(&telling, it) && !self.is_allowed(it, path));
+        findings.retain(|it| !overlaps_any(&detectable, it) && !self.is_allowed(it, path));
         joined(findings)
     }
 

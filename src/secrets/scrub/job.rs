@@ -6,7 +6,7 @@ use super::report::ScrubReport;
 use crate::base::error::Result;
 use crate::secrets::{Inventory, SearchDisplay, SearchScope, Searcher};
 
-/// What the chosen files hold before the scrub.
+/// The secrets that the chosen files hold before the scrub.
 pub struct ScrubSearch<'a> {
     searcher: Searcher<'a>,
     scope: SearchScope,
@@ -70,20 +70,20 @@ impl<'a> ScrubJob<'a> {
     }
 
     pub fn carry_out(self, onlooker: &mut dyn SearchDisplay) -> Result<ScrubReport> {
-        let (setbacks, scope) = (self.plan.apply(), self.search.scope.clone());
-        self.search_again(scope, &setbacks, onlooker)
+        let (skipped, scope) = (self.plan.apply(), self.search.scope.clone());
+        self.search_again(scope, &skipped, onlooker)
     }
 
     /// The result, once the plan is applied.
     pub(super) fn search_again(
         self,
         scope: SearchScope,
-        setbacks: &SkippedFiles,
+        skipped: &SkippedFiles,
         onlooker: &mut dyn SearchDisplay,
     ) -> Result<ScrubReport> {
         let ScrubSearch { searcher, found, .. } = self.search;
         let after = searcher.search(scope, Some(found), onlooker);
         let rest = ScrubPlan::new(searcher, &after, self.plan.choice.clone())?;
-        Ok(ScrubReport::of_result(&self.plan, setbacks, &rest, self.notes, self.not_found))
+        Ok(ScrubReport::of_result(&self.plan, skipped, &rest, self.notes, self.not_found))
     }
 }

@@ -10,7 +10,7 @@ use crate::base::host::system::{self, Inode};
 use crate::base::host::{Host, real_path};
 use crate::base::text::shell_quote;
 
-/// The machine as it was when this was made.
+/// A snapshot of what on this machine may keep a file from being edited.
 pub struct Obstacles<'a> {
     host: &'a Host,
     pub stores: ClientFolders,

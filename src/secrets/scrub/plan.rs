@@ -17,7 +17,7 @@ use crate::formats::sqlite;
 use crate::secrets::scan::{Container, FileTally, FoundSecret};
 use crate::secrets::{Inventory, MarkStatus, Marks, SearchScope, Searcher};
 
-/// What the user asked for, apart from the files.
+/// The user's choices for a scrub, apart from the files.
 #[derive(Clone, Default)]
 pub struct ScrubOptions {
     /// `None` means all. Those marked as not a secret are left either way.
@@ -116,8 +116,8 @@ impl<'a> ScrubPlan<'a> {
 
 impl<'a> ScrubTarget<'a> {
     /// The values of which it holds a telling copy.
-    pub fn telling(&self) -> Secrets<'a> {
-        self.tallies.iter().filter(|(_, tally)| tally.telling > 0).map(|&(secret, _)| secret).collect()
+    pub fn detectable_secrets(&self) -> Secrets<'a> {
+        self.tallies.iter().filter(|(_, tally)| tally.detectable > 0).map(|&(secret, _)| secret).collect()
     }
 
     pub fn copies(&self) -> u64 {

@@ -54,6 +54,7 @@ pub struct FileEntry {
     pub left: Vec<CopiesLeft>,
 }
 
+/// The copies that a scrub left in a file, with the reason and advice.
 #[derive(Serialize)]
 #[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct CopiesLeft {
@@ -77,12 +78,12 @@ impl ScrubReport {
     /// `rest` comes from a search after `plan` was applied, and alone says what remains.
     pub fn of_result(
         plan: &ScrubPlan,
-        setbacks: &SkippedFiles,
+        skipped: &SkippedFiles,
         rest: &ScrubPlan,
         mut notes: Vec<String>,
         not_found: Vec<String>,
     ) -> Self {
-        let is_bare = |it: &&ChosenSecret| it.found.tallies.iter().all(|tally| tally.telling == 0);
+        let is_bare = |it: &&ChosenSecret| it.found.tallies.iter().all(|tally| tally.detectable == 0);
         notes.extend(rest.secrets.iter().filter(is_bare).map(|ChosenSecret { fingerprint, .. }| {
             format!("nothing marks what is left of {fingerprint} as a secret, so a later search may miss it: revoke it")
         }));
@@ -94,7 +95,7 @@ impl ScrubReport {
             if target.erasable() > 0 {
                 let unexplained =
                     obstacle("the search afterwards found it there", "scrub again, or delete the session");
-                file.left.push(CopiesLeft::of(setbacks.get(&target.path).unwrap_or(&unexplained), target.erasable()));
+                file.left.push(CopiesLeft::of(skipped.get(&target.path).unwrap_or(&unexplained), target.erasable()));
             }
         }
         Self {

@@ -10,6 +10,7 @@ use crate::agents::{self, HistoryFile, Obstacle, SealedRows};
 use crate::formats::sqlite::{self, DatabaseValue, Logins, ValueLocation};
 use crate::secrets::erase;
 
+/// The counts of copies in a file that a scrub cannot simply overwrite.
 #[derive(Default)]
 pub struct ProtectedCopies {
     pub in_signed_thinking: u64,

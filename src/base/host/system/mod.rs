@@ -10,7 +10,7 @@ pub const IS_LINUX: bool = cfg!(target_os = "linux");
 pub const IS_MACOS: bool = cfg!(target_os = "macos");
 pub const IS_WINDOWS: bool = cfg!(windows);
 
-/// The same for all names of one file or folder.
+/// A file's device and inode number, which all its names share.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub struct Inode {
     pub device: u64,

@@ -20,6 +20,7 @@ static DECLARATION: LazyLock<Option<Regex>> =
 static NO_CONTENT: LazyLock<Option<Regex>> =
     LazyLock::new(|| Regex::new(r#"(?i)[(,]\s*content\s*=\s*(''|""|``|\[\])?\s*[,)]"#).ok());
 
+/// The full-text indexes of a database.
 pub struct SearchIndexes(Vec<SearchIndex>);
 
 struct SearchIndex {

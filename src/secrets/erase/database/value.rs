@@ -14,12 +14,14 @@ pub const MAX_LENGTH: u64 = 512 << 20;
 const MIN_WORD_LENGTH: usize = 8;
 const NUMBER_DIGITS: usize = 6;
 
+/// An eraser of secrets in database values, which remembers what it erased.
 pub struct Eraser<'a> {
     find: &'a FindRanges<'a>,
     /// What was erased so far, in lower case.
     erased: HashSet<Vec<u8>>,
 }
 
+/// A value with its secrets overwritten, and how many copies it held.
 pub struct Erased {
     pub bytes: Vec<u8>,
     pub copies: u64,

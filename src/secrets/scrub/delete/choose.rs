@@ -22,7 +22,8 @@ use crate::secrets::scrub::plan::ScrubPlan;
 
 const INSEPARABLE: &str = "what belongs to one session cannot be told from the rest";
 
-/// A session must meet all of it. Unless it is named, it must also hold a secret.
+/// The conditions that choose sessions to delete. A session must meet all of it. Unless it is named, it must also hold
+/// a secret.
 pub struct DeletionFilter<'a> {
     pub filter: HistoryFilter,
     pub older_than: Option<Timestamp>,

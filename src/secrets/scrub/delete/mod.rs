@@ -17,7 +17,7 @@ pub use self::job::DeletionJob;
 use crate::agents::session::AgentName;
 use crate::agents::{HistoryFile, SessionFiles, SessionIndex, SessionRows};
 
-/// Made by [`Deletion::plan`], which changes nothing.
+/// The plan of which sessions to delete. [`Deletion::plan`] makes it, and changes nothing.
 #[derive(Default)]
 struct Deletion {
     /// A fork comes before the session that it needs.
@@ -57,7 +57,7 @@ enum DeletionState {
     Failed(String),
 }
 
-/// What would go if it could.
+/// A session that was chosen and cannot be deleted, with the reason.
 struct KeptSession {
     agent: AgentName,
     /// `None` where sessions cannot be told apart.

@@ -12,6 +12,7 @@ use crate::base::error::Result;
 use crate::base::host::Host;
 use crate::base::state;
 
+/// The stored list of deletions that were approved and have not finished.
 #[derive(Default, Serialize, Deserialize)]
 pub struct PendingDeletions {
     /// By agent and thread. A subagent's thread may outlast what ties it to its session.

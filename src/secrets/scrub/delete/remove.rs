@@ -22,8 +22,8 @@ impl Deletion {
     pub fn carry_out(&mut self, plan: &ScrubPlan) -> Result<SkippedFiles> {
         let host = plan.host();
         PendingDeletions::record(host, &self.sessions)?;
-        let setbacks = plan.apply();
-        self.spare_clues(plan, &setbacks);
+        let skipped = plan.apply();
+        self.spare_clues(plan, &skipped);
         self.look_again(host);
         self.take_step(|session| remove_files(&session.side_files));
         self.delete_rows(&ClientFolders::new(host));
@@ -39,17 +39,17 @@ impl Deletion {
         self.confirm_gone(host);
         // The report matters more. A stale entry names a session that is gone.
         PendingDeletions::record(host, &self.sessions).ok();
-        Ok(setbacks)
+        Ok(skipped)
     }
 
     /// Keeps a session that alone gives away a value of which a bare copy had to be left for a later scrub.
-    fn spare_clues(&mut self, plan: &ScrubPlan, setbacks: &SkippedFiles) {
+    fn spare_clues(&mut self, plan: &ScrubPlan, skipped: &SkippedFiles) {
         let going: HashSet<&Path> = self.sessions.iter().flat_map(SessionToDelete::places).collect();
         let (doomed, staying): (Vec<_>, Vec<_>) =
-            plan.left(setbacks).into_iter().partition(|target| going.contains(&*target.path));
-        let clues: Vec<_> = doomed.iter().map(|target| (&target.path, target.telling())).collect();
+            plan.left(skipped).into_iter().partition(|target| going.contains(&*target.path));
+        let clues: Vec<_> = doomed.iter().map(|target| (&target.path, target.detectable_secrets())).collect();
         for (secret, left_in) in plan.stranded(&staying) {
-            for (clue, _) in clues.iter().filter(|(_, telling)| telling.contains(secret)) {
+            for (clue, _) in clues.iter().filter(|(_, detectable)| detectable.contains(secret)) {
                 let reason = format!("without it, a secret left in {} could not be found again", left_in.display());
                 self.fail_at(clue, &reason);
             }

@@ -14,7 +14,7 @@ use crate::base::text::{count, hex};
 use crate::detect::storable;
 
 /// A path for a new receipt of the worktree at `root`. Its folder is made.
-pub fn new_place(host: &Host, root: &Path) -> Result<PathBuf> {
+pub fn new_path(host: &Host, root: &Path) -> Result<PathBuf> {
     let folder = folder_of(host, root)?;
     state::make_private_folder(&folder).map_err(|error| Error::io("write in", &folder, &error))?;
     Ok(folder.join(format!("{}-{}.json", Timestamp::now().strftime("%Y%m%dT%H%M%S%.6fZ"), std::process::id())))
@@ -32,7 +32,7 @@ pub fn resolve(host: &Host, root: &Path, name: &Path) -> Result<Option<PathBuf>>
     let list = |folder: &Path| disk::list(folder).map_err(|Unknown(why)| Error::new(why, "check its permissions"));
     let mut stored = list(&folder_of(host, root)?)?;
     if stored.is_empty() {
-        stored = list(&shelf(host)?)?.iter().map(|folder| list(folder)).collect::<Result<Vec<_>>>()?.concat();
+        stored = list(&receipts_folder(host)?)?.iter().map(|folder| list(folder)).collect::<Result<Vec<_>>>()?.concat();
     }
     stored.retain(|path| path.extension().is_some_and(|extension| extension == "json"));
     stored.sort_by(|a, b| b.file_name().cmp(&a.file_name()));
@@ -42,11 +42,11 @@ pub fn resolve(host: &Host, root: &Path, name: &Path) -> Result<Option<PathBuf>>
     })
 }
 
-fn shelf(host: &Host) -> Result<PathBuf> {
+fn receipts_folder(host: &Host) -> Result<PathBuf> {
     Ok(state::required_folder(host)?.join("receipts"))
 }
 
 fn folder_of(host: &Host, root: &Path) -> Result<PathBuf> {
     let digest = Sha256::digest(root.as_os_str().as_encoded_bytes());
-    Ok(shelf(host)?.join(format!("{}-{}", storable(disk::name(root)), hex(&digest[..6]))))
+    Ok(receipts_folder(host)?.join(format!("{}-{}", storable(disk::name(root)), hex(&digest[..6]))))
 }
