@@ -62,17 +62,19 @@ pub fn run(args: &Args, host: &Host, console: &mut Console) -> Result<Outcome> {
     let path = (!is_streamed).then(|| recording.destination(host, taker.root())).transpose()?;
     let session = recording.read_session(host, &taker, console)?;
     let receipt = taker.receipt(session.as_ref(), recording.read_prompt(host)?.as_deref(), &console.redactor);
-    let mut taken = ReceiptReport { receipt, saved_to: String::new(), signature: None, name: "last".to_owned() };
+    let mut receipt_report =
+        ReceiptReport { receipt, saved_to: String::new(), signature: None, name: "last".to_owned() };
     let Some(path) = path else {
-        console.own_text(&file::text(&taken.receipt, &console.redactor)?)?;
-        return Ok(taken.outcome(false));
+        console.own_text(&file::text(&receipt_report.receipt, &console.redactor)?)?;
+        return Ok(receipt_report.outcome(false));
     };
-    taken.signature = recording.save(&taken.receipt, &path, host, console)?.map(|path| path.display().to_string());
-    taken.saved_to = path.display().to_string();
+    receipt_report.signature =
+        recording.save(&receipt_report.receipt, &path, host, console)?.map(|path| path.display().to_string());
+    receipt_report.saved_to = path.display().to_string();
     if let Some(typed) = &recording.output {
-        taken.name = typed.display().to_string();
+        receipt_report.name = typed.display().to_string();
     }
-    console.report(&taken, args.report)
+    console.report(&receipt_report, args.report)
 }
 
 impl RecordingArgs {

@@ -35,20 +35,20 @@ pub fn run(args: &Args, host: &Host, console: &mut Console) -> Result<u8> {
     // Another session's prompt has no bearing on a command that the user typed.
     let session = session.filter(|session| session.is_our_parent || recording.session.is_some());
     let mut receipt = before.receipt(session.as_ref(), recording.read_prompt(host)?.as_deref(), &console.redactor);
-    let ran = match run::run(host, &args.command, &before.places) {
-        Ok(ran) => ran,
+    let finished = match run::run(host, &args.command, &before.places) {
+        Ok(finished) => finished,
         Err(error) => {
             let program = args.command.first().map(|program| program.to_string_lossy()).unwrap_or_default();
             console.error(&Error::new(format!("cannot run {program}: {error}"), "check its name, PATH and mode"));
             return Ok(if error.kind() == ErrorKind::NotFound { NOT_FOUND } else { NOT_STARTED });
         }
     };
-    ran.complete(&mut receipt, &ReceiptTaker::new(host, &key, &options), host, &key, &console.redactor);
-    let entered = ran.enter_in_ledger(&receipt, &tasks, &before.places, host, &console.redactor);
+    finished.complete(&mut receipt, &ReceiptTaker::new(host, &key, &options), host, &key, &console.redactor);
+    let entered = finished.enter_in_ledger(&receipt, &tasks, &before.places, host, &console.redactor);
     // The status is the command's, whatever becomes of the receipt.
     match recording.save(&receipt, &path, host, console).and(entered) {
         Ok(()) => console.aside(&format!("afterrun: receipt saved to {}", path.display())),
         Err(error) => console.error(&error),
     }
-    Ok(ran.end_likewise())
+    Ok(finished.end_likewise())
 }

@@ -97,8 +97,8 @@ impl CopyFinder {
         });
         let mut findings = Vec::new();
         for window in windows.into_ranges() {
-            let layer = DecodedText::unescaped(raw, window);
-            findings.extend(layer.traced(self.find_decoded(&layer.text)));
+            let decoded = DecodedText::unescaped(raw, window);
+            findings.extend(decoded.traced(self.find_decoded(&decoded.text)));
         }
         findings.extend(wide::find(raw, |text| self.find(text)));
         finding::without_overlaps(findings, |finding| finding.cut_off)

@@ -26,13 +26,13 @@ pub fn find(raw: &[u8], search: impl Fn(&[u8]) -> Vec<Finding>) -> Vec<Finding> 
         return Vec::new();
     }
     let in_runs = |text: &[u8]| {
-        let layers = runs(text).into_iter().map(|run| DecodedText::narrowed(text, run));
-        layers.flat_map(|layer| layer.traced(search(&layer.text))).collect::<Vec<_>>()
+        let decoded_runs = runs(text).into_iter().map(|run| DecodedText::narrowed(text, run));
+        decoded_runs.flat_map(|decoded| decoded.traced(search(&decoded.text))).collect::<Vec<_>>()
     };
     let (mut findings, mut windows) = (in_runs(raw), Windows::new(raw));
     memmem::find_iter(raw, ESCAPED_NUL).for_each(|at| windows.cover(at, ESCAPED_GAP, ESCAPED_GAP));
-    for layer in windows.into_ranges().into_iter().map(|window| DecodedText::unescaped(raw, window)) {
-        findings.extend(layer.traced(in_runs(&layer.text)));
+    for decoded in windows.into_ranges().into_iter().map(|window| DecodedText::unescaped(raw, window)) {
+        findings.extend(decoded.traced(in_runs(&decoded.text)));
     }
     findings
 }

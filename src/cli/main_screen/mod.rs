@@ -34,9 +34,9 @@ pub fn run(args: &Args, host: &Host, console: &mut Console) -> Result<Outcome> {
     let (session, search_warnings) = (search.session.as_ref(), search.warnings.as_slice());
     let secrets = secrets_of(session, host, console)?;
     let activity = &Activity::of(session, &tasks);
-    let scene =
+    let input =
         MainScreenInput { host, repository: &repository, activity, search_warnings, secrets, offline: args.offline };
-    console.report(&MainScreen::of(scene)?, args.report)
+    console.report(&MainScreen::of(input)?, args.report)
 }
 
 /// Even without a session, this teaches the console the values in the project's `.env` files.

@@ -17,10 +17,10 @@ const BLOB: usize = 48;
 const MIN_BODY_LENGTH: usize = 16;
 
 /// The token whose prefix stands at `start`.
-pub fn at(layer: &DecodedText, start: usize, rule: &'static Rule) -> Option<Finding> {
-    let text = &layer.text[..layer.text.len().min(start + MAX_LENGTH)];
+pub fn at(decoded: &DecodedText, start: usize, rule: &'static Rule) -> Option<Finding> {
+    let text = &decoded.text[..decoded.text.len().min(start + MAX_LENGTH)];
     let groups = rule.pattern.as_ref()?.regex()?.captures(&text[start..]);
-    let found = groups.and_then(|groups| judge(layer, secret_in(&groups, start)?, rule));
+    let found = groups.and_then(|groups| judge(decoded, secret_in(&groups, start)?, rule));
     found.or_else(|| malformed(text, start, rule))
 }
 
@@ -30,10 +30,10 @@ pub fn run_end_from(text: &[u8], at: usize) -> usize {
 }
 
 /// Every match of a rule whose keyword was seen.
-pub fn anywhere(layer: &DecodedText, rule: &'static Rule) -> impl Iterator<Item = Finding> {
+pub fn anywhere(decoded: &DecodedText, rule: &'static Rule) -> impl Iterator<Item = Finding> {
     let regex = rule.pattern.as_ref().and_then(|pattern| pattern.regex());
-    let matches = regex.into_iter().flat_map(|regex| regex.captures_iter(&layer.text));
-    matches.filter_map(move |groups| judge(layer, secret_in(&groups, 0)?, rule))
+    let matches = regex.into_iter().flat_map(|regex| regex.captures_iter(&decoded.text));
+    matches.filter_map(move |groups| judge(decoded, secret_in(&groups, 0)?, rule))
 }
 
 /// The first group that took part, or else the whole match.
@@ -42,8 +42,8 @@ fn secret_in(groups: &Captures, offset: usize) -> Option<Range<usize>> {
     (!found.is_empty()).then(|| offset + found.start()..offset + found.end())
 }
 
-fn judge(layer: &DecodedText, range: Range<usize>, rule: &'static Rule) -> Option<Finding> {
-    let (text, token) = (layer.text.as_slice(), &layer.text[range.clone()]);
+fn judge(decoded: &DecodedText, range: Range<usize>, rule: &'static Rule) -> Option<Finding> {
+    let (text, token) = (decoded.text.as_slice(), &decoded.text[range.clone()]);
     if rule.unless.as_ref().and_then(|unless| unless.regex()).is_some_and(|unless| unless.is_match(token)) {
         return None;
     }
@@ -56,7 +56,7 @@ fn judge(layer: &DecodedText, range: Range<usize>, rule: &'static Rule) -> Optio
         return Some(Finding::at(text, range, rule, Confidence::Likely));
     }
     let runs_on =
-        text.get(range.end).is_some_and(u8::is_ascii_alphanumeric) && layer.seams.binary_search(&range.end).is_err();
+        text.get(range.end).is_some_and(u8::is_ascii_alphanumeric) && decoded.seams.binary_search(&range.end).is_err();
     if runs_on || is_in_blob(text, range.start) {
         return None;
     }

@@ -79,16 +79,16 @@ impl Gitleaks {
                 (DecodedText::unescaped(raw, line_around(raw, finding.span())), finding.secret.expose());
             !self.allows(&AllowlistInput { rule: finding.rule, secret, matched: secret, line: &line.text, path })
         });
-        let layer = LazyCell::new(|| DecodedText::unescaped(raw, 0..raw.len()));
+        let decoded = LazyCell::new(|| DecodedText::unescaped(raw, 0..raw.len()));
         for custom in self.rules.iter().filter(|custom| custom.applies_to(raw, path)) {
-            let text = layer.text.as_slice();
+            let text = decoded.text.as_slice();
             let found = custom.regex.captures_iter(text).filter_map(|groups| {
                 let range = custom.secret_in(&groups)?;
                 let (secret, line) = (&text[range.clone()], &text[line_around(text, range.clone())]);
                 let candidate = AllowlistInput { rule: custom.rule, secret, matched: &groups[0], line, path };
                 (!self.allows(&candidate)).then(|| Finding::at(text, range, custom.rule, Confidence::Likely))
             });
-            findings.extend(layer.traced(found.collect()));
+            findings.extend(decoded.traced(found.collect()));
         }
         finding::without_overlaps(findings, |finding| finding.rule.shapeless)
     }

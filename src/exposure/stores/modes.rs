@@ -59,7 +59,7 @@ enum Readers {
     Everyone,
 }
 
-fn gate(path: &Path) -> Option<PathPermissions> {
+fn permissions_of(path: &Path) -> Option<PathPermissions> {
     let found = path.metadata().ok()?;
     let (mode, group) = (system::permissions(&found)?, system::owner(&found)?.group);
     let needed = if found.is_dir() { 0o1 } else { 0o4 };
@@ -69,16 +69,16 @@ fn gate(path: &Path) -> Option<PathPermissions> {
     Some(PathPermissions { group, is_open_to_group, is_open_to_others: mode & needed != 0, has_acl })
 }
 
-fn access(gates: &[PathPermissions], groups: &Groups) -> Readers {
+fn readers_of(along_path: &[PathPermissions], groups: &Groups) -> Readers {
     let passes = |member_of: Option<u32>| {
-        gates.iter().all(|it| if Some(it.group) == member_of { it.is_open_to_group } else { it.is_open_to_others })
+        along_path.iter().all(|it| if Some(it.group) == member_of { it.is_open_to_group } else { it.is_open_to_others })
     };
-    let by_group = gates.iter().filter(|it| passes(Some(it.group))).map(|it| match groups.0.get(&it.group) {
+    let by_group = along_path.iter().filter(|it| passes(Some(it.group))).map(|it| match groups.0.get(&it.group) {
         Some(true) => Readers::Group,
         Some(false) => Readers::Closed,
         None => Readers::Unknown,
     });
-    let by_acl = gates.iter().all(|it| it.is_open_to_others || it.has_acl).then_some(Readers::Unknown);
+    let by_acl = along_path.iter().all(|it| it.is_open_to_others || it.has_acl).then_some(Readers::Unknown);
     passes(None).then_some(Readers::Everyone).into_iter().chain(by_group).chain(by_acl).max().unwrap_or(Readers::Closed)
 }
 
@@ -86,20 +86,21 @@ pub fn check(history_folder: &HistoryFolder, groups: &Groups, store: &mut Store)
     let mut known = HashMap::<PathBuf, Option<PathPermissions>>::new();
     let mut access_to = |file: &Path| {
         let file = real_path(file);
-        let gates = file.ancestors().map(|step| *known.entry(step.to_owned()).or_insert_with(|| gate(step)));
-        gates.collect::<Option<Vec<_>>>().map_or(Readers::Unknown, |gates| access(&gates, groups))
+        let along_path =
+            file.ancestors().map(|step| *known.entry(step.to_owned()).or_insert_with(|| permissions_of(step)));
+        along_path.collect::<Option<Vec<_>>>().map_or(Readers::Unknown, |along_path| readers_of(&along_path, groups))
     };
     let files = history_folder.files.iter().filter(|file| file.holds != HistoryKind::Notes && file.path.exists());
     let accesses: Vec<_> = files.map(|file| access_to(&file.path)).collect();
-    let open = count(accesses.iter().filter(|access| **access >= Readers::Group).count(), "file", "files");
+    let open = count(accesses.iter().filter(|readers_of| **readers_of >= Readers::Group).count(), "file", "files");
     match accesses.iter().max() {
         None | Some(Readers::Closed) => return,
         Some(Readers::Unknown) => {
             let doubt = "whether other users can read it: an ACL, or a group whose members are not listed here";
             store.unknown.push(doubt.into());
         }
-        Some(access) => {
-            let who = if *access == Readers::Group { "the members of its group" } else { "every user here" };
+        Some(readers_of) => {
+            let who = if *readers_of == Readers::Group { "the members of its group" } else { "every user here" };
             store.expose(ExposureKind::ReadableByOthers, "other users", format!("{who} can read {open}"), None);
         }
     }
@@ -116,18 +117,18 @@ mod tests {
 
     #[test]
     fn every_step_of_the_path_must_let_the_same_person_through() {
-        let gate = |group, bits: u32| PathPermissions {
+        let permissions_of = |group, bits: u32| PathPermissions {
             group,
             is_open_to_group: bits & 0o10 != 0,
             is_open_to_others: bits & 1 != 0,
             has_acl: bits > 0o77,
         };
         let groups = Groups([(1, true), (2, false)].into());
-        assert!(access(&[gate(2, 0o11), gate(2, 0o11)], &groups) == Readers::Everyone);
-        assert!(access(&[gate(1, 0o11), gate(1, 0o00)], &groups) == Readers::Closed);
-        assert!(access(&[gate(2, 0o11), gate(1, 0o10)], &groups) == Readers::Group);
-        assert!(access(&[gate(1, 0o10), gate(2, 0o10)], &groups) == Readers::Closed);
-        assert!(access(&[gate(2, 0o11), gate(3, 0o10)], &groups) == Readers::Unknown);
-        assert!(access(&[gate(2, 0o11), gate(2, 0o110)], &groups) == Readers::Unknown);
+        assert!(readers_of(&[permissions_of(2, 0o11), permissions_of(2, 0o11)], &groups) == Readers::Everyone);
+        assert!(readers_of(&[permissions_of(1, 0o11), permissions_of(1, 0o00)], &groups) == Readers::Closed);
+        assert!(readers_of(&[permissions_of(2, 0o11), permissions_of(1, 0o10)], &groups) == Readers::Group);
+        assert!(readers_of(&[permissions_of(1, 0o10), permissions_of(2, 0o10)], &groups) == Readers::Closed);
+        assert!(readers_of(&[permissions_of(2, 0o11), permissions_of(3, 0o10)], &groups) == Readers::Unknown);
+        assert!(readers_of(&[permissions_of(2, 0o11), permissions_of(2, 0o110)], &groups) == Readers::Unknown);
     }
 }

@@ -45,8 +45,8 @@ pub fn check(host: &Host, history_folder: &HistoryFolder, dotfiles: &[PathBuf], 
             let checked = match Repository::discover(host, place) {
                 Ok(Some(repository)) => {
                     let repository = &repository.with_deadline(Some(DEADLINE));
-                    let tracking = TrackedHistory { repository, history_folder, prefix, within: &within };
-                    tracking.check(place, store).map_err(|failure| failure.to_string())
+                    let tracked_history = TrackedHistory { repository, history_folder, prefix, within: &within };
+                    tracked_history.check(place, store).map_err(|failure| failure.to_string())
                 }
                 Ok(None) => Ok(()),
                 Err(error) => Err(error.cause),

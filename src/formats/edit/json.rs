@@ -184,8 +184,8 @@ pub fn apply(text: &mut String, change: &SettingChange) -> Result<Option<Previou
     Ok(Some(PreviousValue { depth, before }))
 }
 
-pub fn undo(text: &mut String, made: &AppliedChange) -> Result<(), EditError> {
-    let (SettingChange::Set { keys, value } | SettingChange::Append { keys, value }) = &made.change else {
+pub fn undo(text: &mut String, applied: &AppliedChange) -> Result<(), EditError> {
+    let (SettingChange::Set { keys, value } | SettingChange::Append { keys, value }) = &applied.change else {
         return Ok(());
     };
     let old = text.clone();
@@ -196,11 +196,11 @@ pub fn undo(text: &mut String, made: &AppliedChange) -> Result<(), EditError> {
         return Ok(());
     }
     // From here on, `depth` keys lead to the container that loses its member `index`.
-    let index = match (node, &made.change) {
+    let index = match (node, &applied.change) {
         (Node::Array(list), SettingChange::Append { .. }) => list.elements.iter().rposition(|it| equals(it, value)),
         _ if !equals(node, value) => None,
-        _ if made.depth == depth => {
-            if let Some(before) = &made.before {
+        _ if applied.depth == depth => {
+            if let Some(before) = &applied.before {
                 text.replace_range(span(node), before);
             }
             return Ok(());
@@ -212,7 +212,7 @@ pub fn undo(text: &mut String, made: &AppliedChange) -> Result<(), EditError> {
     };
     let Some((mut index, mut container)) = index.zip(JsonContainer::of(node_at(depth))) else { return Ok(()) };
     // What was made only to hold it goes with it.
-    while container.members.len() == 1 && depth > made.depth {
+    while container.members.len() == 1 && depth > applied.depth {
         depth -= 1;
         let parent = node_at(depth);
         (index, container) =
@@ -220,7 +220,7 @@ pub fn undo(text: &mut String, made: &AppliedChange) -> Result<(), EditError> {
     }
     container.remove(index, text);
     let rest = container.span.start..container.span.end - (old.len() - text.len());
-    if let Some(before) = made.before.as_ref().filter(|_| depth == made.depth && is_blank(&text[rest.clone()])) {
+    if let Some(before) = applied.before.as_ref().filter(|_| depth == applied.depth && is_blank(&text[rest.clone()])) {
         text.replace_range(rest, before);
     }
     Ok(())

@@ -155,20 +155,20 @@ impl SettingsDraft {
     }
 
     /// Undo the changes to a file in reverse order. What the user has changed since is left.
-    pub fn undo(&mut self, made: &AppliedChange) -> Result<()> {
+    pub fn undo(&mut self, applied: &AppliedChange) -> Result<()> {
         let Some(old) = self.text.clone() else { return Ok(()) };
         let mut text = old.clone();
-        let outcome = match &made.change {
+        let outcome = match &applied.change {
             SettingChange::Line(line) => {
                 text = old.split_inclusive('\n').filter(|it| it.trim_end_matches(['\r', '\n']) != line).collect();
                 Ok(())
             }
-            _ if is_toml(&self.path) => toml::undo(&mut text, made),
-            _ => json::undo(&mut text, made),
+            _ if is_toml(&self.path) => toml::undo(&mut text, applied),
+            _ => json::undo(&mut text, applied),
         };
         outcome.map_err(|fault| fault.error(&self.path, &old))?;
         let is_void = matches!(text.split_whitespace().collect::<String>().as_str(), "" | "{}");
-        self.text = (!made.created_file || !is_void).then_some(text);
+        self.text = (!applied.created_file || !is_void).then_some(text);
         Ok(())
     }
 

@@ -15,7 +15,7 @@ fn there_and_back(
     let path = folder.path().join(name);
     original.into_iter().for_each(|text| fs::write(&path, text).unwrap());
     let mut draft = SettingsDraft::open(&path).unwrap();
-    let made: Vec<_> = changes.iter().filter_map(|change| draft.apply(change).unwrap()).collect();
+    let applied: Vec<_> = changes.iter().filter_map(|change| draft.apply(change).unwrap()).collect();
     assert!(changes.iter().all(|change| draft.apply(change).unwrap().is_none()), "not idempotent");
     draft.save().unwrap();
     let settings = read(&path).unwrap();
@@ -31,7 +31,7 @@ fn there_and_back(
     let edited = fs::read_to_string(&path).unwrap();
     fs::write(&path, between(edited.clone())).unwrap();
     let mut draft = SettingsDraft::open(&path).unwrap();
-    made.iter().rev().for_each(|made| draft.undo(made).unwrap());
+    applied.iter().rev().for_each(|applied| draft.undo(applied).unwrap());
     draft.save().unwrap();
     [Some(edited), fs::read_to_string(&path).ok()]
 }

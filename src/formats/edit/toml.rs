@@ -66,26 +66,26 @@ pub fn apply(text: &mut String, change: &SettingChange) -> Result<Option<Previou
     })
 }
 
-pub fn undo(text: &mut String, made: &AppliedChange) -> Result<(), EditError> {
-    let SettingChange::Set { keys, value } = &made.change else { return Ok(()) };
+pub fn undo(text: &mut String, applied: &AppliedChange) -> Result<(), EditError> {
+    let SettingChange::Set { keys, value } = &applied.change else { return Ok(()) };
     edit(text, |root| {
-        undo_in(root, keys, 0, value, made);
+        undo_in(root, keys, 0, value, applied);
         Ok(())
     })
 }
 
 /// `depth` keys lead to `table`, and `keys` are the others.
-fn undo_in(table: &mut dyn TableLike, keys: &[String], depth: usize, value: &Value, made: &AppliedChange) {
+fn undo_in(table: &mut dyn TableLike, keys: &[String], depth: usize, value: &Value, applied: &AppliedChange) {
     let Some((key, inner_keys)) = keys.split_first() else { return };
     let Some(item) = table.get_mut(key) else { return };
     if !inner_keys.is_empty() {
         let Some(inner) = item.as_table_like_mut() else { return };
-        undo_in(inner, inner_keys, depth + 1, value, made);
-        if inner.is_empty() && depth >= made.depth {
+        undo_in(inner, inner_keys, depth + 1, value, applied);
+        if inner.is_empty() && depth >= applied.depth {
             table.remove(key);
         }
     } else if is_same(item, value) {
-        match (item.as_value_mut(), made.before.as_ref().and_then(|before| before.parse().ok())) {
+        match (item.as_value_mut(), applied.before.as_ref().and_then(|before| before.parse().ok())) {
             (Some(ours), Some(before)) => overwrite(ours, before),
             _ => _ = table.remove(key),
         }

@@ -80,8 +80,8 @@ fn porcelain_path(line: &str) -> Option<&str> {
     Some(path.rsplit(" -> ").next()?.trim_start().trim_matches('"'))
 }
 
-pub fn compare(sketches: [ForeignReceipt; 2], found: &mut Comparison) -> DiffVerdict {
-    let [a, b] = &sketches;
+pub fn compare(receipts: [ForeignReceipt; 2], found: &mut Comparison) -> DiffVerdict {
+    let [a, b] = &receipts;
     found.note("other tools' receipts", "they hold no tools, values of variables or ignored files");
     match [&a.commit, &b.commit] {
         [Some(a), Some(b)] if a.starts_with(b) || b.starts_with(a) => {}

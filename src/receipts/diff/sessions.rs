@@ -43,12 +43,12 @@ impl Attempt {
     }
 }
 
-pub fn compare(tries: [&Attempt; 2], found: &mut Comparison) -> DiffVerdict {
-    let traces = tries.map(|it| &it.trace);
-    found.has_one_key = tries[0].key_id == tries[1].key_id;
-    prompts(tries, found);
+pub fn compare(attempts: [&Attempt; 2], found: &mut Comparison) -> DiffVerdict {
+    let traces = attempts.map(|it| &it.trace);
+    found.has_one_key = attempts[0].key_id == attempts[1].key_id;
+    prompts(attempts, found);
     match traces.map(|trace| trace.start_commit.as_deref()) {
-        _ if tries.iter().all(|it| it.baseline.is_some()) => {}
+        _ if attempts.iter().all(|it| it.baseline.is_some()) => {}
         [Some(a), Some(b)] if a.starts_with(b) || b.starts_with(a) => {}
         [Some(a), Some(b)] => {
             found.compare(DifferenceKind::Commit, "starting commit", [a, b].map(|id| Some(short_id(id))))
@@ -56,8 +56,8 @@ pub fn compare(tries: [&Attempt; 2], found: &mut Comparison) -> DiffVerdict {
         _ => found.note("starting commit", "not recorded by both clients"),
     }
     found.compare(DifferenceKind::Tool, "agent", traces.map(|trace| Some(&trace.agent)));
-    let partings = partings(traces, found.has_one_key);
-    if let Some((name, change)) = &partings.command {
+    let first_differences = first_differences(traces, found.has_one_key);
+    if let Some((name, change)) = &first_differences.command {
         found.differ(DifferenceKind::Command, name, change);
     }
     for path in traces[0].files_read.symmetric_difference(&traces[1].files_read) {
@@ -70,16 +70,16 @@ pub fn compare(tries: [&Attempt; 2], found: &mut Comparison) -> DiffVerdict {
         }
     }
     let is_new = !found.differences.is_empty();
-    if let Some((name, change)) = &partings.result {
+    if let Some((name, change)) = &first_differences.result {
         found.differ(DifferenceKind::ExitStatus, name, change);
     }
-    if let Some((name, change)) = partings.result.as_ref().or(partings.command.as_ref()) {
+    if let Some((name, change)) = first_differences.result.as_ref().or(first_differences.command.as_ref()) {
         found.note("first parting", &format!("{name}: {change}"));
     }
     if traces.iter().any(|trace| trace.commands.iter().all(|command| command.exit_code.is_none())) {
         found.gap("the results", "a session records no command with an exit code");
     }
-    match partings.result {
+    match first_differences.result {
         _ if is_new => DiffVerdict::NewExperiment,
         _ if !found.not_comparable.is_empty() => DiffVerdict::Anecdote,
         Some(_) => DiffVerdict::Flaky,
@@ -88,17 +88,17 @@ pub fn compare(tries: [&Attempt; 2], found: &mut Comparison) -> DiffVerdict {
 }
 
 /// For two receipts, whose verdict rests on the state and not on how it came about.
-pub fn note_parting(tries: [&Attempt; 2], found: &mut Comparison) {
-    let traces = tries.map(|it| &it.trace);
-    let FirstDifferences { command, result } = partings(traces, found.has_one_key);
+pub fn note_parting(attempts: [&Attempt; 2], found: &mut Comparison) {
+    let traces = attempts.map(|it| &it.trace);
+    let FirstDifferences { command, result } = first_differences(traces, found.has_one_key);
     if let Some((name, change)) = result.or(command).filter(|_| traces[0].id != traces[1].id) {
         found.note("first parting", &format!("{name}: {change}"));
     }
 }
 
-fn prompts(tries: [&Attempt; 2], found: &mut Comparison) {
-    let [a, b] = tries.map(|it| &it.prompts);
-    let compared = if tries.iter().all(|it| it.has_every_prompt) { a.len().max(b.len()) } else { 1 };
+fn prompts(attempts: [&Attempt; 2], found: &mut Comparison) {
+    let [a, b] = attempts.map(|it| &it.prompts);
+    let compared = if attempts.iter().all(|it| it.has_every_prompt) { a.len().max(b.len()) } else { 1 };
     match (0..compared).find(|&at| a.get(at) != b.get(at)) {
         _ if a.is_empty() || b.is_empty() => found.gap("prompt", "a session records none"),
         Some(0) => found.differ(DifferenceKind::Prompt, "prompt", "another text"),
@@ -115,7 +115,7 @@ struct FirstDifferences {
     result: Option<(String, String)>,
 }
 
-fn partings(traces: [&SessionTrace; 2], has_one_key: bool) -> FirstDifferences {
+fn first_differences(traces: [&SessionTrace; 2], has_one_key: bool) -> FirstDifferences {
     let [a, b] = traces.map(|trace| &trace.commands);
     let is_same = |(a, b): &(&TracedCommand, &TracedCommand)| match has_one_key {
         true => a.digest == b.digest,

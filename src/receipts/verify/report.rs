@@ -41,7 +41,7 @@ pub enum Question {
     Signature,
 }
 
-/// The answer to a [`Question`].
+/// The answer to one question.
 #[derive(Clone, Copy, PartialEq, Eq, Serialize)]
 #[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(rename_all = "snake_case")]
