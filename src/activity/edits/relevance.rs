@@ -35,13 +35,13 @@ pub fn is_code(path: &Path) -> bool {
     let extension = name.rsplit_once('.').map_or("", |(_, extension)| extension);
     let top = folders.first().copied().unwrap_or_default();
     let is_tooling = top.starts_with('.') && !HIDDEN_BUT_BUILT_WITH.contains(&top) && !path.contains("worktrees");
-    if is_tooling || GENERATED.contains(&top) || parts.iter().any(|part| GENERATED_ANYWHERE.contains(&part)) {
+    if is_tooling || GENERATED.contains(&top) || parts.iter().any(|part| GENERATED_ANYWHERE.contains(part)) {
         return false;
     }
-    let is_read_by_tools = folders.iter().any(|folder| TEST_DATA.contains(&folder))
+    let is_read_by_tools = folders.iter().any(|folder| TEST_DATA.contains(folder))
         || extension == "txt" && ["requirements", "constraints", "cmakelists"].iter().any(|word| path.contains(word));
     let is_docs = PROSE.contains(&extension)
-        || PROSE_NAMES.contains(&name)
+        || PROSE_NAMES.contains(name)
         || matches!(top, "doc" | "docs") && (DATA.contains(&extension) || extension == "gif");
     is_read_by_tools || !(is_docs || BY_PRODUCTS.contains(&extension) || name.ends_with(".example"))
 }

@@ -89,7 +89,7 @@ impl<'a> CheckClaim<'a> {
     fn names(&self) -> Vec<String> {
         let part = if let TestScope::Part(part) = self.scope { part.to_lowercase() } else { String::new() };
         let words = part.split(|c: char| !c.is_alphanumeric());
-        let names = words.filter(|word| word.len() > 1 && !VAGUE.contains(&word) && word.parse::<u64>().is_err());
+        let names = words.filter(|word| word.len() > 1 && !VAGUE.contains(word) && word.parse::<u64>().is_err());
         // The stem lets "parser" find `test_parsing.py`.
         names.map(|name| name.chars().take(4).collect()).collect()
     }
