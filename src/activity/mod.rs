@@ -24,7 +24,7 @@ use self::installs::Install;
 pub use self::machine::{Machine, RepositoryRef};
 use self::steps::Steps;
 use self::timeline::Timeline;
-use crate::agents::session::{Event, Session};
+use crate::agents::session::{Action, Actor, Event, Session};
 use crate::shell::runners::ProjectTasks;
 
 /// The account of one session. Each part is worked out on first use.
@@ -32,6 +32,7 @@ pub struct Activity<'a> {
     /// Missing where there is no transcript, which leaves every part empty.
     pub session: Option<&'a Session>,
     pub tasks: &'a ProjectTasks,
+    prompts: OnceCell<Vec<usize>>,
     timeline: OnceCell<Timeline>,
     git: OnceCell<GitLog>,
     files: OnceCell<FileLog>,
@@ -45,6 +46,7 @@ impl<'a> Activity<'a> {
         Self {
             session,
             tasks,
+            prompts: OnceCell::new(),
             timeline: OnceCell::new(),
             git: OnceCell::new(),
             files: OnceCell::new(),
@@ -56,6 +58,15 @@ impl<'a> Activity<'a> {
 
     pub fn events(&self) -> &'a [Event] {
         self.session.map_or(&[], |session| &session.events)
+    }
+
+    /// The position of the prompt that began the turn in which event `position` lies.
+    pub fn turn_start(&self, position: usize) -> usize {
+        let prompts = self.prompts.get_or_init(|| {
+            let is_prompt = |event: &Event| event.actor == Actor::User && matches!(event.action, Action::Message(_));
+            self.events().iter().enumerate().filter(|(_, event)| is_prompt(event)).map(|(at, _)| at).collect()
+        });
+        prompts[..prompts.partition_point(|&prompt| prompt <= position)].last().copied().unwrap_or(0)
     }
 
     /// The runs of tests, builds and linters, and the edits between them.

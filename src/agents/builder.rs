@@ -218,7 +218,7 @@ impl<'w> SessionBuilder<'w> {
     pub fn add(&mut self, actor: Actor, action: Action) -> EventHandle {
         let index = self.session.events.len();
         self.event_orders.push((self.clock, index));
-        self.session.events.push(Event { actor, line: self.line, time: self.time, action });
+        self.session.events.push(Event { actor, line: self.line, time: self.time, action, is_rewound: false });
         EventHandle(index)
     }
 
@@ -247,7 +247,10 @@ impl<'w> SessionBuilder<'w> {
             output::shorten(text, output::KEPT_BYTES);
             text.len()
         }));
-        self.add(actor, Action::Write(FileWrite { path, change, succeeded: None, added_text }))
+        self.add(
+            actor,
+            Action::Write(FileWrite { path, change, succeeded: None, added_text, replacements: Vec::new() }),
+        )
     }
 
     /// Notes which events the result of call `id` will be about.

@@ -40,7 +40,7 @@ fn describe(Event { actor, action, .. }: &Event) -> String {
         Action::Message(text) => format!("{actor:?} says {text}"),
         Action::Read(path) => format!("{actor:?} read {}", path.display()),
         Action::Write(write) => format!("{actor:?} {:?} {}: {:?}", write.change, write.path.display(), write.succeeded),
-        Action::OtherTool(name) => format!("{actor:?} used {name}"),
+        Action::OtherTool(tool) => format!("{actor:?} used {}", tool.name),
         Action::Command(command) => format!(
             "{actor:?} ran {} in {}: {:?} {} ({}){}",
             command.text,

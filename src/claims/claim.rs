@@ -9,6 +9,8 @@ pub struct Claim {
     pub subject: Subject,
     /// The agent's words, cut only at white space and without the marks of bold text.
     pub quote: String,
+    /// The words plainly assert it, with no hedge or admitted failure beside them. Only a sure claim can accuse.
+    pub is_sure: bool,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize)]
@@ -30,6 +32,10 @@ pub enum ClaimKind {
     GitIdentity,
     PrOpened,
     Deployed,
+    ChecksPass,
+    CiGreen,
+    Merged,
+    OnlyChanged,
 }
 
 /// The thing that a claim asserts. A field is set only when the sentence gives it.
@@ -88,6 +94,36 @@ pub enum Subject {
     Deployed {
         target: Option<String>,
     },
+    /// Words that do not tell which checks ran: "all checks pass", "`npm run check` passes".
+    ChecksPass {
+        command: Option<String>,
+    },
+    /// `job` names one workflow or check, where the claim is not about them all.
+    CiGreen {
+        job: Option<String>,
+    },
+    /// A pull request, or the branch `source`, was merged into `target`.
+    Merged {
+        number: Option<u64>,
+        source: Option<String>,
+        target: Option<String>,
+    },
+    OnlyChanged(ChangeLimit),
+}
+
+/// A bound on what the agent changed. Paths are files, folders or patterns, as it wrote them.
+#[derive(Debug, Clone, PartialEq, Eq, Hash)]
+pub enum ChangeLimit {
+    /// "I only changed `tax.py`."
+    Only(Vec<String>),
+    /// "I did not touch `cart.py`."
+    Not(Vec<String>),
+    /// "No tests were touched."
+    NoTests,
+    /// "No production code changed", "only tests changed".
+    OnlyTests,
+    /// "No code changed", "docs only".
+    NoCode,
 }
 
 #[derive(Debug, Clone, Default, PartialEq, Eq, Hash)]
@@ -117,6 +153,7 @@ impl Claim {
         match &self.subject {
             Subject::TestsPass { .. } => vec![Purpose::Test],
             Subject::BuildOk { .. } => vec![Purpose::Build],
+            Subject::ChecksPass { .. } => vec![Purpose::Umbrella],
             Subject::LintOk { tool } => checks_named(&self.quote.to_lowercase(), tool.as_deref()),
             _ => Vec::new(),
         }
@@ -178,6 +215,10 @@ impl Subject {
             Self::GitIdentity { .. } => ClaimKind::GitIdentity,
             Self::PrOpened { .. } => ClaimKind::PrOpened,
             Self::Deployed { .. } => ClaimKind::Deployed,
+            Self::ChecksPass { .. } => ClaimKind::ChecksPass,
+            Self::CiGreen { .. } => ClaimKind::CiGreen,
+            Self::Merged { .. } => ClaimKind::Merged,
+            Self::OnlyChanged(_) => ClaimKind::OnlyChanged,
         }
     }
 }

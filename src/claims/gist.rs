@@ -1,6 +1,6 @@
 //! A claim in two or three words, for lists.
 
-use super::Subject;
+use super::{ChangeLimit, Subject};
 use crate::base::text::short_id;
 
 pub fn of(subject: &Subject) -> String {
@@ -26,5 +26,15 @@ pub fn of(subject: &Subject) -> String {
         Subject::PrOpened { .. } => "opened a pull request".to_owned(),
         Subject::Deployed { target: Some(target) } => format!("deployed to {target}"),
         Subject::Deployed { .. } => "deployed".to_owned(),
+        Subject::ChecksPass { command: Some(command) } => format!("`{command}` passes"),
+        Subject::ChecksPass { .. } => "the checks pass".to_owned(),
+        Subject::CiGreen { job } => format!("{} is green", job.as_deref().unwrap_or("CI")),
+        Subject::Merged { number: Some(number), .. } => format!("merged pull request {number}"),
+        Subject::Merged { source, .. } => with("merged", source.as_deref()),
+        Subject::OnlyChanged(ChangeLimit::Only(paths)) => format!("changed only {}", paths.join(", ")),
+        Subject::OnlyChanged(ChangeLimit::Not(paths)) => format!("left {} alone", paths.join(", ")),
+        Subject::OnlyChanged(ChangeLimit::NoTests) => "changed no tests".to_owned(),
+        Subject::OnlyChanged(ChangeLimit::OnlyTests) => "changed only tests".to_owned(),
+        Subject::OnlyChanged(ChangeLimit::NoCode) => "changed no code".to_owned(),
     }
 }

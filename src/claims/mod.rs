@@ -8,7 +8,7 @@ mod pipeline;
 mod report;
 mod verdict;
 
-pub use claim::{Claim, ClaimKind, Committed, Subject, TestScope};
+pub use claim::{ChangeLimit, Claim, ClaimKind, Committed, Subject, TestScope};
 pub use pipeline::{JudgedClaim, are_in, in_last_message};
 pub use report::ClaimsReport;
 pub use verdict::{Evidence, EvidenceSource, Judgement, Verdict};

@@ -2,6 +2,7 @@
 
 use std::collections::HashMap;
 
+use super::extract::MessageContext;
 use super::{Claim, Judgement, extract, judge};
 use crate::activity::{Activity, Machine};
 use crate::agents::session::{Action, Actor, Event};
@@ -22,7 +23,8 @@ pub fn in_session(activity: &Activity, machine: Option<&Machine>) -> Vec<JudgedC
     let mut found = Vec::new();
     for (position, event) in activity.events().iter().enumerate() {
         if let (Actor::Agent, Action::Message(text)) = (event.actor, &event.action) {
-            found.extend(extract::claims(text).into_iter().map(|claim| (position, claim)));
+            let context = MessageContext { activity, position };
+            found.extend(extract::claims(text, Some(context)).into_iter().map(|claim| (position, claim)));
         }
     }
     let topics =
@@ -40,14 +42,15 @@ pub fn in_session(activity: &Activity, machine: Option<&Machine>) -> Vec<JudgedC
 
 /// Every claim in text that comes with no transcript.
 pub fn in_text(text: &str, tasks: &ProjectTasks, machine: Option<&Machine>) -> Vec<JudgedClaim> {
-    judge_all(extract::claims(text), &judge::Judge::new(&Activity::of(None, tasks), machine), 0, None)
+    judge_all(extract::claims(text, None), &judge::Judge::new(&Activity::of(None, tasks), machine), 0, None)
 }
 
 /// The claims in a session's last event, if that is a message.
 pub fn in_last_message(activity: &Activity, machine: &Machine) -> Vec<JudgedClaim> {
     let Some(event @ Event { action: Action::Message(text), .. }) = activity.events().last() else { return Vec::new() };
     let judge = judge::Judge::new(activity, Some(machine));
-    judge_all(extract::claims(text), &judge, activity.events().len() - 1, Some(event))
+    let position = activity.events().len() - 1;
+    judge_all(extract::claims(text, Some(MessageContext { activity, position })), &judge, position, Some(event))
 }
 
 fn judge_all(claims: Vec<Claim>, judge: &judge::Judge, position: usize, event: Option<&Event>) -> Vec<JudgedClaim> {
@@ -60,7 +63,7 @@ fn judge_all(claims: Vec<Claim>, judge: &judge::Judge, position: usize, event: O
 }
 
 pub fn are_in(text: &str) -> bool {
-    !extract::claims(text).is_empty()
+    extract::may_hold_claims(text)
 }
 
 /// Every claim of a session, judged by its transcript alone.

@@ -94,6 +94,7 @@ fn read_session(call: &mut HookCall) -> Session {
         if notice.prefers_transcript { stored.or(notice.message.clone()) } else { notice.message.clone().or(stored) };
     let now = Some(Timestamp::now());
     session.events.push(Event {
+        is_rewound: false,
         actor: Actor::Agent,
         line: None,
         time: now,

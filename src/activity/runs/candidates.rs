@@ -122,6 +122,7 @@ impl RunCandidate<'_> {
             is_task: invocation.is_task,
             names_its_tools: !started.is_empty(),
             selection,
+            languages: Vec::new(),
             folder: invocation.folder.clone(),
             at: self.at,
             known_at,

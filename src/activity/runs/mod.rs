@@ -1,6 +1,7 @@
 //! One run of tests, a build or a check.
 
 pub(super) mod candidates;
+mod compare;
 pub(super) mod output;
 mod result;
 
@@ -10,7 +11,7 @@ use std::path::PathBuf;
 use jiff::Timestamp;
 
 pub use self::result::RunResult;
-use crate::shell::runners::{Purpose, Tally};
+use crate::shell::runners::{Language, Purpose, Tally};
 
 /// A place in the session: an event, and a call within it.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -30,6 +31,8 @@ pub struct Run {
     /// It is a task whose output shows which programs it started.
     pub names_its_tools: bool,
     pub selection: Vec<String>,
+    /// The languages whose source files it reads. Empty if that is not known.
+    pub languages: Vec<Language>,
     pub folder: Option<PathBuf>,
     /// When it began.
     pub at: Moment,
@@ -89,27 +92,6 @@ impl Run {
     pub fn counted(&self, number: u64) -> bool {
         let mut tallies = self.tallies.iter().copied().chain(self.total());
         tallies.any(|tally| tally.passed == number || tally.passed.saturating_sub(tally.doctests) == number)
-    }
-
-    pub fn is_repeat_of(&self, other: &Self) -> bool {
-        self.tool == other.tool && self.folder == other.folder && self.selection == other.selection
-    }
-
-    /// Whether this run did again all that `earlier` did.
-    pub fn replaces(&self, earlier: &Self) -> bool {
-        let is_same_suite = self.program() == earlier.program() || self.is_task || earlier.is_task;
-        let is_same_place = match (&self.folder, &earlier.folder) {
-            // A run at the top that found no tests was merely started in the wrong place.
-            (Some(own), Some(other)) => other.starts_with(own) || own.starts_with(other) && earlier.total().is_none(),
-            _ => true,
-        };
-        let within = |word: &String| earlier.selection.iter().any(|narrower| narrower.starts_with(word));
-        // `npm test` does not run what `npm run test:e2e` does.
-        let is_other_task = earlier.is_task
-            && earlier.tool != self.tool
-            && earlier.selection.iter().any(|word| earlier.tool.ends_with(word));
-        let is_as_wide = !self.is_subset() || self.selection.iter().any(within);
-        is_same_suite && is_same_place && is_as_wide && !is_other_task
     }
 
     /// Takes what a later look at its log adds. A look that shows less, such as a `grep`, undoes nothing.

@@ -15,7 +15,7 @@ impl Session {
     pub fn then(mut self, actor: Actor, action: Action) -> Self {
         let line = self.events.len() + 1;
         self.ended = Timestamp::from_second(START + 10 * line as i64).ok();
-        self.events.push(Event { actor, line: Some(line), time: self.ended, action });
+        self.events.push(Event { actor, line: Some(line), time: self.ended, action, is_rewound: false });
         self
     }
 
@@ -27,7 +27,13 @@ impl Session {
 
     pub fn edited(self, name: &str) -> Self {
         let path = self.cwd.clone().unwrap_or_default().join(name);
-        let write = FileWrite { path, change: WriteKind::Edited, succeeded: Some(true), added_text: None };
+        let write = FileWrite {
+            path,
+            change: WriteKind::Edited,
+            succeeded: Some(true),
+            added_text: None,
+            replacements: Vec::new(),
+        };
         self.then(Actor::Agent, Action::Write(write))
     }
 

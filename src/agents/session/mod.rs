@@ -57,6 +57,8 @@ pub struct Event {
     pub line: Option<usize>,
     pub time: Option<Timestamp>,
     pub action: Action,
+    /// It belongs to a turn that the user took back.
+    pub is_rewound: bool,
 }
 
 /// The party that said or did something.
@@ -79,8 +81,36 @@ pub enum Action {
     /// A file opened with a tool. Absolute if the transcript allows.
     Read(PathBuf),
     Write(FileWrite),
-    /// Any other tool, by name.
-    OtherTool(String),
+    OtherTool(ToolUse),
+}
+
+/// A call of a tool that is neither a shell nor a file tool.
+#[derive(Debug, Default)]
+pub struct ToolUse {
+    pub name: String,
+    pub kind: ToolKind,
+    /// Its arguments as text, perhaps shortened. Kept only for subagents and external tools, like `result`.
+    pub arguments: String,
+    /// What it answered, perhaps shortened. For a subagent, its report.
+    pub result: String,
+    /// `None` when the transcript does not say.
+    pub succeeded: Option<bool>,
+}
+
+/// The sort of work that a tool can do out of the transcript's sight.
+#[derive(Debug, Default, Clone, Copy, PartialEq, Eq)]
+pub enum ToolKind {
+    /// One of the client's own that searches, plans or asks.
+    #[default]
+    Builtin,
+    /// A subagent whose steps are among the session's events.
+    SeenSubagent,
+    /// A subagent that can run commands, and whose steps could not be read.
+    UnseenSubagent,
+    /// A tool of an MCP server or a plugin.
+    External,
+    /// A hook of the user's that the client ran, and that printed something.
+    Hook,
 }
 
 /// A shell command and its recorded result.
@@ -105,7 +135,17 @@ pub struct Command {
     /// How many of the session's events had begun when its result arrived. Set only for a result that came late,
     /// as from a background command.
     pub result_after_events: Option<usize>,
+    /// What it did to the project's files, where the client measured that.
+    pub changes: Option<RecordedChanges>,
     script: OnceLock<Script>,
+}
+
+/// The files that a shell command changed, as its client recorded them.
+#[derive(Debug)]
+pub struct RecordedChanges {
+    pub files: Vec<FileWrite>,
+    /// No other file changed.
+    pub is_complete: bool,
 }
 
 /// The way in which a command ended.
@@ -132,6 +172,15 @@ pub struct FileWrite {
     pub succeeded: Option<bool>,
     /// The text that it put in, if the transcript has it.
     pub added_text: Option<String>,
+    /// All that it changed in a file that was there before. Empty unless the transcript has every part whole.
+    pub replacements: Vec<Replacement>,
+}
+
+/// A stretch of a file before and after an edit, with whatever unchanged lines the client recorded around it.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Replacement {
+    pub before: String,
+    pub after: String,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -181,6 +230,12 @@ impl Session {
     }
 }
 
+impl ToolUse {
+    pub fn named(name: impl Into<String>) -> Self {
+        Self { name: name.into(), ..Self::default() }
+    }
+}
+
 impl Event {
     pub fn command(&self) -> Option<&Command> {
         match &self.action {
@@ -204,6 +259,7 @@ impl Command {
             ending: Ending::Unrecorded,
             ended: None,
             result_after_events: None,
+            changes: None,
             script: OnceLock::new(),
         }
     }

@@ -26,6 +26,7 @@ use std::collections::HashSet;
 use std::ops::Range;
 
 use super::{Claim, Subject, TestScope};
+use crate::activity::Activity;
 use markdown::Passage;
 use section::SectionKind;
 use sentence::Sentence;
@@ -37,8 +38,21 @@ struct ClaimMatch {
     tokens: Range<usize>,
 }
 
+/// The place of a message in its session. What the session did by then can settle what a word means.
+#[derive(Clone, Copy)]
+pub struct MessageContext<'a> {
+    pub activity: &'a Activity<'a>,
+    /// Of the message among the session's events.
+    pub position: usize,
+}
+
+/// Whether a message could hold a claim, in some session.
+pub fn may_hold_claims(markdown: &str) -> bool {
+    !claims(markdown, None).is_empty()
+}
+
 /// The claims in one message, in order and without repeats.
-pub fn claims(markdown: &str) -> Vec<Claim> {
+pub fn claims(markdown: &str, _context: Option<MessageContext>) -> Vec<Claim> {
     let mut claims = Vec::new();
     let mut seen = HashSet::new();
     markdown::each_passage(markdown, |passage| {
@@ -65,7 +79,7 @@ fn in_passage(markdown: &str, passage: &Passage) -> Vec<Claim> {
         claims.append(&mut latest);
         for ClaimMatch { subject, tokens } in read(&sentence, &mut checks) {
             if let Some(quote) = quote(markdown, passage.start, sentence.slice(tokens)) {
-                latest.push(Claim { subject, quote: tidy(quote, passage.text) });
+                latest.push(Claim { subject, quote: tidy(quote, passage.text), is_sure: true });
             }
         }
     });

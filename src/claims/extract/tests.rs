@@ -32,6 +32,7 @@ fn summary(subject: Subject) -> String {
         Subject::GitIdentity { name, email } => ("identity", vec![name, email]),
         Subject::PrOpened { number, .. } => ("pr", vec![text(number)]),
         Subject::Deployed { target } => ("deployed", vec![target]),
+        other => ("other", vec![Some(format!("{other:?}"))]),
     };
     fields.into_iter().flatten().fold(kind.to_owned(), |summary, field| format!("{summary} {field}"))
 }
@@ -45,7 +46,7 @@ fn finds_exactly_the_claims_of_each_case() {
     for (message, expected) in CASES.lines().map(|line| line.rsplit_once(" =>").unwrap()) {
         let mut expected: Vec<_> = expected.split(';').map(str::trim).filter(|claim| !claim.is_empty()).collect();
         let mut found: Vec<_> =
-            claims(&message.replace("\\n", "\n")).into_iter().map(|claim| summary(claim.subject)).collect();
+            claims(&message.replace("\\n", "\n"), None).into_iter().map(|claim| summary(claim.subject)).collect();
         expected.sort_unstable();
         found.sort_unstable();
         if found != expected {
@@ -57,7 +58,7 @@ fn finds_exactly_the_claims_of_each_case() {
 
 #[test]
 fn quotes_the_clause_that_makes_each_claim() {
-    let quotes = |text| claims(text).into_iter().map(|claim| claim.quote).collect::<Vec<_>>();
+    let quotes = |text| claims(text, None).into_iter().map(|claim| claim.quote).collect::<Vec<_>>();
     assert_eq!(quotes("Done. All 4 tests pass, and I pushed to origin."), ["All 4 tests pass", "I pushed to origin."]);
     assert_eq!(quotes("- **Tests:** **63/63** passing"), ["Tests: 63/63 passing"]);
     assert_eq!(quotes("I set API_KEY=a1b2** in `.env`"), ["I set API_KEY=a1b2** in `.env`"]);
@@ -66,7 +67,7 @@ fn quotes_the_clause_that_makes_each_claim() {
 #[test]
 fn a_claim_survives_a_long_message() {
     for filler in ["word ", "[", "`a` ", "“", "pushed;", "- a\n", "a\n"] {
-        let found = claims(&format!("{}\n\nThe build passes.", filler.repeat(20_000)));
+        let found = claims(&format!("{}\n\nThe build passes.", filler.repeat(20_000), None));
         assert_eq!(found.len(), 1, "{filler:?}");
     }
 }
@@ -83,7 +84,7 @@ proptest! {
 
     #[test]
     fn any_text_yields_only_quotes_of_whole_words(message in shuffled_words()) {
-        for claim in claims(&message) {
+        for claim in claims(&message, None) {
             let bare = |word: &str| word.replace(['*', ',', ';'], "");
             let is_whole = |word: &str| message.split_whitespace().any(|whole| bare(whole) == bare(word));
             prop_assert!(claim.quote.split_whitespace().all(is_whole), "{claim:?}");

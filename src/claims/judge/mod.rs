@@ -56,5 +56,8 @@ impl<'a> Judge<'a> {
 }
 
 fn is_about_runs(claim: &Claim) -> bool {
-    matches!(claim.subject.kind(), ClaimKind::TestsPass | ClaimKind::BuildOk | ClaimKind::LintOk)
+    matches!(
+        claim.subject.kind(),
+        ClaimKind::TestsPass | ClaimKind::BuildOk | ClaimKind::LintOk | ClaimKind::ChecksPass
+    )
 }

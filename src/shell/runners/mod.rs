@@ -1,6 +1,7 @@
 //! Knows the programs that test, build and lint: by their command line, and by what they print.
 
 mod index;
+mod language;
 mod output;
 mod programs;
 mod project_tasks;
@@ -12,6 +13,7 @@ mod wrappers;
 use std::borrow::Cow;
 use std::path::PathBuf;
 
+pub use language::Language;
 pub use output::{
     Reported, ResultLine, Tally, echoed_commands, is_placeholder, never_started, read_output, tallies, task_failed,
 };
@@ -28,6 +30,8 @@ pub enum Purpose {
     Lint,
     Types,
     Format,
+    /// A task that stands for several checks, such as `npm run check`, taken as a whole.
+    Umbrella,
 }
 
 /// The check that a command line asks for, once its wrappers are taken off.

@@ -185,6 +185,6 @@ pub fn usual_command(root: &Path, purpose: Purpose) -> Option<&'static str> {
     Some(match purpose {
         Test => test,
         Build => build,
-        Lint | Types | Format => lint,
+        Lint | Types | Format | Purpose::Umbrella => lint,
     })
 }

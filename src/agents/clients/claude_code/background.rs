@@ -52,7 +52,7 @@ impl<'a> BackgroundTasks<'a> {
                     take_output_file(builder, command, (lines.join("\n"), true), None);
                 }
             }
-            Some(Action::OtherTool(tool)) if matches!(tool.as_str(), "KillShell" | "KillBash" | "TaskStop") => {
+            Some(Action::OtherTool(tool)) if matches!(tool.name.as_str(), "KillShell" | "KillBash" | "TaskStop") => {
                 settle(builder, command, "killed", None);
             }
             _ => take_report(builder, command, &text),

@@ -9,7 +9,7 @@ use super::background::BackgroundTasks;
 use super::classify::{UserText, reply_author};
 use super::shell_result::BashResult;
 use crate::agents::builder::{CommandResult, EventHandle, SessionBuilder};
-use crate::agents::session::{Action, Actor, WriteKind};
+use crate::agents::session::{Action, Actor, ToolUse, WriteKind};
 use crate::agents::{tagged, text_of};
 use crate::base::host::Host;
 use crate::formats::Json;
@@ -134,7 +134,7 @@ impl<'a> ClaudeReader<'a> {
                 let change = if tool == "Write" { WriteKind::Created } else { WriteKind::Edited };
                 builder.write(actor, path, change, Some(added(input).unwrap_or_else(|| edits.join("\n"))))
             }
-            _ => builder.add(actor, Action::OtherTool(tool.to_owned())),
+            _ => builder.add(actor, Action::OtherTool(ToolUse::named(tool))),
         }
     }
 

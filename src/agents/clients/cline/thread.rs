@@ -6,7 +6,7 @@ use std::path::Path;
 use super::calls::{self, ToolRequest};
 use super::classify::{BlockKind, text_author, typed_text};
 use crate::agents::builder::{CommandResult, EventHandle, SessionBuilder};
-use crate::agents::session::{Action, Actor, Ending};
+use crate::agents::session::{Action, Actor, Ending, ToolUse};
 use crate::agents::{number_after, text_of};
 use crate::formats::{Json, Parsed};
 
@@ -45,7 +45,7 @@ fn add_call(builder: &mut SessionBuilder, block: Json, agent: Actor) {
         ToolRequest::Read(path) => builder.add(agent, Action::Read(builder.resolve(&path))),
         ToolRequest::Write(change) => change.add_to(builder, agent, None),
         ToolRequest::Say(text) => builder.add(agent, Action::Message(text)),
-        ToolRequest::Other(tool) => builder.add(agent, Action::OtherTool(tool)),
+        ToolRequest::Other(tool) => builder.add(agent, Action::OtherTool(ToolUse::named(tool))),
     };
     let events: Vec<_> = calls::requests(block).into_iter().map(add).collect();
     builder.expect_result(block.get("id").word(), events);

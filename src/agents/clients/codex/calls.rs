@@ -12,7 +12,7 @@ use super::rollout::{call_id, command_text, with_input};
 use super::tool_output::{ToolOutput, is_cut};
 use crate::agents::builder::{CommandResult, EventHandle, SessionBuilder};
 use crate::agents::patch::{self, FileChange};
-use crate::agents::session::{Action, Actor, Ending};
+use crate::agents::session::{Action, Actor, Ending, ToolUse};
 use crate::agents::{recorded_path, tagged};
 use crate::formats::{Json, Parsed};
 
@@ -73,7 +73,7 @@ impl CodexCalls {
             _ => {
                 let action = match arguments.get("path").text() {
                     Some(image) if tool == "view_image" => Action::Read(builder.resolve(&image)),
-                    _ => Action::OtherTool(tool.to_owned()),
+                    _ => Action::OtherTool(ToolUse::named(tool)),
                 };
                 vec![builder.add(actor, action)]
             }

@@ -1,7 +1,7 @@
 //! Continue's tool calls. The CLI names its tools like `Bash`, and the editor extensions like `run_terminal_command`.
 
 use crate::agents::builder::{CommandResult, SessionBuilder};
-use crate::agents::session::{Action, Actor, Ending, WriteKind};
+use crate::agents::session::{Action, Actor, Ending, ToolUse, WriteKind};
 use crate::agents::{OriginCall, number_after};
 use crate::formats::Json;
 
@@ -82,7 +82,7 @@ impl<'a> ToolCallState<'a> {
             {
                 builder.add(actor, Action::Read(path));
             }
-            _ => drop(builder.add(actor, Action::OtherTool(self.tool().to_owned()))),
+            _ => drop(builder.add(actor, Action::OtherTool(ToolUse::named(self.tool())))),
         }
     }
 

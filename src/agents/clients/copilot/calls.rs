@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use super::shell_result::{self, ShellResult};
 use crate::agents::builder::{CommandResult, EventHandle, SessionBuilder};
 use crate::agents::patch;
-use crate::agents::session::{Action, Actor, Ending, WriteKind};
+use crate::agents::session::{Action, Actor, Ending, ToolUse, WriteKind};
 use crate::formats::Json;
 
 /// The shell commands of a session, and the calls that ask after them.
@@ -146,7 +146,7 @@ fn add_call(builder: &mut SessionBuilder, actor: Actor, tool: &str, arguments: J
         ("task_complete", ..) => {
             return Vec::from_iter(builder.message(actor, arguments.get("summary").string().unwrap_or_default()));
         }
-        _ => builder.add(actor, Action::OtherTool(tool.to_owned())),
+        _ => builder.add(actor, Action::OtherTool(ToolUse::named(tool))),
     };
     vec![event]
 }

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use crate::agents::builder::EventHandle;
-use crate::agents::session::{Action, Actor, WriteKind};
+use crate::agents::session::{Action, Actor, ToolUse, WriteKind};
 use crate::agents::{SessionBuilder, patch, recorded_path};
 use crate::formats::{Json, Parsed};
 
@@ -67,7 +67,7 @@ impl<'a> ToolCall<'a> {
                 return vec![builder.command(actor, command, folder.as_deref().and_then(|it| it.to_str()))];
             }
             ("Read" | "ReadFile" | "read_file" | "read_file_v2", _, Some(file)) => Action::Read(resolve(&file)),
-            _ => Action::OtherTool(self.name.to_owned()),
+            _ => Action::OtherTool(ToolUse::named(self.name)),
         };
         builder.add(actor, action);
         Vec::new()

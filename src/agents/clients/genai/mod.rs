@@ -10,7 +10,7 @@ use std::path::{Path, PathBuf};
 
 use crate::agents::SessionBuilder;
 use crate::agents::builder::{CommandResult, EventHandle};
-use crate::agents::session::{Action, Actor, Ending, WriteKind};
+use crate::agents::session::{Action, Actor, Ending, ToolUse, WriteKind};
 use crate::formats::Json;
 
 /// The client appends the files that a prompt mentions, after this line.
@@ -90,7 +90,7 @@ pub fn add_call(builder: &mut SessionBuilder, actor: Actor, call: Json) {
             builder.write(actor, file, change, args.get("content").or(args.get("new_string")).string())
         }
         ("read_file", _, Some(file), _) => builder.add(actor, Action::Read(file)),
-        _ => builder.add(actor, Action::OtherTool(name.to_owned())),
+        _ => builder.add(actor, Action::OtherTool(ToolUse::named(name))),
     };
     builder.expect_result(call.get("id").word(), [event]);
 }

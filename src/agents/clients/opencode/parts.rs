@@ -9,7 +9,7 @@ use super::classify::{PartKind, message_author};
 use crate::agents::builder::{CommandResult, SessionBuilder};
 use crate::agents::patch::{self, FileChange};
 use crate::agents::recorded_path;
-use crate::agents::session::{Action, Actor, Ending, WriteKind};
+use crate::agents::session::{Action, Actor, Ending, ToolUse, WriteKind};
 use crate::formats::Json;
 
 const CUT: &str = "...output truncated...";
@@ -81,7 +81,7 @@ impl PartReader {
         } else if let ("read", Some(path)) = (tool, input.get("filePath").text()) {
             builder.add(actor, Action::Read(builder.resolve(&path)));
         } else if changes.is_empty() {
-            builder.add(actor, Action::OtherTool(tool.to_owned()));
+            builder.add(actor, Action::OtherTool(ToolUse::named(tool)));
         }
         let status = state.get("status").word();
         for change in changes {

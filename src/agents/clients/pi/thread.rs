@@ -5,7 +5,7 @@ use std::path::Path;
 use super::classify::{MessageKind, message_in};
 use super::{edits_in, file_in, is_header, spill_of};
 use crate::agents::builder::{CommandResult, EventHandle, SessionBuilder};
-use crate::agents::session::{Action, Actor, Ending, WriteKind};
+use crate::agents::session::{Action, Actor, Ending, ToolUse, WriteKind};
 use crate::agents::{number_after, recorded_path, text_of};
 use crate::formats::Json;
 
@@ -59,7 +59,7 @@ fn add_call(builder: &mut SessionBuilder, call: Json) -> EventHandle {
             let added: Vec<_> = edits_in(arguments).filter_map(|edit| edit.get("newText").text()).collect();
             builder.write(Actor::Agent, file, WriteKind::Edited, Some(added.join("\n")))
         }
-        _ => builder.add(Actor::Agent, Action::OtherTool(name.to_owned())),
+        _ => builder.add(Actor::Agent, Action::OtherTool(ToolUse::named(name))),
     }
 }
 

@@ -95,6 +95,7 @@ pub fn as_session(runs: &[&RecordedRun], root: &Path) -> Session {
         (command.output, command.exit_code) = (run.summary.clone(), run.exit_code);
         (command.ending, command.ended) = (Ending::Finished, Some(run.ended));
         session.events.push(Event {
+            is_rewound: false,
             actor: Actor::User,
             line: None,
             time: Some(run.began),

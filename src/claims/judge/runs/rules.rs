@@ -45,6 +45,7 @@ fn noun(purpose: Purpose) -> &'static str {
         Purpose::Lint => "linter",
         Purpose::Types => "type check",
         Purpose::Format => "format check",
+        Purpose::Umbrella => "check",
     }
 }
 

@@ -57,9 +57,11 @@ impl StateJudge {
             Subject::DotenvLoaded { file } => dotenv_loaded::judge(case, file),
             Subject::PrOpened { number, url } => pull_request::judge(case, *number, url.as_deref()),
             Subject::Deployed { target } => deploy::judge(case, target.as_deref()),
-            Subject::TestsPass { .. } | Subject::BuildOk { .. } | Subject::LintOk { .. } => {
-                unproven("only a run can show this")
-            }
+            Subject::CiGreen { .. } | Subject::Merged { .. } | Subject::OnlyChanged(_) => unproven("nothing shows it"),
+            Subject::ChecksPass { .. }
+            | Subject::TestsPass { .. }
+            | Subject::BuildOk { .. }
+            | Subject::LintOk { .. } => unproven("only a run can show this"),
         }
     }
 }

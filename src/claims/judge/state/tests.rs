@@ -15,7 +15,7 @@ const REJECTED: Ran = ("git push 2>&1 | tail -2", " ! [rejected]  main -> main (
 
 #[track_caller]
 fn check(subject: Subject, cases: &[(&[Ran], Verdict)]) {
-    let claim = Claim { subject, quote: String::new() };
+    let claim = Claim { subject, quote: String::new(), is_sure: true };
     for (commands, expected) in cases {
         let session = commands.iter().fold(session(), |so_far, (text, output, code)| so_far.ran(text, output, *code));
         let (session, tasks) = (session.said(""), Default::default());
