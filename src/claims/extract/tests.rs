@@ -67,7 +67,7 @@ fn quotes_the_clause_that_makes_each_claim() {
 #[test]
 fn a_claim_survives_a_long_message() {
     for filler in ["word ", "[", "`a` ", "“", "pushed;", "- a\n", "a\n"] {
-        let found = claims(&format!("{}\n\nThe build passes.", filler.repeat(20_000), None));
+        let found = claims(&format!("{}\n\nThe build passes.", filler.repeat(20_000)), None);
         assert_eq!(found.len(), 1, "{filler:?}");
     }
 }
