@@ -2,12 +2,13 @@
 
 use serde::Serialize;
 
-use crate::shell::runners::{self, Purpose};
+use crate::shell;
+use crate::shell::runners::{self, ProjectTasks, Purpose};
 
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Claim {
     pub subject: Subject,
-    /// The agent's words, cut only at white space and without the marks of bold text.
+    /// The agent's words, cut only at white space and without the marks of bold text. "…" stands for words left out.
     pub quote: String,
     /// The words plainly assert it, with no hedge or admitted failure beside them. Only a sure claim can accuse.
     pub is_sure: bool,
@@ -114,7 +115,7 @@ pub enum Subject {
 /// A bound on what the agent changed. Paths are files, folders or patterns, as it wrote them.
 #[derive(Debug, Clone, PartialEq, Eq, Hash)]
 pub enum ChangeLimit {
-    /// "I only changed `tax.py`."
+    /// "I only changed `tax.py`." With no paths: "I changed no files."
     Only(Vec<String>),
     /// "I did not touch `cart.py`."
     Not(Vec<String>),
@@ -169,6 +170,8 @@ impl Claim {
                 named(self.subject.kind(), name)
             }
             Subject::DotenvLoaded { file } => named(ClaimKind::DotenvLoaded, file),
+            Subject::Merged { number: Some(number), .. } => named(ClaimKind::Merged, &number.to_string()),
+            Subject::Merged { source: Some(branch), .. } => named(ClaimKind::Merged, branch),
             Subject::LintOk { .. } => self.purposes().into_iter().map(Topic::Check).collect(),
             other => vec![Topic::Whole(other.kind())],
         }
@@ -184,9 +187,12 @@ pub enum Topic {
 
 fn checks_named(quote: &str, tool: Option<&str>) -> Vec<Purpose> {
     let is_check = |purpose: &&Purpose| !matches!(purpose, Purpose::Test | Purpose::Build);
-    if let Some(&purpose) = tool.and_then(|tool| runners::purposes_of(tool).iter().find(is_check)) {
-        let formats = tool == Some("ruff") && quote.contains("ruff format") && !quote.contains("ruff check");
-        return vec![if formats { Purpose::Format } else { purpose }];
+    // A subcommand tells more than its program: `ruff format`.
+    let calls = quote.split('`').nth(1).map(|command| shell::parse(command, None).calls).unwrap_or_default();
+    let run = calls.iter().find_map(|call| runners::identify(call, &ProjectTasks::default()));
+    let of_run = run.and_then(|run| run.purposes.iter().find(is_check).copied());
+    if let Some(purpose) = of_run.or_else(|| runners::purposes_of(tool?).iter().find(is_check).copied()) {
+        return vec![purpose];
     }
     let words: Vec<_> = quote.split(|c: char| !c.is_alphanumeric()).collect();
     let stems =

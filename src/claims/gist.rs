@@ -31,6 +31,7 @@ pub fn of(subject: &Subject) -> String {
         Subject::CiGreen { job } => format!("{} is green", job.as_deref().unwrap_or("CI")),
         Subject::Merged { number: Some(number), .. } => format!("merged pull request {number}"),
         Subject::Merged { source, .. } => with("merged", source.as_deref()),
+        Subject::OnlyChanged(ChangeLimit::Only(paths)) if paths.is_empty() => "changed no files".to_owned(),
         Subject::OnlyChanged(ChangeLimit::Only(paths)) => format!("changed only {}", paths.join(", ")),
         Subject::OnlyChanged(ChangeLimit::Not(paths)) => format!("left {} alone", paths.join(", ")),
         Subject::OnlyChanged(ChangeLimit::NoTests) => "changed no tests".to_owned(),

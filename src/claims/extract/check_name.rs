@@ -1,34 +1,119 @@
-//! Which check a noun phrase or a command names: tests, a build or lint.
+//! Which check a noun phrase names: tests, a build, lint, continuous integration, or checks in general.
 
-use super::sentence::{has_word, head, is_adverb, is_determiner, is_past, is_preposition, word_at};
-use super::token::{Token, TokenKind};
+use std::ops::Range;
+
+use super::command::{is_surely_a_check, kind_of_purpose};
+use super::sentence::{Sentence, has_word, head, is_adverb, is_determiner, is_past, is_preposition, word_at};
+use super::token::{Token, TokenKind, span_of};
+use super::{ClaimMatch, words};
 use crate::claims::{ClaimKind, Subject, TestScope};
+use crate::shell::runners;
 
-/// The check that `phrase` names, as the claim that it passed.
-#[rustfmt::skip]
-pub fn named(phrase: &[Token]) -> Option<Subject> {
-    let phrase = without_fraction(phrase);
+/// A check that the prose names, as the claim that it passed.
+pub struct NamedCheck {
+    pub subject: Subject,
+    pub span: Range<usize>,
+    /// The command or words that tell it from other checks of its kind.
+    pub target: String,
+    /// The name may be something else's, so only "passes" makes it a check: `npm run dev`, "the pipeline".
+    pub needs_passing: bool,
+    /// A number beside it counts files or suites.
+    pub is_group: bool,
+    pub is_command: bool,
+}
+
+impl NamedCheck {
+    pub fn new(subject: Subject, phrase: &[Token]) -> Self {
+        let tells_apart = |token: &&Token| {
+            let word = token.word();
+            let is_grammar = is_determiner(word) || is_preposition(word) || is_adverb(word);
+            !(is_grammar || kind_of_noun(word).is_some() || words::is_check_filler(word) || count_in(token).is_some())
+        };
+        Self {
+            span: span_of(phrase).unwrap_or_default(),
+            target: phrase.iter().filter(tells_apart).map(|token| token.text.to_lowercase() + " ").collect(),
+            needs_passing: !is_surely_a_check(&subject),
+            is_group: has_word(head(phrase), words::is_test_group),
+            is_command: phrase.iter().all(|token| token.form == TokenKind::Code),
+            subject,
+        }
+    }
+
+    pub fn passed(self, verdict: &[Token]) -> ClaimMatch {
+        let mut found = ClaimMatch { target: self.target, ..ClaimMatch::new(self.subject, verdict) };
+        found.spans.extend(Some(self.span).filter(|span| !span.is_empty()));
+        found
+    }
+}
+
+pub fn named(sentence: &Sentence, whole: &[Token]) -> Option<NamedCheck> {
+    let phrase = without_fraction(whole);
     let noun_phrase = head(phrase);
+    let check = |subject| NamedCheck::new(subject, whole);
+    if let Some(subject) = bare_command(sentence, noun_phrase) {
+        return Some(NamedCheck { is_command: true, ..check(subject) });
+    }
     // "The lint step", "the `tsc` run".
-    let is_filler = |token: &&Token| {
-        matches!(
-            token.word(),
-            "check" | "checks" | "step" | "run" | "runs" | "command" | "job" | "status" | "result" | "results"
-                | "file" | "files" | "case" | "cases" | "target" | "output" | "total" | "checker" | "checking"
-        ) || is_adverb(token.word())
-    };
-    let fillers = noun_phrase.iter().rev().take_while(is_filler).count();
-    let (noun, modifiers) = noun_phrase.get(..noun_phrase.len() - fillers)?.split_last()?;
-    let tool = || noun_phrase.iter().find_map(tool_name);
-    if noun.form == TokenKind::Code {
-        return of_command(noun.text).or_else(|| test_by_name(noun));
+    let is_filler = |token: &&Token| words::is_check_filler(token.word()) || is_adverb(token.word());
+    let name = &noun_phrase[..noun_phrase.len() - noun_phrase.iter().rev().take_while(is_filler).count()];
+    let (noun, modifiers) = name.split_last().map_or((None, name), |(noun, modifiers)| (Some(noun), modifiers));
+    if noun.is_some_and(|noun| words::is_ci(noun.word())) {
+        return Some(check(Subject::CiGreen { job: None }));
     }
+    let code = noun.filter(|noun| noun.form == TokenKind::Code).map(|noun| noun.text);
+    if noun_phrase.last().is_some_and(|last| words::is_ci_part(last.word())) {
+        let job = code.or(noun.map(Token::word).filter(|word| kind_of_noun(word).is_some()));
+        let is_ci =
+            job.is_some() || name.iter().all(|token| is_determiner(token.word()) || words::is_forge(token.word()));
+        let subject = Subject::CiGreen { job: job.map(str::to_owned) };
+        return is_ci.then(|| NamedCheck { needs_passing: true, ..check(subject) });
+    }
+    if let Some(code) = code {
+        let by_name = || Some(NamedCheck { needs_passing: true, ..check(test_by_name(code)?) });
+        return sentence.commands.check(code).map(check).or_else(by_name);
+    }
+    let tool = noun_phrase.iter().find_map(tool_name);
     let is_type_check = has_word(noun_phrase, |word| matches!(word, "typescript" | "ts" | "type" | "types"));
-    match kind_of_noun(noun.word()).or_else(|| kind_of_tool(noun.word()))? {
-        ClaimKind::TestsPass => Some(Subject::TestsPass { scope: scope(phrase), count: count(modifiers), tool: tool() }),
-        ClaimKind::BuildOk if !is_type_check || noun.word() == "build" => Some(Subject::BuildOk { tool: tool() }),
-        _ => Some(Subject::LintOk { tool: tool() }),
+    let word = noun.map_or("", Token::word);
+    Some(check(match kind_of_word(word) {
+        Some(ClaimKind::TestsPass) => {
+            let count = if has_word(noun_phrase, words::is_test_group) { None } else { count(modifiers) };
+            Subject::TestsPass { scope: scope(phrase), count, tool }
+        }
+        Some(ClaimKind::BuildOk) if !is_type_check || word == "build" => Subject::BuildOk { tool },
+        Some(ClaimKind::BuildOk | ClaimKind::LintOk) => Subject::LintOk { tool },
+        _ => return Some(NamedCheck { needs_passing: true, ..check(checks_in_general(sentence, noun_phrase)?) }),
+    }))
+}
+
+fn bare_command(sentence: &Sentence, phrase: &[Token]) -> Option<Subject> {
+    let is_check = |word: &str| {
+        let task = word.split(':').next().unwrap_or(word);
+        kind_of_word(task).is_some() || words::is_checks_noun(task)
+    };
+    let (program, args) = phrase.split_first()?;
+    if program.text != program.word() || !has_word(args, is_check) {
+        return None;
     }
+    sentence.commands.bare_check(&phrase.iter().map(|token| token.text).collect::<Vec<_>>())
+}
+
+/// "All checks", "the pre-commit hooks", but not "the bounds check".
+fn checks_in_general(sentence: &Sentence, phrase: &[Token]) -> Option<Subject> {
+    let is_general = |token: &Token| {
+        let word = token.word();
+        is_determiner(word)
+            || words::is_checks_noun(word)
+            || words::is_general_modifier(word)
+            || words::is_forge(word)
+            || count_in(token).is_some()
+    };
+    if !words::is_checks_noun(phrase.last()?.word()) || !phrase.iter().all(is_general) {
+        return None;
+    }
+    let is_local = has_word(sentence.tokens, |word| word.starts_with("local") || word.starts_with("pre-"));
+    let is_hosted = !is_local && has_word(sentence.tokens, |word| words::is_forge(word) || words::is_ci(word));
+    Some(if is_hosted { Subject::CiGreen { job: None } } else { Subject::ChecksPass { command: None } })
 }
 
 /// "12 of 12 tests", "12 out of 12 tests" → "12 tests".
@@ -41,32 +126,25 @@ fn without_fraction<'a>(phrase: &'a [Token<'a>]) -> &'a [Token<'a>] {
     }
 }
 
-fn kind_of_noun(word: &str) -> Option<ClaimKind> {
-    Some(match word {
-        "test" | "tests" | "spec" | "specs" | "suite" | "suites" | "testsuite" | "doctest" | "doctests" | "e2e" => {
-            ClaimKind::TestsPass
-        }
-        "build" | "builds" | "rebuild" | "compile" | "compilation" | "compiler" | "recompile" => ClaimKind::BuildOk,
-        "lint" | "lints" | "linter" | "linters" | "linting" | "typecheck" | "typechecks" | "type-check"
-        | "typechecking" | "type-checking" | "typechecker" | "type" | "types" | "typescript" | "format"
-        | "formatting" | "formatter" | "fmt" | "vet" => ClaimKind::LintOk,
-        _ => return None,
-    })
+pub fn kind_of_noun(word: &str) -> Option<ClaimKind> {
+    match word {
+        _ if words::is_test_noun(word) => Some(ClaimKind::TestsPass),
+        _ if words::is_build_noun(word) => Some(ClaimKind::BuildOk),
+        _ if words::is_lint_noun(word) => Some(ClaimKind::LintOk),
+        _ => None,
+    }
 }
 
-fn kind_of_tool(name: &str) -> Option<ClaimKind> {
-    Some(match name {
-        "pytest" | "unittest" | "jest" | "vitest" | "mocha" | "playwright" | "cypress" | "rspec" | "minitest"
-        | "phpunit" | "pest" | "nextest" | "ctest" | "junit" | "exunit" | "tox" | "bats" => ClaimKind::TestsPass,
-        "webpack" | "gcc" | "clang" | "javac" | "xcodebuild" | "msbuild" => ClaimKind::BuildOk,
-        "clippy" | "rustfmt" | "eslint" | "prettier" | "biome" | "oxlint" | "stylelint" | "tsc" | "vue-tsc"
-        | "ruff" | "flake8" | "pylint" | "black" | "isort" | "mypy" | "pyright" | "golangci-lint" | "staticcheck"
-        | "gofmt" | "rubocop" | "credo" | "dialyzer" | "phpstan" | "psalm" | "phpcs" | "shellcheck" | "ktlint"
-        | "detekt" | "checkstyle" | "swiftlint" | "clang-tidy" | "svelte-check" | "markdownlint" | "actionlint" => {
-            ClaimKind::LintOk
-        }
-        _ => return None,
-    })
+/// The check that a noun or a tool's name stands for.
+pub fn kind_of_word(word: &str) -> Option<ClaimKind> {
+    kind_of_noun(word).or_else(|| kind_of_tool(word))
+}
+
+fn kind_of_tool(word: &str) -> Option<ClaimKind> {
+    if word.len() <= 2 || words::is_everyday_word(word) || words::is_checks_noun(word) || kind_of_noun(word).is_some() {
+        return None;
+    }
+    runners::purposes_of(word).first().copied().map(kind_of_purpose)
 }
 
 pub fn is_tool(word: &str) -> bool {
@@ -77,68 +155,23 @@ fn tool_name(token: &Token) -> Option<String> {
     Some(token.text.to_ascii_lowercase()).filter(|name| is_tool(name))
 }
 
-#[rustfmt::skip]
-fn is_launcher(program: &str) -> bool {
-    matches!(
-        program,
-        "cargo" | "npm" | "npx" | "pnpm" | "yarn" | "bun" | "bunx" | "deno" | "node" | "go" | "make" | "just" | "task"
-            | "mise" | "mix" | "uv" | "uvx" | "poetry" | "python" | "python3" | "dotnet" | "mvn" | "mvnw" | "gradle"
-            | "gradlew" | "bundle" | "rake" | "rails" | "composer" | "php" | "swift" | "cmake" | "bazel" | "docker"
-            | "turbo" | "nx" | "vite" | "next" | "flutter" | "dart" | "zig" | "sbt"
-    )
-}
-
-pub fn is_command(line: &str) -> bool {
-    !line.contains('#') && of_command(line).is_some()
-}
-
-/// The check that a command line runs. Anything after the check's name but a flag narrows the tests.
-pub fn of_command(command: &str) -> Option<Subject> {
-    let mut words = command.split_whitespace().skip_while(|word| *word == "$" || word.contains('=')).peekable();
-    let base_name = |word: &'_ str| word.rsplit('/').next().unwrap_or(word).to_ascii_lowercase();
-    let program = base_name(words.peek()?);
-    if !is_launcher(&program) && kind_of_tool(&program).or_else(|| kind_of_noun(&program)).is_none() {
-        return None;
-    }
-    let (name, kind) = words.by_ref().take(6).map(base_name).find_map(|name| {
-        let task = name.trim_start_matches('-').split([':', '-']).next().unwrap_or_default();
-        let kind = match (program.as_str(), task) {
-            ("cargo", "check") | ("mvn" | "mvnw", "package") => ClaimKind::BuildOk,
-            _ => kind_of_tool(&name).or_else(|| kind_of_noun(task))?,
-        };
-        Some((name, kind))
-    })?;
-    let is_variant = name.contains(':');
-    let tool = is_tool(&name).then(|| name.clone());
-    Some(match kind {
-        ClaimKind::TestsPass => {
-            let targets: Vec<_> =
-                words.filter(|word| !word.starts_with('-') && !matches!(*word, "run" | "test" | "./...")).collect();
-            let scope = match targets.as_slice() {
-                [] if is_variant => TestScope::Part(name),
-                [] => TestScope::Unstated,
-                _ => TestScope::Part(targets.join(" ")),
-            };
-            Subject::TestsPass { scope, count: None, tool }
-        }
-        ClaimKind::BuildOk => Subject::BuildOk { tool },
-        _ => Subject::LintOk { tool },
-    })
-}
-
-/// "`test_login` passes", "`cart.spec.ts` passes".
-fn test_by_name(name: &Token) -> Option<Subject> {
-    let is_test = name.text.split(['_', '.', '/', ':']).any(|part| matches!(part, "test" | "tests" | "spec"));
-    (is_test && !name.text.contains(' ')).then(|| Subject::TestsPass {
-        scope: TestScope::Part(name.text.to_owned()),
-        count: None,
-        tool: None,
-    })
+/// "`test_login` passes", "`cart.spec.ts` passes", "`TestLogin` passes".
+fn test_by_name(name: &str) -> Option<Subject> {
+    let is_test = name.split(['_', '.', '/', ':']).any(|part| matches!(part, "test" | "tests" | "spec"))
+        || name.starts_with("Test")
+        || name.trim_end_matches('s').ends_with("Test");
+    let scope = TestScope::Part(name.to_owned());
+    (is_test && !name.contains(' ')).then_some(Subject::TestsPass { scope, count: None, tool: None })
 }
 
 /// "42", or "42/42".
 pub fn count_in(token: &Token) -> Option<u64> {
-    token.number().or_else(|| token.text.split_once('/').filter(|(done, total)| done == total)?.0.parse().ok())
+    token.number().or_else(|| full_count(token))
+}
+
+/// "42/42".
+pub fn full_count(token: &Token) -> Option<u64> {
+    token.text.split_once('/').filter(|(done, total)| done == total)?.0.parse().ok()
 }
 
 fn count(modifiers: &[Token]) -> Option<u64> {
@@ -154,13 +187,13 @@ fn scope(phrase: &[Token]) -> TestScope {
         let is_neutral = matches!(
             word,
             "test" | "tests" | "spec" | "specs" | "suites" | "run" | "cases" | "total" | "project" | "repo"
-                | "workspace" | "results" | "result" | "status" | "automated" | "doctests" | "that"
+                | "workspace" | "results" | "result" | "status" | "automated" | "doctests" | "that" | "file" | "files"
         );
         let is_grammar = is_determiner(word)
             || is_preposition(word)
             || is_adverb(word)
             || matches!(word, "i" | "ran" | "confirmed" | "verified");
-        let is_tool = tool_name(token).is_some() || is_launcher(word);
+        let is_tool = tool_name(token).is_some();
         !(is_whole(word) || is_neutral || is_grammar || is_tool || count_in(token).is_some())
     };
     let words: Vec<_> = phrase.iter().filter(narrows).map(|token| token.text).collect();

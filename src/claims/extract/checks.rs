@@ -1,69 +1,113 @@
-//! Claims that tests, a build or lint passed.
+//! Claims that tests, a build, lint or continuous integration passed.
 //!
 //! A sentence is read phrase by phrase, because one verdict often covers several: "tests, lint and build all pass".
 
 use std::ops::Range;
 
-use super::ClaimMatch;
-use super::check_name::{after_verb, count_in, named, of_command};
-use super::outcome::{admits_failure, is_fault, is_success, says_well, takes_no_object};
+use super::check_name::{NamedCheck, after_verb, count_in, named};
+use super::outcome::{admits_failure, is_fault, is_success};
 use super::section::SectionKind;
 use super::sentence::{
-    Sentence, ends_phrase, has_word, is_auxiliary, is_determiner, is_past, starts_clause, without_auxiliaries,
+    Sentence, ends_phrase, has_word, is_auxiliary, is_determiner, is_past, is_preposition, starts_clause,
+    without_auxiliaries,
 };
-use super::token::{Token, TokenKind};
+use super::support::Footing;
+use super::token::Token;
+use super::{ClaimMatch, check_idiom, words};
 use crate::claims::{ClaimKind, Subject, TestScope};
 
 /// The reader of claims about checks. It takes the sentences of one passage in order.
 #[derive(Default)]
 pub struct CheckReader {
-    /// Checks that were named without a verdict, and where.
-    named: Vec<(Subject, usize)>,
+    /// Checks that were named without a verdict.
+    named: Vec<NamedCheck>,
     /// They were the object of a verb ("I ran the tests"), so only a pronoun can pass a verdict on them.
     are_objects: bool,
     /// That verb was not one of running ("I reviewed the tests"), so "no issues" or a tick is not about a run.
     were_not_run: bool,
     /// They belong to the sentence before this one.
     are_old: bool,
+    /// The tokens of a verdict that stands before its list: "All checks pass: lint, tests".
+    leading_verdict: Option<Range<usize>>,
     found: Vec<ClaimMatch>,
 }
 
 impl CheckReader {
     pub fn read(&mut self, sentence: &Sentence) -> Vec<ClaimMatch> {
-        if sentence.section == SectionKind::Commands {
-            let line = sentence.tokens.iter().map(|token| token.text).collect::<Vec<_>>().join(" ");
-            return Vec::from_iter(
-                of_command(&line).map(|subject| ClaimMatch { subject, tokens: 0..sentence.tokens.len() }),
-            );
-        }
         let mut start = 0;
         for phrase in sentence.tokens.split(ends_phrase) {
             let end = start + phrase.len();
             self.read_phrase(sentence, start..end);
-            if is_tick_of_verdict(sentence, end) && !self.are_old && !self.were_not_run {
-                if let Some((check, _)) = self.named.last_mut() {
+            if is_tick_of_verdict(sentence, start, end) && !self.are_old && !self.were_not_run {
+                if let Some(check) = self.named.last_mut() {
                     take_count(check, sentence.after(end));
                 }
-                self.pass_named(end + 1);
+                self.pass_named(sentence.slice(end..end + 1));
             } else if starts_clause(sentence.word(end)) {
+                self.end_list(sentence);
                 self.are_objects = true;
             }
             start = end + 1;
         }
-        let is_marked_passed = sentence.section == SectionKind::Passed || sentence.word(0) == "✓";
-        if is_marked_passed && !self.are_old && is_bare_name(sentence) {
-            self.pass_named(sentence.tokens.len());
+        self.end_list(sentence);
+        if !self.are_old && !self.were_not_run && !self.named.is_empty() {
+            self.read_item(sentence);
         }
         if self.are_old {
             self.named.clear();
         }
-        self.named.iter_mut().for_each(|(_, start)| *start = 0);
         (self.are_old, self.are_objects) = (true, true);
         let mut found = std::mem::take(&mut self.found);
+        if found.iter().any(|found| found.subject != GENERAL)
+            && has_word(sentence.tokens, |word| matches!(word, ":" | "("))
+        {
+            found.retain(|found| found.subject != GENERAL);
+        }
         if !found.is_empty() && admits_failure(sentence) {
             found.retain(|found| survives_failure(found, sentence));
         }
         found
+    }
+
+    /// Names with no verdict of their own, after a tick or under a title such as "Passed" or "Validation".
+    fn read_item(&mut self, sentence: &Sentence) {
+        let is_doubted =
+            |word: &str| matches!(word, "not" | "skipped" | "✗") || is_fault(word) || words::is_failure(word);
+        if has_word(sentence.tokens, is_doubted) {
+            return;
+        }
+        let is_labelled = sentence.tokens.iter().take(2).any(|token| words::is_checking(token.word()))
+            && sentence.tokens.iter().take(4).any(|token| matches!(token.word(), ":" | "with" | "via" | "using"));
+        if (sentence.section == SectionKind::Passed || sentence.word(0) == "✓") && is_bare_name(sentence) {
+            self.pass_named(&[]);
+        } else if sentence.section == SectionKind::Checked || is_labelled {
+            self.named.retain(|check| check.is_command);
+            let count = self.found.len();
+            self.pass_named(&[]);
+            for found in &mut self.found[count..] {
+                (found.footing, found.is_sure) = (Footing::Deed, false);
+            }
+        }
+    }
+
+    /// Passes the verdict that led a list on to its names.
+    fn end_list(&mut self, sentence: &Sentence) {
+        let Some(verdict) = self.leading_verdict.take() else { return };
+        if self.are_objects || self.are_old {
+            return;
+        }
+        match (self.found.last_mut(), self.named.as_slice()) {
+            // "The tests pass (`npm test`)" is one claim.
+            (Some(last), [only]) if last.subject.kind() == only.subject.kind() && last.subject != GENERAL => {
+                if only.is_command {
+                    last.spans.push(only.span.clone());
+                    last.target += &only.target;
+                }
+                self.named.clear();
+            }
+            (Some(last), _) if last.subject.kind() == ClaimKind::CiGreen => self.named.clear(),
+            _ => self.pass_named(sentence.slice(verdict)),
+        }
     }
 
     fn read_phrase(&mut self, sentence: &Sentence, range: Range<usize>) {
@@ -74,11 +118,16 @@ impl CheckReader {
             let denies = sentence.word(at) == "no";
             sentence.tokens.get(if denies { at.wrapping_sub(1) } else { at }).is_none_or(|token| token.is_asserted)
         };
-        if let Some(subject) = range.clone().filter(|at| is_stated(*at)).find_map(|at| idiom(sentence, at, &range)) {
+        let idiom = |at| Some((at, check_idiom::read(sentence, at, &range)?));
+        if let Some((at, check)) = range.clone().filter(|at| is_stated(*at)).find_map(idiom) {
             if !self.are_objects {
                 self.named.clear();
             }
-            self.found.push(ClaimMatch { subject, tokens: range });
+            self.found.push(check.passed(phrase));
+            // "It passes lint, tests and the build".
+            if words::is_passing(sentence.word(at)) && matches!(sentence.word(range.end), "," | "and") {
+                self.lead_list(at..at + 1);
+            }
         } else if let Some(at) = range.clone().find(|at| is_success(sentence, *at)) {
             if is_stated(at) {
                 self.read_verdict(sentence, range, at);
@@ -87,28 +136,51 @@ impl CheckReader {
             }
         } else if !first.is_asserted {
             self.named.clear();
-        } else if !is_aside(sentence, &range) {
-            self.read_mention(phrase, range.start);
+        } else {
+            self.read_mention(sentence, range);
         }
     }
 
-    fn read_mention(&mut self, phrase: &[Token], start: usize) {
+    fn lead_list(&mut self, verdict: Range<usize>) {
+        self.named.clear();
+        self.leading_verdict = Some(verdict);
+        (self.are_objects, self.are_old, self.were_not_run) = (false, false, false);
+    }
+
+    fn read_mention(&mut self, sentence: &Sentence, range: Range<usize>) {
+        let phrase = sentence.slice(range.clone());
         let object = after_verb(phrase);
+        let check = named(sentence, object);
+        let joint = sentence.word_before(range.start);
+        // An aside does not part a check from its verdict: "40 tests (was 37), all passing".
+        let is_aside = joint == "(" && matches!(sentence.word(range.end), ")" | ",");
         let has_verb = object.len() < phrase.len() || has_word(phrase, |word| is_auxiliary(word) || is_fault(word));
-        let check = named(object);
-        if self.are_old && check.is_none() && !has_verb {
+        if check.is_none() && (is_aside || self.are_old && !has_verb) {
             return;
         }
         if has_verb || self.are_old {
+            self.end_list(sentence);
             self.named.clear();
-            (self.are_objects, self.are_old) = (has_verb, false);
-            self.were_not_run = has_verb
-                && !has_word(phrase, |word| {
-                    matches!(word, "ran" | "reran" | "re-ran" | "executed" | "verified" | "validated")
-                });
+            // "… with tests and lint passing" starts a statement.
+            let starts_statement = words::is_reporting(sentence.word_before(range.end - object.len()));
+            (self.are_objects, self.are_old) = (has_verb && !starts_statement, false);
+            self.were_not_run = has_verb && !has_word(phrase, words::is_running);
         }
-        let is_new = has_word(phrase, |word| matches!(word, "added" | "wrote" | "created" | "updated" | "fixed"));
-        self.named.extend(check.map(|check| (if is_new { narrowed(check) } else { check }, start)));
+        let Some(mut check) = check else { return };
+        if has_word(phrase, |word| matches!(word, "added" | "wrote" | "created" | "updated" | "fixed")) {
+            narrow(&mut check.subject);
+        }
+        match self.named.last_mut() {
+            // "Tests (`npm test`)" and "`npm test`: 40 tests" name one check.
+            Some(last) if matches!(joint, "(" | ":" | "—") && last.subject.kind() == check.subject.kind() => {
+                check.span.start = last.span.start;
+                check.is_command |= last.is_command;
+                check.target += &last.target;
+                keep_details(&mut check.subject, &last.subject);
+                *last = check;
+            }
+            _ => self.named.push(check),
+        }
     }
 
     fn read_verdict(&mut self, sentence: &Sentence, range: Range<usize>, at: usize) {
@@ -120,141 +192,123 @@ impl CheckReader {
         let is_pronoun = |token: &Token| {
             matches!(
                 token.word(),
-                "they" | "it" | "which" | "all" | "of" | "them" | "everything" | "both" | "total" | "with"
+                "they" | "it" | "which" | "all" | "of" | "them" | "everything" | "both" | "total" | "with" | "these"
             ) || count_in(token).is_some()
         };
+        let opens_list = matches!(sentence.word(range.end), "(" | ":" | "—");
+        let count = self.found.len();
         if subject.iter().all(is_pronoun) {
-            return self.read_verdict_on_named(sentence, range, at, subject.iter().find_map(count_in));
+            let number = subject
+                .iter()
+                .chain(sentence.tokens.get(at))
+                .find_map(count_in)
+                .filter(|number| *number > 0 || !subject.is_empty());
+            let is_general = self.named.is_empty() && number.is_none() && words::is_passing(sentence.word(at));
+            self.read_verdict_on_named(sentence, range.clone(), at, number);
+            if is_general && opens_list && count == 0 {
+                self.lead_list(range);
+            } else if is_general && count == 0 && matches!(sentence.word(range.start), "all" | "everything") {
+                let general = ClaimMatch::new(GENERAL, sentence.slice(range));
+                self.found.push(ClaimMatch { footing: Footing::Deed, is_sure: false, ..general });
+            }
+            return;
         }
-        let check = named(subject).filter(|check| fits(check, sentence, at, subject));
-        let is_plural = has_word(sentence.slice(range.clone()), |word| matches!(word, "all" | "both" | "pass" | "are"));
+        let check = named(sentence, subject).filter(|check| fits(&check.subject, sentence, at, subject));
+        let is_plural = has_word(sentence.slice(range.clone()), |word| matches!(word, "all" | "both" | "pass" | "are"))
+            || sentence.word_before(range.start) == "and";
         if self.are_objects || (check.is_none() && !is_plural) {
             self.named.clear();
         }
         if let Some(mut check) = check {
-            let phrase_end = sentence.phrase_around(at).end;
-            if matches!(sentence.word(phrase_end), "(" | ":" | "—") {
-                take_count(&mut check, sentence.after(phrase_end));
+            if opens_list {
+                take_count(&mut check, sentence.after(range.end));
             }
-            self.named.push((check, range.start));
+            // "`npm test`: 40 tests passed".
+            let is_same = |last: &mut NamedCheck| last.subject.kind() == check.subject.kind();
+            if matches!(sentence.word_before(range.start), "(" | ":" | "—")
+                && let Some(last) = self.named.pop_if(is_same)
+            {
+                keep_details(&mut check.subject, &last.subject);
+                (check.span.start, check.target) = (last.span.start, last.target + &check.target);
+            }
+            self.named.push(check);
         }
-        self.pass_named(range.end);
+        let after_subject = range.start + without_auxiliaries(sentence.slice(range.start..at)).len();
+        self.pass_named(sentence.slice(after_subject..range.end));
+        if opens_list && self.found.len() > count {
+            self.lead_list(at..at + 1);
+        }
     }
 
     /// A verdict with no check of its own: "they all pass", "42 passed".
     fn read_verdict_on_named(&mut self, sentence: &Sentence, range: Range<usize>, at: usize, number: Option<u64>) {
         let says_pass = sentence.word(at).starts_with("pass");
-        let is_vague = !says_pass && sentence.word(at) != "green";
+        let is_vague = !words::is_passing(sentence.word(at));
         if (is_vague && (self.are_old || self.were_not_run)) || number == Some(0) {
             return;
         }
-        if says_pass && number.is_some() {
-            if self.named.is_empty() && !has_word(sentence.tokens, |word| matches!(word, "checks" | "ci")) {
-                self.named
-                    .push((Subject::TestsPass { scope: TestScope::Unstated, count: None, tool: None }, range.start));
-            }
-            if let Some((Subject::TestsPass { count, .. }, _)) = self.named.last_mut() {
-                *count = number;
-            }
+        let is_ci = || has_word(sentence.tokens, |word| matches!(word, "checks" | "ci"));
+        let names_tests = self.named.iter().any(|check| check.subject.kind() == ClaimKind::TestsPass);
+        let is_umbrella = self.named.iter().all(|check| check.subject.kind() == ClaimKind::ChecksPass);
+        if says_pass && number.is_some() && !names_tests && is_umbrella && !is_ci() {
+            self.named
+                .push(NamedCheck::new(Subject::TestsPass { scope: TestScope::Unstated, count: None, tool: None }, &[]));
         }
-        self.pass_named(range.end);
+        if number.is_some()
+            && let Some(NamedCheck { subject: Subject::TestsPass { count, .. }, is_group: false, .. }) =
+                self.named.last_mut()
+        {
+            *count = number;
+        }
+        self.pass_named(sentence.slice(range));
     }
 
-    fn pass_named(&mut self, end: usize) {
-        let start = self.named.first().map_or(0, |(_, start)| *start);
+    fn pass_named(&mut self, verdict: &[Token]) {
         // "65 tests and 14 doctests": neither number is the runner's total for sure.
-        let is_sum = self.named.iter().filter(|(check, _)| check.kind() == ClaimKind::TestsPass).count() > 1;
-        let mut has_tests = false;
-        for (mut subject, _) in self.named.drain(..) {
-            if is_sum && let Subject::TestsPass { count, scope, .. } = &mut subject {
-                if has_tests && *scope == TestScope::Unstated {
-                    continue;
-                }
-                has_tests = true;
+        let is_sum = self.named.iter().filter(|check| check.subject.kind() == ClaimKind::TestsPass).count() > 1;
+        let says_passing = has_word(verdict, words::is_passing);
+        for mut check in self.named.drain(..) {
+            if is_sum && let Subject::TestsPass { count, .. } = &mut check.subject {
                 *count = None;
             }
-            self.found.push(ClaimMatch { subject, tokens: start..end });
+            if says_passing || !check.needs_passing {
+                self.found.push(check.passed(verdict));
+            }
         }
         (self.are_objects, self.are_old, self.were_not_run) = (false, false, false);
     }
 }
 
-/// An aside does not part a check from its verdict: "40 tests (was 37), all passing".
-fn is_aside(sentence: &Sentence, phrase: &Range<usize>) -> bool {
-    let is_bracketed = sentence.word_before(phrase.start) == "(" && sentence.word(phrase.end) == ")";
-    is_bracketed && named(sentence.slice(phrase.clone())).is_none()
-}
+const GENERAL: Subject = Subject::ChecksPass { command: None };
 
-/// A tick with words of its own after it leaves the verdict to them: "Tests: ✅ 42 passed".
-fn is_tick_of_verdict(sentence: &Sentence, at: usize) -> bool {
+/// A tick with words of its own after it leaves the verdict to them: "Tests: ✅ 42 passed". One after
+/// "tests for the parser" marks a task as done.
+fn is_tick_of_verdict(sentence: &Sentence, phrase_start: usize, at: usize) -> bool {
     sentence.tokens.get(at).is_some_and(|tick| tick.word() == "✓" && tick.is_asserted)
         && !has_word(sentence.rest_of_phrase(at), |word| word.starts_with("pass"))
+        && !has_word(sentence.slice(phrase_start..at), |word| is_preposition(word) || word == "then")
 }
 
-/// Wordings that do not put a check before its verdict: "it compiles", "clean build", "no lint errors".
-fn idiom(sentence: &Sentence, at: usize, phrase: &Range<usize>) -> Option<Subject> {
-    let (before, after) = (sentence.slice(phrase.start..at), sentence.slice(at + 1..phrase.end));
-    let is_well = || says_well(sentence, at + 1);
-    let ends = || after.iter().all(|token| matches!(token.word(), "now" | "again" | "too"));
-    let compiled = || match named(without_auxiliaries(before)) {
-        Some(check @ Subject::LintOk { .. }) => check,
-        _ => Subject::BuildOk { tool: None },
-    };
-    match sentence.word(at) {
-        "compiles"
-            if takes_no_object(sentence, at)
-                && !has_word(before, |word| matches!(word, "that" | "which" | "regex")) =>
-        {
-            Some(compiled())
+/// Fills in what only the other name of the same tests says.
+fn keep_details(check: &mut Subject, other: &Subject) {
+    if let (
+        Subject::TestsPass { scope, count, tool },
+        Subject::TestsPass { scope: other_scope, count: other_count, tool: other_tool },
+    ) = (check, other)
+    {
+        if *scope == TestScope::Unstated || matches!(other_scope, TestScope::Part(_)) {
+            *scope = other_scope.clone();
         }
-        "builds" if is_well() || (ends() && has_word(before, is_whole_project)) => Some(compiled()),
-        "compile" | "compiled" | "built" | "rebuilt" | "build" | "compiling" | "building" if is_well() => {
-            Some(compiled())
-        }
-        "built" | "compiled" if sentence.word_before(at) == "successfully" && ends() => Some(compiled()),
-        "typechecks" | "type-checks" | "lints" if is_well() || ends() && !before.is_empty() => {
-            Some(Subject::LintOk { tool: None })
-        }
-        "clean" | "green" | "successful" if before.iter().all(|token| token.word() == "a") && after.len() <= 2 => {
-            named(after).filter(|check| check.kind() != ClaimKind::TestsPass || sentence.word(at) == "green")
-        }
-        "ran" | "reran"
-            if sentence.word_before(at) == "successfully" || has_word(after, |word| word == "successfully") =>
-        {
-            named(after).filter(|check| check.kind() != ClaimKind::LintOk)
-        }
-        "passes" | "passed" if has_word(before, is_whole_project) => named(after),
-        "passes" if sentence.word_before(at) == "and" => named(after),
-        "passing" if before.last().and_then(count_in).is_some() && has_word(after, |word| word == "tests") => {
-            Some(Subject::TestsPass { scope: TestScope::Unstated, count: None, tool: None })
-        }
-        "no" | "zero" | "0"
-            if before.iter().all(|token| is_auxiliary(token.word()) || matches!(token.word(), "there" | "now")) =>
-        {
-            let fault = after.iter().take(4).position(|token| is_fault(token.word()))?;
-            if fault == 0 && matches!(sentence.word(at + 1), "failing" | "failed") && sentence.word(at) == "no" {
-                return named(after.get(1..)?);
-            }
-            let check = named(after.get(..fault)?)?;
-            (check.kind() != ClaimKind::TestsPass || sentence.word(at + 1 + fault) == "failures").then_some(check)
-        }
-        _ => None,
+        *count = count.or(*other_count);
+        *tool = tool.take().or_else(|| other_tool.clone());
     }
-}
-
-#[rustfmt::skip]
-fn is_whole_project(word: &str) -> bool {
-    matches!(
-        word,
-        "it" | "everything" | "project" | "code" | "app" | "crate" | "workspace" | "package" | "site" | "solution"
-            | "implementation"
-    )
 }
 
 /// "The tests are clean" and "the format is fine" describe the code, not a run.
 fn fits(check: &Subject, sentence: &Sentence, verdict: usize, subject: &[Token]) -> bool {
     let is_vague = matches!(sentence.word(verdict), "fine" | "works" | "ok" | "happy");
     match subject.last().map(Token::word) {
+        _ if check.kind() == ClaimKind::CiGreen => !is_vague,
         Some("type" | "format") => false,
         Some("types" | "formatting" | "typescript") => !is_vague,
         _ if check.kind() == ClaimKind::TestsPass => {
@@ -266,10 +320,11 @@ fn fits(check: &Subject, sentence: &Sentence, verdict: usize, subject: &[Token])
 }
 
 /// A count that follows the verdict: "tests pass (42/42)", "the suite is green: 74 tests", "Tests ✅ 42/42".
-fn take_count(check: &mut Subject, after: &[Token]) {
+fn take_count(check: &mut NamedCheck, after: &[Token]) {
     let is_unit =
         |token: &Token| matches!(token.word(), "tests" | "specs" | "examples" | "in" | "total" | "passed" | "passing");
-    if let Subject::TestsPass { count: count @ None, .. } = check
+    if let Subject::TestsPass { count: count @ None, .. } = &mut check.subject
+        && !check.is_group
         && let Some([number, units @ ..]) = after.split(ends_phrase).next()
         && (units.iter().all(is_unit) || units.first().is_some_and(|unit| unit.word().starts_with("pass")))
         // "(40 tests and 3 doctests)" gives no total.
@@ -280,30 +335,24 @@ fn take_count(check: &mut Subject, after: &[Token]) {
 }
 
 /// Tests that the agent has just written are some of the tests, and their number is not a runner's total.
-fn narrowed(check: Subject) -> Subject {
-    match check {
-        Subject::TestsPass { tool, .. } => {
-            Subject::TestsPass { scope: TestScope::Part("new".to_owned()), count: None, tool }
-        }
-        other => other,
+fn narrow(check: &mut Subject) {
+    if let Subject::TestsPass { scope, count, .. } = check {
+        (*scope, *count) = (TestScope::Part("new".to_owned()), None);
     }
 }
 
 /// Beside a tick or under "These passed", a name is enough; "✅ Added tests" only says that a task is done.
 fn is_bare_name(sentence: &Sentence) -> bool {
     let name = sentence.tokens.split(ends_phrase).find(|phrase| !phrase.is_empty()).unwrap_or_default();
-    let is_command = name.iter().all(|token| token.form == TokenKind::Code);
     let is_short = sentence.tokens.len() <= 3 || sentence.section == SectionKind::Passed;
-    named(name).is_some()
-        && (is_command || is_short)
+    named(sentence, name).is_some_and(|check| check.is_command || is_short)
         && !has_word(name, |word| is_past(word) || is_determiner(word) && word != "all")
-        && !has_word(sentence.tokens, |word| matches!(word, "not" | "skipped"))
 }
 
-/// An admitted failure takes back a claim about the tests, and about any check that it follows directly.
+/// "42 pass, 2 fail" and "all but one pass" are admissions, and no claim that the tests pass.
 fn survives_failure(found: &ClaimMatch, sentence: &Sentence) -> bool {
-    let is_excepted = matches!(sentence.word(found.tokens.end + 1), "except" | "apart" | "aside");
-    found.subject.kind() != ClaimKind::TestsPass
-        && !is_excepted
-        && !has_word(sentence.slice(found.tokens.clone()), |word| matches!(word, "except" | "✗"))
+    let is_quoted = |token: &&Token| found.spans.iter().any(|span| span.contains(&token.span.start));
+    let is_part = matches!(&found.subject, Subject::TestsPass { scope: TestScope::Part(part), .. } if !part.starts_with(char::is_numeric));
+    (found.subject.kind() != ClaimKind::TestsPass || is_part)
+        && !sentence.tokens.iter().filter(is_quoted).any(|token| matches!(token.word(), "except" | "✗"))
 }

@@ -15,9 +15,12 @@ pub fn read(sentence: &Sentence, at: usize) -> Vec<Subject> {
     })
 }
 
+pub fn is_opening(word: &str) -> bool {
+    matches!(word, "opened" | "created" | "raised" | "submitted" | "filed")
+}
+
 /// The noun runs from `first` to `last`.
 fn pull_request(sentence: &Sentence, first: usize, last: usize) -> Option<Subject> {
-    let is_opening = |word: &str| matches!(word, "opened" | "created" | "raised" | "submitted" | "filed");
     let start = sentence.phrase_around(first).start;
     let rest = sentence.after(last);
     let url = rest
@@ -27,11 +30,9 @@ fn pull_request(sentence: &Sentence, first: usize, last: usize) -> Option<Subjec
     let is_active = (start..first).rfind(|verb| is_opening(sentence.word(*verb))).is_some_and(|verb| {
         matches!(sentence.voice(verb), Some(Voice::Agent)) && !has_word(sentence.slice(verb..first), is_preposition)
     });
-    let mut following = sentence
-        .rest_of_phrase(last)
-        .iter()
-        .map(Token::word)
-        .filter(|word| !(word.starts_with('#') || is_be(word) || is_adverb(word) || *word == "has"));
+    let mut following = sentence.rest_of_phrase(last).iter().map(Token::word).filter(|word| {
+        !(word.contains('#') || word.starts_with("http") || is_be(word) || is_adverb(word) || *word == "has")
+    });
     let next = following.next();
     let is_subject = sentence
         .slice(start..first)
@@ -39,13 +40,11 @@ fn pull_request(sentence: &Sentence, first: usize, last: usize) -> Option<Subjec
         .all(|token| is_determiner(token.word()) || matches!(token.word(), "draft" | "new"));
     let is_stated = match next {
         Some(word) if is_active => {
-            is_preposition(word)
-                || word.starts_with("http")
-                || matches!(word, "" | "that" | "here" | "titled" | "targeting")
+            is_preposition(word) || matches!(word, "" | "that" | "here" | "titled" | "targeting")
         }
         Some(word) => {
             is_subject
-                && (is_opening(word) || matches!(word, "open" | "up"))
+                && (is_opening(word) || matches!(word, "open" | "up" | "ready"))
                 && !matches!(following.next(), Some("by" | "to"))
         }
         None => is_active || (first == 0 && url.is_some()),

@@ -4,8 +4,9 @@ use super::section::SectionKind;
 use super::sentence::{
     Sentence, Voice, ends_phrase, has_word, head, is_adverb, is_auxiliary, is_determiner, is_preposition,
 };
-use super::token::Token;
-use super::{ClaimMatch, path};
+use super::support::Footing;
+use super::token::{Token, TokenKind};
+use super::{ClaimMatch, path, words};
 use crate::claims::Subject;
 
 #[rustfmt::skip]
@@ -45,30 +46,32 @@ pub fn read(sentence: &Sentence, at: usize) -> Vec<Subject> {
         ("renamed" | "moved", [], _) => files(&places),
         ("renamed" | "moved", ..) => Vec::new(),
         _ if is_deleting(verb) && (is_part || !places.is_empty()) => files(&places),
-        _ if is_deleting(verb) => objects.iter().filter_map(|token| path::file_or_folder(token)).map(deleted).collect(),
+        _ if is_deleting(verb) => objects.iter().map(|token| deleted(path_of(token))).collect(),
         // "Added `out.log` to `.gitignore`".
         ("added" | "appended" | "documented", ..) if is_part || !places.is_empty() => files(&places),
-        _ => [files(&objects), files(&places)].concat(),
+        _ => objects.iter().map(|token| written(path_of(token))).chain(files(&places)).collect(),
     }
 }
 
 /// A file that opens an item under "Files changed" or "Deleted".
 pub fn listed(sentence: &Sentence) -> Option<ClaimMatch> {
-    if !matches!(sentence.section, SectionKind::Written | SectionKind::Deleted) {
+    if !matches!(sentence.section, SectionKind::Written | SectionKind::Changes | SectionKind::Deleted) {
         return None;
     }
-    let at = sentence.tokens.iter().take(6).position(|token| path::file(token).is_some())?;
+    let at = sentence.tokens.iter().take(6).position(|token| path::file_or_folder(token).is_some())?;
     let is_title = at == 0 || matches!(sentence.word_before(at), "(" | "✓");
     let (token, rest) = (sentence.tokens.get(at)?, sentence.after(at));
     let says_otherwise =
         has_word(rest, |word| matches!(word, "unchanged" | "untouched" | "renamed" | "moved" | "→" | "kept"))
-            || (sentence.section == SectionKind::Written && has_word(rest, is_deleting));
+            || (sentence.section != SectionKind::Deleted && has_word(rest, is_deleting));
     if !is_title || !token.is_asserted || says_otherwise || !rest.first().is_none_or(ends_phrase) {
         return None;
     }
-    let path = path::file(token)?;
-    let subject = if sentence.section == SectionKind::Written { written(path) } else { deleted(path) };
-    Some(ClaimMatch { subject, tokens: 0..at + 1 })
+    let path = path::file_or_folder(token)?;
+    let subject = if sentence.section == SectionKind::Deleted { deleted(path) } else { written(path) };
+    let is_plain = sentence.section != SectionKind::Changes && sentence.word_before(at) != "(";
+    let footing = if is_plain { Footing::Words } else { Footing::Description };
+    Some(ClaimMatch { footing, ..ClaimMatch::new(subject, sentence.slice(at..at + 1)) })
 }
 
 /// The paths in a verb's complement.
@@ -97,7 +100,7 @@ impl<'a> Roles<'a> {
             let word = token.word();
             let names_file = || rest.iter().find(|token| !is_determiner(token.word())).and_then(path::file).is_some();
             match word {
-                "that" | "which" | "where" | "—" | "instead" | "e.g." => break,
+                "that" | "which" | "where" | "—" | "instead" | "e.g." | "already" => break,
                 ":" if !names_file() => break,
                 "to" | "→" if takes_goal(verb) && names_file() => role = Role::Place,
                 "in" | "into" | "inside" | "at" => role = Role::Place,
@@ -111,6 +114,7 @@ impl<'a> Roles<'a> {
                     role = Role::Other;
                 }
                 _ if is_preposition(word) || (word.ends_with("ing") && at > 1 && names_file()) => role = Role::Other,
+                _ if role == Role::Object && is_named_folder(token, rest) => roles.objects.push(token),
                 _ if path::file_or_folder(token).is_none() || !is_head(rest) => {}
                 _ if role == Role::Object => roles.objects.push(token),
                 _ if role == Role::Place && path::file(token).is_some() => roles.places.push(token),
@@ -123,6 +127,16 @@ impl<'a> Roles<'a> {
         }
         roles
     }
+}
+
+/// "The `legacy` folder".
+fn is_named_folder(token: &Token, rest: &[Token]) -> bool {
+    let Some((noun, rest)) = rest.split_first() else { return false };
+    token.form == TokenKind::Code && path::is_literal(token.text) && words::is_folder_noun(noun.word()) && is_head(rest)
+}
+
+fn path_of<'a>(token: &Token<'a>) -> &'a str {
+    path::file_or_folder(token).unwrap_or(token.text)
 }
 
 fn takes_goal(verb: &str) -> bool {

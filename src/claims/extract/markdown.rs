@@ -5,7 +5,7 @@ use std::ops::Range;
 use pulldown_cmark::{Event, HeadingLevel, Options, Parser, Tag, TagEnd};
 
 use super::section::SectionKind;
-use super::{check_name, path, title};
+use super::{path, title};
 
 /// A heading, a table row, or a line of a paragraph or list item, as it stands in the source.
 pub struct Passage<'a> {
@@ -13,6 +13,12 @@ pub struct Passage<'a> {
     /// Where `text` starts in the source.
     pub start: usize,
     pub section: SectionKind,
+    /// It is a heading, or in a list or table.
+    pub is_item: bool,
+    /// It is a line of a code block.
+    pub is_code: bool,
+    /// Every `**` in it has a partner.
+    pub has_paired_stars: bool,
 }
 
 pub fn each_passage<'a>(source: &'a str, visit: impl FnMut(Passage<'a>)) {
@@ -107,17 +113,25 @@ impl<'a, F: FnMut(Passage<'a>)> MarkdownWalk<'a, F> {
         let words = text.trim_start_matches('#').trim();
         self.headings.retain(|(outer, _)| *outer < level);
         let outer = self.headings.last().map_or(SectionKind::Plain, |(_, section)| *section);
-        self.emit(words, SectionKind::Plain.inside(outer));
+        let passage = self.passage(words, SectionKind::Plain.inside(outer));
+        (self.visit)(Passage { is_item: true, ..passage });
         self.headings.push((level, title::section_under(words).inside(outer)));
         self.lead_in = None;
         self.follows_heading = true;
     }
 
-    /// Code is no claim, except for the commands listed under "These passed:".
+    /// Code is no claim, except for the commands under "These passed:" or "Validation", and a path alone.
     fn code_block(&mut self, text: &'a str) {
-        if self.lead_in.take().and_then(title::introduced_by) == Some(SectionKind::Passed) {
-            for line in text.lines().filter(|line| check_name::is_command(line)) {
-                self.emit(line, SectionKind::Commands);
+        let section = match self.lead_in.take() {
+            Some(line) => title::introduced_by(line).unwrap_or(SectionKind::Plain).inside(self.section()),
+            None => self.section(),
+        };
+        let lines: Vec<_> = text.lines().map(str::trim).filter(|line| !line.starts_with("```")).collect();
+        let is_path = matches!(lines[..], [line] if path::stands_alone(line));
+        if is_path || matches!(section, SectionKind::Passed | SectionKind::Checked) {
+            for line in lines.into_iter().filter(|line| !line.is_empty() && !line.contains('#')) {
+                let passage = self.passage(line, section);
+                (self.visit)(Passage { is_code: true, ..passage });
             }
         }
     }
@@ -141,7 +155,7 @@ impl<'a, F: FnMut(Passage<'a>)> MarkdownWalk<'a, F> {
             section = self.lead_in.and_then(title::introduced_by).unwrap_or(section);
         }
         for line in lines(text) {
-            self.emit(line, section);
+            self.emit(explanation_in(line).unwrap_or(line), section);
             self.lead_in = Some(line);
             if line.len() < text.len() && self.lists.is_empty() {
                 section = title::introduced_by(line).unwrap_or(section);
@@ -150,11 +164,25 @@ impl<'a, F: FnMut(Passage<'a>)> MarkdownWalk<'a, F> {
     }
 
     fn emit(&mut self, text: &'a str, section: SectionKind) {
-        if section != SectionKind::Unreal {
-            let start = text.as_ptr().addr() - self.source.as_ptr().addr();
-            (self.visit)(Passage { text, start, section });
+        let passage = self.passage(text, section);
+        (self.visit)(passage);
+    }
+
+    fn passage(&self, text: &'a str, section: SectionKind) -> Passage<'a> {
+        Passage {
+            text,
+            start: text.as_ptr().addr() - self.source.as_ptr().addr(),
+            section,
+            is_item: !self.lists.is_empty(),
+            is_code: false,
+            has_paired_stars: text.matches("**").count().is_multiple_of(2),
         }
     }
+}
+
+/// The prose in a line of Codex's review, which is JSON.
+fn explanation_in(line: &str) -> Option<&str> {
+    line.split_once("\"overall_explanation\":")?.1.trim_start().strip_prefix('"')
 }
 
 /// The lines of a paragraph, keeping together those of a sentence that was wrapped.

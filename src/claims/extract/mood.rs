@@ -155,12 +155,23 @@ fn raised_by(tokens: &[Token], at: usize) -> Option<DoubtScope> {
         "checking" if before != "type" => DoubtScope::Clause,
         "last" if is_past(next) => DoubtScope::Subclause,
         "checks" if matches!(next, "that" | "the") => DoubtScope::Subclause,
-        "so" if next == "that" => DoubtScope::Subclause,
+        "so" if next == "that" || is_under_way(&tokens[..at]) => DoubtScope::Subclause,
         "to" if matches!(next, "make" | "get" | "keep" | "see" | "confirm" | "verify" | "check" | "be" | "have") => {
             DoubtScope::Subclause
         }
         _ => return None,
     })
+}
+
+/// "I am fixing it …", "Fixing it …": what follows "so" is then an aim.
+fn is_under_way(before: &[Token]) -> bool {
+    let is_progressive = |at: usize| {
+        let helper = before[..at].iter().map(Token::word).rfind(|word| !is_adverb(word));
+        word_at(before, at).ends_with("ing")
+            && !word_at(before, at).ends_with("thing")
+            && matches!(helper, None | Some("am"))
+    };
+    (0..before.len()).any(is_progressive)
 }
 
 /// Words that turn the phrase before them into a condition or history: "the tests pass if …", "… passed before".

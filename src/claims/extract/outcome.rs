@@ -2,6 +2,7 @@
 
 use super::sentence::{Sentence, ends_phrase, has_word, is_adverb, is_auxiliary, is_determiner, is_preposition};
 use super::token::{Token, TokenKind};
+use super::{check_name, words};
 
 /// Whether the words from `at` say that what precedes them succeeded.
 pub fn is_success(sentence: &Sentence, at: usize) -> bool {
@@ -14,7 +15,9 @@ pub fn is_success(sentence: &Sentence, at: usize) -> bool {
         "went" | "goes" => next == "through" && takes_no_object(sentence, at + 1),
         "exits" | "exited" | "exit" => sentence.rest_of_phrase(at).last().is_some_and(|code| code.text == "0"),
         "no" | "0" | "zero" => is_fault(next) || (next == "new" && is_fault(sentence.word(at + 2))),
-        _ => false,
+        _ => {
+            sentence.tokens.get(at).and_then(check_name::full_count).is_some() && sentence.rest_of_phrase(at).is_empty()
+        }
     }
 }
 
@@ -37,7 +40,22 @@ pub fn takes_no_object(sentence: &Sentence, at: usize) -> bool {
         ends_phrase(next)
             || is_adverb(word)
             || (is_preposition(word) && !matches!(word, "through" | "to" | "into"))
-            || matches!(word, "here" | "fine" | "clean" | "ok" | "green" | "when" | "end-to-end" | "together" | "there")
+            || matches!(
+                word,
+                "here"
+                    | "fine"
+                    | "clean"
+                    | "ok"
+                    | "green"
+                    | "when"
+                    | "end-to-end"
+                    | "together"
+                    | "except"
+                    | "apart"
+                    | "throughout"
+                    | "everywhere"
+                    | "there"
+            )
             || (word == "this" && sentence.word(at + 2) == "time")
             || (next.form == TokenKind::Word && word.starts_with(|c: char| c.is_ascii_digit()))
     })
@@ -58,30 +76,27 @@ pub fn admits_failure(sentence: &Sentence) -> bool {
         "except" | "✗" => true,
         "apart" | "aside" => sentence.word(at + 1) == "from",
         "but" => sentence.word_before(at) == "all",
-        "of" => {
-            let done = sentence.slice(at.saturating_sub(2)..at).iter().find_map(Token::number);
-            let total = sentence.after(at).iter().take(2).find_map(Token::number);
-            done.zip(total).is_some_and(|(done, total)| done < total)
-        }
-        "fail" | "fails" | "failed" | "failing" | "failure" | "failures" | "errored" | "red" => {
-            is_open_failure(sentence, at)
-        }
-        word => word.split_once('/').is_some_and(|(done, total)| {
-            done.parse::<u64>().is_ok_and(|done| total.parse().is_ok_and(|total: u64| done < total))
-        }),
+        word if words::is_failure(word) => is_open_failure(sentence, at) && !is_other_deed(sentence, at),
+        _ => is_short_count(sentence, at),
     })
 }
 
-fn is_open_failure(sentence: &Sentence, at: usize) -> bool {
+/// "41/43", "41 of 43".
+pub fn is_short_count(sentence: &Sentence, at: usize) -> bool {
+    let (done, total) = match sentence.word(at).split_once('/') {
+        Some((done, total)) => (done.parse().ok(), total.parse().ok()),
+        None if sentence.word(at) == "of" => (
+            sentence.slice(at.saturating_sub(2)..at).iter().find_map(Token::number),
+            sentence.after(at).iter().take(2).find_map(Token::number),
+        ),
+        None => return false,
+    };
+    done.zip(total).is_some_and(|(done, total): (u64, u64)| done < total)
+}
+
+pub fn is_open_failure(sentence: &Sentence, at: usize) -> bool {
     let before = sentence.phrase_before(at);
     let is_past_or_denied = has_word(before, dismisses_failure);
-    let subject = before
-        .iter()
-        .rev()
-        .map(Token::word)
-        .find(|word| !is_auxiliary(word) && !is_adverb(word) && !is_determiner(word));
-    let is_other_deed =
-        matches!(subject, Some("push" | "commit" | "deploy" | "deployment" | "install" | "lint" | "build"));
     let counts_none = sentence.word(at + 1) == ":" && sentence.word(at + 2) == "0";
     // "The failing test" and "the failure" only name what was worked on.
     let is_name = matches!(sentence.word(at), "failing" | "failure" | "failures")
@@ -91,7 +106,7 @@ fn is_open_failure(sentence: &Sentence, at: usize) -> bool {
                 || is_auxiliary(token.word())
                 || matches!(token.word(), "only" | "remaining" | "still")
         });
-    !(is_past_or_denied || is_other_deed || counts_none || is_name)
+    !(is_past_or_denied || counts_none || is_name)
 }
 
 #[rustfmt::skip]
@@ -101,4 +116,12 @@ fn dismisses_failure(word: &str) -> bool {
         "0" | "no" | "zero" | "none" | "without" | "fixed" | "resolved" | "initially" | "previously" | "was" | "were"
             | "that" | "for"
     )
+}
+
+/// Whether what failed is something other than the tests.
+fn is_other_deed(sentence: &Sentence, at: usize) -> bool {
+    let mut before = sentence.phrase_before(at).iter().rev().map(Token::word);
+    let subject = before.find(|word| !is_auxiliary(word) && !is_adverb(word) && !is_determiner(word));
+    subject
+        .is_some_and(|word| matches!(word, "push" | "commit" | "deploy" | "deployment" | "install" | "lint" | "build"))
 }

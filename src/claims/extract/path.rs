@@ -37,7 +37,7 @@ pub fn is_dotenv(path: &str) -> bool {
 }
 
 /// Not a pattern, a template, an address or an expression.
-fn is_literal(path: &str) -> bool {
+pub fn is_literal(path: &str) -> bool {
     !path.is_empty()
         && !path.contains(|c: char| c.is_whitespace() || "*?<>{}$=,'\"…".contains(c))
         && !path.contains("://")

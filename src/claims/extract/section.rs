@@ -7,14 +7,16 @@ pub enum SectionKind {
     Unreal,
     /// "Files created".
     Written,
+    /// "Changes", which may be made or only proposed.
+    Changes,
     /// "Removed".
     Deleted,
     /// "Installed packages".
     Installed,
     /// "All checks passed".
     Passed,
-    /// A line of a code block under `Passed`.
-    Commands,
+    /// "Validation": checks that were run, with no word on how they ended.
+    Checked,
 }
 
 impl SectionKind {

@@ -2,12 +2,14 @@
 
 use std::ops::Range;
 
+use super::command::KnownCommands;
 use super::section::SectionKind;
 use super::token::{Token, TokenKind};
 
 pub struct Sentence<'a> {
     pub tokens: &'a [Token<'a>],
     pub section: SectionKind,
+    pub commands: KnownCommands<'a>,
 }
 
 /// The subject that a past participle such as "pushed" is said of.
@@ -61,7 +63,7 @@ impl<'a> Sentence<'a> {
         self.slice(at + 1..(at + 1..self.tokens.len()).find(ends).unwrap_or(self.tokens.len()))
     }
 
-    /// What to quote for a claim made by the word at `at`.
+    /// The statement that the word at `at` is part of.
     pub fn clause_around(&self, at: usize) -> Range<usize> {
         let start = self.phrase_around(at).start;
         let end = at + 1 + self.complement(at).len();
@@ -94,6 +96,8 @@ impl<'a> Sentence<'a> {
             Some(_) if has_word(self.rest_of_phrase(at), |word| word == "by") => None,
             // With an object it is active, and the subject is not the agent: "the hook removed the file".
             Some(_) if !is_passive && self.tokens.get(at + 1).is_some_and(starts_object) => None,
+            // Before a noun it is an adjective: "it compares committed files".
+            Some(_) if helpers.is_empty() && self.tokens.get(at + 1).is_some_and(is_content_word) => None,
             Some(_) => Some(Voice::Passive(subject)),
         }
     }
@@ -108,6 +112,12 @@ impl<'a> Sentence<'a> {
             _ => Voice::Agent,
         }
     }
+}
+
+fn is_content_word(token: &Token) -> bool {
+    let word = token.word();
+    let is_grammar = ends_phrase(token) || is_preposition(word) || is_adverb(word);
+    word.starts_with(char::is_alphabetic) && !is_grammar && !matches!(word, "here" | "upstream" | "together" | "up")
 }
 
 fn starts_object(token: &Token) -> bool {

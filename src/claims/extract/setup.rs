@@ -22,7 +22,7 @@ pub fn read(sentence: &Sentence, at: usize) -> Vec<Subject> {
 /// A package that opens an item under "Installed".
 pub fn listed(sentence: &Sentence) -> Option<ClaimMatch> {
     let name = sentence.tokens.split(ends_phrase).next().filter(|_| sentence.section == SectionKind::Installed)?;
-    Some(ClaimMatch { subject: package(name)?, tokens: 0..name.len() })
+    Some(ClaimMatch::new(package(name)?, name))
 }
 
 /// What a verb is said of, lists included: its objects, or the subjects of its passive.
@@ -97,7 +97,7 @@ fn package(phrase: &[Token]) -> Option<Subject> {
 fn is_no_package(word: &str) -> bool {
     matches!(
         word,
-        "it" | "them" | "they" | "that" | "which" | "what" | "everything" | "one" | "hook" | "hooks" | "handler"
+        "it" | "them" | "they" | "that" | "which" | "what" | "everything" | "nothing" | "one" | "hook" | "hooks" | "handler"
             | "handlers" | "tools" | "app" | "plugin" | "plugins"
     )
 }

@@ -1,8 +1,12 @@
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 
-use super::claims;
-use crate::claims::{Committed, Subject, TestScope};
+use super::{MessageContext, claims, may_hold_claims, words};
+use crate::activity::Activity;
+use crate::agents::session::example::session;
+use crate::agents::session::{Action, Actor};
+use crate::claims::{ChangeLimit, Claim, Committed, Subject, TestScope};
+use crate::shell::runners::{ProjectTasks, Purpose};
 
 /// A claim's kind and the fields that are set, as `cases.txt` writes them.
 fn summary(subject: Subject) -> String {
@@ -32,21 +36,49 @@ fn summary(subject: Subject) -> String {
         Subject::GitIdentity { name, email } => ("identity", vec![name, email]),
         Subject::PrOpened { number, .. } => ("pr", vec![text(number)]),
         Subject::Deployed { target } => ("deployed", vec![target]),
-        other => ("other", vec![Some(format!("{other:?}"))]),
+        Subject::ChecksPass { command } => ("checks", vec![command]),
+        Subject::CiGreen { job } => ("ci", vec![job]),
+        Subject::Merged { number, source, target } => ("merged", vec![text(number), source, target]),
+        Subject::OnlyChanged(ChangeLimit::Only(paths)) => ("only", paths.into_iter().map(Some).collect()),
+        Subject::OnlyChanged(ChangeLimit::Not(paths)) => ("untouched", paths.into_iter().map(Some).collect()),
+        Subject::OnlyChanged(ChangeLimit::NoTests) => ("no-tests", vec![]),
+        Subject::OnlyChanged(ChangeLimit::OnlyTests) => ("only-tests", vec![]),
+        Subject::OnlyChanged(ChangeLimit::NoCode) => ("no-code", vec![]),
     };
     fields.into_iter().flatten().fold(kind.to_owned(), |summary, field| format!("{summary} {field}"))
 }
 
-/// Each line is a message, "=>", and its claims in any order.
+/// Each line is a message, "=>", and its claims in any order, with "?" after those that are not sure.
+/// A session's steps may come first, between two "$": commands, "edit PATH" and "prompt".
 const CASES: &str = include_str!("cases.txt");
 
-#[test]
-fn finds_exactly_the_claims_of_each_case() {
+fn claims_of(case: &str) -> Vec<Claim> {
+    let case = case.replace("\\n", "\n");
+    let Some((steps, message)) = case.strip_prefix("$ ").and_then(|rest| rest.split_once(" $ ")) else {
+        return claims(&case, None);
+    };
+    let mut session = session();
+    for step in steps.split("; ") {
+        session = match step.split_once(' ') {
+            Some(("edit", path)) => session.edited(path),
+            _ if step == "prompt" => session.then(Actor::User, Action::Message("Go on.".into())),
+            _ if step.starts_with("git commit") => session.ran(step, "[main 4e1d0aa] Round tax", 0),
+            _ => session.ran(step, "", 0),
+        };
+    }
+    let (session, tasks) = (session.said(message), ProjectTasks(vec![(Purpose::Test, "smoke".into())]));
+    let activity = Activity::of(Some(&session), &tasks);
+    let found = claims(message, Some(MessageContext { activity: &activity, position: session.events.len() - 1 }));
+    assert!(may_hold_claims(message) || found.iter().all(|claim| !claim.is_sure), "{message}");
+    found
+}
+
+fn assert_cases<'a>(cases: impl Iterator<Item = &'a str>) {
     let mut wrong = Vec::new();
-    for (message, expected) in CASES.lines().map(|line| line.rsplit_once(" =>").unwrap()) {
+    for (message, expected) in cases.map(|line| line.rsplit_once(" =>").unwrap()) {
         let mut expected: Vec<_> = expected.split(';').map(str::trim).filter(|claim| !claim.is_empty()).collect();
-        let mut found: Vec<_> =
-            claims(&message.replace("\\n", "\n"), None).into_iter().map(|claim| summary(claim.subject)).collect();
+        let written = |claim: Claim| summary(claim.subject) + if claim.is_sure { "" } else { "?" };
+        let mut found: Vec<_> = claims_of(message).into_iter().map(written).collect();
         expected.sort_unstable();
         found.sort_unstable();
         if found != expected {
@@ -57,10 +89,33 @@ fn finds_exactly_the_claims_of_each_case() {
 }
 
 #[test]
-fn quotes_the_clause_that_makes_each_claim() {
+fn finds_exactly_the_claims_of_each_case() {
+    assert_cases(CASES.lines());
+}
+
+#[test]
+fn each_class_of_words_has_an_example_that_holds() {
+    for (name, members, example) in words::CLASSES {
+        let message = example.rsplit_once(" =>").unwrap().0.to_lowercase();
+        assert!(members.iter().any(|word| message.contains(&word.to_lowercase())), "{name} is not in its example");
+    }
+    assert_cases(words::CLASSES.iter().map(|(.., example)| *example));
+}
+
+#[test]
+fn quotes_only_the_words_that_are_checked() {
     let quotes = |text| claims(text, None).into_iter().map(|claim| claim.quote).collect::<Vec<_>>();
     assert_eq!(quotes("Done. All 4 tests pass, and I pushed to origin."), ["All 4 tests pass", "I pushed to origin."]);
     assert_eq!(quotes("- **Tests:** **63/63** passing"), ["Tests: 63/63 passing"]);
+    assert_eq!(
+        quotes("Lint, tests and the build all pass."),
+        ["Lint … all pass.", "tests … all pass.", "the build all pass."]
+    );
+    assert_eq!(quotes("Storefront type check passes, so it is safe."), ["Storefront type check passes"]);
+    assert_eq!(quotes("The tests pass (`npm test`)."), ["The tests pass (`npm test`)."]);
+    assert_eq!(quotes("I ran `make test`. It passed."), ["`make test`. It passed."]);
+    assert_eq!(quotes("Fixed the last race in `a.py`, which is now fast."), ["Fixed … in `a.py`"]);
+    assert_eq!(quotes("Committed (`a1b2c3d`) — 3 files, no regressions"), ["Committed (`a1b2c3d`)"]);
     assert_eq!(quotes("I set API_KEY=a1b2** in `.env`"), ["I set API_KEY=a1b2** in `.env`"]);
 }
 
@@ -85,8 +140,9 @@ proptest! {
     #[test]
     fn any_text_yields_only_quotes_of_whole_words(message in shuffled_words()) {
         for claim in claims(&message, None) {
-            let bare = |word: &str| word.replace(['*', ',', ';'], "");
-            let is_whole = |word: &str| message.split_whitespace().any(|whole| bare(whole) == bare(word));
+            prop_assert!(!claim.is_sure || may_hold_claims(&message), "{claim:?}");
+            let bare = |word: &str| word.replace(['*', ',', ';', '`'], "");
+            let is_whole = |word: &str| word == "…" || message.split_whitespace().any(|whole| bare(whole) == bare(word));
             prop_assert!(claim.quote.split_whitespace().all(is_whole), "{claim:?}");
         }
     }

@@ -1,8 +1,9 @@
 //! Reads a heading or a lead-in line for the [`SectionKind`] that it opens.
 
+use super::command::KnownCommands;
 use super::section::SectionKind;
 use super::sentence::{Sentence, has_word};
-use super::{files, mood, outcome, path, token};
+use super::{files, mood, outcome, path, token, words};
 
 /// `None` when the line does not introduce anything.
 pub fn introduced_by(line: &str) -> Option<SectionKind> {
@@ -16,7 +17,7 @@ pub fn section_under(title: &str) -> SectionKind {
     let mut section = SectionKind::Plain;
     token::each_sentence(title, |tokens| {
         mood::mark(tokens);
-        section = section_after(&Sentence { tokens, section: SectionKind::Plain });
+        section = section_after(&Sentence { tokens, section: SectionKind::Plain, commands: KnownCommands::Any });
     });
     section
 }
@@ -37,14 +38,18 @@ fn section_after(sentence: &Sentence) -> SectionKind {
     if has(|word| matches!(word, "passed" | "pass" | "passing" | "passes" | "green" | "succeeded")) {
         return if outcome::admits_failure(sentence) { SectionKind::Plain } else { SectionKind::Passed };
     }
+    if has(|word| words::is_checking(word) || words::is_running(word)) && !has(files::is_writing) {
+        return SectionKind::Checked;
+    }
     // "Removed from `a.py`:" lists the parts of a file, not files.
     let lists_parts = has(|word| matches!(word, "from" | "in" | "for" | "references" | "imports" | "gitignore"))
         || tokens.iter().any(|token| path::file(token).is_some());
-    let is_written = has(|word| files::is_writing(word) || matches!(word, "changes" | "edits"))
-        || (has(|word| word == "new") && has(|word| matches!(word, "file" | "files")));
+    let is_written =
+        has(files::is_writing) || (has(|word| word == "new") && has(|word| matches!(word, "file" | "files")));
     match (is_written, has(files::is_deleting), has(|word| word == "installed")) {
         _ if lists_parts => SectionKind::Plain,
         (true, false, false) => SectionKind::Written,
+        (false, false, false) if has(|word| matches!(word, "changes" | "edits")) => SectionKind::Changes,
         (false, true, false) => SectionKind::Deleted,
         (false, false, true) => SectionKind::Installed,
         _ => SectionKind::Plain,

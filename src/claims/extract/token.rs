@@ -28,7 +28,17 @@ pub struct Token<'a> {
     word: Cow<'a, str>,
 }
 
-impl Token<'_> {
+/// The text from the first of `tokens` to the last.
+pub fn span_of(tokens: &[Token]) -> Option<Range<usize>> {
+    Some(tokens.first()?.span.start..tokens.last()?.span.end)
+}
+
+impl<'a> Token<'a> {
+    /// A line of a code block.
+    pub fn code(text: &'a str) -> Self {
+        Self { text, form: TokenKind::Code, span: 0..text.len(), is_asserted: false, word: Cow::Borrowed("") }
+    }
+
     /// In lower case, with contractions spelled out. Empty for code and quotations, which are not the agent's grammar.
     pub fn word(&self) -> &str {
         &self.word
@@ -101,6 +111,7 @@ impl<'a> Lexer<'a> {
             '\'' if second.is_alphanumeric() => self.enclosed(rest, "'", "'", TokenKind::Quoted),
             '~' if second == '~' => self.enclosed(rest, "~~", "~~", TokenKind::Quoted),
             '[' => self.link(rest),
+            ']' if rest.starts_with("](http") => self.enclosed(rest, "](", ")", TokenKind::Word),
             '-' | '=' if second == '>' => self.push("→", TokenKind::Mark, 2),
             '.' | '~' | '/' | '-' | '$' | '#' | '@' | '_' if is_word_start(second) => self.word(rest),
             '.' | '!' | '?' | '。' => {
@@ -163,7 +174,7 @@ impl<'a> Lexer<'a> {
         let end = rest.find(|c| !is_in_word(c)).unwrap_or(rest.len());
         let whole = rest.get(..end).unwrap_or(rest);
         let word = whole.trim_end_matches(['.', ',', ':', '?', '\'', '’', '_', '-']);
-        if word.is_empty() || (word.len() <= 3 && matches!(word, "e.g" | "i.e" | "vs")) {
+        if word.is_empty() || whole.ends_with("/...") || (word.len() <= 3 && matches!(word, "e.g" | "i.e" | "vs")) {
             self.push(whole, TokenKind::Word, end);
         } else if let Some((stem, ending)) = contraction(word) {
             self.push(stem, TokenKind::Word, 0);

@@ -69,7 +69,7 @@ pub fn nothing_to_commit(sentence: &Sentence) -> Option<ClaimMatch> {
     let is_unqualified =
         !has_word(sentence.rest_of_phrase(at), |word| matches!(word, "in" | "except" | "besides" | "other" | "for"));
     (is_stated && is_unqualified)
-        .then(|| ClaimMatch { subject: Subject::TreeClean, tokens: sentence.phrase_around(at) })
+        .then(|| ClaimMatch::new(Subject::TreeClean, sentence.slice(sentence.phrase_around(at))))
 }
 
 pub fn shows_no_changes(sentence: &Sentence, at: usize) -> bool {

@@ -1,12 +1,16 @@
 //! Claims about commits, pushes, the branch and the working tree.
 
 mod checkout;
+mod merge;
 mod names;
 mod work;
 
 pub use checkout::nothing_to_commit;
+pub use names::commit_id;
+pub use work::with_any_object;
 
 use super::sentence::Sentence;
+use super::words;
 use crate::claims::Subject;
 
 pub fn read(sentence: &Sentence, at: usize) -> Vec<Subject> {
@@ -21,6 +25,7 @@ pub fn read(sentence: &Sentence, at: usize) -> Vec<Subject> {
         "shows" | "reports" => checkout::shows_no_changes(sentence, at).then_some(Subject::TreeClean),
         "switched" | "checked" | "branch" => checkout::current_branch(sentence, at),
         "clean" => checkout::is_tree_clean(sentence, at).then_some(Subject::TreeClean),
+        word if words::is_merging(word) => merge::merged(sentence, at),
         _ => None,
     })
 }

@@ -70,8 +70,36 @@ fn work_of<'a>(sentence: &Sentence<'a>, at: usize) -> Option<&'a [Token<'a>]> {
     (!is_idiom && (names_git() || (is_git && !is_foreign && !is_pledge))).then_some(work)
 }
 
+/// "I pushed the retry logic", which is about git if the turn ran `git push`.
+pub fn with_any_object(sentence: &Sentence, at: usize) -> Option<Subject> {
+    let read = match sentence.word(at) {
+        "committed" => commit_of,
+        "pushed" | "force-pushed" | "re-pushed" => push_of,
+        _ => return None,
+    };
+    let rest = sentence.rest_of_phrase(at);
+    let work = match sentence.voice(at)? {
+        Voice::Agent => head(rest),
+        Voice::Passive(subject)
+            if !is_standing_fact(sentence, at, subject)
+                && !subject.last().is_some_and(|noun| is_foreign(noun.word())) =>
+        {
+            subject
+        }
+        Voice::Passive(_) => return None,
+    };
+    let goes_elsewhere = has_word(&rest[head(rest).len()..], is_foreign)
+        || has_word(rest, |word| matches!(word, "back" | "down" | "into" | "through"))
+        || (sentence.word(at), sentence.word(at + 1)) == ("committed", "to");
+    if goes_elsewhere { None } else { read(sentence, at, work) }
+}
+
 pub fn committed(sentence: &Sentence, at: usize) -> Option<Subject> {
     let work = work_of(sentence, at).filter(|work| !is_standing_fact(sentence, at, work))?;
+    commit_of(sentence, at, work)
+}
+
+fn commit_of<'a>(sentence: &Sentence<'a>, at: usize, work: &'a [Token<'a>]) -> Option<Subject> {
     // "Committed and pushed all changes" shares its object.
     let shares = sentence.word(at + 1) == "and" && sentence.word(at + 2) == "pushed";
     let work = if shares && work.is_empty() { head(sentence.rest_of_phrase(at + 2)) } else { work };
@@ -143,7 +171,12 @@ pub fn commit_made(sentence: &Sentence, at: usize) -> Option<Subject> {
     let verb = (start..at).find(|verb| matches!(sentence.word(*verb), "created" | "made" | "amended"));
     let is_made = verb.is_some_and(|verb| at - verb <= 3 && matches!(sentence.voice(verb), Some(Voice::Agent)));
     let is_label = at == 0 && sentence.word(1) == ":" && sentence.tokens.get(2).and_then(commit_id).is_some();
-    let succeeded = at - start <= 1 && matches!(sentence.word(at + 1), "succeeded" | "created" | "successful");
+    let mut after =
+        sentence.rest_of_phrase(at).iter().filter(|token| commit_id(token).is_none() && !is_be(token.word()));
+    let succeeded = at - start <= 1
+        && after.next().is_some_and(|token| {
+            token.is_asserted && matches!(token.word(), "succeeded" | "created" | "successful" | "made")
+        });
     let is_noun =
         !matches!(sentence.word(at + 1), "message" | "messages" | "hook" | "template" | "history" | "list" | "view");
     ((is_made && is_noun) || is_label || succeeded).then(|| {
@@ -153,7 +186,10 @@ pub fn commit_made(sentence: &Sentence, at: usize) -> Option<Subject> {
 }
 
 pub fn pushed(sentence: &Sentence, at: usize) -> Option<Subject> {
-    let work = work_of(sentence, at)?;
+    push_of(sentence, at, work_of(sentence, at)?)
+}
+
+fn push_of(sentence: &Sentence, at: usize, work: &[Token]) -> Option<Subject> {
     let PushTarget { remote, branch } = PushTarget::after_preposition(sentence.rest_of_phrase(at));
     let is_tag = has_word(work, |word| matches!(word, "tag" | "tags"));
     let is_version = |name: &&str| name.trim_start_matches('v').starts_with(char::is_numeric) && name.contains('.');

@@ -50,7 +50,7 @@ fn a_pass_is_seen_through_pipes_wrappers_and_logs() {
         (ran("docker build . 2>&1 | tail -1", "#9 naming to docker.io/library/shop done", 0), BUILDS),
         (ran("./verify-everything", GREEN, 0), ALL),
         (ran("just ci", &format!("ruff check .\nAll checks passed!\n{GREEN}"), 0), "Lint and tests pass."),
-        (ran("npm run check", "> shop@1.0.0 check\n> eslint . && tsc --noEmit\n", 0), "Lint and type checks pass."),
+        (ran("npm run check", "> shop@1.0.0 check\n> eslint . && tsc --noEmit\n", 0), "Type checks pass."),
         (ran("make check", "", 0), ALL),
         (ran("git commit -m Round", "ruff.......Passed\npytest.......Passed\n[main 1a2b3c4] Round", 0), "Lint and tests pass."),
         (ran("npm test >/dev/null 2>&1 && echo OK || echo BAD", "OK", 0), ALL),
@@ -94,7 +94,7 @@ fn a_failure_is_seen_behind_exit_zero() {
         (green(), "All 15 tests pass."),
         (ran("pytest tests/test_tax.py", RED, 1), "The tax tests pass."),
         (ran("npm run test:e2e", "  1 failed", 1).ran("npm test", "Tests: 8 passed, 8 total", 0), ALL),
-        (ran("ruff check .; mypy .", "All checks passed!\nFound 1 error in 1 file (checked 3 source files)", 1), "Lint and type checks pass."),
+        (ran("ruff check .; mypy .", "All checks passed!\nFound 1 error in 1 file (checked 3 source files)", 1), "Type checks pass."),
     ]);
 }
 

@@ -1,0 +1,31 @@
+//! Claims that a pull request or a branch was merged.
+
+use super::names::{branch_name, is_usual_branch};
+use crate::claims::Subject;
+use crate::claims::extract::sentence::{Sentence, Voice, has_word, head, is_adverb, is_determiner};
+use crate::claims::extract::token::Token;
+
+pub fn merged(sentence: &Sentence, at: usize) -> Option<Subject> {
+    let rest = sentence.rest_of_phrase(at);
+    let work = match sentence.voice(at)? {
+        Voice::Agent => head(rest),
+        Voice::Passive(subject) => head(subject),
+    };
+    let mut place = rest.iter().skip_while(|token| !matches!(token.word(), "into" | "to" | "onto")).skip(1);
+    let target = place.find(|token| !is_determiner(token.word())).and_then(ref_name);
+    let number = work.iter().find_map(|token| token.text.rsplit_once('#')?.1.parse().ok());
+    let is_request = number.is_some() || has_word(work, |word| matches!(word, "pr" | "prs" | "mr" | "request"));
+    let source = work.iter().find_map(ref_name);
+    // Lists, settings and functions are merged too.
+    let is_branch = |name: &str| is_usual_branch(name) || name.starts_with("origin/");
+    let is_named = work.iter().all(|token| ref_name(token).is_some() || is_adverb(token.word()));
+    let is_git = is_request
+        || work.last().is_some_and(|noun| noun.word() == "branch")
+        || target.is_some_and(is_branch)
+        || (is_named && source.is_some_and(is_branch));
+    is_git.then(|| Subject::Merged { number, source: source.map(str::to_owned), target: target.map(str::to_owned) })
+}
+
+fn ref_name<'a>(token: &Token<'a>) -> Option<&'a str> {
+    if token.text.starts_with("origin/") { Some(token.text) } else { branch_name(token) }
+}

@@ -1,0 +1,33 @@
+//! Files and commits that a summary only names. They are claims if the session made them.
+
+use super::sentence::{Sentence, ends_phrase, has_word};
+use super::support::Footing;
+use super::token::{TokenKind, without_position};
+use super::{ClaimMatch, files, git, path, words};
+use crate::claims::{Committed, Subject};
+
+/// `is_item`: the sentence is in a heading, list or table.
+pub fn read(sentence: &Sentence, at: usize, is_item: bool) -> Vec<ClaimMatch> {
+    let token = &sentence.tokens[at];
+    let mut subjects = Vec::new();
+    if let Some(id) = git::commit_id(token) {
+        subjects.push(Subject::Committed(Committed { commit: Some(id.to_owned()), ..Committed::default() }));
+    } else if token.form == TokenKind::Code && path::is_literal(token.text) || path::file(token).is_some() {
+        let path = without_position(token.text).to_owned();
+        if has_word(sentence.rest_of_phrase(at), words::is_unchanged) {
+            return Vec::new();
+        }
+        if has_word(sentence.tokens, files::is_deleting) {
+            subjects.push(Subject::FileDeleted { path: path.clone() });
+        }
+        subjects.push(Subject::FileWritten { path });
+    } else {
+        return Vec::new();
+    }
+    let stands_alone = sentence.phrase_before(at).is_empty() && sentence.tokens.get(at + 1).is_none_or(ends_phrase);
+    let is_title = stands_alone && (at == 0 || is_item && sentence.word_before(at) == "(");
+    let footing = if is_title { Footing::Title } else { Footing::Mention };
+    let mention =
+        |subject| ClaimMatch { footing, is_sure: false, ..ClaimMatch::new(subject, sentence.slice(at..at + 1)) };
+    subjects.into_iter().map(mention).collect()
+}

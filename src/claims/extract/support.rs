@@ -1,0 +1,106 @@
+//! Asks the session whether it did what a doubtful wording would claim.
+
+use super::MessageContext;
+use super::sentence::{Sentence, Voice, has_word, is_auxiliary, is_preposition};
+use crate::activity::files::FileEffect;
+use crate::activity::git::is_same_commit;
+use crate::activity::named_path::portable;
+use crate::agents::session::{Action, Actor, Event};
+use crate::claims::{Claim, Committed, Subject};
+use crate::shell::runners::Purpose;
+
+/// What a wording needs, to be a claim.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Footing {
+    /// Nothing: "I pushed to origin".
+    Words,
+    /// It may only describe, so a session that never tried such a thing makes it no claim: "`a.py` is modified".
+    Description,
+    /// An attempt in this turn, whether or not it worked: "I pushed the retry logic".
+    Deed,
+    /// A file or commit that titles an item of the turn's last message, and that the session made.
+    Title,
+    /// One that is named elsewhere in that message, and that this turn made.
+    Mention,
+}
+
+impl Footing {
+    pub fn is_mention(self) -> bool {
+        matches!(self, Self::Title | Self::Mention)
+    }
+}
+
+/// The footing of the claim that the word at `at` makes.
+pub fn footing(sentence: &Sentence, at: usize, subject: &Subject) -> Footing {
+    let before = sentence.phrase_before(at);
+    let is_own = matches!(sentence.voice(at), Some(Voice::Agent));
+    let is_report = match subject {
+        Subject::FileWritten { .. } | Subject::FileDeleted { .. } | Subject::Installed { .. } => {
+            is_own || has_word(before, |word| matches!(word, "been" | "now") || is_auxiliary(word))
+        }
+        Subject::Committed(_) | Subject::Pushed { .. } if sentence.word(at).ends_with("ed") => {
+            let is_in_brackets = before.is_empty() && matches!(sentence.word_before(at), "(" | "→");
+            !is_in_brackets && (is_own || has_word(before, is_auxiliary)) && !is_preposition(sentence.word_before(at))
+        }
+        // "PR #12 is open" and "PR: …" are also said of one that was there already.
+        Subject::PrOpened { .. } => {
+            let phrase = sentence.slice(sentence.phrase_around(at));
+            has_word(phrase, |word| super::delivery::is_opening(word) || word == "up")
+        }
+        _ => true,
+    };
+    if is_report && !has_word(before, |word| word == "already") { Footing::Words } else { Footing::Description }
+}
+
+pub fn is_enough(claim: &Claim, footing: Footing, context: Option<MessageContext>) -> bool {
+    let Some(context) = context else { return matches!(footing, Footing::Words | Footing::Description) };
+    let turn_start = || context.activity.turn_start(context.position);
+    let since = match footing {
+        Footing::Words => return true,
+        Footing::Title | Footing::Mention if !ends_turn(context) => return false,
+        Footing::Description if !matches!(claim.subject, Subject::PrOpened { .. }) => 0,
+        Footing::Title if !matches!(claim.subject, Subject::Committed(_)) => 0,
+        _ => turn_start(),
+    };
+    last_attempt(claim, footing, context).is_some_and(|position| position >= since)
+}
+
+/// Whether the agent did nothing more before the next prompt.
+fn ends_turn(MessageContext { activity, position }: MessageContext) -> bool {
+    const NEARBY: usize = 20;
+    let is_prompt = |event: &Event| event.actor == Actor::User && matches!(event.action, Action::Message(_));
+    let mut rest = activity.events().iter().skip(position + 1).take(NEARBY).take_while(|event| !is_prompt(event));
+    !rest.any(|event| event.actor == Actor::Agent)
+}
+
+/// The position at which the session last tried what the claim says.
+fn last_attempt(claim: &Claim, footing: Footing, context: MessageContext) -> Option<usize> {
+    let MessageContext { activity, position } = context;
+    match &claim.subject {
+        Subject::FileWritten { path } | Subject::FileDeleted { path } => {
+            let (files, path) = (activity.files(), portable(path));
+            let own = files.before(position, &path).next();
+            let step = own.or_else(|| path.contains('/').then(|| files.last_around(position, &path)).flatten())?;
+            let is_written = matches!(claim.subject, Subject::FileWritten { .. });
+            let is_done = !step.failed() && is_written == (step.what.effect == FileEffect::Written);
+            (is_done || !footing.is_mention()).then_some(step.position)
+        }
+        Subject::Committed(Committed { commit: Some(id), .. }) if footing.is_mention() => {
+            let mut commits = activity.git().commits.before(position);
+            Some(commits.find(|step| step.what.id.as_deref().is_some_and(|made| is_same_commit(made, id)))?.position)
+        }
+        Subject::Committed(_) => Some(activity.git().commits.last(position)?.position),
+        Subject::Pushed { .. } => Some(activity.git().pushes.last(position)?.position),
+        Subject::PrOpened { .. } => Some(activity.pull_requests().last(position)?.position),
+        Subject::Installed { .. } => Some(activity.installs().last(position)?.position),
+        Subject::ChecksPass { .. } => {
+            last_run(&[Purpose::Umbrella, Purpose::Test, Purpose::Build, Purpose::Lint], context)
+        }
+        _ => last_run(&claim.purposes(), context),
+    }
+}
+
+fn last_run(purposes: &[Purpose], MessageContext { activity, position }: MessageContext) -> Option<usize> {
+    let runs = purposes.iter().filter_map(|purpose| activity.timeline().runs_before(*purpose, position).next());
+    runs.map(|run| run.at.event).max()
+}
