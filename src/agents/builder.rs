@@ -1,12 +1,18 @@
 //! Puts a [`Session`] together from what a reader finds. It pairs calls with results, merges threads by time, shows
 //! every byte to the sink and bounds memory, so that readers need only know their format.
 
+mod edits;
+mod rewinds;
+mod tools;
+
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 
 use foldhash::HashMap;
 use jiff::Timestamp;
 
+pub use self::rewinds::TurnTree;
+use self::tools::SubagentNames;
 use super::{RawBytesSink, output, recorded_path};
 use crate::agents::session::{Action, Actor, Command, Ending, Event, FileWrite, Session, WriteKind};
 use crate::base::error::Error;
@@ -60,6 +66,7 @@ pub struct SessionBuilder<'w> {
     late_results: HashMap<usize, EventOrder>,
     /// The events that the result of each call is about, by the call's id.
     calls: HashMap<String, Vec<EventHandle>>,
+    subagents: SubagentNames,
     kept_bytes: usize,
     aged_events: usize,
 }
@@ -76,6 +83,7 @@ impl<'w> SessionBuilder<'w> {
             event_orders: Vec::new(),
             late_results: HashMap::default(),
             calls: HashMap::default(),
+            subagents: SubagentNames::default(),
             kept_bytes: 0,
             aged_events: 0,
         }
@@ -341,9 +349,16 @@ impl<'w> SessionBuilder<'w> {
                 Action::Command(command) => {
                     let length = command.output.len();
                     command.output_is_cut |= output::shorten(&mut command.output, AGED_BYTES);
+                    let files = command.changes.iter_mut().flat_map(|changes| &mut changes.files);
+                    length + files.map(edits::release_text).sum::<usize>()
+                }
+                Action::Write(write) => edits::release_text(write),
+                Action::OtherTool(tool) => {
+                    let length = tool.arguments.len() + tool.result.len();
+                    output::shorten(&mut tool.arguments, AGED_BYTES);
+                    output::shorten(&mut tool.result, AGED_BYTES);
                     length
                 }
-                Action::Write(write) => write.added_text.take().map_or(0, |text| text.len()),
                 _ => 0,
             };
             self.kept_bytes = self.kept_bytes.saturating_sub(released);
@@ -351,7 +366,7 @@ impl<'w> SessionBuilder<'w> {
     }
 
     pub fn finish(self) -> Session {
-        let Self { mut session, event_orders, late_results, .. } = self;
+        let Self { mut session, event_orders, late_results, subagents, .. } = self;
         let mut sorted = event_orders.clone();
         sorted.sort();
         let events_before = |order: EventOrder| sorted.partition_point(|other| *other < order);
@@ -362,7 +377,9 @@ impl<'w> SessionBuilder<'w> {
         }
         let mut events: Vec<_> = event_orders.into_iter().zip(session.events).collect();
         events.sort_by_key(|(order, _)| *order);
+        subagents.mark_seen(events.iter_mut().map(|((_, index), event)| (*index, event)));
         session.events = events.into_iter().map(|(_, event)| event).collect();
+        rewinds::spread_to_subagents(&mut session.events);
         session
     }
 }

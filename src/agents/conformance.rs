@@ -10,7 +10,7 @@ use tempfile::TempDir;
 use walkdir::WalkDir;
 
 use super::*;
-use crate::agents::session::{Action, Event};
+use crate::agents::session::{Action, Event, FileWrite, ToolKind};
 
 fn folder_of(agent: &Agent) -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/fixtures/agents").join(agent.name.id)
@@ -35,12 +35,15 @@ pub(super) fn fixture(agent: &Agent) -> (TempDir, Host, Map<String, Value>) {
     (root, host, serde_json::from_slice(&fs::read(source.join("expected.json")).unwrap()).unwrap())
 }
 
-fn describe(Event { actor, action, .. }: &Event) -> String {
-    match action {
+pub(super) fn describe(Event { actor, action, is_rewound, .. }: &Event) -> String {
+    let text = match action {
         Action::Message(text) => format!("{actor:?} says {text}"),
         Action::Read(path) => format!("{actor:?} read {}", path.display()),
-        Action::Write(write) => format!("{actor:?} {:?} {}: {:?}", write.change, write.path.display(), write.succeeded),
-        Action::OtherTool(tool) => format!("{actor:?} used {}", tool.name),
+        Action::Write(write) => format!("{actor:?} {}", describe_write(write)),
+        Action::OtherTool(tool) if tool.kind == ToolKind::Builtin => format!("{actor:?} used {}", tool.name),
+        Action::OtherTool(tool) => {
+            format!("{actor:?} used {:?} {}: {:?} ({})", tool.kind, tool.name, tool.succeeded, tool.result)
+        }
         Action::Command(command) => format!(
             "{actor:?} ran {} in {}: {:?} {} ({}){}",
             command.text,
@@ -50,7 +53,25 @@ fn describe(Event { actor, action, .. }: &Event) -> String {
             command.output,
             command.result_after_events.map(|events| format!(", known after {events}")).unwrap_or_default(),
         ),
-    }
+    };
+    if *is_rewound { format!("rewound: {text}") } else { text }
+}
+
+pub(super) fn describe_write(write: &FileWrite) -> String {
+    let replacements: String = write.replacements.iter().map(|it| format!(" [{}>{}]", it.before, it.after)).collect();
+    format!("{:?} {}: {:?}{replacements}", write.change, write.path.display(), write.succeeded)
+}
+
+/// The session of a transcript that holds these records.
+pub(super) fn session_of(records: &[Value]) -> session::Session {
+    let scratch = tempfile::tempdir().unwrap();
+    let path = scratch.path().join("session.jsonl");
+    fs::write(&path, records.iter().map(|record| format!("{record}\n")).collect::<String>()).unwrap();
+    open(&Host::isolated(scratch.path()), path.to_str().unwrap(), &mut |_| {}).unwrap()
+}
+
+pub(super) fn events_of(records: &[Value]) -> Vec<String> {
+    session_of(records).events.iter().map(describe).collect()
 }
 
 fn events(host: &Host, selector: &str) -> Option<Value> {
@@ -126,11 +147,14 @@ fn a_file_cut_anywhere_gives_no_more_than_the_whole() {
 
 #[test]
 fn unknown_records_damage_and_compression_cost_nothing_else() {
+    let tested = std::cell::Cell::new(0);
     with_each_file(|path, content, read| {
         if catalog::jsonl_stem(path).is_none() {
             return;
         }
         let (text, whole) = (std::str::from_utf8(content).unwrap(), read(content));
+        assert!(whole.is_some(), "{path:?} cannot be read on its own");
+        tested.set(tested.get() + 1);
         for separator in
             ["\n{\"type\":\"new-kind\",\"message\":7}\n", "\r\n\r\n", "", "\n\0\0\0", "\n{\"a\":{\"b\":1},\"c\":\"cu"]
         {
@@ -138,4 +162,5 @@ fn unknown_records_damage_and_compression_cost_nothing_else() {
         }
         assert_eq!(read(&zstd::encode_all(content, 0).unwrap()), whole);
     });
+    assert!(tested.get() >= 10, "only {} files were tested", tested.get());
 }

@@ -27,6 +27,7 @@ mod projects;
 mod protected;
 mod provenance;
 mod recorded_path;
+mod replacements;
 mod select;
 pub mod session;
 pub mod setup;

@@ -3,8 +3,8 @@
 use std::path::Path;
 
 use super::builder::{EventHandle, SessionBuilder};
-use super::recorded_path;
-use crate::agents::session::{Actor, WriteKind};
+use super::{recorded_path, replacements};
+use crate::agents::session::{Actor, Replacement, WriteKind};
 use crate::formats::Json;
 
 /// One file's change, from a patch or an editing tool.
@@ -12,18 +12,28 @@ pub struct FileChange {
     pub path: String,
     pub change: WriteKind,
     pub added_text: Option<String>,
+    pub replacements: Vec<Replacement>,
 }
 
 pub fn parse(patch: &str) -> Vec<FileChange> {
     let mut changes: Vec<FileChange> = Vec::new();
+    let mut is_whole = patch.contains("*** End Patch");
     for line in patch.lines().take_while(|line| !line.starts_with("*** End Patch")) {
         match line.strip_prefix("*** ").and_then(|header| header.split_once(": ")) {
             Some(("Add File", path)) => changes.push(FileChange::new(path, WriteKind::Created)),
             Some(("Update File", path)) => changes.push(FileChange::new(path, WriteKind::Edited)),
             Some(("Delete File", path)) => changes.push(FileChange::new(path, WriteKind::Deleted)),
             Some(("Move to", path)) => move_last(&mut changes, path),
-            _ => changes.last_mut().into_iter().for_each(|change| change.note_diff_line(line)),
+            _ => {
+                if let Some(change) = changes.last_mut() {
+                    change.note_diff_line(line);
+                    is_whole &= change.note_hunk_line(line).is_some();
+                }
+            }
         }
+    }
+    for change in &mut changes {
+        change.replacements.retain(|hunk| is_whole && hunk.before != hunk.after);
     }
     changes
 }
@@ -35,7 +45,11 @@ pub fn listed(list: Json) -> Vec<FileChange> {
         match entry.get("type").word() {
             "add" => (change.change, change.added_text) = (WriteKind::Created, entry.get("content").string()),
             "delete" => change.change = WriteKind::Deleted,
-            _ => entry.get("unified_diff").text().unwrap_or_default().lines().for_each(|it| change.note_diff_line(it)),
+            _ => {
+                let diff = entry.get("unified_diff").text().unwrap_or_default();
+                diff.lines().for_each(|line| change.note_diff_line(line));
+                change.replacements = replacements::in_unified_diff(&diff);
+            }
         }
         changes.push(change);
         if let Some(destination) = entry.get("move_path").string() {
@@ -64,6 +78,7 @@ pub fn is_in_added_line(before: &str) -> bool {
 fn move_last(changes: &mut Vec<FileChange>, destination: &str) {
     let added_text = changes.last_mut().and_then(|source| {
         source.change = WriteKind::Deleted;
+        source.replacements.clear();
         source.added_text.take()
     });
     changes.push(FileChange { added_text, ..FileChange::new(destination, WriteKind::Created) });
@@ -73,11 +88,24 @@ impl FileChange {
     /// A relative path starts at `base`, or else at the thread's folder.
     pub fn add_to(self, builder: &mut SessionBuilder, actor: Actor, base: Option<&Path>) -> EventHandle {
         let path = recorded_path::resolve(&self.path, base.or(builder.cwd.as_deref()));
-        builder.write(actor, path, self.change, self.added_text)
+        let event = builder.write(actor, path, self.change, self.added_text);
+        builder.set_replacements(event, self.replacements);
+        event
     }
 
     fn new(path: &str, change: WriteKind) -> Self {
-        Self { path: path.trim().to_owned(), change, added_text: None }
+        Self { path: path.trim().to_owned(), change, added_text: None, replacements: Vec::new() }
+    }
+
+    /// `None` for a line that no hunk can hold. The first hunk needs no `@@` before it.
+    fn note_hunk_line(&mut self, line: &str) -> Option<()> {
+        if self.change != WriteKind::Edited || line.starts_with("*** End of File") {
+            return Some(());
+        }
+        if line.starts_with("@@") || self.replacements.is_empty() {
+            self.replacements.push(Replacement::default());
+        }
+        if line.starts_with("@@") { Some(()) } else { self.replacements.last_mut()?.add_diff_line(line) }
     }
 
     fn note_diff_line(&mut self, line: &str) {

@@ -91,7 +91,8 @@ pub struct ToolUse {
     pub kind: ToolKind,
     /// Its arguments as text, perhaps shortened. Kept only for subagents and external tools, like `result`.
     pub arguments: String,
-    /// What it answered, perhaps shortened. For a subagent, its report.
+    /// What it answered, perhaps shortened. For a subagent, its report. A report that came after the call had
+    /// returned is an event of its own, where it arrived, and the call has no result.
     pub result: String,
     /// `None` when the transcript does not say.
     pub succeeded: Option<bool>,
@@ -177,7 +178,7 @@ pub struct FileWrite {
 }
 
 /// A stretch of a file before and after an edit, with whatever unchanged lines the client recorded around it.
-#[derive(Debug, Clone, PartialEq, Eq)]
+#[derive(Debug, Default, Clone, PartialEq, Eq)]
 pub struct Replacement {
     pub before: String,
     pub after: String,

@@ -18,7 +18,7 @@ pub enum UserText {
 }
 
 /// The first that matches counts.
-const OPENINGS: [(&str, UserText); 13] = [
+const OPENINGS: [(&str, UserText); 15] = [
     ("<bash-input>", UserText::ShellCommand),
     ("<bash-stdout>", UserText::ShellOutput),
     ("<bash-stderr>", UserText::ShellOutput),
@@ -29,6 +29,8 @@ const OPENINGS: [(&str, UserText); 13] = [
     ("<bash-notification>", UserText::Injected(Author::Tool)),
     ("<teammate-message", UserText::Injected(Author::OtherAgent)),
     ("<user-prompt-submit-hook>", UserText::Injected(Author::Client)),
+    ("Caveat: The messages below were generated", UserText::Injected(Author::Client)),
+    ("Stop hook feedback:", UserText::Injected(Author::Client)),
     ("<ide_", UserText::Injected(Author::Client)),
     ("[Request interrupted", UserText::Injected(Author::Client)),
     ("This session is being continued from", UserText::Injected(Author::Summary)),
@@ -63,6 +65,7 @@ pub fn reply_author(record: Json) -> Author {
 
 fn is_marked_as_injected(record: Json) -> bool {
     record.get("isMeta").is_true()
+        || record.get("commandMode").word() == "task-notification"
         || record.get("promptSource").word() == "system"
         || !matches!(record.get("origin").get("kind").word(), "" | "human")
 }

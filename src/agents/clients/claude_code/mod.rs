@@ -5,6 +5,7 @@
 
 mod background;
 mod classify;
+mod edits;
 mod hooks;
 mod live;
 mod origin;
@@ -13,8 +14,11 @@ mod places;
 pub mod sample;
 mod setup;
 mod shell_result;
+#[cfg(test)]
+mod tests;
 mod thinking;
 mod thread;
+mod unseen_work;
 
 use std::collections::HashSet;
 use std::io;
@@ -124,8 +128,13 @@ impl TranscriptFormat for ClaudeCode {
         for (path, name) in subagents.iter().filter(|(path, _)| *path != stored.path) {
             let actor = if is_side_request(name) { Actor::Client } else { Actor::Subagent };
             builder.begin_thread();
+            let start = builder.position();
             if let Err(error) = reader.read(builder, path, actor) {
                 builder.warn_unread(path, &error);
+            } else if builder.position() > start {
+                builder.saw_subagent(name.trim_start_matches("agent-"));
+                // A workflow's subagents lie in a folder that is named after its run.
+                builder.saw_subagent(&path.parent().and_then(Path::file_name).unwrap_or_default().to_string_lossy());
             }
         }
         builder.session.warnings.append(&mut catalog.warnings);

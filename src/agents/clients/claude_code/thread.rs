@@ -8,9 +8,10 @@ use foldhash::HashSet;
 use super::background::BackgroundTasks;
 use super::classify::{UserText, reply_author};
 use super::shell_result::BashResult;
-use crate::agents::builder::{CommandResult, EventHandle, SessionBuilder};
-use crate::agents::session::{Action, Actor, ToolUse, WriteKind};
-use crate::agents::{tagged, text_of};
+use super::{edits, unseen_work};
+use crate::agents::builder::{CommandResult, EventHandle, SessionBuilder, TurnTree};
+use crate::agents::session::{Action, Actor, WriteKind};
+use crate::agents::{replacements, tagged, text_of};
 use crate::base::host::Host;
 use crate::formats::Json;
 
@@ -23,11 +24,17 @@ pub struct ClaudeReader<'a> {
     /// The main transcript echoes these subagents, which are read from their own files.
     subagents_with_files: HashSet<String>,
     subagents_heard_from: HashSet<String>,
+    /// Those whose steps the main transcript holds, up to the moment that they went to the background.
+    echoed_subagents: HashSet<String>,
     pub has_delegated: bool,
     seen_uuids: HashSet<String>,
     /// Commands without a result yet, by the reply that asked for them. Each begins where the one before ended.
     queued: Vec<(String, EventHandle)>,
     user_command: Option<EventHandle>,
+    slash_command: Option<EventHandle>,
+    turns: TurnTree,
+    /// Whether a hook has had a record of its own since the last reply.
+    has_hook_record: bool,
     /// Whether this client gives the code of every command that fails.
     states_exit_codes: bool,
 }
@@ -39,10 +46,14 @@ impl<'a> ClaudeReader<'a> {
             tasks: BackgroundTasks::new(host),
             subagents_with_files: subagent_files.map(|name| name.trim_start_matches("agent-").to_owned()).collect(),
             subagents_heard_from: HashSet::default(),
+            echoed_subagents: HashSet::default(),
             has_delegated: false,
             seen_uuids: HashSet::default(),
             queued: Vec::new(),
             user_command: None,
+            slash_command: None,
+            turns: TurnTree::default(),
+            has_hook_record: false,
             states_exit_codes: false,
         }
     }
@@ -70,6 +81,8 @@ impl<'a> ClaudeReader<'a> {
         builder.at(time.time());
         builder.move_to(cwd);
         self.note_client(builder, record);
+        let start = builder.position();
+        self.has_hook_record &= kind != "assistant";
         match kind {
             "assistant" => self.assistant(builder, message, reply_author(record).actor(speaker)),
             "user" => self.user(builder, record, message.get("content"), speaker),
@@ -77,14 +90,27 @@ impl<'a> ClaudeReader<'a> {
                 let attachment = record.get("attachment");
                 self.user_text(builder, attachment, text_of(attachment.get("prompt")), speaker);
             }
+            "attachment" => self.has_hook_record |= unseen_work::note_hook(builder, record.get("attachment")),
+            "system" if record.get("subtype").word() == "local_command" => {
+                self.note_local_output(builder, record.get("content").word());
+            }
+            "system" if !self.has_hook_record => unseen_work::note_stop_hooks(builder, record),
             "progress" => {
                 let data = record.get("data");
                 let is_echo = self.subagents_with_files.contains(data.get("agentId").word());
                 if data.get("type").word() == "agent_progress" && !is_echo {
                     self.record(builder, data.get("message"), Actor::Subagent);
                 }
+                if builder.position() > start {
+                    self.echoed_subagents.insert(data.get("agentId").word().to_owned());
+                }
             }
             _ => {}
+        }
+        if speaker == Actor::Agent {
+            self.turns.add(builder, uuid, record.get("parentUuid").word(), start);
+        } else if builder.position() > start {
+            builder.saw_subagent(record.get("agentId").word());
         }
     }
 
@@ -101,6 +127,7 @@ impl<'a> ClaudeReader<'a> {
 
     fn assistant(&mut self, builder: &mut SessionBuilder, message: Json, actor: Actor) {
         let content = message.get("content");
+        self.slash_command = None;
         builder.message(actor, content.string().unwrap_or_default());
         for block in content.items() {
             let [kind, id, text, name, input] = block.pick(["type", "id", "text", "name", "input"]);
@@ -131,10 +158,13 @@ impl<'a> ClaudeReader<'a> {
                 let added =
                     |edit: Json| edit.get("content").or(edit.get("new_string")).or(edit.get("new_source")).string();
                 let edits: Vec<_> = input.get("edits").items().filter_map(added).collect();
-                let change = if tool == "Write" { WriteKind::Created } else { WriteKind::Edited };
-                builder.write(actor, path, change, Some(added(input).unwrap_or_else(|| edits.join("\n"))))
+                let creates = tool == "Write" || input.get("old_string").text().is_some_and(|old| old.is_empty());
+                let change = if creates { WriteKind::Created } else { WriteKind::Edited };
+                let event = builder.write(actor, path, change, Some(added(input).unwrap_or_else(|| edits.join("\n"))));
+                builder.set_replacements(event, replacements::in_arguments(input));
+                event
             }
-            _ => builder.add(actor, Action::OtherTool(ToolUse::named(tool))),
+            _ => unseen_work::add_call(builder, actor, tool, input),
         }
     }
 
@@ -147,7 +177,7 @@ impl<'a> ClaudeReader<'a> {
                 "text" => self.user_text(builder, record, block.get("text").string().unwrap_or_default(), speaker),
                 "tool_result" => {
                     for event in builder.events_of(block.get("tool_use_id").word()) {
-                        self.result(builder, event, record, block);
+                        self.result(builder, event, record, block, speaker);
                     }
                 }
                 _ => {}
@@ -169,25 +199,33 @@ impl<'a> ClaudeReader<'a> {
                 }
             }
             UserText::Reminder | UserText::Injected(_) | UserText::Plain => {
-                if kind != UserText::Plain {
+                let actor = kind.author(record).actor(speaker);
+                if actor == Actor::Client {
                     self.tasks.notifications(builder, &text);
+                    unseen_work::note_reports(builder, speaker, &text);
                 }
-                builder.message(kind.author(record).actor(speaker), text);
+                self.note_local_output(builder, &text);
+                let is_slash_command = text.starts_with("<command-");
+                let event = builder.message(actor, text);
+                self.slash_command = if is_slash_command { event } else { None };
             }
         }
     }
 
-    fn result(&mut self, builder: &mut SessionBuilder, event: EventHandle, record: Json, block: Json) {
+    /// A slash command such as `/model` prompts nobody, which only the output after it shows.
+    fn note_local_output(&mut self, builder: &mut SessionBuilder, text: &str) {
+        if text.starts_with("<local-command-std")
+            && let Some(command) = self.slash_command.take().and_then(|event| builder.event(event))
+        {
+            command.actor = Actor::Client;
+        }
+    }
+
+    fn result(&mut self, builder: &mut SessionBuilder, event: EventHandle, record: Json, block: Json, speaker: Actor) {
         let (details, is_error) = (record.get("toolUseResult"), block.get("is_error").is_true());
         self.subagents_heard_from.extend(details.get("agentId").string());
-        if let Some(write) = builder.write_mut(event) {
-            write.succeeded = Some(!is_error);
-            match details.get("type").word() {
-                "create" => write.change = WriteKind::Created,
-                "update" => write.change = WriteKind::Edited,
-                _ if block.get("content").word().starts_with("The file ") => write.change = WriteKind::Edited,
-                _ => {}
-            }
+        if builder.write_mut(event).is_some() {
+            edits::note_write(builder, event, details, block.get("content").word(), is_error);
         } else if builder.command_mut(event).is_some() {
             let result = BashResult { record, details, is_error, text: text_of(block.get("content")) };
             self.states_exit_codes |= result.failure().is_some();
@@ -195,9 +233,17 @@ impl<'a> ClaudeReader<'a> {
                 self.tasks.start(id, event, output_file);
             }
             result.apply(builder, event, self.project, self.states_exit_codes);
+            edits::note_shell_changes(builder, event, details.get("bashEditDiff"));
             self.pass_folder_on(builder, event);
-        } else if !is_error {
-            self.tasks.note_result(builder, event, block.get("content"));
+        } else {
+            let subagent = details.get("agentId").word();
+            if self.echoed_subagents.contains(subagent) && details.get("status").word() != "async_launched" {
+                builder.saw_subagent(subagent);
+            }
+            unseen_work::note_result(builder, speaker, event, block, details);
+            if !is_error {
+                self.tasks.note_result(builder, event, block.get("content"));
+            }
         }
     }
 

@@ -1,6 +1,7 @@
 //! What a tool call asks for. One call can run several commands, or read several files.
 
 use crate::agents::patch::{self, FileChange};
+use crate::agents::replacements;
 use crate::agents::session::WriteKind;
 use crate::base::text::shell_quote;
 use crate::formats::Json;
@@ -55,5 +56,6 @@ fn command(value: Json) -> Option<String> {
 fn edit(input: Json) -> Option<FileChange> {
     let is_edit = input.get("old_text").exists() || input.get("insert_line").exists();
     let change = if is_edit { WriteKind::Edited } else { WriteKind::Created };
-    Some(FileChange { path: input.get("path").string()?, change, added_text: input.get("new_text").string() })
+    let (added_text, replacements) = (input.get("new_text").string(), replacements::in_arguments(input));
+    Some(FileChange { path: input.get("path").string()?, change, added_text, replacements })
 }

@@ -6,7 +6,7 @@ use std::path::Path;
 use super::calls::{self, ToolRequest};
 use super::classify::{BlockKind, text_author, typed_text};
 use crate::agents::builder::{CommandResult, EventHandle, SessionBuilder};
-use crate::agents::session::{Action, Actor, Ending, ToolUse};
+use crate::agents::session::{Action, Actor, Ending};
 use crate::agents::{number_after, text_of};
 use crate::formats::{Json, Parsed};
 
@@ -45,7 +45,7 @@ fn add_call(builder: &mut SessionBuilder, block: Json, agent: Actor) {
         ToolRequest::Read(path) => builder.add(agent, Action::Read(builder.resolve(&path))),
         ToolRequest::Write(change) => change.add_to(builder, agent, None),
         ToolRequest::Say(text) => builder.add(agent, Action::Message(text)),
-        ToolRequest::Other(tool) => builder.add(agent, Action::OtherTool(ToolUse::named(tool))),
+        ToolRequest::Other(tool) => builder.tool(agent, &tool, block.get("input")),
     };
     let events: Vec<_> = calls::requests(block).into_iter().map(add).collect();
     builder.expect_result(block.get("id").word(), events);
@@ -63,6 +63,9 @@ fn add_result(builder: &mut SessionBuilder, block: Json) {
         if let Some(write) = builder.write_mut(event) {
             write.succeeded =
                 if is_error || error.is_some() { Some(false) } else { success.exists().then(|| success.is_true()) };
+        } else if builder.tool_mut(event).is_some() {
+            let answer = || outcome.get("text").or(content.get("text")).string().unwrap_or_else(|| text.clone());
+            builder.tool_result(event, Some(!is_error && error.is_none()), answer);
         } else if success.exists() {
             settle(builder, event, reply(outcome), success.is_false());
         } else if is_error || error.is_some() {

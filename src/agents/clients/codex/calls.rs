@@ -10,9 +10,10 @@ use super::classify::is_user_command;
 use super::code_mode;
 use super::rollout::{call_id, command_text, with_input};
 use super::tool_output::{ToolOutput, is_cut};
+use super::unseen_work;
 use crate::agents::builder::{CommandResult, EventHandle, SessionBuilder};
 use crate::agents::patch::{self, FileChange};
-use crate::agents::session::{Action, Actor, Ending, ToolUse};
+use crate::agents::session::{Action, Actor, Ending};
 use crate::agents::{recorded_path, tagged};
 use crate::formats::{Json, Parsed};
 
@@ -71,11 +72,10 @@ impl CodexCalls {
                 commands.flat_map(|(text, folder)| self.shell(builder, actor, text, folder.as_deref())).collect()
             }
             _ => {
-                let action = match arguments.get("path").text() {
-                    Some(image) if tool == "view_image" => Action::Read(builder.resolve(&image)),
-                    _ => Action::OtherTool(ToolUse::named(tool)),
-                };
-                vec![builder.add(actor, action)]
+                vec![match arguments.get("path").text() {
+                    Some(image) if tool == "view_image" => builder.add(actor, Action::Read(builder.resolve(&image))),
+                    _ => unseen_work::add_call(builder, actor, call, arguments),
+                }]
             }
         }
     }
@@ -108,6 +108,8 @@ impl CodexCalls {
                 write.succeeded = write.succeeded.or((reply.ending != Ending::Background).then_some(is_applied));
             } else if self.open.contains(&event) {
                 self.take_output(builder, event, ToolOutput::parse(text));
+            } else {
+                unseen_work::note_result(builder, actor, event, text);
             }
         }
     }

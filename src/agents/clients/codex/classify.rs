@@ -57,6 +57,8 @@ pub enum EventKind {
     SubagentStarted,
     TurnEnded,
     TurnAborted,
+    /// The user took back the last turns.
+    RolledBack,
     Unknown,
 }
 
@@ -76,6 +78,7 @@ impl EventKind {
             "collabagentspawnend" => Self::SubagentStarted,
             "subagentactivity" if item.get("kind").word() == "started" => Self::SubagentStarted,
             "taskcomplete" => Self::TurnEnded,
+            "threadrolledback" => Self::RolledBack,
             "turnaborted" => Self::TurnAborted,
             _ => Self::Unknown,
         }

@@ -5,7 +5,8 @@ use std::path::{Path, PathBuf};
 
 use super::places;
 use super::rollout::forked_from;
-use crate::agents::layout::UUID_LENGTH;
+use crate::agents::catalog::jsonl_stem;
+use crate::agents::layout::{UUID_LENGTH, is_uuid};
 use crate::agents::{Catalog, SessionBuilder, StoredSession};
 use crate::base::host::Host;
 
@@ -24,7 +25,9 @@ pub struct RelatedRollouts<'a> {
 
 impl<'a> RelatedRollouts<'a> {
     pub fn of(host: &'a Host, stored: &'a StoredSession) -> Self {
-        Self { host, of: &stored.path, paths: None, taken: HashSet::from([stored.id.clone()]) }
+        // After a rewind a thread goes on in a new file, whose parent has the thread's own id.
+        let own_id = jsonl_stem(&stored.path).and_then(id_in).filter(|id| is_uuid(id)).unwrap_or(&stored.id);
+        Self { host, of: &stored.path, paths: None, taken: HashSet::from([own_id.to_owned()]) }
     }
 
     /// The parents of a fork, nearest first, each with the number of its bytes that the fork inherits.

@@ -15,6 +15,7 @@ mod rollout;
 mod setup;
 mod thread;
 mod tool_output;
+mod unseen_work;
 
 use std::io;
 use std::path::Path;
@@ -106,6 +107,8 @@ impl TranscriptFormat for Codex {
             builder.begin_thread();
             if let Err(error) = reader.read(builder, &path, None, Actor::Subagent) {
                 builder.warn_unread(&path, &error);
+            } else {
+                builder.saw_subagent(&id);
             }
         }
         Ok(())

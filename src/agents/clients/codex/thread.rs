@@ -8,6 +8,7 @@ use std::path::Path;
 use super::calls::CodexCalls;
 use super::classify::{EventKind, ResponseKind, UserText};
 use super::rollout::{folder_in, open_envelope};
+use super::unseen_work;
 use crate::agents::author::Author;
 use crate::agents::builder::{EventHandle, SessionBuilder};
 use crate::agents::session::Actor;
@@ -22,6 +23,8 @@ pub struct RolloutReader {
     calls: CodexCalls,
     last_prompt: Option<SeenMessage>,
     last_answer: Option<SeenMessage>,
+    /// Where each turn begins that has not been rolled back.
+    turn_starts: Vec<usize>,
     /// A subagent's rollout can begin with a copy of these.
     agent_messages: HashSet<String>,
 }
@@ -83,6 +86,7 @@ impl RolloutReader {
                 }
                 self.calls.end(builder, item.get("call_id").word(), &output, speaker);
             }
+            _ if item.get("type").word() == "agent_message" => unseen_work::note_message(builder, speaker, item),
             _ => {}
         }
     }
@@ -99,7 +103,16 @@ impl RolloutReader {
             EventKind::CommandEnded => self.calls.executed(builder, item, speaker),
             EventKind::PatchEnded => self.calls.patched(builder, item, speaker),
             EventKind::SubagentStarted => {
-                self.subagents.extend(item.get("agent_thread_id").or(item.get("new_thread_id")).string());
+                let thread = item.get("agent_thread_id").or(item.get("new_thread_id"));
+                unseen_work::note_start(builder, item, thread.word());
+                self.subagents.extend(thread.string());
+            }
+            EventKind::McpCall => unseen_work::note_mcp_call(builder, speaker, item),
+            EventKind::RolledBack if speaker == Actor::Agent => {
+                let kept = self.turn_starts.len().saturating_sub(item.get("num_turns").number().unwrap_or(0));
+                if let Some(&start) = self.turn_starts.split_off(kept).first() {
+                    builder.rewind_to(start);
+                }
             }
             EventKind::TurnAborted => self.calls.abort(builder),
             _ => {}
@@ -117,7 +130,10 @@ impl RolloutReader {
             match UserText::of(&text) {
                 UserText::Typed => typed.push(text),
                 UserText::ShellCommand => self.calls.user_command(builder, &text),
-                UserText::Preamble | UserText::Context | UserText::Markup => drop(builder.message(Actor::Client, text)),
+                UserText::Preamble | UserText::Context | UserText::Markup => {
+                    unseen_work::note_notification(builder, speaker, &text);
+                    builder.message(Actor::Client, text);
+                }
             }
         }
         self.prompt(builder, typed.join("\n"), RecordForm::Response, speaker);
@@ -125,11 +141,21 @@ impl RolloutReader {
 
     fn prompt(&mut self, builder: &mut SessionBuilder, text: String, form: RecordForm, speaker: Actor) {
         if UserText::of(&text) != UserText::Preamble {
+            let start = builder.position();
             say_once(&mut self.last_prompt, builder, Author::User.actor(speaker), text, form);
+            if builder.position() > start {
+                self.turn_starts.push(start);
+            }
         }
     }
 
-    fn answer(&mut self, builder: &mut SessionBuilder, text: String, form: RecordForm, speaker: Actor) {
+    fn answer(&mut self, builder: &mut SessionBuilder, mut text: String, form: RecordForm, speaker: Actor) {
+        // The screen leaves out the list of memories that an answer drew on.
+        while let Some((said, rest)) = text.split_once("<oai-mem-citation>")
+            && let Some((_, more)) = rest.split_once("</oai-mem-citation>")
+        {
+            text = [said, more].concat();
+        }
         if speaker == Actor::Agent {
             self.agent_messages.insert(text.clone());
         } else if self.agent_messages.contains(&text) {

@@ -1,7 +1,8 @@
 //! Continue's tool calls. The CLI names its tools like `Bash`, and the editor extensions like `run_terminal_command`.
 
 use crate::agents::builder::{CommandResult, SessionBuilder};
-use crate::agents::session::{Action, Actor, Ending, ToolUse, WriteKind};
+use crate::agents::replacements;
+use crate::agents::session::{Action, Actor, Ending, WriteKind};
 use crate::agents::{OriginCall, number_after};
 use crate::formats::Json;
 
@@ -63,6 +64,7 @@ impl<'a> ToolCallState<'a> {
     pub fn add_to(self, builder: &mut SessionBuilder) {
         let actor = if self.is_user_command() { Actor::User } else { Actor::Agent };
         let status = self.state.get("status").word();
+        let succeeded = matches!(status, "done" | "errored" | "canceled").then_some(status == "done");
         match (self.command(), self.file().map(|file| builder.resolve(&file)), self.change()) {
             (Some(text), ..) => {
                 let (event, reply) = (builder.command(actor, text, None), self.reply());
@@ -73,8 +75,9 @@ impl<'a> ToolCallState<'a> {
             }
             (_, Some(path), Some(change)) => {
                 let event = builder.write(actor, path, change, self.added_text());
+                builder.set_replacements(event, replacements::in_arguments(self.arguments()));
                 if let Some(write) = builder.write_mut(event) {
-                    write.succeeded = matches!(status, "done" | "errored" | "canceled").then_some(status == "done");
+                    write.succeeded = succeeded;
                 }
             }
             (_, Some(path), _)
@@ -82,7 +85,10 @@ impl<'a> ToolCallState<'a> {
             {
                 builder.add(actor, Action::Read(path));
             }
-            _ => drop(builder.add(actor, Action::OtherTool(ToolUse::named(self.tool())))),
+            _ => {
+                let event = builder.tool(actor, self.tool(), self.arguments());
+                builder.tool_result(event, succeeded, || self.output());
+            }
         }
     }
 

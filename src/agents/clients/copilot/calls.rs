@@ -5,8 +5,8 @@ use std::path::PathBuf;
 
 use super::shell_result::{self, ShellResult};
 use crate::agents::builder::{CommandResult, EventHandle, SessionBuilder};
-use crate::agents::patch;
-use crate::agents::session::{Action, Actor, Ending, ToolUse, WriteKind};
+use crate::agents::session::{Action, Actor, Ending, ToolKind, WriteKind};
+use crate::agents::{patch, replacements};
 use crate::formats::Json;
 
 /// The shell commands of a session, and the calls that ask after them.
@@ -16,6 +16,8 @@ pub struct CopilotCalls {
     shells: HashMap<String, EventHandle>,
     /// The calls that ask after a shell's command, by their ids.
     polls: HashMap<String, Poll>,
+    /// Who asks for which subagent's report, by the call's id.
+    awaited_subagents: HashMap<String, (Actor, String)>,
 }
 
 struct Poll {
@@ -25,7 +27,7 @@ struct Poll {
 
 impl CopilotCalls {
     pub fn new(spill_folder: PathBuf) -> Self {
-        Self { spill_folder, shells: HashMap::new(), polls: HashMap::new() }
+        Self { spill_folder, shells: HashMap::new(), polls: HashMap::new(), awaited_subagents: HashMap::new() }
     }
 
     /// Takes a request or the start of its execution, whichever comes first.
@@ -35,6 +37,12 @@ impl CopilotCalls {
             return;
         }
         let events = add_call(builder, actor, tool, arguments);
+        if let ("task", Some(&call)) = (tool, events.first()) {
+            builder.name_subagent(call, id);
+            builder.name_subagent(call, arguments.get("name").word());
+        } else if let ("read_agent", Some(name)) = (tool, arguments.get("agent_id").string()) {
+            self.awaited_subagents.insert(id.to_owned(), (actor, name));
+        }
         let shell = shell_named_in(arguments);
         match tool.split_once('_') {
             Some((verb @ ("read" | "write" | "stop"), "bash" | "powershell")) => {
@@ -52,15 +60,30 @@ impl CopilotCalls {
         if let Some(poll) = self.polls.remove(id) {
             return self.end_poll(builder, &poll, result);
         }
+        let (succeeded, answer) = (result.get("success").is_true(), result.get("result"));
+        let told = || answer.get("content").or(result.get("error").get("message")).string().unwrap_or_default();
+        if let Some((actor, name)) = self.awaited_subagents.remove(id)
+            && succeeded
+            && !told().lines().next().is_some_and(|status| status.contains("running"))
+        {
+            builder.late_report(actor, &name, &told(), None);
+        }
         for event in builder.events_of(id) {
             if let Some(write) = builder.write_mut(event) {
-                write.succeeded = Some(result.get("success").is_true());
+                write.succeeded = Some(succeeded);
+                // One diff may hold several files, so it is taken only for the edit of one.
+                if write.change == WriteKind::Edited && builder.events_of(id).len() == 1 {
+                    let diff = answer.get("detailedContent").text().unwrap_or_default();
+                    builder.set_replacements(event, replacements::in_unified_diff(&diff));
+                }
             } else if let Some(command) = builder.command_mut(event) {
                 let ShellResult { mut reply, shell } = shell_result::parse(result);
                 command.marked_failed = result.get("success").is_false() && reply.ending == Ending::Finished;
                 self.shells.extend(shell.map(|shell| (shell, event)));
                 self.read_spilled(builder, &mut reply);
                 builder.reply(event, reply);
+            } else if !answer.get("content").word().starts_with("Agent started in background") {
+                builder.tool_result(event, Some(succeeded), told);
             }
         }
     }
@@ -135,7 +158,10 @@ fn add_call(builder: &mut SessionBuilder, actor: Actor, tool: &str, arguments: J
     let event = match (tool, arguments.get("command").string(), path, change_by(tool, arguments)) {
         (_, Some(text), ..) if is_shell(tool) => builder.command(actor, text, None),
         (_, _, Some(path), Some(change)) => {
-            builder.write(actor, path, change, arguments.get("file_text").or(arguments.get("new_str")).string())
+            let added_text = arguments.get("file_text").or(arguments.get("new_str")).string();
+            let event = builder.write(actor, path, change, added_text);
+            builder.set_replacements(event, replacements::in_arguments(arguments));
+            event
         }
         (_, _, Some(path), _) if file_operation(tool, arguments) == "view" => builder.add(actor, Action::Read(path)),
         ("apply_patch", ..) => {
@@ -146,7 +172,9 @@ fn add_call(builder: &mut SessionBuilder, actor: Actor, tool: &str, arguments: J
         ("task_complete", ..) => {
             return Vec::from_iter(builder.message(actor, arguments.get("summary").string().unwrap_or_default()));
         }
-        _ => builder.add(actor, Action::OtherTool(ToolUse::named(tool))),
+        // The tools of an MCP server are named `SERVER-TOOL`.
+        _ if tool.contains('-') => builder.tool_of_kind(actor, tool, ToolKind::External, arguments),
+        _ => builder.tool(actor, tool, arguments),
     };
     vec![event]
 }

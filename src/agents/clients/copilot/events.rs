@@ -21,6 +21,10 @@ pub fn read(builder: &mut SessionBuilder, calls: &mut CopilotCalls, event: Json)
         builder.session.cwd.get_or_insert_with(|| folder.clone());
         builder.cwd = Some(folder);
     }
+    if speaker == Actor::Subagent && matches!(EventKind::of(event), EventKind::Reply | EventKind::CallStarted) {
+        builder.saw_subagent(data.get("parentToolCallId").word());
+        builder.saw_subagent(event.get("agentId").word());
+    }
     match EventKind::of(event) {
         EventKind::SessionStart => {
             let (session, context) = (&mut builder.session, data.get("context"));
@@ -45,6 +49,17 @@ pub fn read(builder: &mut SessionBuilder, calls: &mut CopilotCalls, event: Json)
         }
         EventKind::Summary => say(builder, Actor::Client, "summaryContent"),
         EventKind::Error => say(builder, Actor::Client, "message"),
+        _ if event.get("type").word() == "subagent.started" => {
+            for call in builder.events_of(data.get("toolCallId").word()) {
+                builder.name_subagent(call, event.get("agentId").word());
+            }
+        }
+        _ if event.get("type").word() == "hook.end" => {
+            let (output, success) = (data.get("output"), data.get("success"));
+            let printed = [data.get("error").get("message"), output.get("reason"), output.get("additionalContext")];
+            let printed = printed.iter().find_map(|it| it.text()).unwrap_or_default();
+            builder.hook(data.get("hookType").word(), "", &printed, success.exists().then(|| success.is_true()));
+        }
         _ => {}
     }
 }

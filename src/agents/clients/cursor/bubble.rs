@@ -78,6 +78,10 @@ fn settle(builder: &mut SessionBuilder, handle: EventHandle, tool: Json, result:
         return;
     }
     let output = result.get("output").or(result).string().unwrap_or_default();
+    if builder.tool_mut(handle).is_some() {
+        let succeeded = if is_rejected || is("error") { Some(false) } else { is("completed").then_some(true) };
+        return builder.tool_result(handle, succeeded, || result.get("result").string().unwrap_or(output));
+    }
     // A negative code stands for one that the terminal did not report.
     let exit_code = result.get("exitCodeV2").or(result.get("exitCode")).number().filter(|&code| code >= 0);
     let was_stopped = is("cancelled")

@@ -91,6 +91,8 @@ fn settle(builder: &mut SessionBuilder, message: Json, id: Json, block: Json) {
     for handle in builder.events_of(id.word()) {
         if let Some(write) = builder.write_mut(handle) {
             write.succeeded = Some(!(is_error || is_refused || text.starts_with("Error")));
+        } else if builder.tool_mut(handle).is_some() {
+            builder.tool_result(handle, Some(!is_error && !is_refused), || text.clone());
         } else if is_refused {
             builder.reply(handle, CommandResult::unfinished(Ending::Denied, text.clone()));
         } else {

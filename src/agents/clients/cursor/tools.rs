@@ -3,8 +3,8 @@
 use std::path::PathBuf;
 
 use crate::agents::builder::EventHandle;
-use crate::agents::session::{Action, Actor, ToolUse, WriteKind};
-use crate::agents::{SessionBuilder, patch, recorded_path};
+use crate::agents::session::{Action, Actor, WriteKind};
+use crate::agents::{SessionBuilder, patch, recorded_path, replacements};
 use crate::formats::{Json, Parsed};
 
 pub const FILE: [&str; 7] =
@@ -56,10 +56,12 @@ impl<'a> ToolCall<'a> {
         let resolve = |path: &str| recorded_path::resolve(path, workspace.as_deref());
         let changes = self.changes();
         if !changes.is_empty() {
-            return changes
-                .into_iter()
-                .map(|it| builder.write(actor, resolve(&it.path), it.change, it.added_text))
-                .collect();
+            let add = |it: patch::FileChange| {
+                let event = builder.write(actor, resolve(&it.path), it.change, it.added_text);
+                builder.set_replacements(event, it.replacements);
+                event
+            };
+            return changes.into_iter().map(add).collect();
         }
         let action = match (self.name, self.argument(&["command"]), self.argument(&FILE)) {
             ("Shell" | "run_terminal_cmd" | "run_terminal_command" | "run_terminal_command_v2", Some(command), _) => {
@@ -67,7 +69,7 @@ impl<'a> ToolCall<'a> {
                 return vec![builder.command(actor, command, folder.as_deref().and_then(|it| it.to_str()))];
             }
             ("Read" | "ReadFile" | "read_file" | "read_file_v2", _, Some(file)) => Action::Read(resolve(&file)),
-            _ => Action::OtherTool(ToolUse::named(self.name)),
+            _ => return vec![builder.tool(actor, self.name, self.arguments[0].or(self.arguments[1]))],
         };
         builder.add(actor, action);
         Vec::new()
@@ -89,7 +91,9 @@ impl<'a> ToolCall<'a> {
             return patched;
         }
         let path = self.argument(&FILE).or_else(|| self.argument(&["target_notebook"]));
-        path.map(|path| patch::FileChange { path, change, added_text: self.argument(&NEW_TEXT) }).into_iter().collect()
+        let replacements = self.arguments.map(replacements::in_arguments).into_iter().find(|it| !it.is_empty());
+        let (added_text, replacements) = (self.argument(&NEW_TEXT), replacements.unwrap_or_default());
+        path.map(|path| patch::FileChange { path, change, added_text, replacements }).into_iter().collect()
     }
 
     fn argument(self, names: &[&str]) -> Option<String> {

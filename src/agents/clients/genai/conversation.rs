@@ -1,7 +1,7 @@
 //! A header and messages that hold their calls and results: as one JSON document, or as JSONL in which a message is
 //! written again on each change.
 //!
-//! Rewinds and removals are passed over. They change what the model sees, and not what was done.
+//! Rewinds and removals drop no events. They change what the model sees, and not what was done.
 
 use std::collections::HashMap;
 use std::io;
@@ -111,7 +111,8 @@ impl<'a> Conversation<'a> {
     fn read_thread(&self, builder: &mut SessionBuilder, actor: Actor) -> io::Result<()> {
         let temp = folder_above(self.path, "chats").and_then(|chats| Some(chats.parent()?.parent()?.to_owned()));
         let temp = temp.filter(|folder| folder.ends_with("tmp"));
-        let mut thread = ConversationReader { actor, temp, messages: HashMap::new(), calls: HashMap::new() };
+        let mut thread =
+            ConversationReader { actor, temp, messages: HashMap::new(), calls: HashMap::new(), starts: HashMap::new() };
         builder.begin_thread();
         if !self.is_document {
             return builder.read_jsonl(self.path, |builder, record| thread.record(builder, record));
@@ -186,6 +187,8 @@ struct ConversationReader {
     messages: HashMap<String, Option<EventHandle>>,
     /// The message that each call was last met in. Some services use a call's id again.
     calls: HashMap<String, String>,
+    /// Where the events of each message begin.
+    starts: HashMap<String, usize>,
 }
 
 impl ConversationReader {
@@ -193,7 +196,11 @@ impl ConversationReader {
         if let Some(start) = record.get("startTime").time() {
             builder.at(Some(start));
         }
+        if let Some(&start) = record.get("$rewindTo").text().and_then(|id| self.starts.get(&*id)) {
+            builder.rewind_to(start);
+        }
         for message in messages_in(record) {
+            self.starts.entry(message.get("id").word().to_owned()).or_insert(builder.position());
             builder.at(message.get("timestamp").time());
             if is_reply(message) {
                 self.reply(builder, message, record.get("$set").exists());

@@ -8,9 +8,9 @@ mod shell_result;
 
 use std::path::{Path, PathBuf};
 
-use crate::agents::SessionBuilder;
 use crate::agents::builder::{CommandResult, EventHandle};
-use crate::agents::session::{Action, Actor, Ending, ToolUse, WriteKind};
+use crate::agents::session::{Action, Actor, Ending, WriteKind};
+use crate::agents::{SessionBuilder, replacements};
 use crate::formats::Json;
 
 /// The client appends the files that a prompt mentions, after this line.
@@ -87,10 +87,12 @@ pub fn add_call(builder: &mut SessionBuilder, actor: Actor, call: Json) {
             event
         }
         (_, _, Some(file), Some(change)) => {
-            builder.write(actor, file, change, args.get("content").or(args.get("new_string")).string())
+            let event = builder.write(actor, file, change, args.get("content").or(args.get("new_string")).string());
+            builder.set_replacements(event, replacements::in_arguments(args));
+            event
         }
         ("read_file", _, Some(file), _) => builder.add(actor, Action::Read(file)),
-        _ => builder.add(actor, Action::OtherTool(ToolUse::named(name))),
+        _ => builder.tool(actor, name, args),
     };
     builder.expect_result(call.get("id").word(), [event]);
 }
@@ -120,12 +122,19 @@ impl CallResponse<'_> {
     }
 
     fn apply(self, builder: &mut SessionBuilder, event: EventHandle, temp: Option<&Path>) {
+        builder.tool_result(event, Some(!self.is_error()), || self.text());
         let Some(write) = builder.write_mut(event) else { return shell_result::apply(self, builder, event, temp) };
         write.succeeded = Some(!self.is_error());
         if self.text().starts_with("Successfully overwrote") {
             write.change = WriteKind::Edited;
         } else if self.text().starts_with("Created new file") {
             write.change = WriteKind::Created;
+        }
+        if let Some(before) = self.display.get("originalContent").string()
+            && let Some(after) = self.display.get("newContent").text()
+        {
+            write.change = WriteKind::Edited;
+            builder.set_replacements(event, replacements::between(&before, &after));
         }
     }
 

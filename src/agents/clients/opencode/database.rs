@@ -92,6 +92,9 @@ fn read_thread(database: &Database, id: &str, agent: Actor, builder: &mut Sessio
     let selection = |table, clause| RowSelection::new(table, clause, &[id]);
     builder.read_rows(database, selection("session", "id = ?1"), |builder, row| {
         parts::begin(builder, row.text("directory"), row.text("version"));
+        if let Some(revert) = row.text("revert").and_then(Parsed::whole) {
+            thread.note_revert(revert.root());
+        }
     })?;
     builder.read_rows(database, selection("message", "session_id = ?1"), |builder, row| {
         let read = with_data(row, |message| thread.note_message(row.text("id").unwrap_or_default(), message));
@@ -102,6 +105,7 @@ fn read_thread(database: &Database, id: &str, agent: Actor, builder: &mut Sessio
         let read = with_data(row, |part| thread.add_part(builder, message, part, time_in_column(row, "time_created")));
         builder.session.damaged_lines += usize::from(read.is_none());
     })?;
+    thread.finish(builder);
     OTHER_ROWS.into_iter().for_each(|(table, clause)| builder.add_rows(database, selection(table, clause)));
     Ok(())
 }

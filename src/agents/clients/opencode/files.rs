@@ -58,6 +58,7 @@ fn read_thread(
     let mut thread = PartReader::new(agent, storage.parent().unwrap_or(storage));
     builder.read_json(&stored.path, |builder, info| {
         parts::begin(builder, info.root.get("directory").text().as_deref(), Some(info.root.get("version").word()));
+        thread.note_revert(info.root.get("revert"));
     })?;
     let mut messages = Vec::new();
     for (path, id) in documents(&storage.join("message").join(&stored.id), 1, catalog) {
@@ -76,6 +77,7 @@ fn read_thread(
             }
         }
     }
+    thread.finish(builder);
     Ok(())
 }
 

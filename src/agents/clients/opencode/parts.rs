@@ -8,10 +8,36 @@ use jiff::Timestamp;
 use super::classify::{PartKind, message_author};
 use crate::agents::builder::{CommandResult, SessionBuilder};
 use crate::agents::patch::{self, FileChange};
-use crate::agents::recorded_path;
-use crate::agents::session::{Action, Actor, Ending, ToolUse, WriteKind};
+use crate::agents::session::{Action, Actor, Ending, ToolKind, WriteKind};
+use crate::agents::{recorded_path, replacements};
 use crate::formats::Json;
 
+/// Any other tool is an MCP server's or a plugin's.
+const OWN_TOOLS: &[&str] = &[
+    "apply_patch",
+    "bash",
+    "batch",
+    "codesearch",
+    "edit",
+    "glob",
+    "grep",
+    "invalid",
+    "list",
+    "lsp",
+    "multiedit",
+    "patch",
+    "plan_enter",
+    "plan_exit",
+    "question",
+    "read",
+    "shell",
+    "skill",
+    "todoread",
+    "todowrite",
+    "webfetch",
+    "websearch",
+    "write",
+];
 const CUT: &str = "...output truncated...";
 /// What the error of a call says that never ran.
 const REFUSALS: [&str; 4] = ["rejected permission", "rule which prevents", "invalid arguments", "unavailable tool"];
@@ -24,6 +50,9 @@ pub struct PartReader {
     spill_folder: PathBuf,
     messages: HashMap<String, MessageHeader>,
     next_call_is_typed: bool,
+    /// The first message that the user took back. The client deletes it and those after it at the next prompt.
+    reverted_message: Option<String>,
+    rewind_position: Option<usize>,
 }
 
 struct MessageHeader {
@@ -46,6 +75,20 @@ impl PartReader {
             spill_folder: data_folder.join("tool-output"),
             messages: HashMap::new(),
             next_call_is_typed: false,
+            reverted_message: None,
+            rewind_position: None,
+        }
+    }
+
+    /// Takes the `revert` of the session's own record.
+    pub fn note_revert(&mut self, revert: Json) {
+        self.reverted_message = revert.get("messageID").string();
+    }
+
+    /// To be called after the last part.
+    pub fn finish(self, builder: &mut SessionBuilder) {
+        if let Some(position) = self.rewind_position {
+            builder.rewind_to(position);
         }
     }
 
@@ -56,6 +99,9 @@ impl PartReader {
     }
 
     pub fn add_part(&mut self, builder: &mut SessionBuilder, message_id: &str, part: Json, created: Option<Timestamp>) {
+        if self.reverted_message.as_deref() == Some(message_id) {
+            self.rewind_position.get_or_insert(builder.position());
+        }
         let message = self.messages.get(message_id);
         builder.cwd = message.and_then(|message| message.cwd.clone()).or(builder.cwd.take());
         builder.at(started(part).or(created));
@@ -73,7 +119,8 @@ impl PartReader {
     fn add_call(&mut self, builder: &mut SessionBuilder, part: Json) {
         let actor = if std::mem::take(&mut self.next_call_is_typed) { Actor::User } else { self.agent };
         let (tool, state) = (part.get("tool").word(), part.get("state"));
-        let (input, changes) = (state.get("input"), changes(part));
+        let (input, changes, status) = (state.get("input"), changes(part), state.get("status").word());
+        let succeeded = matches!(status, "completed" | "error").then_some(status == "completed");
         if let ("bash" | "shell", Some(text)) = (tool, input.get("command").string()) {
             let command = builder.command(actor, text, input.get("workdir").string().as_deref());
             let reply = self.reply(builder, state);
@@ -81,13 +128,14 @@ impl PartReader {
         } else if let ("read", Some(path)) = (tool, input.get("filePath").text()) {
             builder.add(actor, Action::Read(builder.resolve(&path)));
         } else if changes.is_empty() {
-            builder.add(actor, Action::OtherTool(ToolUse::named(tool)));
+            let event = builder.tool_of_kind(actor, tool, ToolKind::among(OWN_TOOLS, tool, input), input);
+            let answer = state.get("output").or(state.get("error"));
+            builder.tool_result(event, succeeded, || answer.string().unwrap_or_default());
         }
-        let status = state.get("status").word();
         for change in changes {
             let event = change.add_to(builder, actor, None);
             if let Some(write) = builder.write_mut(event) {
-                write.succeeded = matches!(status, "completed" | "error").then_some(status == "completed");
+                write.succeeded = succeeded;
             }
         }
     }
@@ -144,5 +192,15 @@ pub fn changes(part: Json) -> Vec<FileChange> {
         "apply_patch" | "patch" => return patch::parse(&input.get("patchText").text().unwrap_or_default()),
         _ => return Vec::new(),
     };
-    input.get("filePath").string().map(|path| FileChange { path, change, added_text }).into_iter().collect()
+    let file = metadata.get("filediff");
+    let replacements = match (file.get("before").string(), file.get("after").text()) {
+        (Some(before), Some(after)) => replacements::between(&before, &after),
+        _ => replacements::in_arguments(input),
+    };
+    input
+        .get("filePath")
+        .string()
+        .map(|path| FileChange { path, change, added_text, replacements })
+        .into_iter()
+        .collect()
 }

@@ -1,15 +1,18 @@
 //! pi: a JSONL file for each session, at `sessions/--PROJECT--/TIME_ID.jsonl`, that begins with a header.
 //!
 //! Its records form a tree. All branches are read, in the order written, since what was done on them stays done.
+//! The turns of those that the user left are marked as rewound.
 
 mod classify;
 mod origin;
 mod places;
 mod thread;
 
+use std::collections::HashSet;
 use std::io;
 use std::path::Path;
 
+use crate::agents::builder::TurnTree;
 use crate::agents::{
     Agent, Catalog, Ownership, SessionBuilder, SessionEnd, SessionStart, StoredSession, TranscriptFormat,
     recorded_path, text_of,
@@ -66,7 +69,12 @@ impl TranscriptFormat for Pi {
 
     fn read(&self, host: &Host, stored: &StoredSession, builder: &mut SessionBuilder) -> io::Result<()> {
         let temp = host.temp_dir();
-        builder.read_jsonl(&stored.path, |builder, line| thread::add_line(builder, line, &temp))
+        let (mut turns, mut existing_files) = (TurnTree::default(), HashSet::new());
+        builder.read_jsonl(&stored.path, |builder, line| {
+            let start = builder.position();
+            thread::add_line(builder, line, &temp, &mut existing_files);
+            turns.add(builder, line.get("id").word(), line.get("parentId").word(), start);
+        })
     }
 }
 

@@ -1,16 +1,20 @@
 //! Turns pi's records into events.
 
-use std::path::Path;
+use std::collections::HashSet;
+use std::path::{Path, PathBuf};
 
 use super::classify::{MessageKind, message_in};
 use super::{edits_in, file_in, is_header, spill_of};
 use crate::agents::builder::{CommandResult, EventHandle, SessionBuilder};
-use crate::agents::session::{Action, Actor, Ending, ToolUse, WriteKind};
-use crate::agents::{number_after, recorded_path, text_of};
+use crate::agents::session::{Action, Actor, Ending, ToolKind, WriteKind};
+use crate::agents::{number_after, recorded_path, replacements, text_of};
 use crate::formats::Json;
 
-/// `temp` is the folder in which long output is kept.
-pub fn add_line(builder: &mut SessionBuilder, line: Json, temp: &Path) {
+/// Any other tool is an extension's.
+const OWN_TOOLS: [&str; 7] = ["bash", "read", "write", "edit", "grep", "find", "ls"];
+
+/// `temp` is the folder in which long output is kept. `existing_files` are those that were read or written so far.
+pub fn add_line(builder: &mut SessionBuilder, line: Json, temp: &Path, existing_files: &mut HashSet<PathBuf>) {
     builder.at(line.get("timestamp").time());
     if is_header(line) {
         builder.move_to(line.get("cwd"));
@@ -29,6 +33,9 @@ pub fn add_line(builder: &mut SessionBuilder, line: Json, temp: &Path) {
         MessageKind::ToolResult => {
             for event in builder.events_of(message.get("toolCallId").word()) {
                 add_result(builder, event, message, temp);
+                if !message.get("isError").is_true() {
+                    note_file(builder, event, existing_files);
+                }
             }
         }
         MessageKind::ShellCommand => {
@@ -57,9 +64,23 @@ fn add_call(builder: &mut SessionBuilder, call: Json) -> EventHandle {
         }
         ("edit", _, Some(file)) => {
             let added: Vec<_> = edits_in(arguments).filter_map(|edit| edit.get("newText").text()).collect();
-            builder.write(Actor::Agent, file, WriteKind::Edited, Some(added.join("\n")))
+            let event = builder.write(Actor::Agent, file, WriteKind::Edited, Some(added.join("\n")));
+            builder.set_replacements(event, replacements::in_arguments(arguments));
+            event
         }
-        _ => builder.add(Actor::Agent, Action::OtherTool(ToolUse::named(name))),
+        _ => builder.tool_of_kind(Actor::Agent, name, ToolKind::among(&OWN_TOOLS, name, arguments), arguments),
+    }
+}
+
+/// The result of `write` does not say whether the file was there before.
+fn note_file(builder: &mut SessionBuilder, event: EventHandle, existing_files: &mut HashSet<PathBuf>) {
+    match builder.event(event).map(|event| &mut event.action) {
+        Some(Action::Read(path)) => drop(existing_files.insert(path.clone())),
+        Some(Action::Write(write)) => {
+            let was_there = !existing_files.insert(write.path.clone());
+            write.change = if was_there { WriteKind::Edited } else { write.change };
+        }
+        _ => {}
     }
 }
 
@@ -69,6 +90,8 @@ fn add_result(builder: &mut SessionBuilder, event: EventHandle, message: Json, t
         write.succeeded = Some(!is_error.is_true());
     } else if builder.command_mut(event).is_some() {
         reply_in_full(builder, event, shell_reply(&text_of(message.get("content")), is_error), message, temp);
+    } else {
+        builder.tool_result(event, Some(!is_error.is_true()), || text_of(message.get("content")));
     }
 }
 
