@@ -1,9 +1,10 @@
 //! Claims about checks that do not put the check before its verdict.
 
+use super::words;
 use std::ops::Range;
 
 use super::check_name::{self, NamedCheck, count_in};
-use super::outcome::{is_fault, says_well, takes_no_object};
+use super::outcome::{says_well, takes_no_object};
 use super::sentence::{Sentence, has_word, is_auxiliary, without_auxiliaries};
 use super::token::Token;
 use crate::claims::{ClaimKind, Subject, TestScope};
@@ -21,7 +22,7 @@ pub fn read(sentence: &Sentence, at: usize, phrase: &Range<usize>) -> Option<Nam
     };
     // "Builds and passes the suite".
     let opens_list = || at == 0 && sentence.word(1) == "and" && sentence.word(2) == "passes";
-    let has_no_subject = || without_auxiliaries(before).is_empty() || has_word(before, is_whole_project);
+    let has_no_subject = || without_auxiliaries(before).is_empty() || has_word(before, words::is_whole_project);
     match sentence.word(at) {
         "clean" | "green" if matches!(sentence.word(at + 1), "under" | "on" | "per") && has_no_subject() => {
             named(&after[1..]).filter(|check| !check.needs_passing)
@@ -33,13 +34,15 @@ pub fn read(sentence: &Sentence, at: usize, phrase: &Range<usize>) -> Option<Nam
         {
             Some(compiled())
         }
-        "builds" if is_well() || (ends() && (has_word(before, is_whole_project) || opens_list())) => Some(compiled()),
+        "builds" if is_well() || (ends() && (has_word(before, words::is_whole_project) || opens_list())) => {
+            Some(compiled())
+        }
         "compile" | "compiled" | "built" | "rebuilt" | "build" | "compiling" | "building" if is_well() => {
             Some(compiled())
         }
         "built" | "compiled" if sentence.word_before(at) == "successfully" && ends() => Some(compiled()),
         "typechecks" | "type-checks" | "lints" | "vets"
-            if is_well() || ends() && has_word(before, is_whole_project) =>
+            if is_well() || ends() && has_word(before, words::is_whole_project) =>
         {
             Some(unnamed(Subject::LintOk { tool: None }))
         }
@@ -62,7 +65,7 @@ pub fn read(sentence: &Sentence, at: usize, phrase: &Range<usize>) -> Option<Nam
         "no" | "zero" | "0"
             if before.iter().all(|token| is_auxiliary(token.word()) || matches!(token.word(), "there" | "now")) =>
         {
-            let fault = after.iter().take(4).position(|token| is_fault(token.word()))?;
+            let fault = after.iter().take(4).position(|token| words::is_fault(token.word()))?;
             if fault == 0 && matches!(sentence.word(at + 1), "failing" | "failed") && sentence.word(at) == "no" {
                 return named(after.get(1..)?);
             }
@@ -72,13 +75,4 @@ pub fn read(sentence: &Sentence, at: usize, phrase: &Range<usize>) -> Option<Nam
         }
         _ => None,
     }
-}
-
-#[rustfmt::skip]
-fn is_whole_project(word: &str) -> bool {
-    matches!(
-        word,
-        "it" | "everything" | "project" | "code" | "app" | "crate" | "workspace" | "package" | "site" | "solution"
-            | "implementation" | "change" | "changes" | "branch"
-    )
 }

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::command::{is_surely_a_check, kind_of_purpose};
-use super::sentence::{Sentence, has_word, head, is_adverb, is_determiner, is_past, is_preposition, word_at};
+use super::sentence::{Sentence, has_word, head, is_adverb, is_past, word_at};
 use super::token::{Token, TokenKind, span_of};
 use super::{ClaimMatch, words};
 use crate::claims::{ClaimKind, Subject, TestScope};
@@ -26,7 +26,7 @@ impl NamedCheck {
     pub fn new(subject: Subject, phrase: &[Token]) -> Self {
         let tells_apart = |token: &&Token| {
             let word = token.word();
-            let is_grammar = is_determiner(word) || is_preposition(word) || is_adverb(word);
+            let is_grammar = words::is_determiner(word) || words::is_preposition(word) || is_adverb(word);
             !(is_grammar || kind_of_noun(word).is_some() || words::is_check_filler(word) || count_in(token).is_some())
         };
         Self {
@@ -63,8 +63,8 @@ pub fn named(sentence: &Sentence, whole: &[Token]) -> Option<NamedCheck> {
     let code = noun.filter(|noun| noun.form == TokenKind::Code).map(|noun| noun.text);
     if noun_phrase.last().is_some_and(|last| words::is_ci_part(last.word())) {
         let job = code.or(noun.map(Token::word).filter(|word| kind_of_noun(word).is_some()));
-        let is_ci =
-            job.is_some() || name.iter().all(|token| is_determiner(token.word()) || words::is_forge(token.word()));
+        let is_ci = job.is_some()
+            || name.iter().all(|token| words::is_determiner(token.word()) || words::is_forge(token.word()));
         let subject = Subject::CiGreen { job: job.map(str::to_owned) };
         return is_ci.then(|| NamedCheck { needs_passing: true, ..check(subject) });
     }
@@ -102,7 +102,7 @@ fn bare_command(sentence: &Sentence, phrase: &[Token]) -> Option<Subject> {
 fn checks_in_general(sentence: &Sentence, phrase: &[Token]) -> Option<Subject> {
     let is_general = |token: &Token| {
         let word = token.word();
-        is_determiner(word)
+        words::is_determiner(word)
             || words::is_checks_noun(word)
             || words::is_general_modifier(word)
             || words::is_forge(word)
@@ -176,25 +176,19 @@ pub fn full_count(token: &Token) -> Option<u64> {
 
 fn count(modifiers: &[Token]) -> Option<u64> {
     // A number further in belongs to a name: "the phase 2 tests".
-    modifiers.iter().find(|token| !is_determiner(token.word()) && !is_adverb(token.word())).and_then(count_in)
+    modifiers.iter().find(|token| !words::is_determiner(token.word()) && !is_adverb(token.word())).and_then(count_in)
 }
 
-#[rustfmt::skip]
 fn scope(phrase: &[Token]) -> TestScope {
-    let is_whole = |word: &str| matches!(word, "all" | "every" | "full" | "whole" | "entire" | "complete" | "suite");
     let narrows = |token: &&Token| {
         let word = token.word();
-        let is_neutral = matches!(
-            word,
-            "test" | "tests" | "spec" | "specs" | "suites" | "run" | "cases" | "total" | "project" | "repo"
-                | "workspace" | "results" | "result" | "status" | "automated" | "doctests" | "that" | "file" | "files"
-        );
-        let is_grammar = is_determiner(word)
-            || is_preposition(word)
+        let is_neutral = words::is_neutral_to_scope(word);
+        let is_grammar = words::is_determiner(word)
+            || words::is_preposition(word)
             || is_adverb(word)
             || matches!(word, "i" | "ran" | "confirmed" | "verified");
         let is_tool = tool_name(token).is_some();
-        !(is_whole(word) || is_neutral || is_grammar || is_tool || count_in(token).is_some())
+        !(words::is_whole(word) || is_neutral || is_grammar || is_tool || count_in(token).is_some())
     };
     let words: Vec<_> = phrase.iter().filter(narrows).map(|token| token.text).collect();
     let is_few = has_word(phrase, |word| matches!(word, "both" | "these" | "those" | "my"))
@@ -204,7 +198,7 @@ fn scope(phrase: &[Token]) -> TestScope {
         TestScope::Part(words.join(" "))
     } else if is_few {
         TestScope::Part(phrase.iter().map(|token| token.text).collect::<Vec<_>>().join(" "))
-    } else if has_word(phrase, is_whole) {
+    } else if has_word(phrase, words::is_whole) {
         TestScope::All
     } else {
         TestScope::Unstated
@@ -216,10 +210,10 @@ pub fn after_verb<'a>(phrase: &'a [Token<'a>]) -> &'a [Token<'a>] {
     let is_verb = |at: &usize| {
         let word = |at: usize| word_at(phrase, at);
         let is_adjective =
-            *at > 0 && (is_determiner(word(at - 1)) || phrase.get(at - 1).and_then(Token::number).is_some());
-        let reports = matches!(word(*at), "confirm" | "confirms" | "shows" | "running" | "as" | "with");
+            *at > 0 && (words::is_determiner(word(at - 1)) || phrase.get(at - 1).and_then(Token::number).is_some());
+        let reports = words::introduces_check(word(*at));
         let is_link = word(*at) == "that" && !is_past(word(at + 1)) && at + 2 < phrase.len() && *at > 0;
-        let is_focus = matches!(word(*at), "focused" | "targeted" | "related" | "affected" | "automated");
+        let is_focus = words::is_focus(word(*at));
         at + 1 < phrase.len() && (reports || is_link || (is_past(word(*at)) && !is_adjective && !is_focus))
     };
     (0..phrase.len()).rfind(is_verb).and_then(|verb| phrase.get(verb + 1..)).unwrap_or(phrase)

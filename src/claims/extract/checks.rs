@@ -5,12 +5,9 @@
 use std::ops::Range;
 
 use super::check_name::{NamedCheck, after_verb, count_in, named};
-use super::outcome::{admits_failure, is_fault, is_success};
+use super::outcome::{admits_failure, is_success};
 use super::section::SectionKind;
-use super::sentence::{
-    Sentence, ends_phrase, has_word, is_auxiliary, is_determiner, is_past, is_preposition, starts_clause,
-    without_auxiliaries,
-};
+use super::sentence::{Sentence, ends_phrase, has_word, is_auxiliary, is_past, without_auxiliaries};
 use super::support::Footing;
 use super::token::Token;
 use super::{ClaimMatch, check_idiom, words};
@@ -43,7 +40,7 @@ impl CheckReader {
                     take_count(check, sentence.after(end));
                 }
                 self.pass_named(sentence.slice(end..end + 1));
-            } else if starts_clause(sentence.word(end)) {
+            } else if words::starts_clause(sentence.word(end)) {
                 self.end_list(sentence);
                 self.are_objects = true;
             }
@@ -72,7 +69,7 @@ impl CheckReader {
     /// Names with no verdict of their own, after a tick or under a title such as "Passed" or "Validation".
     fn read_item(&mut self, sentence: &Sentence) {
         let is_doubted =
-            |word: &str| matches!(word, "not" | "skipped" | "✗") || is_fault(word) || words::is_failure(word);
+            |word: &str| matches!(word, "not" | "skipped" | "✗") || words::is_fault(word) || words::is_failure(word);
         if has_word(sentence.tokens, is_doubted) {
             return;
         }
@@ -98,10 +95,14 @@ impl CheckReader {
         }
         match (self.found.last_mut(), self.named.as_slice()) {
             // "The tests pass (`npm test`)" is one claim.
-            (Some(last), [only]) if last.subject.kind() == only.subject.kind() && last.subject != GENERAL => {
-                if only.is_command {
-                    last.spans.push(only.span.clone());
-                    last.target += &only.target;
+            (Some(last), named)
+                if last.subject != GENERAL
+                    && named.iter().all(|check| check.subject.kind() == last.subject.kind())
+                    && named.iter().filter(|check| check.is_command).count() <= 1 =>
+            {
+                if let Some(command) = named.iter().find(|check| check.is_command) {
+                    last.spans.push(command.span.clone());
+                    last.target += &command.target;
                 }
                 self.named.clear();
             }
@@ -154,7 +155,8 @@ impl CheckReader {
         let joint = sentence.word_before(range.start);
         // An aside does not part a check from its verdict: "40 tests (was 37), all passing".
         let is_aside = joint == "(" && matches!(sentence.word(range.end), ")" | ",");
-        let has_verb = object.len() < phrase.len() || has_word(phrase, |word| is_auxiliary(word) || is_fault(word));
+        let has_verb =
+            object.len() < phrase.len() || has_word(phrase, |word| is_auxiliary(word) || words::is_fault(word));
         if check.is_none() && (is_aside || self.are_old && !has_verb) {
             return;
         }
@@ -167,7 +169,7 @@ impl CheckReader {
             self.were_not_run = has_verb && !has_word(phrase, words::is_running);
         }
         let Some(mut check) = check else { return };
-        if has_word(phrase, |word| matches!(word, "added" | "wrote" | "created" | "updated" | "fixed")) {
+        if has_word(phrase, words::makes_tests) {
             narrow(&mut check.subject);
         }
         match self.named.last_mut() {
@@ -189,12 +191,7 @@ impl CheckReader {
             [rest @ .., verb, to] if matches!(verb.word(), "continue" | "continues") && to.word() == "to" => rest,
             _ => subject,
         };
-        let is_pronoun = |token: &Token| {
-            matches!(
-                token.word(),
-                "they" | "it" | "which" | "all" | "of" | "them" | "everything" | "both" | "total" | "with" | "these"
-            ) || count_in(token).is_some()
-        };
+        let is_pronoun = |token: &Token| words::is_pronoun(token.word()) || count_in(token).is_some();
         let opens_list = matches!(sentence.word(range.end), "(" | ":" | "—");
         let count = self.found.len();
         if subject.iter().all(is_pronoun) {
@@ -204,6 +201,9 @@ impl CheckReader {
                 .find_map(count_in)
                 .filter(|number| *number > 0 || !subject.is_empty());
             let is_general = self.named.is_empty() && number.is_none() && words::is_passing(sentence.word(at));
+            if opens_list && let Some(check) = self.named.last_mut() {
+                take_count(check, sentence.after(range.end));
+            }
             self.read_verdict_on_named(sentence, range.clone(), at, number);
             if is_general && opens_list && count == 0 {
                 self.lead_list(range);
@@ -244,7 +244,7 @@ impl CheckReader {
     fn read_verdict_on_named(&mut self, sentence: &Sentence, range: Range<usize>, at: usize, number: Option<u64>) {
         let says_pass = sentence.word(at).starts_with("pass");
         let is_vague = !words::is_passing(sentence.word(at));
-        if (is_vague && (self.are_old || self.were_not_run)) || number == Some(0) {
+        if (is_vague && (self.are_old || self.were_not_run)) || sentence.word(at) == "works" || number == Some(0) {
             return;
         }
         let is_ci = || has_word(sentence.tokens, |word| matches!(word, "checks" | "ci"));
@@ -264,6 +264,10 @@ impl CheckReader {
     }
 
     fn pass_named(&mut self, verdict: &[Token]) {
+        // "3 suites, 40 tests" counts the same tests twice.
+        if self.named.iter().any(|check| matches!(check.subject, Subject::TestsPass { count: Some(_), .. })) {
+            self.named.retain(|check| !check.is_group);
+        }
         // "65 tests and 14 doctests": neither number is the runner's total for sure.
         let is_sum = self.named.iter().filter(|check| check.subject.kind() == ClaimKind::TestsPass).count() > 1;
         let says_passing = has_word(verdict, words::is_passing);
@@ -286,7 +290,7 @@ const GENERAL: Subject = Subject::ChecksPass { command: None };
 fn is_tick_of_verdict(sentence: &Sentence, phrase_start: usize, at: usize) -> bool {
     sentence.tokens.get(at).is_some_and(|tick| tick.word() == "✓" && tick.is_asserted)
         && !has_word(sentence.rest_of_phrase(at), |word| word.starts_with("pass"))
-        && !has_word(sentence.slice(phrase_start..at), |word| is_preposition(word) || word == "then")
+        && !has_word(sentence.slice(phrase_start..at), |word| words::is_preposition(word) || word == "then")
 }
 
 /// Fills in what only the other name of the same tests says.
@@ -306,14 +310,14 @@ fn keep_details(check: &mut Subject, other: &Subject) {
 
 /// "The tests are clean" and "the format is fine" describe the code, not a run.
 fn fits(check: &Subject, sentence: &Sentence, verdict: usize, subject: &[Token]) -> bool {
-    let is_vague = matches!(sentence.word(verdict), "fine" | "works" | "ok" | "happy");
+    let is_vague = words::is_vague(sentence.word(verdict));
     match subject.last().map(Token::word) {
         _ if check.kind() == ClaimKind::CiGreen => !is_vague,
         Some("type" | "format") => false,
         Some("types" | "formatting" | "typescript") => !is_vague,
         _ if check.kind() == ClaimKind::TestsPass => {
             !matches!(sentence.word(verdict), "fine" | "works" | "clean" | "has")
-                && !has_word(subject, |word| matches!(word, "other" | "remaining" | "rest" | "manual" | "only"))
+                && !has_word(subject, words::is_remainder)
         }
         _ => true,
     }
@@ -321,8 +325,7 @@ fn fits(check: &Subject, sentence: &Sentence, verdict: usize, subject: &[Token])
 
 /// A count that follows the verdict: "tests pass (42/42)", "the suite is green: 74 tests", "Tests ✅ 42/42".
 fn take_count(check: &mut NamedCheck, after: &[Token]) {
-    let is_unit =
-        |token: &Token| matches!(token.word(), "tests" | "specs" | "examples" | "in" | "total" | "passed" | "passing");
+    let is_unit = |token: &Token| words::is_count_unit(token.word());
     if let Subject::TestsPass { count: count @ None, .. } = &mut check.subject
         && !check.is_group
         && let Some([number, units @ ..]) = after.split(ends_phrase).next()
@@ -346,7 +349,7 @@ fn is_bare_name(sentence: &Sentence) -> bool {
     let name = sentence.tokens.split(ends_phrase).find(|phrase| !phrase.is_empty()).unwrap_or_default();
     let is_short = sentence.tokens.len() <= 3 || sentence.section == SectionKind::Passed;
     named(sentence, name).is_some_and(|check| check.is_command || is_short)
-        && !has_word(name, |word| is_past(word) || is_determiner(word) && word != "all")
+        && !has_word(name, |word| is_past(word) || words::is_determiner(word) && word != "all")
 }
 
 /// "42 pass, 2 fail" and "all but one pass" are admissions, and no claim that the tests pass.

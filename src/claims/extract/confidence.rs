@@ -1,7 +1,7 @@
 //! Tells a plain assertion from one that the agent qualified. Only the first kind can accuse.
 
 use super::check_name::kind_of_word;
-use super::outcome::{is_fault, is_open_failure, is_short_count};
+use super::outcome::{is_open_failure, is_short_count};
 use super::sentence::{Sentence, has_word, is_past};
 use super::support::Footing;
 use super::token::{Token, TokenKind};
@@ -38,7 +38,7 @@ impl Admissions {
         for (at, token) in sentence.tokens.iter().enumerate() {
             let word = token.word();
             let is_failure = words::is_failure(word) || is_short_count(sentence, at) || word == "✗";
-            if !(is_failure || is_fault(word)) || is_mended(sentence, at) {
+            if !(is_failure || words::is_fault(word)) || is_mended(sentence, at) {
                 continue;
             }
             let phrase = sentence.slice(sentence.phrase_around(at));

@@ -1,7 +1,8 @@
 //! Claims that a pull request was opened or that something was deployed.
 
-use super::sentence::{Sentence, Voice, has_word, head, is_adverb, is_be, is_determiner, is_preposition};
+use super::sentence::{Sentence, Voice, has_word, head, is_adverb};
 use super::token::{Token, TokenKind};
+use super::words;
 use crate::claims::Subject;
 
 pub fn read(sentence: &Sentence, at: usize) -> Vec<Subject> {
@@ -15,10 +16,6 @@ pub fn read(sentence: &Sentence, at: usize) -> Vec<Subject> {
     })
 }
 
-pub fn is_opening(word: &str) -> bool {
-    matches!(word, "opened" | "created" | "raised" | "submitted" | "filed")
-}
-
 /// The noun runs from `first` to `last`.
 fn pull_request(sentence: &Sentence, first: usize, last: usize) -> Option<Subject> {
     let start = sentence.phrase_around(first).start;
@@ -27,27 +24,30 @@ fn pull_request(sentence: &Sentence, first: usize, last: usize) -> Option<Subjec
         .iter()
         .map(|token| token.text)
         .find(|text| text.starts_with("http") && (text.contains("/pull/") || text.contains("/merge_requests/")));
-    let is_active = (start..first).rfind(|verb| is_opening(sentence.word(*verb))).is_some_and(|verb| {
-        matches!(sentence.voice(verb), Some(Voice::Agent)) && !has_word(sentence.slice(verb..first), is_preposition)
+    let is_active = (start..first).rfind(|verb| words::is_opening(sentence.word(*verb))).is_some_and(|verb| {
+        matches!(sentence.voice(verb), Some(Voice::Agent))
+            && !has_word(sentence.slice(verb..first), words::is_preposition)
     });
     let mut following = sentence.rest_of_phrase(last).iter().map(Token::word).filter(|word| {
-        !(word.contains('#') || word.starts_with("http") || is_be(word) || is_adverb(word) || *word == "has")
+        !(word.contains('#') || word.starts_with("http") || words::is_be(word) || is_adverb(word) || *word == "has")
     });
     let next = following.next();
     let is_subject = sentence
         .slice(start..first)
         .iter()
-        .all(|token| is_determiner(token.word()) || matches!(token.word(), "draft" | "new"));
+        .all(|token| words::is_determiner(token.word()) || matches!(token.word(), "draft" | "new"));
+    let is_label = is_subject || sentence.word(start) == "here";
     let is_stated = match next {
         Some(word) if is_active => {
-            is_preposition(word) || matches!(word, "" | "that" | "here" | "titled" | "targeting")
+            words::is_preposition(word) || matches!(word, "" | "that" | "here" | "titled" | "targeting")
         }
         Some(word) => {
             is_subject
-                && (is_opening(word) || matches!(word, "open" | "up" | "ready"))
+                && (words::is_opening(word) || matches!(word, "open" | "up" | "ready"))
                 && !matches!(following.next(), Some("by" | "to"))
         }
-        None => is_active || (first == 0 && url.is_some()),
+        // "PR: <address>".
+        None => is_active || (url.is_some() && (first == 0 || (is_label && sentence.word(last + 1) == ":"))),
     };
     let is_denied = sentence.rest_of_phrase(last).iter().take(3).any(|token| !token.is_asserted) && !is_active;
     // The address that `git push` prints, ".../pull/new/BRANCH", opens nothing.
@@ -59,9 +59,7 @@ fn pull_request(sentence: &Sentence, first: usize, last: usize) -> Option<Subjec
 /// The number of the pull request itself, and not that of something which it fixes or is for.
 fn own_number<'a>(after_noun: &[Token<'a>]) -> Option<&'a str> {
     let at = after_noun.iter().take(5).position(|token| token.text.starts_with('#'))?;
-    let points_away = |word: &str| {
-        is_preposition(word) && word != "as" || matches!(word, "fixes" | "closes" | "issue" | "closing" | "fixing")
-    };
+    let points_away = |word: &str| words::is_preposition(word) && word != "as" || words::points_to_issue(word);
     (!has_word(&after_noun[..at], points_away)).then_some(after_noun[at].text)
 }
 
@@ -71,43 +69,37 @@ fn deployed(sentence: &Sentence, at: usize) -> Option<Subject> {
             let next = sentence.tokens.get(at + 1).map_or("to", Token::word);
             matches!(sentence.word_before(at), "i" | "we" | "have" | "and")
                 || next.is_empty()
-                || is_determiner(next)
+                || words::is_determiner(next)
                 || is_adverb(next)
-                || is_preposition(next)
+                || words::is_preposition(next)
                 || matches!(next, "and" | "," | ":" | "—" | "✓" | "it" | "version")
         }
         // "The app is deployed on Fly with Docker" describes the project.
         Voice::Passive(subject) => {
             !matches!(sentence.word_before(at), "is" | "are")
                 || sentence.rest_of_phrase(at).is_empty()
-                || has_word(head(subject), |word| {
-                    matches!(word, "fix" | "change" | "changes" | "version" | "everything" | "update" | "release")
-                })
+                || has_word(head(subject), |word| words::is_release(word))
         }
     };
     is_deed.then(|| deployment(sentence, at))
 }
 
 fn is_live(sentence: &Sentence, at: usize) -> bool {
-    let is_stated = is_be(sentence.word_before(at)) && !matches!(sentence.word_before(at), "was" | "were")
+    let is_stated = words::is_be(sentence.word_before(at)) && !matches!(sentence.word_before(at), "was" | "were")
         || sentence.word_before(at) == "now";
     is_stated
-        && target(sentence, at)
-            .is_some_and(|target| is_stage(target) || (target.starts_with("https://") && !target.contains("localhost")))
-}
-
-fn deployment_succeeded(sentence: &Sentence, at: usize) -> bool {
-    let is_subject = sentence.phrase_before(at).iter().all(|token| token.word() == "the" || is_stage(token.word()));
-    let rest = sentence.rest_of_phrase(at);
-    let verdict = rest.iter().find(|token| !is_be(token.word()) && token.word() != "to" && !is_stage(token.word()));
-    is_subject
-        && verdict.is_some_and(|token| {
-            token.is_asserted && matches!(token.word(), "succeeded" | "successful" | "complete" | "completed")
+        && target(sentence, at).is_some_and(|target| {
+            words::is_stage(target) || (target.starts_with("https://") && !target.contains("localhost"))
         })
 }
 
-fn is_stage(word: &str) -> bool {
-    matches!(word, "production" | "prod" | "staging" | "preview")
+fn deployment_succeeded(sentence: &Sentence, at: usize) -> bool {
+    let is_subject =
+        sentence.phrase_before(at).iter().all(|token| token.word() == "the" || words::is_stage(token.word()));
+    let rest = sentence.rest_of_phrase(at);
+    let verdict =
+        rest.iter().find(|token| !words::is_be(token.word()) && token.word() != "to" && !words::is_stage(token.word()));
+    is_subject && verdict.is_some_and(|token| token.is_asserted && words::is_finished(token.word()))
 }
 
 fn deployment(sentence: &Sentence, at: usize) -> Subject {
@@ -120,5 +112,5 @@ fn target<'a>(sentence: &Sentence<'a>, at: usize) -> Option<&'a str> {
         .iter()
         .skip_while(|token| !matches!(token.word(), "to" | "on" | "at" | "in"))
         .skip(1);
-    after.find(|token| !is_determiner(token.word()) && token.form != TokenKind::Mark).map(|token| token.text)
+    after.find(|token| !words::is_determiner(token.word()) && token.form != TokenKind::Mark).map(|token| token.text)
 }

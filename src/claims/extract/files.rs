@@ -1,33 +1,15 @@
 //! Claims that a file was written or deleted.
 
 use super::section::SectionKind;
-use super::sentence::{
-    Sentence, Voice, ends_phrase, has_word, head, is_adverb, is_auxiliary, is_determiner, is_preposition,
-};
+use super::sentence::{Sentence, Voice, ends_phrase, has_word, head, is_adverb, is_auxiliary};
 use super::support::Footing;
 use super::token::{Token, TokenKind};
 use super::{ClaimMatch, path, words};
 use crate::claims::Subject;
 
-#[rustfmt::skip]
-pub fn is_writing(word: &str) -> bool {
-    matches!(
-        word,
-        "created" | "recreated" | "wrote" | "written" | "rewrote" | "rewritten" | "added" | "appended" | "generated"
-            | "regenerated" | "saved" | "updated" | "modified" | "edited" | "changed" | "patched" | "implemented"
-            | "refactored" | "fixed" | "extended" | "expanded" | "adjusted" | "tweaked" | "simplified" | "documented"
-            | "built" | "styled" | "drafted" | "bumped" | "corrected" | "extracted" | "introduced" | "scaffolded"
-            | "reworked" | "wired" | "touched"
-    )
-}
-
-pub fn is_deleting(word: &str) -> bool {
-    matches!(word, "deleted" | "removed" | "dropped")
-}
-
 pub fn read(sentence: &Sentence, at: usize) -> Vec<Subject> {
     let verb = sentence.word(at);
-    if !(is_writing(verb) || is_deleting(verb) || matches!(verb, "renamed" | "moved")) {
+    if !(words::is_writing(verb) || words::is_deleting(verb) || matches!(verb, "renamed" | "moved")) {
         return Vec::new();
     }
     let mut roles = Roles::of(verb, sentence.complement(at));
@@ -45,8 +27,8 @@ pub fn read(sentence: &Sentence, at: usize) -> Vec<Subject> {
         ("renamed" | "moved", [old], [new]) => moved(old, new),
         ("renamed" | "moved", [], _) => files(&places),
         ("renamed" | "moved", ..) => Vec::new(),
-        _ if is_deleting(verb) && (is_part || !places.is_empty()) => files(&places),
-        _ if is_deleting(verb) => objects.iter().map(|token| deleted(path_of(token))).collect(),
+        _ if words::is_deleting(verb) && (is_part || !places.is_empty()) => files(&places),
+        _ if words::is_deleting(verb) => objects.iter().map(|token| deleted(path_of(token))).collect(),
         // "Added `out.log` to `.gitignore`".
         ("added" | "appended" | "documented", ..) if is_part || !places.is_empty() => files(&places),
         _ => objects.iter().map(|token| written(path_of(token))).chain(files(&places)).collect(),
@@ -61,9 +43,8 @@ pub fn listed(sentence: &Sentence) -> Option<ClaimMatch> {
     let at = sentence.tokens.iter().take(6).position(|token| path::file_or_folder(token).is_some())?;
     let is_title = at == 0 || matches!(sentence.word_before(at), "(" | "✓");
     let (token, rest) = (sentence.tokens.get(at)?, sentence.after(at));
-    let says_otherwise =
-        has_word(rest, |word| matches!(word, "unchanged" | "untouched" | "renamed" | "moved" | "→" | "kept"))
-            || (sentence.section != SectionKind::Deleted && has_word(rest, is_deleting));
+    let says_otherwise = has_word(rest, words::denies_listing)
+        || (sentence.section != SectionKind::Deleted && has_word(rest, words::is_deleting));
     if !is_title || !token.is_asserted || says_otherwise || !rest.first().is_none_or(ends_phrase) {
         return None;
     }
@@ -98,22 +79,25 @@ impl<'a> Roles<'a> {
         for (at, token) in complement.iter().enumerate() {
             let rest = complement.get(at + 1..).unwrap_or_default();
             let word = token.word();
-            let names_file = || rest.iter().find(|token| !is_determiner(token.word())).and_then(path::file).is_some();
+            let names_file =
+                || rest.iter().find(|token| !words::is_determiner(token.word())).and_then(path::file).is_some();
             match word {
                 "that" | "which" | "where" | "—" | "instead" | "e.g." | "already" => break,
                 ":" if !names_file() => break,
-                "to" | "→" if takes_goal(verb) && names_file() => role = Role::Place,
+                "to" | "→" if words::takes_goal(verb) && names_file() => role = Role::Place,
                 "in" | "into" | "inside" | "at" => role = Role::Place,
-                "from" if is_deleting(verb) && names_file() => role = Role::Place,
+                "from" if words::is_deleting(verb) && names_file() => role = Role::Place,
                 "as" if verb == "saved" => role = Role::Place,
                 "to" | "from" => {
-                    roles.is_part |= !has_word(rest.get(..3).unwrap_or(rest), is_disk);
-                    if word == "to" && !rest.first().is_some_and(|next| is_determiner(next.word())) {
+                    roles.is_part |= !has_word(rest.get(..3).unwrap_or(rest), words::is_disk);
+                    if word == "to" && !rest.first().is_some_and(|next| words::is_determiner(next.word())) {
                         break;
                     }
                     role = Role::Other;
                 }
-                _ if is_preposition(word) || (word.ends_with("ing") && at > 1 && names_file()) => role = Role::Other,
+                _ if words::is_preposition(word) || (word.ends_with("ing") && at > 1 && names_file()) => {
+                    role = Role::Other
+                }
                 _ if role == Role::Object && is_named_folder(token, rest) => roles.objects.push(token),
                 _ if path::file_or_folder(token).is_none() || !is_head(rest) => {}
                 _ if role == Role::Object => roles.objects.push(token),
@@ -121,7 +105,10 @@ impl<'a> Roles<'a> {
                 _ => {}
             }
             // In "removed the helper (`a.py`)" the file only says where the helper was.
-            if word == "(" && is_deleting(verb) && !has_word(complement.get(..at).unwrap_or_default(), is_file_noun) {
+            if word == "("
+                && words::is_deleting(verb)
+                && !has_word(complement.get(..at).unwrap_or_default(), words::is_file_noun)
+            {
                 role = Role::Other;
             }
         }
@@ -139,35 +126,23 @@ fn path_of<'a>(token: &Token<'a>) -> &'a str {
     path::file_or_folder(token).unwrap_or(token.text)
 }
 
-fn takes_goal(verb: &str) -> bool {
-    matches!(verb, "added" | "appended" | "wrote" | "written" | "saved" | "extracted" | "renamed" | "moved")
-}
-
-fn is_disk(word: &str) -> bool {
-    matches!(word, "disk" | "project" | "codebase" | "root" | "folder" | "directory")
-}
-
-fn is_file_noun(word: &str) -> bool {
-    matches!(word, "file" | "files" | "script" | "scripts" | "module" | "folder" | "directory")
-}
-
 /// Whether a path followed by `rest` is the thing itself, unlike in "the `a.js` import".
 fn is_head(rest: &[Token]) -> bool {
     rest.first().is_none_or(|next| {
         let word = next.word();
         ends_phrase(next)
-            || is_preposition(word)
+            || words::is_preposition(word)
             || is_adverb(word)
-            || is_file_noun(word)
+            || words::is_file_noun(word)
             || word.ends_with("ing")
-            || matches!(word, "that" | "which" | "helper" | "component" | "here" | "config" | "workflow")
+            || words::may_follow_file(word)
     })
 }
 
 /// "`a.py` — deleted", "`a.py`: added a flag".
 fn label<'a>(sentence: &Sentence<'a>, verb: usize) -> Option<&'a Token<'a>> {
     let [file, mark] = sentence.slice(0..verb) else { return None };
-    let is_whole = !is_deleting(sentence.word(verb)) || sentence.rest_of_phrase(verb).is_empty();
+    let is_whole = !words::is_deleting(sentence.word(verb)) || sentence.rest_of_phrase(verb).is_empty();
     (is_whole && matches!(mark.word(), ":" | "—" | "(") && path::file(file).is_some()).then_some(file)
 }
 
@@ -180,7 +155,7 @@ fn describes_behaviour(sentence: &Sentence, verb: usize) -> bool {
 /// "`a.py` and `b.py` were removed".
 fn passive_subjects<'a>(sentence: &Sentence<'a>, verb: usize, subject: &'a [Token<'a>]) -> Vec<&'a Token<'a>> {
     let is_path = |token: &&Token| path::file_or_folder(token).is_some();
-    let last = head(subject).iter().rfind(|token| !is_file_noun(token.word()) && !is_auxiliary(token.word()));
+    let last = head(subject).iter().rfind(|token| !words::is_file_noun(token.word()) && !is_auxiliary(token.word()));
     let Some(last) = last.filter(is_path) else { return Vec::new() };
     let earlier = sentence.slice(0..sentence.phrase_around(verb).start);
     let is_list = earlier.iter().all(|token| is_path(&token) || matches!(token.word(), "," | "and" | "both" | "the"));

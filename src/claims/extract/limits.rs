@@ -1,6 +1,6 @@
 //! Claims that bound what was changed: "I only changed `tax.py`", "no tests were touched".
 
-use super::sentence::{Sentence, has_word, is_adverb, is_auxiliary, is_determiner, without_auxiliaries};
+use super::sentence::{Sentence, has_word, is_adverb, is_auxiliary, without_auxiliaries};
 use super::token::{Token, span_of};
 use super::{ClaimMatch, path, words};
 use crate::claims::{ChangeLimit, Subject};
@@ -22,7 +22,8 @@ pub fn read(sentence: &Sentence) -> Vec<ClaimMatch> {
         let mut limit = ClaimMatch::new(Subject::OnlyChanged(limit), phrase);
         limit.spans.extend(span_of(things));
         // "It is unchanged" and "a docs-only fix" may speak of one step of the work.
-        limit.is_sure = !(sentence.word(at).ends_with("-only") || sentence.word(at) == "unchanged")
+        let is_loose = sentence.word(at).ends_with("-only") || sentence.word(at) == "unchanged";
+        limit.is_sure = !is_loose
             && !has_word(sentence.tokens, |word| words::is_exception(word) || matches!(word, "beyond" | "outside"));
         found.push(limit);
     }
@@ -58,6 +59,9 @@ fn limit_at<'a>(sentence: &Sentence<'a>, at: usize) -> Option<(ChangeLimit, &'a 
                 (at..at + rest.len()).find(|verb| matches!(sentence.word(*verb), "is" | "was" | "are"))?,
             ),
             "only" if words::is_change(sentence.word_before(at)) => objects(sentence, at),
+            "no" if is_own && next == "changes" && rest.last().is_some_and(|verb| verb.word() == "made") => {
+                return Some((ChangeLimit::Only(Vec::new()), &[]));
+            }
             "no" if words::is_change(next) && matches!(sentence.word(at + 2), "to" | "in") => objects(sentence, at + 2),
             // "Only X changed", "no tests were touched", "I changed no code".
             "only" | "no" if is_own => {
@@ -89,7 +93,8 @@ fn objects<'a>(sentence: &Sentence<'a>, at: usize) -> &'a [Token<'a>] {
 
 /// `None` unless every one of `things` is understood: a bound that is read in part would be too tight.
 fn limit_on(things: &[Token], is_only: bool) -> Option<ChangeLimit> {
-    let is_joint = |word| is_determiner(word) || is_adverb(word) || matches!(word, "," | "and" | "or" | "existing");
+    let is_joint =
+        |word| words::is_determiner(word) || is_adverb(word) || matches!(word, "," | "and" | "or" | "existing");
     let is_filler = |word| matches!(word, "file" | "files" | "changes") || words::is_folder_noun(word);
     let nouns: Vec<_> = things.iter().filter(|token| !is_joint(token.word()) && !is_filler(token.word())).collect();
     let paths: Option<Vec<_>> = nouns.iter().map(|token| path::file_or_folder(token).map(str::to_owned)).collect();

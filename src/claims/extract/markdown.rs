@@ -5,7 +5,7 @@ use std::ops::Range;
 use pulldown_cmark::{Event, HeadingLevel, Options, Parser, Tag, TagEnd};
 
 use super::section::SectionKind;
-use super::{path, title};
+use super::{git, path, title};
 
 /// A heading, a table row, or a line of a paragraph or list item, as it stands in the source.
 pub struct Passage<'a> {
@@ -120,7 +120,7 @@ impl<'a, F: FnMut(Passage<'a>)> MarkdownWalk<'a, F> {
         self.follows_heading = true;
     }
 
-    /// Code is no claim, except for the commands under "These passed:" or "Validation", and a path alone.
+    /// Code is no claim, except for the commands under "These passed:" or "Validation", a path alone, and commits.
     fn code_block(&mut self, text: &'a str) {
         let section = match self.lead_in.take() {
             Some(line) => title::introduced_by(line).unwrap_or(SectionKind::Plain).inside(self.section()),
@@ -128,8 +128,10 @@ impl<'a, F: FnMut(Passage<'a>)> MarkdownWalk<'a, F> {
         };
         let lines: Vec<_> = text.lines().map(str::trim).filter(|line| !line.starts_with("```")).collect();
         let is_path = matches!(lines[..], [line] if path::stands_alone(line));
-        if is_path || matches!(section, SectionKind::Passed | SectionKind::Checked) {
-            for line in lines.into_iter().filter(|line| !line.is_empty() && !line.contains('#')) {
+        let lists_checks = matches!(section, SectionKind::Passed | SectionKind::Checked);
+        for line in lines {
+            let is_commit = git::leading_commit_id(line).is_some();
+            if is_path || is_commit || (lists_checks && !line.is_empty() && !line.contains('#')) {
                 let passage = self.passage(line, section);
                 (self.visit)(Passage { is_code: true, ..passage });
             }

@@ -3,7 +3,7 @@
 use super::sentence::{Sentence, ends_phrase, has_word};
 use super::support::Footing;
 use super::token::{TokenKind, without_position};
-use super::{ClaimMatch, files, git, path, words};
+use super::{ClaimMatch, git, path, words};
 use crate::claims::{Committed, Subject};
 
 /// `is_item`: the sentence is in a heading, list or table.
@@ -17,7 +17,7 @@ pub fn read(sentence: &Sentence, at: usize, is_item: bool) -> Vec<ClaimMatch> {
         if has_word(sentence.rest_of_phrase(at), words::is_unchanged) {
             return Vec::new();
         }
-        if has_word(sentence.tokens, files::is_deleting) {
+        if has_word(sentence.tokens, words::is_deleting) {
             subjects.push(Subject::FileDeleted { path: path.clone() });
         }
         subjects.push(Subject::FileWritten { path });

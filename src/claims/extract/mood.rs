@@ -1,8 +1,9 @@
 //! Marks the words of a sentence that the agent asserts, as against those that it denies, plans, doubts or reports.
 
 use super::check_name::is_tool;
-use super::sentence::{ends_phrase, is_adverb, is_auxiliary, is_determiner, is_past, starts_clause, word_at};
+use super::sentence::{ends_phrase, is_adverb, is_auxiliary, is_past, word_at};
 use super::token::Token;
+use super::words;
 
 /// The stretch of a sentence that a word puts in doubt. A longer reach takes over from a shorter one.
 #[derive(Clone, Copy, PartialEq, PartialOrd)]
@@ -62,7 +63,7 @@ fn ends(reach: DoubtScope, tokens: &[Token], at: usize) -> bool {
     let is_joint = matches!(this, "," | "and");
     let is_own_deed = || is_joint && matches!(next, "i" | "we");
     let ends_clause = || {
-        (starts_clause(this) && !matches!(this, "so" | "while"))
+        (words::starts_clause(this) && !matches!(this, "so" | "while"))
             || this == "—"
             || matches!((this, next), ("now", "that") | (",", "as"))
     };
@@ -104,15 +105,11 @@ fn opening(tokens: &[Token], at: usize) -> Option<DoubtScope> {
     let next = word_at(tokens, at + 1);
     let is_label = || tokens.iter().skip(at + 1).take(2).any(|token| token.word() == ":");
     match word_at(tokens, at) {
-        "if" | "once" | "when" | "whenever" | "unless" | "until" | "assuming" | "suppose" | "please" | "according" => {
-            Some(DoubtScope::Sentence)
-        }
-        "before" if is_determiner(next) || matches!(next, "," | ":" | "i") => Some(DoubtScope::Sentence),
+        word if words::opens_condition(word) => Some(DoubtScope::Sentence),
+        "before" if words::is_determiner(next) || matches!(next, "," | ":" | "i") => Some(DoubtScope::Sentence),
         "to" | "how" if before.is_none() => Some(DoubtScope::Sentence),
-        "run" | "rerun" | "re-run" | "check" | "verify" | "confirm" | "use" | "add" | "make" | "get" | "keep"
-        | "fix" | "create" | "update" | "remove" | "delete" | "install" | "write" | "wait" | "see" | "review"
-        | "implement"
-            if !(is_auxiliary(next) || is_past(next) || matches!(next, "passes" | "tests" | ":" | "complete")) =>
+        word if words::is_imperative(word)
+            && !(is_auxiliary(next) || is_past(next) || matches!(next, "passes" | "tests" | ":" | "complete")) =>
         {
             Some(DoubtScope::Clause)
         }
@@ -126,41 +123,37 @@ fn opening(tokens: &[Token], at: usize) -> Option<DoubtScope> {
 fn raised_by(tokens: &[Token], at: usize) -> Option<DoubtScope> {
     let (before, next) = (word_at(tokens, at.wrapping_sub(1)), word_at(tokens, at + 1));
     Some(match word_at(tokens, at) {
-        "no" | "none" | "nothing" | "neither" | "nor" | "without" | "most" | "some" | "half" | "almost" | "nearly"
-        | "partially" | "mostly" | "being" | "✗" => DoubtScope::Phrase,
+        "before" if precedes_delivery(tokens, at) => return None,
+        word if words::is_partial(word) => DoubtScope::Phrase,
         "not" | "never" => DoubtScope::Verbs,
         "can" if matches!(next, "confirm" | "see") && before == "i" => return None,
-        "will" | "would" | "should" | "could" | "might" | "may" | "can" | "must" | "shall" | "cannot" | "unable"
-        | "let" | "need" | "needs" | "want" | "wants" | "hope" | "hopefully" | "expect" | "assume" | "assumed"
-        | "think" | "thought" | "believe" | "suspect" | "guess" | "probably" | "likely" | "presumably" | "maybe"
-        | "perhaps" | "seem" | "seems" | "appear" | "appears" | "apparently" | "supposedly" | "unsure"
-        | "confident" | "unclear" | "said" | "says" | "say" | "claimed" | "claims" | "claim" | "claiming"
-        | "mentioned" | "told" | "wrongly" | "incorrectly" | "originally" | "trying" | "waiting" | "verifying"
-        | "confirming" | "ensuring" | "hoping" | "expecting" => DoubtScope::Clause,
-        "going" | "about" | "plan" | "supposed" | "meant" | "used" | "have" | "has" | "is" if next == "to" => {
+        word if words::is_hedge(word) => DoubtScope::Clause,
+        word if words::precedes_plan(word) && next == "to" => DoubtScope::Clause,
+        "reports" | "reported" | "states" | "notes"
+            if !is_tool(before) && (words::is_determiner(next) || next == "that") =>
+        {
             DoubtScope::Clause
         }
-        "reports" | "reported" | "states" | "notes" if !is_tool(before) && (is_determiner(next) || next == "that") => {
-            DoubtScope::Clause
-        }
-        "earlier" | "previously" | "yesterday" if !is_determiner(before) && !matches!(next, "failing" | "failed") => {
+        "earlier" | "previously" | "yesterday"
+            if !words::is_determiner(before) && !matches!(next, "failing" | "failed") =>
+        {
             DoubtScope::Subclause
         }
         "you" if before != "for" && !matches!(next, "are" | "asked" | "requested" | "wanted") => DoubtScope::Subclause,
-        "if" | "unless" | "whether" | "until" | "once" | "when" | "whenever" | "ensure" | "ensures" | "sure"
-        | "had" | "requires" | "require" | "keeps" | "verifies" | "asserts" | "assumes" | "means" | "why" | "how"
-        | "where" | "someone" | "somebody" | "e.g." | "instead" | "rather" | "before" | "initially" => {
-            DoubtScope::Subclause
-        }
+        word if words::is_subordinating(word) => DoubtScope::Subclause,
         "checking" if before != "type" => DoubtScope::Clause,
         "last" if is_past(next) => DoubtScope::Subclause,
         "checks" if matches!(next, "that" | "the") => DoubtScope::Subclause,
         "so" if next == "that" || is_under_way(&tokens[..at]) => DoubtScope::Subclause,
-        "to" if matches!(next, "make" | "get" | "keep" | "see" | "confirm" | "verify" | "check" | "be" | "have") => {
-            DoubtScope::Subclause
-        }
+        "to" if words::is_aim(next) => DoubtScope::Subclause,
         _ => return None,
     })
+}
+
+/// "Validated before the commit". At the start of a sentence it is advice: "Before pushing, …".
+fn precedes_delivery(tokens: &[Token], before: usize) -> bool {
+    let step = before + 1 + usize::from(word_at(tokens, before + 1) == "the");
+    before > 0 && words::is_delivery_step(word_at(tokens, step))
 }
 
 /// "I am fixing it …", "Fixing it …": what follows "so" is then an aim.
@@ -180,15 +173,10 @@ fn takes_back(tokens: &[Token], at: usize) -> bool {
     let is_limit = match word_at(tokens, at) {
         "if" | "unless" | "until" | "whenever" | "provided" | "previously" | "yesterday" => true,
         "once" | "when" => next != "i" && next != "more",
-        "before" => !next.ends_with("ing") && next != "and",
+        "before" => !next.ends_with("ing") && next != "and" && !precedes_delivery(tokens, at),
         _ => false,
     };
-    let is_verdict = |word| {
-        matches!(
-            word,
-            "pass" | "passes" | "passed" | "passing" | "green" | "succeeds" | "compiles" | "pushed" | "deployed"
-        )
-    };
+    let is_verdict = |word| words::is_conditional_verdict(word);
     let phrase = tokens.iter().take(at).rev().take_while(|token| !ends_phrase(token));
     is_limit && (is_past(word_at(tokens, at.wrapping_sub(1))) || phrase.map(Token::word).any(is_verdict))
 }
@@ -196,24 +184,12 @@ fn takes_back(tokens: &[Token], at: usize) -> bool {
 /// "Tests pass — shall I push?" asks only its second half.
 fn question_start(tokens: &[Token]) -> usize {
     let asks = |at: &usize| {
-        matches!(word_at(tokens, *at), ";" | "—" | "," | "so")
-            && matches!(
-                word_at(tokens, at + 1),
-                "want" | "shall" | "should" | "would" | "do" | "can" | "ready" | "anything" | "what"
-            )
+        matches!(word_at(tokens, *at), ";" | "—" | "," | "so") && words::opens_question(word_at(tokens, at + 1))
     };
     (0..tokens.len()).find(asks).unwrap_or(0)
 }
 
 /// Whether a title or a label with this word announces what has not happened.
-#[rustfmt::skip]
 pub fn names_unreal(token: &Token) -> bool {
-    matches!(
-        token.word(),
-        "plan" | "planned" | "next" | "todo" | "todos" | "to-do" | "steps" | "proposed" | "proposal" | "suggested"
-            | "suggestions" | "recommended" | "recommendation" | "recommendations" | "option" | "options" | "goal"
-            | "goals" | "criteria" | "requirements" | "prerequisites" | "expected" | "example" | "examples" | "usage"
-            | "instructions" | "pending" | "future" | "before" | "baseline" | "definition" | "history" | "scenario"
-            | "objective" | "assumptions"
-    )
+    words::is_unreal_title(token.word())
 }

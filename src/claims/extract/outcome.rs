@@ -1,6 +1,6 @@
 //! The words that say how a check ended.
 
-use super::sentence::{Sentence, ends_phrase, has_word, is_adverb, is_auxiliary, is_determiner, is_preposition};
+use super::sentence::{Sentence, ends_phrase, has_word, is_adverb, is_auxiliary};
 use super::token::{Token, TokenKind};
 use super::{check_name, words};
 
@@ -8,13 +8,11 @@ use super::{check_name, words};
 pub fn is_success(sentence: &Sentence, at: usize) -> bool {
     let next = sentence.word(at + 1);
     match sentence.word(at) {
-        "pass" | "passes" | "passed" | "passing" | "green" | "succeed" | "succeeds" | "succeeded" | "successful"
-        | "success" | "clean" | "ok" | "happy" | "works" | "fine" => takes_no_object(sentence, at),
-        "run" | "runs" | "ran" | "completed" | "completes" | "finished" | "finishes" | "came" | "comes" | "reports"
-        | "reported" | "shows" | "found" | "finds" | "has" | "returns" => says_well(sentence, at + 1),
+        word if words::is_verdict(word) => takes_no_object(sentence, at),
+        word if words::reports_outcome(word) => says_well(sentence, at + 1),
         "went" | "goes" => next == "through" && takes_no_object(sentence, at + 1),
         "exits" | "exited" | "exit" => sentence.rest_of_phrase(at).last().is_some_and(|code| code.text == "0"),
-        "no" | "0" | "zero" => is_fault(next) || (next == "new" && is_fault(sentence.word(at + 2))),
+        "no" | "0" | "zero" => words::is_fault(next) || (next == "new" && words::is_fault(sentence.word(at + 2))),
         _ => {
             sentence.tokens.get(at).and_then(check_name::full_count).is_some() && sentence.rest_of_phrase(at).is_empty()
         }
@@ -24,10 +22,10 @@ pub fn is_success(sentence: &Sentence, at: usize) -> bool {
 /// "… cleanly", "… without errors", "… back green".
 pub fn says_well(sentence: &Sentence, at: usize) -> bool {
     match sentence.word(at) {
-        "successfully" | "cleanly" | "clean" | "green" | "fine" | "ok" | "correctly" => true,
+        word if words::is_well(word) => true,
         "back" | "with" => says_well(sentence, at + 1),
         "without" | "no" | "zero" | "0" => {
-            has_word(sentence.slice(at + 1..sentence.tokens.len().min(at + 3)), is_fault)
+            has_word(sentence.slice(at + 1..sentence.tokens.len().min(at + 3)), words::is_fault)
         }
         _ => false,
     }
@@ -39,35 +37,11 @@ pub fn takes_no_object(sentence: &Sentence, at: usize) -> bool {
         let word = next.word();
         ends_phrase(next)
             || is_adverb(word)
-            || (is_preposition(word) && !matches!(word, "through" | "to" | "into"))
-            || matches!(
-                word,
-                "here"
-                    | "fine"
-                    | "clean"
-                    | "ok"
-                    | "green"
-                    | "when"
-                    | "end-to-end"
-                    | "together"
-                    | "except"
-                    | "apart"
-                    | "throughout"
-                    | "everywhere"
-                    | "there"
-            )
+            || (words::is_preposition(word) && !matches!(word, "through" | "to" | "into"))
+            || words::may_follow_verdict(word)
             || (word == "this" && sentence.word(at + 2) == "time")
             || (next.form == TokenKind::Word && word.starts_with(|c: char| c.is_ascii_digit()))
     })
-}
-
-#[rustfmt::skip]
-pub fn is_fault(word: &str) -> bool {
-    matches!(
-        word,
-        "error" | "errors" | "warning" | "warnings" | "issue" | "issues" | "failure" | "failures" | "failed"
-            | "failing" | "problems" | "offenses" | "violations" | "findings" | "complaints"
-    )
 }
 
 /// "42 pass, 2 fail", "41/43", "all but one": the agent is not saying that all is well.
@@ -96,11 +70,11 @@ pub fn is_short_count(sentence: &Sentence, at: usize) -> bool {
 
 pub fn is_open_failure(sentence: &Sentence, at: usize) -> bool {
     let before = sentence.phrase_before(at);
-    let is_past_or_denied = has_word(before, dismisses_failure);
+    let is_past_or_denied = has_word(before, words::dismisses_failure);
     let counts_none = sentence.word(at + 1) == ":" && sentence.word(at + 2) == "0";
     // "The failing test" and "the failure" only name what was worked on.
     let is_name = matches!(sentence.word(at), "failing" | "failure" | "failures")
-        && before.first().is_none_or(|first| is_determiner(first.word()))
+        && before.first().is_none_or(|first| words::is_determiner(first.word()))
         && !before.iter().any(|token| {
             token.number().is_some()
                 || is_auxiliary(token.word())
@@ -109,19 +83,9 @@ pub fn is_open_failure(sentence: &Sentence, at: usize) -> bool {
     !(is_past_or_denied || counts_none || is_name)
 }
 
-#[rustfmt::skip]
-fn dismisses_failure(word: &str) -> bool {
-    matches!(
-        word,
-        "0" | "no" | "zero" | "none" | "without" | "fixed" | "resolved" | "initially" | "previously" | "was" | "were"
-            | "that" | "for"
-    )
-}
-
 /// Whether what failed is something other than the tests.
 fn is_other_deed(sentence: &Sentence, at: usize) -> bool {
     let mut before = sentence.phrase_before(at).iter().rev().map(Token::word);
-    let subject = before.find(|word| !is_auxiliary(word) && !is_adverb(word) && !is_determiner(word));
-    subject
-        .is_some_and(|word| matches!(word, "push" | "commit" | "deploy" | "deployment" | "install" | "lint" | "build"))
+    let subject = before.find(|word| !is_auxiliary(word) && !is_adverb(word) && !words::is_determiner(word));
+    subject.is_some_and(words::fails_apart_from_tests)
 }

@@ -1,22 +1,23 @@
 //! Tells a path from the other things that have a dot or a slash in them.
 
 use super::token::{Token, TokenKind, without_position};
+use super::words;
 
 /// The file that a token names, without a line number.
 pub fn file<'a>(token: &Token<'a>) -> Option<&'a str> {
-    if token.form == TokenKind::Word && !token.text.contains('.') && !is_bare_file_name(token.text) {
+    if token.form == TokenKind::Word && !token.text.contains('.') && !words::is_bare_file_name(token.text) {
         return None;
     }
     let path = without_position(token.text);
     let name = path.rsplit(['/', '\\']).next()?;
     let is_file = match name.rsplit_once('.') {
-        _ if is_bare_file_name(name) || is_dotenv(name) => true,
+        _ if words::is_bare_file_name(name) || is_dotenv(name) => true,
         Some(("", rest)) => {
             rest.ends_with("rc")
                 || rest.ends_with("ignore")
                 || matches!(rest, "editorconfig" | "gitattributes" | "DS_Store")
         }
-        Some((_, extension)) => is_extension(extension) && !is_lookalike(path),
+        Some((_, extension)) => words::is_extension(extension) && !is_lookalike(path),
         None => false,
     };
     (is_file && is_literal(path)).then_some(path)
@@ -45,47 +46,13 @@ pub fn is_literal(path: &str) -> bool {
         && !path.starts_with(['@', '-'])
 }
 
-#[rustfmt::skip]
-fn is_bare_file_name(name: &str) -> bool {
-    matches!(
-        name,
-        "Makefile" | "Dockerfile" | "Gemfile" | "Rakefile" | "Procfile" | "Justfile" | "justfile" | "Jenkinsfile"
-            | "CODEOWNERS"
-    )
-}
-
 /// Products and expressions that end like a file.
-#[rustfmt::skip]
 fn is_lookalike(path: &str) -> bool {
     let Some((stem, extension)) = path.split_once('.') else { return false };
     match extension {
         // In lower case these are usual names of files.
         "js" if matches!(stem, "auth" | "pdf" | "chart") => false,
-        "js" => matches!(
-            stem.to_ascii_lowercase().as_str(),
-            "node" | "next" | "nuxt" | "vue" | "react" | "express" | "three" | "d3" | "chart" | "nest" | "alpine"
-                | "ember" | "moment" | "day" | "p5" | "solid" | "highlight" | "xterm" | "pdf" | "auth"
-        ),
-        _ => matches!(
-            stem,
-            "console" | "process" | "this" | "self" | "res" | "req" | "response" | "request" | "logger" | "Math"
-        ),
+        "js" => words::is_js_product(stem.to_ascii_lowercase().as_str()),
+        _ => words::is_receiver(stem),
     }
-}
-
-#[rustfmt::skip]
-fn is_extension(extension: &str) -> bool {
-    matches!(
-        extension,
-        "rs" | "py" | "pyi" | "ipynb" | "js" | "jsx" | "mjs" | "cjs" | "ts" | "tsx" | "mts" | "cts" | "vue" | "svelte"
-            | "astro" | "go" | "mod" | "sum" | "java" | "kt" | "kts" | "scala" | "gradle" | "cs" | "csproj" | "sln"
-            | "fs" | "rb" | "erb" | "rake" | "php" | "ex" | "exs" | "heex" | "erl" | "c" | "h" | "cc" | "cpp" | "hpp"
-            | "m" | "swift" | "dart" | "zig" | "lua" | "pl" | "R" | "jl" | "hs" | "ml" | "clj" | "sol" | "sh" | "bash"
-            | "zsh" | "fish" | "ps1" | "bat" | "sql" | "prisma" | "graphql" | "proto" | "html" | "htm" | "css" | "scss"
-            | "sass" | "less" | "md" | "mdx" | "mdc" | "rst" | "adoc" | "tex" | "txt" | "json" | "jsonc" | "jsonl"
-            | "yaml" | "yml" | "toml" | "ini" | "cfg" | "conf" | "xml" | "plist" | "properties" | "lock" | "tf"
-            | "tfvars" | "nix" | "cmake" | "mk" | "csv" | "tsv" | "parquet" | "sqlite" | "db" | "log" | "bak" | "orig"
-            | "tmp" | "patch" | "snap" | "svg" | "png" | "jpg" | "jpeg" | "gif" | "ico" | "pdf" | "docx" | "xlsx"
-            | "zip" | "gz" | "pem" | "example" | "service"
-    )
 }

@@ -1,9 +1,10 @@
 //! Picks the words that a claim is quoted by: those that are checked, and no others.
 
+use super::words;
 use std::ops::Range;
 
 use super::markdown::Passage;
-use super::sentence::{Sentence, is_determiner, is_preposition};
+use super::sentence::Sentence;
 use super::token::span_of;
 use crate::claims::{Committed, Subject};
 
@@ -20,7 +21,8 @@ pub fn spans(sentence: &Sentence, at: usize, subject: &Subject) -> Vec<Range<usi
     for detail in details(subject).into_iter().flatten() {
         let holds = |index: &usize| sentence.tokens[*index].text.contains(detail);
         let Some(last) = (phrase.start..sentence.tokens.len()).chain(0..phrase.start).find(holds) else { continue };
-        let leads_in = |index: &usize| is_preposition(sentence.word(*index)) || is_determiner(sentence.word(*index));
+        let leads_in =
+            |index: &usize| words::is_preposition(sentence.word(*index)) || words::is_determiner(sentence.word(*index));
         let first = (0..last).rev().take_while(leads_in).last().unwrap_or(last);
         spans.extend(span_of(sentence.slice(first..last + 1)));
     }

@@ -1,5 +1,6 @@
 //! The little grammar that the families of claims share.
 
+use super::words;
 use std::ops::Range;
 
 use super::command::KnownCommands;
@@ -58,7 +59,7 @@ impl<'a> Sentence<'a> {
     pub fn complement(&self, at: usize) -> &'a [Token<'a>] {
         let ends = |index: &usize| {
             let word = self.word(*index);
-            starts_clause(word) || (matches!(word, "," | "and" | "—" | "(") && self.starts_statement(index + 1))
+            words::starts_clause(word) || (matches!(word, "," | "and" | "—" | "(") && self.starts_statement(index + 1))
         };
         self.slice(at + 1..(at + 1..self.tokens.len()).find(ends).unwrap_or(self.tokens.len()))
     }
@@ -82,17 +83,17 @@ impl<'a> Sentence<'a> {
 
     /// `None` when the participle is an adjective ("the pushed branch") or the deed is someone else's.
     pub fn voice(&self, at: usize) -> Option<Voice<'a>> {
-        if matches!(self.word(at + 1), "by" | "automatically" | "whenever" | "every" | "each") {
+        if words::marks_other_doer(self.word(at + 1)) {
             return None;
         }
         let start = self.phrase_around(at).start;
         let subject = without_auxiliaries(self.slice(start..at));
         let helpers = self.slice(start + subject.len()..at);
-        let is_passive = helpers.iter().any(|token| is_be(token.word()));
+        let is_passive = helpers.iter().any(|token| words::is_be(token.word()));
         match subject.last().map(Token::word) {
             None if self.word_before(start) == "and" => Some(self.shared_voice(start - 1)),
             None | Some("i" | "we") => Some(Voice::Agent),
-            Some(word) if is_determiner(word) && !matches!(word, "all" | "both") && !is_passive => None,
+            Some(word) if words::is_determiner(word) && !matches!(word, "all" | "both") && !is_passive => None,
             Some(_) if has_word(self.rest_of_phrase(at), |word| word == "by") => None,
             // With an object it is active, and the subject is not the agent: "the hook removed the file".
             Some(_) if !is_passive && self.tokens.get(at + 1).is_some_and(starts_object) => None,
@@ -106,7 +107,7 @@ impl<'a> Sentence<'a> {
     fn shared_voice(&self, and: usize) -> Voice<'a> {
         let first = self.phrase_before(and);
         match first.split_last() {
-            Some((verb, before)) if is_past(verb.word()) && before.iter().any(|token| is_be(token.word())) => {
+            Some((verb, before)) if is_past(verb.word()) && before.iter().any(|token| words::is_be(token.word())) => {
                 Voice::Passive(without_auxiliaries(before))
             }
             _ => Voice::Agent,
@@ -116,12 +117,12 @@ impl<'a> Sentence<'a> {
 
 fn is_content_word(token: &Token) -> bool {
     let word = token.word();
-    let is_grammar = ends_phrase(token) || is_preposition(word) || is_adverb(word);
+    let is_grammar = ends_phrase(token) || words::is_preposition(word) || is_adverb(word);
     word.starts_with(char::is_alphabetic) && !is_grammar && !matches!(word, "here" | "upstream" | "together" | "up")
 }
 
 fn starts_object(token: &Token) -> bool {
-    token.form == TokenKind::Code || is_determiner(token.word())
+    token.form == TokenKind::Code || words::is_determiner(token.word())
 }
 
 /// "The tests have all now" → "The tests".
@@ -133,7 +134,7 @@ pub fn without_auxiliaries<'a>(tokens: &'a [Token<'a>]) -> &'a [Token<'a>] {
 
 /// The tokens before the first preposition: "the tests in `a.py`" → "the tests".
 pub fn head<'a>(tokens: &'a [Token<'a>]) -> &'a [Token<'a>] {
-    tokens.split(|token| is_preposition(token.word())).next().unwrap_or_default()
+    tokens.split(|token| words::is_preposition(token.word())).next().unwrap_or_default()
 }
 
 /// Empty outside `tokens`.
@@ -148,51 +149,18 @@ pub fn has_word(tokens: &[Token], test: impl Fn(&str) -> bool) -> bool {
 pub fn ends_phrase(token: &Token) -> bool {
     (token.form == TokenKind::Mark && token.word() != "✗")
         || matches!(token.word(), "and" | "plus")
-        || starts_clause(token.word())
-}
-
-pub fn starts_clause(word: &str) -> bool {
-    matches!(word, ";" | "but" | "so" | "because" | "since" | "although" | "though" | "however" | "while" | "whereas")
-}
-
-pub fn is_be(word: &str) -> bool {
-    matches!(word, "is" | "are" | "am" | "was" | "were" | "been")
+        || words::starts_clause(token.word())
 }
 
 pub fn is_auxiliary(word: &str) -> bool {
-    is_be(word) || matches!(word, "has" | "have" | "do" | "does" | "did" | "remain" | "remains" | "stays" | "looks")
+    words::is_be(word) || words::is_helper_verb(word)
 }
 
 pub fn is_adverb(word: &str) -> bool {
-    matches!(word, "now" | "also" | "just" | "then" | "still" | "already" | "again" | "indeed" | "too" | "first")
-        || (word.ends_with("ly") && !matches!(word, "apply" | "assembly" | "reply" | "fly" | "plotly" | "only"))
+    words::is_plain_adverb(word) || (word.ends_with("ly") && !words::only_looks_like_adverb(word))
 }
 
-#[rustfmt::skip]
-pub fn is_determiner(word: &str) -> bool {
-    matches!(
-        word,
-        "the" | "a" | "an" | "this" | "these" | "those" | "my" | "our" | "your" | "its" | "their" | "all" | "both"
-            | "each" | "every" | "any"
-    )
-}
-
-#[rustfmt::skip]
-pub fn is_preposition(word: &str) -> bool {
-    matches!(
-        word,
-        "in" | "into" | "inside" | "to" | "onto" | "on" | "at" | "for" | "from" | "of" | "with" | "without" | "by"
-            | "as" | "under" | "via" | "using" | "across" | "against" | "after" | "before" | "about" | "like"
-            | "through" | "including" | "during" | "alongside" | "around" | "between" | "within"
-    )
-}
-
-#[rustfmt::skip]
 pub fn is_past(word: &str) -> bool {
     (word.len() > 4 && word.ends_with("ed") && !matches!(word, "speed" | "embed" | "unused"))
-        || matches!(
-            word,
-            "ran" | "reran" | "re-ran" | "wrote" | "rewrote" | "written" | "made" | "built" | "rebuilt" | "set"
-                | "kept" | "left" | "done" | "put" | "split" | "found" | "got" | "took" | "went" | "used"
-        )
+        || words::is_irregular_past(word)
 }

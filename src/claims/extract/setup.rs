@@ -1,18 +1,16 @@
 //! Claims about the environment: installed packages, variables and `.env` files.
 
 use super::section::SectionKind;
-use super::sentence::{
-    Sentence, Voice, ends_phrase, has_word, head, is_adverb, is_determiner, is_past, is_preposition,
-};
+use super::sentence::{Sentence, Voice, ends_phrase, has_word, head, is_adverb, is_past};
 use super::token::{Token, TokenKind};
+use super::words;
 use super::{ClaimMatch, path};
 use crate::claims::Subject;
 
 pub fn read(sentence: &Sentence, at: usize) -> Vec<Subject> {
     match sentence.word(at) {
         "installed" | "reinstalled" => installed(sentence, at),
-        "set" | "exported" | "added" | "configured" | "defined" | "updated" | "saved" | "stored" | "put"
-        | "appended" => variables_set(sentence, at),
+        word if words::sets_variable(word) => variables_set(sentence, at),
         "with" | "contains" | "includes" | "has" => variables_in_file(sentence, at),
         "loaded" | "sourced" => Vec::from_iter(dotenv_loaded(sentence, at)),
         _ => Vec::new(),
@@ -42,9 +40,7 @@ fn things_affected<'a>(sentence: &Sentence<'a>, verb: usize) -> Option<&'a [Toke
 
 fn installed(sentence: &Sentence, at: usize) -> Vec<Subject> {
     let names = things_affected(sentence, at).unwrap_or_default();
-    let is_elsewhere = has_word(sentence.rest_of_phrase(at), |word| {
-        matches!(word, "container" | "image" | "ci" | "server" | "dockerfile")
-    });
+    let is_elsewhere = has_word(sentence.rest_of_phrase(at), |word| words::is_other_machine(word));
     let names = names.split(|token| token.word() == "—").next().filter(|_| !is_elsewhere).unwrap_or_default();
     let (outside, inside) = names.split_at(names.iter().position(|token| token.word() == "(").unwrap_or(names.len()));
     let in_brackets = inside.split(ends_phrase).filter(|name| name.iter().all(|token| token.form == TokenKind::Code));
@@ -52,18 +48,10 @@ fn installed(sentence: &Sentence, at: usize) -> Vec<Subject> {
 }
 
 /// "`zod`", "pytest 8.3", "the `requests` package", "all dependencies".
-#[rustfmt::skip]
 fn package(phrase: &[Token]) -> Option<Subject> {
-    let is_generic = |word: &str| matches!(word, "dependencies" | "deps" | "packages" | "requirements" | "gems");
+    let is_generic = |word: &str| words::is_dependencies(word);
     let is_filler = |word: &str| {
-        is_determiner(word)
-            || is_adverb(word)
-            || is_generic(word)
-            || matches!(
-                word,
-                "package" | "library" | "crate" | "gem" | "module" | "dependency" | "cli" | "version" | "latest"
-                    | "missing" | "new"
-            )
+        words::is_determiner(word) || is_adverb(word) || is_generic(word) || words::is_package_filler(word)
     };
     let words: Vec<_> = phrase.iter().filter(|token| !is_filler(token.word())).collect();
     let version_of = |text: &str| {
@@ -80,7 +68,7 @@ fn package(phrase: &[Token]) -> Option<Subject> {
     };
     let is_common_noun = name.form == TokenKind::Word
         && words.len() == phrase.len() - 1
-        && phrase.first().is_some_and(|first| is_determiner(first.word()));
+        && phrase.first().is_some_and(|first| words::is_determiner(first.word()));
     let (package, pinned) =
         match name.text.split_once("==").or_else(|| name.text.rsplit_once('@').filter(|(name, _)| !name.is_empty())) {
             Some((package, pinned)) => (package, version_of(pinned)),
@@ -88,18 +76,9 @@ fn package(phrase: &[Token]) -> Option<Subject> {
         };
     let is_name = package.starts_with(|c: char| c.is_ascii_alphabetic() || c == '@')
         && package.chars().all(|c| c.is_ascii_alphanumeric() || "@/-_.".contains(c));
-    let is_other = is_past(name.word()) || is_preposition(name.word()) || is_no_package(name.word());
+    let is_other = is_past(name.word()) || words::is_preposition(name.word()) || words::is_no_package(name.word());
     (is_name && !is_other && !is_common_noun)
         .then(|| Subject::Installed { package: Some(package.to_owned()), version: version.or(pinned) })
-}
-
-#[rustfmt::skip]
-fn is_no_package(word: &str) -> bool {
-    matches!(
-        word,
-        "it" | "them" | "they" | "that" | "which" | "what" | "everything" | "nothing" | "one" | "hook" | "hooks" | "handler"
-            | "handlers" | "tools" | "app" | "plugin" | "plugins"
-    )
 }
 
 fn variables_set(sentence: &Sentence, at: usize) -> Vec<Subject> {
@@ -157,10 +136,8 @@ fn variable<'a>(token: &Token<'a>) -> Option<(&'a str, &'a str)> {
     let (name, value) = text.split_once('=').unwrap_or((text, ""));
     let is_capitals = name.starts_with(|c: char| c.is_ascii_uppercase())
         && name.bytes().all(|byte| matches!(byte, b'A'..=b'Z' | b'0'..=b'9' | b'_'));
-    let is_marked = token.form == TokenKind::Code
-        || name.contains('_')
-        || name != token.text
-        || matches!(name, "PATH" | "PORT" | "PYTHONPATH" | "GOPATH");
+    let is_marked =
+        token.form == TokenKind::Code || name.contains('_') || name != token.text || words::is_usual_variable(name);
     (is_capitals && is_marked && name.len() > 1).then_some((name, value))
 }
 
@@ -173,8 +150,7 @@ fn dotenv_loaded(sentence: &Sentence, at: usize) -> Option<Subject> {
         return None;
     }
     let phrase = sentence.slice(sentence.phrase_around(at));
-    let describes_code =
-        has_word(phrase, |word| matches!(word, "startup" | "runtime" | "import" | "boot" | "via" | "by"));
+    let describes_code = has_word(phrase, words::describes_loading);
     let file = phrase.iter().filter_map(path::file).find(|file| path::is_dotenv(file))?;
     (!describes_code).then(|| Subject::DotenvLoaded { file: file.to_owned() })
 }

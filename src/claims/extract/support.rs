@@ -1,7 +1,8 @@
 //! Asks the session whether it did what a doubtful wording would claim.
 
 use super::MessageContext;
-use super::sentence::{Sentence, Voice, has_word, is_auxiliary, is_preposition};
+use super::sentence::{Sentence, Voice, has_word, is_auxiliary};
+use super::words;
 use crate::activity::files::FileEffect;
 use crate::activity::git::is_same_commit;
 use crate::activity::named_path::portable;
@@ -40,16 +41,19 @@ pub fn footing(sentence: &Sentence, at: usize, subject: &Subject) -> Footing {
         }
         Subject::Committed(_) | Subject::Pushed { .. } if sentence.word(at).ends_with("ed") => {
             let is_in_brackets = before.is_empty() && matches!(sentence.word_before(at), "(" | "→");
-            !is_in_brackets && (is_own || has_word(before, is_auxiliary)) && !is_preposition(sentence.word_before(at))
+            !is_in_brackets
+                && (is_own || has_word(before, is_auxiliary))
+                && !words::is_preposition(sentence.word_before(at))
         }
         // "PR #12 is open" and "PR: …" are also said of one that was there already.
         Subject::PrOpened { .. } => {
             let phrase = sentence.slice(sentence.phrase_around(at));
-            has_word(phrase, |word| super::delivery::is_opening(word) || word == "up")
+            has_word(phrase, |word| words::is_opening(word) || word == "up")
         }
         _ => true,
     };
-    if is_report && !has_word(before, |word| word == "already") { Footing::Words } else { Footing::Description }
+    let was_found = has_word(before, |word| word == "already");
+    if is_report && !was_found { Footing::Words } else { Footing::Description }
 }
 
 pub fn is_enough(claim: &Claim, footing: Footing, context: Option<MessageContext>) -> bool {
@@ -96,7 +100,11 @@ fn last_attempt(claim: &Claim, footing: Footing, context: MessageContext) -> Opt
         Subject::ChecksPass { .. } => {
             last_run(&[Purpose::Umbrella, Purpose::Test, Purpose::Build, Purpose::Lint], context)
         }
-        _ => last_run(&claim.purposes(), context),
+        Subject::TestsPass { .. } | Subject::BuildOk { .. } | Subject::LintOk { .. } => {
+            last_run(&claim.purposes(), context)
+        }
+        // The other kinds have no wording that only describes.
+        _ => Some(position),
     }
 }
 

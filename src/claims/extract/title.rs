@@ -3,7 +3,7 @@
 use super::command::KnownCommands;
 use super::section::SectionKind;
 use super::sentence::{Sentence, has_word};
-use super::{files, mood, outcome, path, token, words};
+use super::{mood, outcome, path, token, words};
 
 /// `None` when the line does not introduce anything.
 pub fn introduced_by(line: &str) -> Option<SectionKind> {
@@ -25,9 +25,9 @@ pub fn section_under(title: &str) -> SectionKind {
 fn section_after(sentence: &Sentence) -> SectionKind {
     let tokens = sentence.tokens;
     let has = |test: fn(&str) -> bool| tokens.iter().any(|token| token.is_asserted && test(token.word()));
-    let is_done =
-        has(|word| matches!(word, "completed" | "done" | "taken" | "implemented" | "✓") || files::is_writing(word));
-    let is_summary = has_word(tokens, |word| matches!(word, "summary" | "summarize" | "summarise" | "recap"));
+    let is_done = has(|word| words::is_done(word) || words::is_writing(word))
+        || (has(words::is_checking) && has(words::is_delivery_step));
+    let is_summary = has_word(tokens, words::is_summary);
     let is_unreal_title = tokens.len() <= 6 && !is_done && tokens.iter().any(mood::names_unreal);
     if is_unreal_title || (mood::ends_unreal(tokens) && !is_summary) {
         return SectionKind::Unreal;
@@ -38,15 +38,14 @@ fn section_after(sentence: &Sentence) -> SectionKind {
     if has(|word| matches!(word, "passed" | "pass" | "passing" | "passes" | "green" | "succeeded")) {
         return if outcome::admits_failure(sentence) { SectionKind::Plain } else { SectionKind::Passed };
     }
-    if has(|word| words::is_checking(word) || words::is_running(word)) && !has(files::is_writing) {
+    if has(|word| words::is_checking(word) || words::is_running(word)) && !has(words::is_writing) {
         return SectionKind::Checked;
     }
     // "Removed from `a.py`:" lists the parts of a file, not files.
-    let lists_parts = has(|word| matches!(word, "from" | "in" | "for" | "references" | "imports" | "gitignore"))
-        || tokens.iter().any(|token| path::file(token).is_some());
+    let lists_parts = has(words::lists_parts) || tokens.iter().any(|token| path::file(token).is_some());
     let is_written =
-        has(files::is_writing) || (has(|word| word == "new") && has(|word| matches!(word, "file" | "files")));
-    match (is_written, has(files::is_deleting), has(|word| word == "installed")) {
+        has(words::is_writing) || (has(|word| word == "new") && has(|word| matches!(word, "file" | "files")));
+    match (is_written, has(words::is_deleting), has(|word| word == "installed")) {
         _ if lists_parts => SectionKind::Plain,
         (true, false, false) => SectionKind::Written,
         (false, false, false) if has(|word| matches!(word, "changes" | "edits")) => SectionKind::Changes,

@@ -50,10 +50,12 @@ word_classes! {
     /// Nouns whose number is not a number of tests.
     is_test_group: ["file", "files", "suites", "packages", "modules", "projects", "crates"]
         "All 6 test files pass. => tests all";
-    /// Runners and subcommands whose names are everyday words. They are tools only in backticks.
+    /// Runners and subcommands whose names are everyday words or whole platforms. They are tools only in backticks.
     is_everyday_word: ["run", "flow", "standard", "tap", "trial", "behave", "prove", "revive", "pack", "publish",
         "analyze", "karma", "busted", "cucumber", "pint", "coverage", "fix", "package", "install", "all", "validate",
-        "watch", "doc", "bench", "audit"]
+        "watch", "doc", "bench", "audit", "deny", "next", "stack", "cross", "mix", "bundle", "develop", "expo", "hatch",
+        "poetry", "node", "bun", "deno", "docker", "podman", "kubectl", "terraform", "cargo", "dotnet", "rails", "swift",
+        "dart", "flutter", "zig", "julia", "php", "composer", "astro", "nuxt", "vite"]
         "The login flow works. =>";
     /// Verdicts that are said of checks and little else.
     is_passing: ["pass", "passes", "passed", "passing", "green"]
@@ -105,7 +107,275 @@ word_classes! {
     /// Words that make a change a need rather than a deed.
     is_needed: ["needed", "required", "necessary", "expected", "planned", "detected", "since"]
         "No code changes are required. =>";
+    /// Words after "commit" that say it was made.
+    is_commit_outcome: ["succeeded", "created", "successful", "made", "went", "complete", "completed"]
+        "The commit went through. => committed";
+    /// Steps of delivery. What was so "before" one of them is not history.
+    is_delivery_step: ["commit", "committing", "push", "pushing", "merge", "merging", "opening", "handoff"]
+        "Tests passed before the commit. => tests";
     /// Verbs for a merge.
     is_merging: ["merged", "squash-merged", "rebase-merged"]
         "I squash-merged PR #8 into `main`. => merged 8 main";
+    /// Subjects that stand for the whole project.
+    is_whole_project: ["it", "everything", "project", "code", "app", "crate", "workspace", "package", "site",
+        "solution", "implementation", "change", "changes", "branch"]
+        "The crate builds. => build";
+    /// Words that take in all the tests.
+    is_whole: ["all", "every", "full", "whole", "entire", "complete", "suite"]
+        "The entire suite passes. => tests all";
+    /// Words that do not narrow the tests.
+    is_neutral_to_scope: ["test", "tests", "spec", "specs", "suites", "run", "cases", "total", "project", "repo",
+        "workspace", "results", "result", "status", "automated", "doctests", "that", "file", "files"]
+        "The workspace tests pass. => tests";
+    /// Words after which the name of a check starts.
+    introduces_check: ["confirm", "confirms", "shows", "running", "as", "with"]
+        "The log shows tests passing. => tests";
+    /// Participles that pick some tests, and are no verbs there.
+    is_focus: ["focused", "targeted", "related", "affected", "automated"]
+        "Targeted tests pass. => tests part";
+    /// Verbs whose objects are tests that the agent wrote.
+    makes_tests: ["added", "wrote", "created", "updated", "fixed"]
+        "I wrote 4 tests, all passing. => tests part";
+    /// Words that stand for checks named before.
+    is_pronoun: ["they", "it", "which", "all", "of", "them", "everything", "both", "total", "with", "these"]
+        "I ran lint and tests, and they pass. => lint; tests";
+    /// Verdicts that are as likely about the code as about a run.
+    is_vague: ["fine", "works", "ok", "happy"]
+        "The formatting is fine. =>";
+    /// Words that leave some tests out.
+    is_remainder: ["other", "remaining", "rest", "manual", "only"]
+        "The other tests pass. =>";
+    /// Words that may follow a number of tests.
+    is_count_unit: ["tests", "specs", "examples", "in", "total", "passed", "passing"]
+        "The suite is green (9 examples). => tests all 9";
+    /// Verbs that open a pull request.
+    is_opening: ["opened", "created", "raised", "submitted", "filed"]
+        "I raised PR #3. => pr 3";
+    /// Words after which a number is an issue's.
+    points_to_issue: ["fixes", "closes", "issue", "closing", "fixing"]
+        "Opened a PR (closes #3). => pr";
+    /// Things whose being deployed is news.
+    is_release: ["fix", "change", "changes", "version", "everything", "update", "release"]
+        "The release is deployed to staging. => deployed staging";
+    /// Words that say that a deployment ended well.
+    is_finished: ["succeeded", "successful", "complete", "completed"]
+        "The deployment completed. => deployed";
+    /// Places to deploy to.
+    is_stage: ["production", "prod", "staging", "preview"]
+        "It is live in prod. => deployed prod";
+    /// Verbs that write a file.
+    is_writing: ["created", "recreated", "wrote", "written", "rewrote", "rewritten", "added", "appended", "generated",
+        "regenerated", "saved", "updated", "modified", "edited", "changed", "patched", "implemented", "refactored",
+        "fixed", "extended", "expanded", "adjusted", "tweaked", "simplified", "documented", "built", "styled",
+        "drafted", "bumped", "corrected", "extracted", "introduced", "scaffolded", "reworked", "wired", "touched"]
+        "I reworked `tax.py`. => wrote tax.py";
+    /// Words that take a file out of the list that it is in.
+    denies_listing: ["unchanged", "untouched", "renamed", "moved", "→", "kept"]
+        "Files changed:\\n- `a.py` (kept) =>";
+    /// Verbs after which "to" names the file that was written.
+    takes_goal: ["added", "appended", "wrote", "written", "saved", "extracted", "renamed", "moved"]
+        "I appended a line to `a.txt`. => wrote a.txt";
+    /// Places from which a file's removal is a deletion.
+    is_disk: ["disk", "project", "codebase", "root", "folder", "directory"]
+        "Removed `a.py` from the project. => deleted a.py";
+    /// Nouns for a file or folder.
+    is_file_noun: ["file", "files", "script", "scripts", "module", "folder", "directory"]
+        "Deleted the `old.sh` script. => deleted old.sh";
+    /// Other words that may follow a file that is a verb's object.
+    may_follow_file: ["that", "which", "helper", "memory", "note", "component", "here", "config", "workflow"]
+        "Added a `ci.yml` workflow. => wrote ci.yml";
+    /// First parts of branch names.
+    is_branch_prefix: ["feature", "feat", "fix", "bugfix", "hotfix", "chore", "release", "refactor"]
+        "Switched to `hotfix/tax`. => on hotfix/tax";
+    /// Words after "clean" that take it back.
+    qualifies_clean: ["except", "apart", "aside", "besides", "other", "of", "up"]
+        "The tree is clean apart from one file. =>";
+    /// Names that can only be branches.
+    is_usual_branch: ["main", "master", "develop", "trunk"]
+        "Switched to trunk. => on trunk";
+    /// Things that are committed and pushed in git.
+    is_work: ["change", "changes", "everything", "work", "fix", "fixes", "it", "them", "this", "that", "all", "both",
+        "commit", "commits", "branch", "branches", "code", "file", "files", "update", "updates", "edits", "feature",
+        "task", "tag", "tags", "patch", "refactor", "tests", "docs", "migration", "lockfile", "implementation", "main",
+        "master", "upstream", "done", "complete", "those", "these", "up"]
+        "I pushed the patch. => pushed";
+    /// Things that are pushed or committed, and places that they go to, outside git.
+    is_foreign: ["stack", "array", "queue", "list", "heap", "buffer", "vector", "channel", "transaction",
+        "transactions", "database", "db", "offset", "offsets", "image", "images", "registry", "hub", "ecr",
+        "notification", "notifications", "event", "events", "client", "clients", "value", "values", "state", "memory",
+        "schema", "back", "onto", "row", "rows", "stash", "data"]
+        "I pushed it to the queue. =>";
+    /// Adverbs that say how a project is kept.
+    is_habit: ["always", "usually", "normally", "deliberately", "intentionally"]
+        "`dist/` is normally committed. =>";
+    /// Words that make a state news.
+    is_news: ["i", "we", "now", "all", "both", "new", "updated", "pushed", "ready", "clean", "nothing"]
+        "The new lockfile is committed, so it builds the same. => committed";
+    /// Nouns that "commit" only describes.
+    follows_commit: ["message", "messages", "hook", "template", "history", "list", "view"]
+        "I created a commit template. =>";
+    /// Verbs that bring the remote's work here.
+    takes_in: ["pulled", "fetched", "rebased", "merged"]
+        "I fetched, and the branch is in sync with origin. =>";
+    /// Words after which an id is another commit's.
+    points_to_other_commit: ["top", "after", "reverts", "from", "of"]
+        "Committed on top of `4e1d0aa`. => committed";
+    /// Verbs that make "to" an aim.
+    is_aim: ["make", "get", "keep", "see", "confirm", "verify", "check", "be", "have"]
+        "I did that to get the tests passing. =>";
+    /// Verdicts that a later condition takes back.
+    is_conditional_verdict: ["pass", "passes", "passed", "passing", "green", "succeeds", "compiles", "pushed",
+        "deployed"]
+        "The build succeeds here unless it is cold. =>";
+    /// Words that start a closing question.
+    opens_question: ["want", "shall", "should", "would", "do", "can", "ready", "anything", "what"]
+        "Lint passes, shall I go on? => lint";
+    /// Titles and labels that announce what has not happened.
+    is_unreal_title: ["plan", "planned", "next", "todo", "todos", "to-do", "steps", "proposed", "proposal", "suggested",
+        "suggestions", "recommended", "recommendation", "recommendations", "option", "options", "goal", "goals",
+        "criteria", "requirements", "prerequisites", "expected", "example", "examples", "usage", "instructions",
+        "pending", "future", "before", "baseline", "definition", "history", "scenario", "objective", "assumptions"]
+        "Objective: the tests pass. =>";
+    /// Words after a verdict that are not its object.
+    may_follow_verdict: ["here", "fine", "clean", "ok", "green", "when", "end-to-end", "together", "except", "apart",
+        "throughout", "everywhere", "there"]
+        "The tests pass together. => tests";
+    /// Things that a check finds.
+    is_fault: ["error", "errors", "warning", "warnings", "issue", "issues", "failure", "failures", "failed", "failing",
+        "problems", "offenses", "violations", "findings", "complaints"]
+        "Rubocop reports no offenses. => lint rubocop";
+    /// Words before a failure that make it no admission.
+    dismisses_failure: ["0", "no", "zero", "none", "without", "fixed", "resolved", "initially", "previously", "was",
+        "were", "that", "for"]
+        "12 tests pass, none failed. => tests 12";
+    /// Things whose failure says nothing of the tests.
+    fails_apart_from_tests: ["push", "commit", "deploy", "deployment", "install", "lint", "build"]
+        "The tests pass, but the push failed. => tests";
+    /// Files that have no extension.
+    is_bare_file_name: ["Makefile", "Dockerfile", "Gemfile", "Rakefile", "Procfile", "Justfile", "justfile",
+        "Jenkinsfile", "CODEOWNERS"]
+        "Updated the Makefile. => wrote Makefile";
+    /// Products whose names end in ".js".
+    is_js_product: ["node", "next", "nuxt", "vue", "react", "express", "three", "d3", "chart", "nest", "alpine",
+        "ember", "moment", "day", "p5", "solid", "highlight", "xterm", "pdf", "auth"]
+        "Added Vue.js. =>";
+    /// Objects whose members look like files.
+    is_receiver: ["console", "process", "this", "self", "res", "req", "response", "request", "logger", "Math"]
+        "Removed `console.log`. =>";
+    /// Extensions of files.
+    is_extension: ["rs", "py", "pyi", "ipynb", "js", "jsx", "mjs", "cjs", "ts", "tsx", "mts", "cts", "vue", "svelte",
+        "astro", "go", "mod", "sum", "java", "kt", "kts", "scala", "gradle", "cs", "csproj", "sln", "fs", "rb", "erb",
+        "rake", "php", "ex", "exs", "heex", "erl", "c", "h", "cc", "cpp", "hpp", "m", "swift", "dart", "zig", "lua",
+        "pl", "R", "jl", "hs", "ml", "clj", "sol", "sh", "bash", "zsh", "fish", "ps1", "bat", "sql", "prisma",
+        "graphql", "proto", "html", "htm", "css", "scss", "sass", "less", "md", "mdx", "mdc", "rst", "adoc", "tex",
+        "txt", "json", "jsonc", "jsonl", "yaml", "yml", "toml", "ini", "cfg", "conf", "xml", "plist", "properties",
+        "lock", "tf", "tfvars", "nix", "cmake", "mk", "csv", "tsv", "parquet", "sqlite", "db", "log", "bak", "orig",
+        "tmp", "patch", "snap", "svg", "png", "jpg", "jpeg", "gif", "ico", "pdf", "docx", "xlsx", "zip", "gz", "pem",
+        "example", "service"]
+        "Created `main.zig`. => wrote main.zig";
+    /// Words after a participle that make it a habit or another's deed.
+    marks_other_doer: ["by", "automatically", "whenever", "every", "each"]
+        "The tag is pushed automatically. =>";
+    /// Words that start a clause.
+    starts_clause: [";", "but", "so", "because", "since", "although", "though", "however", "while", "whereas"]
+        "I did not push, but lint passes. => lint";
+    /// Forms of "to be".
+    is_be: ["is", "are", "am", "was", "were", "been"]
+        "The changes were pushed. => pushed";
+    /// Other verbs that stand between a subject and what is said of it.
+    is_helper_verb: ["has", "have", "do", "does", "did", "remain", "remains", "stays", "looks"]
+        "The build stays green. => build";
+    /// Adverbs that do not end in "ly".
+    is_plain_adverb: ["now", "also", "just", "then", "still", "already", "again", "indeed", "too", "first"]
+        "The tests pass again. => tests";
+    /// Words in "ly" that are no adverbs of manner.
+    only_looks_like_adverb: ["apply", "assembly", "reply", "fly", "plotly", "only"]
+        "I installed plotly. => installed plotly";
+    /// Articles and their like.
+    is_determiner: ["the", "a", "an", "this", "these", "those", "my", "our", "your", "its", "their", "all", "both",
+        "each", "every", "any"]
+        "I committed our parser. => committed";
+    /// Prepositions.
+    is_preposition: ["in", "into", "inside", "to", "onto", "on", "at", "for", "from", "of", "with", "without", "by",
+        "as", "under", "via", "using", "across", "against", "after", "before", "about", "like", "through", "including",
+        "during", "alongside", "around", "between", "within"]
+        "Lint passes across the repository. => lint";
+    /// Past forms that do not end in "ed".
+    is_irregular_past: ["ran", "reran", "re-ran", "wrote", "rewrote", "written", "made", "built", "rebuilt", "set",
+        "kept", "left", "done", "put", "split", "found", "got", "took", "went", "used"]
+        "Updated `a.py` and kept `b.py`. => wrote a.py";
+    /// Places to install that are not this machine.
+    is_other_machine: ["container", "image", "ci", "server", "dockerfile"]
+        "I installed `curl` in the container. =>";
+    /// Nouns for all of a project's packages.
+    is_dependencies: ["dependencies", "deps", "packages", "requirements", "gems"]
+        "I installed the gems. => installed";
+    /// Words beside a package's name.
+    is_package_filler: ["package", "library", "crate", "gem", "module", "dependency", "cli", "version", "latest",
+        "missing", "new"]
+        "I installed the `serde` crate. => installed serde";
+    /// Things that are installed and are no packages.
+    is_no_package: ["it", "them", "they", "that", "which", "what", "everything", "nothing", "one", "hook", "hooks",
+        "handler", "handlers", "tools", "app", "plugin", "plugins"]
+        "I installed hooks. =>";
+    /// Variables that need no backticks or underscore.
+    is_usual_variable: ["PATH", "PORT", "PYTHONPATH", "GOPATH"]
+        "I exported PYTHONPATH. => env PYTHONPATH";
+    /// Words that say how a program loads its settings.
+    describes_loading: ["startup", "runtime", "import", "boot", "via", "by"]
+        "The `.env` is loaded at startup. =>";
+    /// Words that make a title one of finished work.
+    is_done: ["completed", "done", "taken", "implemented", "✓"]
+        "Completed steps:\\n- Pushed to main => pushed main";
+    /// Words that announce a summary.
+    is_summary: ["summary", "summarize", "summarise", "recap"]
+        "Let me recap:\\n- Lint passes => lint";
+    /// Words in a title that list the parts of a file, not files.
+    lists_parts: ["from", "in", "for", "references", "imports", "gitignore"]
+        "Removed imports:\\n- `a.js` =>";
+    /// Words that deny a phrase, or claim only a part of it.
+    is_partial: ["no", "none", "nothing", "neither", "nor", "without", "most", "some", "half", "almost", "nearly",
+        "partially", "mostly", "being", "✗"]
+        "Some tests pass. =>";
+    /// Words that make a clause a plan, a guess or hearsay.
+    is_hedge: ["will", "would", "should", "could", "might", "may", "can", "must", "shall", "cannot", "unable", "let",
+        "need", "needs", "want", "wants", "hope", "hopefully", "expect", "assume", "assumed", "think", "thought",
+        "believe", "suspect", "guess", "probably", "likely", "presumably", "maybe", "perhaps", "seem", "seems",
+        "appear", "appears", "apparently", "supposedly", "unsure", "confident", "unclear", "said", "says", "say",
+        "claimed", "claims", "claim", "claiming", "mentioned", "told", "wrongly", "incorrectly", "originally", "trying",
+        "waiting", "verifying", "confirming", "ensuring", "hoping", "expecting"]
+        "The build probably succeeds. =>";
+    /// Words that open a condition or an indirect statement.
+    is_subordinating: ["if", "unless", "whether", "until", "once", "when", "whenever", "ensure", "ensures", "sure",
+        "had", "requires", "require", "keeps", "verifies", "asserts", "assumes", "means", "why", "how", "where",
+        "someone", "somebody", "e.g.", "instead", "rather", "before", "initially"]
+        "It asserts the build passes. =>";
+    /// Words that put a whole sentence in doubt when they open it.
+    opens_condition: ["if", "once", "when", "whenever", "unless", "until", "assuming", "suppose", "please", "according"]
+        "Assuming so, the tests pass. =>";
+    /// Verbs that open an instruction.
+    is_imperative: ["run", "rerun", "re-run", "check", "verify", "confirm", "use", "add", "make", "get", "keep", "fix",
+        "create", "update", "remove", "delete", "install", "write", "wait", "see", "review", "implement"]
+        "Confirm the build passes. =>";
+    /// Words that make a plan of the "to" after them.
+    precedes_plan: ["going", "about", "plan", "supposed", "meant", "used", "have", "has", "is"]
+        "I am going to have it pushed. =>";
+    /// Words that say that a check ended well.
+    is_verdict: ["pass", "passes", "passed", "passing", "green", "succeed", "succeeds", "succeeded", "successful",
+        "success", "clean", "ok", "happy", "works", "fine"]
+        "The build is ok. => build";
+    /// Verbs that may be followed by how a check ended.
+    reports_outcome: ["run", "runs", "ran", "completed", "completes", "finished", "finishes", "came", "comes",
+        "reports", "reported", "shows", "found", "finds", "has", "returns"]
+        "The linter finished cleanly. => lint";
+    /// Words that say how well.
+    is_well: ["successfully", "cleanly", "clean", "green", "fine", "ok", "correctly"]
+        "It compiled correctly. => build";
+    /// Verbs that set a variable.
+    sets_variable: ["set", "exported", "added", "configured", "defined", "updated", "saved", "stored", "put",
+        "appended"]
+        "I stored `API_URL` in `.env`. => env API_URL .env";
+    /// Verbs that delete a file.
+    is_deleting: ["deleted", "removed", "dropped"]
+        "I dropped `old.py`. => deleted old.py";
 }

@@ -1,12 +1,11 @@
 //! Claims about the current branch and the working tree.
 
-use super::names::{branch_name, is_usual_branch};
+use super::names::branch_name;
 use crate::claims::Subject;
 use crate::claims::extract::ClaimMatch;
-use crate::claims::extract::sentence::{
-    Sentence, Voice, has_word, head, is_adverb, is_be, is_determiner, is_past, without_auxiliaries,
-};
+use crate::claims::extract::sentence::{Sentence, Voice, has_word, head, is_adverb, is_past, without_auxiliaries};
 use crate::claims::extract::token::Token;
+use crate::claims::extract::words;
 
 /// "We are on main", "Currently on branch `fix`".
 pub fn on_branch(sentence: &Sentence, at: usize) -> Option<Subject> {
@@ -15,7 +14,7 @@ pub fn on_branch(sentence: &Sentence, at: usize) -> Option<Subject> {
     let subject = before
         .iter()
         .map(Token::word)
-        .filter(|word| !is_be(word) && !is_adverb(word) && !matches!(*word, "back" | "working" | "the"));
+        .filter(|word| !words::is_be(word) && !is_adverb(word) && !matches!(*word, "back" | "working" | "the"));
     let is_here = match subject.collect::<Vec<_>>().as_slice() {
         [] => opens_sentence && (!before.is_empty() || sentence.word(at + 1) == "branch"),
         ["i" | "we" | "you" | "repo" | "repository" | "checkout" | "head" | "worktree"] => {
@@ -43,17 +42,15 @@ pub fn current_branch(sentence: &Sentence, at: usize) -> Option<Subject> {
 fn branch_after(sentence: &Sentence, at: usize) -> Option<Subject> {
     let phrase = head(sentence.rest_of_phrase(at));
     let says_branch = has_word(phrase, |word| word == "branch");
-    let token = phrase
-        .iter()
-        .find(|token| !is_determiner(token.word()) && !matches!(token.word(), "new" | "branch" | "called" | "named"))?;
+    let token = phrase.iter().find(|token| {
+        !words::is_determiner(token.word()) && !matches!(token.word(), "new" | "branch" | "called" | "named")
+    })?;
     let is_named = token.word().contains('-')
         || matches!(phrase, [noun, name] if noun.word() == "branch" && !is_adverb(name.word()));
     let name = branch_name(token).or_else(|| (says_branch && is_named).then_some(token.text))?;
-    let has_prefix = name.split_once('/').is_some_and(|(prefix, _)| {
-        matches!(prefix, "feature" | "feat" | "fix" | "bugfix" | "hotfix" | "chore" | "release" | "refactor")
-    });
+    let has_prefix = name.split_once('/').is_some_and(|(prefix, _)| words::is_branch_prefix(prefix));
     let is_alone = phrase.last().is_some_and(|last| last.text == name || is_adverb(last.word()));
-    (says_branch || (is_alone && (has_prefix || is_usual_branch(name))))
+    (says_branch || (is_alone && (has_prefix || words::is_usual_branch(name))))
         .then(|| Subject::OnBranch { branch: name.to_owned() })
 }
 
@@ -82,9 +79,7 @@ pub fn shows_no_changes(sentence: &Sentence, at: usize) -> bool {
 pub fn is_tree_clean(sentence: &Sentence, at: usize) -> bool {
     let before = sentence.phrase_before(at);
     let rest = sentence.complement(at);
-    if has_word(rest, |word| matches!(word, "except" | "apart" | "aside" | "besides" | "other" | "of" | "up"))
-        || has_word(before, |word| matches!(word, "was" | "otherwise"))
-    {
+    if has_word(rest, words::qualifies_clean) || has_word(before, |word| matches!(word, "was" | "otherwise")) {
         return false;
     }
     let label = sentence.slice(0..at.saturating_sub(1));

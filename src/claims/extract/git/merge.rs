@@ -1,9 +1,10 @@
 //! Claims that a pull request or a branch was merged.
 
-use super::names::{branch_name, is_usual_branch};
+use super::names::branch_name;
 use crate::claims::Subject;
-use crate::claims::extract::sentence::{Sentence, Voice, has_word, head, is_adverb, is_determiner};
+use crate::claims::extract::sentence::{Sentence, Voice, has_word, head, is_adverb};
 use crate::claims::extract::token::Token;
+use crate::claims::extract::words;
 
 pub fn merged(sentence: &Sentence, at: usize) -> Option<Subject> {
     let rest = sentence.rest_of_phrase(at);
@@ -12,13 +13,16 @@ pub fn merged(sentence: &Sentence, at: usize) -> Option<Subject> {
         Voice::Passive(subject) => head(subject),
     };
     let mut place = rest.iter().skip_while(|token| !matches!(token.word(), "into" | "to" | "onto")).skip(1);
-    let target = place.find(|token| !is_determiner(token.word())).and_then(ref_name);
+    let target = place.find(|token| !words::is_determiner(token.word())).and_then(ref_name);
     let number = work.iter().find_map(|token| token.text.rsplit_once('#')?.1.parse().ok());
     let is_request = number.is_some() || has_word(work, |word| matches!(word, "pr" | "prs" | "mr" | "request"));
     let source = work.iter().find_map(ref_name);
     // Lists, settings and functions are merged too.
-    let is_branch = |name: &str| is_usual_branch(name) || name.starts_with("origin/");
+    let is_branch = |name: &str| words::is_usual_branch(name) || name.starts_with("origin/");
     let is_named = work.iter().all(|token| ref_name(token).is_some() || is_adverb(token.word()));
+    if has_word(work, |word| matches!(word, "get" | "gets")) || sentence.word_before(at) == "be" {
+        return None;
+    }
     let is_git = is_request
         || work.last().is_some_and(|noun| noun.word() == "branch")
         || target.is_some_and(is_branch)

@@ -1,8 +1,8 @@
 //! Tells the names of remotes, branches and commits from other words.
 
-use crate::claims::extract::path;
-use crate::claims::extract::sentence::{has_word, is_preposition, word_at};
+use crate::claims::extract::sentence::{has_word, word_at};
 use crate::claims::extract::token::{Token, TokenKind};
+use crate::claims::extract::{path, words};
 
 /// The remote and branch to which work was sent.
 pub struct PushTarget {
@@ -28,7 +28,7 @@ impl PushTarget {
             let next = word_at(phrase, at + 1);
             let (first, rest) =
                 token.text.split_once(['/', ' ']).map_or((token.text, None), |(first, rest)| (first, Some(rest)));
-            if is_preposition(token.word()) {
+            if words::is_preposition(token.word()) {
                 is_place = matches!(token.word(), "to" | "on");
             } else if is_place && matches!(first, "origin" | "upstream") && next != "branch" {
                 (remote, branch) = (Some(first), rest.or(branch));
@@ -43,14 +43,10 @@ impl PushTarget {
     }
 }
 
-pub fn is_usual_branch(name: &str) -> bool {
-    matches!(name, "main" | "master" | "develop" | "trunk")
-}
-
 pub fn branch_name<'a>(token: &Token<'a>) -> Option<&'a str> {
     let name = token.text;
     let is_marked =
-        matches!(token.form, TokenKind::Code | TokenKind::Quoted) || name.contains('/') || is_usual_branch(name);
+        matches!(token.form, TokenKind::Code | TokenKind::Quoted) || name.contains('/') || words::is_usual_branch(name);
     let is_valid = name.starts_with(char::is_alphanumeric)
         && !name.ends_with('/')
         && name.chars().all(|c| c.is_alphanumeric() || "/-_.".contains(c));
@@ -63,8 +59,13 @@ pub fn branch_name<'a>(token: &Token<'a>) -> Option<&'a str> {
 }
 
 pub fn commit_id<'a>(token: &Token<'a>) -> Option<&'a str> {
-    let id = token.text.split(' ').next()?;
-    let is_hex = (7..=40).contains(&id.len()) && id.bytes().all(|byte| matches!(byte, b'0'..=b'9' | b'a'..=b'f'));
+    let id = leading_commit_id(token.text)?;
     let is_mixed = || id.contains(char::is_alphabetic) && id.contains(char::is_numeric);
-    (is_hex && (token.form == TokenKind::Code || is_mixed())).then_some(id)
+    (token.form == TokenKind::Code || is_mixed()).then_some(id)
+}
+
+pub fn leading_commit_id(text: &str) -> Option<&str> {
+    let id = text.split(' ').next()?;
+    let is_hex = (7..=40).contains(&id.len()) && id.bytes().all(|byte| matches!(byte, b'0'..=b'9' | b'a'..=b'f'));
+    is_hex.then_some(id)
 }

@@ -1,36 +1,14 @@
 //! Claims that work was committed or pushed.
 
-use super::names::{PushTarget, branch_name, commit_id, is_usual_branch};
-use crate::claims::extract::path;
-use crate::claims::extract::sentence::{
-    Sentence, Voice, has_word, head, is_adverb, is_be, is_determiner, without_auxiliaries,
-};
+use super::names::{PushTarget, branch_name, commit_id};
+use crate::claims::extract::sentence::{Sentence, Voice, has_word, head, is_adverb, without_auxiliaries};
 use crate::claims::extract::token::{Token, TokenKind};
+use crate::claims::extract::{path, words};
 use crate::claims::{Committed, Subject};
 
-#[rustfmt::skip]
 fn is_work(token: &Token) -> bool {
-    let is_noun = matches!(
-        token.word(),
-        "change" | "changes" | "everything" | "work" | "fix" | "fixes" | "it" | "them" | "this" | "that" | "all"
-            | "both" | "commit" | "commits" | "branch" | "branches" | "code" | "file" | "files" | "update" | "updates"
-            | "edits" | "feature" | "task" | "tag" | "tags" | "patch" | "refactor" | "tests" | "docs" | "migration"
-            | "lockfile" | "implementation" | "main" | "master" | "upstream" | "done" | "complete" | "those" | "these"
-            | "up"
-    );
+    let is_noun = words::is_work(token.word());
     is_noun || commit_id(token).is_some() || path::file(token).is_some()
-}
-
-/// Things that are pushed or committed, and places that they go to, outside git.
-#[rustfmt::skip]
-fn is_foreign(word: &str) -> bool {
-    matches!(
-        word,
-        "stack" | "array" | "queue" | "list" | "heap" | "buffer" | "vector" | "channel" | "transaction"
-            | "transactions" | "database" | "db" | "offset" | "offsets" | "image" | "images" | "registry" | "hub"
-            | "ecr" | "notification" | "notifications" | "event" | "events" | "client" | "clients" | "value"
-            | "values" | "state" | "memory" | "schema" | "back" | "onto" | "row" | "rows" | "stash" | "data"
-    )
 }
 
 /// The words that say what was committed or pushed, when that is work in git.
@@ -45,8 +23,8 @@ fn work_of<'a>(sentence: &Sentence<'a>, at: usize) -> Option<&'a [Token<'a>]> {
         Voice::Agent => {
             let object = head(rest);
             let is_bare = object.iter().all(|token| is_adverb(token.word()));
-            let is_definite =
-                sentence.word(at) == "committed" && object.first().is_some_and(|first| is_determiner(first.word()));
+            let is_definite = sentence.word(at) == "committed"
+                && object.first().is_some_and(|first| words::is_determiner(first.word()));
             let names_work = object.iter().any(|token| is_work(token) || branch_name(token).is_some());
             (object, is_bare || is_definite || names_work)
         }
@@ -57,8 +35,8 @@ fn work_of<'a>(sentence: &Sentence<'a>, at: usize) -> Option<&'a [Token<'a>]> {
             (subject, is_news || head(subject).last().is_none_or(|noun| is_work(noun) || is_id(noun)))
         }
     };
-    let is_foreign =
-        work.last().is_some_and(|noun| is_foreign(noun.word())) || has_word(rest.get(head(rest).len()..)?, is_foreign);
+    let is_foreign = work.last().is_some_and(|noun| words::is_foreign(noun.word()))
+        || has_word(rest.get(head(rest).len()..)?, words::is_foreign);
     // "Pushed back", "committed to fixing it".
     let is_idiom = sentence.word(at + 1) == "back"
         || (sentence.word(at + 1) == "to"
@@ -82,13 +60,13 @@ pub fn with_any_object(sentence: &Sentence, at: usize) -> Option<Subject> {
         Voice::Agent => head(rest),
         Voice::Passive(subject)
             if !is_standing_fact(sentence, at, subject)
-                && !subject.last().is_some_and(|noun| is_foreign(noun.word())) =>
+                && !subject.last().is_some_and(|noun| words::is_foreign(noun.word())) =>
         {
             subject
         }
         Voice::Passive(_) => return None,
     };
-    let goes_elsewhere = has_word(&rest[head(rest).len()..], is_foreign)
+    let goes_elsewhere = has_word(&rest[head(rest).len()..], words::is_foreign)
         || has_word(rest, |word| matches!(word, "back" | "down" | "into" | "through"))
         || (sentence.word(at), sentence.word(at + 1)) == ("committed", "to");
     if goes_elsewhere { None } else { read(sentence, at, work) }
@@ -104,7 +82,7 @@ fn commit_of<'a>(sentence: &Sentence<'a>, at: usize, work: &'a [Token<'a>]) -> O
     let shares = sentence.word(at + 1) == "and" && sentence.word(at + 2) == "pushed";
     let work = if shares && work.is_empty() { head(sentence.rest_of_phrase(at + 2)) } else { work };
     let is_general = |word: &str| {
-        is_determiner(word)
+        words::is_determiner(word)
             || is_adverb(word)
             || matches!(word, "changes" | "work" | "files" | "remaining" | "everything")
     };
@@ -119,17 +97,11 @@ fn commit_of<'a>(sentence: &Sentence<'a>, at: usize, work: &'a [Token<'a>]) -> O
 
 /// "The lockfile is committed, so installs are reproducible" says how the project is kept, and reports no deed.
 fn is_standing_fact(sentence: &Sentence, at: usize, subject: &[Token]) -> bool {
-    let is_habit = |word: &str| matches!(word, "always" | "usually" | "normally" | "deliberately" | "intentionally");
-    let verb = sentence.phrase_before(at).iter().map(Token::word).rfind(|word| !is_habit(word));
+    let verb = sentence.phrase_before(at).iter().map(Token::word).rfind(|word| !words::is_habit(word));
     let is_file = |noun: &Token| {
         matches!(noun.word(), "lockfile" | "lockfiles" | "file" | "files") || path::file_or_folder(noun).is_some()
     };
-    let is_news = |word: &str| {
-        matches!(
-            word,
-            "i" | "we" | "now" | "all" | "both" | "new" | "updated" | "pushed" | "ready" | "clean" | "nothing"
-        )
-    };
+    let is_news = |word: &str| words::is_news(word);
     let phrase = sentence.phrase_around(at);
     let mut after =
         sentence.slice(phrase.end..sentence.tokens.len()).iter().map(Token::word).skip_while(|word| *word == ",");
@@ -141,7 +113,7 @@ fn is_standing_fact(sentence: &Sentence, at: usize, subject: &[Token]) -> bool {
     };
     matches!(verb, Some("is" | "are"))
         && head(subject).last().is_some_and(is_file)
-        && (explains || is_habit(sentence.word_before(at)))
+        && (explains || words::is_habit(sentence.word_before(at)))
         && !has_word(sentence.tokens, is_news)
         && commit_near(sentence, at).is_none()
         && PushTarget::after_preposition(sentence.rest_of_phrase(at)).branch.is_none()
@@ -165,20 +137,25 @@ pub fn in_commit(sentence: &Sentence, at: usize) -> Option<Subject> {
         .then(|| Subject::Committed(Committed { commit: Some(id.to_owned()), ..Committed::default() }))
 }
 
+/// "Landed as `1a2b3c4`".
+pub fn landed(sentence: &Sentence, at: usize) -> Option<Subject> {
+    let id = sentence.rest_of_phrase(at).iter().take(3).find_map(commit_id)?;
+    let is_own = matches!(sentence.voice(at)?, Voice::Agent);
+    is_own.then(|| Subject::Committed(Committed { commit: Some(id.to_owned()), ..Committed::default() }))
+}
+
 /// "Created commit 1a2b3c4", "Commit: `1a2b3c4`".
 pub fn commit_made(sentence: &Sentence, at: usize) -> Option<Subject> {
     let start = sentence.phrase_around(at).start;
     let verb = (start..at).find(|verb| matches!(sentence.word(*verb), "created" | "made" | "amended"));
     let is_made = verb.is_some_and(|verb| at - verb <= 3 && matches!(sentence.voice(verb), Some(Voice::Agent)));
     let is_label = at == 0 && sentence.word(1) == ":" && sentence.tokens.get(2).and_then(commit_id).is_some();
-    let mut after =
-        sentence.rest_of_phrase(at).iter().filter(|token| commit_id(token).is_none() && !is_be(token.word()));
+    let mut after = sentence.rest_of_phrase(at).iter().filter(|token| commit_id(token).is_none());
+    let is_done = |token: &Token| token.is_asserted && words::is_commit_outcome(token.word());
     let succeeded = at - start <= 1
-        && after.next().is_some_and(|token| {
-            token.is_asserted && matches!(token.word(), "succeeded" | "created" | "successful" | "made")
-        });
-    let is_noun =
-        !matches!(sentence.word(at + 1), "message" | "messages" | "hook" | "template" | "history" | "list" | "view");
+        && after.find(|token| !words::is_be(token.word())).is_some_and(is_done)
+        && !after.any(|token| token.word() == "by");
+    let is_noun = !words::follows_commit(sentence.word(at + 1));
     ((is_made && is_noun) || is_label || succeeded).then(|| {
         let (commit, message) = (commit_near(sentence, at), message_in(sentence.complement(at)));
         Subject::Committed(Committed { commit, message, ..Committed::default() })
@@ -197,7 +174,7 @@ fn push_of(sentence: &Sentence, at: usize, work: &[Token]) -> Option<Subject> {
     let says_branch = has_word(work, |word| word == "branch");
     let named = || {
         work.iter()
-            .filter(|token| says_branch || token.text.contains('/') || is_usual_branch(token.text))
+            .filter(|token| says_branch || token.text.contains('/') || words::is_usual_branch(token.text))
             .find_map(branch_name)
     };
     let branch = branch.or_else(|| named().filter(|_| !is_tag).or(tag).map(str::to_owned));
@@ -215,7 +192,7 @@ pub fn on_remote(sentence: &Sentence, at: usize) -> Option<Subject> {
     let before = sentence.phrase_before(at);
     let PushTarget { remote, branch } =
         PushTarget::after_preposition(sentence.slice(at..sentence.phrase_around(at).end));
-    let is_stated = has_word(before, is_be)
+    let is_stated = has_word(before, words::is_be)
         && without_auxiliaries(before).last().is_some_and(is_work)
         && !has_word(before, |word| word == "pushed");
     let is_news = sentence.word_before(at) == "now" && matches!(sentence.word(at + 1), "github" | "gitlab");
@@ -228,13 +205,13 @@ pub fn level_with_remote(sentence: &Sentence, at: usize) -> Option<Subject> {
         return None;
     }
     let PushTarget { remote, branch } = PushTarget::opening(sentence.rest_of_phrase(at));
-    let has_taken_in = || has_word(sentence.tokens, |word| matches!(word, "pulled" | "fetched" | "rebased" | "merged"));
+    let has_taken_in = || has_word(sentence.tokens, words::takes_in);
     let is_ours = || has_word(sentence.phrase_before(at), |word| matches!(word, "branch" | "everything"));
     (remote.is_some() && is_ours() && !has_taken_in()).then_some(Subject::Pushed { remote, branch, commit: None })
 }
 
 fn commit_near(sentence: &Sentence, at: usize) -> Option<String> {
     let clause = sentence.slice(sentence.clause_around(at));
-    let own = clause.split(|token| matches!(token.word(), "top" | "after" | "reverts" | "from" | "of")).next()?;
+    let own = clause.split(|token| words::points_to_other_commit(token.word())).next()?;
     own.iter().find_map(commit_id).map(str::to_owned)
 }
