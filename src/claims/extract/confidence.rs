@@ -37,7 +37,9 @@ impl Admissions {
     pub fn read(&mut self, sentence: &Sentence, passage_start: usize) {
         for (at, token) in sentence.tokens.iter().enumerate() {
             let word = token.word();
-            let is_failure = words::is_failure(word) || is_short_count(sentence, at) || word == "✗";
+            let falls_short = is_short_count(sentence, at)
+                && has_word(sentence.tokens, |word| words::is_passing(word) || words::is_test_noun(word));
+            let is_failure = words::is_failure(word) || falls_short || word == "✗";
             if !(is_failure || words::is_fault(word)) || is_mended(sentence, at) {
                 continue;
             }

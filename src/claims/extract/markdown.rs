@@ -182,7 +182,7 @@ impl<'a, F: FnMut(Passage<'a>)> MarkdownWalk<'a, F> {
     }
 }
 
-/// The prose in a line of Codex's review, which is JSON.
+/// The prose in a line of a code review that is given as JSON.
 fn explanation_in(line: &str) -> Option<&str> {
     line.split_once("\"overall_explanation\":")?.1.trim_start().strip_prefix('"')
 }
