@@ -208,6 +208,10 @@ impl<'w> SessionBuilder<'w> {
         }
     }
 
+    pub fn time(&self) -> Option<Timestamp> {
+        self.time
+    }
+
     /// Sets the thread's folder. The first is the session's.
     pub fn move_to(&mut self, folder: Json) {
         if let Some(folder) = folder.text().filter(|it| !it.is_empty())

@@ -3,11 +3,13 @@
 //! The model's call says that a command began. The client's own record of it, where there is one, has the whole
 //! output and wins over what the model was shown.
 
+mod scripts;
+
 use std::collections::HashMap;
 use std::path::Path;
 
+use self::scripts::CodeModeCall;
 use super::classify::is_user_command;
-use super::code_mode;
 use super::rollout::{call_id, command_text, with_input};
 use super::tool_output::{ToolOutput, is_cut};
 use super::unseen_work;
@@ -15,7 +17,7 @@ use crate::agents::builder::{CommandResult, EventHandle, SessionBuilder};
 use crate::agents::patch::{self, FileChange};
 use crate::agents::session::{Action, Actor, Ending};
 use crate::agents::{recorded_path, tagged};
-use crate::formats::{Json, Parsed};
+use crate::formats::Json;
 
 /// The calls of one rollout that still wait for output or a result.
 #[derive(Default)]
@@ -23,14 +25,8 @@ pub struct CodexCalls {
     /// Commands that have begun and not ended.
     open: Vec<EventHandle>,
     processes: HashMap<i32, EventHandle>,
-    scripts: HashMap<String, CodeModeCall>,
+    scripts: Vec<CodeModeCall>,
     last_user_command: Option<EventHandle>,
-}
-
-/// A code-mode call. The client's records of what it does carry other ids, so only order and text link them.
-struct CodeModeCall {
-    /// Those that the client has not reported on.
-    patches: Vec<String>,
 }
 
 impl CodexCalls {
@@ -66,10 +62,12 @@ impl CodexCalls {
                 process.copied().into_iter().collect()
             }
             ("exec", _) => {
-                self.scripts
-                    .insert(call_id(call).word().to_owned(), CodeModeCall { patches: code_mode::patches(text) });
-                let commands = code_mode::commands(text).into_iter();
-                commands.flat_map(|(text, folder)| self.shell(builder, actor, text, folder.as_deref())).collect()
+                self.begin_script(builder, actor, call_id(call).word(), text);
+                Vec::new()
+            }
+            ("wait", _) if arguments.get("cell_id").exists() => {
+                self.await_script(call_id(call).word(), arguments.get("cell_id"));
+                Vec::new()
             }
             _ => {
                 vec![match arguments.get("path").text() {
@@ -98,16 +96,18 @@ impl CodexCalls {
 
     /// Takes what the model was shown.
     pub fn end(&mut self, builder: &mut SessionBuilder, id: &str, text: &str, actor: Actor) {
-        if let Some(script) = self.scripts.remove(id) {
-            return self.end_script(builder, id, &script, text, actor);
-        }
         for event in builder.events_of(id) {
             if let Some(write) = builder.write_mut(event) {
                 let reply = ToolOutput::parse(text).reply;
                 let is_applied = reply.exit_code.map_or_else(|| text.starts_with("Success"), |code| code == 0);
                 write.succeeded = write.succeeded.or((reply.ending != Ending::Background).then_some(is_applied));
             } else if self.open.contains(&event) {
-                self.take_output(builder, event, ToolOutput::parse(text));
+                let output = ToolOutput::parse(text);
+                let is_running = builder.command_mut(event).is_some_and(|it| it.ending == Ending::Background);
+                // A poll that failed or was aborted says nothing about the process.
+                if !is_running || output.reply.exit_code.or(output.process).is_some() {
+                    self.take_output(builder, event, output);
+                }
             } else {
                 unseen_work::note_result(builder, actor, event, text);
             }
@@ -121,38 +121,15 @@ impl CodexCalls {
         ToolOutput { mut reply, process }: ToolOutput,
     ) {
         if builder.command_mut(event).is_some_and(|command| command.ending == Ending::Background) {
-            // A poll that failed or was aborted says nothing about the process.
-            if reply.exit_code.is_none() && process.is_none() {
-                return;
-            }
             let (earlier, is_cut) = builder.take_output(event);
             (reply.output, reply.output_is_cut) = (earlier + &reply.output, is_cut || reply.output_is_cut);
         }
         match process {
             Some(process) => drop(self.processes.insert(process, event)),
+            None if reply.ending == Ending::Background => {}
             None => self.open.retain(|&open| open != event),
         }
         builder.reply(event, reply);
-    }
-
-    fn end_script(&mut self, builder: &mut SessionBuilder, id: &str, script: &CodeModeCall, text: &str, actor: Actor) {
-        let commands = builder.events_of(id);
-        let printed: Vec<_> =
-            text.lines().filter_map(|line| ToolOutput::from_json(Parsed::whole(line)?.root())).collect();
-        if text.starts_with("aborted") {
-            self.abort(builder);
-        } else if printed.len() == commands.len() {
-            for (event, output) in commands.into_iter().zip(printed) {
-                if self.open.contains(&event) {
-                    self.take_output(builder, event, output);
-                }
-            }
-        }
-        if text.starts_with("Script completed") {
-            for patch in &script.patches {
-                add_writes(builder, actor, patch::parse(patch), None);
-            }
-        }
     }
 
     /// Takes the client's own record of a command that ended.
@@ -185,6 +162,8 @@ impl CodexCalls {
         self.open.retain(|&open| open != event);
         if is_typed {
             self.last_user_command = Some(event);
+        } else {
+            self.scripts.iter_mut().for_each(|script| script.has_recorded_commands = true);
         }
     }
 
@@ -198,8 +177,11 @@ impl CodexCalls {
         let mut events = builder.events_of(id);
         events.retain(|&event| builder.write_mut(event).is_some());
         if events.is_empty() {
-            events = add_writes(builder, actor, patch::listed(item.get("changes")), None);
-            self.scripts.values_mut().for_each(|script| script.patches.clear());
+            for change in patch::listed(item.get("changes")) {
+                let path = builder.resolve(&change.path);
+                events.push(self.planned_write(builder, &path).unwrap_or_else(|| change.add_to(builder, actor, None)));
+            }
+            self.scripts.iter_mut().for_each(|script| script.has_recorded_patches = true);
         }
         let has_failed = item.get("success").is_false() || matches!(item.get("status").word(), "failed" | "declined");
         for event in events {

@@ -13,6 +13,8 @@ mod ownership;
 mod places;
 mod rollout;
 mod setup;
+#[cfg(test)]
+mod tests;
 mod thread;
 mod tool_output;
 mod unseen_work;

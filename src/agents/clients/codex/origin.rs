@@ -142,7 +142,7 @@ fn call_in(item: Json) -> OriginCall {
     with_input(item, |text, arguments| {
         let tool = item.get("name").string().unwrap_or_else(|| "shell".to_owned());
         let scripted = || {
-            let commands: Vec<_> = code_mode::commands(text).into_iter().map(|(command, _)| command).collect();
+            let commands = code_mode::commands(text);
             Some(commands.join("; ")).filter(|all| !all.is_empty())
         };
         let command = command_text(arguments.get("command").or(arguments.get("cmd"))).or_else(scripted);

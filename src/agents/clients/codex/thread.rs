@@ -80,7 +80,11 @@ impl RolloutReader {
             ResponseKind::Call => self.calls.begin(builder, item, speaker),
             ResponseKind::CallOutput => {
                 let output = item.get("output");
-                let output = text_of(output.get("content").or(output));
+                let output = output.get("content").or(output);
+                if self.calls.continue_script(builder, speaker, item.get("call_id").word(), output) {
+                    return;
+                }
+                let output = text_of(output);
                 if output.starts_with("{\"agent_id\"") {
                     self.subagents.extend(Parsed::whole(&output).and_then(|it| it.root().get("agent_id").string()));
                 }

@@ -47,13 +47,13 @@ impl ToolOutput {
         Self { reply: CommandResult { ending, ..CommandResult::finished(exit_code, text) }, process: None }
     }
 
-    pub fn from_json(json: Json) -> Option<Self> {
+    fn from_json(json: Json) -> Option<Self> {
         let exit_code = json.get("metadata").or(json).get("exit_code").number();
         let (process, output) = (json.get("session_id").number(), json.get("output").text()?);
         exit_code.or(process).map(|_| Self::new(exit_code, process, &output))
     }
 
-    fn new(exit_code: Option<i32>, process: Option<i32>, output: &str) -> Self {
+    pub fn new(exit_code: Option<i32>, process: Option<i32>, output: &str) -> Self {
         let process = process.filter(|_| exit_code.is_none());
         let ending = match process {
             Some(_) => Ending::Background,
