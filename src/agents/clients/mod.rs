@@ -24,3 +24,6 @@ pub(super) mod specstory;
 mod task_extension;
 pub(super) mod windsurf;
 pub(super) mod zed;
+
+#[cfg(test)]
+mod tests;

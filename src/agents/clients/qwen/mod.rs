@@ -12,7 +12,7 @@ mod thread;
 use std::io;
 use std::path::Path;
 
-use self::thread::{add_line, parts_of};
+use self::thread::parts_of;
 use super::genai;
 use crate::agents::clients::genai::conversation::{self, Conversation};
 use crate::agents::session::Actor;
@@ -88,7 +88,7 @@ impl TranscriptFormat for Qwen {
         let temp = genai::folder_above(&stored.path, "projects").map(|projects| projects.with_file_name("tmp"));
         let read = |builder: &mut SessionBuilder, path: &Path, actor| {
             builder.begin_thread();
-            builder.read_jsonl(path, |builder, line| add_line(builder, line, actor, temp.as_deref()))
+            thread::read(builder, path, actor, temp.as_deref())
         };
         read(builder, &stored.path, Actor::Agent)?;
         let mut catalog = Catalog::default();

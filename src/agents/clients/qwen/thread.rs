@@ -1,10 +1,12 @@
 //! Turns the lines of a session, or of a subagent, into events.
 
+use std::io;
 use std::path::Path;
 
 use super::classify::line_author;
 use crate::agents::SessionBuilder;
 use crate::agents::author::Author;
+use crate::agents::builder::TurnTree;
 use crate::agents::clients::genai::{self, CallResponse};
 use crate::agents::session::Actor;
 use crate::formats::Json;
@@ -14,7 +16,16 @@ pub fn parts_of(line: Json) -> Json {
 }
 
 /// `temp` is the client's folder `tmp`, in which long output is kept.
-pub fn add_line(builder: &mut SessionBuilder, line: Json, actor: Actor, temp: Option<&Path>) {
+pub fn read(builder: &mut SessionBuilder, path: &Path, actor: Actor, temp: Option<&Path>) -> io::Result<()> {
+    let mut turns = TurnTree::default();
+    builder.read_jsonl(path, |builder, line| {
+        let start = builder.position();
+        add_line(builder, line, actor, temp);
+        turns.add(builder, line.get("uuid").word(), line.get("parentUuid").word(), start);
+    })
+}
+
+fn add_line(builder: &mut SessionBuilder, line: Json, actor: Actor, temp: Option<&Path>) {
     if !line.get("uuid").exists() {
         return;
     }

@@ -16,6 +16,7 @@ use crate::agents::session::Ending;
 use crate::agents::text_of;
 use crate::formats::Json;
 
+const ACTING_TOOLS: [&str; 4] = ["exec_command", "shell_command", "write_stdin", "apply_patch"];
 const RUNNING: &str = "Script running with cell ID ";
 const CUT_WARNING: &str = "Warning: truncated output";
 
@@ -110,8 +111,9 @@ impl ScriptOutput {
 
 impl ScriptPlan {
     pub fn of(script: &str) -> Self {
-        trace::plan_of(script)
-            .unwrap_or_else(|| Self { has_unreadable_calls: script.contains("tools"), ..Self::default() })
+        let mut plan = trace::plan_of(script).unwrap_or_default();
+        plan.has_unreadable_calls |= plan.calls.is_empty() && ACTING_TOOLS.iter().any(|tool| script.contains(tool));
+        plan
     }
 
     /// The answer to each call, where the script printed one. `None` if what it printed cannot be told apart.

@@ -130,6 +130,8 @@ impl<'a> JsParser<'a> {
         while !self.peek().is_empty() && !self.rest.starts_with('}') {
             statements.push(self.statement()?);
         }
+        // A function can be called above its declaration.
+        statements.sort_by_key(|statement| !matches!(statement, JsNode::Declare(_)));
         Some(statements)
     }
 

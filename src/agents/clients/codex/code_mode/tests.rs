@@ -53,8 +53,8 @@ fn each_of_several_commands_gets_its_own_result() {
     let [first, second] = [r#"{"exit_code":0,"output":"A"}"#, r#"{"exit_code":1,"output":"B"}"#];
     let labelled = "await Promise.all(['a', 'b'].map(async (cmd) => {
         const {exit_code, output} = await tools.exec_command({cmd}); text(`${cmd} ${exit_code}: ${output}`) }))";
-    let helper = "async function run(cmd) { return tools.exec_command({cmd: `${cmd}`}) } // one by one
-        const all = []; for (const name of ['a', 'b']) all.push({name, ...await run(name)}); text(all)";
+    let helper = "const all = []; for (const name of ['a', 'b']) all.push({name, ...await run(name)}); // in turn
+        text(all); async function run(cmd) { return tools.exec_command({cmd: `${cmd}`}) }";
     let named = r#"[{"name":"a","exit_code":0,"output":"A"},{"name":"b","exit_code":1,"output":"B"}]"#;
     let joined = "text(rs.map((r, i) => `## ${names[i]} (${r.exit_code})\\n${r.output}`).join('\\n'))";
     for (script, prints) in [
