@@ -87,6 +87,13 @@ impl SessionBuilder<'_> {
         }
     }
 
+    /// Records that a tool's call was refused, so that it did no work at all.
+    pub fn refuse_tool(&mut self, handle: EventHandle) {
+        if let Some(tool) = self.tool_mut(handle) {
+            (tool.kind, tool.succeeded) = (ToolKind::Builtin, Some(false));
+        }
+    }
+
     /// Adds a hook that ran, if it printed something. What our own hook says is no news of the work.
     pub fn hook(&mut self, name: &str, command: &str, output: &str, succeeded: Option<bool>) {
         let own_name = env!("CARGO_PKG_NAME");

@@ -117,6 +117,15 @@ fn work_out_of_sight_has_its_result_where_that_arrived() {
 }
 
 #[test]
+fn a_subagent_that_was_refused_did_no_work() {
+    let mut records = Records::default().call("Agent", json!({}), "No.", Value::Null).0;
+    records[1]["message"]["content"][0]["is_error"] = true.into();
+    assert_eq!(events_of(&records), ["Agent used UnseenSubagent Agent: Some(false) (No.)"]);
+    records[1]["toolDenialBeforeRun"] = true.into();
+    assert_eq!(events_of(&records), ["Agent used Agent"]);
+}
+
+#[test]
 fn only_a_prompt_in_the_place_of_an_earlier_one_is_a_rewind() {
     let start = || Records::default().user("a").agent("A").user("b").agent("B");
     assert_eq!(start().user("c").under(Some(1)).agent("C").rewound(), ["User says b", "Agent says B"]);

@@ -235,6 +235,8 @@ impl<'a> ClaudeReader<'a> {
             result.apply(builder, event, self.project, self.states_exit_codes);
             edits::note_shell_changes(builder, event, details.get("bashEditDiff"));
             self.pass_folder_on(builder, event);
+        } else if is_error && was_refused(record, block) {
+            builder.refuse_tool(event);
         } else {
             let subagent = details.get("agentId").word();
             if self.echoed_subagents.contains(subagent) && details.get("status").word() != "async_launched" {
@@ -258,4 +260,11 @@ impl<'a> ClaudeReader<'a> {
             }
         }
     }
+}
+
+/// Whether a call that ended in an error never began. The words of a refusal also follow one that the user stopped.
+fn was_refused(record: Json, block: Json) -> bool {
+    record.get("toolDenialBeforeRun").is_true()
+        || record.get("toolDenialKind").word() == "permission-rule"
+        || block.get("content").word().starts_with("<tool_use_error>")
 }

@@ -26,7 +26,7 @@ pub fn note_result(builder: &mut SessionBuilder, actor: Actor, event: EventHandl
                 builder.name_subagent(event, name.word());
             }
         }
-        "spawn_agent" => builder.tool_result(event, Some(false), || text.to_owned()),
+        "spawn_agent" => builder.refuse_tool(event),
         "wait" | "wait_agent" => {
             for (name, status) in answer.get("status").fields() {
                 note_status(builder, actor, name.word(), status);

@@ -82,6 +82,8 @@ impl CopilotCalls {
                 self.shells.extend(shell.map(|shell| (shell, event)));
                 self.read_spilled(builder, &mut reply);
                 builder.reply(event, reply);
+            } else if matches!(result.get("error").get("code").word(), "denied" | "rejected") {
+                builder.refuse_tool(event);
             } else if !answer.get("content").word().starts_with("Agent started in background") {
                 builder.tool_result(event, Some(succeeded), told);
             }
