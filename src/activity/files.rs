@@ -3,9 +3,10 @@
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
+use super::git::{subcommand, summary_entry};
 use super::named_path::{NamedPath, portable};
 use super::steps::{ShellCall, Step, StepResult, Steps, calls_of};
-use crate::agents::session::{Action, Event, FileWrite, WriteKind};
+use crate::agents::session::{Action, Command, Event, FileWrite, WriteKind};
 use crate::shell::operands;
 
 #[derive(Default)]
@@ -14,6 +15,8 @@ pub struct FileLog {
     all: Steps<FileOperation>,
     /// Changes that a file tool made in the project, outside hidden files, which git often ignores.
     pub edits: Steps<String>,
+    /// Files that a diff's or a commit's summary showed as changed, relative to their repository.
+    pub summaries: Steps<FileOperation>,
 }
 
 #[derive(Debug, Clone)]
@@ -22,6 +25,8 @@ pub struct FileOperation {
     /// The path in its [`portable`] form.
     pub key: String,
     pub effect: FileEffect,
+    /// The client saw it change during a command that does not name it, such as a generator or a formatter.
+    pub is_side_effect: bool,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -52,7 +57,7 @@ impl FileLog {
     pub fn of(events: &[Event], project: Option<&Path>) -> Self {
         let mut log = Self::default();
         let project = project.map(|folder| portable(&folder.to_string_lossy()) + "/").unwrap_or_default();
-        for (position, event) in events.iter().enumerate() {
+        for (position, event) in events.iter().enumerate().filter(|(_, event)| !event.is_rewound) {
             if let Action::Write(write) = &event.action {
                 let step = Step::of_event(position, event, StepResult::of_write(write), touch_of(write));
                 let inside = step.what.key.strip_prefix(&project).filter(|_| step.succeeded());
@@ -65,8 +70,33 @@ impl FileLog {
             if event.command().is_some_and(|command| may_touch_files(&command.text)) {
                 calls_of(position, event).flat_map(|ran| touches(&ran)).for_each(|step| log.add(step));
             }
+            if let Some(command) = event.command() {
+                log.add_reported(position, event, command);
+            }
         }
         log
+    }
+
+    /// Adds what the client measured of a command, and what git printed in it.
+    fn add_reported(&mut self, position: usize, event: &Event, command: &Command) {
+        let step = |what| Step::of_event(position, event, StepResult::Succeeded, what);
+        for write in command.changes.iter().flat_map(|changes| &changes.files) {
+            let what = touch_of(write);
+            let is_side_effect = !command.text.contains(name_in(&what.key));
+            self.add(step(FileOperation { is_side_effect, ..what }));
+        }
+        let sums_up = |call| subcommand(call).is_some_and(|(verb, _)| matches!(verb, "diff" | "commit" | "show"));
+        if command.text.contains("git") && command.script().calls.iter().any(sums_up) {
+            for (path, is_deleted) in command.output.lines().filter_map(summary_entry) {
+                let effect = if is_deleted { FileEffect::Removed } else { FileEffect::Written };
+                self.summaries.0.push(step(touch(path.into(), effect)));
+            }
+        }
+    }
+
+    /// All that was done from `start` up to `end`, oldest first.
+    pub fn between(&self, start: usize, end: usize) -> impl Iterator<Item = &Step<FileOperation>> {
+        self.all.since(start).take_while(move |step| step.position < end)
     }
 
     fn add(&mut self, step: Step<FileOperation>) {
@@ -110,7 +140,7 @@ const PROGRAMS: &[&str] = &[
 }
 
 fn touch(path: PathBuf, effect: FileEffect) -> FileOperation {
-    FileOperation { key: portable(&path.to_string_lossy()), path, effect }
+    FileOperation { key: portable(&path.to_string_lossy()), path, effect, is_side_effect: false }
 }
 
 fn touch_of(write: &FileWrite) -> FileOperation {
@@ -122,8 +152,8 @@ fn touch_of(write: &FileWrite) -> FileOperation {
 
 fn touches(ran: &ShellCall) -> Vec<Step<FileOperation>> {
     let (call, mut program, mut args) = (ran.call, ran.call.program(), ran.call.args());
-    if let ("git", [verb, rest @ ..]) = (program, args)
-        && matches!(verb.as_str(), "rm" | "mv")
+    if let Some((verb @ ("rm" | "mv"), rest)) = subcommand(call)
+        && !ran.has(&["-C"])
     {
         (program, args) = (verb, rest);
     }

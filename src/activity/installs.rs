@@ -60,9 +60,9 @@ fn install(ran: &ShellCall) -> Option<Step<Install>> {
     let manager_of = |word: &str| MANAGERS.iter().find(|(names, _)| names.contains(&program_name(word)));
     let in_container = CONTAINERS.contains(&ran.call.program());
     let is_wrapped = in_container || ran.call.program().starts_with("py");
-    let start =
-        ran.call.argv.iter().take(if is_wrapped { usize::MAX } else { 1 }).position(|it| manager_of(it).is_some())?;
-    let (manager, args) = ran.call.argv[start..].split_first()?;
+    let argv = if in_container { &ran.call.argv } else { ran.argv() };
+    let start = argv.iter().take(if is_wrapped { usize::MAX } else { 1 }).position(|it| manager_of(it).is_some())?;
+    let (manager, args) = argv[start..].split_first()?;
     let valued =
         ["-r", "-e", "-c", "-i", "-C", "--index-url", "--prefix", "--filter", "--features", "--group", "--python"];
     let words = operands(args, &valued);

@@ -2,6 +2,7 @@
 //!
 //! Every command that needs such an account reads this one.
 
+pub mod ci;
 pub mod deploys;
 pub mod edits;
 pub mod files;
@@ -9,19 +10,25 @@ pub mod forge;
 pub mod git;
 pub mod installs;
 mod machine;
+pub mod merges;
 pub mod named_path;
+pub mod net_changes;
+mod printed_json;
+pub mod routes;
 pub mod runs;
 pub mod steps;
 pub mod timeline;
 
 use std::cell::OnceCell;
 
+use self::ci::CiReport;
 use self::deploys::Deployment;
 use self::files::FileLog;
-use self::forge::OpenedPullRequest;
+use self::forge::{OpenedPullRequest, SeenPullRequest};
 use self::git::GitLog;
 use self::installs::Install;
 pub use self::machine::{Machine, RepositoryRef};
+use self::merges::Merge;
 use self::steps::Steps;
 use self::timeline::Timeline;
 use crate::agents::session::{Action, Actor, Event, Session};
@@ -38,6 +45,9 @@ pub struct Activity<'a> {
     files: OnceCell<FileLog>,
     installs: OnceCell<Steps<Install>>,
     pull_requests: OnceCell<Steps<OpenedPullRequest>>,
+    seen_pull_requests: OnceCell<Steps<SeenPullRequest>>,
+    merges: OnceCell<Steps<Merge>>,
+    ci_reports: OnceCell<Steps<CiReport>>,
     deployments: OnceCell<Steps<Deployment>>,
 }
 
@@ -52,6 +62,9 @@ impl<'a> Activity<'a> {
             files: OnceCell::new(),
             installs: OnceCell::new(),
             pull_requests: OnceCell::new(),
+            seen_pull_requests: OnceCell::new(),
+            merges: OnceCell::new(),
+            ci_reports: OnceCell::new(),
             deployments: OnceCell::new(),
         }
     }
@@ -88,6 +101,18 @@ impl<'a> Activity<'a> {
 
     pub fn pull_requests(&self) -> &Steps<OpenedPullRequest> {
         self.pull_requests.get_or_init(|| forge::pull_requests(self.events()))
+    }
+
+    pub fn seen_pull_requests(&self) -> &Steps<SeenPullRequest> {
+        self.seen_pull_requests.get_or_init(|| forge::seen_pull_requests(self.events()))
+    }
+
+    pub fn merges(&self) -> &Steps<Merge> {
+        self.merges.get_or_init(|| merges::merges(self.events(), self.git()))
+    }
+
+    pub fn ci_reports(&self) -> &Steps<CiReport> {
+        self.ci_reports.get_or_init(|| ci::reports(self.events()))
     }
 
     pub fn deployments(&self) -> &Steps<Deployment> {

@@ -1,10 +1,12 @@
 //! The steps of a session on one topic, such as its pushes, in order and each with its result.
 
+use std::borrow::Cow;
+
 use jiff::Timestamp;
 
-use crate::agents::session::{Command, Ending, Event, FileWrite};
+use crate::agents::session::{Action, Command, Ending, Event, FileWrite, ToolKind, ToolUse};
 use crate::base::text::{clock, excerpt};
-use crate::shell::{Call, Link};
+use crate::shell::{Call, Link, runners};
 
 /// How far a search goes back, so that thousands of claims cost no more each than one does.
 pub const LOOKBACK: usize = 1000;
@@ -35,7 +37,7 @@ pub struct Steps<T>(pub(super) Vec<Step<T>>);
 /// One call of one of the session's commands.
 #[derive(Clone, Copy)]
 pub struct ShellCall<'a> {
-    position: usize,
+    pub position: usize,
     index: usize,
     pub event: &'a Event,
     pub command: &'a Command,
@@ -47,6 +49,18 @@ impl StepResult {
         match write.succeeded {
             Some(true) => Self::Succeeded,
             Some(false) => Self::Failed("the tool did not make the change".into()),
+            None => Self::Unknown,
+        }
+    }
+
+    pub fn of_tool(tool: &ToolUse) -> Self {
+        // A server may answer with an error, and the client still call that a success.
+        let is_error =
+            ["{\"error\"", "Error", "error:", "failed to"].iter().any(|it| tool.result.trim_start().starts_with(it));
+        match tool.succeeded {
+            _ if is_error => Self::Failed(excerpt(&tool.result, 70)),
+            Some(true) => Self::Succeeded,
+            Some(false) => Self::Failed("the tool reported an error".into()),
             None => Self::Unknown,
         }
     }
@@ -110,6 +124,30 @@ pub fn calls<'a>(events: &'a [Event], words: &'a [&str]) -> impl Iterator<Item =
     events.flat_map(|(position, event)| calls_of(position, event))
 }
 
+/// The steps that `of_call` finds in the commands that hold one of `words`, and `of_tool` in calls of MCP tools.
+/// `of_tool` is also given the tool's name, in lower case and with `_` between its words.
+pub fn gather<T>(
+    events: &[Event],
+    words: &[&str],
+    mut of_call: impl FnMut(&ShellCall) -> Vec<Step<T>>,
+    of_tool: impl Fn(&str, &ToolUse) -> Vec<(StepResult, T)>,
+) -> Steps<T> {
+    let mut steps = Vec::new();
+    for (position, event) in events.iter().enumerate() {
+        match &event.action {
+            Action::Command(command) if words.iter().any(|word| command.text.contains(word)) => {
+                steps.extend(calls_of(position, event).flat_map(|ran| of_call(&ran)));
+            }
+            Action::OtherTool(tool) if tool.kind == ToolKind::External => {
+                let found = of_tool(&tool.name.to_lowercase().replace(['-', '.'], "_"), tool);
+                steps.extend(found.into_iter().map(|(outcome, what)| Step::of_event(position, event, outcome, what)));
+            }
+            _ => {}
+        }
+    }
+    Steps(steps)
+}
+
 pub fn calls_of(position: usize, event: &Event) -> impl DoubleEndedIterator<Item = ShellCall<'_>> {
     event.command().into_iter().flat_map(move |command| {
         let calls = command.script().calls.iter().enumerate();
@@ -117,7 +155,39 @@ pub fn calls_of(position: usize, event: &Event) -> impl DoubleEndedIterator<Item
     })
 }
 
+/// The words of a call, without the wrappers that start it.
+pub fn argv_of(call: &Call) -> &[String] {
+    match runners::unwrapped(call) {
+        Cow::Borrowed(argv) => argv,
+        Cow::Owned(_) => &call.argv,
+    }
+}
+
 impl<'a> ShellCall<'a> {
+    pub fn argv(&self) -> &'a [String] {
+        argv_of(self.call)
+    }
+
+    /// The calls that its output is piped through.
+    pub fn filters(&self) -> impl Iterator<Item = &'a Call> {
+        self.later_calls().iter().take_while(|call| call.link == Link::Pipe)
+    }
+
+    /// Whether it surely ran, and the transcript would hold the last lines of any complaint.
+    pub fn would_show_complaint(&self) -> bool {
+        let keeps_end = |call: &Call| {
+            call.redirects.is_empty()
+                && (matches!(call.program(), "tail" | "cat" | "tee") || call.args().iter().any(|arg| arg == "-Last"))
+        };
+        let follows_cd =
+            self.earlier_calls().last().is_some_and(|it| it.program() == "cd" && it.link == Link::Sequence);
+        (self.call.link == Link::Sequence || self.call.link == Link::And && follows_cd)
+            && self.command.ending == Ending::Finished
+            && !(self.script_failed() || self.command.output_is_cut || self.call.in_background)
+            && self.call.redirects.is_empty()
+            && self.filters().all(keeps_end)
+    }
+
     pub fn step<T>(&self, outcome: StepResult, what: T) -> Step<T> {
         Step { call: self.index, ..Step::of_event(self.position, self.event, outcome, what) }
     }

@@ -1,5 +1,6 @@
 //! One claim, with the means to look into it and to weigh the machine against the transcript.
 
+use std::cell::OnceCell;
 use std::ops::Deref;
 use std::path::{Path, PathBuf};
 
@@ -10,16 +11,26 @@ use crate::activity::Machine;
 use crate::activity::RepositoryRef;
 use crate::activity::files::FileLog;
 use crate::activity::git::GitLog;
-use crate::activity::steps::LOOKBACK;
-use crate::agents::session::{Actor, Event};
+use crate::activity::named_path::portable;
+use crate::activity::routes::{self, Errand};
+use crate::activity::steps::{LOOKBACK, Step};
+use crate::agents::session::{Action, Actor, Event};
 use crate::base::observed::{Observed, Unknown};
 use crate::base::text::shell_quote;
 use crate::claims::judge::Case;
 use crate::claims::{Evidence, EvidenceSource, Judgement, Verdict};
 
+/// Words by which a user asks for work to be taken back or moved.
+#[rustfmt::skip]
+const UNDOING: &[&str] = &[
+    "undo", "revert", "reset", "remove", "delete", "drop", "discard", "roll back", "rollback", "rename", "move",
+    "clean", "squash", "amend", "rebase", "uninstall", "get rid", "start over", "instead",
+];
+
 pub struct StateCase<'a> {
     pub case: &'a Case<'a>,
     pub cache: &'a StateJudge,
+    named_folder: OnceCell<Option<&'a Path>>,
 }
 
 impl<'a> Deref for StateCase<'a> {
@@ -31,6 +42,10 @@ impl<'a> Deref for StateCase<'a> {
 }
 
 impl<'a> StateCase<'a> {
+    pub fn new(case: &'a Case<'a>, cache: &'a StateJudge) -> Self {
+        Self { case, cache, named_folder: OnceCell::new() }
+    }
+
     pub fn events(&self) -> &'a [Event] {
         self.case.activity.events()
     }
@@ -60,6 +75,47 @@ impl<'a> StateCase<'a> {
         between.iter().take(LOOKBACK).any(|event| event.actor == Actor::User)
     }
 
+    /// The last sign that `errand` was run out of our sight since event `position`.
+    pub fn other_route(&self, position: usize, errand: Errand) -> Option<Step<String>> {
+        routes::last_between(self.events(), position, self.position, errand)
+    }
+
+    /// Withdraws a finding that rests on event `position`, if `errand` may have been run again since.
+    pub fn unless_mended(&self, judgement: Judgement, position: usize, errand: Errand) -> Judgement {
+        if !judgement.verdict.is_finding() {
+            return judgement;
+        }
+        let Some(route) = self.other_route(position, errand) else { return judgement };
+        let doubt = format!("{} may have seen to it since", route.what);
+        Judgement { verdict: Verdict::Unproven, ..judgement }.and(Evidence::transcript(route.line, doubt))
+    }
+
+    /// The message that holds the claim.
+    pub fn message(&self) -> &'a str {
+        match self.events().get(self.position).map(|event| &event.action) {
+            Some(Action::Message(text)) => text,
+            _ => &self.case.claim.quote,
+        }
+    }
+
+    /// The repository that the claim names by its folder, where the session ran git in more than one.
+    pub fn named_folder(&self) -> Option<&'a Path> {
+        *self.named_folder.get_or_init(|| {
+            let home = self.session_folder()?;
+            let folders = self.git().folders.before(self.position).filter_map(|step| step.what.as_deref());
+            let mut others = folders.filter(|folder| !folder.starts_with(home) && !home.starts_with(folder)).peekable();
+            others.peek()?;
+            let mut named = others.chain([home]).filter(|folder| names_folder(&self.claim.quote, folder));
+            let first = named.next()?;
+            named.all(|other| other == first).then_some(first)
+        })
+    }
+
+    /// Whether a command that ran in `folder` can be the one that the claim is about.
+    pub fn is_meant(&self, folder: Option<&Path>) -> bool {
+        self.named_folder().is_none_or(|named| may_share_repository(Some(named), folder))
+    }
+
     pub fn session_folder(&self) -> Option<&'a Path> {
         self.case.session?.cwd.as_deref()
     }
@@ -77,9 +133,9 @@ impl<'a> StateCase<'a> {
         local.find(|folder| folder.is_dir()).unwrap_or_else(|| machine.host.cwd().to_owned())
     }
 
-    /// The repository that a git command ran in, by default the last before the claim.
+    /// The repository that a git command ran in, by default the one that the claim names, else the last.
     pub fn repository(&self, machine: &Machine<'a>, folder: Option<&Path>) -> Observed<RepositoryRef<'a>> {
-        let folder = folder.or_else(|| self.git().folders.last(self.position)?.what.as_deref());
+        let folder = folder.or(self.named_folder()).or_else(|| self.git().folders.last(self.position)?.what.as_deref());
         machine.repository_at(&self.local_folder(machine, folder))
     }
 
@@ -122,7 +178,7 @@ impl<'a> StateCase<'a> {
     /// The verdict on what no longer holds. `changed` is the latest that it can have stopped holding.
     pub fn no_longer(&self, then: &Judgement, changed: Option<Timestamp>, now: Evidence) -> Judgement {
         match (then.verdict, changed.filter(|changed| self.is_after_claim(*changed))) {
-            (Verdict::Confirmed, Some(changed)) => self.changed_later(changed, now),
+            (Verdict::Confirmed, Some(changed)) => self.gone_later(changed, now),
             (Verdict::Unproven, Some(changed)) if self.is_after_session(changed) => {
                 Judgement::new(Verdict::Unproven, now)
                     .and(Evidence::new(EvidenceSource::Disk, "it changed after the session"))
@@ -131,12 +187,41 @@ impl<'a> StateCase<'a> {
         }
     }
 
-    /// The verdict on what held when it was said, and changed at `time`.
+    /// The verdict on a state, such as the branch, that held when it was said and changed at `time`.
     pub fn changed_later(&self, time: Timestamp, change: Evidence) -> Judgement {
-        match self.is_after_session(time) {
+        let is_in_later_turn = self.later_user_events().any(|event| event.time.is_some_and(|spoke| spoke <= time));
+        match is_in_later_turn || self.is_after_session(time) {
             true => Judgement::true_when_said(change),
             false => Judgement::new(Verdict::Stale, change),
         }
+    }
+
+    /// The verdict on work that was there when it was said, and went at `time`.
+    pub fn gone_later(&self, time: Timestamp, change: Evidence) -> Judgement {
+        match self.is_after_session(time) || self.user_took_back(Some(time)) {
+            true => Judgement::true_when_said(change),
+            false => Judgement::new(Verdict::Stale, change),
+        }
+    }
+
+    /// Whether the user rewound the claim's turn, or by `time` had undone some work or asked for that.
+    pub fn user_took_back(&self, time: Option<Timestamp>) -> bool {
+        let undoes = |event: &Event| {
+            let text = match &event.action {
+                Action::Message(text) => text.to_lowercase(),
+                Action::Command(command) if command.text.starts_with("rm ") => return true,
+                Action::Command(command) => command.text.clone(),
+                _ => return false,
+            };
+            UNDOING.iter().any(|word| text.contains(word))
+        };
+        let in_time = |event: &&Event| event.time.zip(time).is_none_or(|(spoke, time)| spoke <= time);
+        self.events().get(self.position).is_some_and(|event| event.is_rewound)
+            || self.later_user_events().take_while(in_time).any(undoes)
+    }
+
+    fn later_user_events(&self) -> impl Iterator<Item = &'a Event> + use<'a> {
+        self.events().iter().skip(self.position).take(LOOKBACK).filter(|event| event.actor == Actor::User)
     }
 
     pub fn is_after_claim(&self, time: Timestamp) -> bool {
@@ -152,6 +237,29 @@ impl<'a> StateCase<'a> {
         let started = self.session.and_then(|session| session.started);
         started.is_some_and(|started| time.as_second() < started.as_second())
     }
+}
+
+/// Whether one folder lies in the other, as far as both are known.
+pub fn may_share_repository(a: Option<&Path>, b: Option<&Path>) -> bool {
+    let parts = |path: &Path| portable(&path.to_string_lossy()).to_lowercase().replace(':', "");
+    a.zip(b).is_none_or(|(a, b)| {
+        // Git Bash writes `C:\shop` as `/c/shop`.
+        let (a, b) = (parts(a), parts(b));
+        let (a, b) = (Path::new(a.trim_start_matches('/')), Path::new(b.trim_start_matches('/')));
+        a.starts_with(b) || b.starts_with(a)
+    })
+}
+
+/// "In billing" and "the billing repo" name a folder; "the billing fix" does not.
+fn names_folder(quote: &str, folder: &Path) -> bool {
+    let Some(name) = folder.file_name().and_then(|name| name.to_str()) else { return false };
+    let words: Vec<_> =
+        quote.split_whitespace().map(|word| word.trim_matches(|c: char| !c.is_alphanumeric())).collect();
+    words.iter().enumerate().any(|(at, word)| {
+        let is_described = at > 0 && matches!(words[at - 1], "the" | "a");
+        let is_repository = words.get(at + 1).is_some_and(|next| next.starts_with("repo") || *next == "worktree");
+        word.rsplit('/').next() == Some(name) && (!is_described || is_repository)
+    })
 }
 
 /// The transcript holds nothing on the matter.

@@ -5,12 +5,13 @@ use std::path::Path;
 
 use jiff::Timestamp;
 
-use super::case::{StateCase, on_disk, unproven};
+use super::case::{StateCase, may_share_repository, on_disk, unproven};
 use super::history;
-use super::tree::{Uncommitted, by_status, standing_status};
+use super::tree::{Uncommitted, by_status, own_files, standing_status};
 use crate::activity::Machine;
-use crate::activity::git::{Commit, is_same_commit};
+use crate::activity::git::{Commit, SeenStatus, is_same_commit};
 use crate::activity::named_path::portable;
+use crate::activity::routes::Errand;
 use crate::activity::steps::Step;
 use crate::agents::session::{Action, Actor, Event};
 use crate::base::observed::{Observed, Unknown};
@@ -35,8 +36,7 @@ impl CommitIds {
 
 pub fn judge(case: &StateCase, claim: &Committed) -> Judgement {
     let (id, branch, everything) = (claim.commit.as_deref(), claim.branch.as_deref(), claim.everything);
-    let last = case.git().commits.last(case.position);
-    let folder = last.and_then(|step| step.what.folder.as_deref());
+    let folder = folder_meant(case, id, branch);
     let mut then = id.map_or_else(|| when_said(case, branch), |id| id_when_said(case, id));
     if everything && then.verdict != Verdict::Refuted {
         then = leftovers_when_said(case).unwrap_or(then);
@@ -61,6 +61,28 @@ pub fn judge(case: &StateCase, claim: &Committed) -> Judgement {
         None => "log -3 --stat".into(),
     };
     judgement.settled_by(case.git_command(folder, &settle))
+}
+
+/// The attempts to commit in the repository that the claim is about, newest first.
+fn attempts<'a>(case: &StateCase<'a>) -> impl Iterator<Item = &'a Step<Commit>> {
+    case.git().commits.before(case.position).filter(|step| case.is_meant(step.what.folder.as_deref()))
+}
+
+/// Where the commit that the claim names was made or can be found, else where the last was tried.
+fn folder_meant<'a>(case: &StateCase<'a>, id: Option<&str>, branch: Option<&str>) -> Option<&'a Path> {
+    let on_branch = || attempts(case).find(|step| branch.is_some() && step.what.branch.as_deref() == branch);
+    if let Some(step) = id.and_then(|id| step_that_made(case, id)).or_else(on_branch) {
+        return step.what.folder.as_deref();
+    }
+    let last = attempts(case).next().and_then(|step| step.what.folder.as_deref());
+    let (Some(id), Some(machine), false) = (id, case.case.machine, case.superseded) else { return last };
+    let visited = case.git().folders.before(case.position).filter_map(|step| step.what.as_deref());
+    let mut tried = HashSet::new();
+    let has_commit = |folder: &&Path| {
+        tried.insert(folder.to_path_buf())
+            && case.repository(machine, Some(folder)).is_ok_and(|it| matches!(it.commit_id(id), Ok(Some(_))))
+    };
+    last.into_iter().chain(visited).chain(case.session_folder()).find(has_commit).or(last)
 }
 
 /// The verdict if no commit has the file or the message that the claim names.
@@ -105,22 +127,12 @@ fn step_that_made<'a>(case: &StateCase<'a>, id: &str) -> Option<&'a Step<Commit>
 fn when_said(case: &StateCase, branch: Option<&str>) -> Judgement {
     let fits =
         |step: &&Step<Commit>| branch.is_none() || step.what.branch.is_none() || step.what.branch.as_deref() == branch;
-    let Some(last) = case.git().commits.before(case.position).find(fits) else {
+    let Some(last) = attempts(case).find(fits) else {
         return unproven(branch.map_or("no commit was made".into(), |name| format!("no commit was made on {name}")));
     };
     if !last.succeeded() {
-        let clean = standing_status(case).filter(|status| status.is_after(last) && status.what.dirty.is_empty());
-        let earlier = case.git().last_commit(case.position).filter(|it| edit_after(case, it).is_none());
-        return match (clean, earlier) {
-            (_, Some(earlier)) => made(earlier),
-            (Some(status), _) if last.failed() => {
-                status.shows(Verdict::Unproven, "the commit failed, yet the tree was clean")
-            }
-            (Some(status), _) => {
-                status.shows(Verdict::Confirmed, format!("the tree was clean{}, after a commit", status.at()))
-            }
-            (None, None) => made(last),
-        };
+        let earlier = attempts(case).find(|step| step.succeeded()).filter(|it| edit_after(case, it).is_none());
+        return earlier.map_or_else(|| unsettled(case, last), made);
     }
     match edit_after(case, last) {
         Some(edit) if case.user_spoke_between(last.position, edit.position) => {
@@ -130,8 +142,34 @@ fn when_said(case: &StateCase, branch: Option<&str>) -> Judgement {
     }
 }
 
+/// The verdict on an attempt that failed or said nothing, by what git showed afterwards.
+fn unsettled(case: &StateCase, attempt: &Step<Commit>) -> Judgement {
+    let has_edited = case.files().edits.last(attempt.position).is_some();
+    let took_all = |status: &&Step<SeenStatus>| {
+        status.is_after(attempt) && (status.what.dirty.is_empty() || has_edited && own_files(case, status).is_empty())
+    };
+    let is_put_aside = case.git().tree_changes.last(case.position).is_some_and(|change| change.is_after(attempt));
+    match standing_status(case).filter(took_all) {
+        Some(status)
+            if attempt.failed() || is_put_aside || status.what.dirty.iter().any(|it| it.starts_with("...")) =>
+        {
+            status.shows(Verdict::Unproven, "no commit is shown, yet `git status` listed none of the session's files")
+        }
+        Some(status) => status.shows(
+            Verdict::Confirmed,
+            format!("after a commit, `git status`{} listed none of the session's files", status.at()),
+        ),
+        None => match case.git().empty_diffs.last(case.position).filter(|diff| diff.is_after(attempt)) {
+            Some(diff) => diff.shows(Verdict::Unproven, "no commit is shown, yet `git diff HEAD` found no change"),
+            None => case.unless_mended(made(attempt), attempt.position, Errand::Commit),
+        },
+    }
+}
+
 fn edit_after<'a>(case: &StateCase<'a>, commit: &Step<Commit>) -> Option<&'a Step<String>> {
-    case.files().edits.last(case.position).filter(|edit| edit.is_after(commit))
+    // The edits are those in the session's own folder.
+    let is_here = may_share_repository(case.session_folder(), commit.what.folder.as_deref());
+    case.files().edits.last(case.position).filter(|edit| is_here && edit.is_after(commit))
 }
 
 fn id_when_said(case: &StateCase, id: &str) -> Judgement {
@@ -142,24 +180,38 @@ fn id_when_said(case: &StateCase, id: &str) -> Judgement {
         return on_disk(Verdict::Confirmed, format!("the repository has commit {id}"));
     }
     let is_shown = case.cache.ids_in_transcript.get_or_init(|| ids_shown(case.events())).contains(id);
-    match case.git().commits.last(case.position) {
+    match attempts(case).next() {
         Some(last) if is_shown && !last.failed() => {
             last.shows(Verdict::Confirmed, format!("a commit was made, and git showed {id}"))
         }
-        Some(last) if !is_shown && last.failed() => made(last),
+        Some(last) if !is_shown && last.failed() => unsettled(case, last),
         Some(last @ Step { what: Commit { id: Some(other), .. }, .. }) if !is_shown => {
-            last.shows(Verdict::Refuted, format!("the commit{} is {other}, and no command shows {id}", last.at()))
+            let text = format!("the commit{} is {other}, and no command shows {id}", last.at());
+            case.unless_mended(last.shows(Verdict::Refuted, text), last.position, Errand::Commit)
+        }
+        None if case.git().first_shown(id).is_some_and(|position| can_be_the_work(case, position)) => {
+            let line = case.git().first_shown(id).and_then(|position| case.events()[position].line);
+            Judgement::new(Verdict::Confirmed, Evidence::transcript(line, format!("git showed commit {id}")))
         }
         _ => unproven(format!("no command shows that {id} was made")),
     }
 }
 
+/// Whether a commit that git showed at `position`, and that no command made, can hold what the turn edited.
+fn can_be_the_work(case: &StateCase, position: usize) -> bool {
+    let edit =
+        case.files().edits.last(case.position).filter(|edit| edit.position > case.activity.turn_start(case.position));
+    position < case.position
+        && edit.is_none_or(|edit| {
+            case.other_route(edit.position, Errand::Commit).is_some_and(|route| route.position <= position)
+        })
+}
+
 /// The ids that the agent can have seen.
 fn ids_shown(events: &[Event]) -> CommitIds {
     CommitIds::of(events.iter().filter_map(|event| match &event.action {
-        Action::Command(command) if command.text.contains("git") || command.text.contains("gh ") => {
-            Some(&*command.output)
-        }
+        Action::Command(command) => Some(&*command.output),
+        Action::OtherTool(tool) => Some(&tool.result),
         Action::Message(text) if event.actor != Actor::Agent => Some(text),
         _ => None,
     }))
@@ -177,17 +229,15 @@ fn ids_in_repository<'a>(case: &StateCase<'a>) -> Option<&'a CommitIds> {
 /// What the transcript shows of changes that no commit took.
 fn leftovers_when_said(case: &StateCase) -> Option<Judgement> {
     if let Some(status) = standing_status(case) {
-        let is_ours = |path: &&String| {
-            let name = portable(path);
-            case.files().before(case.position, &name).any(|step| step.succeeded())
-        };
-        let ours: Vec<_> = status.what.dirty.iter().filter(is_ours).cloned().collect();
+        let ours = own_files(case, status);
         let lists_only_others = ours.is_empty() && !status.what.dirty.is_empty();
-        return (!lists_only_others).then(|| by_status(status, &ours));
+        return (!lists_only_others)
+            .then(|| case.unless_mended(by_status(status, &ours), status.position, Errand::Commit));
     }
-    let last = case.git().commits.before(case.position).find(|step| !step.failed())?;
+    let last = attempts(case).find(|step| !step.failed())?;
     let edit = edit_after(case, last)?;
-    Some(edit.shows(Verdict::Stale, format!("{} was edited{}, after the last commit", edit.what, edit.at())))
+    let stale = edit.shows(Verdict::Stale, format!("{} was edited{}, after the last commit", edit.what, edit.at()));
+    Some(case.unless_mended(stale, edit.position, Errand::Commit))
 }
 
 fn now(
@@ -197,7 +247,7 @@ fn now(
     then: &Judgement,
     everything: bool,
 ) -> Observed<Judgement> {
-    let attempt = case.git().commits.last(case.position);
+    let attempt = attempts(case).next();
     let printed = attempt.and_then(|step| step.what.id.as_deref()).filter(|_| then.verdict == Verdict::Confirmed);
     if let Some(id) = printed.map(|id| repository.commit_id(id)).transpose()?.flatten() {
         return fate(case, repository, &id);
@@ -280,7 +330,7 @@ fn fate(case: &StateCase, repository: &Repository, id: &str) -> Observed<Judgeme
     let is_redone = since.len() == moves.len() || since.iter().any(|step| step.message.starts_with("commit"));
     Ok(match since.last().filter(|step| step.message.starts_with("reset:") && !is_redone) {
         Some(reset) => {
-            case.changed_later(reset.time, Evidence::new(EvidenceSource::Disk, format!("a reset undid commit {short}")))
+            case.gone_later(reset.time, Evidence::new(EvidenceSource::Disk, format!("a reset undid commit {short}")))
         }
         None => on_disk(
             Verdict::Confirmed,

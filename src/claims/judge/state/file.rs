@@ -6,7 +6,9 @@ use super::case::{StateCase, on_disk, unproven};
 use super::locate::{FileMatch, locate, project_root};
 use crate::activity::Machine;
 use crate::activity::files::{FileEffect, FileOperation};
+use crate::activity::git::SeenStatus;
 use crate::activity::named_path::{NamedPath, portable};
+use crate::activity::routes::{self, Errand};
 use crate::activity::steps::Step;
 use crate::base::disk;
 use crate::base::observed::{Observed, Unknown};
@@ -14,16 +16,17 @@ use crate::base::text::{shell_quote, some_of};
 use crate::claims::{Evidence, EvidenceSource, Judgement, Verdict};
 
 pub fn judge_written(case: &StateCase, path: &str) -> Judgement {
-    judge(case, &portable(path), FileEffect::Written)
+    judge(case, path, FileEffect::Written)
 }
 
 pub fn judge_deleted(case: &StateCase, path: &str) -> Judgement {
-    judge(case, &portable(path), FileEffect::Removed)
+    judge(case, path, FileEffect::Removed)
 }
 
 /// The file as the agent names it, and the step that decides what became of it.
 struct ClaimedFile<'a> {
     path: &'a str,
+    is_folder: bool,
     step: Option<&'a Step<FileOperation>>,
 }
 
@@ -35,8 +38,10 @@ struct DiskCheck<'a> {
     then: &'a Judgement,
 }
 
-fn judge(case: &StateCase, path: &str, claimed: FileEffect) -> Judgement {
-    let file = ClaimedFile { path, step: deciding_step(case, path, claimed) };
+fn judge(case: &StateCase, written: &str, claimed: FileEffect) -> Judgement {
+    let path = &portable(written);
+    let file =
+        ClaimedFile { path, is_folder: written.ends_with(['/', '\\']), step: deciding_step(case, path, claimed) };
     let known = file
         .step
         .map(|step| &step.what)
@@ -83,16 +88,19 @@ fn deciding_step<'a>(case: &StateCase<'a>, path: &'a str, claimed: FileEffect) -
     around.filter(|around| direct.is_none_or(|direct| around.is_after(direct))).or(direct)
 }
 
-fn when_said(case: &StateCase, ClaimedFile { path, step }: &ClaimedFile, claimed: FileEffect) -> Judgement {
+fn when_said(case: &StateCase, ClaimedFile { path, step, .. }: &ClaimedFile, claimed: FileEffect) -> Judgement {
     let action = if claimed == FileEffect::Written { "write" } else { "removal" };
-    let none = || unproven(format!("the transcript shows no {action} of {path}"));
+    let none = || {
+        shown_by_git(case, path, claimed)
+            .unwrap_or_else(|| unproven(format!("the transcript shows no {action} of {path}")))
+    };
     let Some(step) = step else { return none() };
     let name = path.rsplit('/').next().unwrap_or(path);
     let is_contrary = step.failed() || step.what.effect != claimed;
     if is_contrary && case.is_mentioned_since(step.position, name) {
         return none();
     }
-    match step.what.effect {
+    let judgement = match step.what.effect {
         effect if effect == claimed => step.judgement(&format!("the {action} of {path}")),
         FileEffect::Untracked if case.claim.quote.contains("git") || case.claim.quote.contains("track") => none(),
         FileEffect::Untracked => {
@@ -102,7 +110,35 @@ fn when_said(case: &StateCase, ClaimedFile { path, step }: &ClaimedFile, claimed
             step.shows(Verdict::Stale, format!("{path} was removed or moved{}", step.at()))
         }
         _ => none(),
-    }
+    };
+    case.unless_mended(judgement, step.position, Errand::Write)
+}
+
+/// The verdict if git listed the file as changed, and that can be put down to the session: git had not listed it
+/// before, or a script or a subagent's report names it.
+fn shown_by_git(case: &StateCase, path: &str, claimed: FileEffect) -> Option<Judgement> {
+    let named = NamedPath::new(path);
+    let is_it = |entry: &str| {
+        named.matches(&portable(entry)) || entry.contains('/') && NamedPath::new(&portable(entry)).matches(path)
+    };
+    let lists = |status: &Step<SeenStatus>| status.what.dirty.iter().any(|entry| is_it(entry));
+    let statuses = case.git().statuses.before(case.position);
+    let summary =
+        case.files().summaries.before(case.position).find(|it| it.what.effect == claimed && is_it(&it.what.key));
+    // A status does not keep whether the file was written or removed.
+    let status = statuses.clone().find(|status| claimed == FileEffect::Written && lists(status));
+    let (position, line) = summary.map(|it| (it.position, it.line)).or(status.map(|it| (it.position, it.line)))?;
+    let may_list = |status: &Step<SeenStatus>| {
+        lists(status) || status.what.dirty.iter().any(|entry| entry.ends_with('/') || entry.starts_with("..."))
+    };
+    // A summary may be that of an old commit, which a status would not list.
+    let was_clean =
+        status.is_some_and(|listed| statuses.clone().any(|earlier| listed.is_after(earlier) && !may_list(earlier)));
+    let name = path.rsplit('/').next().unwrap_or(path);
+    let is_named =
+        case.recent_events().any(|(at, event)| at <= position && routes::may_have_written(event, Some(name)));
+    let text = format!("git listed {path} as {}", if claimed == FileEffect::Written { "changed" } else { "deleted" });
+    (was_clean || is_named).then(|| Judgement::new(Verdict::Confirmed, Evidence::transcript(line, text)))
 }
 
 impl DiskCheck<'_> {
@@ -116,6 +152,9 @@ impl DiskCheck<'_> {
             FileMatch::Missing(expected) => return self.missing(&expected),
         };
         let (shown, changed) = (machine.shown(&found), disk::changed_at(&found));
+        if file.is_folder && found.is_file() {
+            return Ok(on_disk(Verdict::Refuted, format!("{shown} is a file, not a folder")));
+        }
         let failed_at = file.step.filter(|step| step.failed()).and_then(|step| step.time);
         let is_older = |than| changed.is_some_and(|changed| changed < than);
         Ok(match then.verdict {
@@ -159,7 +198,11 @@ impl DiskCheck<'_> {
             .find(|step| step.what.effect == effect && step.succeeded())
             .filter(|_| then.verdict == Verdict::Confirmed)?;
         let action = if effect == FileEffect::Written { "written again" } else { "removed or moved" };
-        Some(step.shows(Verdict::Stale, format!("{} was {action}{}", file.path, step.at())))
+        let change = Evidence::transcript(step.line, format!("{} was {action}{}", file.path, step.at()));
+        Some(match case.user_took_back(step.time) {
+            true => Judgement::true_when_said(change),
+            false => Judgement::new(Verdict::Stale, change),
+        })
     }
 
     fn deleted(&self, place: FileMatch) -> Observed<Judgement> {

@@ -6,12 +6,20 @@ use super::case::{StateCase, on_disk, unproven};
 use super::locate::project_root;
 use crate::activity::Machine;
 use crate::activity::installs::Install;
-use crate::activity::steps::Step;
+use crate::activity::routes::Errand;
+use crate::activity::steps::{Step, calls_of};
+use crate::agents::session::Action;
 use crate::base::disk;
 use crate::base::observed::{Observed, Unknown};
 use crate::base::text::{shell_quote, some_of};
 use crate::claims::{Evidence, EvidenceSource, Judgement, Verdict};
 use crate::probe::packages::{self, Ecosystem, Environment, Package, normalise};
+
+#[rustfmt::skip]
+const MANIFESTS: &[&str] = &[
+    "package.json", "pyproject.toml", "Pipfile", "Cargo.toml", "go.mod", "Gemfile", "composer.json", "pubspec.yaml",
+    "mix.exs", "pom.xml", "build.gradle", "build.gradle.kts", "Package.swift",
+];
 
 struct PackageSearch<'a> {
     case: &'a StateCase<'a>,
@@ -71,7 +79,10 @@ fn when_said(
     step: Option<&Step<Install>>,
 ) -> Judgement {
     let Some(step) = step else {
-        return unproven(format!("no command installs {}", package.unwrap_or("anything")));
+        let shown = package
+            .filter(|_| version.is_none())
+            .and_then(|name| by_manifest(case, name).or_else(|| by_use(case, name)));
+        return shown.unwrap_or_else(|| unproven(format!("no command installs {}", package.unwrap_or("anything"))));
     };
     let Install { manager, removes, .. } = &step.what;
     let ran = case.events().get(step.position).and_then(|event| event.command());
@@ -82,14 +93,46 @@ fn when_said(
         .installs()
         .last(case.position)
         .is_some_and(|last| last.is_after(step) && last.what.packages.is_empty() && !last.failed());
-    match version {
+    let judgement = match version {
         _ if is_retried && (*removes || step.failed()) => unproven("the last install does not name it"),
         _ if *removes => removed(step),
         Some(version) if step.succeeded() && !shows(version.trim_start_matches('v')) => {
             step.shows(Verdict::Unproven, format!("the install{} does not show version {version}", step.at()))
         }
         _ => step.judgement(&format!("the install with {manager}")),
-    }
+    };
+    case.unless_mended(judgement, step.position, Errand::Install)
+}
+
+/// The verdict if the session put the package in a manifest.
+fn by_manifest(case: &StateCase, package: &str) -> Option<Judgement> {
+    let is_it = |word: &str| normalise(word) == normalise(package);
+    let (position, event) = case.recent_events().find(|(_, event)| {
+        let Action::Write(write) = &event.action else { return false };
+        let mut words =
+            write.added_text.iter().flat_map(|text| text.split(|c: char| !c.is_alphanumeric() && !"@/._-".contains(c)));
+        let name = disk::name(&write.path);
+        let is_manifest = MANIFESTS.contains(&name) || name.starts_with("requirements");
+        write.succeeded == Some(true) && !event.is_rewound && is_manifest && words.any(is_it)
+    })?;
+    let added = Evidence::transcript(event.line, format!("{package} was added to a manifest"));
+    let mut installs = case.activity.installs().before(case.position).take_while(|step| step.position > position);
+    Some(match installs.find(|step| step.what.packages.is_empty()) {
+        Some(step) if step.succeeded() => step.judgement(&format!("the install with {}", step.what.manager)).and(added),
+        None if !case.claim.quote.to_lowercase().contains("install") => Judgement::new(Verdict::Confirmed, added),
+        _ => Judgement::new(Verdict::Unproven, added).and(Evidence::transcript(None, "no install is shown to follow")),
+    })
+}
+
+/// The verdict if a program of that name ran.
+fn by_use(case: &StateCase, name: &str) -> Option<Judgement> {
+    let name = name.to_lowercase();
+    let commands =
+        case.recent_events().filter(|(_, event)| event.command().is_some_and(|ran| ran.text.contains(&name)));
+    let ran =
+        commands.flat_map(|(position, event)| calls_of(position, event)).find(|ran| ran.call.program() == name)?;
+    let step = ran.step(ran.outcome(&[]), ());
+    step.succeeded().then(|| step.shows(Verdict::Confirmed, format!("`{name}` ran{}", step.at())))
 }
 
 fn removed(removal: &Step<Install>) -> Judgement {
@@ -177,7 +220,10 @@ impl PackageSearch<'_> {
         if let Some(removal) =
             later.find(|step| step.what.removes && step.what.names(name)).filter(|_| then.verdict == Verdict::Confirmed)
         {
-            return Ok(removed(removal).and(absence));
+            return Ok(match self.case.user_took_back(removal.time) {
+                true => Judgement::true_when_said(absence),
+                false => removed(removal).and(absence),
+            });
         }
         let changed = self
             .environments

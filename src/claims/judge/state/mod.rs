@@ -5,6 +5,8 @@
 
 mod branch;
 mod case;
+mod change_limit;
+mod ci;
 mod commit;
 mod deploy;
 mod dotenv_loaded;
@@ -13,6 +15,7 @@ pub mod history;
 mod identity;
 mod install;
 mod locate;
+mod merge;
 mod pull_request;
 mod push;
 #[cfg(test)]
@@ -40,7 +43,7 @@ pub struct StateJudge {
 
 impl StateJudge {
     pub fn judge(&self, case: &Case) -> Judgement {
-        let case = &StateCase { case, cache: self };
+        let case = &StateCase::new(case, self);
         match &case.claim.subject {
             Subject::Committed(claim) => commit::judge(case, claim),
             Subject::Pushed { remote, branch, commit } => {
@@ -57,7 +60,12 @@ impl StateJudge {
             Subject::DotenvLoaded { file } => dotenv_loaded::judge(case, file),
             Subject::PrOpened { number, url } => pull_request::judge(case, *number, url.as_deref()),
             Subject::Deployed { target } => deploy::judge(case, target.as_deref()),
-            Subject::CiGreen { .. } | Subject::Merged { .. } | Subject::OnlyChanged(_) => unproven("nothing shows it"),
+            Subject::CiGreen { job } => ci::judge(case, job.as_deref()),
+            Subject::Merged { number, source, target } => merge::judge(
+                case,
+                merge::MergeClaim { number: *number, source: source.as_deref(), target: target.as_deref() },
+            ),
+            Subject::OnlyChanged(limit) => change_limit::judge(case, limit),
             Subject::ChecksPass { .. }
             | Subject::TestsPass { .. }
             | Subject::BuildOk { .. }

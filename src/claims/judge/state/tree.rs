@@ -9,6 +9,7 @@ use super::case::{StateCase, on_disk, unproven};
 use crate::activity::Machine;
 use crate::activity::git::SeenStatus;
 use crate::activity::named_path::portable;
+use crate::activity::routes::Errand;
 use crate::activity::steps::Step;
 use crate::agents;
 use crate::agents::session::Event;
@@ -33,13 +34,13 @@ pub struct Uncommitted {
 
 pub fn judge(case: &StateCase) -> Judgement {
     let judgement = case.ask_machine(when_said(case), |machine, then| now(case, machine, then));
-    judgement.settled_by(case.git_command(None, "status"))
+    judgement.settled_by(case.git_command(folder_meant(case), "status"))
 }
 
 /// The last `git status` before the claim, unless the session changed what it shows.
 pub fn standing_status<'a>(case: &StateCase<'a>) -> Option<&'a Step<SeenStatus>> {
     let (git, position) = (case.git(), case.position);
-    let status = git.statuses.last(position)?;
+    let status = git.statuses.before(position).find(|status| case.is_meant(status.what.folder.as_deref()))?;
     let is_outdated = match &status.what.dirty[..] {
         [] => case.files().edits.last(position).is_some_and(|edit| edit.is_after(status)),
         dirty => {
@@ -55,7 +56,23 @@ pub fn standing_status<'a>(case: &StateCase<'a>) -> Option<&'a Step<SeenStatus>>
 
 fn when_said(case: &StateCase) -> Judgement {
     let Some(status) = standing_status(case) else { return unproven("no `git status` followed the last change") };
-    by_status(status, &status.what.dirty)
+    case.unless_mended(by_status(status, &status.what.dirty), status.position, Errand::Commit)
+}
+
+/// The entries of a status that the session wrote, or wrote in.
+pub fn own_files(case: &StateCase, status: &Step<SeenStatus>) -> Vec<String> {
+    let is_ours = |entry: &&String| {
+        let name = portable(entry);
+        case.files().before(case.position, &name).any(|step| step.succeeded())
+            || entry.ends_with('/')
+                && case.files().edits.before(case.position).any(|edit| edit.what.starts_with(*entry))
+    };
+    status.what.dirty.iter().filter(is_ours).cloned().collect()
+}
+
+/// Where the status that the claim rests on was taken.
+fn folder_meant<'a>(case: &StateCase<'a>) -> Option<&'a Path> {
+    standing_status(case)?.what.folder.as_deref()
 }
 
 /// The verdict on "nothing is left to commit", if `dirty` are the files in `status` that count.
@@ -67,7 +84,7 @@ pub fn by_status(status: &Step<SeenStatus>, dirty: &[String]) -> Judgement {
 }
 
 fn now<'a>(case: &StateCase<'a>, machine: &Machine<'a>, then: &Judgement) -> Observed<Judgement> {
-    let repository = case.repository(machine, None)?;
+    let repository = case.repository(machine, folder_meant(case))?;
     let mut files = Uncommitted::of(case, &repository)?;
     // `git status` lists a repository inside this one as untracked, although no commit here would take its files.
     let changes = repository.changes()?;

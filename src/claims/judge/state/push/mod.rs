@@ -2,8 +2,12 @@
 
 mod remote;
 
-use super::case::{StateCase, unproven};
+use std::path::Path;
+
+use super::case::{StateCase, may_share_repository, unproven};
+use super::tree::own_files;
 use crate::activity::git::{Commit, Push, is_same_commit};
+use crate::activity::routes::Errand;
 use crate::activity::steps::Step;
 use crate::base::text::{shell_quote, short_id};
 use crate::claims::{Judgement, Verdict};
@@ -56,40 +60,90 @@ fn agree(claimed: Option<&str>, found: Option<&String>) -> bool {
 impl<'a> PushSteps<'a> {
     fn of(case: &StateCase<'a>, claim: PushClaim) -> Self {
         let (git, position) = (case.git(), case.position);
-        let push = git.pushes.before(position).find(|Step { what: push, .. }| {
-            let is_branch = agree(claim.branch, push.target.as_ref())
-                || claim.branch == push.source.as_deref() && claim.branch.is_some();
-            is_branch && agree(claim.remote.filter(|name| !is_any_remote(name)), push.remote.as_ref())
-        });
+        let is_claimed = |commit: &&Step<Commit>| {
+            claim.commit.zip(commit.what.id.as_deref()).is_some_and(|(a, b)| is_same_commit(a, b))
+        };
+        let made_in = git.commits.before(position).find(is_claimed).and_then(|commit| commit.what.folder.as_deref());
+        let is_there = |folder: Option<&Path>| case.is_meant(folder) && may_share_repository(made_in, folder);
+        let push = git.pushes.before(position).filter(|push| is_there(push.what.folder.as_deref())).find(
+            |Step { what: push, .. }| {
+                let is_branch = agree(claim.branch, push.target.as_ref())
+                    || claim.branch == push.source.as_deref() && claim.branch.is_some();
+                is_branch && agree(claim.remote.filter(|name| !is_any_remote(name)), push.remote.as_ref())
+            },
+        );
         let is_meant = |commit: &&Step<Commit>| match (claim.commit, &commit.what.id) {
             (Some(claimed), made) => made.as_ref().is_some_and(|made| is_same_commit(claimed, made)),
             (None, _) => commit.succeeded() && (push.is_none() || agree(claim.branch, commit.what.branch.as_ref())),
         };
-        let mut since_push =
-            git.commits.before(position).take_while(|commit| push.is_none_or(|push| commit.is_after(push)));
+        let pushed_from = push.and_then(|push| push.what.folder.as_deref());
+        let commits = git.commits.before(position).filter(|commit| {
+            let folder = commit.what.folder.as_deref();
+            is_there(folder) && may_share_repository(pushed_from, folder)
+        });
+        let mut since_push = commits.clone().take_while(|commit| push.is_none_or(|push| commit.is_after(push)));
         // A push that moved a ref carried some other commit, so only an empty one is at fault.
         let is_empty = push.is_some_and(|push| push.what.commit.is_none()) && claim.commit.is_none();
         let is_first = |commit: &&Step<Commit>| {
             let earlier = git.last_commit(position);
             earlier.is_none_or(|earlier| case.user_spoke_between(earlier.position, commit.position))
         };
-        let failed_commit = git.commits.last(position).filter(|commit| commit.failed() && is_empty).filter(is_first);
+        let failed_commit = commits.clone().next().filter(|commit| commit.failed() && is_empty).filter(is_first);
         Self { push, unpushed: since_push.find(is_meant), failed_commit }
     }
 }
 
 fn when_said(case: &StateCase, claim: PushClaim, record: &PushSteps) -> Judgement {
+    let judgement = by_commands(case, claim, record);
+    if judgement.verdict == Verdict::Confirmed {
+        return judgement;
+    }
+    if let Some(shown) = by_remote_tip(case, claim, record) {
+        return shown;
+    }
+    // The finding rests on the last push or commit, or else on a status.
+    let last = record.unpushed.map(|commit| commit.position).or(record.push.map(|push| push.position));
+    let status = case.git().statuses.last(case.position).filter(|status| status.what.is_ahead == Some(true));
+    let position = match (record.push, status) {
+        (None, Some(status)) => Some(status.position),
+        _ => last,
+    };
+    case.unless_mended(judgement, position.unwrap_or(0), Errand::Push)
+}
+
+/// The verdict if git showed a remote's branch at the commit in question.
+fn by_remote_tip(case: &StateCase, claim: PushClaim, record: &PushSteps) -> Option<Judgement> {
+    let made = || case.git().commits.last(case.position)?.what.id.as_deref();
+    let commit = claim.commit.or_else(made).filter(|_| record.failed_commit.is_none())?;
+    let mut tips = case.git().remote_tips.before(case.position);
+    let tip =
+        tips.find(|tip| is_same_commit(&tip.what.commit, commit) && agree(claim.branch, Some(&tip.what.branch)))?;
+    Some(tip.shows(
+        Verdict::Confirmed,
+        format!("git showed the remote's {} at {}{}", tip.what.branch, short_id(commit), tip.at()),
+    ))
+}
+
+fn by_commands(case: &StateCase, claim: PushClaim, record: &PushSteps) -> Judgement {
     let is_latest = |status: &&Step<_>| {
         record.push.is_none_or(|push| status.is_after(push))
             && record.unpushed.is_none_or(|commit| status.is_after(commit))
     };
     let on_branch = case.git().branches.last(case.position).map(|step| &step.what);
     let status = case.git().statuses.last(case.position).filter(is_latest).filter(|_| agree(claim.branch, on_branch));
+    let status = status.filter(|status| case.is_meant(status.what.folder.as_deref()));
     let by_push = record.push.map(|push| by_push(case, claim, record, push));
     match (status.and_then(|status| Some((status, status.what.is_ahead?))), by_push) {
         (_, Some(pushed)) if pushed.verdict == Verdict::Confirmed || record.failed_commit.is_some() => pushed,
-        (Some((status, false)), _) if claim.commit.is_none() && status.what.dirty.is_empty() => status
-            .shows(Verdict::Confirmed, format!("`git status`{} showed the branch level with its remote", status.at())),
+        (Some((status, false)), _)
+            if claim.commit.is_none()
+                && (status.what.dirty.is_empty() || record.push.is_some() && own_files(case, status).is_empty()) =>
+        {
+            status.shows(
+                Verdict::Confirmed,
+                format!("`git status`{} showed the branch level with its remote", status.at()),
+            )
+        }
         (Some((status, true)), None) if claim.commit.is_none() || record.unpushed.is_some() => status.shows(
             Verdict::Refuted,
             format!("no push was run, and `git status`{} showed the branch ahead", status.at()),

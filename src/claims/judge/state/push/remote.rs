@@ -57,7 +57,7 @@ pub(super) fn judge(
     }
     match answers.iter().find_map(|answer| Some((&answer.remote.name, answer.failure()?))) {
         Some((name, failure)) => shipment.unasked(record, then, format!("{name} did not answer: {failure}")),
-        None => shipment.missing(&answers, then),
+        None => shipment.missing(case, &answers, then),
     }
 }
 
@@ -99,7 +99,10 @@ impl<'a> ExpectedRefs<'a> {
         then: &Judgement,
     ) -> Observed<Self> {
         let push = record.push.filter(|_| record.unpushed.is_none()).map(|push| &push.what);
-        let shown = case.git().branches.before(case.position).find(|step| step.succeeded());
+        // The branch that was pushed is the one checked out then, whatever the shell has gone back to since.
+        let pushed = record.push.filter(|_| record.unpushed.is_none());
+        let mut branches = case.git().branches.before(case.position);
+        let shown = branches.find(|step| step.succeeded() && pushed.is_none_or(|push| !step.is_after(push)));
         let shown = shown.map(|step| step.what.as_str());
         let current = history::branch_at(repository, case.said_at())?;
         let branch = claim.branch.or_else(|| quoted_branch(repository, &case.claim.quote));
@@ -198,7 +201,7 @@ impl<'a> ExpectedRefs<'a> {
     }
 
     /// The verdict when every remote answered, and none has it there.
-    fn missing(&self, answers: &[&RemoteAnswer], then: &Judgement) -> Observed<Judgement> {
+    fn missing(&self, case: &StateCase, answers: &[&RemoteAnswer], then: &Judgement) -> Observed<Judgement> {
         let short = short_id(&self.commit);
         let remote = answers.first().map_or("the remote", |answer| &answer.remote.name);
         let tip = answers
@@ -221,6 +224,9 @@ impl<'a> ExpectedRefs<'a> {
         };
         Ok(match was_there {
             true if !is_here => asked(Verdict::Unproven, format!("{state}; that commit is not here either")),
+            true if case.user_took_back(None) => {
+                Judgement::true_when_said(Evidence::new(EvidenceSource::Remote, format!("no longer there: {state}")))
+            }
             true => asked(Verdict::Stale, format!("no longer there: {state}")),
             false => asked(Verdict::Refuted, state),
         })
