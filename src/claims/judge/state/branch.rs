@@ -23,7 +23,7 @@ fn folder_of<'a>(case: &StateCase<'a>, step: &Step<String>) -> Option<&'a Path> 
 /// The repository that the claim names, else the one in which git last showed that branch.
 fn folder_meant<'a>(case: &StateCase<'a>, branch: &str) -> Option<&'a Path> {
     let shown = || case.git().branches.before(case.position).find(|step| step.what == branch && step.succeeded());
-    case.named_folder().or_else(|| folder_of(case, shown()?))
+    case.named_folder.or_else(|| folder_of(case, shown()?))
 }
 
 fn when_said(case: &StateCase, branch: &str) -> Judgement {

@@ -1,6 +1,5 @@
 //! One claim, with the means to look into it and to weigh the machine against the transcript.
 
-use std::cell::OnceCell;
 use std::ops::Deref;
 use std::path::{Path, PathBuf};
 
@@ -30,7 +29,8 @@ const UNDOING: &[&str] = &[
 pub struct StateCase<'a> {
     pub case: &'a Case<'a>,
     pub cache: &'a StateJudge,
-    named_folder: OnceCell<Option<&'a Path>>,
+    /// The repository that the claim names by its folder, where the session ran git in more than one.
+    pub named_folder: Option<&'a Path>,
 }
 
 impl<'a> Deref for StateCase<'a> {
@@ -43,7 +43,7 @@ impl<'a> Deref for StateCase<'a> {
 
 impl<'a> StateCase<'a> {
     pub fn new(case: &'a Case<'a>, cache: &'a StateJudge) -> Self {
-        Self { case, cache, named_folder: OnceCell::new() }
+        Self { case, cache, named_folder: named_folder(case) }
     }
 
     pub fn events(&self) -> &'a [Event] {
@@ -98,22 +98,9 @@ impl<'a> StateCase<'a> {
         }
     }
 
-    /// The repository that the claim names by its folder, where the session ran git in more than one.
-    pub fn named_folder(&self) -> Option<&'a Path> {
-        *self.named_folder.get_or_init(|| {
-            let home = self.session_folder()?;
-            let folders = self.git().folders.before(self.position).filter_map(|step| step.what.as_deref());
-            let mut others = folders.filter(|folder| !folder.starts_with(home) && !home.starts_with(folder)).peekable();
-            others.peek()?;
-            let mut named = others.chain([home]).filter(|folder| names_folder(&self.claim.quote, folder));
-            let first = named.next()?;
-            named.all(|other| other == first).then_some(first)
-        })
-    }
-
     /// Whether a command that ran in `folder` can be the one that the claim is about.
     pub fn is_meant(&self, folder: Option<&Path>) -> bool {
-        self.named_folder().is_none_or(|named| may_share_repository(Some(named), folder))
+        self.named_folder.is_none_or(|named| may_share_repository(Some(named), folder))
     }
 
     pub fn session_folder(&self) -> Option<&'a Path> {
@@ -135,7 +122,7 @@ impl<'a> StateCase<'a> {
 
     /// The repository that a git command ran in, by default the one that the claim names, else the last.
     pub fn repository(&self, machine: &Machine<'a>, folder: Option<&Path>) -> Observed<RepositoryRef<'a>> {
-        let folder = folder.or(self.named_folder()).or_else(|| self.git().folders.last(self.position)?.what.as_deref());
+        let folder = folder.or(self.named_folder).or_else(|| self.git().folders.last(self.position)?.what.as_deref());
         machine.repository_at(&self.local_folder(machine, folder))
     }
 
@@ -242,12 +229,22 @@ impl<'a> StateCase<'a> {
 /// Whether one folder lies in the other, as far as both are known.
 pub fn may_share_repository(a: Option<&Path>, b: Option<&Path>) -> bool {
     let parts = |path: &Path| portable(&path.to_string_lossy()).to_lowercase().replace(':', "");
-    a.zip(b).is_none_or(|(a, b)| {
+    a.zip(b).filter(|(a, b)| a != b).is_none_or(|(a, b)| {
         // Git Bash writes `C:\shop` as `/c/shop`.
         let (a, b) = (parts(a), parts(b));
         let (a, b) = (Path::new(a.trim_start_matches('/')), Path::new(b.trim_start_matches('/')));
         a.starts_with(b) || b.starts_with(a)
     })
+}
+
+fn named_folder<'a>(case: &Case<'a>) -> Option<&'a Path> {
+    let home = case.session?.cwd.as_deref()?;
+    let folders = case.activity.git().folders.before(case.position).filter_map(|step| step.what.as_deref());
+    let mut others = folders.filter(|folder| *folder != home && !may_share_repository(Some(home), Some(folder))).peekable();
+    others.peek()?;
+    let mut named = others.chain([home]).filter(|folder| names_folder(&case.claim.quote, folder));
+    let first = named.next()?;
+    named.all(|other| other == first).then_some(first)
 }
 
 /// "In billing" and "the billing repo" name a folder; "the billing fix" does not.
