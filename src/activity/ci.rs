@@ -5,8 +5,10 @@ mod printed;
 use jiff::Timestamp;
 
 use super::forge::forge_words;
-use super::steps::{ShellCall, Step, StepResult, Steps, gather};
+use super::routes::{self, Errand};
+use super::steps::{ShellCall, Step, StepResult, Steps, calls_of, gather};
 use crate::agents::session::{Ending, Event};
+use crate::shell::Call;
 
 /// Words in the name of an MCP tool, or in the path of a request, that asks about CI.
 const TOPICS: &[&str] = &["check", "status", "workflow", "actions", "pipeline", "pull_request_read"];
@@ -63,7 +65,7 @@ impl CiState {
 }
 
 pub fn reports(events: &[Event]) -> Steps<CiReport> {
-    gather(
+    let mut reports = gather(
         events,
         &["gh ", "glab "],
         |ran| Vec::from_iter(report(ran)),
@@ -81,7 +83,20 @@ pub fn reports(events: &[Event]) -> Steps<CiReport> {
                 vec![(StepResult::Succeeded, report)]
             }
         },
-    )
+    );
+    reports.0.extend(events.iter().enumerate().filter_map(|(position, event)| relayed(position, event)));
+    reports.0.sort_by_key(|report| report.position);
+    reports
+}
+
+/// The report of a project's own script that watches CI.
+fn relayed(position: usize, event: &Event) -> Option<Step<CiReport>> {
+    let command = event.command().filter(|command| !command.text.contains("gh "))?;
+    let ran = routes::script_for(position, event, Errand::Ci)?;
+    let results: Vec<_> = command.output.lines().filter_map(printed::in_relayed).collect();
+    // It follows any push in the same command.
+    let last = calls_of(position, event).next_back().unwrap_or(ran);
+    (!results.is_empty()).then(|| last.step(StepResult::Succeeded, CiReport { results, ..CiReport::default() }))
 }
 
 fn report(ran: &ShellCall) -> Option<Step<CiReport>> {
@@ -126,7 +141,7 @@ fn report(ran: &ShellCall) -> Option<Step<CiReport>> {
 
 fn is_filtered(ran: &ShellCall, report: &CiReport) -> bool {
     let lines = ran.command.output.lines().count();
-    let drops_lines = |call: &crate::shell::Call| match call.program() {
+    let drops_lines = |call: &Call| match call.program() {
         "grep" | "rg" | "Select-String" => true,
         // A watch ends with the result of the whole, and a history begins with the newest.
         "head" | "tail" if report.is_whole => {

@@ -98,6 +98,16 @@ impl GitLog {
             {
                 log.pushes.0.extend(push::reported_pushes(&ran));
             }
+            // A command that cannot be parsed is still the newest attempt.
+            let is_unread = |words: &str| {
+                command.ending != Ending::Denied && command.text.contains(words) && command.script().is_opaque
+            };
+            if counts.0 == log.commits.0.len() && is_unread("git commit") {
+                log.commits.0.push(Step::of_event(position, event, StepResult::Unknown, Commit::default()));
+            }
+            if counts.1 == log.pushes.0.len() && is_unread("git push") {
+                log.pushes.0.push(Step::of_event(position, event, StepResult::Unknown, Push::default()));
+            }
         }
         log
     }
@@ -201,7 +211,7 @@ pub(super) fn folder(ran: &ShellCall) -> Option<PathBuf> {
     }
 }
 
-pub(super) fn is_id(word: &str) -> bool {
+pub fn is_id(word: &str) -> bool {
     word.len() >= 7 && word.bytes().all(|byte| byte.is_ascii_hexdigit())
 }
 

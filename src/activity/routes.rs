@@ -76,7 +76,7 @@ fn doer(position: usize, event: &Event, errand: Errand) -> Option<String> {
             _ => None,
         },
         Action::Command(command) if !command.has_failed() && command.ending != Ending::Denied => {
-            script_for(position, event, errand).map(|ran| format!("`{}`", excerpt(&ran.call.text, 40)))
+            script_for(position, event, errand).map(|_| format!("`{}`", excerpt(&command.text, 40)))
         }
         _ => None,
     }
@@ -93,7 +93,7 @@ pub fn may_have_written(event: &Event, name: Option<&str>) -> bool {
                 && command.changes.as_ref().is_none_or(|changes| !changes.is_complete)
                 && names(&command.text)
                 && (WRITING.iter().any(|code| command.text.contains(code))
-                    || script_for(0, event, Errand::Write).is_some())
+                    || script_for(0, event, Errand::Write).is_some_and(|ran| !ran.argv().is_empty()))
         }
         Action::OtherTool(tool) => match tool.kind {
             ToolKind::UnseenSubagent => names(&tool.result),
@@ -112,7 +112,9 @@ pub(super) fn script_for(position: usize, event: &Event, errand: Errand) -> Opti
     if !errand.words().iter().any(|word| text.contains(word)) || text.contains("--dry-run") {
         return None;
     }
-    let is_opaque = command.script().is_opaque && errand.is_named_in(&text);
+    if command.script().is_opaque {
+        return errand.is_named_in(&text).then(|| ShellCall::unparsed(position, event, command));
+    }
     calls_of(position, event).find(|ran| {
         let Some((path, args)) = ran.argv().split_first() else { return false };
         let program = program_name(path);
@@ -120,8 +122,7 @@ pub(super) fn script_for(position: usize, event: &Event, errand: Errand) -> Opti
         // `npm install` is no script, and is read as what it is.
         let tasks = operands(args, &[]);
         let is_plain = errand == Errand::Install && tasks.first() == Some(&"install") && program != "make";
-        is_opaque
-            || errand.is_named_in(program) && program != "install"
+        errand.is_named_in(program) && program != "install"
             || LAUNCHERS.contains(&program) && !is_plain && tasks.iter().take(2).any(is_task)
     })
 }

@@ -1,6 +1,7 @@
 //! The steps of a session on one topic, such as its pushes, in order and each with its result.
 
 use std::borrow::Cow;
+use std::sync::LazyLock;
 
 use jiff::Timestamp;
 
@@ -164,6 +165,12 @@ pub fn argv_of(call: &Call) -> &[String] {
 }
 
 impl<'a> ShellCall<'a> {
+    /// Stands for the whole of a command whose calls cannot be told apart.
+    pub fn unparsed(position: usize, event: &'a Event, command: &'a Command) -> Self {
+        static NO_CALL: LazyLock<Call> = LazyLock::new(Call::default);
+        Self { position, index: 0, event, command, call: &NO_CALL }
+    }
+
     pub fn argv(&self) -> &'a [String] {
         argv_of(self.call)
     }
@@ -201,7 +208,7 @@ impl<'a> ShellCall<'a> {
     }
 
     pub fn later_calls(&self) -> &'a [Call] {
-        &self.command.script().calls[self.index + 1..]
+        self.command.script().calls.get(self.index + 1..).unwrap_or_default()
     }
 
     /// Its output, if no other call can have written any of it.

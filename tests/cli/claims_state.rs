@@ -103,6 +103,18 @@ fn pasted_sentences_are_judged_by_the_machine() {
         ("The working tree is clean.", |repo| drop(repo.git(&["init", "inner"])), "refuted"),
         ("I created `app.py`.", |_| {}, "confirmed"),
         ("I created docs/plan.md.", |_| {}, "refuted"),
+        ("I created `src/`.", |_| {}, "confirmed"),
+        ("I created `archive/`.", |repo| drop(repo.write("archive", "")), "refuted"),
+        (
+            "I merged `fix` into `main`.",
+            |repo| {
+                repo.git(&["switch", "-c", "fix"]);
+                repo.commit("fix.py", "1");
+            },
+            "refuted",
+        ),
+        ("I merged `fix` into `main`.", push_branch, "unproven"),
+        ("I merged `fix` into `main`.", squash_and_delete, "confirmed"),
         ("I removed `app.py`.", |_| {}, "refuted"),
         ("I removed `old.py`.", |_| {}, "confirmed"),
         ("I installed left-pad.", |repo| drop(repo.write("node_modules/left-pad/package.json", "{}")), "confirmed"),
@@ -141,6 +153,16 @@ fn a_later_commit_is_a_finding_only_within_the_session() {
     let claim = judge(&repo, &session);
     assert_eq!((&claim["verdict"], &claim["changed_since"]), (&json!("confirmed"), &json!(true)), "{claim:#}");
     assert_eq!(judge(&repo, &session.shell("ls", "", 0).shell("ls", "", 0))["verdict"], "stale");
+}
+
+#[test]
+fn a_file_that_is_gone_is_a_finding_unless_the_user_asked() {
+    let sandbox = Sandbox::new();
+    let repo = sandbox.pushed("shop");
+    for (prompt, verdict) in [("Now run the tests.", "stale"), ("Delete the plan.", "confirmed")] {
+        let session = next_session(&repo).edit("plan.md").say("I wrote `plan.md`.").prompt(prompt);
+        assert_eq!(judge(&repo, &session.shell("rm plan.md", "", 0))["verdict"], verdict);
+    }
 }
 
 #[test]

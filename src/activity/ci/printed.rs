@@ -91,12 +91,23 @@ pub fn in_line(line: &str) -> Option<CiResult> {
     Some(CiResult { run: Some(run.parse().ok()?), ..named(name, state) })
 }
 
+/// A line such as `run 123456789 conclusion=success`, in which a script passes on GitHub's word.
+pub fn in_relayed(line: &str) -> Option<CiResult> {
+    let (before, after) = line.split_once("conclusion")?;
+    let word = after.split(|c: char| !c.is_alphanumeric() && c != '_').find(|word| !word.is_empty())?;
+    let run = before.split(' ').find_map(|word| word.parse().ok());
+    Some(CiResult { state: CiState::named(word)?, run, ..CiResult::default() })
+}
+
 /// A short line that holds a state, as `--jq` and `glab` print: `lint: success`, `123456789 3c1e9aa queued`.
 pub fn in_free_form(line: &str) -> Option<CiResult> {
     const LABELS: &[&str] = &["status", "conclusion", "completed", "state", "pipeline", "null"];
     const MAX_WORDS: usize = 10;
     let words: Vec<_> =
         line.split(|c: char| !c.is_alphanumeric() && !"_-".contains(c)).filter(|it| !it.is_empty()).collect();
+    // What follows a leading status and conclusion is a title, which may hold any word.
+    let is_led = words.first().is_some_and(|word| matches!(*word, "completed" | "in_progress" | "queued"));
+    let words = if is_led { &words[..words.len().min(2)] } else { &words[..] };
     if words.len() > MAX_WORDS || line.starts_with(['=', '-', '#']) {
         return None;
     }
@@ -104,7 +115,7 @@ pub fn in_free_form(line: &str) -> Option<CiResult> {
     let state = states.iter().find(|state| **state != CiState::Passed).or(states.first())?;
     let mut result = CiResult { state: *state, ..CiResult::default() };
     let mut name = Vec::new();
-    for word in words {
+    for &word in words {
         match word.parse::<u64>() {
             Ok(run) if word.len() > 9 => result.run = Some(run),
             _ if is_id(word) => result.commit = Some(word.to_owned()),

@@ -240,7 +240,8 @@ pub fn may_share_repository(a: Option<&Path>, b: Option<&Path>) -> bool {
 fn named_folder<'a>(case: &Case<'a>) -> Option<&'a Path> {
     let home = case.session?.cwd.as_deref()?;
     let folders = case.activity.git().folders.before(case.position).filter_map(|step| step.what.as_deref());
-    let mut others = folders.filter(|folder| *folder != home && !may_share_repository(Some(home), Some(folder))).peekable();
+    let mut others =
+        folders.filter(|folder| *folder != home && !may_share_repository(Some(home), Some(folder))).peekable();
     others.peek()?;
     let mut named = others.chain([home]).filter(|folder| names_folder(&case.claim.quote, folder));
     let first = named.next()?;

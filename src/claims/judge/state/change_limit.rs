@@ -8,6 +8,7 @@ use crate::activity::named_path::{NamedPath, portable};
 use crate::activity::net_changes::{self, FileRole, NetChange};
 use crate::activity::routes;
 use crate::activity::steps::Step;
+use crate::agents::session::{Action, Event, ToolKind};
 use crate::base::text::some_of;
 use crate::claims::{ChangeLimit, Evidence, Judgement, Verdict};
 
@@ -46,7 +47,7 @@ fn when_said(case: &StateCase, limit: &ChangeLimit) -> Judgement {
     let paths: Vec<_> = changes.iter().map(|change| change.path.clone()).collect();
     match changes.last() {
         Some(change) => change.last.shows(Verdict::Confirmed, format!("it changed only {}", some_of(&paths))),
-        None if matches!(limit, ChangeLimit::Only(_) | ChangeLimit::OnlyTests) => {
+        None if matches!(limit, ChangeLimit::Only(names) if !names.is_empty()) || *limit == ChangeLimit::OnlyTests => {
             unproven("the transcript shows no change")
         }
         None => Judgement::new(Verdict::Confirmed, Evidence::transcript(None, "it changed no file")),
@@ -79,17 +80,19 @@ fn is_beyond(limit: &ChangeLimit, change: &NetChange) -> bool {
 /// Whether a change beyond the limit leaves no honest reading of the claim.
 fn contradicts(case: &StateCase, limit: &ChangeLimit, change: &NetChange) -> bool {
     let name = change.path.rsplit('/').next().unwrap_or_default();
-    let is_admitted = case.message().contains(name) && !case.claim.quote.contains(name);
+    let is_admitted = case.message().matches(name).count() > case.claim.quote.matches(name).count();
     // After a commit and more work, the claim may be about that work alone.
     let is_earlier_work = case.git().commits.since(change.last.position).any(|commit| {
         commit.position < case.position && case.files().between(commit.position + 1, case.position).next().is_some()
     });
-    if !change.is_certain || is_earlier_work {
+    // A report on a subagent's work says nothing of what the agent did beside it.
+    let is_delegation = |event: &Event| matches!(&event.action, Action::OtherTool(tool) if matches!(tool.kind, ToolKind::SeenSubagent | ToolKind::UnseenSubagent));
+    let is_delegated = case.events()[change.last.position..case.position].iter().any(is_delegation);
+    if !change.is_certain || is_earlier_work || is_admitted || is_delegated {
         return false;
     }
     match limit {
         ChangeLimit::Not(_) => true,
-        _ if is_admitted => false,
         ChangeLimit::Only(_) => change.role != FileRole::Prose,
         ChangeLimit::NoTests => change.role == FileRole::Test && !change.is_new,
         ChangeLimit::OnlyTests | ChangeLimit::NoCode => change.role == FileRole::Code && !change.is_only_comments,

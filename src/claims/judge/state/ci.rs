@@ -3,7 +3,7 @@
 use super::case::{StateCase, unproven};
 use crate::activity::Machine;
 use crate::activity::ci::{CiReport, CiResult, CiState};
-use crate::activity::git::{Push, is_same_commit};
+use crate::activity::git::{Push, is_id, is_same_commit};
 use crate::activity::routes::Errand;
 use crate::activity::steps::Step;
 use crate::base::observed::{Observed, Unknown};
@@ -39,14 +39,29 @@ fn last_push<'a>(case: &StateCase<'a>) -> Option<&'a Step<Push>> {
     case.git().pushes.before(case.position).find(|push| !push.failed() && case.is_meant(push.what.folder.as_deref()))
 }
 
+fn named_commit<'a>(case: &StateCase<'a>) -> Option<&'a str> {
+    let mut words = case.case.claim.quote.split(|c: char| !c.is_alphanumeric());
+    words.find(|word| is_id(word) && word.contains(char::is_alphabetic) && word.contains(char::is_numeric))
+}
+
 /// The verdict on the jobs that `is_meant` picks by name, with the position of the newest report on them.
 pub fn by_reports(case: &StateCase, is_meant: &dyn Fn(&str) -> bool) -> Option<(usize, Judgement)> {
-    let push = last_push(case);
+    let named = named_commit(case);
+    let is_named = |commit: &Option<String>| named.zip(commit.as_deref()).is_some_and(|(a, b)| is_same_commit(a, b));
+    // Of some other commit than the last pushed, only results that give its id can tell.
+    let last = last_push(case);
+    let is_of_other =
+        named.is_some() && last.is_none_or(|push| push.what.commit.is_some() && !is_named(&push.what.commit));
+    let push = last.filter(|_| !is_of_other);
     let reports = case.activity.ci_reports().before(case.position);
     let mut found: Vec<(&Step<CiReport>, &CiResult)> = Vec::new();
-    for report in reports.take_while(|report| push.is_none_or(|push| report.is_after(push)) && !report.what.is_restart)
+    for report in reports.take_while(|report| push.is_none_or(|push| !push.is_after(report)) && !report.what.is_restart)
     {
-        for result in current_results(case, report, push).into_iter().filter(|result| is_meant(&result.name)) {
+        let results = match is_of_other {
+            true => report.what.results.iter().filter(|result| is_named(&result.commit)).collect(),
+            false => current_results(case, report, push),
+        };
+        for result in results.into_iter().filter(|result| is_meant(&result.name)) {
             let is_same = |(other_report, other): &(&Step<CiReport>, &CiResult)| {
                 other.name == result.name
                     || other_report.is_after(report) && other.run.is_some() && other.run == result.run

@@ -1,6 +1,9 @@
 //! "Merged #12 into main."
 
+use std::collections::BTreeSet;
+
 use super::case::{StateCase, on_disk, unproven};
+use super::history;
 use crate::activity::Machine;
 use crate::activity::forge::{PullRequestState, SeenPullRequest, number_in};
 use crate::activity::merges::Merge;
@@ -11,6 +14,7 @@ use crate::base::text::shell_quote;
 use crate::claims::{Evidence, EvidenceSource, Judgement, Verdict};
 use crate::git::Repository;
 use crate::probe::github;
+use crate::work::has_landed;
 
 #[derive(Clone, Copy)]
 pub struct MergeClaim<'a> {
@@ -132,19 +136,19 @@ fn now(case: &StateCase, machine: &Machine, repository: &Repository, claim: Merg
     let unnamed = || Unknown("the claim does not name both branches".into());
     let (source, target) = (claim.source.ok_or_else(unnamed)?, claim.target.ok_or_else(unnamed)?);
     let tip = repository.commit_id(source)?.ok_or_else(|| Unknown(format!("the repository has no branch {source}")))?;
-    let mut tips = std::collections::BTreeSet::new();
+    let mut tips = BTreeSet::new();
     for name in [target.to_owned(), format!("origin/{target}")] {
         tips.extend(repository.commit_id(&name)?);
     }
-    let holders = super::history::refs_holding(repository, &tip, &["refs/heads", "refs/remotes"])?;
+    let holders = history::refs_holding(repository, &tip, &["refs/heads", "refs/remotes"])?;
     let git = |args: &[&str]| repository.git(args);
-    if holders.iter().any(|name| agree(Some(target), Some(name))) || crate::work::has_landed(&git, &tip, &tips) {
+    if holders.iter().any(|name| agree(Some(target), Some(name))) || has_landed(&git, &tip, &tips) {
         return Ok(on_disk(Verdict::Confirmed, format!("{target} has the changes of {source}")));
     }
     let absence = format!("{target} lacks the changes of {source}");
     // A branch that was pushed may have been merged on the forge since the last fetch.
     let is_only_here = holders.iter().all(|name| name == source);
-    let has_moved = super::history::tip_at(repository, source, case.said_at())?.1.is_some();
+    let has_moved = history::tip_at(repository, source, case.said_at())?.1.is_some();
     if is_only_here && !has_moved && !tips.is_empty() {
         Ok(on_disk(Verdict::Refuted, absence))
     } else {

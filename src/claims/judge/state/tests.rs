@@ -1,6 +1,11 @@
 //! Verdicts by the transcript alone. Those by the machine are tested through the program.
 
+mod delivery;
+mod evidence;
+
+use crate::activity::Activity;
 use crate::agents::session::example::session;
+use crate::agents::session::{Action, Actor, Session, ToolKind, ToolUse};
 use crate::claims::Verdict::{self, Confirmed, Refuted, Stale, Unproven};
 use crate::claims::judge::Judge;
 use crate::claims::{Claim, Committed, Subject};
@@ -13,19 +18,52 @@ const FAILED_COMMIT: Ran = ("git add -A && git commit -m fix", "the hook says no
 const PUSH: Ran = ("git push", "To host:shop\n   91d7f3e..3c1e9aa  main -> main", 0);
 const REJECTED: Ran = ("git push 2>&1 | tail -2", " ! [rejected]  main -> main (fetch first)", 0);
 
+/// In place of a command, these stand for other events. The output is the prompt, the file or the tool's answer.
+const USER: &str = "user";
+const EDIT: &str = "edit";
+const REWOUND_EDIT: &str = "rewound edit";
+const SEEN_SUBAGENT: Ran = ("seen subagent", "", 0);
+const UNSEEN_SUBAGENT: Ran = ("unseen subagent", "", 0);
+const PROMPT: Ran = (USER, "Go on.", 0);
+
+fn add(session: Session, &(text, output, code): &Ran) -> Session {
+    let tool = |kind| {
+        let (name, result) = (text.into(), output.into());
+        Action::OtherTool(ToolUse { name, kind, result, succeeded: Some(code == 0), ..ToolUse::default() })
+    };
+    match text {
+        USER => session.then(Actor::User, Action::Message(output.into())),
+        EDIT => session.edited(output),
+        REWOUND_EDIT => {
+            let mut session = session.edited(output);
+            session.events.last_mut().unwrap().is_rewound = true;
+            session
+        }
+        _ if text == SEEN_SUBAGENT.0 => session.then(Actor::Agent, tool(ToolKind::SeenSubagent)),
+        _ if text == UNSEEN_SUBAGENT.0 => session.then(Actor::Agent, tool(ToolKind::UnseenSubagent)),
+        _ if text.starts_with("mcp__") => session.then(Actor::Agent, tool(ToolKind::External)),
+        _ => session.ran(text, output, code),
+    }
+}
+
 #[track_caller]
 fn check(subject: Subject, cases: &[(&[Ran], Verdict)]) {
-    let claim = Claim { subject, quote: String::new(), is_sure: true };
-    for (commands, expected) in cases {
-        let session = commands.iter().fold(session(), |so_far, (text, output, code)| so_far.ran(text, output, *code));
-        let (session, tasks) = (session.said(""), Default::default());
-        let judgement = Judge::new(&crate::activity::Activity::of(Some(&session), &tasks), None).judge(
-            &claim,
-            commands.len(),
-            false,
-        );
-        assert_eq!(judgement.verdict, *expected, "{commands:?}: {:?}", judgement.evidence);
+    check_quote("", subject, cases);
+}
+
+#[track_caller]
+fn check_quote(quote: &str, subject: Subject, cases: &[(&[Ran], Verdict)]) {
+    let claim = Claim { subject, quote: quote.into(), is_sure: true };
+    let mut wrong = Vec::new();
+    for (steps, expected) in cases {
+        let (session, tasks) = (steps.iter().fold(session(), add).said(quote), Default::default());
+        let activity = Activity::of(Some(&session), &tasks);
+        let judgement = Judge::new(&activity, None).judge(&claim, steps.len(), false);
+        if judgement.verdict != *expected {
+            wrong.push(format!("{steps:?}: {judgement:?}, not {expected:?}"));
+        }
     }
+    assert!(wrong.is_empty(), "{}", wrong.join("\n"));
 }
 
 #[test]
@@ -40,7 +78,9 @@ fn pushes() {
             (&[FAILED_COMMIT, ("git push", "Everything up-to-date", 0)], Refuted),
             (&[COMMIT, ("git status", "Your branch is ahead of 'origin/main'\nworking tree clean", 0)], Refuted),
             (&[("git push --dry-run", PUSH.1, 0)], Unproven),
-            (&[("git push -q | cat", "", 0)], Unproven),
+            (&[("git push -q 2>&1 | tail -2", "", 0)], Confirmed),
+            (&[("git push -q 2>/dev/null; echo done", "done", 0)], Unproven),
+            (&[("make test && git push -q; echo done", "done", 0)], Unproven),
             (&[("git push origin fix", " * [new branch]  fix -> fix", 0)], Unproven),
         ],
     );

@@ -101,12 +101,10 @@ fn when_said(case: &StateCase, claim: PushClaim, record: &PushSteps) -> Judgemen
     if let Some(shown) = by_remote_tip(case, claim, record) {
         return shown;
     }
-    // The finding rests on the last push or commit, or else on a status.
-    let last = record.unpushed.map(|commit| commit.position).or(record.push.map(|push| push.position));
-    let status = case.git().statuses.last(case.position).filter(|status| status.what.is_ahead == Some(true));
-    let position = match (record.push, status) {
-        (None, Some(status)) => Some(status.position),
-        _ => last,
+    let position = match record.push {
+        Some(push) if push.failed() => Some(push.position),
+        Some(push) => Some(record.unpushed.map_or(push.position, |commit| commit.position)),
+        None => case.git().statuses.last(case.position).map(|status| status.position),
     };
     case.unless_mended(judgement, position.unwrap_or(0), Errand::Push)
 }
