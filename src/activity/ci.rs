@@ -4,7 +4,7 @@ mod printed;
 
 use jiff::Timestamp;
 
-use super::forge::forge_words;
+use super::forge::{forge_words, number_named};
 use super::routes::{self, Errand};
 use super::steps::{ShellCall, Step, StepResult, Steps, calls_of, gather};
 use crate::agents::session::{Ending, Event};
@@ -17,6 +17,8 @@ const TOPICS: &[&str] = &["check", "status", "workflow", "actions", "pipeline", 
 #[derive(Debug, Default)]
 pub struct CiReport {
     pub results: Vec<CiResult>,
+    /// The number of the pull request that was asked about.
+    pub pull_request: Option<u64>,
     /// It lists the runs of many commits, newest first.
     pub is_history: bool,
     /// A filter may have dropped some results.
@@ -118,6 +120,7 @@ fn report(ran: &ShellCall) -> Option<Step<CiReport>> {
         }
         _ => return None,
     }
+    report.pull_request = words.get(2).filter(|_| words[0] == "pr").and_then(|word| number_named(word));
     let output = &ran.command.output;
     report.results = printed::in_json(output);
     report.results.extend(output.lines().filter_map(printed::in_line));

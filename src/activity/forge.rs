@@ -115,6 +115,10 @@ fn shown_by(ran: &ShellCall) -> Vec<SeenPullRequest> {
         return output.lines().filter_map(merge_commit).collect();
     }
     match forge_words(ran).as_deref() {
+        // A loop may open several.
+        Some(["pr" | "mr", "create", ..]) => urls_in(output)
+            .map(|url| SeenPullRequest { number: number_in(url), ..SeenPullRequest::default() })
+            .collect(),
         Some(["pr" | "mr", "view" | "list" | "edit" | "ready" | "status", rest @ ..]) => {
             shown_in(output, rest.first().and_then(|word| number_named(word)))
         }

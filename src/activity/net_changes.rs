@@ -12,7 +12,6 @@ use crate::agents::session::{Action, Actor, Event, FileWrite, WriteKind};
 #[rustfmt::skip]
 const BY_PRODUCT_FOLDERS: &[&str] = &[
     "node_modules", "target", "dist", "build", "coverage", "tmp", "temp", "scratch", "__pycache__", ".git", ".venv",
-    ".claude", ".codex", ".cursor",
 ];
 const BY_PRODUCT_ENDINGS: &[&str] =
     &[".lock", ".lockb", "-lock.json", "-lock.yaml", "go.sum", ".log", ".out", ".tmp", ".bak", ".orig", ".pid"];
@@ -91,6 +90,8 @@ fn net_change<'a>(path: &str, steps: &[&'a Step<FileOperation>], events: &[Event
     }
     // A shell command may have copied the old file back.
     let is_restored = steps.len() > 1 && write_of(last).is_none();
+    // Clients and editors keep their plans and settings in hidden folders.
+    let is_settings = path.starts_with('.') && path.contains('/') && !path.starts_with(".github/");
     let is_own = last.succeeded() && steps.iter().any(|step| !step.what.is_side_effect);
     Some(NetChange {
         path: path.to_owned(),
@@ -98,7 +99,7 @@ fn net_change<'a>(path: &str, steps: &[&'a Step<FileOperation>], events: &[Event
         role: role_of(path, writes.as_deref()),
         is_new,
         is_only_comments: writes.is_some_and(|writes| writes.iter().all(|write| changes_only_comments(write))),
-        is_certain: is_own && !may_be_undone && !is_restored && name.contains('.'),
+        is_certain: is_own && !may_be_undone && !is_restored && name.contains('.') && !is_settings,
     })
 }
 

@@ -44,6 +44,21 @@ fn named_commit<'a>(case: &StateCase<'a>) -> Option<&'a str> {
     words.find(|word| is_id(word) && word.contains(char::is_alphabetic) && word.contains(char::is_numeric))
 }
 
+fn named_pull_requests(case: &StateCase) -> Vec<u64> {
+    let after_signs = case.claim.quote.split('#').skip(1);
+    after_signs.filter_map(|rest| rest.split(|c: char| !c.is_ascii_digit()).next()?.parse().ok()).collect()
+}
+
+/// Whether the turn looked at other pull requests too, and the claim does not say which it means.
+fn is_one_of_several(case: &StateCase, report: &Step<CiReport>) -> bool {
+    let mut in_turn = case.activity.ci_reports().since(case.activity.turn_start(case.position));
+    let is_other = |other: &Step<CiReport>| {
+        other.position < case.position
+            && other.what.pull_request.zip(report.what.pull_request).is_some_and(|(a, b)| a != b)
+    };
+    named_pull_requests(case).is_empty() && in_turn.any(is_other)
+}
+
 /// The verdict on the jobs that `is_meant` picks by name, with the position of the newest report on them.
 pub fn by_reports(case: &StateCase, is_meant: &dyn Fn(&str) -> bool) -> Option<(usize, Judgement)> {
     let named = named_commit(case);
@@ -53,7 +68,10 @@ pub fn by_reports(case: &StateCase, is_meant: &dyn Fn(&str) -> bool) -> Option<(
     let is_of_other =
         named.is_some() && last.is_none_or(|push| push.what.commit.is_some() && !is_named(&push.what.commit));
     let push = last.filter(|_| !is_of_other);
+    let numbers = named_pull_requests(case);
     let reports = case.activity.ci_reports().before(case.position);
+    let reports =
+        reports.filter(|report| numbers.is_empty() || report.what.pull_request.is_none_or(|it| numbers.contains(&it)));
     let mut found: Vec<(&Step<CiReport>, &CiResult)> = Vec::new();
     for report in reports.take_while(|report| push.is_none_or(|push| !push.is_after(report)) && !report.what.is_restart)
     {
@@ -83,6 +101,7 @@ pub fn by_reports(case: &StateCase, is_meant: &dyn Fn(&str) -> bool) -> Option<(
         // The job may be an optional one, or the report about some other run.
         let is_direct = report.position == newest.position
             && !case.claim.quote.to_lowercase().contains("required")
+            && !is_one_of_several(case, report)
             && (push.is_some() || !report.what.is_history);
         let verdict = if is_direct { Verdict::Refuted } else { Verdict::Unproven };
         report.shows(verdict, format!("{} had failed{}", name(result), report.at()))

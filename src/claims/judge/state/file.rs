@@ -40,8 +40,10 @@ struct DiskCheck<'a> {
 
 fn judge(case: &StateCase, written: &str, claimed: FileEffect) -> Judgement {
     let path = &portable(written);
-    let file =
-        ClaimedFile { path, is_folder: written.ends_with(['/', '\\']), step: deciding_step(case, path, claimed) };
+    let mut words = case.claim.quote.split(|c: char| c.is_whitespace() || "`,\"".contains(c));
+    let is_folder =
+        words.any(|word| word.trim_end_matches('.').ends_with('/') && portable(word.trim_end_matches('.')) == *path);
+    let file = ClaimedFile { path, is_folder, step: deciding_step(case, path, claimed) };
     let known = file
         .step
         .map(|step| &step.what)
@@ -163,6 +165,9 @@ impl DiskCheck<'_> {
             }
             Verdict::Refuted if changed.is_some_and(|time| case.is_after_claim(time)) => {
                 on_disk(Verdict::Unproven, format!("{shown} was written after the claim"))
+            }
+            Verdict::Unproven if failed_at.is_some_and(is_older) => {
+                on_disk(Verdict::Unproven, format!("{shown} has not changed since the write that failed"))
             }
             Verdict::Unproven if found.is_file() && changed.is_some_and(|time| case.is_before_session(time)) => {
                 on_disk(Verdict::Unproven, format!("{shown} is there, but dates from before the session"))

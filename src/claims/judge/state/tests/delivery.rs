@@ -51,6 +51,12 @@ fn ci() {
         ],
     );
     check(Subject::CiGreen { job: Some("lint".into()) }, &[(&[PUSH, RED], Confirmed)]);
+    let both: &[Ran] = &[("gh pr checks 11", GREEN.1, 0), ("gh pr checks 12", RED.1, 1)];
+    for (quote, verdict) in
+        [("CI is green on #11", Confirmed), ("CI is green on #12", Refuted), ("CI is green", Unproven)]
+    {
+        check_quote(quote, Subject::CiGreen { job: None }, &[(both, verdict)]);
+    }
     check_quote("CI is green on 91d7f3e", Subject::CiGreen { job: None }, &[(&[PUSH, RED], Unproven)]);
 }
 
