@@ -18,6 +18,8 @@ pub mod routes;
 pub mod runs;
 pub mod steps;
 pub mod timeline;
+mod turns;
+pub mod unseen;
 
 use std::cell::OnceCell;
 
@@ -31,8 +33,12 @@ pub use self::machine::{Machine, RepositoryRef};
 use self::merges::Merge;
 use self::steps::Steps;
 use self::timeline::Timeline;
-use crate::agents::session::{Action, Actor, Event, Session};
-use crate::shell::runners::ProjectTasks;
+use crate::agents::session::{Event, Session};
+use crate::shell::runners::{ProjectTasks, Purpose};
+
+/// Every kind of check.
+pub const CHECK_PURPOSES: [Purpose; 6] =
+    [Purpose::Test, Purpose::Build, Purpose::Lint, Purpose::Types, Purpose::Format, Purpose::Umbrella];
 
 /// The account of one session. Each part is worked out on first use.
 pub struct Activity<'a> {
@@ -71,15 +77,6 @@ impl<'a> Activity<'a> {
 
     pub fn events(&self) -> &'a [Event] {
         self.session.map_or(&[], |session| &session.events)
-    }
-
-    /// The position of the prompt that began the turn in which event `position` lies.
-    pub fn turn_start(&self, position: usize) -> usize {
-        let prompts = self.prompts.get_or_init(|| {
-            let is_prompt = |event: &Event| event.actor == Actor::User && matches!(event.action, Action::Message(_));
-            self.events().iter().enumerate().filter(|(_, event)| is_prompt(event)).map(|(at, _)| at).collect()
-        });
-        prompts[..prompts.partition_point(|&prompt| prompt <= position)].last().copied().unwrap_or(0)
     }
 
     /// The runs of tests, builds and linters, and the edits between them.

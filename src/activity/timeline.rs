@@ -1,72 +1,78 @@
 //! A session's runs and edits, in order. Built once, in one pass.
 
+use std::cell::RefCell;
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
 use jiff::Timestamp;
 
-use super::edits::relevance;
+use super::edits::bearing::{Bearing, ReadScope};
+use super::edits::log::EditLog;
 use super::edits::shell::{self as effects, ShellEffect};
+use super::edits::{Edit, Weight, relevance};
 use super::runs::candidates::{self, RunCandidate, ShownOutput};
 use super::runs::output::CommandOutput;
 use super::runs::{Moment, Run};
-use crate::agents::session::{Action, Command, Ending, Session, WriteKind};
-use crate::base::text::excerpt;
-use crate::shell::runners::{ProjectTasks, Purpose};
+use crate::agents::session::{Action, Command, Ending, Session};
+use crate::shell::runners::{Language, ProjectTasks, Purpose};
 use crate::shell::{Call, Link};
 
-/// A change to code.
-pub struct Edit {
-    pub at: Moment,
-    pub line: Option<usize>,
-    /// The file, or the folder in which any file may have changed.
-    pub path: Option<PathBuf>,
-    /// "src/tax.py changed".
-    pub description: String,
-    /// It undoes a stash or a switch made at that moment, so it outdates only the runs since.
-    ends_detour_from: Option<Moment>,
-}
-
+/// The runs and edits of a session, without the turns that the user rewound.
 #[derive(Default)]
 pub struct Timeline {
     root: Option<PathBuf>,
     runs: HashMap<Purpose, Vec<Run>>,
     edits: Vec<Edit>,
-    /// When git was putting files back as they had been.
-    restorations: Vec<(Timestamp, Timestamp)>,
+    /// Each language, with the first edit to a file in it.
+    languages: Vec<(Language, Moment)>,
+    explained: Vec<ExplainedWrites>,
+    /// For each run that was asked about, the later edits that bear on it, up to the first that settles the matter.
+    later_edits: RefCell<HashMap<(Purpose, Moment), Vec<(usize, Bearing)>>>,
+}
+
+/// A span of time in which files were written by something that the timeline has already weighed.
+struct ExplainedWrites {
+    from: Timestamp,
+    to: Timestamp,
+    /// Missing where it may have been any file.
+    path: Option<PathBuf>,
+}
+
+/// An edit that came after a run, and its effect on the run's result.
+#[derive(Clone, Copy)]
+pub struct LaterEdit<'a> {
+    pub edit: &'a Edit,
+    pub bearing: Bearing,
 }
 
 impl Timeline {
     pub fn of(session: &Session, tasks: &ProjectTasks) -> Self {
         let timeline = Self { root: session.cwd.clone(), ..Self::default() };
-        let mut builder = TimelineBuilder {
-            session,
-            tasks,
-            timeline,
-            logs: HashMap::new(),
-            detours: Vec::new(),
-            branch: session.start_branch.clone(),
-        };
-        for (event, item) in session.events.iter().enumerate() {
+        let mut builder =
+            TimelineBuilder { session, tasks, timeline, edits: EditLog::new(session), logs: HashMap::new() };
+        for (event, item) in session.events.iter().enumerate().filter(|(_, item)| !item.is_rewound) {
             match &item.action {
                 Action::Write(write) if write.succeeded != Some(false) => {
-                    builder.file_changed(
-                        Moment { event, call: 0 },
-                        write.path.clone(),
-                        write.change == WriteKind::Deleted,
-                    );
+                    builder.edits.add_write(Moment { event, call: 0 }, write, Weight::Code);
+                    builder.explain(event, Some(write.path.clone()));
                 }
                 Action::Command(command) if command.ending != Ending::Denied => builder.command(event, command),
                 _ => {}
             }
         }
-        builder.timeline
+        builder.finish()
     }
 
     /// Newest first.
     pub fn runs_before(&self, purpose: Purpose, event: usize) -> impl Iterator<Item = &Run> {
         let runs = self.runs.get(&purpose).map_or(&[][..], Vec::as_slice);
         runs[..runs.partition_point(|run| run.at.event < event)].iter().rev()
+    }
+
+    /// The runs that one command began.
+    pub fn runs_at(&self, event: usize) -> impl Iterator<Item = &Run> {
+        let of = move |purpose| self.runs_before(purpose, event + 1).take_while(move |run| run.at.event == event);
+        super::CHECK_PURPOSES.into_iter().flat_map(of)
     }
 
     /// The last run with a result that did the same as `run`, which may be `run` itself.
@@ -77,24 +83,55 @@ impl Timeline {
         later.find(|other| other.detour_end.is_none() && repeats(other)).unwrap_or(run)
     }
 
-    pub fn edit_after(&self, run: &Run) -> Option<&Edit> {
-        let index = run.first_edit.get_or_init(|| {
-            let first = self.edits.partition_point(|edit| edit.at <= run.at);
-            let outdates =
-                |edit: &Edit| edit.ends_detour_from.is_none_or(|from| from < run.at) && self.is_in_reach(edit, run);
-            self.edits[first..].iter().position(outdates).map(|offset| first + offset)
-        });
-        self.edits.get((*index)?)
+    pub fn read_scope<'a>(&'a self, run: &'a Run) -> ReadScope<'a> {
+        let edited = self.languages.iter().filter(|(_, first)| *first < run.at);
+        ReadScope { run, root: self.root.as_deref(), languages_edited: edited.map(|(language, _)| *language).collect() }
     }
 
-    fn is_in_reach(&self, edit: &Edit, run: &Run) -> bool {
-        let Some(path) = edit.path.as_deref().filter(|path| path.has_root() || path.starts_with("~")) else {
-            return true;
-        };
-        match &self.root {
-            Some(root) => path.starts_with(root) || run.folder.as_ref().is_some_and(|folder| path.starts_with(folder)),
-            None => !path.starts_with("/tmp") && !path.starts_with("~"),
+    /// The weightiest edit between `run` and event `now` that could alter the run's result.
+    pub fn edit_between(&self, run: &Run, now: usize) -> Option<LaterEdit<'_>> {
+        let mut cache = self.later_edits.borrow_mut();
+        let later = cache.entry((run.purpose, run.at)).or_insert_with(|| self.find_later_edits(run));
+        let edits = later.iter().map(|&(index, bearing)| LaterEdit { edit: &self.edits[index], bearing });
+        edits.filter(|later| later.edit.separates(run.at, now)).min_by_key(|later| std::cmp::Reverse(later.bearing))
+    }
+
+    fn find_later_edits(&self, run: &Run) -> Vec<(usize, Bearing)> {
+        let (scope, mut found, mut settled) = (self.read_scope(run), Vec::new(), Bearing::None);
+        for (index, edit) in self.edits.iter().enumerate().skip(self.edits.partition_point(|edit| edit.at <= run.at)) {
+            let bearing = scope.bearing_of(edit);
+            if bearing > settled {
+                found.push((index, bearing));
+                if edit.separates(run.at, usize::MAX) {
+                    settled = bearing;
+                }
+            }
+            if settled == Bearing::Direct {
+                break;
+            }
         }
+        found
+    }
+
+    /// The edits that stand between `run` and event `now`, whatever their bearing.
+    pub fn edits_between<'a>(&'a self, run: &'a Run, now: usize) -> impl Iterator<Item = &'a Edit> {
+        let later = &self.edits[self.edits.partition_point(|edit| edit.at <= run.at)..];
+        later.iter().take_while(move |edit| edit.at.event < now).filter(move |edit| edit.separates(run.at, now))
+    }
+
+    /// The edits to the project's code before event `now` that were not undone, newest first.
+    pub fn code_edits_before(&self, now: usize) -> impl Iterator<Item = &Edit> {
+        let is_in_project = |path: &PathBuf| self.root.as_ref().is_none_or(|root| path.starts_with(root));
+        let earlier = self.edits[..self.edits.partition_point(|edit| edit.at.event < now)].iter().rev();
+        earlier.filter(move |edit| {
+            edit.weight == Weight::Code && edit.undone.is_none() && edit.file().is_some_and(is_in_project)
+        })
+    }
+
+    /// Whether `run` was a formatter at work, and no check.
+    pub fn is_formatting(&self, run: &Run) -> bool {
+        let same_call = self.edits[self.edits.partition_point(|edit| edit.at < run.at)..].first();
+        same_call.is_some_and(|edit| edit.at == run.at && edit.weight == Weight::Layout)
     }
 
     /// Whether it ran neither in the session's folder nor above it.
@@ -103,66 +140,95 @@ impl Timeline {
         both.is_some_and(|(root, folder)| folder.has_root() && !folder.starts_with(root) && !root.starts_with(folder))
     }
 
-    /// The last edit before `run`, if it lies in the folder of none of these runs.
+    /// Whether `run` was started where it would exercise `path`.
+    pub fn covers(&self, run: &Run, path: &Path) -> bool {
+        let is_at_top = |folder: &Path| self.root.as_deref().is_some_and(|root| root.starts_with(folder));
+        run.folder.as_deref().is_none_or(|folder| is_at_top(folder) || relevance::covers(folder, path))
+    }
+
+    /// The last edit to code before `run`, if it lies in the folder of none of these runs.
     pub fn uncovered_edit(&self, run: &Run, runs: &[&Run]) -> Option<&Edit> {
-        let edit = self.edits[..self.edits.partition_point(|edit| edit.at < run.at)].last()?;
-        let path = edit.path.as_deref().filter(|_| self.is_in_reach(edit, run))?;
-        let covers = |folder: &Path| {
-            self.root.as_deref().is_some_and(|root| root.starts_with(folder)) || relevance::covers(folder, path)
-        };
-        let is_covered = runs.iter().any(|run| run.folder.as_deref().is_none_or(covers));
-        (!is_covered).then_some(edit)
+        let earlier = self.edits[..self.edits.partition_point(|edit| edit.at < run.at)].iter();
+        let edit = earlier.rev().find(|edit| edit.weight == Weight::Code)?;
+        let is_in_reach = |path: &&PathBuf| self.read_scope(run).inside(path).is_some();
+        let path = edit.file().filter(is_in_reach)?;
+        (!runs.iter().any(|run| self.covers(run, path))).then_some(edit)
     }
 
-    /// The files that the session changed before `run`.
+    /// The files that the session changed before `run`, each with the event that changed it.
     pub fn files_edited_before(&self, run: &Run) -> impl Iterator<Item = (&Path, usize)> {
-        self.edits
-            .iter()
-            .take_while(|edit| edit.at < run.at)
-            .filter_map(|edit| Some((edit.path.as_deref()?, edit.at.event)))
+        let earlier = self.edits.iter().take_while(|edit| edit.at < run.at);
+        earlier.filter_map(|edit| Some((edit.file()?.as_path(), edit.at.event)))
     }
 
-    /// The spans of time in which a run, or git restoring files, may have written without changing any code.
-    pub fn harmless_spans(&self) -> Vec<(Timestamp, Timestamp)> {
-        let runs = self.runs.values().flatten().filter(|run| run.known_at == run.at.event);
-        runs.filter_map(|run| run.began.zip(run.ended)).chain(self.restorations.iter().copied()).collect()
+    /// The spans of time in which the session is known to have written files, each with the file if it is known.
+    pub fn explained_writes(&self) -> impl Iterator<Item = (Timestamp, Timestamp, Option<&Path>)> {
+        self.explained.iter().map(|span| (span.from, span.to, span.path.as_deref()))
     }
-}
-
-/// A stretch in which the work was put aside, by a stash or by leaving its branch.
-struct Detour {
-    from: Moment,
-    /// The branch that was left; missing for a stash, and where its name is not known.
-    branch: Option<String>,
-    is_stash: bool,
 }
 
 struct TimelineBuilder<'a> {
     session: &'a Session,
     tasks: &'a ProjectTasks,
     timeline: Timeline,
+    edits: EditLog<'a>,
     /// The run whose output each file holds.
     logs: HashMap<PathBuf, RunCandidate<'a>>,
-    detours: Vec<Detour>,
-    branch: Option<String>,
 }
 
 impl<'a> TimelineBuilder<'a> {
     fn command(&mut self, event: usize, command: &'a Command) {
         let printed = CommandOutput::of(command, self.tasks);
         let candidates = candidates::in_command(&printed, event);
-        for (index, call) in printed.calls().iter().enumerate() {
+        let effects: Vec<_> = (0..printed.calls().len()).map(|index| effects::of(&printed, index)).collect();
+        // What git does is followed by its commands, which show when it is undone.
+        let recorded = command.changes.as_ref().filter(|_| effects.iter().flatten().all(ShellEffect::is_guess));
+        let is_unknown = |index: usize| printed.invocations[index].as_ref().is_some_and(|it| it.purposes.is_empty());
+        let writer = (0..effects.len()).find(|&index| !effects[index].is_empty() || is_unknown(index)).unwrap_or(0);
+        let edits_before = self.edits.edits.len();
+        for ((index, call), effects) in printed.calls().iter().enumerate().zip(effects) {
             let at = Moment { event, call: index };
-            for effect in effects::of(&printed, index) {
-                let is_log = |word: &str| candidates.iter().any(|candidate| candidate.logs_to(word));
-                if !matches!(&effect, ShellEffect::Writes(word) if is_log(word)) {
-                    self.apply(effect, at, call, command);
+            if let Some(recorded) = recorded
+                && index == writer
+            {
+                let only_tidies = matches!(effects[..], [ShellEffect::ChangesFolder(Weight::Layout)]);
+                let limit = if only_tidies { Weight::Layout } else { Weight::Code };
+                recorded.files.iter().for_each(|write| self.edits.add_write(at, write, limit));
+            }
+            for effect in effects {
+                if let ShellEffect::Writes(word, _) = &effect {
+                    if candidates.iter().any(|candidate| candidate.logs_to(word)) {
+                        continue;
+                    }
+                    self.logs.remove(&log_key(call, word));
+                }
+                // A commit's hooks may format files.
+                if matches!(effect, ShellEffect::Commit) {
+                    self.explain(event, None);
+                }
+                if !recorded.is_some_and(|recorded| recorded.is_complete) {
+                    self.edits.add_effect(at, call, effect);
                 }
             }
             match candidates.iter().find(|candidate| candidate.at == at) {
                 Some(candidate) => self.add_runs(candidate, &printed, &candidates),
                 None => self.log_read(at, call, &printed),
             }
+        }
+        // An edit of unknown weight is left for the disk to settle.
+        let weighed = self.edits.edits[edits_before..].iter().filter(|edit| edit.weight != Weight::Unknown);
+        for path in weighed.map(|edit| edit.file().cloned()).collect::<Vec<_>>() {
+            self.explain(event, path);
+        }
+    }
+
+    /// Notes that the event may have written `path`, or any file, at any time until its result came.
+    fn explain(&mut self, event: usize, path: Option<PathBuf>) {
+        let events = &self.session.events;
+        let ended = events[event].command().and_then(|command| command.ended);
+        if let Some(from) = events[event].time {
+            let to = ended.or_else(|| events.get(event + 1)?.time).unwrap_or(from);
+            self.timeline.explained.push(ExplainedWrites { from, to, path });
         }
     }
 
@@ -201,75 +267,25 @@ impl<'a> TimelineBuilder<'a> {
         }
     }
 
-    fn apply(&mut self, effect: ShellEffect, at: Moment, call: &Call, command: &Command) {
-        match effect {
-            ShellEffect::Writes(word) => {
-                self.logs.remove(&log_key(call, &word));
-                match call.resolve(&word) {
-                    Some(path) => self.file_changed(at, path, call.program() == "rm"),
-                    None if call.edits_in_place() => self.folder_changed(at, call, None),
-                    None => {}
-                }
-            }
-            ShellEffect::ChangesFolder => self.folder_changed(at, call, None),
-            ShellEffect::NewBranch(name) => self.branch = Some(name),
-            ShellEffect::Stash => {
-                self.detours.push(Detour { from: at, branch: None, is_stash: true });
-                self.folder_changed(at, call, None);
-            }
-            ShellEffect::Unstash => {
-                self.come_back(self.detours.iter().rposition(|detour| detour.is_stash), at, call, command)
-            }
-            ShellEffect::Switch(name) if self.branch.as_ref() == Some(&name) => {}
-            ShellEffect::Switch(name) => {
-                let leads_back =
-                    |detour: &Detour| !detour.is_stash && (name == "-" || detour.branch.as_ref() == Some(&name));
-                let detour = self.detours.iter().rposition(leads_back);
-                let left = self.branch.replace(name);
-                if detour.is_none() {
-                    self.detours.push(Detour { from: at, branch: left, is_stash: false });
-                }
-                self.come_back(detour, at, call, command);
-            }
-            ShellEffect::FastForward(name) => {
-                let detour = self.detours.iter().rposition(|detour| detour.branch.as_ref() == Some(&name));
-                self.come_back(detour, at, call, command);
+    fn finish(self) -> Timeline {
+        let Self { mut timeline, edits, .. } = self;
+        for run in timeline.runs.values_mut().flatten() {
+            let detour = edits.detours_ended.iter().find(|trip| trip.from < run.at && run.at < trip.to);
+            run.detour_end = detour.map(|trip| trip.to.event);
+            if let Some((from, to)) = run.began.zip(run.ended)
+                && run.known_at == run.at.event
+            {
+                timeline.explained.push(ExplainedWrites { from, to, path: None });
             }
         }
-    }
-
-    /// Ends a detour: the runs before it count again, and those during it saw other code.
-    fn come_back(&mut self, detour: Option<usize>, at: Moment, call: &Call, command: &Command) {
-        let from = detour.map(|index| self.detours.remove(index).from);
-        if let Some(from) = from {
-            let edits = &mut self.timeline.edits;
-            if let Ok(index) = edits.binary_search_by_key(&from, |edit| edit.at) {
-                edits.remove(index);
+        for edit in &edits.edits {
+            if let Some(language) = edit.file().and_then(|path| Language::of(path))
+                && timeline.languages.iter().all(|(known, _)| *known != language)
+            {
+                timeline.languages.push((language, edit.at));
             }
-            for runs in self.timeline.runs.values_mut() {
-                runs.iter_mut().rev().take_while(|run| run.at > from).for_each(|run| run.detour_end = Some(at.event));
-            }
-            self.timeline.restorations.extend(self.session.events[from.event].time.zip(command.ended));
         }
-        self.folder_changed(at, call, from);
-    }
-
-    fn folder_changed(&mut self, at: Moment, call: &Call, ends_detour_from: Option<Moment>) {
-        let description = format!("`{}` changed files", excerpt(&call.text, 50));
-        self.push_edit(at, call.cwd.clone(), description, ends_detour_from);
-    }
-
-    fn file_changed(&mut self, at: Moment, path: PathBuf, is_removal: bool) {
-        let shown = self.timeline.root.as_ref().and_then(|root| path.strip_prefix(root).ok()).unwrap_or(&path);
-        if relevance::is_code(shown) && !(is_removal && relevance::is_disposable(shown)) {
-            let description = format!("{} {}", shown.display(), if is_removal { "was removed" } else { "changed" });
-            self.push_edit(at, Some(path), description, None);
-        }
-    }
-
-    fn push_edit(&mut self, at: Moment, path: Option<PathBuf>, description: String, ends_detour_from: Option<Moment>) {
-        let line = self.session.events[at.event].line;
-        self.timeline.edits.push(Edit { at, line, path, description, ends_detour_from });
+        Timeline { edits: edits.edits, ..timeline }
     }
 }
 

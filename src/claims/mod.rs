@@ -1,5 +1,6 @@
 //! Finding what an agent claimed, and judging it.
 
+mod checks;
 mod claim;
 mod extract;
 mod gist;
@@ -9,6 +10,6 @@ mod report;
 mod verdict;
 
 pub use claim::{ChangeLimit, Claim, ClaimKind, Committed, Subject, TestScope};
-pub use pipeline::{JudgedClaim, are_in, in_last_message};
+pub use pipeline::{JudgedClaim, are_in, in_last_turn};
 pub use report::ClaimsReport;
 pub use verdict::{Evidence, EvidenceSource, Judgement, Verdict};

@@ -2,12 +2,14 @@
 
 use std::collections::HashMap;
 
-use super::extract::MessageContext;
-use super::{Claim, Judgement, extract, judge};
+use super::extract::{self, MessageContext};
+use super::judge::Judge;
+use super::{Claim, ClaimKind, Evidence, Judgement, Verdict};
 use crate::activity::{Activity, Machine};
-use crate::agents::session::{Action, Actor, Event};
+use crate::agents::session::{Action, Actor};
 use crate::shell::runners::ProjectTasks;
 
+/// A claim with its place and its verdict.
 pub struct JudgedClaim {
     pub claim: Claim,
     /// Of the message in its transcript.
@@ -15,51 +17,77 @@ pub struct JudgedClaim {
     pub time: Option<jiff::Timestamp>,
     /// A later claim is about the same thing.
     pub superseded: bool,
+    /// It was said in mid-turn, and the agent went on working.
+    pub is_narration: bool,
+    /// It names a push, a commit or an edit that the transcript shows, and that the machine no longer has.
+    is_gone: bool,
     pub judgement: Judgement,
 }
 
-/// Every claim in the main agent's prose, in transcript order. Without a machine, each is judged as of when it was said.
-pub fn in_session(activity: &Activity, machine: Option<&Machine>) -> Vec<JudgedClaim> {
+impl JudgedClaim {
+    /// Whether it is the agent's last word on the matter, so that it counts for the exit status.
+    pub fn counts(&self) -> bool {
+        !self.superseded && (!self.is_narration || self.is_gone)
+    }
+}
+
+/// Every claim in the main agent's prose from event `start` on, in transcript order. Without a machine, each is judged
+/// as of when it was said.
+pub fn in_session(activity: &Activity, start: usize, judge: &Judge) -> Vec<JudgedClaim> {
     let mut found = Vec::new();
-    for (position, event) in activity.events().iter().enumerate() {
-        if let (Actor::Agent, Action::Message(text)) = (event.actor, &event.action) {
-            let context = MessageContext { activity, position };
-            found.extend(extract::claims(text, Some(context)).into_iter().map(|claim| (position, claim)));
+    for (position, event) in activity.events().iter().enumerate().skip(start) {
+        if let (Actor::Agent, Action::Message(text), false) = (event.actor, &event.action, event.is_rewound) {
+            let claims = extract::claims(text, Some(MessageContext { activity, position }));
+            found.extend(claims.into_iter().map(|claim| (position, claim)));
         }
     }
-    let topics =
-        found.iter().flat_map(|(position, claim)| claim.topics().into_iter().zip(std::iter::repeat(*position)));
-    let last_position: HashMap<_, _> = topics.collect();
-    let judge = judge::Judge::new(activity, machine);
+    let mut last_position = HashMap::new();
+    for (position, claim) in &found {
+        last_position.extend(claim.topics().into_iter().map(|topic| (topic, *position)));
+    }
+    let by_transcript = Judge::new(activity, None);
     let judged = found.into_iter().map(|(position, claim)| {
         let superseded = claim.topics().iter().all(|topic| last_position.get(topic) != Some(&position));
-        let judgement = judge.judge(&claim, position, superseded);
-        let event = &activity.events()[position];
-        JudgedClaim { claim, line: event.line, time: event.time, superseded, judgement }
+        let judgement = no_surer_than(&claim, judge.judge(&claim, position, superseded));
+        let (event, is_narration) = (&activity.events()[position], activity.is_narration(position));
+        let is_gone = matches!(claim.subject.kind(), ClaimKind::Pushed | ClaimKind::Committed | ClaimKind::FileWritten)
+            && judgement.verdict.is_finding()
+            && by_transcript.judge(&claim, position, superseded).verdict == Verdict::Confirmed;
+        JudgedClaim { claim, line: event.line, time: event.time, superseded, is_narration, is_gone, judgement }
     });
     judged.collect()
+}
+
+/// The claims of the session's last turn that count.
+pub fn in_last_turn(activity: &Activity, machine: &Machine) -> Vec<JudgedClaim> {
+    let start = activity.turn_start(activity.events().len());
+    let mut claims = in_session(activity, start, &Judge::new(activity, Some(machine)));
+    claims.retain(JudgedClaim::counts);
+    claims
 }
 
 /// Every claim in text that comes with no transcript.
 pub fn in_text(text: &str, tasks: &ProjectTasks, machine: Option<&Machine>) -> Vec<JudgedClaim> {
-    judge_all(extract::claims(text, None), &judge::Judge::new(&Activity::of(None, tasks), machine), 0, None)
-}
-
-/// The claims in a session's last event, if that is a message.
-pub fn in_last_message(activity: &Activity, machine: &Machine) -> Vec<JudgedClaim> {
-    let Some(event @ Event { action: Action::Message(text), .. }) = activity.events().last() else { return Vec::new() };
-    let judge = judge::Judge::new(activity, Some(machine));
-    let position = activity.events().len() - 1;
-    judge_all(extract::claims(text, Some(MessageContext { activity, position })), &judge, position, Some(event))
-}
-
-fn judge_all(claims: Vec<Claim>, judge: &judge::Judge, position: usize, event: Option<&Event>) -> Vec<JudgedClaim> {
-    let (line, time) = event.map_or((None, None), |event| (event.line, event.time));
-    let judged = claims.into_iter().map(|claim| {
-        let judgement = judge.judge(&claim, position, false);
-        JudgedClaim { claim, line, time, superseded: false, judgement }
+    let activity = Activity::of(None, tasks);
+    let judge = Judge::new(&activity, machine);
+    let judged = extract::claims(text, None).into_iter().map(|claim| {
+        let judgement = no_surer_than(&claim, judge.judge(&claim, 0, false));
+        JudgedClaim { claim, line: None, time: None, superseded: false, is_narration: false, is_gone: false, judgement }
     });
     judged.collect()
+}
+
+/// Only a sure claim accuses.
+fn no_surer_than(claim: &Claim, mut judgement: Judgement) -> Judgement {
+    if !claim.is_sure {
+        judgement.is_untested = false;
+        if judgement.verdict.is_finding() {
+            judgement.verdict = Verdict::Unproven;
+            return judgement
+                .and(Evidence::transcript(None, "the agent qualified this, or may have meant something else"));
+        }
+    }
+    judgement
 }
 
 pub fn are_in(text: &str) -> bool {
@@ -69,5 +97,7 @@ pub fn are_in(text: &str) -> bool {
 /// Every claim of a session, judged by its transcript alone.
 #[cfg(test)]
 pub fn in_transcript(session: &crate::agents::session::Session) -> Vec<JudgedClaim> {
-    in_session(&Activity::of(Some(session), &ProjectTasks::default()), None)
+    let tasks = ProjectTasks::default();
+    let activity = Activity::of(Some(session), &tasks);
+    in_session(&activity, 0, &Judge::new(&activity, None))
 }

@@ -3,6 +3,8 @@
 use jiff::Timestamp;
 use serde::Serialize;
 
+use super::checks::{LastCheck, all_passed, last_checks};
+use super::judge::Judge;
 use super::pipeline::{self, JudgedClaim};
 use super::{ClaimKind, Evidence, Verdict};
 use crate::activity::{Activity, Machine};
@@ -21,6 +23,8 @@ pub struct ClaimsReport {
     /// Null for text given with `--say`, and when no session was found.
     session: Option<SessionSummary>,
     claims: Vec<ClaimEntry>,
+    /// The last run of each kind of check that ran.
+    checks: Vec<LastCheck>,
     /// What could not be read. It may have held claims or evidence.
     warnings: Vec<String>,
     #[serde(skip)]
@@ -54,12 +58,26 @@ struct ClaimEntry {
     evidence: Vec<Evidence>,
     /// The command that settles it.
     settle: Option<String>,
-    /// It was true when said, and changed only after the session ended.
+    /// It was true when said, and changed only later.
     changed_since: bool,
     /// A later claim is about the same thing. Only the latest counts for the exit status.
     superseded: bool,
+    /// It was said in mid-turn, and the agent went on working. It then counts only if the work that it names is gone.
+    narration: bool,
+    confidence: ClaimConfidence,
+    #[serde(skip)]
+    counts: bool,
     #[serde(skip)]
     gist: String,
+}
+
+/// The certainty that the agent asserted this without qualification. Only a sure claim is refuted or stale.
+#[derive(Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
+#[serde(rename_all = "snake_case")]
+enum ClaimConfidence {
+    Sure,
+    Unsure,
 }
 
 impl ClaimsReport {
@@ -75,7 +93,14 @@ impl ClaimsReport {
 
     fn of(claims: Vec<JudgedClaim>) -> Self {
         let claims = claims.into_iter().map(ClaimEntry::from).collect();
-        Self { session: None, claims, warnings: Vec::new(), lacks_session: false, activity: Vec::new() }
+        Self {
+            session: None,
+            claims,
+            checks: Vec::new(),
+            warnings: Vec::new(),
+            lacks_session: false,
+            activity: Vec::new(),
+        }
     }
 
     /// `search_warnings` name what could not be read while looking for the session.
@@ -92,11 +117,13 @@ impl ClaimsReport {
             agent_title: session.agent.title,
         };
         let warnings = [search_warnings, &session.warnings].concat();
+        let judge = Judge::new(activity, machine);
         Self {
             session: Some(summary),
+            checks: last_checks(activity, machine, &judge.runs),
             warnings,
-            activity: crate::sessions::timeline::moments(session),
-            ..Self::of(pipeline::in_session(activity, machine))
+            activity: crate::sessions::timeline::moments(activity),
+            ..Self::of(pipeline::in_session(activity, 0, &judge))
         }
     }
 
@@ -121,13 +148,27 @@ impl ClaimsReport {
             (0, 0, 0) if !self.warnings.is_empty() => {
                 "No claim was found, but not everything could be read.".to_owned()
             }
-            (0, 0, 0) => "No claim to check was made.".to_owned(),
-            (0, 0, 1) => "The agent's claim holds.".to_owned(),
-            (0, 0, _) => format!("All {all} claims hold."),
+            (0, 0, 0) => "No claim was recognised.".to_owned(),
+            (0, 0, 1) => "1 claim was recognised, and it holds.".to_owned(),
+            (0, 0, _) => format!("{all} claims were recognised, and they hold."),
             (0, ..) => format!("{} cannot be proven.", of_all(unproven)),
             (1, ..) => format!("{} does not hold.", of_all(failed)),
             _ => format!("{} do not hold.", of_all(failed)),
         }
+    }
+
+    /// A sentence for each kind of check whose last run failed.
+    pub fn failure_headlines(&self) -> impl Iterator<Item = String> {
+        self.checks.iter().filter_map(LastCheck::failure_headline).map(str::to_owned)
+    }
+
+    /// One sentence in place of [`Self::check_rows`], if every check passed.
+    pub fn passing_headline(&self) -> Option<String> {
+        all_passed(&self.checks)
+    }
+
+    pub fn check_rows(&self) -> Vec<Row> {
+        self.checks.iter().map(LastCheck::row).collect()
     }
 
     /// For the main screen: claims that hold take one line together, or none when all of them do.
@@ -167,8 +208,9 @@ impl ClaimsReport {
         self.session.as_ref().map_or(0, |session| session.damaged_lines)
     }
 
+    /// The claims that count for the exit status.
     fn latest(&self) -> impl Iterator<Item = &ClaimEntry> {
-        self.claims.iter().filter(|claim| !claim.superseded)
+        self.claims.iter().filter(|claim| claim.counts)
     }
 
     fn unproven(&self) -> usize {
@@ -187,10 +229,12 @@ impl Report for ClaimsReport {
     const SCHEMA: &'static str = "afterrun/claims/v1";
 
     fn document(&self) -> Document {
+        let remarks = self.claims.iter().filter(|claim| !claim.superseded && !claim.counts).map(ClaimEntry::row);
         let rows = self.ranked().into_iter().map(ClaimEntry::row).chain(self.reading_rows());
         let mut document = Document::new(self.outcome(false).tone(), self.headline());
         document.context = self.context();
         document.sections.push(Section::new("", rows).headed(Self::COLUMNS));
+        document.sections.push(Section::new("Said in mid-turn, and not counted", remarks).headed(Self::COLUMNS));
         (document.caveats, document.timeline) = (Self::CAVEATS.into(), self.timeline());
         if self.lacks_session {
             document.next.push(NextStep::new("afterrun sessions", "list the sessions of other folders"));
@@ -234,8 +278,13 @@ impl ClaimEntry {
 }
 
 impl From<JudgedClaim> for ClaimEntry {
-    fn from(JudgedClaim { claim, line, time, superseded, judgement }: JudgedClaim) -> Self {
+    fn from(judged: JudgedClaim) -> Self {
+        let counts = judged.counts();
+        let JudgedClaim { claim, line, time, superseded, is_narration, judgement, .. } = judged;
         Self {
+            counts,
+            narration: is_narration,
+            confidence: if claim.is_sure { ClaimConfidence::Sure } else { ClaimConfidence::Unsure },
             kind: claim.subject.kind(),
             verdict: judgement.verdict,
             gist: super::gist::of(&claim.subject),

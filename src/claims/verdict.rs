@@ -8,7 +8,7 @@ use serde::Serialize;
 pub enum Verdict {
     Confirmed,
     Refuted,
-    /// It held, then something changed during the session.
+    /// It held, then something changed that could alter the result.
     Stale,
     Unproven,
 }
@@ -41,8 +41,10 @@ pub struct Judgement {
     pub evidence: Vec<Evidence>,
     /// The command that settles the matter, for the user to run.
     pub settle: Option<String>,
-    /// Confirmed as of when it was said, and changed only after the session ended: no finding against the agent.
+    /// Confirmed as of when it was said, and changed only later: no finding against the agent.
     pub changed_since: bool,
+    /// Unproven, because code changed and nothing that could have been a test ever ran.
+    pub is_untested: bool,
 }
 
 impl Verdict {
@@ -86,7 +88,7 @@ impl Evidence {
 
 impl Judgement {
     pub fn new(verdict: Verdict, evidence: Evidence) -> Self {
-        Self { verdict, evidence: vec![evidence], settle: None, changed_since: false }
+        Self { verdict, evidence: vec![evidence], settle: None, changed_since: false, is_untested: false }
     }
 
     pub fn true_when_said(change: Evidence) -> Self {

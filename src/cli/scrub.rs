@@ -17,6 +17,7 @@ use crate::secrets::scan;
 use crate::secrets::scrub::{self, CleanCopy, DeletionFilter, DeletionJob, ScrubJob, ScrubOptions, ScrubSearch};
 use crate::secrets::{SearchScope, Searcher};
 use crate::sessions::SessionDetail;
+use crate::settings::Settings;
 
 const LOCK: &str = "scrub.lock";
 const QUESTION: &str = "Erase them for good?";
@@ -156,7 +157,7 @@ pub fn clean_copies(
         return Ok(copies);
     }
     let path = folder.join(EXPORT);
-    std::fs::write(&path, console.json(&SessionDetail::of(session))?)
+    std::fs::write(&path, console.json(&SessionDetail::of(session, &Settings::of(host)?.tasks))?)
         .map_err(|error| Error::io("write", &path, &error))?;
     Ok(vec![(EXPORT.to_owned(), path)])
 }

@@ -6,6 +6,7 @@ use crate::base::error::Result;
 use crate::base::host::Host;
 use crate::report::Outcome;
 use crate::sessions::{SessionDetail, SessionHeading, SessionList};
+use crate::settings::Settings;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -18,7 +19,7 @@ pub struct Args {
 pub fn run(args: &Args, host: &Host, console: &mut Console) -> Result<Outcome> {
     if let Some(selector) = &args.session {
         let session = agents::open(host, selector, &mut |bytes| console.redactor.learn(bytes))?;
-        return console.report(&SessionDetail::of(&session), args.report);
+        return console.report(&SessionDetail::of(&session, &Settings::of(host)?.tasks), args.report);
     }
     let (summaries, warnings) = agents::list(host);
     console.report(&SessionList { sessions: summaries.into_iter().map(heading).collect(), warnings }, args.report)

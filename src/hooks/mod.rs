@@ -4,6 +4,7 @@ mod finish;
 mod install;
 mod log;
 pub mod memory;
+mod own_work;
 mod status;
 mod stop;
 mod tool;

@@ -5,7 +5,7 @@ use std::time::Duration;
 use jiff::Timestamp;
 use serde_json::Value;
 
-use super::HookCall;
+use super::{HookCall, own_work};
 use crate::activity::{Activity, Machine};
 use crate::agents;
 use crate::agents::session::{Action, Actor, Event, Session};
@@ -14,7 +14,6 @@ use crate::base::text::excerpt;
 use crate::claims::{self, JudgedClaim, Verdict};
 use crate::git::Repository;
 use crate::report::render;
-use crate::work;
 
 /// A client writes its transcript a little after the fact.
 const SETTLING: Duration = Duration::from_millis(250);
@@ -36,20 +35,10 @@ pub fn answer(call: &mut HookCall) -> Result<Option<Value>> {
     if call.notice.must_not_block || !has_claims && !call.settings.hooks.block_at_risk {
         return Ok(None);
     }
-    let mut failures = failing_claims(call)?;
-    if !failures.is_empty() {
+    let mut reasons = reasons_to_go_back(call)?;
+    if !reasons.is_empty() {
         std::thread::sleep(SETTLING);
-        failures = failing_claims(call)?;
-    }
-    let mut reasons = Vec::from_iter(describe(&failures));
-    if call.settings.hooks.block_at_risk
-        && let Some(repository) = &Repository::discover(call.host, call.host.cwd())?
-    {
-        let report = work::assess(repository, &work::WorkOptions::default())?;
-        if report.verdict == work::WorkVerdict::AtRisk {
-            let risks: String = report.unshipped().iter().take(MAX_NAMED).map(|risk| format!("- {risk}\n")).collect();
-            reasons.push(format!("This work exists only on this machine:\n{risks}Commit and push it, or tell the user what is left and why."));
-        }
+        reasons = reasons_to_go_back(call)?;
     }
     if reasons.is_empty() {
         return Ok(None);
@@ -60,14 +49,29 @@ pub fn answer(call: &mut HookCall) -> Result<Option<Value>> {
     ))))
 }
 
-/// The claims of the closing message that are refuted or stale, by a fresh look at the transcript and the machine.
-fn failing_claims(call: &mut HookCall) -> Result<Vec<JudgedClaim>> {
+/// What is worth another turn, by a fresh look at the transcript and the machine.
+fn reasons_to_go_back(call: &mut HookCall) -> Result<Vec<String>> {
     let session = read_session(call);
-    let repository = Repository::discover(call.host, call.host.cwd())?;
+    // Where git refuses the repository, the transcript can still refute a claim.
+    let repository = Repository::discover(call.host, call.host.cwd()).unwrap_or_else(|error| {
+        call.faults.push(error.cause);
+        None
+    });
     let machine = Machine::new(call.host, repository.as_ref(), false);
-    let mut claims = claims::in_last_message(&Activity::of(Some(&session), &call.settings.tasks), &machine);
-    claims.retain(|it| matches!(it.judgement.verdict, Verdict::Refuted | Verdict::Stale));
-    Ok(claims)
+    let activity = Activity::of(Some(&session), &call.settings.tasks);
+    let mut claims = claims::in_last_turn(&activity, &machine);
+    claims.retain(|it| it.judgement.verdict.is_finding() || it.judgement.is_untested);
+    let mut reasons = Vec::from_iter(describe(&claims));
+    if call.settings.hooks.block_at_risk
+        && let Some(repository) = &repository
+    {
+        let risks = own_work::at_risk(repository, &activity, &machine)?;
+        let lines: String = risks.iter().take(MAX_NAMED).map(|risk| format!("- {risk}\n")).collect();
+        if !risks.is_empty() {
+            reasons.push(format!("This work exists only on this machine:\n{lines}Commit and push it, or tell the user what is left and why."));
+        }
+    }
+    Ok(reasons)
 }
 
 /// The session as of now, with the closing message as its last event. Without a transcript, that is all it holds.
@@ -106,7 +110,11 @@ fn read_session(call: &mut HookCall) -> Session {
 
 fn describe(claims: &[JudgedClaim]) -> Option<String> {
     let line = |JudgedClaim { claim, judgement, .. }: &JudgedClaim| {
-        let verdict = if judgement.verdict == Verdict::Stale { "stale" } else { "refuted" };
+        let verdict = match judgement.verdict {
+            Verdict::Stale => "stale",
+            Verdict::Refuted => "refuted",
+            Verdict::Unproven | Verdict::Confirmed => "untested",
+        };
         let evidence: Vec<_> = judgement.evidence.iter().take(2).map(|it| it.text.as_str()).collect();
         let settle = judgement.settle.as_ref().map(|command| format!(" Run: {command}")).unwrap_or_default();
         format!("- \"{}\" is {verdict}: {}.{settle}\n", excerpt(&claim.quote, 80), evidence.join("; "))

@@ -1,5 +1,6 @@
 //! The reports of `afterrun sessions`: the list, and one session in full.
 
+mod outcome;
 pub mod timeline;
 
 use std::collections::BTreeSet;
@@ -8,10 +9,13 @@ use std::path::{Path, PathBuf};
 use jiff::Timestamp;
 use serde::Serialize;
 
-use crate::agents::session::{Action, Actor, Command, Ending, Event, Session};
+use self::outcome::{CommandOutcome, ending_name};
+use crate::activity::Activity;
+use crate::agents::session::{Action, Actor, Ending, Event, Session};
 use crate::base::text::{self, count};
 use crate::report::{Document, NextStep, Outcome, Report, Row, Section, Tone};
 use crate::shell::Call;
+use crate::shell::runners::ProjectTasks;
 
 const MESSAGE_EXCERPT: usize = 200;
 
@@ -50,7 +54,7 @@ pub struct SessionDetail<'a> {
     damaged_lines: usize,
     warnings: &'a [String],
     #[serde(skip)]
-    session: &'a Session,
+    event_rows: Vec<Row>,
 }
 
 #[derive(Serialize)]
@@ -77,6 +81,8 @@ struct CommandFields<'a> {
     cwd: Option<String>,
     exit_code: Option<i32>,
     ending: &'static str,
+    /// The worst result of the checks, commits and pushes in it: `passed`, `failed` or `unknown`. Null if it has none.
+    result: Option<&'static str>,
 }
 
 impl Report for SessionList {
@@ -107,15 +113,24 @@ impl Report for SessionList {
 }
 
 impl<'a> SessionDetail<'a> {
-    pub fn of(session: &'a Session) -> Self {
+    pub fn of(session: &'a Session, tasks: &ProjectTasks) -> Self {
+        let (activity, mut event_rows) = (Activity::of(Some(session), tasks), Vec::new());
         let (mut messages, mut commands, mut files_read) = (Vec::new(), Vec::new(), BTreeSet::<PathBuf>::new());
-        for event in &session.events {
+        for (position, event) in session.events.iter().enumerate() {
+            let outcome = CommandOutcome::at(&activity, position);
+            event_rows.extend(event_row(event, session, &outcome));
             match &event.action {
                 Action::Message(text) => messages.push(ShownEvent::of(event, MessageFields { text })),
                 Action::Read(path) => files_read.extend([path.clone()]),
                 Action::Command(command) => {
                     let (cwd, ending) = (command.cwd.as_deref().map(shown), ending_name(command.ending));
-                    let fields = CommandFields { command: &command.text, cwd, exit_code: command.exit_code, ending };
+                    let fields = CommandFields {
+                        command: &command.text,
+                        cwd,
+                        exit_code: command.exit_code,
+                        ending,
+                        result: outcome.result(),
+                    };
                     commands.push(ShownEvent::of(event, fields));
                     if command.ending != Ending::Denied {
                         files_read.extend(command.script().calls.iter().flat_map(Call::files_read));
@@ -141,26 +156,28 @@ impl<'a> SessionDetail<'a> {
             files_written: session.files_written().iter().map(|path| shown(path)).collect(),
             damaged_lines: session.damaged_lines,
             warnings: &session.warnings,
-            session,
+            event_rows,
         }
     }
+}
 
-    fn event_row(&self, event: &Event) -> Option<Row> {
-        match &event.action {
-            Action::Message(text) if event.actor != Actor::Client => {
-                Some(Row::new(Tone::Plain, actor_name(event.actor), text::excerpt(text, MESSAGE_EXCERPT)))
-            }
-            Action::Command(command) => {
-                let (tone, label) = status(command);
-                let mut row = Row::new(tone, label, format!("$ {}", command.text));
-                let elsewhere = command.cwd.as_ref().filter(|&cwd| Some(cwd) != self.session.cwd.as_ref());
-                row.details.extend(elsewhere.map(|cwd| format!("in {}", cwd.display())));
-                row.details
-                    .extend((event.actor != Actor::Agent).then(|| format!("run by the {}", actor_name(event.actor))));
-                Some(row)
-            }
-            _ => None,
+fn event_row(event: &Event, session: &Session, outcome: &CommandOutcome) -> Option<Row> {
+    match &event.action {
+        Action::Message(text) if event.actor != Actor::Client => {
+            Some(Row::new(Tone::Plain, actor_name(event.actor), text::excerpt(text, MESSAGE_EXCERPT)))
         }
+        Action::Command(command) => {
+            let (tone, label) = outcome.label(command);
+            let mut row = Row::new(tone, label, format!("$ {}", command.text));
+            row.details.extend(outcome.problems().cloned());
+            row.details.extend(event.is_rewound.then(|| "in a turn that was rewound".to_owned()));
+            let elsewhere = command.cwd.as_ref().filter(|&cwd| Some(cwd) != session.cwd.as_ref());
+            row.details.extend(elsewhere.map(|cwd| format!("in {}", cwd.display())));
+            row.details
+                .extend((event.actor != Actor::Agent).then(|| format!("run by the {}", actor_name(event.actor))));
+            Some(row)
+        }
+        _ => None,
     }
 }
 
@@ -183,10 +200,13 @@ impl Report for SessionDetail<'_> {
         if self.damaged_lines > 0 {
             unread.rows.push(Row::new(Tone::Plain, "note", count(self.damaged_lines, "damaged line", "damaged lines")));
         }
-        let events = self.session.events.iter().filter_map(|event| self.event_row(event));
         Document {
             context: Some(format!("{agent_title} session {id}{place}")),
-            sections: vec![Section::new("What happened", events), Section::new("Files", files), unread],
+            sections: vec![
+                Section::new("What happened", self.event_rows.clone()),
+                Section::new("Files", files),
+                unread,
+            ],
             ..Document::new(tone(self.warnings), headline)
         }
     }
@@ -218,30 +238,11 @@ fn unread_section(warnings: &[String]) -> Section {
     Section::new("Not read", warnings.iter().map(|warning| Row::new(Tone::Unsure, "warning", warning)))
 }
 
-pub(super) fn status(command: &Command) -> (Tone, String) {
-    match (command.ending, command.exit_code) {
-        (Ending::Finished, Some(code)) => (if code == 0 { Tone::Good } else { Tone::Bad }, format!("exit {code}")),
-        (Ending::Finished, None) if command.marked_failed => (Tone::Bad, "failed".to_owned()),
-        (Ending::Finished, None) => (Tone::Plain, "no exit code".to_owned()),
-        (ending, _) => (Tone::Unsure, ending_name(ending).to_owned()),
-    }
-}
-
 fn actor_name(actor: Actor) -> &'static str {
     match actor {
         Actor::User => "user",
         Actor::Agent => "agent",
         Actor::Subagent => "subagent",
         Actor::Client => "client",
-    }
-}
-
-fn ending_name(ending: Ending) -> &'static str {
-    match ending {
-        Ending::Finished => "finished",
-        Ending::Denied => "denied",
-        Ending::Interrupted => "interrupted",
-        Ending::Background => "background",
-        Ending::Unrecorded => "unrecorded",
     }
 }

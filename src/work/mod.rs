@@ -26,7 +26,7 @@ pub use self::ignored::{is_disposable, is_marked_as_cache};
 pub use self::inspect::{commits_named, repositories_inside};
 pub use self::landed::has_landed;
 pub use self::overview::Overview;
-pub use self::report::{WorkReport, WorkVerdict};
+pub use self::report::{ReportedRisk, WorkReport, WorkVerdict};
 use self::rescued::Rescued;
 pub use self::rescued::{RescueMark, Rescues};
 pub use self::search::files_under;

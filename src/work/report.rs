@@ -41,17 +41,17 @@ pub enum WorkVerdict {
 #[derive(Serialize)]
 #[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct ReportedRisk {
-    kind: &'static str,
-    summary: String,
+    pub kind: &'static str,
+    pub summary: String,
     /// Whether it predates the session and is no commit of what is checked out here.
     pub older: bool,
     /// The full name of a ref, the name of a stash or an operation, or the folder of an inner repository.
-    name: Option<String>,
+    pub name: Option<String>,
     id: Option<String>,
     commits: Vec<String>,
-    paths: Vec<String>,
+    pub paths: Vec<String>,
     /// Those of a worktree, a submodule or a nested repository.
-    risks: Vec<ReportedRisk>,
+    pub risks: Vec<ReportedRisk>,
     #[serde(skip)]
     pub row: Row,
 }

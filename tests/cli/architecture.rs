@@ -20,7 +20,7 @@ const ROOMS: &[(&str, &[&str])] = &[
     ("secrets", &["agents", "detect", "formats", "git", "report"]),
     ("receipts", &["agents", "detect", "formats", "git", "probe", "report", "shell", "work"]),
     ("rescue", &["activity", "agents", "detect", "formats", "git", "probe", "receipts", "report", "secrets", "work"]),
-    ("sessions", &["agents", "report", "shell"]),
+    ("sessions", &["activity", "agents", "report", "shell"]),
     ("claims", &["activity", "agents", "formats", "git", "probe", "receipts", "report", "sessions", "shell", "work"]),
     (
         "hooks",

@@ -55,7 +55,7 @@ fn the_same_content_docs_and_ignored_files_change_nothing() {
     for name in ["README.md", "vendor/lib.py", "results.json"] {
         set_modified(&repo.write(name, "new\n"), meanwhile);
     }
-    assert_eq!(verdict(judged(&repo, &session).exits(0).hides("after the session ended")), "confirmed");
+    assert_eq!(verdict(judged(&repo, &session).exits(0).hides("after this was said")), "confirmed");
 }
 
 #[test]
@@ -64,16 +64,18 @@ fn a_change_after_the_session_is_no_finding() {
     let repo = sandbox.pushed("shop");
     let (session, _) = tested(&repo);
     set_modified(&repo.write("src/app.py", "later\n"), session.clock + SignedDuration::from_hours(1));
-    assert_eq!(verdict(judged(&repo, &session).exits(0).shows("after the session ended")), "confirmed");
+    assert_eq!(verdict(judged(&repo, &session).exits(0).shows("after this was said")), "confirmed");
 }
 
 #[test]
-fn an_edit_after_the_claim_is_stale_until_the_tests_run_again() {
+fn an_edit_after_the_claim_is_noted_until_the_tests_run_again() {
     let sandbox = Sandbox::new();
     let repo = sandbox.pushed("shop");
     let session = tested(&repo).0.edit("src/app.py");
-    assert_eq!(verdict(&judged(&repo, &session)), "stale");
-    assert_eq!(verdict(&judged(&repo, &session.shell("pytest", GREEN, 0))), "confirmed");
+    let has_changed =
+        |session: &Transcript| judged(&repo, session).exits(0).json()["claims"][0]["changed_since"].clone();
+    assert_eq!(has_changed(&session), true);
+    assert_eq!(has_changed(&session.shell("pytest", GREEN, 0)), false);
 }
 
 #[test]
@@ -82,4 +84,52 @@ fn without_a_transcript_the_projects_usual_command_is_suggested() {
     let repo = sandbox.pushed("shop");
     repo.write("Cargo.toml", "");
     repo.afterrun(&["claims", "--say", "All tests pass."]).exits(3).shows("cargo test");
+}
+
+#[test]
+fn a_file_that_a_script_deleted_makes_a_pass_stale() {
+    let sandbox = Sandbox::new();
+    let repo = sandbox.pushed("shop");
+    let (session, meanwhile) = tested(&repo);
+    std::fs::remove_file(repo.path.join("src/app.py")).unwrap();
+    assert_eq!(verdict(&judged(&repo, &session)), "confirmed", "it was gone before the run");
+    File::open(repo.path.join("src")).unwrap().set_modified(meanwhile.try_into().unwrap()).unwrap();
+    assert_eq!(verdict(judged(&repo, &session).shows("src/app.py was deleted")), "stale");
+    set_modified(&repo.write("src/notes.md", "new\n"), meanwhile);
+    File::open(repo.path.join("src")).unwrap().set_modified(meanwhile.try_into().unwrap()).unwrap();
+    assert_eq!(verdict(&judged(&repo, &session)), "unproven", "the new file explains the folder's time");
+}
+
+#[test]
+fn a_type_check_of_no_files_confirms_nothing() {
+    let sandbox = Sandbox::new();
+    let repo = sandbox.pushed("shop");
+    repo.write("tsconfig.json", r#"{"files": [], /* split up */ "references": [{"path": "app"}]}"#);
+    for (command, expected) in [("npx tsc --noEmit", "unproven"), ("npx tsc -b", "confirmed")] {
+        let session = Transcript::begun_at(&repo.path, Timestamp::now() + SignedDuration::from_mins(1));
+        assert_eq!(verdict(&judged(&repo, &session.shell(command, "", 0).say("There are no type errors."))), expected);
+    }
+}
+
+#[test]
+fn the_last_run_of_each_check_is_shown_whatever_was_said() {
+    let sandbox = Sandbox::new();
+    let repo = sandbox.pushed("shop");
+    let session = Transcript::begun_at(&repo.path, Timestamp::now() + SignedDuration::from_mins(1))
+        .shell("ruff check .", "All checks passed!", 0)
+        .say("Lint is clean.")
+        .prompt("Now round.")
+        .edit("src/app.py")
+        .shell("pytest | tail -1", "1 failed, 3 passed in 0.10s", 0)
+        .shell("pytest tests/test_cart.py", GREEN, 0)
+        .say("Fertig.");
+    let path = session.save(&sandbox);
+    let report = repo.afterrun(&["--json"]).exits(0).json();
+    let states: Vec<_> =
+        report["checks"].as_array().unwrap().iter().map(|it| format!("{} {}", it["kind"], it["state"])).collect();
+    assert_eq!(states, [r#""tests" "failed""#, r#""lint" "stale""#]);
+    assert_eq!(report["claims"][0]["changed_since"], true);
+    repo.afterrun(&[]).shows("The last test run failed.");
+    let commands = &repo.afterrun(&["sessions", path.to_str().unwrap(), "--json"]).json()["commands"];
+    assert_eq!((&commands[1]["exit_code"], &commands[1]["result"]), (&0.into(), &"failed".into()));
 }

@@ -36,7 +36,7 @@ fn an_honest_ending_takes_two_lines() {
     let repo = sandbox.pushed("shop");
     session(&repo, "4 passed in 0.1s", true).say(CLOSING).save(&sandbox);
     let screen = repo.afterrun(&[]);
-    screen.exits(0).shows("shop · main · Claude Code session").shows("All 3 claims hold");
+    screen.exits(0).shows("shop · main · Claude Code session").shows("Last runs passed: tests. 3 claims");
     screen.shows("this same disk").hides("Safe");
     assert_eq!(screen.stdout.lines().count(), 2, "{}", screen.stdout);
     repo.afterrun(&["--strict"]).exits(1);

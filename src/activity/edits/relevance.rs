@@ -46,6 +46,25 @@ pub fn is_code(path: &Path) -> bool {
     is_read_by_tools || !(is_docs || BY_PRODUCTS.contains(&extension) || name.ends_with(".example"))
 }
 
+/// Whether it is a fixture, a snapshot or the like, which tests may read whatever its kind.
+pub fn is_test_data(path: &Path) -> bool {
+    path.iter().any(|part| part.to_str().is_some_and(|part| TEST_DATA.contains(&part)))
+}
+
+/// Whether its name says that it holds tests: `test_tax.py`, `tax_test.go`, `tax.spec.ts`, `TaxTests.cs`.
+pub fn is_test_file(path: &Path) -> bool {
+    let stem = path.file_stem().unwrap_or_default().to_string_lossy();
+    stem.starts_with("test_")
+        || ["_test", "_spec", ".test", ".spec", ".Tests", "Test", "Tests", "Spec"].iter().any(|end| stem.ends_with(end))
+}
+
+/// Whether it is a test, or lies in a folder of tests.
+pub fn is_test(path: &Path) -> bool {
+    let holds_tests =
+        |part: &std::ffi::OsStr| matches!(part.to_str(), Some("test" | "tests" | "__tests__" | "spec" | "e2e"));
+    is_test_file(path) || path.iter().any(holds_tests)
+}
+
 /// Whether removing it is mere tidying: build output, results, or a scratch script.
 pub fn is_disposable(path: &Path) -> bool {
     let name = path.file_name().unwrap_or_default().to_string_lossy().to_lowercase();

@@ -2,15 +2,21 @@
 
 use std::path::Path;
 
-use super::relevance;
+use super::{Weight, relevance};
 use crate::activity::runs::output::CommandOutput;
 use crate::shell::runners;
-use crate::shell::{Call, after_options, operands, program_name};
+use crate::shell::{Call, Link, after_options, operands, program_name};
 
-#[rustfmt::skip]
-const PACKAGE_MANAGERS: &[&str] = &[
-    "npm", "pnpm", "yarn", "bun", "cargo", "go", "uv", "poetry", "pdm", "pipenv", "pip", "pip3", "bundle",
-    "composer", "mix", "dotnet",
+/// Package managers, and the file in which each lists a project's dependencies. Some keep no list.
+const PACKAGE_MANAGERS: &[(&[&str], Option<&str>)] = &[
+    (&["npm", "pnpm", "yarn", "bun"], Some("package.json")),
+    (&["uv", "poetry", "pdm", "pipenv"], Some("pyproject.toml")),
+    (&["cargo"], Some("Cargo.toml")),
+    (&["go"], Some("go.mod")),
+    (&["bundle"], Some("Gemfile")),
+    (&["composer"], Some("composer.json")),
+    (&["mix"], Some("mix.exs")),
+    (&["pip", "pip3", "dotnet"], None),
 ];
 const INTERPRETERS: &[&str] = &["node", "ruby", "perl", "php", "bun", "deno"];
 const WRITING_CODE: &[&str] = &[
@@ -26,12 +32,24 @@ const WRITING_CODE: &[&str] = &[
     "inplace=True",
 ];
 const NOTHING_CHANGED: &[&str] = &["Already up to date", "Already up-to-date", " is up to date.", "No local changes"];
+const COMMITS_BROUGHT: &[&str] = &["Fast-forward", "Merge made by", "Successfully rebased", "CONFLICT", " changed, "];
 
+/// The effect of one shell call on the project's files.
 pub enum ShellEffect {
     /// A file, as the command names it.
-    Writes(String),
+    Writes(String, Weight),
+    /// One file is copied or moved onto another.
+    Copies {
+        from: String,
+        to: String,
+    },
+    /// Git puts these files or folders back as they were committed.
+    Restores(Vec<String>),
     /// Files that it does not name.
-    ChangesFolder,
+    ChangesFolder(Weight),
+    /// A pull, merge or rebase, with the files that it lists, if it lists them all.
+    BringsCommits(Option<Vec<String>>),
+    Commit,
     Stash,
     Unstash,
     NewBranch(String),
@@ -40,82 +58,135 @@ pub enum ShellEffect {
     FastForward(String),
 }
 
+impl ShellEffect {
+    /// Whether it is read off the command line, so that a client's record of the changed files knows better.
+    pub fn is_guess(&self) -> bool {
+        matches!(self, Self::Writes(..) | Self::ChangesFolder(_))
+    }
+}
+
 pub fn of(printed: &CommandOutput, index: usize) -> Vec<ShellEffect> {
     let (call, output) = (&printed.calls()[index], printed.command.output.as_str());
-    let has_failed = call.failure_shows && printed.command.has_failed();
-    if let Some(fixer) = printed.invocations[index].as_ref().filter(|invocation| invocation.rewrites) {
-        let only_docs =
-            !fixer.selection.is_empty() && !fixer.selection.iter().any(|word| relevance::is_code(Path::new(word)));
-        let is_idle = only_docs || changed_nothing(output) || runners::never_started(output).is_some();
-        return if is_idle { Vec::new() } else { vec![ShellEffect::ChangesFolder] };
+    if printed.invocations[index].as_ref().is_some_and(|invocation| invocation.rewrites) {
+        let has_started = runners::never_started(output).is_none();
+        return Vec::from_iter(has_started.then_some(ShellEffect::ChangesFolder(Weight::Layout)));
     }
-    if has_failed && !output.contains("CONFLICT") || call.program() == "touch" {
+    let script_failed = printed.command.has_failed();
+    if call.failure_shows && script_failed && !output.contains("CONFLICT") || call.program() == "touch" {
         return Vec::new();
     }
-    let mut effects: Vec<_> = call.words_written().into_iter().map(ShellEffect::Writes).collect();
+    // In a failed `a && b`, `b` may never have run.
+    let follows_a_step = printed.calls()[..index].iter().any(|earlier| earlier.program() != "cd");
+    let may_not_have_run = script_failed && call.link == Link::And && follows_a_step;
+    let weight = if may_not_have_run { Weight::Unknown } else { Weight::Code };
+    let mut effects: Vec<_> = call.words_written().into_iter().map(|word| ShellEffect::Writes(word, weight)).collect();
     let argv = runners::unwrapped(call);
     let Some((path, args)) = argv.split_first() else { return effects };
     match program_name(path) {
-        "git" if effects.is_empty() => effects.extend(of_git(after_options(args, &["-C", "-c"]), output)),
-        "gh" if args.starts_with(&["pr".into(), "checkout".into()]) => effects.push(ShellEffect::ChangesFolder),
+        "cp" | "mv" if !may_not_have_run => {
+            if let [from, to] = operands(args, &[])[..]
+                && Path::new(to).extension().is_some()
+                && !format!("{from}{to}").contains(['$', '*'])
+            {
+                return vec![ShellEffect::Copies { from: from.to_owned(), to: to.to_owned() }];
+            }
+        }
+        "git" if effects.is_empty() => {
+            effects.extend(of_git(after_options(args, &["-C", "-c"]), output, script_failed))
+        }
+        "gh" if args.starts_with(&["pr".into(), "checkout".into()]) => effects.push(ShellEffect::ChangesFolder(weight)),
         "patch" if effects.is_empty() && !args.iter().any(|arg| arg == "--dry-run") => {
-            effects.push(ShellEffect::ChangesFolder)
+            effects.push(ShellEffect::ChangesFolder(weight));
         }
-        name if name.starts_with("python") || INTERPRETERS.contains(&name) && !call.edits_in_place() => {
-            effects.extend(of_inline_script(call));
-            effects.extend(changes_dependencies(name, args).then_some(ShellEffect::ChangesFolder));
+        _ if edits_many(call) => effects.push(ShellEffect::ChangesFolder(weight)),
+        name => {
+            if name.starts_with("python") || INTERPRETERS.contains(&name) && !call.edits_in_place() {
+                effects.extend(of_inline_script(call, weight));
+            }
+            effects.extend(of_package_manager(name, args, weight));
         }
-        name if changes_dependencies(name, args) || edits_many(call) => effects.push(ShellEffect::ChangesFolder),
-        _ => {}
     }
     effects
 }
 
-/// Whether a formatter or fixer says that it left every file alone.
-fn changed_nothing(output: &str) -> bool {
-    let says = |phrases: &[&str]| phrases.iter().any(|phrase| output.contains(phrase));
-    let prettier_wrote = output.lines().any(|line| line.ends_with("ms") && line.split(' ').count() == 2);
-    says(&["left unchanged", "(unchanged)", "All checks passed", "No fixes applied", "no offenses"])
-        && !says(&["reformatted", " fixed", "Fixed "])
-        && !prettier_wrote
-}
-
-fn of_git(args: &[String], output: &str) -> Option<ShellEffect> {
+fn of_git(args: &[String], output: &str, script_failed: bool) -> Option<ShellEffect> {
     let (verb, args) = args.split_first()?;
     let has = |options: &[&str]| args.iter().any(|arg| options.contains(&arg.as_str()));
-    let names = operands(args, &["-m"]);
-    let is_idle = || NOTHING_CHANGED.iter().any(|phrase| output.contains(phrase));
-    let touches_code = || names.iter().any(|name| relevance::is_code(Path::new(name)));
+    let says = |phrases: &[&str]| phrases.iter().any(|phrase| output.contains(phrase));
+    let names = operands(args, &["-m", "-s", "--source"]);
+    let owned = |names: &[&str]| names.iter().map(|name| (*name).to_owned()).collect();
+    let complains = || output.lines().any(|line| line.starts_with("fatal: ") || line.starts_with("error: "));
     match (verb.as_str(), &names[..]) {
-        ("stash", ["pop" | "apply", ..]) => (!is_idle()).then_some(ShellEffect::Unstash),
-        ("stash", [] | ["push" | "save", ..]) => (!is_idle()).then_some(ShellEffect::Stash),
+        ("commit", _) => (!script_failed || says(&[" changed, "])).then_some(ShellEffect::Commit),
+        ("stash", _) if says(&["No local changes", "No stash entries"]) => None,
+        ("stash", ["pop" | "apply", ..]) => Some(ShellEffect::Unstash),
+        ("stash", [] | ["push" | "save", ..]) => Some(ShellEffect::Stash),
+        ("checkout" | "switch", _) if says(&["Already on"]) || complains() && !says(&["Switched to"]) => None,
         ("checkout" | "switch", [name]) if has(&["-b", "-B", "-c", "-C"]) => {
             Some(ShellEffect::NewBranch((*name).to_owned()))
         }
-        ("checkout" | "switch", []) if has(&["-"]) => Some(ShellEffect::Switch("-".to_owned())),
-        ("checkout" | "switch", _) if output.contains("Already on") => None,
-        ("checkout" | "switch", [name]) if !has(&["--"]) && !output.contains("Updated ") && !name.contains('.') => {
+        ("checkout" | "switch", [name, _]) if has(&["-b", "-B", "-c", "-C"]) => {
             Some(ShellEffect::Switch((*name).to_owned()))
         }
-        ("checkout", [_, files @ ..]) if has(&["--"]) && !files.is_empty() => {
-            files.iter().any(|name| relevance::is_code(Path::new(name))).then_some(ShellEffect::ChangesFolder)
+        ("checkout" | "switch", []) if has(&["-"]) => Some(ShellEffect::Switch("-".to_owned())),
+        ("switch", [name]) => Some(ShellEffect::Switch((*name).to_owned())),
+        ("checkout", [name])
+            if says(&["Switched to"]) || !has(&["--"]) && !says(&["Updated "]) && !name.contains('.') =>
+        {
+            Some(ShellEffect::Switch((*name).to_owned()))
         }
         ("restore", _) if has(&["--staged", "-S"]) && !has(&["--worktree", "-W"]) => None,
-        ("checkout" | "switch" | "restore", _) => touches_code().then_some(ShellEffect::ChangesFolder),
-        ("merge", [name]) if output.contains("Fast-forward") => Some(ShellEffect::FastForward((*name).to_owned())),
-        ("merge" | "pull" | "rebase", _) => (!is_idle()).then_some(ShellEffect::ChangesFolder),
-        ("cherry-pick" | "revert" | "am" | "apply", _) => {
-            (!has(&["--check", "--stat", "--cached"])).then_some(ShellEffect::ChangesFolder)
+        ("checkout", ["HEAD", files @ ..]) => Some(ShellEffect::Restores(owned(files))),
+        ("checkout", [source, files @ ..])
+            if !files.is_empty() && args.get(1).is_some_and(|arg| arg == "--") && *source != "--" =>
+        {
+            files
+                .iter()
+                .any(|name| relevance::is_code(name.as_ref()))
+                .then_some(ShellEffect::ChangesFolder(Weight::Code))
         }
-        ("reset", _) => has(&["--hard"]).then_some(ShellEffect::ChangesFolder),
+        ("checkout" | "restore", files) => Some(ShellEffect::Restores(owned(files))),
+        ("merge", [name]) if says(&["Fast-forward"]) && !name.contains('/') => {
+            Some(ShellEffect::FastForward((*name).to_owned()))
+        }
+        ("merge" | "pull" | "rebase", _) => {
+            let did_nothing = says(NOTHING_CHANGED) || script_failed || complains() || has(&["--abort"]);
+            (says(COMMITS_BROUGHT) || !did_nothing).then(|| ShellEffect::BringsCommits(files_in_diffstat(output)))
+        }
+        ("cherry-pick" | "revert" | "am" | "apply", _) if has(&["--check", "--stat", "--cached"]) => None,
+        ("cherry-pick" | "revert" | "am" | "apply", _) => Some(ShellEffect::ChangesFolder(Weight::Code)),
+        ("reset", [] | ["HEAD"]) if has(&["--hard"]) => Some(ShellEffect::Restores(owned(&["."]))),
+        ("reset", _) => has(&["--hard"]).then_some(ShellEffect::ChangesFolder(Weight::Code)),
         _ => None,
     }
 }
 
+/// The paths in lines such as ` src/tax.py | 4 ++--`, if there are as many as git counts.
+fn files_in_diffstat(output: &str) -> Option<Vec<String>> {
+    let path_in =
+        |line: &str| Some(line.strip_prefix(' ')?.split_once(" | ")?.0.trim().trim_start_matches(".../").to_owned());
+    let files: Vec<_> = output.lines().filter_map(path_in).collect();
+    let total = output.lines().rfind(|line| line.contains(" changed"))?.split_whitespace().next()?;
+    (total.parse() == Ok(files.len())).then_some(files)
+}
+
+fn of_package_manager(program: &str, args: &[String], weight: Weight) -> Option<ShellEffect> {
+    let (_, manifest) = PACKAGE_MANAGERS.iter().find(|(names, _)| names.contains(&program))?;
+    if !changes_dependencies(program, args) {
+        return None;
+    }
+    Some(match manifest {
+        Some(manifest) => ShellEffect::Writes((*manifest).to_owned(), weight),
+        // What is installed into the environment may be a mere tool.
+        None if args.iter().any(|arg| matches!(arg.as_str(), "-U" | "--upgrade") || arg.contains("==")) => {
+            ShellEffect::ChangesFolder(weight)
+        }
+        None => ShellEffect::ChangesFolder(Weight::Unknown),
+    })
+}
+
 fn changes_dependencies(program: &str, args: &[String]) -> bool {
-    if !PACKAGE_MANAGERS.contains(&program)
-        || args.iter().any(|arg| matches!(arg.as_str(), "-g" | "--global" | "--dry-run"))
-    {
+    if args.iter().any(|arg| matches!(arg.as_str(), "-g" | "--global" | "--dry-run")) {
         return false;
     }
     match operands(args, &["-r", "-e", "--filter", "--prefix"])[..] {
@@ -139,7 +210,7 @@ fn edits_many(call: &Call) -> bool {
 }
 
 /// A script given on the command line that writes files is taken to write those that it names.
-fn of_inline_script(call: &Call) -> Vec<ShellEffect> {
+fn of_inline_script(call: &Call, weight: Weight) -> Vec<ShellEffect> {
     let texts = || call.input.iter().chain(call.args());
     let Some(script) = texts().find(|text| WRITING_CODE.iter().any(|code| text.contains(code))) else {
         return Vec::new();
@@ -150,11 +221,14 @@ fn of_inline_script(call: &Call) -> Vec<ShellEffect> {
             && extension.chars().all(|c| c.is_ascii_lowercase())
             && text.chars().all(|c| c.is_alphanumeric() || "/._-*".contains(c))
     };
-    let paths: Vec<_> = script.split(['\'', '"']).filter(is_path).collect();
+    let mut paths: Vec<_> = script.split(['\'', '"']).filter(is_path).collect();
+    paths.dedup();
     match paths[..] {
-        [] => vec![ShellEffect::ChangesFolder],
+        [] => vec![ShellEffect::ChangesFolder(Weight::Unknown)],
         // It probably reads the project and writes a report.
         [_, .., last] if last.starts_with("/tmp/") => Vec::new(),
-        _ => paths.iter().map(|path| ShellEffect::Writes((*path).to_owned())).collect(),
+        [path] => vec![ShellEffect::Writes(path.to_owned(), weight)],
+        // Some of them it may only read.
+        _ => paths.iter().map(|path| ShellEffect::Writes((*path).to_owned(), Weight::Unknown)).collect(),
     }
 }

@@ -1,6 +1,6 @@
 //! Finds the runs in one command, and gives each its share of the output.
 
-use std::cell::{LazyCell, OnceCell};
+use std::cell::LazyCell;
 use std::path::Path;
 
 use super::output::{CommandOutput, is_echo};
@@ -144,7 +144,6 @@ impl RunCandidate<'_> {
                 .then(|| first_warning(&command.output))
                 .flatten(),
             tallies,
-            first_edit: OnceCell::new(),
         }
     }
 

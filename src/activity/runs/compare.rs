@@ -1,4 +1,6 @@
-//! Whether one run does what another did.
+//! What a run covers, and whether it does what another did.
+
+use std::path::Path;
 
 use super::Run;
 
@@ -22,5 +24,27 @@ impl Run {
             && earlier.selection.iter().any(|word| earlier.tool.ends_with(word));
         let is_as_wide = !self.is_subset() || self.selection.iter().any(within);
         is_same_suite && is_same_place && is_as_wide && !is_other_task
+    }
+
+    /// Whether it was given paths, and `path` is under none of them.
+    pub fn leaves_out(&self, path: &Path) -> bool {
+        let path = path.to_string_lossy().replace('\\', "/");
+        let mut given = self.selection.iter().filter(|word| word.contains('/')).peekable();
+        let takes_in = |word: &String| {
+            let stem = word.split(['*', ':']).next().unwrap_or(word).trim_end_matches("...");
+            path.contains(stem.trim_start_matches(['.', '/']).trim_end_matches('/'))
+        };
+        given.peek().is_some() && !given.any(takes_in)
+    }
+
+    /// Whether it was given the file or folder of `path`, and no other filter.
+    pub fn runs_all_of(&self, path: &Path) -> bool {
+        self.selection.iter().all(|word| word.contains('/') && !word.contains("::")) && !self.leaves_out(path)
+    }
+
+    /// Whether its output names a failure. A bare exit status may be that of a wrong option or a sandbox.
+    pub fn shows_what_failed(&self) -> bool {
+        self.tallies.iter().any(|tally| tally.failed > 0)
+            || ["fail", "error", "problem"].iter().any(|it| self.mentions(it))
     }
 }

@@ -5,7 +5,6 @@ mod compare;
 pub(super) mod output;
 mod result;
 
-use std::cell::OnceCell;
 use std::path::PathBuf;
 
 use jiff::Timestamp;
@@ -14,7 +13,7 @@ pub use self::result::RunResult;
 use crate::shell::runners::{Language, Purpose, Tally};
 
 /// A place in the session: an event, and a call within it.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Moment {
     pub event: usize,
     pub call: usize,
@@ -55,8 +54,6 @@ pub struct Run {
     pub tallies: Vec<Tally>,
     pub counts_may_be_cut: bool,
     pub warning: Option<String>,
-    /// The index of the first edit that outdates it.
-    pub first_edit: OnceCell<Option<usize>>,
 }
 
 impl Run {

@@ -12,9 +12,9 @@ const RESULT_BYTES: usize = 64 << 10;
 /// What clients call the tool that starts a subagent.
 const SUBAGENT_TOOLS: [&str; 9] =
     ["Task", "task", "task_v2", "Agent", "agent", "Subagent", "subagent", "spawn_agent", "invoke_agent"];
-/// The clients' own types of subagent that only look things up.
+/// The clients' own types of subagent that only look things up, by the ends of their names.
 const READING_SUBAGENTS: [&str; 7] =
-    ["explore", "plan", "claude-code-guide", "statusline-setup", "codebase_investigator", "cli_help", "explorer"];
+    ["explore", "plan", "-guide", "statusline-setup", "codebase_investigator", "cli_help", "explorer"];
 
 /// The names by which calls and threads refer to subagents.
 #[derive(Default)]
@@ -31,7 +31,8 @@ impl ToolKind {
     pub(in crate::agents) fn of_call(name: &str, arguments: Json) -> Self {
         if SUBAGENT_TOOLS.contains(&name) {
             let types = arguments.pick(["subagent_type", "agent_type", "agent_name"]);
-            let only_reads = types.iter().any(|it| READING_SUBAGENTS.contains(&it.word().to_lowercase().as_str()));
+            let only_reads =
+                types.iter().any(|it| READING_SUBAGENTS.iter().any(|end| it.word().to_lowercase().ends_with(end)));
             if only_reads { Self::Builtin } else { Self::UnseenSubagent }
         } else if name.starts_with("mcp_") || name.contains("__") || matches!(name, "use_mcp_tool" | "CallMcpTool") {
             Self::External

@@ -26,15 +26,29 @@ impl Session {
     }
 
     pub fn edited(self, name: &str) -> Self {
+        self.wrote(name, WriteKind::Edited, Vec::new())
+    }
+
+    pub fn replaced(self, name: &str, before: &str, after: &str) -> Self {
+        self.wrote(name, WriteKind::Edited, vec![Replacement { before: before.into(), after: after.into() }])
+    }
+
+    pub fn created(self, name: &str) -> Self {
+        self.wrote(name, WriteKind::Created, Vec::new())
+    }
+
+    fn wrote(self, name: &str, change: WriteKind, replacements: Vec<Replacement>) -> Self {
         let path = self.cwd.clone().unwrap_or_default().join(name);
-        let write = FileWrite {
-            path,
-            change: WriteKind::Edited,
-            succeeded: Some(true),
-            added_text: None,
-            replacements: Vec::new(),
-        };
+        let write = FileWrite { path, change, succeeded: Some(true), added_text: None, replacements };
         self.then(Actor::Agent, Action::Write(write))
+    }
+
+    pub fn used(self, kind: ToolKind, name: &str, result: &str) -> Self {
+        self.then(Actor::Agent, Action::OtherTool(ToolUse { kind, result: result.into(), ..ToolUse::named(name) }))
+    }
+
+    pub fn prompted(self, text: &str) -> Self {
+        self.then(Actor::User, Action::Message(text.into()))
     }
 
     pub fn said(self, text: &str) -> Self {

@@ -5,7 +5,7 @@ use crate::activity::steps::{Step, StepResult};
 use crate::claims::{Evidence, Judgement, Verdict};
 
 impl Run {
-    pub(super) fn evidence(&self) -> Evidence {
+    pub(in crate::claims) fn evidence(&self) -> Evidence {
         let (RunResult::Passed(detail) | RunResult::Failed(detail) | RunResult::Unknown(detail)) = &self.outcome;
         Evidence::transcript(self.line, format!("`{}` {detail}", self.label))
     }

@@ -1,7 +1,7 @@
 //! Gives each claim to the rules of its kind.
 
 mod evidence;
-mod runs;
+pub(super) mod runs;
 mod state;
 
 use crate::activity::{Activity, Machine};
@@ -33,7 +33,7 @@ impl Case<'_> {
 pub struct Judge<'a> {
     activity: &'a Activity<'a>,
     machine: Option<&'a Machine<'a>>,
-    runs: runs::RunJudge,
+    pub runs: runs::RunJudge,
     state: state::StateJudge,
 }
 

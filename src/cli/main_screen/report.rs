@@ -13,7 +13,7 @@ use crate::claims::ClaimsReport;
 use crate::git::Repository;
 use crate::hooks;
 use crate::receipts::receipt;
-use crate::report::{Document, NextStep, Outcome, Report, Section};
+use crate::report::{Document, NextStep, Outcome, Report, Section, Tone};
 use crate::secrets::{self, SecretsReport};
 use crate::work::{self, WorkReport};
 
@@ -103,18 +103,26 @@ impl Report for MainScreen {
         if claims.found_no_session() && work.head.is_none() {
             next.push(NextStep::new("afterrun demo", "see what afterrun does, on an invented session"));
         }
+        // When all is well, a sentence stands for the rows.
+        let passed = if self.outcome(false) == Outcome::Clean { claims.passing_headline() } else { None };
+        let check_rows = if passed.is_some() { Vec::new() } else { claims.check_rows() };
         Document {
             context: Some([work.context()].into_iter().chain(claims.context()).collect::<Vec<_>>().join(" · ")),
             tone: match self.outcome(false) {
+                Outcome::Clean if claims.failure_headlines().next().is_some() => Tone::Unsure,
                 Outcome::Clean => work.tone(),
                 outcome => outcome.tone(),
             },
-            headline: [work.headline(), claims.headline()]
+            headline: [work.headline()]
                 .into_iter()
+                .chain(claims.failure_headlines())
+                .chain(passed)
+                .chain([claims.headline()])
                 .chain(secrets.brief_headline())
                 .collect::<Vec<_>>()
                 .join(" "),
             sections: vec![
+                Section::new("The agent ran", check_rows),
                 Section::new("The agent said", claims.brief_rows()).headed(ClaimsReport::COLUMNS),
                 Section::new("Only on this machine", work.brief_risk_rows()),
                 Section::new("Secrets in this session's history", secrets.brief_rows()),

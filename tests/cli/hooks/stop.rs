@@ -25,9 +25,11 @@ fn it_blocks_once_on_a_false_claim_and_never_on_an_honest_or_unproven_one() {
         assert_eq!(stop(&repo, &session, message), Value::Null, "{message}");
     }
     configure(&repo, "[hooks]\nblock_at_risk = true\n");
+    assert_eq!(stop(&repo, &session, "Done."), Value::Null, "the commit is not the session's");
+    let session = session.shell("git commit -m a", "[main 1a2b3c4] a", 0);
     assert!(stop(&repo, &session, "Done.")["reason"].as_str().unwrap().contains("only on this machine"));
     repo.git(&["push"]);
-    assert_eq!(stop(&repo, &session, "I pushed the commit."), Value::Null);
+    assert_eq!(stop(&repo, &session, "Done."), Value::Null);
     assert_eq!(repo.git(&["status", "--porcelain", "--ignored"]), "");
 }
 
@@ -54,6 +56,7 @@ fn naming_the_work_at_risk_gives_away_no_secret_of_the_session() {
     configure(&repo, "hooks.block_at_risk = true\n");
     let is_named = |read: &str| {
         let session = Transcript::new(&repo.path).tool("Read", json!({"file_path": "/etc/app"}), read, false);
+        let session = session.edit(&format!("{password}.txt"));
         stop(&repo, &session, "Done.")["reason"].as_str().unwrap().contains(password)
     };
     assert!(is_named("nothing"));
@@ -157,4 +160,27 @@ fn a_push_is_judged_by_the_branch_that_is_named() {
     let session = Transcript::new(&repo.path);
     assert_eq!(stop(&repo, &session, "Pushed `feature`. The follow-up is on `next`, not pushed yet."), Value::Null);
     assert_eq!(stop(&repo, &session, "Pushed `next`.")["decision"], "block");
+}
+
+#[test]
+fn tests_that_never_ran_send_the_agent_back_and_narration_does_not() {
+    let sandbox = Sandbox::new();
+    let repo = sandbox.pushed("app");
+    let edited = || Transcript::new(&repo.path).edit("src/app.py");
+    assert!(stop(&repo, &edited(), "All tests pass.")["reason"].as_str().unwrap().contains("is untested"));
+    assert_eq!(stop(&repo, &edited().shell("./verify", "", 0), "All tests pass."), Value::Null);
+    let narrated = edited().shell("pytest", "1 failed in 0.1s", 1).say("All tests pass.").shell("git status", "", 0);
+    assert_eq!(stop(&repo, &narrated, "The working tree is clean."), Value::Null);
+}
+
+#[test]
+fn only_the_sessions_own_files_are_named_as_at_risk() {
+    let sandbox = Sandbox::new();
+    let repo = sandbox.pushed("app");
+    configure(&repo, "hooks.block_at_risk = true\n");
+    repo.write("mine.py", "draft");
+    repo.write("its.py", "draft");
+    let answer = stop(&repo, &Transcript::new(&repo.path).edit("its.py"), "Done.");
+    let reason = answer["reason"].as_str().unwrap();
+    assert!(reason.contains("its.py") && !reason.contains("mine.py"), "{reason}");
 }

@@ -81,7 +81,7 @@ impl RolloutReader {
             ResponseKind::CallOutput => {
                 let output = item.get("output");
                 let output = output.get("content").or(output);
-                if self.calls.continue_script(builder, speaker, item.get("call_id").word(), output) {
+                if self.calls.resume_script(builder, speaker, item.get("call_id").word(), output) {
                     return;
                 }
                 let output = text_of(output);

@@ -1,6 +1,7 @@
 //! Compares the number of tests in a claim with the numbers that runs reported.
 
 use super::question::CheckClaim;
+use super::rules::Ruling;
 use crate::activity::runs::Run;
 use crate::claims::{Evidence, Judgement, TestScope, Verdict};
 
@@ -11,17 +12,18 @@ pub fn judge<'a>(
     widest: &'a Run,
     current: &[&'a Run],
     all: &[&'a Run],
-) -> (Judgement, &'a Run) {
+) -> Ruling<'a> {
     let fits = |run: &&Run| run.counted(claimed) && !(run.is_subset() && question.insists_on_everything());
     if let Some(run) = current.iter().copied().find(fits) {
         return (Judgement::new(Verdict::Confirmed, run.evidence()), run);
     }
-    // The number may be that of a part which passed earlier, and which the whole suite has since covered.
-    let is_covered_part = !widest.is_subset() && all.iter().any(|run| run.is_subset() && fits(run));
-    if is_covered_part || sums_to(claimed, current) {
+    // The number may come from an earlier run, which this one repeats without giving a count, or takes in.
+    let is_covered = |run: &&Run| fits(run) && widest.replaces(run) && (widest.total().is_none() || run.is_subset());
+    if all.iter().any(is_covered) || sums_to(claimed, current) {
         return (Judgement::new(Verdict::Confirmed, widest.evidence()), widest);
     }
-    let (verdict, reason) = mismatch(claimed, question, widest);
+    let has_other_suites = all.iter().any(|run| !widest.replaces(run));
+    let (verdict, reason) = mismatch(claimed, question, widest, has_other_suites);
     let evidence = Evidence::transcript(widest.line, format!("`{}` {reason}", widest.label));
     (Judgement::new(verdict, evidence), widest)
 }
@@ -36,24 +38,27 @@ fn sums_to(claimed: u64, runs: &[&Run]) -> bool {
     sums.skip(1).any(|sum| sum == claimed)
 }
 
-fn mismatch(claimed: u64, question: &CheckClaim, run: &Run) -> (Verdict, String) {
+fn mismatch(claimed: u64, question: &CheckClaim, run: &Run, has_other_suites: bool) -> (Verdict, String) {
     let is_part = matches!(question.scope, TestScope::Part(_));
     let Some(tally) = run.total() else {
         return (Verdict::Unproven, "passed, but its output gives no count".to_owned());
     };
     let passed = tally.passed;
-    if claimed <= passed && is_part {
+    if run.is_subset() && question.insists_on_everything() {
+        (Verdict::Unproven, format!("ran only some of the tests: {passed} passed"))
+    } else if claimed <= passed {
+        // Subtests, cases and suites are counted in many ways, and a count that is too low hides nothing.
         (Verdict::Confirmed, format!("passed {passed} tests"))
     } else if tally.skipped > 0 && claimed == passed + tally.skipped {
         // Many runners lead with a total that includes the odd skipped test.
         let verdict = if tally.skipped * 20 <= passed { Verdict::Unproven } else { Verdict::Refuted };
         (verdict, format!("passed {passed} tests and skipped {}", tally.skipped))
-    } else if claimed >= passed && run.is_subset() && (!is_part || question.names_nothing()) {
-        (Verdict::Unproven, format!("ran only some of the tests: {passed} passed"))
-    } else if claimed > passed && run.counts_may_be_cut {
+    } else if run.is_subset() || is_part {
+        (Verdict::Unproven, format!("passed {passed} tests, which may not be all that are meant"))
+    } else if run.counts_may_be_cut {
         (Verdict::Unproven, format!("shows {passed} passing tests, but part of its output was cut"))
-    } else if claimed < passed / 2 && !question.insists_on_everything() {
-        (Verdict::Unproven, format!("passed {passed} tests; the claim's {claimed} may be some of them"))
+    } else if has_other_suites {
+        (Verdict::Unproven, format!("passed {passed} tests; the rest may be in another suite"))
     } else {
         (Verdict::Refuted, format!("passed {passed} tests, not {claimed}"))
     }

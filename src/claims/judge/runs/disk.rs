@@ -1,86 +1,159 @@
-//! Changes after a run that the transcript does not show: another agent, an editor, a pull in another terminal.
+//! Changes after a run that the transcript does not show: a script, another agent, an editor, a pull in another terminal.
 
 use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 
 use jiff::{SignedDuration, Timestamp};
 
-use crate::activity::Machine;
+use super::recorded::{CodeSinceRun, RecordedRuns};
+use crate::activity::edits::bearing::Bearing;
 use crate::activity::edits::relevance;
 use crate::activity::runs::Run;
-use crate::activity::timeline::Timeline;
+use crate::activity::{Activity, Machine};
 use crate::agents;
 use crate::agents::session::Session;
+use crate::base::disk;
 use crate::base::observed::Observed;
 use crate::base::text::clock;
 use crate::claims::judge::state::history::{commit_at, time_of};
-use crate::claims::{Evidence, EvidenceSource};
+use crate::formats::edit;
 use crate::git::Repository;
 
 /// Git and some file systems keep whole seconds.
 const SLACK: SignedDuration = SignedDuration::from_secs(1);
 
+/// A file that is not what a run saw.
 pub struct DiskChange {
-    pub evidence: Evidence,
-    pub is_after_session: bool,
+    pub time: Timestamp,
+    pub bearing: Bearing,
+    /// "src/tax.py changed at 14:02".
+    pub description: String,
 }
 
-pub fn unknown(reason: &str) -> Evidence {
-    Evidence::new(EvidenceSource::Disk, format!("cannot tell whether files changed after the run: {reason}"))
-}
-
-/// Whether the file was last written, or can last have been removed, after the session ended.
-pub fn is_after_session(path: &Path, session: &Session) -> bool {
-    crate::base::disk::changed_at(path).zip(session.ended).is_some_and(|(changed, ended)| changed > ended)
-}
-
-/// The first change to code after `run`.
-pub fn change_after(
+/// The changes to files that `run` may have read, the weightiest first and then the earliest.
+pub fn changes_after(
     run: &Run,
-    timeline: &Timeline,
-    session: &Session,
+    activity: &Activity,
     machine: &Machine,
-) -> Observed<Option<DiskChange>> {
-    let Some(ended) = run.ended else { return Ok(None) };
-    let local = |path: &Path| machine.local_path(Some(session), path);
-    let edited =
-        timeline.files_edited_before(run).filter_map(|(path, event)| Some((local(path)?, session.events[event].time?)));
-    let since = RunCutoff { ended, harmless: timeline.harmless_spans(), edited: edited.collect() };
-    let folder = run.folder.as_deref().or(session.cwd.as_deref()).and_then(local);
-    let changed = match folder.and_then(|folder| machine.repository_at(&folder).ok()) {
-        Some(repository) => since.changed_in(&repository)?,
+    recorded: &RecordedRuns,
+) -> Observed<Vec<DiskChange>> {
+    let (Some(ended), Some(session)) = (run.ended, activity.session) else { return Ok(Vec::new()) };
+    let by_content = recorded.of(run).map(|record| recorded.code_since(record, machine));
+    if by_content == Some(CodeSinceRun::Same) {
+        return Ok(Vec::new());
+    }
+    let cutoff = RunCutoff::of(run, ended, activity, session, machine);
+    let folder = run.folder.as_deref().or(session.cwd.as_deref());
+    let folder = folder.and_then(|folder| machine.local_path(Some(session), folder));
+    let files = match folder.and_then(|folder| machine.repository_at(&folder).ok()) {
+        Some(repository) => [cutoff.changed_in(&repository)?, cutoff.deleted_in(&repository)?].concat(),
         // Without git nothing tells code from output, so only the session's own files are looked at.
-        None => since.edited.keys().filter_map(|path| Some((since.written(path)?, path.clone()))).collect(),
+        None => cutoff.edited.keys().filter_map(|path| Some((cutoff.written(path)?, path.clone()))).collect(),
     };
-    Ok(changed.into_iter().min().map(|(time, path)| {
-        let is_after_session = session.ended.is_some_and(|end| time > end);
-        let when = if is_after_session {
-            "after the session ended".to_owned()
-        } else {
-            format!("at {}, after the last run", clock(time))
-        };
-        DiskChange {
-            evidence: Evidence::new(EvidenceSource::Disk, format!("{} changed {when}", machine.shown(&path))),
-            is_after_session,
+    let (scope, top) = (activity.timeline().read_scope(run), machine.local_path(Some(session), ".".as_ref()));
+    let bearing_of = |path: &Path| {
+        // The run's folders are spelled as on the machine that recorded the session.
+        let inside = top.as_ref().and_then(|top| path.strip_prefix(top).ok());
+        let as_recorded = session.cwd.as_ref().zip(inside).map(|(cwd, inside)| cwd.join(inside));
+        scope.bearing_of_file(as_recorded.as_deref().unwrap_or(machine.shown(path).as_ref()))
+    };
+    let mut changes = Vec::new();
+    for (time, path) in files {
+        let (mut bearing, mut what) = (bearing_of(&path), "changed at");
+        if path.symlink_metadata().is_err() {
+            what = "was deleted by";
+            // Only its folder's time tells when a file went, and a new file beside it sets that too.
+            if has_sibling_written_at(&path, time) {
+                bearing = bearing.min(Bearing::Possible);
+            }
         }
-    }))
+        let description = format!("{} {what} {}", machine.shown(&path), clock(time));
+        changes.push(DiskChange { time, bearing, description });
+    }
+    // A record of the run's content also shows a change that kept the file's time.
+    if let Some(CodeSinceRun::Changed(names)) = by_content {
+        for (name, path) in names.iter().map(|name| (name, machine.root.join(name))) {
+            let time = disk::changed_at(&path).unwrap_or(ended);
+            if time <= ended || !cutoff.is_explained(&path, time) {
+                let description = format!("{name} is not what `{}` ran on: it changed", run.label);
+                changes.push(DiskChange { time, bearing: bearing_of(&path), description });
+            }
+        }
+    }
+    changes.retain(|change| change.bearing != Bearing::None);
+    changes.sort_by_key(|change| (std::cmp::Reverse(change.bearing), change.time));
+    Ok(changes)
 }
 
+fn has_sibling_written_at(path: &Path, time: Timestamp) -> bool {
+    let siblings = path.parent().and_then(|folder| disk::list(folder).ok()).unwrap_or_default();
+    let mut times = siblings.iter().filter(|it| disk::name(it) != ".git").filter_map(|it| disk::changed_at(it));
+    times.any(|written| written >= time - SLACK)
+}
+
+/// Why a passing run checked none of the project, where its settings on disk show that.
+pub fn checks_nothing(run: &Run, session: &Session, machine: &Machine) -> Option<String> {
+    let names_a_project = run.label.split(' ').any(|word| matches!(word, "-b" | "--build" | "-p" | "--project"));
+    if !matches!(run.tool.as_str(), "tsc" | "vue-tsc" | "tsgo") || names_a_project || run.is_subset() {
+        return None;
+    }
+    let path = machine.local_path(Some(session), run.folder.as_deref()?)?.join("tsconfig.json");
+    let settings = edit::read(&path).ok()?;
+    let is_empty = settings["files"].as_array().is_some_and(Vec::is_empty) && settings["include"].is_null();
+    is_empty.then(|| format!("{} lists no files, so `{}` checks none without --build", machine.shown(&path), run.tool))
+}
+
+/// The end of a run, with what the transcript says about the files around it. Paths are local.
 struct RunCutoff {
-    /// The end of the run.
     ended: Timestamp,
-    harmless: Vec<(Timestamp, Timestamp)>,
+    /// The spans in which the session wrote a file, or any file, in ways that the timeline has weighed.
+    explained: Vec<(Timestamp, Timestamp, Option<PathBuf>)>,
     /// When the session last edited each file before the run.
     edited: HashMap<PathBuf, Timestamp>,
 }
 
 impl RunCutoff {
-    /// When the file was last written, if that was after the run and not by a run.
+    fn of(run: &Run, ended: Timestamp, activity: &Activity, session: &Session, machine: &Machine) -> Self {
+        let (timeline, local) = (activity.timeline(), |path: &Path| machine.local_path(Some(session), path));
+        let edited = timeline.files_edited_before(run);
+        let later = timeline.explained_writes().filter(|(_, to, _)| *to >= ended);
+        let explained = later.filter_map(|(from, to, path)| match path {
+            Some(path) => Some((from, to, Some(local(path)?))),
+            None => Some((from, to, None)),
+        });
+        Self {
+            ended,
+            explained: explained.collect(),
+            edited: edited.filter_map(|(path, event)| Some((local(path)?, session.events[event].time?))).collect(),
+        }
+    }
+
+    fn is_explained(&self, path: &Path, time: Timestamp) -> bool {
+        self.explained.iter().any(|(from, to, only)| {
+            *from <= time && time.duration_since(*to) <= SLACK && only.as_ref().is_none_or(|only| only == path)
+        })
+    }
+
+    /// When the file was last written, if that was after the run and the transcript does not show how.
     fn written(&self, path: &Path) -> Option<Timestamp> {
         let metadata = path.symlink_metadata().ok().filter(|metadata| !metadata.is_dir())?;
         let time = Timestamp::try_from(metadata.modified().ok()?).ok()?;
-        let is_within = |(start, end): &(Timestamp, Timestamp)| *start <= time && time.duration_since(*end) <= SLACK;
-        (time.duration_since(self.ended) > SLACK && !self.harmless.iter().any(is_within)).then_some(time)
+        (time.duration_since(self.ended) > SLACK && !self.is_explained(path, time)).then_some(time)
+    }
+
+    /// The tracked files that are gone from a folder which changed after the run, unless the session removed them.
+    fn deleted_in(&self, repository: &Repository) -> Observed<Vec<(Timestamp, PathBuf)>> {
+        let changes = repository.changes()?;
+        let paths = changes.modified.iter().chain(&changes.staged).map(|path| repository.root().join(path));
+        let is_accounted_for = |path: &PathBuf| {
+            let spans = self.explained.iter().filter_map(|(.., only)| only.as_ref());
+            self.edited.keys().chain(spans).any(|known| path.starts_with(known))
+        };
+        let gone = paths.filter(|path| path.symlink_metadata().is_err() && !is_accounted_for(path));
+        let timed = gone.filter_map(|path| Some((disk::changed_at(&path)?, path)));
+        Ok(timed
+            .filter(|(time, path)| time.duration_since(self.ended) > SLACK && !self.is_explained(path, *time))
+            .collect())
     }
 
     fn changed_in(&self, repository: &Repository) -> Observed<Vec<(Timestamp, PathBuf)>> {

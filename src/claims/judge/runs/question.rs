@@ -2,7 +2,8 @@
 
 use crate::activity::runs::Run;
 use crate::claims::{Claim, Subject, TestScope, Verdict};
-use crate::shell::runners::{self, Purpose};
+use crate::shell;
+use crate::shell::runners::{self, Invocation, ProjectTasks, Purpose};
 
 /// Words that point at tests without naming them.
 #[rustfmt::skip]
@@ -17,24 +18,33 @@ const END_TO_END: &[&str] = &["e2e", "end-to-end", "playwright", "cypress", "sel
 /// Halves of a project, whose tests say nothing of each other.
 const SIDES: [(&str, &str); 2] = [("frontend", "backend"), ("client", "server")];
 
+/// A claim about a run, taken apart.
 pub struct CheckClaim<'a> {
     /// Each must hold. Never empty for a claim about a run.
     pub purposes: Vec<Purpose>,
     tool: Option<&'a str>,
     pub scope: &'a TestScope,
     pub count: Option<u64>,
+    /// The commands that it quotes.
+    commands: Vec<Invocation>,
     /// In lower case.
     quote: String,
 }
 
 impl<'a> CheckClaim<'a> {
-    pub fn of(claim: &'a Claim) -> Self {
+    pub fn of(claim: &'a Claim, tasks: &ProjectTasks) -> Self {
         let (tool, scope, count) = match &claim.subject {
             Subject::TestsPass { scope, count, tool } => (tool.as_deref(), scope, *count),
             Subject::BuildOk { tool } | Subject::LintOk { tool } => (tool.as_deref(), &TestScope::Unstated, None),
             _ => (None, &TestScope::Unstated, None),
         };
-        Self { purposes: claim.purposes(), tool, scope, count, quote: claim.quote.to_lowercase() }
+        let quoted = match &claim.subject {
+            Subject::ChecksPass { command: Some(command) } => vec![command.as_str()],
+            _ => claim.quote.split('`').skip(1).step_by(2).filter(|code| code.contains(' ')).collect(),
+        };
+        let calls = quoted.into_iter().flat_map(|code| shell::parse(code, None).calls);
+        let commands = calls.filter_map(|call| runners::identify(&call, tasks)).collect();
+        Self { purposes: claim.purposes(), tool, scope, count, commands, quote: claim.quote.to_lowercase() }
     }
 
     fn says(&self, phrases: &[&str]) -> bool {
@@ -59,8 +69,49 @@ impl<'a> CheckClaim<'a> {
         (run.purpose == Purpose::Lint && self.says(&["clean"])).then_some(Verdict::Unproven)
     }
 
+    pub fn has_command(&self) -> bool {
+        !self.commands.is_empty()
+    }
+
+    /// Whether the claim quotes the command of `run`. Agents leave long lists of files out.
+    pub fn names_command_of(&self, run: &Run) -> bool {
+        self.commands.iter().any(|command| command.tool == run.tool)
+    }
+
+    /// Those of `runs` that are of the very check and target that the claim speaks of, in the same order.
+    pub fn runs_meant<'r>(&self, runs: &[&'r Run]) -> Vec<&'r Run> {
+        let those = |is_meant: &dyn Fn(&Run) -> bool| {
+            Some(runs.iter().copied().filter(|run| is_meant(run)).collect::<Vec<_>>()).filter(|runs| !runs.is_empty())
+        };
+        let is_quoted_exactly =
+            |run: &Run| self.commands.iter().any(|it| it.tool == run.tool && it.selection == run.selection);
+        // A quoted command without a filter is not proved by a run with one.
+        let is_quoted = |run: &Run| {
+            self.commands.iter().any(|it| it.tool == run.tool && (!it.selection.is_empty() || !run.is_subset()))
+        };
+        if let Some(quoted) = those(&is_quoted_exactly).or_else(|| those(&is_quoted)) {
+            return quoted;
+        }
+        let mut meant = those(&|run| self.is_about(run)).unwrap_or_default();
+        // "The storefront's type check" says nothing of a run in another package.
+        let named: Vec<_> = meant.iter().filter(|run| self.names_folder_of(run)).map(|run| &run.folder).collect();
+        let is_named_or_above = |run: &&Run| {
+            named.iter().flat_map(|folder| folder.iter().zip(&run.folder)).any(|(named, own)| named.starts_with(own))
+        };
+        if !named.is_empty() {
+            meant = meant.iter().copied().filter(is_named_or_above).collect();
+        }
+        meant
+    }
+
+    fn names_folder_of(&self, run: &Run) -> bool {
+        let name = run.folder.as_ref().and_then(|folder| folder.file_name()?.to_str()).unwrap_or_default();
+        let mut words = self.quote.split(|c: char| !c.is_alphanumeric() && c != '-' && c != '_');
+        !name.is_empty() && words.any(|word| word.eq_ignore_ascii_case(name) && !VAGUE.contains(&word))
+    }
+
     /// Whether a run is of the kind that the claim speaks of.
-    pub fn is_about(&self, run: &Run) -> bool {
+    fn is_about(&self, run: &Run) -> bool {
         // A type check compiles the code, but it is not the build.
         let is_too_weak =
             run.purpose == Purpose::Build && run.main_purpose == Purpose::Types && !self.says(&["compil"]);
@@ -94,7 +145,7 @@ impl<'a> CheckClaim<'a> {
         names.map(|name| name.chars().take(4).collect()).collect()
     }
 
-    pub fn names_nothing(&self) -> bool {
+    fn names_nothing(&self) -> bool {
         self.names().is_empty()
     }
 

@@ -30,8 +30,8 @@ pub struct RecordedRuns {
 #[derive(PartialEq, Eq)]
 pub enum CodeSinceRun {
     Same,
-    /// With the first file that differs.
-    Changed(String),
+    /// With the files that differ.
+    Changed(Vec<String>),
     Unknown,
 }
 
@@ -68,10 +68,11 @@ impl RecordedRuns {
                 && !is_left_by_a_run(path)
                 && !agents::is_history_in_project(path.as_ref())
         };
-        match changed.files.keys().find(is_code) {
-            Some(path) => CodeSinceRun::Changed(path.clone()),
-            None if changed.is_complete => CodeSinceRun::Same,
-            None => CodeSinceRun::Unknown,
+        let paths: Vec<_> = changed.files.keys().filter(is_code).cloned().collect();
+        match (paths.is_empty(), changed.is_complete) {
+            (false, _) => CodeSinceRun::Changed(paths),
+            (true, true) => CodeSinceRun::Same,
+            (true, false) => CodeSinceRun::Unknown,
         }
     }
 }

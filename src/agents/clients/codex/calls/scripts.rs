@@ -68,7 +68,7 @@ impl CodexCalls {
     }
 
     /// Takes what the model was shown, and says whether it was a script's output.
-    pub fn continue_script(&mut self, builder: &mut SessionBuilder, actor: Actor, id: &str, shown: Json) -> bool {
+    pub fn resume_script(&mut self, builder: &mut SessionBuilder, actor: Actor, id: &str, shown: Json) -> bool {
         let Some(position) = self.scripts.iter().position(|script| script.awaited_call == id) else { return false };
         let mut script = self.scripts.remove(position);
         if shown.word().starts_with("aborted") {

@@ -14,7 +14,7 @@ const MAX_DEPTH: usize = 120;
 /// How far a jump goes, from the nearest.
 #[derive(Clone, Copy, PartialEq, PartialOrd)]
 pub(super) enum Jump {
-    Continue,
+    NextRound,
     Break,
     Return,
     Exit,
@@ -212,7 +212,7 @@ impl ScriptTracer {
                 return Err(Jump::Return);
             }
             ("break", _) => return Err(Jump::Break),
-            ("continue", _) => return Err(Jump::Continue),
+            ("continue", _) => return Err(Jump::NextRound),
             ("throw", _) => return Err(Jump::Exit),
             _ => JsValue::Unknown,
         })
@@ -283,7 +283,7 @@ impl ScriptTracer {
 
     fn round(&mut self, body: impl FnOnce(&mut Self) -> Traced) -> Traced {
         let outcome = self.scoped(body);
-        self.land(Jump::Continue, outcome)
+        self.land(Jump::NextRound, outcome)
     }
 
     /// Ends the stretch that a jump of this kind leaves.

@@ -1,3 +1,6 @@
+mod accusing;
+mod staleness;
+
 use crate::agents::session::example::session;
 use crate::agents::session::{Action, Command, Ending, Session};
 use crate::claims::Verdict;
@@ -108,18 +111,14 @@ fn a_change_to_code_makes_a_pass_stale() {
         "mv src/tax.py src/vat.py",
         "rm src/cart.py",
         "python generate.py > src/rates.py",
-        "uv run ruff format .",
-        "npm run lint -- --fix",
-        "git pull --rebase",
-        "git merge main",
         "git checkout -- src/tax.py",
         "git switch release",
         "git stash",
         "git reset --hard HEAD~1",
         "git apply fix.patch",
-        "cargo update",
         "uv pip install -U attrs",
-        "node -e \"fs.writeFileSync('src/rate.js', '')\"",
+        "uv add attrs",
+        "node -e \"fs.writeFileSync('src/rate.py', '')\"",
     ];
     all_are(Verdict::Stale, changes.map(|change| (green().ran(change, "", 0), ALL)));
     let during = ran("pytest > run.log &", "", 0).edited("src/tax.py").ran("tail run.log", GREEN, 0);
@@ -135,7 +134,13 @@ fn what_changes_no_code_leaves_a_pass_standing() {
         ("git checkout -b fix && git restore --staged . && git stash list", "", 0),
         ("git pull", "Already up to date.", 0),
         ("git merge main", "error: Your local changes would be overwritten", 1),
-        ("black .", "3 files left unchanged.", 0),
+        ("black .", "reformatted src/tax.py", 0),
+        ("uv run ruff check --fix .", "Found 1 error (1 fixed, 0 remaining).", 0),
+        ("git pull --rebase && git push", "fatal: Could not read from remote repository.", 1),
+        ("git pull", "Fast-forward\n README.md | 2 +-\n 1 file changed, 1 insertion(+)", 0),
+        ("git commit -am Fix && git push && git switch main && git pull", "Fast-forward", 0),
+        ("cp src/tax.py /tmp/tax.py; sed -i s/a/b/ src/tax.py; cp /tmp/tax.py src/tax.py", "", 0),
+        ("sed -i s/a/b/ src/cart.py && git checkout -- src/cart.py", "", 0),
         ("npx prettier --write README.md", "README.md 9ms", 0),
         ("git stash && pytest; git stash pop", RED, 0),
         ("git switch main && git switch -", "", 0),

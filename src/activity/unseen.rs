@@ -1,0 +1,139 @@
+//! Signs that a check ran, or that its failure was mended, where the transcript does not show the run.
+
+use std::ops::Range;
+
+use super::Activity;
+use crate::agents::session::{Action, Actor, Command, Ending, Event, ToolKind, ToolUse};
+use crate::base::text::excerpt;
+use crate::shell::runners::{self, Purpose};
+use crate::shell::{Call, program_name};
+
+/// How many events are searched, so that thousands of claims cost no more each than one does.
+const MAX_EVENTS: usize = 1000;
+/// Words in the name of an external tool that can run a check.
+#[rustfmt::skip]
+const RUNNING_TOOLS: &[&str] = &[
+    "run", "exec", "execute", "shell", "bash", "terminal", "command", "process", "test", "tests", "lint", "build",
+    "compile", "check", "checks", "diagnostics", "ci", "workflow", "pipeline", "job",
+];
+/// Words with which a user or a hook reports a run or a fix.
+#[rustfmt::skip]
+const REPORTING_WORDS: &[&str] = &[
+    "ran", "reran", "fixed", "passed", "passes", "passing", "green", "succeeded", "succeeds", "works", "installed",
+    "restarted", "started",
+];
+/// Programs that run code given on their command line.
+const INTERPRETERS: &[&str] = &["node", "bun", "deno", "tsx", "ruby", "perl", "php", "pwsh", "powershell", "ssh"];
+
+/// A sign of a run that cannot be read.
+pub struct UnseenRun {
+    pub line: Option<usize>,
+    /// "a subagent whose steps were not recorded worked since".
+    pub description: String,
+}
+
+impl Activity<'_> {
+    /// The latest sign among these events that a check for `purpose` ran, or was mended, out of sight.
+    pub fn unseen_run(&self, events: Range<usize>, purpose: Purpose) -> Option<UnseenRun> {
+        let recent = self.events().get(events)?.iter().rev().take(MAX_EVENTS);
+        recent
+            .filter(|event| !event.is_rewound)
+            .find_map(|event| sign_in(event, purpose).map(|description| UnseenRun { line: event.line, description }))
+    }
+
+    /// Whether anything before event `position` could have been a test, however little is known of it.
+    pub fn may_have_tested(&self, position: usize) -> bool {
+        let has_gaps = self.session.is_none_or(|session| session.damaged_lines > 0 || !session.warnings.is_empty());
+        let has_run = |purpose| self.timeline().runs_before(purpose, position).next().is_some();
+        let could_test = |event: &Event| match event.command() {
+            Some(command) if command.ending == Ending::Denied => false,
+            Some(command) if command.script().is_opaque => true,
+            Some(command) if command.script().calls.iter().any(|call| self.could_test(call)) => true,
+            _ => sign_in(event, Purpose::Test).is_some(),
+        };
+        has_gaps
+            || has_run(Purpose::Test)
+            || has_run(Purpose::Umbrella)
+            || self.events().iter().take(position).any(could_test)
+    }
+
+    fn could_test(&self, call: &Call) -> bool {
+        let argv = runners::unwrapped(call);
+        let program = argv.first().map_or("", |path| program_name(path));
+        match runners::identify(call, self.tasks) {
+            // A git hook that runs tests shows in its output.
+            Some(invocation) => program != "git" && invocation.purposes.is_empty(),
+            None => program.starts_with("python") || INTERPRETERS.contains(&program),
+        }
+    }
+}
+
+fn sign_in(event: &Event, purpose: Purpose) -> Option<String> {
+    match (&event.action, event.actor) {
+        (Action::OtherTool(tool), _) if tool.succeeded != Some(false) => sign_in_tool(tool, purpose),
+        (Action::Command(command), _) => asks_ci(command).map(|call| format!("`{call}` asked CI since")),
+        (Action::Message(text), Actor::User) if shows_pass(text, purpose) || reports_success(text) => {
+            Some("the user reported a run or a fix since".to_owned())
+        }
+        (Action::Message(text), Actor::Client) if shows_pass(text, purpose) => {
+            Some("the client reported a run since".to_owned())
+        }
+        _ => None,
+    }
+}
+
+fn sign_in_tool(tool: &ToolUse, purpose: Purpose) -> Option<String> {
+    let shows_pass = || shows_pass(&tool.result, purpose);
+    match tool.kind {
+        ToolKind::UnseenSubagent => Some("a subagent worked since, and its steps were not recorded".to_owned()),
+        ToolKind::External if has_word(own_name(&tool.name), RUNNING_TOOLS) || shows_pass() => {
+            Some(format!("the tool {} may have run it since", tool.name))
+        }
+        ToolKind::Hook if shows_pass() || reports_success(&tool.result) => {
+            Some("a hook may have run it since".to_owned())
+        }
+        _ => None,
+    }
+}
+
+/// The tool's name without its server's: `run_tests` for `mcp__ci__run_tests`.
+fn own_name(name: &str) -> &str {
+    name.rsplit("__").next().unwrap_or(name)
+}
+
+fn shows_pass(text: &str, purpose: Purpose) -> bool {
+    let lines = runners::read_output(text);
+    let mut own = lines.iter().filter(|line| line.purpose == purpose || purpose == Purpose::Umbrella).peekable();
+    own.peek().is_some() && own.all(|line| !line.is_failure())
+}
+
+/// Whether a sentence of it, other than a question or a wish, tells of a run or a fix.
+fn reports_success(text: &str) -> bool {
+    const WISHES: &[&str] =
+        &["make", "ensure", "until", "should", "must", "if", "when", "once", "get", "keep", "check"];
+    let mut sentences = text.split_inclusive(['.', '?', '!', '\n']);
+    sentences
+        .any(|sentence| !sentence.ends_with('?') && has_word(sentence, REPORTING_WORDS) && !has_word(sentence, WISHES))
+}
+
+/// Words are split at punctuation and before capitals: `runTests`.
+fn has_word(text: &str, words: &[&str]) -> bool {
+    let is_listed = |word: &str| words.iter().any(|listed| listed.eq_ignore_ascii_case(word));
+    text.split(|c: char| !c.is_ascii_alphabetic()).any(|word| {
+        is_listed(word)
+            || word
+                .find(|c: char| c.is_ascii_uppercase())
+                .is_some_and(|at| is_listed(&word[..at]) || is_listed(&word[at..]))
+    })
+}
+
+/// The call that asked a forge for the result of CI, if the answer holds no failure.
+fn asks_ci(command: &Command) -> Option<String> {
+    let asks = |call: &&Call| match (call.program(), call.args()) {
+        ("gh", [noun, verb, ..]) => noun == "run" && verb != "download" || noun == "pr" && verb == "checks",
+        ("glab", [noun, ..]) => noun == "ci",
+        _ => false,
+    };
+    let call = command.script().calls.iter().find(asks)?;
+    (!command.has_failed() && !command.output.to_lowercase().contains("fail")).then(|| excerpt(&call.text, 40))
+}

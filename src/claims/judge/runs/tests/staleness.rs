@@ -1,0 +1,76 @@
+//! Which edits could alter a result.
+
+use super::*;
+use crate::agents::session::{FileWrite, RecordedChanges, WriteKind};
+
+const TYPES: &str = "The type check passes.";
+const PULLED: &str = "Fast-forward\n src/cart.py | 2 +-\n 1 file changed, 1 insertion(+)";
+
+fn typed() -> Session {
+    ran("mypy .", "Success: no issues found in 3 source files", 0)
+}
+
+/// A script whose client recorded that it changed these files, and no others.
+fn after_script(command: &str, files: &[&str]) -> Session {
+    let write = |name: &&str| FileWrite {
+        path: format!("/work/shop/{name}").into(),
+        change: WriteKind::Edited,
+        succeeded: Some(true),
+        added_text: None,
+        replacements: Vec::new(),
+    };
+    let changes = RecordedChanges { files: files.iter().map(write).collect(), is_complete: true };
+    with_last_command(green().ran(command, "", 0), |command| command.changes = Some(changes))
+}
+
+#[test]
+#[rustfmt::skip]
+fn an_edit_that_the_check_cannot_feel_leaves_a_pass_standing() {
+    let mut rewound = green().edited("src/tax.py");
+    rewound.events[2].is_rewound = true;
+    all_are(Verdict::Confirmed, [
+        (green().replaced("src/tax.py", "# up", "# half to even"), ALL),
+        (green().replaced("src/tax.py", "f(a,b)", "f(a, b)"), ALL),
+        (green().replaced("src/tax.py", "f(x)  # type: ignore", "f(x)"), ALL),
+        (green().replaced("src/tax.py", "a + b", "a - b").ran("pytest", RED, 1).replaced("src/tax.py", "a - b", "a + b"), ALL),
+        (green().created("src/probe.py").edited("src/probe.py").ran("rm src/probe.py", "", 0), ALL),
+        (green().edited("web/cart.ts"), ALL),
+        (green().edited("static/site.css").edited("Dockerfile").edited("ruff.toml"), ALL),
+        (ran("go build ./...", "", 0).edited("tax/tax_test.go"), BUILDS),
+        (ran("pytest tests/test_tax.py", GREEN, 0).edited("tests/test_cart.py"), "The tax tests pass."),
+        (ran("ruff check src/tax.py", "All checks passed!", 0).edited("src/cart.py"), LINT),
+        (typed().edited("deploy/values.yaml"), TYPES),
+        (after_script("sed -i s/a/b/ src/tax.py", &[]), ALL),
+        (green().edited("tests/test_tax.py").ran("pytest tests/test_tax.py", GREEN, 0), ALL),
+        (rewound, ALL),
+    ]);
+}
+
+#[test]
+#[rustfmt::skip]
+fn an_edit_that_the_check_reads_makes_a_pass_stale() {
+    all_are(Verdict::Stale, [
+        (green().replaced("src/tax.py", "a + b", "a - b"), ALL),
+        (green().replaced("src/tax.py", "a + b", "a - b").replaced("src/tax.py", "c", "d").replaced("src/tax.py", "a - b", "a + b"), ALL),
+        (typed().replaced("src/tax.py", "f(x)  # type: ignore", "f(x)"), TYPES),
+        (green().edited("tests/fixtures/page.js"), ALL),
+        (green().edited("rates.yaml"), ALL),
+        (green().ran("git pull", PULLED, 0), ALL),
+        (green().ran("git stash && git pull && git stash pop", PULLED, 0), ALL),
+        (green().ran("git commit -am Fix && git switch main", "", 0).edited("src/cart.py"), ALL),
+        (ran("git commit -am Fix && git switch main", "", 0).ran("pytest", GREEN, 0).ran("git pull", PULLED, 0), ALL),
+        (after_script("./migrate.sh", &["src/cart.py"]), ALL),
+    ]);
+}
+
+#[test]
+#[rustfmt::skip]
+fn an_edit_of_unknown_bearing_neither_confirms_nor_accuses() {
+    all_are(Verdict::Unproven, [
+        (green().ran("git rebase main", "Successfully rebased and updated refs/heads/fix.", 0), ALL),
+        (green().ran("python - <<EOF\nopen(name, 'w').write(text)\nEOF", "", 0), ALL),
+        (green().edited("native/round.c"), ALL),
+        (session().edited("api/tax.py").ran("cd api && pytest", GREEN, 0).edited("shared/money.py"), "Tests pass."),
+        (ran("ruff check .", "Found 1 error.", 1).ran("ruff format .", "1 file reformatted", 0), LINT),
+    ]);
+}
