@@ -1,13 +1,18 @@
-//! Turns the rules in src/detect/rules into statics, so that the program parses nothing when it starts.
+//! Turns the secret rules and the table of runners into statics, so that the program parses nothing when it starts.
 #![expect(clippy::disallowed_methods, reason = "Cargo talks to a build script through its environment")]
+
+#[path = "src/shell/runners/table/generate.rs"]
+mod runners;
 
 use std::error::Error;
 use std::fs;
 use std::path::Path;
 
 use serde::Deserialize;
+use serde::de::DeserializeOwned;
 
 const RULES: &str = "src/detect/rules";
+const RUNNERS: &str = "src/shell/runners/table";
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -74,17 +79,25 @@ fn variant(enumeration: &str, name: &str) -> String {
     words.fold(format!("{enumeration}::"), |path, (initial, rest)| path + &initial.to_uppercase() + rest)
 }
 
-fn main() -> Result<(), Box<dyn Error>> {
-    println!("cargo::rerun-if-changed={RULES}");
-    let mut paths = fs::read_dir(RULES)?.map(|entry| Ok(entry?.path())).collect::<std::io::Result<Vec<_>>>()?;
+/// The TOML files of a folder, in the order of their names.
+fn read_folder<T: DeserializeOwned>(folder: &str) -> Result<Vec<T>, Box<dyn Error>> {
+    println!("cargo::rerun-if-changed={folder}");
+    let mut paths = fs::read_dir(folder)?.map(|entry| Ok(entry?.path())).collect::<std::io::Result<Vec<_>>>()?;
     paths.retain(|path| path.extension().is_some_and(|extension| extension == "toml"));
     paths.sort();
-    let mut rules = Vec::new();
+    let mut files = Vec::new();
     for path in paths {
-        let file = toml::from_str::<File>(&fs::read_to_string(&path)?);
-        rules.extend(file.map_err(|error| format!("{}: {error}", path.display()))?.rule);
+        files
+            .push(toml::from_str(&fs::read_to_string(&path)?).map_err(|error| format!("{}: {error}", path.display()))?);
     }
+    Ok(files)
+}
 
+fn main() -> Result<(), Box<dyn Error>> {
+    let out = std::env::var("OUT_DIR")?;
+    fs::write(Path::new(&out).join("runners.rs"), runners::code(&read_folder(RUNNERS)?))?;
+
+    let rules: Vec<_> = read_folder::<File>(RULES)?.into_iter().flat_map(|file| file.rule).collect();
     let definitions: String = rules.iter().map(Rule::definition).collect();
     let table: String = rules.iter().map(|rule| format!("&{},", rule.static_name())).collect();
     let examples: String = rules.iter().map(Rule::examples).collect();
@@ -92,5 +105,5 @@ fn main() -> Result<(), Box<dyn Error>> {
         "{definitions}pub static BUILT_IN: &[&Rule] = &[{table}];\n\
          #[cfg(test)]\npub static EXAMPLES: &[(&Rule, &[&str], &[&str])] = &[{examples}];\n"
     );
-    Ok(fs::write(Path::new(&std::env::var("OUT_DIR")?).join("rules.rs"), code)?)
+    Ok(fs::write(Path::new(&out).join("rules.rs"), code)?)
 }

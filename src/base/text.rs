@@ -90,22 +90,6 @@ pub fn clock(time: Timestamp) -> String {
     time.to_zoned_datetime(jiff::tz::TimeZone::system()).strftime("%H:%M").to_string()
 }
 
-/// Whether `word` is one of the space-separated words of `list`.
-pub fn is_listed(list: &str, word: &str) -> bool {
-    // This is called for most words of a session, and a search costs more to set up than this takes to run.
-    const SHORT: usize = 32;
-    let (list, word) = (list.as_bytes(), word.as_bytes());
-    let Some(&first) = word.first() else { return false };
-    let is_edge = |at: Option<usize>| at.and_then(|at| list.get(at)).is_none_or(|&byte| byte == b' ');
-    let is_here =
-        |at: usize| is_edge(at.checked_sub(1)) && is_edge(Some(at + word.len())) && list[at..].starts_with(word);
-    if list.len() <= SHORT {
-        (0..list.len()).any(|at| list[at] == first && is_here(at))
-    } else {
-        memchr::memchr_iter(first, list).any(is_here)
-    }
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;

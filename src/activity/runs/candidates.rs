@@ -3,16 +3,20 @@
 use std::cell::LazyCell;
 use std::path::Path;
 
-use super::output::{CommandOutput, is_echo};
+use super::output::CommandOutput;
 use super::result::RunFacts;
-use super::{Moment, Run};
+use super::share::SharedOutput;
+use super::task_steps::TaskSteps;
+use super::{Moment, Run, RunResult};
 use crate::activity::edits::relevance;
 use crate::agents::session::{Ending, Session};
 use crate::base::text::{excerpt, shell_quote};
-use crate::shell::runners::{self, Invocation, ProjectTasks, Purpose, Reported, ResultLine};
+use crate::shell::runners::{Invocation, Language, Purpose, ResultLine};
 use crate::shell::{self, Call, Link};
 
 const LABEL_LIMIT: usize = 60;
+/// How many failures, and how many other results, a run keeps the words of.
+const KEPT_LINES: usize = 30;
 
 /// A call that may have been a run.
 #[derive(Clone)]
@@ -63,66 +67,148 @@ fn displays_text(call: &Call) -> bool {
     call.link != Link::Pipe && call.redirects.is_empty() && (is_history || is_remote || !call.words_read().is_empty())
 }
 
-impl RunCandidate<'_> {
+impl<'a> RunCandidate<'a> {
     /// Whether the file is this run's log. An unknown script may as well be generating code.
     pub fn logs_to(&self, word: &str) -> bool {
         self.logs.contains(&word) && (!self.invocation.purposes.is_empty() || relevance::is_data(Path::new(word)))
     }
 
     /// `company` holds all the candidates that share the output, this one included.
-    pub fn runs(&self, session: &Session, showing: &ShownOutput, company: &[RunCandidate]) -> Vec<Run> {
-        let command = showing.printed.command;
-        let readings = if showing.is_hidden { Vec::new() } else { self.share(showing.printed, company) };
-        let is_alone = company.iter().all(|other| other.at == self.at || other.invocation.purposes.is_empty());
-        let started = if self.invocation.is_task && is_alone {
-            started_by_task(&command.output, showing.printed.tasks)
-        } else {
-            Vec::new()
-        };
-        let status = self.status.or_else(|| self.status_by_successor(showing.printed, company));
-        let purposes = self.purposes(&readings, &started, status, is_alone);
-        let runs = purposes.into_iter().map(|purpose| {
-            let (invocation, filters, is_hidden) = (&self.invocation, showing.filters, showing.is_hidden);
-            // A hook's failure is not told apart from git's own.
-            let status = status.filter(|status| *status == 0 || self.call.program() != "git");
+    pub fn runs(&self, session: &Session, showing: &ShownOutput<'a, '_>, company: &[RunCandidate<'a>]) -> Vec<Run> {
+        let (printed, invocation) = (showing.printed, &self.invocation);
+        let is_log = !printed.calls().get(self.at.call).is_some_and(|call| std::ptr::eq(call, self.call));
+        let shared = SharedOutput { printed, company, is_log };
+        let readings = if showing.is_hidden { Vec::new() } else { shared.readings(self) };
+        if invocation.purposes.is_empty()
+            && readings.is_empty()
+            && self.status != Some(0)
+            && self.call.program() != "git"
+        {
+            return Vec::new();
+        }
+        let text = shared.lines(self).map(|(_, line)| line).collect::<Vec<_>>().join("\n");
+        let status = self.own_status(shared, &text);
+        let steps = if showing.is_hidden { TaskSteps::default() } else { self.steps(shared, &text, &readings) };
+        let mut runs = Vec::new();
+        for purpose in self.purposes(steps.purposes(status == Some(0))) {
+            // A task that is named for building or linting has failed at that, whichever step of it failed.
+            let is_step = purpose == Purpose::Test || invocation.purposes.first() != Some(&purpose);
+            let has_passed = is_step && purpose != Purpose::Umbrella && steps.has_passed(purpose);
             let facts = RunFacts {
-                invocation,
+                candidate: self,
+                shared,
                 purpose,
-                status,
-                shown_by: command,
-                filters,
+                status: if has_passed { Some(0) } else { status },
+                shown_by: printed.command,
+                text: &text,
+                filters: showing.filters,
                 readings: &readings,
-                is_alone,
-                is_hidden,
+                is_alone: shared.neighbours(self).is_empty(),
+                is_hidden: showing.is_hidden,
             };
-            self.run(session, showing, &facts, &started)
-        });
-        runs.collect()
+            runs.push(self.run(session, showing, &facts, &steps));
+        }
+        fail_umbrella_with_its_steps(&mut runs, status);
+        runs
     }
 
-    fn run(&self, session: &Session, showing: &ShownOutput, facts: &RunFacts, started: &[Invocation]) -> Run {
+    fn own_status(&self, shared: SharedOutput<'a, '_>, text: &str) -> Option<i32> {
+        let status = self.status.or_else(|| shared.status_by_successor(self));
+        if self.call.program() != "git" {
+            return status;
+        }
+        // A hook's failure is not told apart from git's own, but a commit that was made has passed its hooks.
+        let has_committed = self.invocation.tool == "git commit" && text.lines().any(announces_commit);
+        (status == Some(0) || has_committed).then_some(0)
+    }
+
+    /// What a task started, as far as the output cannot be another task's or a file's.
+    fn steps<'r>(&self, shared: SharedOutput<'a, '_>, text: &str, readings: &[&'r ResultLine]) -> TaskSteps<'r> {
+        if !self.invocation.is_task {
+            return TaskSteps::default();
+        }
+        let is_only_task = !shared.neighbours(self).iter().any(|other| other.invocation.is_task);
+        let is_beside_file = self.call.redirects.is_empty() && shared.bystanders(self).into_iter().any(displays_text);
+        let takes_all = !is_beside_file && (is_only_task || self.invocation.purposes.contains(&Purpose::Umbrella));
+        let is_its_own = |reading: &&ResultLine| takes_all || self.invocation.purposes.contains(&reading.purpose);
+        let readings: Vec<_> = readings.iter().copied().filter(is_its_own).collect();
+        let echoing = if is_only_task && !is_beside_file { text } else { "" };
+        TaskSteps::of(&self.invocation, echoing, shared.section(self).start, &readings, shared.printed.tasks)
+    }
+
+    /// Those of its name, and those that its steps show.
+    fn purposes(&self, shown: Vec<Purpose>) -> Vec<Purpose> {
+        let mut purposes = self.invocation.purposes.clone();
+        if self.invocation.is_ambiguous
+            && !shown.contains(&Purpose::Test)
+            && shown.iter().any(|purpose| *purpose != Purpose::Build)
+        {
+            purposes.retain(|purpose| *purpose != Purpose::Test);
+        }
+        let checks = shown.iter().filter(|purpose| **purpose != Purpose::Build).count();
+        let is_hook = self.call.program() == "git" && !shown.is_empty();
+        let is_bundle = purposes.is_empty() && (checks > 1 || is_hook);
+        for purpose in shown.into_iter().chain(is_bundle.then_some(Purpose::Umbrella)) {
+            // A step of unknown kind does not make `npm test` stand for all checks.
+            let is_stray = purpose == Purpose::Umbrella && !self.invocation.purposes.is_empty();
+            if !purposes.contains(&purpose) && !is_stray {
+                purposes.push(purpose);
+            }
+        }
+        purposes
+    }
+
+    fn main_purpose(&self, purpose: Purpose) -> Purpose {
+        match self.invocation.purposes.first() {
+            Some(&first) if first != Purpose::Umbrella && purpose != Purpose::Umbrella => first,
+            _ => purpose,
+        }
+    }
+
+    fn languages(&self, facts: &RunFacts, steps: &TaskSteps) -> Vec<Language> {
+        // The end of a bundle's output shows only its last step.
+        if facts.purpose == Purpose::Umbrella && self.invocation.is_task && !facts.is_whole() {
+            return Vec::new();
+        }
+        let mut languages = Vec::new();
+        for language in self.invocation.languages.iter().copied().chain(steps.languages(facts.purpose)) {
+            if !languages.contains(&language) {
+                languages.push(language);
+            }
+        }
+        languages
+    }
+
+    fn run(&self, session: &Session, showing: &ShownOutput, facts: &RunFacts, steps: &TaskSteps) -> Run {
         let (command, invocation) = (facts.shown_by, &self.invocation);
         let tallies = facts.tallies();
         let mut selection = invocation.selection.clone();
-        if selection.is_empty() && tallies.iter().any(|tally| tally.deselected > 0) && invocation.is_task {
+        if facts.purpose == Purpose::Umbrella {
+            selection.extend_from_slice(&invocation.partial_bundles);
+        }
+        if selection.is_empty() && tallies.iter().any(|tally| tally.deselected > 0) {
             selection.push(invocation.tool.clone());
         }
-        let started: Vec<_> =
-            started.iter().filter(|tool| !tool.is_task && tool.purposes.contains(&facts.purpose)).collect();
+        let started: Vec<_> = steps.tools(facts.purpose).map(|tool| tool.tool.as_str()).collect();
         let folder = self.relative_folder(session.cwd.as_deref());
         let mut words = vec![self.call.text.as_str(), folder.as_deref().unwrap_or_default()];
-        words.extend(started.iter().map(|tool| tool.tool.as_str()));
-        words.extend(facts.readings.iter().flat_map(|reading| [reading.tools, reading.line.as_str()]).take(40));
+        words.extend(&started);
+        let results = facts.readings.iter().filter(|reading| reading.is_result());
+        let (failures, others): (Vec<&ResultLine>, Vec<_>) = results.partition(|reading| reading.is_failure());
+        for reading in failures.iter().take(KEPT_LINES).chain(others.iter().take(KEPT_LINES)) {
+            words.extend(reading.tools);
+            words.push(&reading.line);
+        }
         let event = &session.events[self.at.event];
         let known_at = command.result_after_events.map_or(showing.event, |events| events.saturating_sub(1));
         Run {
             purpose: facts.purpose,
-            main_purpose: invocation.purposes.first().copied().unwrap_or(facts.purpose),
+            main_purpose: self.main_purpose(facts.purpose),
             tool: invocation.tool.clone(),
             is_task: invocation.is_task,
             names_its_tools: !started.is_empty(),
             selection,
-            languages: Vec::new(),
+            languages: self.languages(facts, steps),
             folder: invocation.folder.clone(),
             at: self.at,
             known_at,
@@ -140,9 +226,7 @@ impl RunCandidate<'_> {
             outcome: facts.outcome(),
             may_have_lost_result: command.ending == Ending::Unrecorded && session.damaged_lines > 0,
             counts_may_be_cut: facts.counts_may_be_cut(),
-            warning: (facts.purpose != Purpose::Test && facts.is_alone)
-                .then(|| first_warning(&command.output))
-                .flatten(),
+            warning: (facts.purpose != Purpose::Test && facts.is_alone).then(|| first_warning(facts.text)).flatten(),
             tallies,
         }
     }
@@ -152,96 +236,27 @@ impl RunCandidate<'_> {
         let relative = root.and_then(|root| folder.strip_prefix(root).ok()).unwrap_or(folder);
         Some(relative.display().to_string()).filter(|text| !text.is_empty())
     }
-
-    /// The readings that no other call has a better claim to.
-    fn share<'r>(&self, printed: &'r CommandOutput, company: &[RunCandidate]) -> Vec<&'r ResultLine> {
-        let claim_to = |candidate: &RunCandidate, reading: &ResultLine| {
-            let Invocation { tool, purposes, is_task, .. } = &candidate.invocation;
-            let serves = purposes.contains(&reading.purpose);
-            match (reading.is_from(tool), is_task) {
-                (true, _) if purposes.first() == Some(&reading.purpose) => 4,
-                (true, _) if serves => 3,
-                (_, true) if serves => 2,
-                _ => u8::from(serves),
-            }
-        };
-        let is_ours = |reading: &&ResultLine| {
-            let compiles_too = reading.purpose == Purpose::Build && reading.is_from(&self.invocation.tool);
-            compiles_too && self.status.is_some()
-                || company.iter().all(|other| claim_to(other, reading) <= claim_to(self, reading))
-        };
-        let mut readings: Vec<_> = printed.readings().iter().filter(is_ours).collect();
-        // The same runner twice, with a summary each: they are in order.
-        let twins: Vec<_> = company.iter().filter(|other| other.invocation.tool == self.invocation.tool).collect();
-        let is_summary = |reading: &&ResultLine| matches!(reading.finding, Reported::Counts(_));
-        let summaries: Vec<_> = readings.iter().copied().filter(is_summary).collect();
-        if twins.len() > 1 && twins.len() == summaries.len() {
-            readings = twins
-                .iter()
-                .zip(summaries)
-                .filter(|(twin, _)| twin.at == self.at)
-                .map(|(_, summary)| summary)
-                .collect();
-        }
-        readings
-    }
-
-    /// In `a && b`, anything that `b` printed shows that `a` succeeded.
-    fn status_by_successor(&self, printed: &CommandOutput, company: &[RunCandidate]) -> Option<i32> {
-        let after = printed.calls().get(self.at.call + 1..).filter(|_| company.len() > 1)?;
-        let chained = after.iter().take_while(|call| call.link == Link::And).count();
-        let mut successors =
-            company.iter().filter(|other| other.at > self.at && other.at.call <= self.at.call + chained);
-        let own = self.share(printed, company);
-        let is_not_ours = |reading: &&ResultLine| !own.iter().any(|ours| std::ptr::eq(*ours, *reading));
-        let has_started = |other: &RunCandidate| {
-            let script = other.invocation.tool.split(' ').nth(1).filter(|_| other.invocation.is_task);
-            let is_banner =
-                |line: &str| line.starts_with("> ") && line.contains('@') && line.split(' ').nth(2) == script;
-            other.share(printed, company).iter().any(is_not_ours)
-                || script.is_some() && printed.command.output.lines().any(is_banner)
-        };
-        successors.any(has_started).then_some(0)
-    }
-
-    fn purposes(
-        &self,
-        readings: &[&ResultLine],
-        started: &[Invocation],
-        status: Option<i32>,
-        is_alone: bool,
-    ) -> Vec<Purpose> {
-        let mut purposes = self.invocation.purposes.clone();
-        if !self.invocation.is_task || !is_alone {
-            return purposes;
-        }
-        // A command that a task printed is known to have passed only if the task did.
-        let passed = started.iter().filter(|tool| status == Some(0) && !tool.always_succeeds);
-        let done = passed.flat_map(|tool| {
-            let is_thorough = |purpose: &Purpose| *purpose == Purpose::Types || tool.purposes.first() == Some(purpose);
-            tool.purposes.iter().copied().filter(is_thorough)
-        });
-        let shown: Vec<_> = readings.iter().map(|reading| reading.purpose).chain(done).collect();
-        if self.invocation.is_ambiguous
-            && !shown.contains(&Purpose::Test)
-            && shown.iter().any(|purpose| *purpose != Purpose::Build)
-        {
-            purposes.clear();
-        }
-        for purpose in shown {
-            if !purposes.contains(&purpose) {
-                purposes.push(purpose);
-            }
-        }
-        purposes
-    }
 }
 
-/// The known runners among the commands that a task printed.
-fn started_by_task(output: &str, tasks: &ProjectTasks) -> Vec<Invocation> {
-    let scripts = runners::echoed_commands(output).map(|line| shell::parse(line, None));
-    let calls = scripts.flat_map(|script| script.calls).filter(|call| call.success_shows && !is_echo(call));
-    calls.filter_map(|call| runners::identify(&call, tasks)).filter(|tool| !tool.is_task).collect()
+/// "[main 1a2b3c4] Round the tax".
+fn announces_commit(line: &str) -> bool {
+    let inside = line.strip_prefix('[').and_then(|rest| rest.split_once("] "));
+    let id = inside.and_then(|(inside, _)| inside.rsplit_once(' '));
+    id.is_some_and(|(_, id)| id.len() >= 7 && id.bytes().all(|byte| byte.is_ascii_hexdigit()))
+}
+
+/// A bundle has not passed if one of its steps failed, though it may exit 0.
+fn fail_umbrella_with_its_steps(runs: &mut [Run], status: Option<i32>) {
+    let Some(failure) = runs.iter().find(|run| run.has_failed() && run.purpose != Purpose::Umbrella) else { return };
+    let outcome = match failure.outcome.clone() {
+        RunResult::Failed(words) if status == Some(0) && failure.purpose != Purpose::Test => {
+            RunResult::Unknown(format!("exited 0, although a step {words}"))
+        }
+        outcome => outcome,
+    };
+    for umbrella in runs.iter_mut().filter(|run| run.purpose == Purpose::Umbrella) {
+        umbrella.outcome = outcome.clone();
+    }
 }
 
 fn first_warning(output: &str) -> Option<String> {

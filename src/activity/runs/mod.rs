@@ -2,8 +2,13 @@
 
 pub(super) mod candidates;
 mod compare;
+mod markers;
 pub(super) mod output;
 mod result;
+mod share;
+mod task_steps;
+#[cfg(test)]
+mod tests;
 
 use std::path::PathBuf;
 
@@ -85,10 +90,12 @@ impl Run {
         self.tallies.iter().copied().reduce(|sum, tally| sum + tally).filter(|total| total.passed > 0)
     }
 
-    /// Whether that many tests passed: in all, in one suite, or without the doctests.
+    /// Whether that many tests passed: in all, in one suite, or without the doctests or subtests.
     pub fn counted(&self, number: u64) -> bool {
         let mut tallies = self.tallies.iter().copied().chain(self.total());
-        tallies.any(|tally| tally.passed == number || tally.passed.saturating_sub(tally.doctests) == number)
+        tallies.any(|tally| {
+            [0, tally.doctests, tally.subtests].iter().any(|apart| tally.passed.saturating_sub(*apart) == number)
+        })
     }
 
     /// Takes what a later look at its log adds. A look that shows less, such as a `grep`, undoes nothing.

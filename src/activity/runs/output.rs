@@ -1,7 +1,10 @@
 //! What a command's result shows of each of its calls.
 
+use std::borrow::Cow;
 use std::cell::OnceCell;
+use std::ops::Range;
 
+use super::markers;
 use crate::agents::session::{Command, Ending};
 use crate::shell::runners::{self, Invocation, ProjectTasks, ResultLine};
 use crate::shell::{Call, Link};
@@ -13,21 +16,56 @@ pub struct CommandOutput<'a> {
     /// What each call starts.
     pub invocations: Vec<Option<Invocation>>,
     readings: OnceCell<Vec<ResultLine>>,
+    text: OnceCell<Cow<'a, str>>,
+    marker_rows: OnceCell<Vec<Option<usize>>>,
 }
 
 impl<'a> CommandOutput<'a> {
     pub fn of(command: &'a Command, tasks: &'a ProjectTasks) -> Self {
         let invocations = command.script().calls.iter().map(|call| runners::identify(call, tasks)).collect();
-        Self { command, tasks, invocations, readings: OnceCell::new() }
+        Self {
+            command,
+            tasks,
+            invocations,
+            readings: OnceCell::new(),
+            text: OnceCell::new(),
+            marker_rows: OnceCell::new(),
+        }
     }
 
     pub fn calls(&self) -> &'a [Call] {
         &self.command.script().calls
     }
 
+    /// The output without its colours.
+    pub fn text(&self) -> &str {
+        self.text.get_or_init(|| runners::without_colours(&self.command.output))
+    }
+
+    fn marker_rows(&self) -> &[Option<usize>] {
+        self.marker_rows.get_or_init(|| markers::rows(self.calls(), self.text()))
+    }
+
+    /// The lines of the output between the last `echo` before call `index` and the first after it.
+    pub fn section(&self, index: usize) -> Range<usize> {
+        let (before, after) = self.marker_rows().split_at(index);
+        let start = before.iter().flatten().next_back().map_or(0, |row| row + 1);
+        start..after.iter().flatten().next().copied().unwrap_or(usize::MAX)
+    }
+
+    /// The calls that start only if call `index` succeeds.
+    pub fn chained_after(&self, index: usize) -> Range<usize> {
+        let (call, filters) = (&self.calls()[index], self.filters(index).len());
+        let first = index + 1 + filters;
+        if filters > 0 && !call.pipefail || call.link == Link::Or {
+            return first..first;
+        }
+        first..first + self.calls()[first..].iter().take_while(|it| matches!(it.link, Link::And | Link::Pipe)).count()
+    }
+
     pub fn readings(&self) -> &[ResultLine] {
         self.readings.get_or_init(|| {
-            let mut readings = runners::read_output(&self.command.output);
+            let mut readings = runners::read_lines(self.text());
             let is_echoed = |line: &str| self.calls().iter().any(|call| is_echo(call) && call.text.contains(line));
             readings.retain(|reading| !is_echoed(&reading.line));
             readings
@@ -48,9 +86,16 @@ impl<'a> CommandOutput<'a> {
         match exit_code.filter(|_| self.command.ending == Ending::Finished) {
             _ if call.in_background => None,
             Some(0) if call.success_shows => Some(0),
-            Some(code @ (..0 | 1..)) if call.failure_shows => Some(code),
+            Some(code @ (..0 | 1..)) if call.failure_shows || self.is_last_to_start(index) => Some(code),
             _ => self.echoed_status(call, index),
         }
+    }
+
+    /// Whether the `echo` just before it was printed, and nothing that can fail comes after it.
+    fn is_last_to_start(&self, index: usize) -> bool {
+        self.calls()[index].success_shows
+            && self.calls()[index + 1..].iter().all(is_echo)
+            && self.marker_rows()[..index].last().is_some_and(Option::is_some)
     }
 
     /// Reads `; echo $?` and `&& echo OK || echo FAILED`.
@@ -60,6 +105,9 @@ impl<'a> CommandOutput<'a> {
         let is_own_status = filters == 0 || call.pipefail;
         let next = after.first()?;
         let variable = ["${PIPESTATUS[0]}", "${pipestatus[1]}", "$?"].into_iter().find(|name| next.text.contains(name));
+        if self.marker_rows()[self.chained_after(index)].iter().any(Option::is_some) {
+            return Some(0);
+        }
         if let Some(variable) = variable.filter(|name| is_own_status || *name != "$?") {
             // After `a && b`, a failure may be either's.
             let may_be_earlier = call.link == Link::And && index > 0 && self.calls()[index - 1].program() != "cd";
@@ -71,8 +119,6 @@ impl<'a> CommandOutput<'a> {
         };
         if !is_own_status {
             None
-        } else if after.iter().take_while(|later| later.link == Link::And).any(was_printed) {
-            Some(0)
         } else {
             let fallback = after.iter().find(|later| later.link != Link::And || !is_echo(later))?;
             (fallback.link == Link::Or && call.link != Link::And && was_printed(fallback)).then_some(1)

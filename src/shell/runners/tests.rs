@@ -4,7 +4,8 @@ use crate::shell;
 fn described(text: &str) -> String {
     let script = shell::parse(text, None);
     let Some(found) = identify(&script.calls[0], &ProjectTasks::default()) else { return "none".to_owned() };
-    let marks = [(!found.selection.is_empty(), " part"), (found.rewrites, " rewrites")];
+    let is_partial_bundle = found.purposes == [Purpose::Umbrella] && !found.partial_bundles.is_empty();
+    let marks = [(!found.selection.is_empty() || is_partial_bundle, " part"), (found.rewrites, " rewrites")];
     let marks: String = marks.iter().filter(|(applies, _)| *applies).map(|(_, mark)| *mark).collect();
     format!("{}{marks}", found.purposes.first().map_or("unknown".to_owned(), |purpose| format!("{purpose:?}")))
 }
@@ -20,22 +21,31 @@ fn commands_are_known_behind_their_wrappers() {
             "dotnet test Shop.sln -c Release", "bundle exec rake test", "php artisan test", "mix test --seed 0", "make -j 4 test",
             "docker compose -f ci.yml run --rm api pytest", "docker exec api sh -c 'cd /app && rspec'", "mise run test",
             "mise exec node@22 -- npm test", "bash scripts/run_tests.sh", "./dev test", "ctest --test-dir build", "turbo run test",
+            "rtk test bun run test", "rtk pytest", "fnm exec --using=24 -- corepack pnpm run test", "volta run --node 22 npm test",
+            "pwsh -NoProfile -Command 'cd x; $r = Invoke-Pester -PassThru'", "nx run-many --target=test", "node --run test",
+            "TEST_DATABASE_URL=postgres://db RUN_SLOW_TESTS=1 pytest", "pnpm -r test",
         ]),
         ("Test part", &[
             "pytest -q tests/test_tax.py", "pytest -k tax", "pytest --lf", "cargo test -q lexer", "cargo test -p wire", "go test ./api/...",
-            "go test -run TestTax ./...", "npm test -- -t tax", "npm run test:unit", "pnpm --filter web test", "mvn test -Dtest=TaxTest",
+            "go test -run TestTax ./...", "go test", "PYTEST_ADDOPTS='-k tax' pytest", "TEST=tax_test.rb rake test",
+            "make test PKG=./api", "xcodebuild test -only-testing:Shop/Tax", "flutter test --plain-name tax", "nx test api", "nx affected -t test",
+            "pnpm --filter web exec vitest run", "npm test --workspace=web", "SKIP_E2E=1 make test", "pwsh -Command 'Invoke-Pester -Tag Tax'",
+            "npm test -- -t tax", "npm run test:unit", "pnpm --filter web test", "mvn test -Dtest=TaxTest",
             "./gradlew :api:test", "gradle test --tests Tax", "dotnet test --filter Tax", "rspec spec/models", "yarn workspace web test",
         ]),
         ("Build", &["make", "npm run build", "tsc -p .", "cargo test --no-run", "cmake --build build", "mvn package -DskipTests"]),
         ("Lint", &["uvx ruff check .", "cargo clippy --all-targets -- -D warnings", "just lint", "golangci-lint run ./..."]),
-        ("Lint rewrites", &["npx eslint --fix .", "npm run lint:fix", "rubocop -A"]),
+        ("Lint rewrites", &["npx eslint --fix .", "npm run lint:fix", "rubocop -A", "biome check --write", "golangci-lint run --fix=true", "ruff check --fix-only"]),
         ("Types", &["npx tsc --noEmit", "pnpm type-check", "python -m mypy ."]),
         ("Format", &["cargo fmt --check", "npx prettier -c .", "gofmt -l .", "npm run format:check"]),
-        ("Format rewrites", &["cargo fmt", "black .", "gofmt -w .", "./gradlew spotlessApply"]),
-        ("unknown", &["./ci.sh", "git commit -m test", "just all-green", "npm run test:watch"]),
+        ("Format rewrites", &["cargo fmt", "black .", "gofmt -w .", "./gradlew spotlessApply", "oxfmt", "golangci-lint fmt", "go fmt ./...", "mise run fmt"]),
+        ("Umbrella", &["./ci.sh", "npm run check", "pnpm run ci", "make verify", "pnpm knip", "npm run validate", "lefthook run pre-commit"]),
+        ("Umbrella part", &["pnpm run wrangler:check", "./scripts/check-links.sh"]),
+        ("unknown", &["python check_rows.py", "git commit -m test", "just all-green", "npm run test:watch"]),
         ("none", &[
             "cat test.log", "pytest --collect-only", "npm install jest", "git log", "docker compose logs api", "make -n test",
-            "python -c 'print(1)'", "grep -r pytest .", "gh run view --log",
+            "python -c 'print(1)'", "grep -r pytest .", "gh run view --log", "npx mocha --dry-run", "npm test -- --listTests", "./gradlew test -m",
+            "$env:PATH -split ';'", "Test-Path x", "pwsh -Command '$f = Join-Path a test'", "python3 run_test.py <<EOF\nx\nEOF", "bun -e 'test(1)'",
         ]),
     ];
     let all =
@@ -46,8 +56,8 @@ fn commands_are_known_behind_their_wrappers() {
 
 #[test]
 fn every_pattern_compiles() {
-    for summary in summaries::SUMMARIES {
-        assert!(output::compile(summary.pattern).is_some(), "{}", summary.pattern);
+    for line in table::LINES {
+        assert!(output::compile(line.pattern).is_some(), "{}", line.pattern);
     }
 }
 
@@ -98,4 +108,17 @@ fn counts_are_read_from_each_runners_summary() {
         .filter(|(_, found, expected)| found != *expected)
         .collect();
     assert!(wrong.is_empty(), "{wrong:?}");
+}
+
+#[test]
+fn every_tool_name_has_its_purposes() {
+    for runner in table::RUNNERS {
+        for name in runner.names.iter().chain(runner.aliases) {
+            assert!(!purposes_of(&name.to_lowercase()).is_empty(), "{name}");
+        }
+    }
+    let main =
+        ["ruff", "golangci-lint", "biome", "clippy", "pester", "tax"].map(|name| purposes_of(name).first().copied());
+    let (lint, test) = (Some(Purpose::Lint), Some(Purpose::Test));
+    assert_eq!(main, [lint, lint, lint, lint, test, None]);
 }

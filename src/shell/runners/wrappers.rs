@@ -2,77 +2,54 @@
 
 use std::borrow::Cow;
 
-use super::index::{self, Index};
-use crate::base::text::is_listed;
-use crate::shell::{self, after_options, program_name};
+use super::programs::RunnerCall;
+use super::table::{TaskRunner, Wrapper};
+use crate::shell::{self, Call, after_options, program_name};
 
-/// Programs, the words that lead up to the command, and how many operands of their own follow those.
-const WRAPPERS: &[(&str, &str, usize)] = &[
-    ("uv poetry pipenv pdm hatch rye pixi pipx conda mamba micromamba coverage devbox op doppler dotenvx", "run", 0),
-    ("uv", "tool run", 0),
-    ("afterrun", "run", 0),
-    ("npx pnpx bunx uvx xvfb-run xargs cross-env dotenv c8 nyc valgrind xcrun chronic unbuffer fvm", "", 0),
-    ("npm pnpm yarn bundle composer mise asdf rbenv pyenv opam stack", "exec", 0),
-    ("pnpm yarn", "dlx", 0),
-    ("npm bun mise", "x", 0),
-    ("rustup", "run", 1),
-    ("direnv", "exec", 1),
-    ("nix", "develop", 0),
-    ("docker podman", "compose run", 1),
-    ("docker podman", "compose exec", 1),
-    ("docker podman docker-compose podman-compose", "run", 1),
-    ("docker podman docker-compose podman-compose kubectl", "exec", 1),
-];
+/// The command behind the wrappers.
+pub struct Unwrapped<'a> {
+    pub argv: Cow<'a, [String]>,
+    /// The exit status may be that of another command in the same inline script.
+    pub hides_status: bool,
+}
 
-const VALUED: &[&str] = &[
-    "-C",
-    "-e",
-    "-f",
-    "-F",
-    "-I",
-    "-n",
-    "-o",
-    "-p",
-    "-u",
-    "-v",
-    "-w",
-    "--directory",
-    "--dir",
-    "--entrypoint",
-    "--env",
-    "--env-file",
-    "--extra",
-    "--file",
-    "--filter",
-    "--from",
-    "--group",
-    "--name",
-    "--network",
-    "--package",
-    "--platform",
-    "--profile",
-    "--project",
-    "--python",
-    "--user",
-    "--volume",
-    "--watch",
-    "--with",
-    "--workdir",
-];
-
-pub fn unwrap(mut argv: &[String]) -> Cow<'_, [String]> {
+pub fn unwrap(mut argv: &[String]) -> Unwrapped<'_> {
     while let Some(inner) = unwrap_once(argv).filter(|inner| !inner.is_empty()) {
         argv = inner;
     }
-    // A container is often handed a script. Its last runner is the one whose status shows.
-    if let [program, option, script, ..] = argv
-        && is_listed("sh bash", program_name(program))
-        && is_listed("-c -lc -ec", option)
-        && let Some(call) = shell::parse(script, None).calls.into_iter().rfind(|call| call.success_shows)
-    {
-        return Cow::Owned(unwrap(&call.argv).into_owned());
+    let Some((call, hides_status)) = in_script(argv) else {
+        return Unwrapped { argv: Cow::Borrowed(argv), hides_status: false };
+    };
+    let inner = unwrap(&call.argv);
+    Unwrapped { hides_status: hides_status || inner.hides_status, argv: Cow::Owned(inner.argv.into_owned()) }
+}
+
+/// The call that matters in a script handed to a shell, and whether the shell's status may be another's.
+fn in_script(argv: &[String]) -> Option<(Call, bool)> {
+    let (program, args) = argv.split_first()?;
+    match (program_name(program), args) {
+        // A container is often handed a script. Its last runner is the one whose status shows.
+        ("sh" | "bash", [option, script, ..]) if matches!(option.as_str(), "-c" | "-lc" | "-ec") => {
+            Some((shell::parse(script, None).calls.into_iter().rfind(|call| call.success_shows)?, false))
+        }
+        ("pwsh" | "powershell" | "cmd", _) => {
+            let is_command = |arg: &String| ["-command", "-c", "/c"].iter().any(|it| arg.eq_ignore_ascii_case(it));
+            let script = args.get(args.iter().position(is_command)? + 1..)?.join(" ");
+            // Its grammar is not the shell's, but one plain statement reads the same.
+            let statements: Vec<_> = script.split([';', '|', '\n']).filter(|text| !text.trim().is_empty()).collect();
+            let mut calls = statements.iter().flat_map(|statement| shell::parse(statement, None).calls);
+            let call = calls.find(|call| is_known(&unwrap(&call.argv).argv))?;
+            let is_last = call.success_shows && statements.last().is_some_and(|last| last.contains(&call.text));
+            Some((call, !is_last))
+        }
+        _ => None,
     }
-    Cow::Borrowed(argv)
+}
+
+fn is_known(argv: &[String]) -> bool {
+    let Some((path, args)) = argv.split_first() else { return false };
+    let name = program_name(path);
+    RunnerCall::of(name, args).is_some() || TaskRunner::named(name).next().is_some()
 }
 
 fn unwrap_once(argv: &[String]) -> Option<&[String]> {
@@ -81,18 +58,20 @@ fn unwrap_once(argv: &[String]) -> Option<&[String]> {
     if name.starts_with("python") || name == "py" {
         return args.iter().take(4).position(|arg| arg == "-m").and_then(|at| args.get(at + 1..));
     }
-    if name == "php" {
-        return Some(after_options(args, &["-d"]));
+    // PowerShell's `$result = Invoke-Pester`.
+    if path.starts_with('$') && args.first().is_some_and(|sign| sign == "=") {
+        return args.get(1..);
     }
-    static ROWS: Index = Index::new(|| index::by_program(WRAPPERS.iter().map(|(names, ..)| *names)));
-    ROWS.get(name)?.iter().map(|&row| &WRAPPERS[row]).find_map(|(_, verbs, own_operands)| {
+    Wrapper::named(name).find_map(|wrapper| {
         let mut rest = args;
-        for verb in verbs.split_whitespace() {
-            rest = after_options(rest, VALUED).split_first().filter(|(word, _)| *word == verb)?.1;
+        for verb in wrapper.verbs {
+            rest = after_options(rest, wrapper.valued).split_first().filter(|(word, _)| word == verb)?.1;
         }
-        let command = after_options(after_options(rest, VALUED).get(*own_operands..)?, &[]);
-        // `cross-env CI=1 jest` and `mise exec node@22 -- jest`.
-        let is_setting = |word: &String| word.contains('=') || word == "--" || (name == "mise" && word.contains('@'));
+        let command = after_options(after_options(rest, wrapper.valued).get(wrapper.own_operands..)?, &[]);
+        // `cross-env CI=1 jest`, `mise exec node@22 -- jest` and `nix develop .#ci -c jest`.
+        let is_setting = |word: &String| {
+            word.contains(['=', '#']) || word.starts_with('-') || (name == "mise" && word.contains('@'))
+        };
         command.get(command.iter().position(|word| !is_setting(word))?..)
     })
 }

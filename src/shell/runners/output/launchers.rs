@@ -1,63 +1,60 @@
 //! What shells and task runners print about the commands that they start.
 
-use std::sync::LazyLock;
-
-use regex::bytes::Regex;
-
-use super::{MAX_LINE, compile, without_prefix};
-use crate::base::text::is_listed;
+use super::{MAX_LINE, Reported, read_lines, without_prefix};
 use crate::shell;
-use crate::shell::runners::purposes_of;
+use crate::shell::runners::table::{Runner, TaskRunner, Wrapper};
+
+/// A launcher gives up within this many lines of the end.
+const LAST_LINES: usize = 20;
+/// No more commands are read from one task's output.
+const MAX_ECHOED: usize = 60;
+
+/// A line that may be a command which a task runner printed before it ran it.
+pub struct EchoedCommand<'a> {
+    /// The number of its line, from 0.
+    pub row: usize,
+    pub text: &'a str,
+    /// It carries the name of its task, as lines do when tasks run side by side.
+    pub is_labelled: bool,
+}
 
 /// The line which says that the runner could not be started.
 pub fn never_started(output: &str) -> Option<&str> {
-    static SIGNS: LazyLock<Option<Regex>> = LazyLock::new(|| {
-        compile(concat!(
-            r".*(command not found|\d: \S+ not found$|is not recognized as|Missing script|No rule to make target '[\w-]+'\.",
-            r"|no such (sub)?command|Failed to spawn|could not determine executable|: No module named \w+$|task .* could not be found",
-            r"|does not contain recipe|Cannot connect to the Docker|could not find `Cargo|error: unrecognized arguments|no test specified",
-            r"|ERROR: file or directory not found|Could not read package.json|(sh|cd): .*([Nn]o such file|Permission denied))",
-        ))
-    });
-    last_line_matching(output, SIGNS.as_ref()?)
+    let says_so = |line: &&str| read_lines(line).iter().any(|reading| reading.finding == Reported::NotStarted);
+    output.lines().rev().take(LAST_LINES).map(str::trim).find(says_so)
 }
 
-/// The line with which a task runner reports that its task failed.
-pub fn task_failed(output: &str) -> Option<&str> {
-    static SIGNS: LazyLock<Option<Regex>> = LazyLock::new(|| {
-        compile(concat!(
-            r"g?make(\[\d+\])?: \*\*\* |npm (ERR!|error) (code|Lifecycle|Test failed)|.{0,4}ELIFECYCLE|error Command failed",
-            r"|error: ([Rr]ecipe|script) .* (failed|exited)|task: Failed|.*ERROR +(task|run) failed|rake aborted!",
-        ))
-    });
-    last_line_matching(output, SIGNS.as_ref()?)
+pub fn echoed_commands(output: &str) -> impl Iterator<Item = EchoedCommand<'_>> {
+    let lines = output.lines().enumerate().filter(|(_, line)| line.len() < MAX_LINE);
+    lines.filter_map(|(row, line)| echoed(row, line)).take(MAX_ECHOED)
 }
 
-fn last_line_matching<'a>(output: &'a str, pattern: &Regex) -> Option<&'a str> {
-    output.lines().rev().take(20).map(str::trim).find(|line| pattern.is_match(line.as_bytes()))
-}
-
-/// Lines that may be commands which a task runner printed before it ran them.
-pub fn echoed_commands(output: &str) -> impl Iterator<Item = &str> {
-    output.lines().take(200).filter(|line| line.len() < MAX_LINE).filter_map(|line| {
+fn echoed(row: usize, line: &str) -> Option<EchoedCommand<'_>> {
+    const MARKS: [&str; 3] = ["> ", "$ ", "+ "];
+    if MARKS.iter().any(|mark| line.contains(mark)) {
         let bare = without_prefix(line);
-        // make and just print the command as it is.
-        ["> ", "$ ", "+ "].iter().find_map(|mark| bare.strip_prefix(mark)).or_else(|| {
-            let program = shell::program_name(line.split(' ').next()?);
-            let is_command = is_listed("cargo go uv poetry npx npm pnpm mix bundle python python3", program)
-                || !purposes_of(program).is_empty() && !is_listed("test t b c check run build compile", program);
-            (is_command && !line.contains([':', ','])).then_some(line)
-        })
-    })
+        if let Some(text) = MARKS.iter().find_map(|mark| bare.strip_prefix(mark)) {
+            // npm first prints "> name@version task".
+            let is_banner = text.split(' ').next()?.contains('@');
+            return (!is_banner).then_some(EchoedCommand { row, text, is_labelled: bare.len() < line.len() });
+        }
+    }
+    // make and just print the command as it is.
+    let program = shell::program_name(line.split(' ').next()?);
+    let is_known = Runner::named(program).next().is_some()
+        || TaskRunner::named(program).next().is_some()
+        || Wrapper::named(program).next().is_some()
+        || program.starts_with("python");
+    let is_command = is_known && !line.contains([':', ',', '(']) && read_lines(line).is_empty();
+    is_command.then_some(EchoedCommand { row, text: line, is_labelled: false })
 }
 
 /// Whether a task's script does nothing but `echo` or exit.
 pub fn is_placeholder(output: &str) -> bool {
-    let does_nothing = |script: &str| {
-        let calls = shell::parse(script, None).calls;
-        !calls.is_empty() && calls.iter().all(|call| is_listed("echo true exit", call.program()))
+    let does_nothing = |script: EchoedCommand| {
+        let calls = shell::parse(script.text, None).calls;
+        !calls.is_empty() && calls.iter().all(|call| matches!(call.program(), "echo" | "true" | "exit"))
     };
-    // npm first prints "> name@version task".
-    let mut scripts = echoed_commands(output).filter(|line| !line.contains('@')).peekable();
+    let mut scripts = echoed_commands(output).peekable();
     scripts.peek().is_some() && scripts.all(does_nothing)
 }

@@ -8,11 +8,10 @@ use std::sync::{LazyLock, OnceLock};
 use aho_corasick::AhoCorasick;
 use regex::bytes::{Regex, RegexBuilder};
 
-pub use launchers::{echoed_commands, is_placeholder, never_started, task_failed};
+pub use launchers::{echoed_commands, is_placeholder, never_started};
 
 use super::Purpose;
-use super::summaries::{Meaning, SUMMARIES};
-use crate::base::text::is_listed;
+use super::table::{LINES, Meaning};
 
 /// No summary is longer.
 const MAX_LINE: usize = 400;
@@ -20,13 +19,16 @@ const MAX_LINE: usize = 400;
 /// One line that reports a result.
 #[derive(Debug, Clone)]
 pub struct ResultLine {
+    /// `Umbrella` for a line that speaks of whatever was started.
     pub purpose: Purpose,
     pub finding: Reported,
     /// Other lines report on other pieces of the same run.
     pub is_partial: bool,
     pub line: String,
     /// The programs that print such lines.
-    pub tools: &'static str,
+    pub tools: &'static [&'static str],
+    /// The number of its line in the output, from 0.
+    pub row: usize,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -35,6 +37,22 @@ pub enum Reported {
     Failure,
     Counts(Tally),
     OneTestPassed,
+    /// No test, or no task, was found to run.
+    NothingRan,
+    /// A build tool found its target newer than the sources, and did nothing.
+    UpToDate,
+    CutShort,
+    /// A test runner's opening line, which a summary must follow.
+    Banner,
+    /// Tests did run; their result is told elsewhere.
+    Progress,
+    /// A file that a formatter would change, if it was the formatter that named it.
+    Listed,
+    /// The runner could not be started.
+    NotStarted,
+    /// A task runner's verdict on all that it started.
+    TaskFailed,
+    TaskPassed,
 }
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
@@ -46,6 +64,8 @@ pub struct Tally {
     pub deselected: u64,
     /// Among the passed, where the runner counts them apart.
     pub doctests: u64,
+    /// Among the passed, where the runner reports them as well as the tests that hold them.
+    pub subtests: u64,
 }
 
 impl std::ops::Add for Tally {
@@ -58,6 +78,7 @@ impl std::ops::Add for Tally {
             skipped: self.skipped + other.skipped,
             deselected: self.deselected + other.deselected,
             doctests: self.doctests + other.doctests,
+            subtests: self.subtests + other.subtests,
         }
     }
 }
@@ -67,71 +88,121 @@ impl ResultLine {
         matches!(self.finding, Reported::Failure | Reported::Counts(Tally { failed: 1.., .. }))
     }
 
+    pub fn is_success(&self) -> bool {
+        matches!(self.finding, Reported::Success | Reported::Counts(Tally { passed: 1.., failed: 0, .. }))
+    }
+
     /// Whether a word of `tool` names a program that prints such lines.
     pub fn is_from(&self, tool: &str) -> bool {
-        tool.split(' ').any(|word| is_listed(self.tools, word))
+        tool.split(' ').any(|word| self.tools.contains(&word))
+    }
+
+    /// Whether it tells how a check ended, and not merely how it or its launcher got on.
+    pub fn is_result(&self) -> bool {
+        use Reported::{Banner, Listed, NotStarted, Progress, TaskFailed, TaskPassed};
+        !matches!(self.finding, Banner | Progress | Listed | NotStarted | TaskFailed | TaskPassed)
     }
 }
 
 /// The counts of tests in these readings: one for each summary, and one for the tests that were reported singly.
 pub fn tallies<'a>(readings: impl IntoIterator<Item = &'a ResultLine>) -> Vec<Tally> {
-    let (mut tallies, mut single_tests) = (Vec::new(), 0);
-    for reading in readings {
+    let (mut tallies, mut singles) = (Vec::new(), Tally::default());
+    let readings: Vec<_> = readings.into_iter().collect();
+    // nextest shows what each failed test printed, which ends in a summary of its own.
+    let is_repeated = |part: &ResultLine| {
+        let is_total =
+            |it: &&ResultLine| !it.is_partial && matches!(it.finding, Reported::Counts(_)) && it.row > part.row;
+        part.is_partial && part.is_failure() && readings.iter().any(|it| is_total(it) && it.tools == part.tools)
+    };
+    for &reading in &readings {
         match reading.finding {
-            Reported::Counts(tally) => tallies.push(tally),
-            Reported::OneTestPassed => single_tests += 1,
-            Reported::Success | Reported::Failure => {}
+            Reported::Counts(tally) if !is_repeated(reading) => tallies.push(tally),
+            Reported::NothingRan if reading.purpose == Purpose::Test => tallies.push(Tally::default()),
+            Reported::OneTestPassed => {
+                singles.passed += 1;
+                singles.subtests += u64::from(reading.line.contains('/'));
+            }
+            _ => {}
         }
     }
-    tallies.extend((single_tests > 0).then(|| Tally { passed: single_tests, ..Tally::default() }));
+    tallies.extend((singles.passed > 0).then_some(singles));
     tallies
 }
 
+/// The lines that tell how a check ended.
 pub fn read_output(output: &str) -> Vec<ResultLine> {
-    static KEYWORDS: LazyLock<Option<AhoCorasick>> =
-        LazyLock::new(|| AhoCorasick::new(SUMMARIES.iter().map(|summary| summary.keyword)).ok());
+    let mut readings = read_lines(output);
+    readings.retain(ResultLine::is_result);
+    readings
+}
+
+/// All the lines that the table knows, in order.
+pub fn read_lines(output: &str) -> Vec<ResultLine> {
+    /// The keywords, and the pattern that each belongs to.
+    static KEYWORDS: LazyLock<Option<(AhoCorasick, Vec<usize>)>> = LazyLock::new(|| {
+        let pairs = LINES.iter().enumerate().flat_map(|(at, line)| line.keywords.iter().map(move |word| (*word, at)));
+        let (keywords, patterns): (Vec<_>, _) = pairs.unzip();
+        Some((AhoCorasick::new(keywords).ok()?, patterns))
+    });
+    let Some((keywords, patterns)) = &*KEYWORDS else { return Vec::new() };
     let output = without_colours(output);
-    let mut readings = Vec::new();
-    let mut read_up_to = 0;
-    for hit in KEYWORDS.iter().flat_map(|keywords| keywords.find_overlapping_iter(output.as_ref())) {
-        if hit.start() < read_up_to {
+    let mut hits = keywords.find_overlapping_iter(output.as_ref()).peekable();
+    let (mut readings, mut row, mut counted_to) = (Vec::new(), 0, 0);
+    while let Some(first) = hits.next() {
+        let (before, after) = output.split_at(first.start());
+        let start = before.rfind(['\n', '\r']).map_or(0, |at| at + 1);
+        let end = first.start() + after.find(['\n', '\r']).unwrap_or(after.len());
+        let mut fitting = vec![patterns[first.pattern()]];
+        while let Some(hit) = hits.next_if(|hit| hit.start() < end) {
+            fitting.push(patterns[hit.pattern()]);
+        }
+        if end - start > MAX_LINE {
             continue;
         }
-        let (before, after) = output.split_at(hit.start());
-        let start = before.rfind(['\n', '\r']).map_or(0, |at| at + 1);
-        let end = hit.start() + after.find(['\n', '\r']).unwrap_or(after.len());
-        if end - start > MAX_LINE {
-            read_up_to = end;
-        } else if let Some(reading) = read_line(hit.pattern().as_usize(), &output[start..end], &output[end..]) {
-            readings.push(reading);
-            read_up_to = end;
-        }
+        row += memchr::memchr_iter(b'\n', &output.as_bytes()[counted_to..start]).count();
+        counted_to = start;
+        fitting.sort_unstable();
+        fitting.dedup();
+        let found = fitting.into_iter().filter_map(|at| read_line(at, &output[start..end], &output[end..], row));
+        // "make: *** No rule to make target" also looks like a task that failed.
+        readings.extend(found.min_by_key(|reading| reading.finding == Reported::TaskFailed));
     }
     readings
 }
 
-fn read_line(row: usize, line: &str, following: &str) -> Option<ResultLine> {
-    static PATTERNS: [OnceLock<Option<Regex>>; SUMMARIES.len()] = [const { OnceLock::new() }; SUMMARIES.len()];
-    let summary = &SUMMARIES[row];
-    let pattern = PATTERNS[row].get_or_init(|| compile(summary.pattern)).as_ref()?;
+fn read_line(at: usize, line: &str, following: &str, row: usize) -> Option<ResultLine> {
+    static PATTERNS: LazyLock<Vec<OnceLock<Option<Regex>>>> =
+        LazyLock::new(|| LINES.iter().map(|_| OnceLock::new()).collect());
+    let kind = &LINES[at];
+    let pattern = PATTERNS[at].get_or_init(|| compile(kind.pattern)).as_ref()?;
     let mut line = Cow::Borrowed(line.trim());
-    if summary.tools == "unittest" && summary.meaning == Meaning::Totals {
+    if kind.says == Meaning::TotalsWithVerdict {
         let verdict = following.lines().take(4).map(|next| without_prefix(next.trim())).find(|next| !next.is_empty());
         line = Cow::Owned(format!("{line} {}", verdict?));
     }
     let line = [&line, without_prefix(&line)].into_iter().find(|text| pattern.is_match(text.as_bytes()))?;
-    let finding = match summary.meaning {
-        Meaning::Totals | Meaning::Subtotals => Reported::Counts(tally(line)),
+    let finding = match kind.says {
+        Meaning::Totals | Meaning::TotalsWithVerdict | Meaning::Subtotals => Reported::Counts(tally(line)),
         Meaning::Success | Meaning::PartialSuccess => Reported::Success,
         Meaning::Failure => Reported::Failure,
         Meaning::OneTest => Reported::OneTestPassed,
+        Meaning::NothingRan => Reported::NothingRan,
+        Meaning::UpToDate => Reported::UpToDate,
+        Meaning::CutShort => Reported::CutShort,
+        Meaning::Listed => Reported::Listed,
+        Meaning::Banner => Reported::Banner,
+        Meaning::Progress => Reported::Progress,
+        Meaning::NotStarted => Reported::NotStarted,
+        Meaning::TaskFailed => Reported::TaskFailed,
+        Meaning::TaskPassed => Reported::TaskPassed,
     };
     Some(ResultLine {
-        purpose: summary.purpose,
+        purpose: kind.purpose.unwrap_or(Purpose::Umbrella),
         finding,
-        is_partial: matches!(summary.meaning, Meaning::Subtotals | Meaning::PartialSuccess | Meaning::OneTest),
+        is_partial: matches!(kind.says, Meaning::Subtotals | Meaning::PartialSuccess | Meaning::OneTest),
         line: line.trim_matches(['=', ' ']).to_owned(),
-        tools: summary.tools,
+        tools: kind.tools,
+        row,
     })
 }
 
@@ -139,7 +210,7 @@ pub(super) fn compile(pattern: &str) -> Option<Regex> {
     RegexBuilder::new(&format!("^(?:{pattern})")).unicode(false).build().ok()
 }
 
-fn without_colours(output: &str) -> Cow<'_, str> {
+pub fn without_colours(output: &str) -> Cow<'_, str> {
     if !output.contains('\x1b') {
         return Cow::Borrowed(output);
     }
@@ -182,7 +253,7 @@ fn tally(line: &str) -> Tally {
                 tally.failed += number;
             }
             "skipped" | "skips" | "pending" | "ignored" | "excluded" | "todo" | "incomplete" => tally.skipped += number,
-            "deselected" | "filtered" => tally.deselected += number,
+            "deselected" | "filtered" | "notrun" => tally.deselected += number,
             "doctest" | "doctests" => (tally.doctests, total) = (number, total + number),
             "test" | "tests" | "example" | "examples" | "spec" | "specs" | "run" | "runs" | "of" | "property"
             | "properties" | "features" => total += number,
