@@ -17,6 +17,7 @@ use crate::shell::{self, Call, Link};
 const LABEL_LIMIT: usize = 60;
 /// How many failures, and how many other results, a run keeps the words of.
 const KEPT_LINES: usize = 30;
+const NOTHING_TO_COMMIT: &[&str] = &["nothing to commit", "nothing added to commit", "no changes added to commit"];
 
 /// A call that may have been a run.
 #[derive(Clone)]
@@ -79,11 +80,7 @@ impl<'a> RunCandidate<'a> {
         let is_log = !printed.calls().get(self.at.call).is_some_and(|call| std::ptr::eq(call, self.call));
         let shared = SharedOutput { printed, company, is_log };
         let readings = if showing.is_hidden { Vec::new() } else { shared.readings(self) };
-        if invocation.purposes.is_empty()
-            && readings.is_empty()
-            && self.status != Some(0)
-            && self.call.program() != "git"
-        {
+        if invocation.purposes.is_empty() && readings.is_empty() && self.status != Some(0) && !self.is_hook() {
             return Vec::new();
         }
         let text = shared.lines(self).map(|(_, line)| line).collect::<Vec<_>>().join("\n");
@@ -112,14 +109,25 @@ impl<'a> RunCandidate<'a> {
         runs
     }
 
+    /// Whether it is a git command, whose checks are those of its hooks.
+    fn is_hook(&self) -> bool {
+        self.invocation.tool.starts_with("git ")
+    }
+
     fn own_status(&self, shared: SharedOutput<'a, '_>, text: &str) -> Option<i32> {
         let status = self.status.or_else(|| shared.status_by_successor(self));
-        if self.call.program() != "git" {
+        if !self.is_hook() {
             return status;
         }
         // A hook's failure is not told apart from git's own, but a commit that was made has passed its hooks.
-        let has_committed = self.invocation.tool == "git commit" && text.lines().any(announces_commit);
-        (status == Some(0) || has_committed).then_some(0)
+        // So has one that found nothing to commit, unless those words are from `git status`.
+        let is_empty = |line: &str| {
+            NOTHING_TO_COMMIT.iter().any(|start| line.starts_with(start))
+                && shared.bystanders(self).iter().all(|call| call.args().first().is_some_and(|verb| verb == "add"))
+        };
+        let is_past_hooks =
+            self.invocation.tool == "git commit" && text.lines().any(|line| announces_commit(line) || is_empty(line));
+        (status == Some(0) || is_past_hooks).then_some(0)
     }
 
     /// What a task started, as far as the output cannot be another task's or a file's.
@@ -146,7 +154,7 @@ impl<'a> RunCandidate<'a> {
             purposes.retain(|purpose| *purpose != Purpose::Test);
         }
         let checks = shown.iter().filter(|purpose| **purpose != Purpose::Build).count();
-        let is_hook = self.call.program() == "git" && !shown.is_empty();
+        let is_hook = self.is_hook() && !shown.is_empty();
         let is_bundle = purposes.is_empty() && (checks > 1 || is_hook);
         for purpose in shown.into_iter().chain(is_bundle.then_some(Purpose::Umbrella)) {
             // A step of unknown kind does not make `npm test` stand for all checks.
@@ -218,8 +226,8 @@ impl<'a> RunCandidate<'a> {
             line: event.line,
             label: excerpt(&self.call.text, LABEL_LIMIT),
             words: words.join(" ").to_lowercase(),
-            rerun: match (self.call.program(), folder) {
-                ("git", _) => "git hook run pre-commit".to_owned(),
+            rerun: match (self.is_hook(), folder) {
+                (true, _) => "git hook run pre-commit".to_owned(),
                 (_, Some(folder)) => format!("cd {} && {}", shell_quote(&folder), self.call.text),
                 (_, None) => self.call.text.clone(),
             },

@@ -1,5 +1,7 @@
 //! The lines that a command's own `echo`s printed, which divide its output among its calls.
 
+use std::ops::Range;
+
 use super::output::is_echo;
 use crate::shell::{Call, Link};
 
@@ -36,8 +38,27 @@ impl Marker {
     }
 }
 
-/// For each call, the line of the output that it echoed, where there is no doubt which that is.
-pub fn rows(calls: &[Call], output: &str) -> Vec<Option<usize>> {
+/// The markers of one command, by call.
+pub struct Markers {
+    /// The line that the call echoed, where there is no doubt which that is.
+    pub rows: Vec<Option<usize>>,
+    /// The lines between the marker before the call and the one after it.
+    pub sections: Vec<Range<usize>>,
+}
+
+impl Markers {
+    pub fn of(calls: &[Call], output: &str) -> Self {
+        let rows = echoed_rows(calls, output);
+        let section = |index| {
+            let (before, after) = rows.split_at(index);
+            let start = before.iter().flatten().next_back().map_or(0, |row| row + 1);
+            start..after.iter().flatten().next().copied().unwrap_or(usize::MAX)
+        };
+        Self { sections: (0..calls.len()).map(section).collect(), rows }
+    }
+}
+
+fn echoed_rows(calls: &[Call], output: &str) -> Vec<Option<usize>> {
     let markers: Vec<_> = calls.iter().enumerate().map(|(at, call)| Marker::of(call, calls.get(at + 1))).collect();
     let mut rows = vec![None; calls.len()];
     if markers.iter().flatten().count() > MAX_MARKERS {

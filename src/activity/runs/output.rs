@@ -4,7 +4,7 @@ use std::borrow::Cow;
 use std::cell::OnceCell;
 use std::ops::Range;
 
-use super::markers;
+use super::markers::Markers;
 use crate::agents::session::{Command, Ending};
 use crate::shell::runners::{self, Invocation, ProjectTasks, ResultLine};
 use crate::shell::{Call, Link};
@@ -17,20 +17,13 @@ pub struct CommandOutput<'a> {
     pub invocations: Vec<Option<Invocation>>,
     readings: OnceCell<Vec<ResultLine>>,
     text: OnceCell<Cow<'a, str>>,
-    marker_rows: OnceCell<Vec<Option<usize>>>,
+    markers: OnceCell<Markers>,
 }
 
 impl<'a> CommandOutput<'a> {
     pub fn of(command: &'a Command, tasks: &'a ProjectTasks) -> Self {
         let invocations = command.script().calls.iter().map(|call| runners::identify(call, tasks)).collect();
-        Self {
-            command,
-            tasks,
-            invocations,
-            readings: OnceCell::new(),
-            text: OnceCell::new(),
-            marker_rows: OnceCell::new(),
-        }
+        Self { command, tasks, invocations, readings: OnceCell::new(), text: OnceCell::new(), markers: OnceCell::new() }
     }
 
     pub fn calls(&self) -> &'a [Call] {
@@ -42,15 +35,13 @@ impl<'a> CommandOutput<'a> {
         self.text.get_or_init(|| runners::without_colours(&self.command.output))
     }
 
-    fn marker_rows(&self) -> &[Option<usize>] {
-        self.marker_rows.get_or_init(|| markers::rows(self.calls(), self.text()))
+    fn markers(&self) -> &Markers {
+        self.markers.get_or_init(|| Markers::of(self.calls(), self.text()))
     }
 
     /// The lines of the output between the last `echo` before call `index` and the first after it.
     pub fn section(&self, index: usize) -> Range<usize> {
-        let (before, after) = self.marker_rows().split_at(index);
-        let start = before.iter().flatten().next_back().map_or(0, |row| row + 1);
-        start..after.iter().flatten().next().copied().unwrap_or(usize::MAX)
+        self.markers().sections[index].clone()
     }
 
     /// The calls that start only if call `index` succeeds.
@@ -95,7 +86,7 @@ impl<'a> CommandOutput<'a> {
     fn is_last_to_start(&self, index: usize) -> bool {
         self.calls()[index].success_shows
             && self.calls()[index + 1..].iter().all(is_echo)
-            && self.marker_rows()[..index].last().is_some_and(Option::is_some)
+            && self.markers().rows[..index].last().is_some_and(Option::is_some)
     }
 
     /// Reads `; echo $?` and `&& echo OK || echo FAILED`.
@@ -105,7 +96,7 @@ impl<'a> CommandOutput<'a> {
         let is_own_status = filters == 0 || call.pipefail;
         let next = after.first()?;
         let variable = ["${PIPESTATUS[0]}", "${pipestatus[1]}", "$?"].into_iter().find(|name| next.text.contains(name));
-        if self.marker_rows()[self.chained_after(index)].iter().any(Option::is_some) {
+        if self.markers().rows[self.chained_after(index)].iter().any(Option::is_some) {
             return Some(0);
         }
         if let Some(variable) = variable.filter(|name| is_own_status || *name != "$?") {

@@ -10,6 +10,8 @@ use crate::shell::{Call, Link};
 const KILLED: [i32; 4] = [124, 130, 137, 143];
 const NOT_STARTED: [i32; 2] = [126, 127];
 const LINE_LIMIT: usize = 90;
+/// Filters that let the last lines through.
+const KEEP_THE_END: &[&str] = &["tail", "cat", "tee"];
 
 /// The result of a run. Each variant holds the words that follow the command in a line of evidence.
 #[derive(Debug, Clone)]
@@ -191,16 +193,13 @@ impl RunFacts<'_, '_> {
     /// An interrupted pytest still prints the count of the tests that it got through.
     fn was_stopped(&self) -> bool {
         // The shell's "Terminated" may be about a server that the tests started.
-        let is_final = |cut: &ResultLine| {
-            self.status != Some(0)
-                && !self.own().any(|it| it.is_success() && !it.is_partial)
-                && cut.purpose == Purpose::Umbrella
+        let is_final = |cut: &ResultLine| match cut.purpose {
+            Purpose::Umbrella => self.status != Some(0) && !self.own().any(|it| it.is_success() && !it.is_partial),
+            purpose => purpose == self.purpose,
         };
         self.shown_by.ending == Ending::Interrupted
             || self.status.is_some_and(|status| KILLED.contains(&status))
-            || self
-                .last_said(Reported::CutShort)
-                .is_some_and(|cut| cut.purpose == self.purpose && cut.purpose != Purpose::Umbrella || is_final(cut))
+            || self.last_said(Reported::CutShort).is_some_and(is_final)
     }
 
     fn ran_no_tests(&self) -> bool {
@@ -225,9 +224,9 @@ impl RunFacts<'_, '_> {
         let idle = self.readings.iter().copied().find(is_idle)?;
         let is_ours = |reading: &&&ResultLine| self.purpose == Purpose::Umbrella || reading.purpose == self.purpose;
         let did_some = self.readings.iter().filter(is_ours).any(|reading| reading.is_success());
-        (idle.purpose == Purpose::Umbrella && !did_some
-            || self.own().any(|own| own.row == idle.row) && idle.purpose != Purpose::Umbrella)
-            .then_some(idle)
+        let applies =
+            if idle.purpose == Purpose::Umbrella { !did_some } else { self.own().any(|own| own.row == idle.row) };
+        applies.then_some(idle)
     }
 
     /// The output's own word for success.
@@ -238,12 +237,13 @@ impl RunFacts<'_, '_> {
         }
         let is_success = |reading: &&ResultLine| reading.is_success();
         // Gradle and Maven end with one verdict on all their goals.
+        let is_last_word = self.last_said(Reported::TaskFailed).is_none()
+            && self.filters.iter().all(|filter| KEEP_THE_END.contains(&filter.program()));
         let is_overall = |reading: &&ResultLine| {
             let is_built = reading.purpose == Purpose::Build && reading.is_success() && !reading.is_partial;
             self.invocation().is_task
                 && reading.is_from(&self.invocation().tool)
-                && (is_built
-                    || reading.finding == Reported::TaskPassed && self.last_said(Reported::TaskFailed).is_none())
+                && (is_built || reading.finding == Reported::TaskPassed && is_last_word)
         };
         let summary = self.own().rfind(is_success).or_else(|| self.readings.iter().copied().rfind(is_overall));
         let ran_tests = self.readings.iter().any(|reading| {
@@ -326,7 +326,8 @@ impl RunFacts<'_, '_> {
             && self.is_alone
             && !self.shared.is_log
             && !self.shown_by.output_is_cut
-            && self.is_heard_out(&["tail", "cat", "tee"])
+            && self.is_heard_out(KEEP_THE_END)
+            && !self.candidate.call.text.contains("timeout ")
             && self.shared.bystanders(self.candidate).is_empty()
             && !self.readings.iter().any(|reading| reading.is_failure())
             && (is_summary || !is_alarming(last))

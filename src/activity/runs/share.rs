@@ -144,11 +144,14 @@ impl<'a, 'p> SharedOutput<'a, 'p> {
         self.neighbours(candidate).into_iter().any(|other| {
             let is_earlier = other.at < candidate.at;
             let row = if is_earlier { last } else { first };
-            // After `a && b`, a failure of `a` means that `b` never ran.
+            if own.iter().any(|it| it.row == row) || !self.printed.readings().iter().any(|it| it.row == row) {
+                return false;
+            }
             let prints_it = |reading: &&ResultLine| reading.row == row && !(is_earlier && reading.is_failure());
             let theirs = self.readings(other);
+            // After `a && b`, a failure of `a` means that `b` never ran.
             let stopped_it = is_earlier && candidate.call.link == Link::And && theirs.iter().any(|it| it.is_failure());
-            theirs.iter().any(prints_it) && !stopped_it && !own.iter().any(|reading| reading.row == row)
+            theirs.iter().any(prints_it) && !stopped_it
         })
     }
 }

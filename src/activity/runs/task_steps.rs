@@ -48,6 +48,10 @@ impl<'r> TaskSteps<'r> {
         let readings = readings.iter().copied().filter(|reading| reading.purpose != Purpose::Umbrella).collect();
         let mut steps = Self { echoed: Vec::new(), readings, is_parallel: task.is_parallel };
         for line in runners::echoed_commands(echoing) {
+            // Any program may print a line that begins with the name of a tool.
+            if line.is_bare && task.purposes.is_empty() && !task.reports_failure {
+                continue;
+            }
             steps.is_parallel |= line.is_labelled || line.text.contains("concurrently");
             for call in shell::parse(line.text, None).calls.iter().filter(|call| !is_echo(call)) {
                 let invocation = runners::identify(call, tasks).unwrap_or_default();
@@ -66,7 +70,8 @@ impl<'r> TaskSteps<'r> {
         for (at, step) in self.echoed.iter().enumerate() {
             let counts = step.success_shows && !step.invocation.always_succeeds;
             if counts && (task_passed || self.was_followed(at)) {
-                shown.extend(step.purposes());
+                // Tests are never silent, so a test command with no result may be a line of help or a placeholder.
+                shown.extend(step.purposes().filter(|purpose| *purpose != Purpose::Test));
             }
         }
         let mut purposes = Vec::new();

@@ -114,6 +114,9 @@ fn an_umbrella_is_a_run_of_each_check_that_it_shows() {
         ("npm run validate", "", 1, "Umbrella failed"),
         ("git commit -m Round | tail", "$ tsc --noEmit\n[main 1a2b3c4] Round", 0, "Types passed, Umbrella passed"),
         ("git push", &format!("{RED}\nhusky - pre-push script failed (code 1)"), 1, "Test failed, Umbrella failed"),
+        ("git commit -m Round", "$ tsc --noEmit\nnothing to commit", 1, "Types passed, Umbrella passed"),
+        ("git commit -m Round; git status", "$ tsc --noEmit\nnothing to commit", 0, ""),
+        ("./list-tools", "ruff 0.5.0\n$ pytest", 0, ""),
         ("git commit -m Round", "[main 1a2b3c4] Round", 0, ""),
         ("./check.sh; cat old.log", GREEN, 0, "Umbrella unknown"),
     ]);

@@ -44,7 +44,11 @@ impl<'a> RunnerCall<'a> {
     pub fn invocation(self) -> Option<Invocation> {
         let Self { runner, tool, args } = self;
         let has = |options| has_option(args, options);
-        if has(runner.dry) {
+        // `vitest list` only lists, but `vitest run list` runs the tests of that name.
+        let is_dry = |(at, arg): (usize, &String)| {
+            (at == 0 || arg.starts_with('-')) && has_option(std::slice::from_ref(arg), runner.dry)
+        };
+        if args.iter().enumerate().any(is_dry) {
             return None;
         }
         let purposes: &[Purpose] = match runner.purposes {

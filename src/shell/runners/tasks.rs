@@ -68,7 +68,8 @@ fn script_named(path: &str, args: &[String]) -> Option<Invocation> {
     // `./dev test` names its task as `just test` does.
     if let Some((verb, rest)) = args.split_first()
         && path.contains('/')
-        && matches!(verb.as_str(), "test" | "lint" | "build" | "typecheck" | "check" | "ci" | "fmt" | "format")
+        && (matches!(verb.as_str(), "test" | "lint" | "build" | "typecheck")
+            || rest.is_empty() && matches!(verb.as_str(), "check" | "ci" | "fmt" | "format"))
     {
         return task(file, verb, rest);
     }
@@ -84,7 +85,11 @@ fn of_task_runner(program: &str, runner: &TaskRunner, args: &[String]) -> Option
     let (own, _) = args.split_at(args.iter().position(|arg| arg == "--").unwrap_or(args.len()));
     let (options, mut invocation) =
         if runner.takes_several { several_tasks(program, runner, args)? } else { one_task(program, runner, args)? };
-    if has_option(if runner.starts_programs { &options } else { own }, runner.dry) {
+    // In `just test -n 4` the option is the task's.
+    let long_options: Vec<_> = own.iter().filter(|arg| arg.starts_with("--")).cloned().collect();
+    if has_option(if runner.takes_several { own } else { &options }, runner.dry)
+        || has_option(&long_options, runner.dry)
+    {
         return None;
     }
     invocation.selection.extend(selection::of(Filters::Own(runner.filters, runner.narrowing), &options));
@@ -128,6 +133,8 @@ fn one_task(program: &str, runner: &TaskRunner, args: &[String]) -> Option<(Vec<
     let picks =
         before_dashes.iter().filter(|arg| runner.filters.iter().any(|filter| arg.starts_with(&format!("{filter}="))));
     options.extend(picks.cloned());
+    options
+        .extend(before_dashes.windows(2).filter(|pair| runner.filters.contains(&pair[0].as_str())).flatten().cloned());
     let named = task(program, if name == "t" { "test" } else { name }, after)?;
     match runner.default_task {
         // `tox -e py312` names an environment.

@@ -16,6 +16,8 @@ pub struct EchoedCommand<'a> {
     pub text: &'a str,
     /// It carries the name of its task, as lines do when tasks run side by side.
     pub is_labelled: bool,
+    /// No `$` or `>` marks it as a command.
+    pub is_bare: bool,
 }
 
 /// The line which says that the runner could not be started.
@@ -36,7 +38,12 @@ fn echoed(row: usize, line: &str) -> Option<EchoedCommand<'_>> {
         if let Some(text) = MARKS.iter().find_map(|mark| bare.strip_prefix(mark)) {
             // npm first prints "> name@version task".
             let is_banner = text.split(' ').next()?.contains('@');
-            return (!is_banner).then_some(EchoedCommand { row, text, is_labelled: bare.len() < line.len() });
+            return (!is_banner).then_some(EchoedCommand {
+                row,
+                text,
+                is_labelled: bare.len() < line.len(),
+                is_bare: false,
+            });
         }
     }
     // make and just print the command as it is.
@@ -46,7 +53,7 @@ fn echoed(row: usize, line: &str) -> Option<EchoedCommand<'_>> {
         || Wrapper::named(program).next().is_some()
         || program.starts_with("python");
     let is_command = is_known && !line.contains([':', ',', '(']) && read_lines(line).is_empty();
-    is_command.then_some(EchoedCommand { row, text: line, is_labelled: false })
+    is_command.then_some(EchoedCommand { row, text: line, is_labelled: false, is_bare: true })
 }
 
 /// Whether a task's script does nothing but `echo` or exit.

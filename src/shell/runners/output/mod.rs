@@ -112,7 +112,9 @@ pub fn tallies<'a>(readings: impl IntoIterator<Item = &'a ResultLine>) -> Vec<Ta
     let is_repeated = |part: &ResultLine| {
         let is_total =
             |it: &&ResultLine| !it.is_partial && matches!(it.finding, Reported::Counts(_)) && it.row > part.row;
-        part.is_partial && part.is_failure() && readings.iter().any(|it| is_total(it) && it.tools.first() == part.tools.first())
+        part.is_partial
+            && part.is_failure()
+            && readings.iter().any(|it| is_total(it) && it.tools.first() == part.tools.first())
     };
     for &reading in &readings {
         match reading.finding {
