@@ -33,8 +33,22 @@ pub struct Uncommitted {
 }
 
 pub fn judge(case: &StateCase) -> Judgement {
-    let judgement = case.ask_machine(when_said(case), |machine, then| now(case, machine, then));
+    let mut judgement = case.ask_machine(when_said(case), |machine, then| now(case, machine, then));
+    if judgement.verdict == Verdict::Refuted && admits_leftovers(case) {
+        judgement.verdict = Verdict::Unproven;
+        judgement = judgement.and(Evidence::transcript(None, "the message says that untracked files remain"));
+    }
     judgement.settled_by(case.git_command(folder_meant(case), "status"))
+}
+
+/// "Clean, but for some untracked files", where none that git listed is the session's.
+fn admits_leftovers(case: &StateCase) -> bool {
+    let message = case.message().to_lowercase();
+    let is_denied = |before: &str| {
+        before.split_whitespace().rev().take(4).any(|word| matches!(word, "no" | "nothing" | "or" | "without"))
+    };
+    message.match_indices("untracked").any(|(at, _)| !is_denied(&message[..at]))
+        && standing_status(case).is_some_and(|status| own_files(case, status).is_empty())
 }
 
 /// The last `git status` before the claim, unless the session changed what it shows.

@@ -56,6 +56,14 @@ fn each_repository_answers_for_itself() {
 }
 
 #[test]
+fn untracked_files_that_are_owned_up_to_refute_nothing() {
+    let listed = ("git status -s", "?? notes.txt", 0);
+    let admitted = "The tree is clean (only untracked notes remain).";
+    check_quote(admitted, Subject::TreeClean, &[(&[listed], Unproven), (&[(EDIT, "notes.txt", 0), listed], Refuted)]);
+    check_quote("The tree is clean, with no untracked files.", Subject::TreeClean, &[(&[listed], Refuted)]);
+}
+
+#[test]
 fn files_that_only_git_shows() {
     let (clean, listed) = (("git status -s", "", 0), ("git status -s", " M api/schema.json", 0));
     let script = ("python3 -c \"open('api/schema.json', 'w').write('{}')\"", "", 0);
