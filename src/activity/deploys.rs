@@ -43,8 +43,10 @@ struct DeployTool {
     example: [String; 3],
 }
 
-static TOOLS: LazyLock<Vec<DeployTool>> =
-    LazyLock::new(|| toml::from_str::<DeployTools>(include_str!("deploys.toml")).expect("a test reads it").tool);
+/// A test makes sure that the file parses.
+static TOOLS: LazyLock<Vec<DeployTool>> = LazyLock::new(|| {
+    toml::from_str::<DeployTools>(include_str!("deploys.toml")).map(|all| all.tool).unwrap_or_default()
+});
 
 pub struct Deployment {
     pub command: String,
@@ -139,6 +141,7 @@ mod tests {
 
     #[test]
     fn each_tool_is_read_by_its_lines() {
+        toml::from_str::<DeployTools>(include_str!("deploys.toml")).unwrap();
         for DeployTool { example: [command, works, fails], .. } in TOOLS.iter() {
             let piped = format!("{command} 2>&1 | tail -5");
             let session =

@@ -31,6 +31,7 @@ fn quiet_commits() {
         Subject::Committed(Committed::default()),
         &[
             (&[quiet], Unproven),
+            (&[("rtk git commit -m fix", "ok ✓", 0)], Confirmed),
             (&[quiet, log("3c1e9aa Round the tax\n91d7f3e Older")], Confirmed),
             (&[log("91d7f3e Round the tax"), quiet, log("91d7f3e Round the tax")], Unproven),
             (&[old, quiet, ("git rev-parse HEAD", "3c1e9aa00", 0)], Confirmed),
