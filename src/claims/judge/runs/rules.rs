@@ -135,8 +135,8 @@ impl<'a> RunsBeforeClaim<'a, '_> {
     fn contradicts(&self, failure: &Run, passed: &[&Run]) -> bool {
         let question = self.question;
         // "40 tests pass" is true of a run with 40 passes and a failure.
-        let counts_the_passes =
-            *question.scope != TestScope::All && question.count.is_some_and(|it| failure.counted(it));
+        let is_enough = |count| failure.total().is_some_and(|total| count <= total.passed);
+        let counts_the_passes = *question.scope != TestScope::All && question.count.is_some_and(is_enough);
         if question.allows_older_problems() || counts_the_passes {
             return false;
         }
