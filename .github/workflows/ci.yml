@@ -11,7 +11,7 @@ permissions:
 jobs:
   checks:
     runs-on: ubuntu-latest
-    container: rust:bookworm
+    container: rust:trixie
     steps:
       - uses: actions/checkout@v4
       - run: .ci/run

@@ -30,6 +30,11 @@ impl<'a> AtomicFile<'a> {
 
     pub fn commit(self) -> io::Result<()> {
         self.file().sync_all()?;
+        self.commit_unsynced()
+    }
+
+    /// For a file whose loss in a power cut does no harm, and that is written too often to wait for the disk.
+    pub fn commit_unsynced(self) -> io::Result<()> {
         self.temporary.persist(self.destination)?;
         Ok(())
     }

@@ -1,10 +1,12 @@
 //! When each hook last ran, and what last went wrong. There is one small file for each, so the log never grows.
 
+use std::io::Write;
 use std::path::PathBuf;
 
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
+use crate::base::fs::AtomicFile;
 use crate::base::host::Host;
 use crate::base::state;
 
@@ -38,15 +40,11 @@ fn path(host: &Host, agent: &str, event: &str, topic: LogTopic) -> Option<PathBu
 pub fn write(host: &Host, agent: &str, event: &str, topic: LogTopic, time: Timestamp, text: &str) {
     let write = || {
         let path = path(host, agent, event, topic)?;
-        let folder = path.parent()?;
-        state::make_private_folder(folder).ok()?;
-        let file = tempfile::NamedTempFile::new_in(folder).ok()?;
-        serde_json::to_writer(
-            std::io::BufWriter::new(&file),
-            &LogEntry { version: VERSION, time, text: text.to_owned() },
-        )
-        .ok()?;
-        file.persist(&path).ok()
+        state::make_private_folder(path.parent()?).ok()?;
+        let draft = AtomicFile::create(&path).ok()?;
+        let entry = LogEntry { version: VERSION, time, text: text.to_owned() };
+        draft.file().write_all(&serde_json::to_vec(&entry).ok()?).ok()?;
+        draft.commit_unsynced().ok()
     };
     write();
 }

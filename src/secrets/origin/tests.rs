@@ -46,6 +46,7 @@ fn each_key_is_traced_to_where_it_first_entered() {
 
 #[test]
 fn a_transcript_elsewhere_is_traced_by_its_content_and_a_cut_record_is_unknown() {
+    let mut tried = 0;
     for (agent, planted) in Planted::all() {
         let (root, host) = planted.build();
         let history = agents::history(&host, &HistoryFilter::default()).files;
@@ -58,5 +59,7 @@ fn a_transcript_elsewhere_is_traced_by_its_content_and_a_cut_record_is_unknown()
         let origin_of = |name| found.iter().find(|(value, _)| *value == key(name)).map(|(_, it)| (it.agent, it.source));
         assert_eq!(origin_of("printed"), Some((Some(agent), OriginKind::ToolOutput)));
         assert_eq!(origin_of("cut"), Some((Some(agent), OriginKind::Unknown)));
+        tried += 1;
     }
+    assert!(tried > 0);
 }
