@@ -21,18 +21,22 @@ impl KnownCommands<'_> {
         let Self::Of(tasks) = self else { return Some(passed(ClaimKind::TestsPass, None, &[])) };
         let text = text.trim_start_matches("$ ");
         let is_task = tasks.0.iter().any(|(_, command)| command == text);
-        if !is_task && !text.contains(' ') && !text.starts_with("./") && !text.ends_with(".sh") {
+        let first = text.split(' ').next()?;
+        let is_name = !is_task && first == text && !text.starts_with("./") && !text.ends_with(".sh");
+        // Only a plain word may still be a task runner, such as `tox`: `buildTree` is a function.
+        if is_name && (by_name(text).is_some() || !text.bytes().all(|byte| byte.is_ascii_lowercase())) {
             return by_name(text);
         }
-        let first = text.split(' ').next()?;
-        if !is_task
-            && (first.contains(['(', '{', '<']) || first.starts_with(char::is_uppercase) && !first.contains('='))
-        {
+        let is_prose = first.starts_with(char::is_uppercase) && !first.contains(['=', '-']) && !is_tool(first);
+        if !is_task && (is_prose || first.contains(['(', '{', '<'])) {
             return None;
         }
         let script = shell::parse(text, None);
         let mut checks = script.calls.iter().filter_map(|call| of_call(call, runners::identify(call, tasks)?, text));
         let first = checks.next()?;
+        if is_name && first.kind() == ClaimKind::ChecksPass {
+            return None;
+        }
         let is_mixed = checks.any(|check| check.kind() != first.kind());
         Some(if is_mixed { Subject::ChecksPass { command: Some(text.to_owned()) } } else { first })
     }

@@ -78,7 +78,7 @@ fn deployed(sentence: &Sentence, at: usize) -> Option<Subject> {
         Voice::Passive(subject) => {
             !matches!(sentence.word_before(at), "is" | "are")
                 || sentence.rest_of_phrase(at).is_empty()
-                || has_word(head(subject), |word| words::is_release(word))
+                || has_word(head(subject), words::is_release)
         }
     };
     is_deed.then(|| deployment(sentence, at))

@@ -40,7 +40,7 @@ fn things_affected<'a>(sentence: &Sentence<'a>, verb: usize) -> Option<&'a [Toke
 
 fn installed(sentence: &Sentence, at: usize) -> Vec<Subject> {
     let names = things_affected(sentence, at).unwrap_or_default();
-    let is_elsewhere = has_word(sentence.rest_of_phrase(at), |word| words::is_other_machine(word));
+    let is_elsewhere = has_word(sentence.rest_of_phrase(at), words::is_other_machine);
     let names = names.split(|token| token.word() == "—").next().filter(|_| !is_elsewhere).unwrap_or_default();
     let (outside, inside) = names.split_at(names.iter().position(|token| token.word() == "(").unwrap_or(names.len()));
     let in_brackets = inside.split(ends_phrase).filter(|name| name.iter().all(|token| token.form == TokenKind::Code));

@@ -6,7 +6,7 @@ use crate::activity::Activity;
 use crate::agents::session::example::session;
 use crate::agents::session::{Action, Actor};
 use crate::claims::{ChangeLimit, Claim, Committed, Subject, TestScope};
-use crate::shell::runners::{ProjectTasks, Purpose};
+use crate::shell::runners::{ProjectTasks, Purpose, SAMPLES};
 
 /// A claim's kind and the fields that are set, as `cases.txt` writes them.
 fn summary(subject: Subject) -> String {
@@ -100,6 +100,13 @@ fn each_class_of_words_has_an_example_that_holds() {
         assert!(members.iter().any(|word| message.contains(&word.to_lowercase())), "{name} is not in its example");
     }
     assert_cases(words::CLASSES.iter().map(|(.., example)| *example));
+}
+
+#[test]
+fn every_sampled_runner_can_be_said_to_pass() {
+    let commands = SAMPLES.iter().map(|sample| sample.command).filter(|command| !command.starts_with("git "));
+    let missed: Vec<_> = commands.filter(|command| claims(&format!("`{command}` passes."), None).len() != 1).collect();
+    assert!(missed.is_empty(), "{missed:?}");
 }
 
 #[test]
