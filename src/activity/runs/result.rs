@@ -175,7 +175,7 @@ impl RunFacts<'_, '_> {
             "only prints a message"
         } else if (self.purpose, self.status) != (Purpose::Test, Some(0)) || !self.is_whole() {
             return None;
-        } else if self.last_said(Reported::Banner).is_some() {
+        } else if self.last_said(Reported::Banner).is_some() && !self.text.contains("truncated") {
             "ended before its summary"
         } else if self.invocation().needs_summary {
             "exits 0 even when there are no tests, and shows none"
@@ -203,9 +203,14 @@ impl RunFacts<'_, '_> {
     }
 
     fn ran_no_tests(&self) -> bool {
-        if self.purpose != Purpose::Test
-            || self.own().any(|it| it.is_success() || it.finding == Reported::OneTestPassed)
-        {
+        let has_counts = self.own().any(|reading| matches!(reading.finding, Reported::Counts(_)));
+        let shows_a_test = |reading: &ResultLine| match reading.finding {
+            // "0 fail" is no pass after "0 pass".
+            Reported::Success => !(reading.is_partial && has_counts),
+            Reported::OneTestPassed => true,
+            _ => reading.is_success(),
+        };
+        if self.purpose != Purpose::Test || self.own().any(shows_a_test) {
             return false;
         }
         let found_none = self.own().any(|reading| reading.finding == Reported::NothingRan);
@@ -245,7 +250,9 @@ impl RunFacts<'_, '_> {
                 && reading.is_from(&self.invocation().tool)
                 && (is_built || reading.finding == Reported::TaskPassed && is_last_word)
         };
-        let summary = self.own().rfind(is_success).or_else(|| self.readings.iter().copied().rfind(is_overall));
+        let count = self.own().filter(is_success).rfind(|reading| matches!(reading.finding, Reported::Counts(_)));
+        let summary =
+            count.or_else(|| self.own().rfind(is_success)).or_else(|| self.readings.iter().copied().rfind(is_overall));
         let ran_tests = self.readings.iter().any(|reading| {
             matches!(reading.finding, Reported::Counts(_)) || reading.purpose == Purpose::Test && is_success(reading)
         });

@@ -7,7 +7,7 @@ use super::{Invocation, Language};
 use crate::shell::after_options;
 
 /// With these any program only prints help or a listing.
-pub const INFORMING: &[&str] = &["--help", "--version", "--list", "--init"];
+pub const INFORMING: &[&str] = &["--help", "--version", "-help", "-version", "--list", "--init"];
 /// With these any linter or formatter rewrites files.
 pub const FIXING: &[&str] = &["--fix", "--write", "--apply", "--in-place"];
 /// The selection of a runner that took only the package in its folder.
