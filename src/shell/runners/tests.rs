@@ -90,6 +90,7 @@ fn counts_are_read_from_each_runners_summary() {
         ("0 examples, 0 failures, 1 error occurred outside of examples", (0, 1, 0)),
         ("10 runs, 31 assertions, 0 failures, 1 errors, 2 skips", (7, 1, 2)),
         ("OK (7 tests, 20 assertions)", (7, 0, 0)),
+        ("00:01 +6: adds tax 00:02 +7 ~2: All tests passed!", (7, 0, 2)),
         ("Tests: 10, Assertions: 20, Failures: 1, Skipped: 2.", (7, 1, 2)),
         ("Tests:    1 failed, 7 passed (20 assertions)", (7, 1, 0)),
         ("3 doctests, 7 tests, 1 failure, 2 excluded", (7, 1, 2)),

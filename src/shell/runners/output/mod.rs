@@ -230,6 +230,15 @@ fn without_prefix(line: &str) -> &str {
 
 /// Reads "3 passed, 1 failed" as well as "Passed: 3, Failed: 1".
 fn tally(line: &str) -> Tally {
+    // Dart rewrites one line as it goes, and ends it with "+8 ~1:" for the passed and the skipped.
+    if let Some((_, counts)) = line.rsplit_once(" +")
+        && let Some((counts, _)) = counts.split_once(':')
+    {
+        let (passed, skipped) = counts.split_once(" ~").unwrap_or((counts, "0"));
+        if let (Ok(passed), Ok(skipped)) = (passed.parse::<u32>(), skipped.parse::<u32>()) {
+            return Tally { passed: passed.into(), skipped: skipped.into(), ..Tally::default() };
+        }
+    }
     let line = line.to_ascii_lowercase().replace("tests failed", "failed").replace("tests skipped", "skipped");
     let words: Vec<_> = line.split(|c: char| !c.is_ascii_alphanumeric() && c != '%' && c != '.').collect();
     let words: Vec<_> = words.iter().map(|word| word.trim_matches('.')).filter(|word| !word.is_empty()).collect();
