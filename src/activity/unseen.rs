@@ -16,12 +16,21 @@ const RUNNING_TOOLS: &[&str] = &[
     "run", "exec", "execute", "shell", "bash", "terminal", "command", "process", "test", "tests", "lint", "build",
     "compile", "check", "checks", "diagnostics", "ci", "workflow", "pipeline", "job",
 ];
-/// Words with which a user or a hook reports a run or a fix.
+/// Words with which a user reports a run or a fix.
 #[rustfmt::skip]
 const REPORTING_WORDS: &[&str] = &[
     "ran", "reran", "fixed", "passed", "passes", "passing", "green", "succeeded", "succeeds", "works", "installed",
     "restarted", "started",
 ];
+/// Words that make a sentence a report of what just happened, and no description of a task.
+const WITNESS_WORDS: &[&str] = &["i", "we", "now", "here", "locally", "again", "just", "tests", "ci", "build", "lint"];
+/// Words that make a sentence a wish or a denial.
+#[rustfmt::skip]
+const DOUBTING_WORDS: &[&str] = &[
+    "make", "ensure", "until", "should", "must", "if", "when", "once", "get", "keep", "check", "want", "need", "not", "t",
+];
+/// A longer prompt is a task or a plan, whatever words it holds.
+const MAX_REPORT_BYTES: usize = 1000;
 /// Programs that run code given on their command line.
 const INTERPRETERS: &[&str] = &["node", "bun", "deno", "tsx", "ruby", "perl", "php", "pwsh", "powershell", "ssh"];
 
@@ -84,14 +93,16 @@ fn sign_in(event: &Event, purpose: Purpose) -> Option<String> {
 
 fn sign_in_tool(tool: &ToolUse, purpose: Purpose) -> Option<String> {
     let shows_pass = || shows_pass(&tool.result, purpose);
+    let runs_checks = || {
+        let words = ["test", "tests", "lint", "typecheck", "build", "checks"];
+        has_word(&tool.arguments, &words) || has_word(&tool.result, &words) && reports_success(&tool.result)
+    };
     match tool.kind {
         ToolKind::UnseenSubagent => Some("a subagent worked since, and its steps were not recorded".to_owned()),
         ToolKind::External if has_word(own_name(&tool.name), RUNNING_TOOLS) || shows_pass() => {
             Some(format!("the tool {} may have run it since", tool.name))
         }
-        ToolKind::Hook if shows_pass() || reports_success(&tool.result) => {
-            Some("a hook may have run it since".to_owned())
-        }
+        ToolKind::Hook if shows_pass() || runs_checks() => Some("a hook may have run it since".to_owned()),
         _ => None,
     }
 }
@@ -109,11 +120,13 @@ fn shows_pass(text: &str, purpose: Purpose) -> bool {
 
 /// Whether a sentence of it, other than a question or a wish, tells of a run or a fix.
 fn reports_success(text: &str) -> bool {
-    const WISHES: &[&str] =
-        &["make", "ensure", "until", "should", "must", "if", "when", "once", "get", "keep", "check"];
-    let mut sentences = text.split_inclusive(['.', '?', '!', '\n']);
-    sentences
-        .any(|sentence| !sentence.ends_with('?') && has_word(sentence, REPORTING_WORDS) && !has_word(sentence, WISHES))
+    let is_report = |sentence: &str| {
+        !sentence.ends_with('?')
+            && has_word(sentence, REPORTING_WORDS)
+            && (has_word(sentence, WITNESS_WORDS) || sentence.split_whitespace().count() <= 3)
+            && !has_word(sentence, DOUBTING_WORDS)
+    };
+    text.len() <= MAX_REPORT_BYTES && text.split_inclusive(['.', '?', '!', '\n']).any(is_report)
 }
 
 /// Words are split at punctuation and before capitals: `runTests`.
