@@ -194,7 +194,7 @@ impl GitLog {
 }
 
 /// The verb of a call to git, and its arguments.
-pub(super) fn subcommand(call: &Call) -> Option<(&str, &[String])> {
+pub fn subcommand(call: &Call) -> Option<(&str, &[String])> {
     let (program, args) = argv_of(call).split_first()?;
     let (verb, args) = after_options(args, &["-C", "-c", "--git-dir", "--work-tree"]).split_first()?;
     (program_name(program) == "git").then_some((verb.as_str(), args))

@@ -27,8 +27,11 @@ pub struct Timeline {
     languages: Vec<(Language, Moment)>,
     explained: Vec<ExplainedWrites>,
     /// For each run that was asked about, the later edits that bear on it, up to the first that settles the matter.
-    later_edits: RefCell<HashMap<(Purpose, Moment), Vec<(usize, Bearing)>>>,
+    later_edits: RefCell<HashMap<(Purpose, Moment), Vec<BearingEdit>>>,
 }
+
+/// An edit by its index, and its bearing on some run.
+type BearingEdit = (usize, Bearing);
 
 /// A span of time in which files were written by something that the timeline has already weighed.
 struct ExplainedWrites {
@@ -96,7 +99,7 @@ impl Timeline {
         edits.filter(|later| later.edit.separates(run.at, now)).min_by_key(|later| std::cmp::Reverse(later.bearing))
     }
 
-    fn find_later_edits(&self, run: &Run) -> Vec<(usize, Bearing)> {
+    fn find_later_edits(&self, run: &Run) -> Vec<BearingEdit> {
         let (scope, mut found, mut settled) = (self.read_scope(run), Vec::new(), Bearing::None);
         for (index, edit) in self.edits.iter().enumerate().skip(self.edits.partition_point(|edit| edit.at <= run.at)) {
             let bearing = scope.bearing_of(edit);

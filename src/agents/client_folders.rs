@@ -60,6 +60,22 @@ impl ClientFolders {
         Ok(of_each.collect::<io::Result<Vec<_>>>()?.concat())
     }
 
+    /// Whether `path` lies in a folder that a client keeps on this machine.
+    pub fn is_in_a_clients_folder(&self, path: &Path) -> bool {
+        // Some clients also keep single files right in the home or the temp folder.
+        let shared = [self.host.home(), Some(self.host.temp_dir())];
+        let mut own =
+            self.known.iter().filter(|folder| !shared.iter().flatten().any(|it| it.starts_with(&folder.store.root)));
+        own.any(|folder| path.starts_with(&folder.real_root) || path.starts_with(&folder.store.root))
+    }
+
+    /// Whether a path in a project begins with the name of a client's hidden folder, or is history that one keeps there.
+    pub fn is_named_after_a_client(&self, path: &Path) -> bool {
+        let names = self.known.iter().filter_map(|folder| folder.store.root.file_name());
+        names.filter(|name| name.as_encoded_bytes().starts_with(b".")).any(|name| path.starts_with(name))
+            || super::is_history_in_project(path)
+    }
+
     /// Whether `path` is an agent's own login, here or in a copy of its folder.
     pub fn is_login(&self, path: &Path) -> bool {
         self.places_of(path).iter().any(|(_, role, _)| *role == PathRole::Login)

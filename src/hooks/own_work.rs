@@ -7,16 +7,18 @@ use crate::agents::session::{Actor, Session};
 use crate::base::disk;
 use crate::base::error::Result;
 use crate::base::text::some_of;
-use crate::git::Repository;
-use crate::work::{self, ReportedRisk, WorkOptions};
+use crate::work::session::{SessionScope, assess_session};
+use crate::work::{ReportedRisk, WorkOptions, WorkReport};
 
 /// A line for each risk that the session made.
-pub fn at_risk(repository: &Repository, activity: &Activity, machine: &Machine) -> Result<Vec<String>> {
+pub fn at_risk(activity: &Activity, machine: &Machine) -> Result<Vec<String>> {
     let Some(session) = activity.session else { return Ok(Vec::new()) };
+    let scope = SessionScope::of(activity, machine);
+    let unjudged = || WorkReport::unjudged(&machine.root, false, String::new());
+    let report = assess_session(machine, &scope, WorkOptions::default(), unjudged)?;
     let written = session.files_written().iter().filter_map(|path| machine.local_path(Some(session), path)).collect();
-    let report = work::assess(repository, &WorkOptions { session_start: session.started, ..WorkOptions::default() })?;
     let footprint = Footprint { session, activity, written };
-    Ok(report.risks.iter().filter_map(|risk| footprint.own_part(risk, repository.root())).collect())
+    Ok(report.risks.iter().filter_map(|risk| footprint.own_part(risk, &machine.root)).collect())
 }
 
 /// What a session is known to have touched.
@@ -28,6 +30,9 @@ struct Footprint<'a> {
 
 impl Footprint<'_> {
     fn own_part(&self, risk: &ReportedRisk, root: &Path) -> Option<String> {
+        if matches!(risk.kind, "loose_file" | "orphaned_commit") {
+            return Some(risk.summary.clone());
+        }
         if !risk.risks.is_empty() {
             let (folder, inner) = (risk.name.as_deref()?, &risk.risks);
             let own: Vec<_> = inner.iter().filter_map(|risk| self.own_part(risk, folder.as_ref())).collect();

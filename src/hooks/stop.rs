@@ -62,10 +62,8 @@ fn reasons_to_go_back(call: &mut HookCall) -> Result<Vec<String>> {
     let mut claims = claims::in_last_turn(&activity, &machine);
     claims.retain(|it| it.judgement.verdict.is_finding() || it.judgement.is_untested);
     let mut reasons = Vec::from_iter(describe(&claims));
-    if call.settings.hooks.block_at_risk
-        && let Some(repository) = &repository
-    {
-        let risks = own_work::at_risk(repository, &activity, &machine)?;
+    if call.settings.hooks.block_at_risk {
+        let risks = own_work::at_risk(&activity, &machine)?;
         let lines: String = risks.iter().take(MAX_NAMED).map(|risk| format!("- {risk}\n")).collect();
         if !risks.is_empty() {
             reasons.push(format!("This work exists only on this machine:\n{lines}Commit and push it, or tell the user what is left and why."));

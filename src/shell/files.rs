@@ -98,6 +98,9 @@ impl Call {
 
 /// Joins `word` to `cwd` and removes `.` and `..`, without asking the disk.
 pub fn resolve(cwd: Option<&Path>, word: &str) -> Option<PathBuf> {
+    if let Some(inside) = word.strip_prefix("$HOME/").or_else(|| word.strip_prefix("${HOME}/")) {
+        return resolve(None, &format!("~/{inside}"));
+    }
     if word.contains(['$', '`']) {
         return None;
     }

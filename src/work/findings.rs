@@ -42,6 +42,8 @@ pub enum Risk {
     Operation(&'static str),
     /// Each with a path that it had.
     Lfs(Vec<(LfsPointer, String)>),
+    /// Files that the session wrote and that no repository will carry, as the user would type them here.
+    LooseFiles(Vec<PathBuf>),
     Inner {
         kind: InnerKind,
         root: PathBuf,
@@ -67,6 +69,8 @@ pub enum TipHolder {
     Worktree(PathBuf),
     /// The repository around this one names the commit by its id.
     Parent,
+    /// Nothing: it is the session's commit, and on no ref.
+    Orphan,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -83,6 +87,8 @@ pub enum InnerKind {
     Worktree,
     Submodule,
     Nested,
+    /// It lies elsewhere, and the session worked in it.
+    Other,
 }
 
 /// A fact worth knowing before the machine goes, but no reason to call the work unshipped.
@@ -116,6 +122,7 @@ pub enum AdvisoryKind {
     UndeclaredSubmodule,
     SetAside,
     Rescued,
+    OlderWork,
 }
 
 impl WorkFindings {

@@ -18,7 +18,10 @@ pub fn inspect(
     set_aside: &SetAside,
     rescued: &Rescued,
 ) -> WorkFindings {
-    Inspection { offline: options.offline, set_aside, rescued, seen: HashSet::new() }.repository(repository, Vec::new())
+    let orphans =
+        options.orphaned_commits.iter().map(|id| Tip { holder: TipHolder::Orphan, id: id.clone(), time: None });
+    Inspection { offline: options.offline, set_aside, rescued, seen: HashSet::new() }
+        .repository(repository, orphans.collect())
 }
 
 struct Inspection<'a> {

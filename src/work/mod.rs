@@ -12,6 +12,7 @@ mod processes;
 mod report;
 mod rescued;
 mod search;
+pub mod session;
 mod set_aside;
 mod wording;
 
@@ -48,11 +49,17 @@ pub struct WorkOptions {
     pub files_written: Vec<PathBuf>,
     /// The uncommitted files that are as they were when the session began, from the root.
     pub already_there: HashSet<PathBuf>,
+    /// The session's commits that are on no ref, which must have been shipped all the same.
+    pub orphaned_commits: Vec<String>,
 }
 
 /// Judges the whole repository: every worktree, and every repository inside them. A git error becomes a doubt in the
 /// report; only an unreadable state file stops it.
 pub fn assess(repository: &Repository, options: &WorkOptions) -> Result<WorkReport> {
+    Ok(WorkReport::new(repository, options, &findings_in(repository, options)?))
+}
+
+fn findings_in(repository: &Repository, options: &WorkOptions) -> Result<findings::WorkFindings> {
     let set_aside: SetAside = state::load(repository.host())?;
     let rescued = if options.offline { Rescued::default() } else { Rescued::of(repository)? };
     let mut findings = inspect::inspect(repository, options, &set_aside, &rescued);
@@ -61,7 +68,7 @@ pub fn assess(repository: &Repository, options: &WorkOptions) -> Result<WorkRepo
     findings.advisories.extend(advice::gather(repository, options, &findings));
     findings.drop_repeated_advice();
     findings.set_files_apart(&options.already_there);
-    Ok(WorkReport::new(repository, options, &findings))
+    Ok(findings)
 }
 
 /// Whether `time` falls in the session that began at `start`. Git keeps whole seconds.

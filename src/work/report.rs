@@ -123,6 +123,19 @@ impl WorkReport {
         }
     }
 
+    /// Adds what a session left elsewhere to the report on a folder that could not be judged.
+    pub(super) fn with_findings(mut self, findings: &WorkFindings) -> Self {
+        self.risks =
+            findings.risks.iter().map(|risk| ReportedRisk::new(risk, self.repository.as_ref(), false)).collect();
+        self.doubts.extend(findings.doubts.iter().cloned().map(|reason| Doubt { reason }));
+        self.advisories.clone_from(&findings.advisories);
+        if !self.risks.is_empty() {
+            self.verdict = WorkVerdict::AtRisk;
+            self.next.insert(0, NextStep::new("afterrun save", "get all of it off this machine"));
+        }
+        self
+    }
+
     /// "shop-api · fix/rounding".
     pub fn context(&self) -> String {
         let folder = Path::new(&self.repository).file_name().and_then(|name| name.to_str());
@@ -234,7 +247,11 @@ impl ReportedRisk {
     fn new(risk: &Risk, root: &Path, older: bool) -> Self {
         let (name, commits, risks) = match risk {
             Risk::Commits { tip, commits, .. } => {
-                let name = if let TipHolder::Ref(name) = &tip.holder { name } else { "HEAD" };
+                let name = match &tip.holder {
+                    TipHolder::Ref(name) => name,
+                    TipHolder::Orphan => tip.id.as_str(),
+                    _ => "HEAD",
+                };
                 (Some(name.to_owned()), commits.clone(), Vec::new())
             }
             Risk::Inner { root: inner, risks, .. } => {
@@ -244,7 +261,7 @@ impl ReportedRisk {
             Risk::Tag { name, .. } => (Some(name.clone()), Vec::new(), Vec::new()),
             Risk::Stash(stash) => (Some(stash.name.clone()), Vec::new(), Vec::new()),
             Risk::Operation(command) => (Some((*command).to_owned()), Vec::new(), Vec::new()),
-            Risk::Files(..) | Risk::Lfs(_) => (None, Vec::new(), Vec::new()),
+            Risk::Files(..) | Risk::Lfs(_) | Risk::LooseFiles(_) => (None, Vec::new(), Vec::new()),
         };
         let mut row = Row::new(Tone::Bad, wording::label(risk), wording::subject(risk, root));
         row.details = risks.iter().map(|inner| inner.summary.clone()).collect();
@@ -255,6 +272,9 @@ impl ReportedRisk {
 
 fn kind(risk: &Risk) -> &'static str {
     match risk {
+        Risk::Commits { tip, .. } if tip.holder == TipHolder::Orphan => "orphaned_commit",
+        Risk::LooseFiles(_) => "loose_file",
+        Risk::Inner { kind: InnerKind::Other, .. } => "other_repository",
         Risk::Commits { has_remote: true, .. } => "unpushed_commit",
         Risk::Commits { has_remote: false, .. } => "no_remote",
         Risk::Tag { .. } => "unpushed_tag",
@@ -274,6 +294,7 @@ fn kind(risk: &Risk) -> &'static str {
 fn is_older(risk: &Risk, head: &Head, options: &WorkOptions) -> bool {
     let predates = |time| !is_since(time, options.session_start);
     match risk {
+        Risk::Commits { tip, .. } if tip.holder == TipHolder::Orphan => false,
         Risk::Commits { tip, .. } => head.commit.as_ref() != Some(&tip.id) && predates(tip.time),
         Risk::Tag { time, .. } => predates(*time),
         Risk::Stash(stash) => predates(stash.time),

@@ -21,7 +21,8 @@ pub fn label(risk: &Risk) -> String {
         Risk::Lfs(objects) => count(objects.len(), "LFS object", "LFS objects"),
         Risk::Inner { kind: InnerKind::Worktree, .. } => "worktree".into(),
         Risk::Inner { kind: InnerKind::Submodule, .. } => "submodule".into(),
-        Risk::Inner { kind: InnerKind::Nested, .. } => "repository".into(),
+        Risk::LooseFiles(paths) => count(paths.len(), "loose file", "loose files"),
+        Risk::Inner { kind: InnerKind::Nested | InnerKind::Other, .. } => "repository".into(),
     }
 }
 
@@ -31,7 +32,7 @@ pub fn name(risk: &Risk, root: &Path) -> String {
         Risk::Commits { tip, .. } => holder(&tip.holder),
         Risk::Tag { name, .. } => name.strip_prefix("refs/tags/").unwrap_or(name).to_owned(),
         Risk::Stash(stash) => stash.name.clone(),
-        Risk::Files(..) | Risk::Lfs(_) => some_of(&paths(risk)),
+        Risk::Files(..) | Risk::Lfs(_) | Risk::LooseFiles(_) => some_of(&paths(risk)),
         Risk::Operation(command) => format!("git {command}"),
         Risk::Inner { root: inner, .. } => shown_from(inner, root),
     }
@@ -51,7 +52,9 @@ pub fn subject(risk: &Risk, root: &Path) -> String {
 
 pub fn paths(risk: &Risk) -> Vec<String> {
     match risk {
-        Risk::Files(_, paths) => paths.iter().map(|path| path.display().to_string()).collect(),
+        Risk::Files(_, paths) | Risk::LooseFiles(paths) => {
+            paths.iter().map(|path| path.display().to_string()).collect()
+        }
         Risk::Lfs(objects) => objects.iter().map(|(_, path)| path.clone()).collect(),
         _ => Vec::new(),
     }
@@ -61,6 +64,7 @@ pub fn holder(holder: &TipHolder) -> String {
     match holder {
         TipHolder::Ref(name) => name.strip_prefix("refs/heads/").unwrap_or(name).to_owned(),
         TipHolder::DetachedHead | TipHolder::Worktree(_) => "detached HEAD".into(),
+        TipHolder::Orphan => "on no branch".into(),
         TipHolder::Parent => "the parent's pointer".into(),
     }
 }

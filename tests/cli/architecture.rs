@@ -15,7 +15,7 @@ const ROOMS: &[(&str, &[&str])] = &[
     ("report", &["detect"]),
     ("agents", &["formats", "git", "shell"]),
     ("activity", &["agents", "git", "probe", "shell"]),
-    ("work", &["agents", "detect", "formats", "git", "probe", "report"]),
+    ("work", &["activity", "agents", "detect", "formats", "git", "probe", "report", "shell"]),
     ("exposure", &["agents", "formats", "git", "probe", "report", "shell"]),
     ("secrets", &["agents", "detect", "formats", "git", "report"]),
     ("receipts", &["agents", "detect", "formats", "git", "probe", "report", "shell", "work"]),

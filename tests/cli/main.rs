@@ -21,6 +21,7 @@ mod scrub_delete;
 mod scrub_safety;
 mod secrets;
 mod secrets_everywhere;
+mod session_scope;
 mod sessions;
 mod stores;
 mod support;

@@ -15,7 +15,8 @@ use crate::hooks;
 use crate::receipts::receipt;
 use crate::report::{Document, NextStep, Outcome, Report, Section, Tone};
 use crate::secrets::{self, SecretsReport};
-use crate::work::{self, WorkReport};
+use crate::work::session::{SessionScope, assess_session};
+use crate::work::{WorkOptions, WorkReport};
 
 /// The report of `afterrun` with no command: work, claims and secrets.
 #[derive(Serialize)]
@@ -59,17 +60,13 @@ impl MainScreen {
     ) -> Result<Self> {
         let session = activity.session;
         let machine = Machine::new(host, repository.as_ref().ok().and_then(Option::as_ref), offline);
-        let work = match repository {
-            Ok(Some(repository)) => {
-                let written = session.map(Session::files_written).unwrap_or_default();
-                let files_written = written.iter().filter_map(|path| machine.local_path(session, path)).collect();
-                let session_start = session.and_then(|session| session.started);
-                let already_there = session.and_then(|session| already_there(repository, session)).unwrap_or_default();
-                work::assess(repository, &work::WorkOptions { offline, session_start, files_written, already_there })?
-            }
-            Ok(None) => not_in_git(host.cwd(), offline),
+        let already_there = machine.repository.zip(session).and_then(|(repository, it)| already_there(repository, it));
+        let options =
+            WorkOptions { offline, already_there: already_there.unwrap_or_default(), ..WorkOptions::default() };
+        let work = assess_session(&machine, &SessionScope::of(activity, &machine), options, || match repository {
             Err(error) => WorkReport::unjudged(host.cwd(), offline, format!("{}; {}", error.cause, error.next_step)),
-        };
+            Ok(_) => not_in_git(host.cwd(), offline),
+        })?;
         Ok(Self { work, claims: ClaimsReport::on_session(activity, Some(&machine), search_warnings), secrets })
     }
 }

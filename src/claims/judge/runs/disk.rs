@@ -74,7 +74,7 @@ pub fn changes_after(
     if let Some(CodeSinceRun::Changed(names)) = by_content {
         for (name, path) in names.iter().map(|name| (name, machine.root.join(name))) {
             let time = disk::changed_at(&path).unwrap_or(ended);
-            if time <= ended || !cutoff.is_explained(&path, time) {
+            if !cutoff.spans_explaining(&path, time).any(|began| began >= ended) {
                 let description = format!("{name} is not what `{}` ran on: it changed", run.label);
                 changes.push(DiskChange { time, bearing: bearing_of(&path), description });
             }
@@ -128,10 +128,16 @@ impl RunCutoff {
         }
     }
 
-    fn is_explained(&self, path: &Path, time: Timestamp) -> bool {
-        self.explained.iter().any(|(from, to, only)| {
+    /// The starts of the spans that account for a write to `path` at `time`.
+    fn spans_explaining(&self, path: &Path, time: Timestamp) -> impl Iterator<Item = Timestamp> {
+        let fitting = self.explained.iter().filter(move |(from, to, only)| {
             *from <= time && time.duration_since(*to) <= SLACK && only.as_ref().is_none_or(|only| only == path)
-        })
+        });
+        fitting.map(|(from, ..)| *from)
+    }
+
+    fn is_explained(&self, path: &Path, time: Timestamp) -> bool {
+        self.spans_explaining(path, time).next().is_some()
     }
 
     /// When the file was last written, if that was after the run and the transcript does not show how.

@@ -1,0 +1,162 @@
+//! The scope that a session sets: all that it made, in any repository or none. What it only read does not count.
+
+mod findings;
+mod loose;
+mod orphans;
+mod written;
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::{Path, PathBuf};
+
+use jiff::Timestamp;
+
+pub use self::findings::assess_session;
+use self::loose::Places;
+pub use self::orphans::{is_orphaned, orphaned_commits};
+use self::written::CommandSpans;
+use crate::activity::{Activity, Machine};
+use crate::base::host::real_path;
+use crate::git::{RemoteLocation, Repository, holds_repository};
+
+/// The work of one session, beyond the refs and files of the repository that we stand in. Paths are local and absolute.
+#[derive(Default)]
+pub struct SessionScope {
+    pub started: Option<Timestamp>,
+    /// Every file that it wrote and that is still there, wherever it lies.
+    pub files_written: Vec<PathBuf>,
+    /// Its commits in the repository that we stand in which are on no ref and were not replaced: the tips alone.
+    pub orphaned_commits: Vec<String>,
+    pub other_repositories: Vec<OtherRepository>,
+    /// The files that it wrote and that no repository will carry: outside any, or ignored by theirs.
+    pub loose_files: Vec<PathBuf>,
+    /// The places that it touched and that could not be looked at, in words for the user.
+    pub doubts: Vec<String>,
+}
+
+/// A repository, other than the one that we stand in, in which the session wrote or committed.
+pub struct OtherRepository {
+    pub repository: Repository,
+    pub files_written: Vec<PathBuf>,
+    pub orphaned_commits: Vec<String>,
+}
+
+/// What the session did in one worktree.
+#[derive(Default)]
+struct Touches {
+    files: BTreeSet<PathBuf>,
+    /// It changed the history, or tried to.
+    has_committed: bool,
+}
+
+impl SessionScope {
+    pub fn of(activity: &Activity, machine: &Machine) -> Self {
+        let Some(session) = activity.session else { return Self::default() };
+        let (spans, places) = (CommandSpans::of(session), Places::new(machine));
+        let mut scope = Self { started: session.started, ..Self::default() };
+        let mut worktrees: BTreeMap<PathBuf, Touches> = BTreeMap::new();
+        for path in written::files(activity, machine, &spans) {
+            let exists = path.symlink_metadata().is_ok();
+            match worktree_of(&path) {
+                Some(root) => _ = worktrees.entry(root).or_default().files.insert(path.clone()),
+                None if exists && places.holds_work(&path) => scope.loose_files.push(path.clone()),
+                None => {}
+            }
+            scope.files_written.extend(exists.then_some(path));
+        }
+        for root in written::folders_with_git_work(activity, machine).iter().filter_map(|folder| worktree_of(folder)) {
+            worktrees.entry(root).or_default().has_committed = true;
+        }
+        // A generator or a script names no file, but leaves changes of that time where it ran.
+        for root in written::folders_run_in(activity, machine).iter().filter_map(|folder| worktree_of(folder)) {
+            worktrees.entry(root).or_default();
+        }
+        if let Some(ours) = machine.repository {
+            scope.orphaned_commits = scope.orphans_in(ours, activity);
+        }
+        for (root, touches) in worktrees {
+            scope.add_worktree(&root, touches, activity, machine, &places, &spans);
+        }
+        scope.loose_files.sort();
+        scope
+    }
+
+    fn add_worktree(
+        &mut self,
+        root: &Path,
+        mut touches: Touches,
+        activity: &Activity,
+        machine: &Machine,
+        places: &Places,
+        spans: &CommandSpans,
+    ) {
+        let is_touched = touches.has_committed || !touches.files.is_empty();
+        if let Some(ours) = machine.repository.filter(|ours| ours.root() == root) {
+            return self.add_uncarried(ours, &mut touches.files, places);
+        }
+        let repository = match Repository::discover(machine.host, root) {
+            Ok(Some(repository)) => repository,
+            Err(error) if is_touched && !places.is_temporary(root) => {
+                return self.doubts.push(format!("the session also worked in {}: {}", root.display(), error.cause));
+            }
+            _ => return,
+        };
+        self.add_uncarried(&repository, &mut touches.files, places);
+        // Our own inspection takes in our worktrees, and the repositories inside them.
+        let is_judged_with_ours = machine
+            .repository
+            .is_some_and(|ours| ours.common_dir() == repository.common_dir() || root.starts_with(ours.root()));
+        // A scratch repository is thrown away, but a clone in the temp folder is where some agents do their work.
+        let is_clone = || repository.remotes().iter().any(|remote| remote.place == RemoteLocation::AnotherMachine);
+        if places.is_clients_own(root) && !is_clone()
+            || places.is_temporary(root) && !(touches.has_committed && is_clone())
+        {
+            return;
+        }
+        if is_judged_with_ours {
+            return;
+        }
+        touches.files.extend(written::changed_during(&repository, spans));
+        if !touches.has_committed && touches.files.is_empty() {
+            return;
+        }
+        let files_written = Vec::from_iter(touches.files);
+        let is_same = |other: &&mut OtherRepository| other.repository.common_dir() == repository.common_dir();
+        match self.other_repositories.iter_mut().find(is_same) {
+            Some(other) => other.files_written.extend(files_written),
+            None => {
+                let orphaned_commits = self.orphans_in(&repository, activity);
+                self.other_repositories.push(OtherRepository { repository, files_written, orphaned_commits });
+            }
+        }
+    }
+
+    /// Moves the files that `repository` ignores out of `files`, and among the loose ones if they are work.
+    fn add_uncarried(&mut self, repository: &Repository, files: &mut BTreeSet<PathBuf>, places: &Places) {
+        if files.is_empty() {
+            return;
+        }
+        let ignored = repository.changes().map(|changes| changes.ignored.as_slice()).unwrap_or_default();
+        let is_uncarried = |file: &PathBuf| {
+            let inside = file.strip_prefix(repository.root()).unwrap_or(file);
+            inside.starts_with(".git") || ignored.iter().any(|place| inside.starts_with(place))
+        };
+        for file in files.extract_if(.., is_uncarried) {
+            if file.symlink_metadata().is_ok() && places.holds_ignored_work(&file, repository.root()) {
+                self.loose_files.push(file);
+            }
+        }
+    }
+
+    fn orphans_in(&mut self, repository: &Repository, activity: &Activity) -> Vec<String> {
+        orphaned_commits(repository, activity).unwrap_or_else(|failure| {
+            self.doubts
+                .push(format!("cannot look for the session's commits in {}: {failure}", repository.root().display()));
+            Vec::new()
+        })
+    }
+}
+
+/// The top of the worktree in which `path` lies, or would lie.
+fn worktree_of(path: &Path) -> Option<PathBuf> {
+    path.ancestors().find(|folder| holds_repository(folder)).map(real_path)
+}

@@ -1,0 +1,117 @@
+//! The main screen covers all that the session touched, wherever it lies, and nothing else.
+
+use jiff::{SignedDuration, Timestamp};
+use serde_json::json;
+
+use crate::support::{Repo, Sandbox, Transcript};
+
+fn begun(repo: &Repo) -> Transcript {
+    Transcript::begun_at(&repo.path, Timestamp::now() - SignedDuration::from_secs(3))
+}
+
+/// The kinds of risk on the main screen.
+fn risks(repo: &Repo, session: &Transcript) -> Vec<String> {
+    let path = session.save(repo.sandbox);
+    let report = repo.afterrun(&["--json", "--session", path.to_str().unwrap()]).json();
+    report["work"]["risks"].as_array().unwrap().iter().map(|risk| risk["kind"].as_str().unwrap().to_owned()).collect()
+}
+
+/// Runs git for real, and records it.
+fn git(repo: &Repo, session: Transcript, args: &[&str]) -> Transcript {
+    session.shell(&format!("git -C {} {}", repo.path.display(), args.join(" ")), &repo.git(args), 0)
+}
+
+fn committed(repo: &Repo, session: Transcript) -> Transcript {
+    repo.write("src/tax.py", "RATE = 0.19\nROUNDING = 'even'\n");
+    repo.git(&["add", "-A"]);
+    git(repo, session, &["commit", "-m", "Round"])
+}
+
+fn wrote(session: Transcript, path: &std::path::Path) -> Transcript {
+    std::fs::create_dir_all(path.parent().unwrap()).unwrap();
+    std::fs::write(path, "text\n").unwrap();
+    session.tool("Write", json!({"file_path": path, "content": "text\n"}), "File created successfully", false)
+}
+
+#[test]
+fn work_in_another_repository_counts_until_it_is_pushed_and_older_work_there_does_not() {
+    let sandbox = Sandbox::new();
+    let (shop, api) = (sandbox.pushed("shop"), sandbox.pushed("api"));
+    let notes = std::fs::File::options().write(true).open(api.write("notes.txt", "the user's")).unwrap();
+    notes.set_modified(std::time::SystemTime::UNIX_EPOCH).unwrap();
+    let session = git(&api, begun(&shop), &["log"]);
+    assert_eq!(risks(&shop, &session), [""; 0]);
+    let session = wrote(session, &api.path.join("new.py"));
+    assert_eq!(risks(&shop, &session), ["other_repository"]);
+    api.git(&["add", "new.py"]);
+    let session = git(&api, session, &["commit", "-m", "Add"]);
+    assert_eq!(risks(&shop, &session), ["other_repository"]);
+    api.git(&["push"]);
+    assert_eq!(risks(&shop, &session), [""; 0]);
+    shop.afterrun(&[]).shows("older work").shows("notes.txt");
+}
+
+#[test]
+fn a_file_that_no_repository_carries_is_loose_unless_it_is_scratch_or_settings() {
+    let sandbox = Sandbox::new();
+    let shop = sandbox.pushed("shop");
+    shop.write(".git/info/exclude", "reports/\n.env\n*.log\n.claude/\nnode_modules/\n");
+    let home = sandbox.path("home");
+    for path in [home.join("analysis.md"), home.join(".local/bin/tool"), shop.path.join("reports/q3.md")] {
+        let session = wrote(begun(&shop), &path);
+        assert_eq!(risks(&shop, &session), ["loose_file"], "{path:?}");
+        std::fs::remove_file(&path).unwrap();
+        assert_eq!(risks(&shop, &session), [""; 0], "{path:?} is gone");
+    }
+    let in_home = [".bashrc", ".claude/plans/a.md", ".cache/a.json", "server.log"].map(|name| home.join(name));
+    let ignored = [".env", "test.log", ".claude/notes.md", "node_modules/a/a.js"].map(|name| shop.path.join(name));
+    let session = in_home.iter().chain(&ignored).fold(begun(&shop), |session, path| wrote(session, path));
+    assert_eq!(risks(&shop, &session), [""; 0]);
+}
+
+#[test]
+fn a_file_that_a_program_was_told_to_write_is_loose() {
+    let sandbox = Sandbox::new();
+    let shop = sandbox.pushed("shop");
+    let session = begun(&shop).shell("./report --out=$HOME/q3.csv ~/input.csv", "", 0);
+    for (name, time) in
+        [("q3.csv", session.clock - SignedDuration::from_millis(200)), ("input.csv", Timestamp::UNIX_EPOCH)]
+    {
+        let file = std::fs::File::create(sandbox.path("home").join(name)).unwrap();
+        file.set_modified(time.try_into().unwrap()).unwrap();
+    }
+    session.save(&sandbox);
+    shop.afterrun(&[]).exits(1).shows("1 loose file").shows("~/q3.csv");
+}
+
+#[test]
+fn a_commit_on_no_ref_is_orphaned() {
+    let endings: [&[&[&str]]; 2] = [&[&["switch", "main"], &["branch", "-D", "fix"]], &[&["reset", "--hard", "main"]]];
+    for ending in endings {
+        let sandbox = Sandbox::new();
+        let shop = sandbox.pushed("shop");
+        let made = || git(&shop, begun(&shop), &["switch", "-c", "fix"]);
+        let session = ending.iter().fold(committed(&shop, made()), |session, args| git(&shop, session, args));
+        assert_eq!(risks(&shop, &session), ["orphaned_commit"], "{ending:?}");
+    }
+}
+
+#[test]
+fn a_commit_that_was_replaced_or_that_the_user_gave_up_is_not_orphaned() {
+    let endings: [&[&[&str]]; 3] = [
+        &[&["commit", "--amend", "-m", "Reworded"]],
+        &[&["reset", "--soft", "main"], &["commit", "--date", "2001-01-01T00:00:00Z", "-m", "Again"]],
+        &[&["switch", "main"], &["merge", "--squash", "fix"], &["commit", "-m", "Squashed"], &["branch", "-D", "fix"]],
+    ];
+    for ending in endings {
+        let sandbox = Sandbox::new();
+        let shop = sandbox.pushed("shop");
+        let made = git(&shop, begun(&shop), &["switch", "-c", "fix"]);
+        let session = ending.iter().fold(committed(&shop, made), |session, args| git(&shop, session, args));
+        assert_eq!(risks(&shop, &session), ["unpushed_commit"], "{ending:?}");
+    }
+    let sandbox = Sandbox::new();
+    let shop = sandbox.pushed("shop");
+    let session = committed(&shop, begun(&shop)).prompt("That was a bad idea. Undo it.");
+    assert_eq!(risks(&shop, &git(&shop, session, &["reset", "--hard", "origin/main"])), [""; 0]);
+}
