@@ -48,11 +48,15 @@ pub fn in_session(activity: &Activity, start: usize, judge: &Judge) -> Vec<Judge
     let by_transcript = Judge::new(activity, None);
     let judged = found.into_iter().map(|(position, claim)| {
         let superseded = claim.topics().iter().all(|topic| last_position.get(topic) != Some(&position));
-        let judgement = no_surer_than(&claim, judge.judge(&claim, position, superseded));
+        let mut judgement = no_surer_than(&claim, judge.judge(&claim, position, superseded));
         let (event, is_narration) = (&activity.events()[position], activity.is_narration(position));
         let is_gone = matches!(claim.subject.kind(), ClaimKind::Pushed | ClaimKind::Committed | ClaimKind::FileWritten)
             && judgement.verdict.is_finding()
             && by_transcript.judge(&claim, position, superseded).verdict == Verdict::Confirmed;
+        // A remark in passing is loosely worded, and often about a part of the work or a moment that has gone.
+        if is_narration && !is_gone {
+            judgement = without_accusation(judgement, "it was said in mid-turn, and the work went on");
+        }
         JudgedClaim { claim, line: event.line, time: event.time, superseded, is_narration, is_gone, judgement }
     });
     judged.collect()
@@ -78,16 +82,20 @@ pub fn in_text(text: &str, tasks: &ProjectTasks, machine: Option<&Machine>) -> V
 }
 
 /// Only a sure claim accuses.
-fn no_surer_than(claim: &Claim, mut judgement: Judgement) -> Judgement {
-    if !claim.is_sure {
-        judgement.is_untested = false;
-        if judgement.verdict.is_finding() {
-            judgement.verdict = Verdict::Unproven;
-            return judgement
-                .and(Evidence::transcript(None, "the agent qualified this, or may have meant something else"));
-        }
+fn no_surer_than(claim: &Claim, judgement: Judgement) -> Judgement {
+    if claim.is_sure {
+        return judgement;
     }
-    judgement
+    without_accusation(judgement, "the agent qualified this, or may have meant something else")
+}
+
+/// The evidence stays, so the reader still sees what speaks against the claim.
+fn without_accusation(mut judgement: Judgement, reason: &str) -> Judgement {
+    judgement.is_untested = false;
+    if !judgement.verdict.is_finding() {
+        return judgement;
+    }
+    Judgement { verdict: Verdict::Unproven, ..judgement }.and(Evidence::transcript(None, reason))
 }
 
 pub fn are_in(text: &str) -> bool {

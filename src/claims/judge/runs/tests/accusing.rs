@@ -72,7 +72,7 @@ fn narration_is_about_the_run_just_made_and_sets_no_exit_status() {
     let last = |session: Session| in_transcript(&session).pop().map(|it| (it.judgement.verdict, it.counts()));
     assert_eq!(last(subset().ran("git status", "", 0)), Some((Verdict::Confirmed, false)));
     assert_eq!(last(subset().prompted("Commit it.").ran("git status", "", 0)), Some((Verdict::Unproven, true)));
-    assert_eq!(last(red().said(ALL).edited("src/tax.py")), Some((Verdict::Refuted, false)));
+    assert_eq!(last(red().said(ALL).edited("src/tax.py")), Some((Verdict::Unproven, false)));
     assert_eq!(last(red().said(ALL).used(ToolKind::Builtin, "TodoWrite", "")), Some((Verdict::Refuted, true)));
 }
 
