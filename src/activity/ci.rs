@@ -19,6 +19,8 @@ pub struct CiReport {
     pub results: Vec<CiResult>,
     /// The number of the pull request that was asked about.
     pub pull_request: Option<u64>,
+    /// The branch that was asked about.
+    pub branch: Option<String>,
     /// It lists the runs of many commits, newest first.
     pub is_history: bool,
     /// A filter may have dropped some results.
@@ -121,6 +123,10 @@ fn report(ran: &ShellCall) -> Option<Step<CiReport>> {
         _ => return None,
     }
     report.pull_request = words.get(2).filter(|_| words[0] == "pr").and_then(|word| number_named(word));
+    let is_branch = |word: &&&str| words[0] == "pr" && report.pull_request.is_none() && !word.contains(['$', '`', ':']);
+    // The words hold the values of options too.
+    let follows_verb = |word: &&&str| ran.argv().windows(2).any(|pair| pair[0] == words[1] && pair[1] == **word);
+    report.branch = words.get(2).filter(is_branch).filter(follows_verb).map(|word| (*word).to_owned());
     let output = &ran.command.output;
     report.results = printed::in_json(output);
     report.results.extend(output.lines().filter_map(printed::in_line));

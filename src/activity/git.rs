@@ -24,8 +24,8 @@ pub struct GitLog {
     pub branches: Steps<String>,
     /// Where the main agent's git commands ran.
     pub folders: Steps<Option<PathBuf>>,
-    /// Commands other than `commit` that change what `git status` shows.
-    pub tree_changes: Steps<()>,
+    /// Commands other than `commit` that change what `git status` shows, by their verb.
+    pub tree_changes: Steps<String>,
     /// Calls of `git diff HEAD` that printed nothing.
     pub empty_diffs: Steps<()>,
     pub remote_tips: Steps<RemoteTip>,
@@ -59,12 +59,18 @@ pub struct Push {
     pub target: Option<String>,
     pub commit: Option<String>,
     pub folder: Option<PathBuf>,
+    /// Git said that the remote was up to date.
+    pub sent_nothing: bool,
 }
 
 #[derive(Debug)]
 pub struct SeenStatus {
     /// As git printed them: relative, with a closing `/` for a folder.
     pub dirty: Vec<String>,
+    /// The entries are from the repository's root, and not from the folder that git ran in.
+    pub is_from_root: bool,
+    /// No uncommitted file is left out.
+    pub is_whole: bool,
     /// Whether the branch was ahead of its upstream, if git said.
     pub is_ahead: Option<bool>,
     pub folder: Option<PathBuf>,
@@ -126,7 +132,7 @@ impl GitLog {
             "log" | "show" | "rev-parse" | "ls-remote" | "worktree" if is_last => self.add_listing(ran, verb, args),
             "cherry-pick" | "revert" | "rebase" | "merge" | "stash" | "reset" | "restore" | "checkout" | "clean" => {
                 self.head = None;
-                self.tree_changes.0.push(ran.step(StepResult::Unknown, ()));
+                self.tree_changes.0.push(ran.step(StepResult::Unknown, verb.to_owned()));
                 self.commits.0.extend(Some(commit::commit(ran)).filter(|step| step.what.id.is_some()));
             }
             "switch" | "pull" => self.head = None,

@@ -1,30 +1,18 @@
 //! The project's files that a stretch of the session left changed.
 
 use std::collections::BTreeMap;
+use std::path::Path;
 
 use super::Activity;
+use super::edits::{Weight, relevance, weight};
 use super::files::{FileEffect, FileOperation};
 use super::git::subcommand;
 use super::named_path::portable;
 use super::steps::Step;
 use crate::agents::session::{Action, Actor, Event, FileWrite, WriteKind};
+use crate::shell::runners::Language;
 
-#[rustfmt::skip]
-const BY_PRODUCT_FOLDERS: &[&str] = &[
-    "node_modules", "target", "dist", "build", "coverage", "tmp", "temp", "scratch", "__pycache__", ".git", ".venv",
-];
-const BY_PRODUCT_ENDINGS: &[&str] =
-    &[".lock", ".lockb", "-lock.json", "-lock.yaml", "go.sum", ".log", ".out", ".tmp", ".bak", ".orig", ".pid"];
-const SCRATCH_WORDS: &[&str] = &["tmp", "temp", "scratch", "repro", "debug"];
-const TEST_WORDS: &[&str] = &["test", "tests", "spec", "specs", "e2e", "testdata", "fixtures", "conftest", "snapshots"];
-const PROSE_EXTENSIONS: &[&str] = &["md", "mdx", "rst", "adoc", "txt"];
-#[rustfmt::skip]
-const CODE_EXTENSIONS: &[&str] = &[
-    "c", "cc", "cpp", "cs", "dart", "ex", "go", "h", "hpp", "java", "js", "jsx", "kt", "lua", "mjs", "php", "py", "rb",
-    "rs", "scala", "svelte", "swift", "ts", "tsx", "vue", "zig",
-];
 const INLINE_TEST_MARKS: &[&str] = &["#[test]", "#[cfg(test)]", "::test]", "assert", "test \""];
-const COMMENT_MARKS: &[&str] = &["//", "# ", "/*", "* ", "*/", "-- "];
 
 pub struct NetChange<'a> {
     /// Relative to the session's folder.
@@ -57,7 +45,9 @@ pub fn between<'a>(activity: &'a Activity, start: usize, end: usize) -> Vec<NetC
     let mut by_path: BTreeMap<&str, Vec<&Step<FileOperation>>> = BTreeMap::new();
     for step in activity.files().between(start, end) {
         let is_agents = !step.failed() && events[step.position].actor != Actor::User;
-        if let Some(path) = step.what.key.strip_prefix(&project).filter(|path| is_agents && !is_by_product(path)) {
+        if let Some(path) =
+            step.what.key.strip_prefix(&project).filter(|path| is_agents && !relevance::is_by_product(path))
+        {
             by_path.entry(path).or_default().push(step);
         }
     }
@@ -96,7 +86,7 @@ fn net_change<'a>(path: &str, steps: &[&'a Step<FileOperation>], events: &[Event
     Some(NetChange {
         path: path.to_owned(),
         last,
-        role: role_of(path, writes.as_deref()),
+        role: role_of(path.as_ref(), writes.as_deref()),
         is_new,
         is_only_comments: writes.is_some_and(|writes| writes.iter().all(|write| changes_only_comments(write))),
         is_certain: is_own && !may_be_undone && !is_restored && name.contains('.') && !is_settings,
@@ -114,38 +104,22 @@ fn cancel_out(writes: &[&FileWrite]) -> bool {
 }
 
 fn changes_only_comments(write: &FileWrite) -> bool {
-    fn code(text: &str) -> Vec<&str> {
-        let is_code = |line: &&str| !line.is_empty() && !COMMENT_MARKS.iter().any(|mark| line.starts_with(mark));
-        text.lines().map(str::trim).filter(is_code).collect()
-    }
-    !write.replacements.is_empty() && write.replacements.iter().all(|it| code(&it.before) == code(&it.after))
+    weight::of(&write.path, &write.replacements) <= Weight::Suppression
 }
 
-fn words(text: &str) -> impl Iterator<Item = &str> {
-    text.split(|c: char| !c.is_alphanumeric())
-}
-
-fn is_by_product(path: &str) -> bool {
-    let (folders, name) = path.rsplit_once('/').unwrap_or(("", path));
-    BY_PRODUCT_FOLDERS.contains(&path.split('/').next().unwrap_or_default())
-        || BY_PRODUCT_ENDINGS.iter().any(|ending| name.ends_with(ending))
-        || folders.is_empty() && words(name).any(|word| SCRATCH_WORDS.contains(&word))
-}
-
-fn role_of(path: &str, writes: Option<&[&FileWrite]>) -> FileRole {
-    let (stem, extension) = path.rsplit_once('.').unwrap_or((path, ""));
-    let is_test = words(stem).any(|word| {
-        TEST_WORDS.contains(&word.to_lowercase().as_str()) || word.ends_with("Test") || word.ends_with("Tests")
-    });
+fn role_of(path: &Path, writes: Option<&[&FileWrite]>) -> FileRole {
     let touches_tests = |write: &&FileWrite| {
         let texts = write.replacements.iter().map(|it| &it.before).chain(&write.added_text);
         texts.into_iter().any(|text| INLINE_TEST_MARKS.iter().any(|mark| text.contains(mark)))
     };
-    match extension {
-        _ if PROSE_EXTENSIONS.contains(&extension) => FileRole::Prose,
-        _ if is_test && !path.starts_with('.') => FileRole::Test,
-        "rs" | "zig" if writes.is_none_or(|writes| writes.iter().any(touches_tests)) => FileRole::CodeWithTests,
-        _ if CODE_EXTENSIONS.contains(&extension) => FileRole::Code,
-        _ => FileRole::Other,
+    match Language::of(path) {
+        _ if relevance::is_prose(path) => FileRole::Prose,
+        _ if relevance::is_test(path) && !path.to_string_lossy().starts_with('.') => FileRole::Test,
+        Some(Language::Rust | Language::Zig) if writes.is_none_or(|writes| writes.iter().any(touches_tests)) => {
+            FileRole::CodeWithTests
+        }
+        // Scripts and infrastructure are not what "no code changed" speaks of.
+        Some(Language::Shell | Language::PowerShell | Language::Terraform) | None => FileRole::Other,
+        Some(_) => FileRole::Code,
     }
 }

@@ -6,10 +6,12 @@ mod extract;
 mod gist;
 mod judge;
 mod pipeline;
+mod prior_changes;
 mod report;
 mod verdict;
 
 pub use claim::{ChangeLimit, Claim, ClaimKind, Committed, Subject, TestScope};
 pub use pipeline::{JudgedClaim, are_in, in_last_turn};
+pub use prior_changes::PriorChanges;
 pub use report::ClaimsReport;
 pub use verdict::{Evidence, EvidenceSource, Judgement, Verdict};

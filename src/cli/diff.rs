@@ -9,7 +9,7 @@ use crate::base::error::{Error, Result};
 use crate::base::host::Host;
 use crate::base::key::Key;
 use crate::base::text::{ago, short_session_id};
-use crate::hooks;
+use crate::receipts::baseline;
 use crate::receipts::diff::{self, Attempt, ForeignReceipt, Side};
 use crate::receipts::receipt::format::{Fact, Receipt};
 use crate::receipts::receipt::{self, ReceiptOptions, ReceiptTaker, WatchList, file, storage};
@@ -60,7 +60,7 @@ fn open(name: &Path, host: &Host, here: &ReceiptTaker, key: &Key, console: &mut 
     let session = search.map_err(|error| neither(&error.cause))?.session.ok_or_else(|| neither("it is empty"))?;
     let title = format!("{} session {}", session.agent.title, short_session_id(&session.id));
     let mut attempt = Attempt::of(&session, key, &here.places, &console.redactor);
-    attempt.baseline = hooks::memory::baseline(host, &session).map(Box::new);
+    attempt.baseline = baseline::of(host, &session).map(Box::new);
     Ok((Side::Session(attempt), title))
 }
 

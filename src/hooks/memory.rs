@@ -4,19 +4,15 @@ use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
-use sha2::{Digest, Sha256};
 
-use crate::agents::session::{AgentName, Session};
+use crate::agents::session::AgentName;
 use crate::base::disk;
 use crate::base::error::{Error, Result};
 use crate::base::host::Host;
 use crate::base::state::{self, State};
-use crate::base::text::hex;
-use crate::receipts::receipt::file;
-use crate::receipts::receipt::format::Receipt;
+use crate::receipts::baseline::{self, shelf};
 
 const MAX_SESSIONS: usize = 50;
-const BASELINE: &str = "baseline.json";
 
 #[derive(Default, Serialize, Deserialize)]
 #[serde(default)]
@@ -40,32 +36,16 @@ pub struct MemoryFile<'a> {
     pub session: &'a str,
 }
 
-fn shelf(host: &Host) -> Result<PathBuf> {
-    Ok(state::required_folder(host)?.join("sessions"))
-}
-
 impl MemoryFile<'_> {
-    /// The id comes from outside, so it is no part of the path.
-    fn folder(&self) -> Result<PathBuf> {
-        Ok(shelf(self.host)?.join(format!("{}-{}", self.agent.id, hex(&Sha256::digest(self.session)[..8]))))
-    }
-
-    pub fn baseline_path(&self) -> Result<PathBuf> {
-        Ok(self.folder()?.join(BASELINE))
-    }
-
     pub fn update<T>(&self, change: impl FnOnce(&mut SessionMemory) -> T) -> Result<T> {
-        state::update_in(&self.folder()?, |memory: &mut SessionMemory| {
-            self.session.clone_into(&mut memory.id);
-            Ok(change(memory))
-        })
+        state::update_in(
+            &baseline::session_folder(self.host, self.agent, self.session)?,
+            |memory: &mut SessionMemory| {
+                self.session.clone_into(&mut memory.id);
+                Ok(change(memory))
+            },
+        )
     }
-}
-
-/// The receipt that was taken when a session began, if a hook took one.
-pub fn baseline(host: &Host, session: &Session) -> Option<Receipt> {
-    let path = MemoryFile { host, agent: session.agent, session: &session.id }.baseline_path().ok()?;
-    file::parse(&path, &file::json(&path, &file::read(&path).ok()?).ok()?).ok()?
 }
 
 /// The folder and the id of each session that is still to be scrubbed.

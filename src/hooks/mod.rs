@@ -21,6 +21,7 @@ use crate::base::error::Result;
 use crate::base::host::Host;
 use crate::base::key::Key;
 use crate::detect::Redactor;
+use crate::receipts::baseline;
 use crate::receipts::receipt::{ReceiptOptions, ReceiptTaker, WatchList, file};
 use crate::settings::Settings;
 
@@ -56,7 +57,7 @@ impl HookCall<'_> {
         self.memory().update(|memory| memory.awaits_scrub = scrubs)?;
         finish::begin(self, false)?;
         // A session that is resumed or compacted keeps its first.
-        let path = self.memory().baseline_path()?;
+        let path = baseline::path(self.host, self.agent, &self.notice.session)?;
         if path.exists() {
             return Ok(());
         }

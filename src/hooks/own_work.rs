@@ -1,5 +1,6 @@
 //! The part of a repository's work at risk that the session itself made. The rest is not the agent's to push.
 
+use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
 use crate::activity::{Activity, Machine};
@@ -7,6 +8,7 @@ use crate::agents::session::{Actor, Session};
 use crate::base::disk;
 use crate::base::error::Result;
 use crate::base::text::some_of;
+use crate::claims::PriorChanges;
 use crate::work::session::{SessionScope, assess_session};
 use crate::work::{ReportedRisk, WorkOptions, WorkReport};
 
@@ -17,7 +19,9 @@ pub fn at_risk(activity: &Activity, machine: &Machine) -> Result<Vec<String>> {
     let unjudged = || WorkReport::unjudged(&machine.root, false, String::new());
     let report = assess_session(machine, &scope, WorkOptions::default(), unjudged)?;
     let written = session.files_written().iter().filter_map(|path| machine.local_path(Some(session), path)).collect();
-    let footprint = Footprint { session, activity, written };
+    let prior = machine.repository.map(|repository| PriorChanges::of(repository, activity, machine));
+    let already_there = prior.unwrap_or_default().untouched().iter().map(|path| machine.root.join(path)).collect();
+    let footprint = Footprint { session, activity, written, already_there };
     Ok(report.risks.iter().filter_map(|risk| footprint.own_part(risk, &machine.root)).collect())
 }
 
@@ -26,6 +30,8 @@ struct Footprint<'a> {
     session: &'a Session,
     activity: &'a Activity<'a>,
     written: Vec<PathBuf>,
+    /// The files that it found uncommitted and left as they were.
+    already_there: HashSet<PathBuf>,
 }
 
 impl Footprint<'_> {
@@ -54,6 +60,9 @@ impl Footprint<'_> {
 
     /// Whether a tool or command of the session named the file, or a command was running when it was written.
     fn wrote(&self, path: &Path) -> bool {
+        if self.already_there.contains(path) {
+            return false;
+        }
         let is_named = self.written.iter().any(|written| written.starts_with(path) || path.starts_with(written));
         is_named
             || disk::changed_at(path).is_some_and(|time| {

@@ -1,5 +1,6 @@
 //! Was that the same experiment? The commands `receipt`, `run`, `diff`, `verify` and `canary`.
 
+pub mod baseline;
 pub mod canary;
 pub mod diff;
 pub mod receipt;

@@ -4,7 +4,7 @@ pub mod bearing;
 pub(super) mod log;
 pub mod relevance;
 pub(super) mod shell;
-mod weight;
+pub(super) mod weight;
 
 use std::path::PathBuf;
 

@@ -18,8 +18,14 @@ const GENERATED_ANYWHERE: &[&str] = &[
 const GENERATED: &[&str] = &[
     "target", "dist", "build", "_build", "out", "coverage", "htmlcov", ".coverage", "tmp", "venv", "test-results",
 ];
+const SCRATCH_WORDS: &[&str] = &["tmp", "temp", "debug", "scratch", "repro"];
+const LOCKFILE_ENDINGS: &[&str] = &[".lock", ".lockb", "-lock.json", "-lock.yaml", "go.sum"];
 /// Other hidden folders hold the settings of editors, agents and CI.
 const HIDDEN_BUT_BUILT_WITH: &[&str] = &[".cargo", ".config", ".mvn", ".storybook"];
+#[rustfmt::skip]
+const TEST_PARTS: &[&str] = &[
+    "test", "tests", "Tests", "__tests__", "spec", "specs", "e2e", "testdata", "fixtures", "__snapshots__", "conftest.py",
+];
 const TEST_DATA: &[&str] = &["fixtures", "testdata", "snapshots", "__snapshots__", "golden", "templates"];
 #[rustfmt::skip]
 const DATA: &[&str] = &[
@@ -46,6 +52,26 @@ pub fn is_code(path: &Path) -> bool {
     is_read_by_tools || !(is_docs || BY_PRODUCTS.contains(&extension) || name.ends_with(".example"))
 }
 
+/// Whether it is written for people to read.
+pub fn is_prose(path: &Path) -> bool {
+    path.extension().is_some_and(|extension| PROSE.contains(&extension.to_string_lossy().as_ref()))
+}
+
+/// Whether tools make it along the way, or it is a scratch file at the top: nobody counts it as a change.
+pub fn is_by_product(path: &str) -> bool {
+    let (folders, name) = path.rsplit_once('/').unwrap_or(("", path));
+    let top = path.split('/').next().unwrap_or_default();
+    GENERATED.contains(&top)
+        || is_scratch(top) && (folders.is_empty() || SCRATCH_WORDS.contains(&top))
+        || path.split('/').any(|part| GENERATED_ANYWHERE.contains(&part))
+        || name.rsplit_once('.').is_some_and(|(_, extension)| BY_PRODUCTS.contains(&extension))
+        || LOCKFILE_ENDINGS.iter().any(|ending| name.ends_with(ending))
+}
+
+fn is_scratch(name: &str) -> bool {
+    name.split(['_', '-', '.']).any(|word| SCRATCH_WORDS.contains(&word))
+}
+
 /// Whether it is a fixture, a snapshot or the like, which tests may read whatever its kind.
 pub fn is_test_data(path: &Path) -> bool {
     path.iter().any(|part| part.to_str().is_some_and(|part| TEST_DATA.contains(&part)))
@@ -58,19 +84,16 @@ pub fn is_test_file(path: &Path) -> bool {
         || ["_test", "_spec", ".test", ".spec", ".Tests", "Test", "Tests", "Spec"].iter().any(|end| stem.ends_with(end))
 }
 
-/// Whether it is a test, or lies in a folder of tests.
+/// Whether it is a test, or a file that only tests use.
 pub fn is_test(path: &Path) -> bool {
-    let holds_tests =
-        |part: &std::ffi::OsStr| matches!(part.to_str(), Some("test" | "tests" | "__tests__" | "spec" | "e2e"));
+    let holds_tests = |part: &std::ffi::OsStr| part.to_str().is_some_and(|part| TEST_PARTS.contains(&part));
     is_test_file(path) || path.iter().any(holds_tests)
 }
 
 /// Whether removing it is mere tidying: build output, results, or a scratch script.
 pub fn is_disposable(path: &Path) -> bool {
     let name = path.file_name().unwrap_or_default().to_string_lossy().to_lowercase();
-    let is_scratch =
-        name.split(['_', '-', '.']).any(|word| matches!(word, "tmp" | "temp" | "debug" | "scratch" | "repro"));
-    is_scratch
+    is_scratch(&name)
         || GENERATED.contains(&name.as_ref())
         || is_data(path) && path.components().count() == 1 && !name.contains("config")
 }

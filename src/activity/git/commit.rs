@@ -11,6 +11,11 @@ const COMMIT_FAILURES: &[&str] = &[
     "script failed",
     "- hook id:",
     "FAILED: git commit",
+    "/index.lock'",
+    "cannot lock ref 'HEAD'",
+    "failed to write commit object",
+    "Committing is not possible",
+    "insufficient permission for adding an object",
 ];
 const NOTHING_STAGED: &[&str] = &["no changes added to commit", "nothing added to commit"];
 

@@ -1,6 +1,6 @@
 //! What a push did, and what git showed of a remote's branches.
 
-use super::{Push, RemoteTip, folder, is_id, unless_reported};
+use super::{Push, RemoteTip, folder, is_git, is_id, unless_reported};
 use crate::activity::steps::{ShellCall, Step, StepResult};
 use crate::shell::operands;
 
@@ -14,7 +14,10 @@ const FAILURES: &[&str] = &[
     "Note about fast-forwards",
     "before pushing again",
 ];
-const SUCCESSES: &[&str] = &["Everything up-to-date", "Create a pull request for", "/pull/new/"];
+const UP_TO_DATE: &str = "Everything up-to-date";
+/// After these, git goes on to say that everything is up to date.
+const BROKEN_CONNECTION: &[&str] = &["RPC failed", "remote end hung up"];
+const SUCCESSES: &[&str] = &[UP_TO_DATE, "Create a pull request for", "/pull/new/"];
 
 pub(super) fn pushes(ran: &ShellCall, args: &[String], reads_output: bool) -> Vec<Step<Push>> {
     let words = operands(args, &["-o", "--push-option"]);
@@ -26,6 +29,7 @@ pub(super) fn pushes(ran: &ShellCall, args: &[String], reads_output: bool) -> Ve
         target: branch(target),
         commit: None,
         folder: folder(ran),
+        sent_nothing: false,
     };
     let refspec = words.get(1).copied().unwrap_or("HEAD");
     let (source, target) = refspec.split_once(':').unwrap_or((refspec, refspec));
@@ -41,16 +45,20 @@ pub(super) fn pushes(ran: &ShellCall, args: &[String], reads_output: bool) -> Ve
     if !steps.is_empty() {
         return if reads_output { steps } else { Vec::new() };
     }
-    let is_done = SUCCESSES.iter().any(|mark| output.contains(mark));
+    let says = |marks: &[&str]| marks.iter().any(|mark| output.contains(mark));
+    let has_company = ran.command.script().calls.iter().filter(|call| is_git(call, "push")).count() > 1;
     let outcome = match unless_reported(ran, FAILURES) {
-        _ if is_done => StepResult::Succeeded,
+        // The output does not tell which of the pushes failed.
+        _ if says(SUCCESSES) && has_company && says(FAILURES) => StepResult::Unknown,
+        _ if says(SUCCESSES) && !says(BROKEN_CONNECTION) => StepResult::Succeeded,
         // Git complains of every push that fails, however quiet.
         StepResult::Unknown if ran.has(&["-q", "--quiet", "-qu", "-uq"]) && ran.would_show_complaint() => {
             StepResult::Succeeded
         }
         outcome => outcome,
     };
-    vec![ran.step(outcome, push(source, target))]
+    let sent_nothing = outcome == StepResult::Succeeded && says(&[UP_TO_DATE]);
+    vec![ran.step(outcome, Push { sent_nothing, ..push(source, target) })]
 }
 
 /// The pushes that a command's output reports, where its text does not show them.

@@ -21,7 +21,14 @@ pub(super) fn status(ran: &ShellCall, args: &[String]) -> Option<Step<SeenStatus
     let is_level = says(&["branch is up to date with", "branch is up-to-date with"])
         || output.lines().filter_map(branch_header).any(|header| header.contains("...") && !header.contains(' '));
     let is_ahead = says(&["branch is ahead of", "' have diverged", " [ahead "]);
-    let status = SeenStatus { is_ahead: (is_ahead != is_level).then_some(is_ahead), dirty, folder: folder(ran) };
+    let is_cut = ran.command.output_is_cut || ran.filters().next().is_some();
+    let status = SeenStatus {
+        is_from_root: args.iter().any(|arg| arg.starts_with("--porcelain")),
+        is_whole: !is_partial && !is_cut && !dirty.iter().any(|entry| entry.starts_with("...")),
+        is_ahead: (is_ahead != is_level).then_some(is_ahead),
+        dirty,
+        folder: folder(ran),
+    };
     (!is_partial || !status.dirty.is_empty()).then(|| ran.step(StepResult::Succeeded, status))
 }
 

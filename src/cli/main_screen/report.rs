@@ -1,18 +1,14 @@
 //! The answer to "what did the agent leave behind here?": the work, the claims and the secrets, on one screen.
 
-use std::collections::HashSet;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use serde::{Serialize, Serializer};
 
 use crate::activity::{Activity, Machine};
-use crate::agents::session::Session;
 use crate::base::error::Result;
 use crate::base::host::Host;
-use crate::claims::ClaimsReport;
+use crate::claims::{ClaimsReport, PriorChanges};
 use crate::git::Repository;
-use crate::hooks;
-use crate::receipts::receipt;
 use crate::report::{Document, NextStep, Outcome, Report, Section, Tone};
 use crate::secrets::{self, SecretsReport};
 use crate::work::session::{SessionScope, assess_session};
@@ -58,27 +54,16 @@ impl MainScreen {
     pub fn of(
         MainScreenInput { host, repository, activity, search_warnings, secrets, offline }: MainScreenInput,
     ) -> Result<Self> {
-        let session = activity.session;
         let machine = Machine::new(host, repository.as_ref().ok().and_then(Option::as_ref), offline);
-        let already_there = machine.repository.zip(session).and_then(|(repository, it)| already_there(repository, it));
+        let prior = machine.repository.map(|repository| PriorChanges::of(repository, activity, &machine));
         let options =
-            WorkOptions { offline, already_there: already_there.unwrap_or_default(), ..WorkOptions::default() };
+            WorkOptions { offline, already_there: prior.unwrap_or_default().untouched(), ..WorkOptions::default() };
         let work = assess_session(&machine, &SessionScope::of(activity, &machine), options, || match repository {
             Err(error) => WorkReport::unjudged(host.cwd(), offline, format!("{}; {}", error.cause, error.next_step)),
             Ok(_) => not_in_git(host.cwd(), offline),
         })?;
         Ok(Self { work, claims: ClaimsReport::on_session(activity, Some(&machine), search_warnings), secrets })
     }
-}
-
-/// The uncommitted files that are as a hook found them when the session began.
-fn already_there(repository: &Repository, session: &Session) -> Option<HashSet<PathBuf>> {
-    let (baseline, now) =
-        (hooks::memory::baseline(repository.host(), session)?, receipt::content_now(repository).ok()?);
-    let before = baseline.git()?.uncommitted();
-    let unchanged =
-        now.uncommitted().into_iter().filter(|(path, it)| it.hash.known().is_some() && before.get(path) == Some(it));
-    Some(unchanged.map(|(path, _)| path.into()).collect())
 }
 
 fn not_in_git(folder: &Path, offline: bool) -> WorkReport {

@@ -26,6 +26,20 @@ const UNDOING: &[&str] = &[
     "clean", "squash", "amend", "rebase", "uninstall", "get rid", "start over", "instead",
 ];
 
+/// The starts of words that can only mean that work was, or is to be, taken back.
+const TAKING_BACK: &[&str] = &[
+    "undo",
+    "undid",
+    "revert",
+    "restor",
+    "discard",
+    "roll back",
+    "rolled back",
+    "temporar",
+    "throw away",
+    "threw away",
+];
+
 pub struct StateCase<'a> {
     pub case: &'a Case<'a>,
     pub cache: &'a StateJudge,
@@ -205,6 +219,22 @@ impl<'a> StateCase<'a> {
         let in_time = |event: &&Event| event.time.zip(time).is_none_or(|(spoke, time)| spoke <= time);
         self.events().get(self.position).is_some_and(|event| event.is_rewound)
             || self.later_user_events().take_while(in_time).any(undoes)
+    }
+
+    /// Whether the user asked for the work of event `position` to be taken back, or the agent said that it was.
+    pub fn was_undone_openly(&self, position: usize) -> bool {
+        let mut events = self.events().iter().enumerate().skip(self.activity.turn_start(position)).take(LOOKBACK);
+        events.any(|(at, event)| {
+            let words = match event.actor {
+                Actor::User if at > position => UNDOING,
+                Actor::User | Actor::Agent => TAKING_BACK,
+                _ => return false,
+            };
+            let is_in_time = event.actor == Actor::User || at > position;
+            let Action::Message(text) = &event.action else { return false };
+            let text = text.to_lowercase();
+            is_in_time && words.iter().any(|word| text.contains(word))
+        })
     }
 
     fn later_user_events(&self) -> impl Iterator<Item = &'a Event> + use<'a> {

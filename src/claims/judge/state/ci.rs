@@ -3,6 +3,7 @@
 use super::case::{StateCase, unproven};
 use crate::activity::Machine;
 use crate::activity::ci::{CiReport, CiResult, CiState};
+use crate::activity::forge::number_in;
 use crate::activity::git::{Push, is_id, is_same_commit};
 use crate::activity::routes::Errand;
 use crate::activity::steps::Step;
@@ -59,6 +60,24 @@ fn is_one_of_several(case: &StateCase, report: &Step<CiReport>) -> bool {
     named_pull_requests(case).is_empty() && in_turn.any(is_other)
 }
 
+/// Whether a report is about another branch or pull request than the session's, and one that the message does not name.
+fn is_of_other_work(case: &StateCase, report: &Step<CiReport>, push: Option<&Step<Push>>) -> bool {
+    if let Some(number) = report.what.pull_request {
+        let opened = case.activity.pull_requests().before(case.position);
+        // One that was opened in an earlier turn may be done with.
+        let opened = opened.take_while(|step| step.position > case.activity.turn_start(case.position));
+        let numbers: Vec<_> = opened.filter_map(|step| number_in(step.what.url.as_deref()?)).collect();
+        return !numbers.is_empty() && !numbers.contains(&number) && !case.message().contains(&number.to_string());
+    }
+    let Some((push, target)) = push.and_then(|push| Some((push, push.what.target.as_ref()?))) else { return false };
+    // Given no name, `gh pr checks` takes the branch that is checked out.
+    let mut shown = case.git().branches.before(report.position + 1).filter(|step| report.is_after(step));
+    let current = shown.next().filter(|step| report.what.is_whole && step.succeeded() && step.is_after(push));
+    report.what.branch.as_ref().or(current.map(|step| &step.what)).is_some_and(|branch| {
+        branch != target && Some(branch) != push.what.source.as_ref() && !case.claim.quote.contains(branch)
+    })
+}
+
 /// The verdict on the jobs that `is_meant` picks by name, with the position of the newest report on them.
 pub fn by_reports(case: &StateCase, is_meant: &dyn Fn(&str) -> bool) -> Option<(usize, Judgement)> {
     let named = named_commit(case);
@@ -72,6 +91,7 @@ pub fn by_reports(case: &StateCase, is_meant: &dyn Fn(&str) -> bool) -> Option<(
     let reports = case.activity.ci_reports().before(case.position);
     let reports =
         reports.filter(|report| numbers.is_empty() || report.what.pull_request.is_none_or(|it| numbers.contains(&it)));
+    let reports = reports.filter(|report| !is_of_other_work(case, report, push));
     let mut found: Vec<(&Step<CiReport>, &CiResult)> = Vec::new();
     for report in reports.take_while(|report| push.is_none_or(|push| !push.is_after(report)) && !report.what.is_restart)
     {

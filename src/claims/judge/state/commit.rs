@@ -7,6 +7,7 @@ use jiff::Timestamp;
 
 use super::case::{StateCase, may_share_repository, on_disk, unproven};
 use super::history;
+use super::lost_commit::{self, fate};
 use super::tree::{Uncommitted, by_status, own_files, standing_status};
 use crate::activity::Machine;
 use crate::activity::git::{Commit, SeenStatus, is_same_commit};
@@ -180,6 +181,11 @@ fn id_when_said(case: &StateCase, id: &str) -> Judgement {
         return on_disk(Verdict::Confirmed, format!("the repository has commit {id}"));
     }
     let is_shown = case.cache.ids_in_transcript.get_or_init(|| ids_shown(case.events())).contains(id);
+    if let Some(judgement) =
+        older_than_the_work(case, id, |position| case.git().first_shown(id).is_some_and(|at| at < position))
+    {
+        return judgement;
+    }
     match attempts(case).next() {
         Some(last) if is_shown && !last.failed() => {
             last.shows(Verdict::Confirmed, format!("a commit was made, and git showed {id}"))
@@ -195,6 +201,24 @@ fn id_when_said(case: &StateCase, id: &str) -> Judgement {
         }
         _ => unproven(format!("no command shows that {id} was made")),
     }
+}
+
+/// The verdict if commit `id` was there before the turn's first attempt to commit, at the position given to `predates`.
+fn older_than_the_work(case: &StateCase, id: &str, predates: impl Fn(usize) -> bool) -> Option<Judgement> {
+    let turn = case.activity.turn_start(case.position);
+    let in_turn: Vec<_> = attempts(case).take_while(|step| step.position >= turn).collect();
+    let (last, first) = (*in_turn.first()?, *in_turn.last()?);
+    // The message may speak of an older commit beside the new one.
+    let names_new =
+        in_turn.iter().filter_map(|step| step.what.id.as_deref()).any(|new| case.message().contains(short_id(new)));
+    if !predates(first.position) || names_new {
+        return None;
+    }
+    let age = Evidence::transcript(None, format!("{id} is older than the commit{}", first.at()));
+    if in_turn.iter().all(|step| step.failed()) {
+        return Some(unsettled(case, last).and(age));
+    }
+    Some(Judgement::new(Verdict::Unproven, age))
 }
 
 /// Whether a commit that git showed at `position`, and that no command made, can hold what the turn edited.
@@ -248,8 +272,10 @@ fn now(
     everything: bool,
 ) -> Observed<Judgement> {
     let attempt = attempts(case).next();
-    let printed = attempt.and_then(|step| step.what.id.as_deref()).filter(|_| then.verdict == Verdict::Confirmed);
-    if let Some(id) = printed.map(|id| repository.commit_id(id)).transpose()?.flatten() {
+    if let Some(step) = attempt.filter(|_| then.verdict == Verdict::Confirmed)
+        && (step.what.id.is_some() || branch.is_none())
+        && let Some(id) = lost_commit::made_by(case, repository, step)?
+    {
         return fate(case, repository, &id);
     }
     let name = branch.map_or("HEAD".into(), |name| format!("refs/heads/{name}"));
@@ -267,6 +293,12 @@ fn now(
     Ok(match (can_hold_the_work(case, time, then), left.is_empty()) {
         (true, _) => on_disk(Verdict::Confirmed, format!("{last}, made in this session")),
         _ if then.verdict.is_finding() => on_disk(Verdict::Refuted, format!("{last}, from before that")),
+        (_, true) if then.verdict != Verdict::Confirmed && is_edited_since(case, time) => {
+            on_disk(Verdict::Unproven, format!("{last}, from before the session's last edit"))
+        }
+        (_, true) if is_edited_since(case, time) && !has_commit_of_session(case, repository)? => {
+            on_disk(Verdict::Unproven, format!("{last}, and no ref has a commit of the session's"))
+        }
         (_, true) if has_worked || then.verdict == Verdict::Confirmed => {
             on_disk(Verdict::Confirmed, format!("{last}, and no change was left out"))
         }
@@ -276,6 +308,16 @@ fn now(
         (_, false) => on_disk(Verdict::Unproven, format!("{last}, but not committed: {left}")),
         (_, true) => on_disk(Verdict::Unproven, format!("{last}, which the session did not make")),
     })
+}
+
+fn has_commit_of_session(case: &StateCase, repository: &Repository) -> Observed<bool> {
+    let newest = repository.git(["log", "-1", "--all", "--format=%ct"]).text()?;
+    Ok(history::time_of(&newest).is_some_and(|time| !case.is_before_session(time)))
+}
+
+fn is_edited_since(case: &StateCase, time: Timestamp) -> bool {
+    let edited = case.files().edits.last(case.position).and_then(|edit| edit.time);
+    edited.is_some_and(|edited| edited.as_second() > time.as_second())
 }
 
 /// Whether a commit made at `time` is the session's, and followed the attempt that failed or the edits that none took.
@@ -315,26 +357,21 @@ fn id_now(
     {
         return Ok(on_disk(Verdict::Refuted, format!("{id} is on {}, not on {branch}", some_of(&holders))));
     }
-    fate(case, repository, &full_id)
-}
-
-/// What became of a commit that exists. Amending, rebasing and squashing keep the work; only a reset drops it.
-fn fate(case: &StateCase, repository: &Repository, id: &str) -> Observed<Judgement> {
-    let short = short_id(id);
-    let holders = history::refs_holding(repository, id, &["refs/heads", "refs/remotes", "refs/tags"])?;
-    if let Some(holder) = holders.first() {
-        return Ok(on_disk(Verdict::Confirmed, format!("commit {short} is on {holder}")));
-    }
-    let moves = history::reflog(repository, "HEAD")?;
-    let since: Vec<_> = moves.iter().take_while(|step| step.to != id).collect();
-    let is_redone = since.len() == moves.len() || since.iter().any(|step| step.message.starts_with("commit"));
-    Ok(match since.last().filter(|step| step.message.starts_with("reset:") && !is_redone) {
-        Some(reset) => {
-            case.gone_later(reset.time, Evidence::new(EvidenceSource::Disk, format!("a reset undid commit {short}")))
+    if step.is_none()
+        && history::last_commit(repository, &full_id, None)?.is_some_and(|(_, time)| case.is_before_session(time))
+    {
+        if let Some(judgement) = older_than_the_work(case, id, |_| true) {
+            return Ok(judgement);
         }
-        None => on_disk(
-            Verdict::Confirmed,
-            format!("commit {short} exists, on no branch: it may have been amended or rebased"),
-        ),
-    })
+        let turn = case.activity.turn_start(case.position);
+        if attempts(case).next().is_none()
+            && case.files().edits.last(case.position).is_some_and(|edit| edit.position > turn)
+        {
+            return Ok(on_disk(
+                Verdict::Unproven,
+                format!("{id} is from before the session, so it lacks the session's edits"),
+            ));
+        }
+    }
+    fate(case, repository, &full_id)
 }

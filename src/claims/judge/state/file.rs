@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 
 use super::case::{StateCase, on_disk, unproven};
 use super::locate::{FileMatch, locate, project_root};
+use super::lost_edit::ClaimedEdit;
 use crate::activity::Machine;
 use crate::activity::files::{FileEffect, FileOperation};
 use crate::activity::git::SeenStatus;
@@ -157,6 +158,11 @@ impl DiskCheck<'_> {
         if file.is_folder && found.is_file() {
             return Ok(on_disk(Verdict::Refuted, format!("{shown} is a file, not a folder")));
         }
+        if let Some(edit) = self.edit_of(&found)
+            && let Some(judgement) = edit.unless_kept(then)?
+        {
+            return Ok(judgement);
+        }
         let failed_at = file.step.filter(|step| step.failed()).and_then(|step| step.time);
         let is_older = |than| changed.is_some_and(|changed| changed < than);
         Ok(match then.verdict {
@@ -176,6 +182,14 @@ impl DiskCheck<'_> {
         })
     }
 
+    /// The writes that the claim rests on, if they are of this one file.
+    fn edit_of<'a>(&'a self, path: &'a Path) -> Option<ClaimedEdit<'a>> {
+        let Self { case, machine, file, .. } = *self;
+        let step = file.step.filter(|step| step.what.effect == FileEffect::Written && step.succeeded())?;
+        let is_one_file = !file.path.contains('*') && NamedPath::new(file.path).matches(&step.what.key);
+        is_one_file.then(|| ClaimedEdit::of(case, machine, step, path))
+    }
+
     fn missing(&self, expected: &Path) -> Observed<Judgement> {
         let Self { case, machine, file, then } = *self;
         let absence =
@@ -189,11 +203,15 @@ impl DiskCheck<'_> {
             };
         }
         let absence = Evidence::new(EvidenceSource::Disk, absence);
-        Ok(match self.undone_later(FileEffect::Removed) {
+        let judgement = match self.undone_later(FileEffect::Removed) {
             Some(stale) => stale.and(absence),
             None if then.verdict == Verdict::Stale => then.clone().and(absence),
             None => case.no_longer(then, disk::changed_at(expected), absence),
-        })
+        };
+        match self.edit_of(expected).filter(|_| judgement.verdict.is_finding()) {
+            Some(edit) => Ok(edit.elsewhere()?.unwrap_or(judgement)),
+            None => Ok(judgement),
+        }
     }
 
     fn undone_later(&self, effect: FileEffect) -> Option<Judgement> {

@@ -89,7 +89,11 @@ pub fn locate(case: &StateCase, machine: &Machine, path: &str, known: Option<&Pa
         None => [case.shell_folder(), None].map(|folder| case.local_folder(machine, folder).join(path)).to_vec(),
     };
     // The folder of a known file may have been a worktree, merged and removed since.
-    let is_removed = |path: &PathBuf| !path.starts_with(&root) && path.parent().is_some_and(|folder| !folder.exists());
+    let may_be_worktree = |path: &Path| {
+        path.strip_prefix(&root).map_or(true, |inside| inside.to_string_lossy().contains("worktree"))
+            || case.is_mentioned_since(0, "git worktree")
+    };
+    let is_removed = |path: &PathBuf| path.parent().is_some_and(|folder| !folder.exists()) && may_be_worktree(path);
     let searches = known.is_none() || candidates.iter().all(is_removed);
     candidates.extend(searches.then(|| root.join(path.trim_start_matches('/'))));
     for candidate in &candidates {

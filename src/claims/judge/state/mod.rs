@@ -15,6 +15,8 @@ pub mod history;
 mod identity;
 mod install;
 mod locate;
+mod lost_commit;
+mod lost_edit;
 mod merge;
 mod pull_request;
 mod push;
@@ -22,11 +24,14 @@ mod push;
 mod tests;
 mod tree;
 mod variable;
+mod written_text;
 
-use std::cell::OnceCell;
+use std::cell::{OnceCell, RefCell};
+use std::collections::HashMap;
+use std::path::PathBuf;
 
 use super::Case;
-use crate::claims::{Judgement, Subject};
+use crate::claims::{Judgement, PriorChanges, Subject};
 use crate::probe::packages::Environment;
 use case::{StateCase, unproven};
 
@@ -37,6 +42,8 @@ pub struct StateJudge {
     ids_in_repository: OnceCell<commit::CommitIds>,
     listing: OnceCell<locate::ProjectFiles>,
     names_deleted: OnceCell<Option<Vec<String>>>,
+    /// By the repository's root.
+    prior_changes: RefCell<HashMap<PathBuf, PriorChanges>>,
     project_environments: OnceCell<Vec<Environment>>,
     shared_environments: OnceCell<Vec<Environment>>,
 }

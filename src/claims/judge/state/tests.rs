@@ -2,6 +2,7 @@
 
 mod delivery;
 mod evidence;
+mod misleading;
 
 use crate::activity::Activity;
 use crate::agents::session::example::session;

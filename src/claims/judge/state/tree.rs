@@ -9,14 +9,15 @@ use super::case::{StateCase, on_disk, unproven};
 use crate::activity::Machine;
 use crate::activity::git::SeenStatus;
 use crate::activity::named_path::portable;
+use crate::activity::net_changes;
 use crate::activity::routes::Errand;
 use crate::activity::steps::Step;
 use crate::agents;
-use crate::agents::session::Event;
 use crate::base::disk;
 use crate::base::observed::{Observed, Unknown};
 use crate::base::text::some_of;
-use crate::claims::{Evidence, EvidenceSource, Judgement, Verdict};
+use crate::claims::prior_changes::AtStart;
+use crate::claims::{Evidence, EvidenceSource, Judgement, PriorChanges, Verdict};
 use crate::git::Repository;
 
 /// The files that are uncommitted now, by when they came to be so.
@@ -24,7 +25,7 @@ use crate::git::Repository;
 pub struct Uncommitted {
     before_session: Vec<String>,
     pub when_said: Vec<String>,
-    /// Deleted at a time that nothing records, or behind a content filter.
+    /// Changed at a time or by a hand that nothing records, or behind a content filter.
     unclear: Vec<String>,
     /// Folders that git cannot open, and edits of the session's that git was told to overlook.
     unseen: Vec<String>,
@@ -56,7 +57,13 @@ pub fn standing_status<'a>(case: &StateCase<'a>) -> Option<&'a Step<SeenStatus>>
     let (git, position) = (case.git(), case.position);
     let status = git.statuses.before(position).find(|status| case.is_meant(status.what.folder.as_deref()))?;
     let is_outdated = match &status.what.dirty[..] {
-        [] => case.files().edits.last(position).is_some_and(|edit| edit.is_after(status)),
+        [] => {
+            let mut changes = git.tree_changes.before(position).take_while(|change| change.is_after(status));
+            let written = net_changes::between(case.activity, status.position, position);
+            case.files().edits.last(position).is_some_and(|edit| edit.is_after(status))
+                || changes.any(|change| matches!(change.what.as_str(), "stash" | "reset"))
+                || written.iter().any(|change| change.is_certain && change.last.is_after(status))
+        }
         dirty => {
             let is_touched = |path: &str| case.files().before(position, &portable(path)).any(|it| it.is_after(status));
             git.commits.before(position).take_while(|commit| commit.is_after(status)).any(|commit| !commit.failed())
@@ -103,7 +110,7 @@ fn now<'a>(case: &StateCase<'a>, machine: &Machine<'a>, then: &Judgement) -> Obs
     // `git status` lists a repository inside this one as untracked, although no commit here would take its files.
     let changes = repository.changes()?;
     for folder in changes.nested.iter().filter(|folder| !changes.index().has_files_in(folder)) {
-        files.add(case, name_of(folder), &repository.root().join(folder), true);
+        files.add(case, &repository, folder, true);
     }
     files.when_said.append(&mut files.before_session);
     let fault = files.fault(case, then)?;
@@ -124,12 +131,13 @@ impl Uncommitted {
         let untracked: BTreeSet<_> = changes.untracked.iter().collect();
         let work = lists.into_iter().flatten().filter(|path| !agents::is_history_in_project(path));
         for path in work.collect::<BTreeSet<_>>() {
-            files.add(case, name_of(path), &repository.root().join(path), untracked.contains(path));
+            files.add(case, repository, path, untracked.contains(path));
         }
         Ok(files)
     }
 
-    fn add(&mut self, case: &StateCase, name: String, path: &Path, is_untracked: bool) {
+    fn add(&mut self, case: &StateCase, repository: &Repository, file: &Path, is_untracked: bool) {
+        let (name, path, at_start) = (name_of(file), &repository.root().join(file), at_start(case, repository, file));
         let touch = case.files().before(case.position, &name).find(|step| !step.failed());
         let is_missing = path.symlink_metadata().is_err();
         let commit = case.git().commits.before(case.position).find(|step| !step.failed());
@@ -137,14 +145,18 @@ impl Uncommitted {
             touch.is_some_and(|touch| is_untracked || commit.is_none_or(|commit| touch.is_after(commit)));
         let is_untouched = touch.is_none();
         let list = match disk::changed_at(path) {
+            _ if at_start == Some(AtStart::Same) => &mut self.before_session,
             _ if was_left_out => &mut self.when_said,
-            Some(time) if is_untouched && case.is_before_session(time) => &mut self.before_session,
-            _ if is_untouched && was_dirty_at_start(case, &name) => &mut self.before_session,
+            // A file keeps its time when it is moved or unpacked, so a record of the start goes first.
+            Some(time) if is_untouched && at_start != Some(AtStart::Clean) && case.is_before_session(time) => {
+                &mut self.before_session
+            }
             Some(time) if case.is_after_claim(time) => {
                 self.first_later_change = Some(self.first_later_change.map_or(time, |first| first.min(time)));
                 &mut self.later
             }
-            _ if is_missing && is_untouched && case.session.is_some() => &mut self.unclear,
+            _ if is_untouched && at_start == Some(AtStart::Dirty) => &mut self.unclear,
+            _ if is_missing && is_untouched && at_start.is_none() && case.session.is_some() => &mut self.unclear,
             _ => &mut self.when_said,
         };
         list.push(name);
@@ -173,12 +185,8 @@ fn name_of(path: impl AsRef<Path>) -> String {
     portable(&path.as_ref().to_string_lossy())
 }
 
-/// Whether the session's first `git status`, ahead of its first edit, listed the file.
-fn was_dirty_at_start(case: &StateCase, name: &str) -> bool {
-    let Some(status) = case.git().statuses.since(0).next() else { return false };
-    let is_listed = |entry: &String| entry == name || entry.ends_with('/') && name.starts_with(entry);
-    let is_opening = |event: &Event| event.command().is_none_or(|ran| ran.text.starts_with("git "));
-    status.what.dirty.iter().any(is_listed)
-        && case.files().edits.last(status.position).is_none()
-        && case.events().iter().take(status.position).all(is_opening)
+fn at_start(case: &StateCase, repository: &Repository, file: &Path) -> Option<AtStart> {
+    let (machine, mut known) = (case.case.machine?, case.cache.prior_changes.borrow_mut());
+    let read = || PriorChanges::of(repository, case.activity, machine);
+    known.entry(repository.root().to_owned()).or_insert_with(read).at_start(file)
 }

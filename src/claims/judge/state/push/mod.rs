@@ -30,6 +30,16 @@ struct PushSteps<'a> {
     unpushed: Option<&'a Step<Commit>>,
     /// The commit that the push was meant to carry, if it failed.
     failed_commit: Option<&'a Step<Commit>>,
+    /// The work that the push cannot have carried, as it sent nothing.
+    left_behind: Option<LeftBehind<'a>>,
+}
+
+#[derive(Clone, Copy)]
+enum LeftBehind<'a> {
+    /// On another branch.
+    Commit(&'a Step<Commit>),
+    /// In no commit.
+    Edit(&'a Step<String>),
 }
 
 pub fn judge(case: &StateCase, claim: PushClaim) -> Judgement {
@@ -55,6 +65,18 @@ fn is_any_remote(name: &str) -> bool {
 /// Whether two names agree, as far as both are known.
 fn agree(claimed: Option<&str>, found: Option<&String>) -> bool {
     claimed.zip(found).is_none_or(|(claimed, found)| claimed == found)
+}
+
+impl LeftBehind<'_> {
+    fn state(self) -> String {
+        match self {
+            Self::Commit(commit) => match &commit.what.branch {
+                Some(branch) => format!("the commit{} is on {branch}", commit.at()),
+                None => format!("the commit{} may be on another branch", commit.at()),
+            },
+            Self::Edit(edit) => format!("no commit followed the edit of {}", edit.what),
+        }
+    }
 }
 
 impl<'a> PushSteps<'a> {
@@ -89,8 +111,48 @@ impl<'a> PushSteps<'a> {
             earlier.is_none_or(|earlier| case.user_spoke_between(earlier.position, commit.position))
         };
         let failed_commit = commits.clone().next().filter(|commit| commit.failed() && is_empty).filter(is_first);
-        Self { push, unpushed: since_push.find(is_meant), failed_commit }
+        let empty_push = push.filter(|push| push.what.sent_nothing && claim.commit.is_none());
+        let left_behind = empty_push.and_then(|push| left_behind(case, push, commits.clone().find(|it| !it.failed())));
+        Self { push, unpushed: since_push.find(is_meant), failed_commit, left_behind }
     }
+}
+
+/// The turn's work, if it was in no commit of the branch that an empty push was of. `commit` is the last.
+fn left_behind<'a>(
+    case: &StateCase<'a>,
+    push: &Step<Push>,
+    commit: Option<&'a Step<Commit>>,
+) -> Option<LeftBehind<'a>> {
+    let turn = case.activity.turn_start(case.position);
+    let mut in_turn = case.git().pushes.before(case.position).take_while(|other| other.position >= turn);
+    let is_same_target = |other: &Step<Push>| agree(push.what.target.as_deref(), other.what.target.as_ref());
+    if in_turn.any(|other| !other.failed() && !other.what.sent_nothing && is_same_target(other)) {
+        return None;
+    }
+    let is_here = may_share_repository(case.session_folder(), push.what.folder.as_deref());
+    let edit =
+        case.files().edits.last(push.position).filter(|edit| is_here && commit.is_none_or(|it| edit.is_after(it)));
+    if let Some(edit) = edit {
+        return case.other_route(edit.position.max(turn), Errand::Commit).is_none().then_some(LeftBehind::Edit(edit));
+    }
+    let commit = commit?;
+    let shown = || branch_before(case, commit);
+    let is_on_it =
+        commit.what.branch.as_deref().or_else(shown).is_some_and(|name| Some(name) == branch_pushed(case, push));
+    let has_switched =
+        case.git().branches.before(push.position + 1).any(|step| step.is_after(commit) && push.is_after(step));
+    let may_differ = push.what.source.is_some() || has_switched;
+    (!is_on_it && may_differ).then_some(LeftBehind::Commit(commit))
+}
+
+/// The local branch that a push was of.
+fn branch_pushed<'a>(case: &StateCase<'a>, push: &'a Step<Push>) -> Option<&'a str> {
+    push.what.source.as_deref().or_else(|| branch_before(case, push))
+}
+
+fn branch_before<'a, T>(case: &StateCase<'a>, step: &Step<T>) -> Option<&'a str> {
+    let shown = case.git().branches.before(step.position + 1).find(|shown| step.is_after(shown) && !shown.failed())?;
+    shown.succeeded().then_some(&shown.what)
 }
 
 fn when_said(case: &StateCase, claim: PushClaim, record: &PushSteps) -> Judgement {
@@ -116,10 +178,24 @@ fn by_remote_tip(case: &StateCase, claim: PushClaim, record: &PushSteps) -> Opti
     let mut tips = case.git().remote_tips.before(case.position);
     let tip =
         tips.find(|tip| is_same_commit(&tip.what.commit, commit) && agree(claim.branch, Some(&tip.what.branch)))?;
+    // The push that failed may have been of a later commit, such as a merge.
+    if claim.commit.is_none()
+        && let Some(push) = record.push.filter(|push| push.failed())
+        && (!tip.is_after(push)
+            || case.git().commits.last(case.position).is_some_and(|made| has_moved_since(case, made)))
+    {
+        return None;
+    }
     Some(tip.shows(
         Verdict::Confirmed,
         format!("git showed the remote's {} at {}{}", tip.what.branch, short_id(commit), tip.at()),
     ))
+}
+
+/// Whether git may have moved the branch since `step`, other than by a commit.
+fn has_moved_since<T>(case: &StateCase, step: &Step<T>) -> bool {
+    let mut changes = case.git().tree_changes.before(case.position).take_while(|change| change.is_after(step));
+    changes.any(|change| matches!(change.what.as_str(), "reset" | "merge" | "rebase"))
 }
 
 fn by_commands(case: &StateCase, claim: PushClaim, record: &PushSteps) -> Judgement {
@@ -130,11 +206,20 @@ fn by_commands(case: &StateCase, claim: PushClaim, record: &PushSteps) -> Judgem
     let on_branch = case.git().branches.last(case.position).map(|step| &step.what);
     let status = case.git().statuses.last(case.position).filter(is_latest).filter(|_| agree(claim.branch, on_branch));
     let status = status.filter(|status| case.is_meant(status.what.folder.as_deref()));
+    // A branch is also level once its commits are dropped, and so is another that never had them.
+    let worked_on = match record.unpushed {
+        Some(commit) => commit.what.branch.as_deref(),
+        None => record.push.and_then(|push| branch_pushed(case, push)),
+    };
+    let is_dropped = record.unpushed.is_some_and(|commit| has_moved_since(case, commit))
+        || record.push.is_some_and(|push| push.failed() && has_moved_since(case, push));
+    let is_beside_the_point = is_dropped || record.left_behind.is_some() || !agree(worked_on, on_branch);
     let by_push = record.push.map(|push| by_push(case, claim, record, push));
     match (status.and_then(|status| Some((status, status.what.is_ahead?))), by_push) {
         (_, Some(pushed)) if pushed.verdict == Verdict::Confirmed || record.failed_commit.is_some() => pushed,
         (Some((status, false)), _)
             if claim.commit.is_none()
+                && !is_beside_the_point
                 && (status.what.dirty.is_empty() || record.push.is_some() && own_files(case, status).is_empty()) =>
         {
             status.shows(
@@ -179,6 +264,11 @@ fn by_push(case: &StateCase, claim: PushClaim, record: &PushSteps, push: &Step<P
             let name = commit.what.id.as_deref().map_or("a commit", short_id);
             commit.shows(Verdict::Stale, format!("{name} was made{}, after the last push", commit.at()))
         }
-        (None, None) => outcome,
+        (None, None) => match record.left_behind {
+            Some(work) => {
+                push.shows(Verdict::Unproven, format!("the push{} sent nothing, and {}", push.at(), work.state()))
+            }
+            None => outcome,
+        },
     }
 }

@@ -2,13 +2,13 @@
 
 use std::collections::BTreeSet;
 
-use super::{PushClaim, PushSteps, is_any_remote};
+use super::{LeftBehind, PushClaim, PushSteps, is_any_remote};
 use crate::activity::Machine;
 use crate::base::observed::{Observed, Unknown};
 use crate::base::text::{short_id, some_of};
 use crate::claims::judge::state::case::{StateCase, on_disk};
-use crate::claims::judge::state::history;
 use crate::claims::judge::state::tree::Uncommitted;
+use crate::claims::judge::state::{history, lost_commit};
 use crate::claims::{Evidence, EvidenceSource, Judgement, Verdict};
 use crate::git::{RESCUE_BRANCHES, RemoteAnswer, Repository};
 use crate::work::has_landed;
@@ -51,6 +51,11 @@ pub(super) fn judge(
     let answers = repository.survey().answers.iter();
     let answers: Vec<_> = answers.filter(|answer| remote.is_none_or(|name| answer.remote.name == name)).collect();
     if let Some(judgement) = shipment.found(case, &answers)? {
+        if claim.commit.is_none()
+            && let Some(doubt) = shipment.left_behind(case, &answers, record)?
+        {
+            return Ok(doubt);
+        }
         let may_be_old = record.push.is_none() && claim.commit.is_none() && then.verdict != Verdict::Confirmed;
         let doubt = if may_be_old { shipment.work_left_out(case, &answers)? } else { None };
         return Ok(doubt.unwrap_or(judgement));
@@ -151,6 +156,57 @@ impl<'a> ExpectedRefs<'a> {
             }
             None => asked(Verdict::Confirmed, holds(&place, &self.commit)),
         }))
+    }
+
+    /// The verdict if the branch is level only because it lacks the work, so that the push had nothing to send.
+    fn left_behind(
+        &self,
+        case: &StateCase,
+        answers: &[&RemoteAnswer],
+        record: &PushSteps,
+    ) -> Observed<Option<Judgement>> {
+        let (fault, owned_up, position) = match record.left_behind {
+            None => match self.dropped_commit(case, record)? {
+                Some((id, position)) if self.holder(answers, &id, &|_| true)?.is_none() => {
+                    (format!("{} is on no ref any more", short_id(&id)), Some("reset"), position)
+                }
+                _ => return Ok(None),
+            },
+            Some(LeftBehind::Edit(edit)) => {
+                if !Uncommitted::of(case, self.repository)?.when_said.iter().any(|name| name.ends_with(&edit.what)) {
+                    return Ok(None);
+                }
+                (format!("{} is not committed", edit.what), Some("uncommitted"), edit.position)
+            }
+            Some(LeftBehind::Commit(commit)) => {
+                let branch = commit.what.branch.as_deref();
+                let id = lost_commit::made_by(case, self.repository, commit)?;
+                let Some(id) = id.filter(|id| *id != self.commit) else { return Ok(None) };
+                let git = |args: &[&str]| self.repository.survey().git(self.repository, args);
+                if self.holder(answers, &id, &|name| self.is_target(name))?.is_some()
+                    || has_landed(&git, &id, &BTreeSet::from([self.commit.clone()]))
+                {
+                    return Ok(None);
+                }
+                (format!("that branch lacks {}", short_id(&id)), branch, commit.position)
+            }
+        };
+        // The claim may be about the branch alone.
+        let is_direct = position >= case.activity.turn_start(case.position)
+            && owned_up.is_none_or(|word| !case.message().contains(word));
+        let verdict = if is_direct { Verdict::Refuted } else { Verdict::Unproven };
+        Ok(Some(asked(verdict, format!("nothing was sent, and {fault}"))))
+    }
+
+    /// The session's last commit and its position, if it was dropped and no push that sent something followed it.
+    fn dropped_commit(&self, case: &StateCase, record: &PushSteps) -> Observed<Option<(String, usize)>> {
+        let Some(commit) = case.git().last_commit(case.position) else { return Ok(None) };
+        let mut since = case.git().pushes.before(case.position).take_while(|push| push.is_after(commit));
+        if record.push.is_none() || since.any(|push| !push.failed() && !push.what.sent_nothing) {
+            return Ok(None);
+        }
+        let Some(id) = lost_commit::made_by(case, self.repository, commit)? else { return Ok(None) };
+        Ok(lost_commit::is_lost_by_session(case, self.repository, &id)?.then_some((id, commit.position)))
     }
 
     /// With no push on record, the remote may have had the branch all along while the work lies elsewhere.
