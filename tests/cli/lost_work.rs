@@ -126,6 +126,8 @@ fn an_edit_that_is_gone_is_not_confirmed() {
             (&["sed -i.bak s/None/7/ tax.py", "git reset --hard"], "unproven"),
         ],
     );
+    const MOVE: &str = "mv tax.py archive";
+    check("I moved `tax.py` to `archive/`.", &[(&[MOVE], "refuted"), (&["mkdir archive", MOVE], "confirmed")]);
     check(
         "I created `refund.py`.",
         &[

@@ -24,6 +24,7 @@ pub fn read(sentence: &Sentence, at: usize) -> Vec<Subject> {
     let files =
         |tokens: &[&Token]| tokens.iter().filter_map(|token| path::file(token)).map(written).collect::<Vec<_>>();
     match (verb, objects.as_slice(), places.as_slice()) {
+        ("moved", [_, ..], []) => Vec::from_iter(goal_folder(sentence.complement(at)).map(written)),
         ("renamed" | "moved", [old], [new]) => moved(old, new),
         ("renamed" | "moved", [], _) => files(&places),
         ("renamed" | "moved", ..) => Vec::new(),
@@ -114,6 +115,13 @@ impl<'a> Roles<'a> {
         }
         roles
     }
+}
+
+/// The folder in "moved `a.csv` to `archive/`".
+fn goal_folder<'a>(complement: &[Token<'a>]) -> Option<&'a str> {
+    let at = complement.iter().position(|token| matches!(token.word(), "to" | "into" | "→"))?;
+    let goal = complement[at + 1..].iter().find(|token| !words::is_determiner(token.word()))?;
+    if goal.text.ends_with('/') { path::file_or_folder(goal) } else { None }
 }
 
 /// "The `legacy` folder".

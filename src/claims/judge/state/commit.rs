@@ -17,7 +17,7 @@ use crate::activity::steps::Step;
 use crate::agents::session::{Action, Actor, Event};
 use crate::base::observed::{Observed, Unknown};
 use crate::base::text::{shell_quote, short_id, some_of};
-use crate::claims::{Committed, Evidence, EvidenceSource, Judgement, Verdict};
+use crate::claims::{Committed, Evidence, Judgement, Verdict};
 use crate::git::Repository;
 
 /// Commit ids, by their usual abbreviation.
