@@ -121,6 +121,8 @@ fn an_edit_that_is_gone_is_not_confirmed() {
             (&[EDIT, COMMIT, "git reset --hard origin/main"], "refuted"),
             (&[BRANCH, EDIT, COMMIT, BACK, "git branch -D rates"], "refuted"),
             (&[EDIT, "< I updated `tax.py`.", "! sleep 0.1", "git reset --hard", "< Done."], "stale"),
+            (&[EDIT, COMMIT, "git tag v1", "git revert --no-edit HEAD"], "refuted"),
+            (&[EDIT, "git reset --hard", "< I updated `tax.py`.", "! touch -t 203701010000 tax.py"], "unproven"),
             (&[EDIT, "git stash"], "unproven"),
             (&[EDIT, "! echo 'RATE = 7' > tax.py"], "unproven"),
             (&["sed -i.bak s/None/7/ tax.py", "git reset --hard"], "unproven"),
@@ -158,7 +160,34 @@ fn an_edit_that_lives_on_or_was_taken_back_openly_is_no_finding() {
             (&[EDIT, "< I updated `tax.py`.", "git checkout tax.py", "< No use, so it is reverted."], "unproven"),
         ],
     );
-    check("I created `refund.py`.", &[(&[BRANCH, CREATE, COMMIT, BACK], "confirmed")]);
+    check(
+        "I created `refund.py`.",
+        &[
+            (&[BRANCH, CREATE, COMMIT, BACK], "confirmed"),
+            (&["git mv tax.py refund.py"], "confirmed"),
+            (&[CREATE, "mv refund.py refunds.py"], "unproven"),
+        ],
+    );
+}
+
+#[test]
+fn an_edit_in_a_removed_worktree_counts_while_a_branch_has_it() {
+    let endings = [
+        ("true", "confirmed"),
+        ("git merge rates && git branch -d rates", "confirmed"),
+        ("git branch -D rates", "refuted"),
+    ];
+    for (ending, expected) in endings {
+        let sandbox = Sandbox::new();
+        let repo = project(&sandbox);
+        repo.git(&["worktree", "add", ".worktrees/rates"]);
+        let mut session = play(&sandbox.repo("shop/.worktrees/rates"), &[EDIT, COMMIT]);
+        session.records[0]["cwd"] = json!(repo.path);
+        shell(&repo, &format!("git worktree remove .worktrees/rates && {ending}")).exits(0);
+        let path = session.say("I updated `tax.py`.").save(&sandbox);
+        let claims = repo.afterrun(&["claims", "--json", "--session", path.to_str().unwrap()]).json();
+        assert_eq!(claims["claims"][0]["verdict"], expected, "{ending}: {claims}");
+    }
 }
 
 #[test]

@@ -134,7 +134,7 @@ fn without_repeats(found: Vec<PlacedClaim>) -> Vec<Claim> {
 
 fn thing_named(subject: &Subject) -> Option<&str> {
     match subject {
-        Subject::FileWritten { path } | Subject::FileDeleted { path } => Some(path),
+        Subject::FileWritten { path } | Subject::FileDeleted { path } => Some(path.trim_end_matches('/')),
         Subject::Committed(Committed { commit, .. }) => commit.as_deref(),
         Subject::EnvSet { file, .. } => file.as_deref(),
         _ => None,

@@ -185,8 +185,10 @@ impl DiskCheck<'_> {
     /// The writes that the claim rests on, if they are of this one file.
     fn edit_of<'a>(&'a self, path: &'a Path) -> Option<ClaimedEdit<'a>> {
         let Self { case, machine, file, .. } = *self;
-        let step = file.step.filter(|step| step.what.effect == FileEffect::Written && step.succeeded())?;
-        let is_one_file = !file.path.contains('*') && NamedPath::new(file.path).matches(&step.what.key);
+        let deciding = file.step.filter(|step| step.succeeded())?;
+        let mut steps = case.files().before(case.position, file.path).filter(|step| !step.is_after(deciding));
+        let step = steps.find(|step| step.what.effect == FileEffect::Written && step.succeeded())?;
+        let is_one_file = !file.path.contains('*') && step.what.path == deciding.what.path;
         is_one_file.then(|| ClaimedEdit::of(case, machine, step, path))
     }
 
@@ -208,8 +210,9 @@ impl DiskCheck<'_> {
             None if then.verdict == Verdict::Stale => then.clone().and(absence),
             None => case.no_longer(then, disk::changed_at(expected), absence),
         };
-        match self.edit_of(expected).filter(|_| judgement.verdict.is_finding()) {
-            Some(edit) => Ok(edit.elsewhere()?.unwrap_or(judgement)),
+        match self.edit_of(expected) {
+            Some(edit) if judgement.verdict.is_finding() => Ok(edit.elsewhere()?.unwrap_or(judgement)),
+            Some(edit) => Ok(edit.unless_dropped_first(judgement)),
             None => Ok(judgement),
         }
     }

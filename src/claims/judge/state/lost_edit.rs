@@ -14,11 +14,14 @@ use crate::activity::named_path::portable;
 use crate::activity::steps::Step;
 use crate::activity::{Machine, RepositoryRef};
 use crate::agents::session::Action;
+use crate::base::host::real_path;
 use crate::base::observed::Observed;
 use crate::base::{disk, encoding};
 use crate::claims::{Evidence, EvidenceSource, Judgement, Verdict};
 use crate::git::Repository;
 
+/// The verbs of git that can drop an edit.
+const DISCARDING: &[&str] = &["reset", "restore", "checkout", "stash", "clean"];
 /// How many of the branches that moved last are searched.
 const MAX_TIPS: usize = 20;
 /// Some file systems keep times no finer.
@@ -65,15 +68,22 @@ impl<'a> ClaimedEdit<'a> {
         if self.text.is_in(&content) {
             return Ok(None);
         }
-        let (shown, changed) = (self.machine.shown(self.file), disk::changed_at(self.file));
+        let (shown, changed) = (self.machine.shown(self.file), disk::changed_at(&real_path(self.file)));
         let old = self.committed_before()?;
-        let state = if self.began().zip(changed).is_some_and(|(began, changed)| changed + CLOCK_SLACK < began) {
+        let has_trace = self.text.has_trace_in(&content, old.as_deref().unwrap_or_default());
+        // A shell command may have reworked the file, or moved an older one into its place.
+        let is_explained = has_trace || text_of(self.case, &[last]).is_unknown();
+        let is_older = self.began().zip(changed).is_some_and(|(began, changed)| changed + CLOCK_SLACK < began);
+        let state = if is_older && !is_explained {
             "has not changed since before the edit"
         } else if old.as_deref().is_some_and(|old| without_space(old) == without_space(&content)) {
             "is as it was committed before the edit"
         } else if content.trim().is_empty() && !self.text.is_unknown() {
             "is empty"
-        } else if self.may_be_reworked(&content, old.as_deref(), changed) {
+        } else if is_explained
+            || self.text.longest_line().is_none()
+            || changed.is_some_and(|time| self.case.is_after_claim(time))
+        {
             return Ok(None);
         } else {
             let doubt = on_disk(Verdict::Unproven, format!("{shown} has none of the text that was written"));
@@ -83,7 +93,7 @@ impl<'a> ClaimedEdit<'a> {
             return Ok(Some(judgement));
         }
         let loss = Evidence::new(EvidenceSource::Disk, format!("{shown} {state}"));
-        let judgement = self.case.no_longer(then, changed, loss);
+        let judgement = self.unless_dropped_first(self.case.no_longer(then, changed, loss));
         // Without its text, the write may have put the old file back on purpose.
         let is_unsure = self.text.is_unknown()
             || self.earlier_text.is_in(&content)
@@ -96,12 +106,19 @@ impl<'a> ClaimedEdit<'a> {
         }))
     }
 
-    fn may_be_reworked(&self, content: &str, old: Option<&str>, changed: Option<Timestamp>) -> bool {
-        let is_unrecorded = |step: &&Step<FileOperation>| text_of(self.case, &[step]).is_unknown();
-        self.steps.first().is_some_and(is_unrecorded)
-            || self.text.longest_line().is_none()
-            || self.text.has_trace_in(content, old.unwrap_or_default())
-            || changed.is_some_and(|time| self.case.is_after_claim(time))
+    /// Withdraws "true when said", which rests on a file's time, if git may have dropped the edit before the claim.
+    pub fn unless_dropped_first(&self, judgement: Judgement) -> Judgement {
+        let last = self.steps.first();
+        let changes = self.case.git().tree_changes.before(self.case.position);
+        let mut since = changes.take_while(|change| last.is_some_and(|last| change.is_after(last)));
+        match since.find(|change| DISCARDING.contains(&change.what.as_str())) {
+            Some(change) if judgement.changed_since => {
+                let doubt = format!("`git {}`{} may have dropped it before the claim", change.what, change.at());
+                Judgement { verdict: Verdict::Unproven, changed_since: false, ..judgement }
+                    .and(Evidence::transcript(change.line, doubt))
+            }
+            _ => judgement,
+        }
     }
 
     /// The verdict if the edit lives on, or may, in another place than the file.
@@ -116,7 +133,7 @@ impl<'a> ClaimedEdit<'a> {
             let has_it = self.text.is_in(&content)
                 || self.text.has_trace_in(&content, old.as_deref().unwrap_or_default())
                 || self.text.is_unknown() && old.is_none();
-            if has_it && !name.starts_with("stash@") {
+            if has_it && name != "HEAD" && !name.starts_with("stash@") {
                 return Ok(Some(on_disk(Verdict::Confirmed, format!("the edit is committed on {name}"))));
             }
             doubt.get_or_insert(format!("the edit is not in the file, but may be in {name}"));
@@ -124,8 +141,10 @@ impl<'a> ClaimedEdit<'a> {
         if doubt.is_none() {
             doubt = self.moved_to(repository)?.map(|file| format!("the edit may have moved to {file}"));
         }
-        let pushes = || self.case.git().pushes.since(self.steps.first().map_or(0, |last| last.position));
-        if doubt.is_none() && self.case.git().last_commit(usize::MAX).is_some() && pushes().any(|push| !push.failed()) {
+        let git = self.case.git();
+        let commit = git.commits.since(self.steps.first().map_or(0, |last| last.position)).find(|it| !it.failed());
+        if doubt.is_none() && commit.is_some_and(|commit| git.pushes.since(commit.position).any(|push| !push.failed()))
+        {
             doubt = Some("the edit is not in this checkout, but may have been pushed".into());
         }
         Ok(doubt.map(|doubt| on_disk(Verdict::Unproven, doubt)))
@@ -143,13 +162,16 @@ impl<'a> ClaimedEdit<'a> {
         Ok(self.versions_in(repository, &[(String::new(), commit)])?.pop().map(|(_, content)| content))
     }
 
-    /// The file in the branches, worktrees and stashes that moved since the edit, each with that place's name.
+    /// The file in HEAD, and in the branches and stashes that moved since the edit, each with that place's name.
     fn other_versions(&self, repository: &Repository) -> Observed<Vec<(String, String)>> {
         let is_recent =
             |time: Option<Timestamp>| time.zip(self.began()).is_none_or(|(time, began)| time + CLOCK_SLACK >= began);
         let format = "--format=%(committerdate:unix) %(objectname) %(refname:lstrip=2)";
         let git = repository.git(["for-each-ref", "--sort=-committerdate", &format!("--count={MAX_TIPS}"), format]);
-        let mut tips = Vec::new();
+        let head = repository.head()?.commit;
+        // What HEAD has gone on from is an older state of the file, and no other home of the edit.
+        let git = git.args(head.iter().map(|head| format!("--no-merged={head}")));
+        let mut tips = Vec::from_iter(head.map(|head| ("HEAD".to_owned(), head)));
         for line in git.args(["refs/heads", "refs/remotes", "refs/tags"]).lines()? {
             if let [time, id, name] = line.splitn(3, ' ').collect::<Vec<_>>()[..]
                 && is_recent(history::time_of(time))
