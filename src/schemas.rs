@@ -43,6 +43,7 @@ fn the_checked_in_schemas_are_current() {
         schema::<work::Overview>(&[]),
         schema::<work::SetAsideListing>(&[]),
         schema::<rescue::save::SaveReport>(&[]),
+        schema::<rescue::stored::RescueList>(&[]),
         schema::<rescue::restore::RestoreReport>(&[]),
         schema::<claims::ClaimsReport>(&[]),
         schema::<sessions::SessionList>(&[]),

@@ -6,6 +6,8 @@ use std::path::Path;
 
 use tempfile::NamedTempFile;
 
+use crate::base::temporary;
+
 /// A file that replaces its destination only when committed. Until then it has a temporary name beside it, and is
 /// removed if dropped. It starts with mode 600.
 pub struct AtomicFile<'a> {
@@ -16,7 +18,7 @@ pub struct AtomicFile<'a> {
 impl<'a> AtomicFile<'a> {
     /// `destination` is absolute, and its folder exists.
     pub fn create(destination: &'a Path) -> io::Result<Self> {
-        let temporary = NamedTempFile::new_in(destination.parent().unwrap_or(destination))?;
+        let temporary = temporary::draft_in(destination.parent().unwrap_or(destination))?;
         Ok(Self { temporary, destination })
     }
 

@@ -1,5 +1,7 @@
 //! The key behind fingerprints. Without one, a weak password could be guessed from its fingerprint.
 
+use std::sync::LazyLock;
+
 use hmac::{Hmac, KeyInit, Mac};
 use serde::{Deserialize, Serialize};
 use sha2::Sha256;
@@ -42,6 +44,19 @@ impl Key {
             })?;
         }
         Self::new(text.as_bytes())
+    }
+
+    /// Like [`Self::of`], but where there is no key yet and none can be stored, one that lasts as long as this
+    /// process, with a note that says so. A stored key that cannot be read is still an error.
+    pub fn stored_or_passing(host: &Host) -> Result<(Self, Option<String>)> {
+        static PASSING: LazyLock<Result<String>> = LazyLock::new(random_text);
+        let error = match Self::of(host) {
+            Ok(key) => return Ok((key, None)),
+            Err(error) => error,
+        };
+        state::load::<KeyFile>(host)?;
+        let note = format!("fingerprints hold for this run only: {}; {}", error.cause, error.next_step);
+        Ok((Self::new(PASSING.clone()?.as_bytes())?, Some(note)))
     }
 
     /// A key whose fingerprints match those of no other run.

@@ -9,4 +9,5 @@ pub mod key;
 pub mod observed;
 pub mod path;
 pub mod state;
+pub mod temporary;
 pub mod text;

@@ -70,7 +70,9 @@ pub fn update_in<S: State, T>(folder: &Path, change: impl FnOnce(&mut S) -> Resu
 fn read<S: State>(path: &Path) -> Result<S> {
     let unusable = |why: &str| Error::new(format!("{} {why}", path.display()), "repair it, or move it away");
     let bytes = match path.metadata() {
-        Err(error) if error.kind() == ErrorKind::NotFound => return Ok(S::default()),
+        Err(error) if matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory) => {
+            return Ok(S::default());
+        }
         Ok(metadata) if !metadata.is_file() => return Err(unusable("is not a regular file")),
         _ => fs::read(path).map_err(|error| Error::io("read", path, &error))?,
     };

@@ -20,6 +20,7 @@ const EXAMPLES: &[&str] = &[
     "work --recursive ~/code",
     "save -o work.bundle",
     "save --push",
+    "save --list",
     "restore work.bundle app",
     "claims --session 7f3a --format markdown",
     "claims --say 'Tests pass, pushed.'",

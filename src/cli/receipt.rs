@@ -89,17 +89,21 @@ impl RecordingArgs {
         self.output.as_deref() == Some(Path::new("-"))
     }
 
-    /// Checked now, so that nothing is run in vain.
-    pub fn destination(&self, host: &Host, root: &Path) -> Result<PathBuf> {
+    fn destination(&self, host: &Host, root: &Path) -> Result<PathBuf> {
+        self.chosen_destination(host)?.map_or_else(|| storage::new_path(host, root), Ok)
+    }
+
+    /// The file that `-o` names. Checked now, so that nothing is run in vain.
+    pub fn chosen_destination(&self, host: &Host) -> Result<Option<PathBuf>> {
         if self.is_streamed() {
             return Err(Error::new("this receipt cannot go to standard output", "name a file with -o"));
         }
         if let Some(key) = self.sign.as_ref().map(|key| host.cwd().join(key)) {
             key.metadata().map_err(|error| Error::io("read", &key, &error))?;
         }
-        let Some(typed) = &self.output else { return storage::new_path(host, root) };
+        let Some(typed) = &self.output else { return Ok(None) };
         let path = host.cwd().join(typed);
-        file::check_destination(&path).map(|()| path)
+        file::check_destination(&path).map(|()| Some(path))
     }
 
     pub fn read_session(&self, host: &Host, taker: &ReceiptTaker, console: &mut Console) -> Result<Option<Session>> {

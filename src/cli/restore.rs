@@ -7,6 +7,7 @@ use std::path::{Path, PathBuf};
 use super::console::{Console, ReportOptions};
 use crate::base::error::{Error, Result};
 use crate::base::host::{Host, interrupt, pipe};
+use crate::base::temporary;
 use crate::git::Repository;
 use crate::report::Outcome;
 use crate::rescue::bundle;
@@ -30,6 +31,7 @@ pub struct Args {
 }
 
 pub fn run(args: &Args, host: &Host, console: &mut Console) -> Result<Outcome> {
+    temporary::clear_leftovers(&host.temp_dir());
     let scratch = host.scratch_dir()?;
     let source = source(&args.source, host, scratch.path())?;
     let from: Vec<_> = args.from.iter().map(|place| url_of(place, host)).collect();

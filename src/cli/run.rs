@@ -8,7 +8,7 @@ use super::receipt::RecordingArgs;
 use crate::base::error::{Error, Result};
 use crate::base::host::Host;
 use crate::base::key::Key;
-use crate::receipts::receipt::ReceiptTaker;
+use crate::receipts::receipt::{ReceiptTaker, storage};
 use crate::receipts::run;
 use crate::settings::Settings;
 
@@ -27,10 +27,14 @@ pub struct Args {
 
 pub fn run(args: &Args, host: &Host, console: &mut Console) -> Result<u8> {
     let (recording, tasks) = (&args.recording, Settings::of(host)?.tasks);
-    // A slow remote must not hold up the command.
-    let (key, options) = (Key::of(host)?, recording.options(host, true)?);
+    // Neither trouble with the state folder nor a slow remote may hold up the command.
+    let key = Key::of(host).or_else(|error| {
+        console.note(&format!("afterrun: this receipt's digests will match no other's: {}", error.cause));
+        Key::for_this_run()
+    })?;
+    let options = recording.options(host, true)?;
     let before = ReceiptTaker::new(host, &key, &options);
-    let path = recording.destination(host, before.root())?;
+    let path = recording.chosen_destination(host)?;
     let session = recording.read_session(host, &before, console)?;
     // Another session's prompt has no bearing on a command that the user typed.
     let session = session.filter(|session| session.is_our_parent || recording.session.is_some());
@@ -46,8 +50,9 @@ pub fn run(args: &Args, host: &Host, console: &mut Console) -> Result<u8> {
     finished.complete(&mut receipt, &ReceiptTaker::new(host, &key, &options), host, &key, &console.redactor);
     let entered = finished.enter_in_ledger(&receipt, &tasks, &before.places, host, &console.redactor);
     // The status is the command's, whatever becomes of the receipt.
-    match recording.save(&receipt, &path, host, console).and(entered) {
-        Ok(()) => console.aside(&format!("afterrun: receipt saved to {}", path.display())),
+    let path = path.map_or_else(|| storage::new_path(host, before.root()), Ok);
+    match path.and_then(|path| recording.save(&receipt, &path, host, console).and(entered).and(Ok(path))) {
+        Ok(path) => console.aside(&format!("afterrun: receipt saved to {}", path.display())),
         Err(error) => console.error(&error),
     }
     Ok(finished.end_likewise())

@@ -4,14 +4,24 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use super::console::{Consent, Console, Decision, ReportOptions};
+use super::search::SearchArgs;
 use super::{scrub, session_choice};
+use crate::activity::{Activity, Machine};
+use crate::agents::session::Session;
 use crate::base::error::{Error, Result};
 use crate::base::host::Host;
+use crate::base::temporary;
 use crate::base::text::some_of;
 use crate::git::{GitFailure, Remote, Repository};
 use crate::report::Outcome;
 use crate::rescue::bundle;
-use crate::rescue::save::{self, CurrentWork, Disclosure, PreparedPush, SaveReport, SaveRequest};
+use crate::rescue::save::{self, Disclosure, HistoryExtent, KnownSecrets, PreparedPush, SaveReport, SaveRequest};
+use crate::rescue::stored::KeptRescues;
+use crate::settings::Settings;
+use crate::work::session::SessionScope;
+
+/// The options that only a new rescue has.
+const SAVING: [&str; 8] = ["output", "push", "all", "full", "thin", "include", "with_session", "session"];
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -27,7 +37,7 @@ pub struct Args {
     /// With --push: use a new branch, for a remote that takes no other refs
     #[arg(long, requires = "push")]
     as_branch: bool,
-    /// With --push: go ahead although the content holds a secret
+    /// With --push: also publish secrets, files that usually hold them, and archives
     #[arg(long, requires = "push")]
     allow_secrets: bool,
     /// With --push: give up after this long [default: 30, and more for a large rescue]
@@ -36,6 +46,9 @@ pub struct Args {
     /// Ask no remote, and leave out none of the history
     #[arg(long, conflicts_with = "push")]
     full: bool,
+    /// Leave out what a remote's default branch and tags have, even if that is little
+    #[arg(long, conflicts_with_all = ["push", "full"])]
+    thin: bool,
     /// Add an ignored or outside file or folder
     #[arg(long, value_name = "PATH")]
     include: Vec<PathBuf>,
@@ -48,6 +61,12 @@ pub struct Args {
     /// Leave out, and name, any uncommitted file that is larger
     #[arg(long, value_name = "MIB", default_value_t = 100)]
     max_file_size: u64,
+    /// Save nothing, and list the rescues in the state folder and on the remotes
+    #[arg(long, conflicts_with_all = SAVING, conflicts_with = "prune")]
+    list: bool,
+    /// Save nothing, and remove the rescues that are not the only copy of anything, or else those named
+    #[arg(long, value_name = "NAME", num_args = 0.., conflicts_with_all = SAVING)]
+    prune: Option<Vec<String>>,
     #[command(flatten)]
     consent: Consent,
     #[command(flatten)]
@@ -55,15 +74,35 @@ pub struct Args {
 }
 
 pub fn run(args: &Args, host: &Host, console: &mut Console) -> Result<Outcome> {
-    let repository = Repository::require(host, host.cwd(), "run `git init` first, or use tar")?;
+    temporary::clear_leftovers(&host.temp_dir());
+    let found = Repository::discover(host, host.cwd())?;
+    if args.list || args.prune.is_some() {
+        return list_or_prune(args, host, found.as_ref(), console);
+    }
     let is_streamed = args.output.as_deref() == Some(Path::new("-"));
     if is_streamed {
         console.reserve_standard_output()?;
     }
-    let scratch = host.scratch_dir()?;
-    let request = request(args, &repository, scratch.path(), console)?;
+    let session = session_choice::read(args.session.as_deref(), host, found.as_ref(), console)?.session;
+    let tasks = Settings::of(host)?.tasks;
+    let scope = SessionScope::of(&Activity::of(session.as_ref(), &tasks), &Machine::new(host, found.as_ref(), true));
+    let (is_plain_folder, [scratch, carrier]) = (found.is_none(), [host.scratch_dir()?, host.scratch_dir()?]);
+    let has_work = !scope.loose_files.is_empty() || !scope.other_repositories.is_empty() || !args.include.is_empty();
+    let repository = match found {
+        Some(repository) => repository,
+        None if has_work && args.push.is_none() => save::stand_in(host, carrier.path())?,
+        None if has_work => Repository::require(host, host.cwd(), "leave out --push to write a file")?,
+        None => Repository::require(host, host.cwd(), "run `git init` first, or use tar")?,
+    };
+    let mut request = SaveRequest { is_plain_folder, ..request(args, &repository, scope)? };
+    offer_more(args, &mut request, console);
+    if args.with_session {
+        let missing = || Error::new("no session has worked here", "name one with --session");
+        request.session_files =
+            scrub::clean_copies(session.as_ref().ok_or_else(missing)?, scratch.path(), host, console)?;
+    }
     if let Some(name) = &args.push {
-        return push(args, &request, &save::target(&repository, name.as_deref())?, console);
+        return push(args, &mut request, session.as_ref(), &save::target(&repository, name.as_deref())?, console);
     }
     let report = if is_streamed {
         with_bar(console, |progress| save::to_stream(&request, progress, |file| console.stream(file)))?
@@ -73,34 +112,47 @@ pub fn run(args: &Args, host: &Host, console: &mut Console) -> Result<Outcome> {
     console.report(&report, args.report)
 }
 
-/// The scrubbed copies of a session are made in `scratch`.
-fn request<'a>(
-    args: &Args,
-    repository: &'a Repository,
-    scratch: &Path,
-    console: &mut Console,
-) -> Result<SaveRequest<'a>> {
-    let host = repository.host();
-    let session = session_choice::read(args.session.as_deref(), host, Some(repository), console)?.session;
-    let real = |path: &PathBuf| host.cwd().join(path).canonicalize().map_err(|error| Error::io("read", path, &error));
-    let mut request = SaveRequest {
+fn request<'a>(args: &Args, repository: &'a Repository, scope: SessionScope) -> Result<SaveRequest<'a>> {
+    let cwd = repository.host().cwd();
+    let real = |path: &PathBuf| cwd.join(path).canonicalize().map_err(|error| Error::io("read", path, &error));
+    Ok(SaveRequest {
         repository,
-        is_full: args.full,
+        is_plain_folder: false,
+        extent: match (args.full, args.thin) {
+            (true, _) => HistoryExtent::Whole,
+            (_, true) => HistoryExtent::Thin,
+            _ => HistoryExtent::WholeUnlessLarge,
+        },
         max_file_bytes: args.max_file_size.saturating_mul(1 << 20),
         includes: args.include.iter().map(real).collect::<Result<_>>()?,
-        current: session.as_ref().map(|session| CurrentWork::of(session, repository)).unwrap_or_default(),
+        scope,
         session_files: Vec::new(),
-    };
+    })
+}
+
+/// Settles which of the files that git does not carry are included.
+fn offer_more(args: &Args, request: &mut SaveRequest, console: &Console) {
+    if args.push.is_none() {
+        request.include_loose_files();
+    }
     let offered = request.offered_names();
     let question = format!("The session also wrote {}. Include that?", some_of(&offered));
     if !args.consent.yes && !offered.is_empty() && console.ask(&question) {
         request.includes.extend(request.offered());
     }
-    if args.with_session {
-        let session = session.ok_or_else(|| Error::new("no session has worked here", "name one with --session"))?;
-        request.session_files = scrub::clean_copies(&session, scratch, host, console)?;
+    request.forget_included_loose_files();
+}
+
+fn list_or_prune(args: &Args, host: &Host, repository: Option<&Repository>, console: &Console) -> Result<Outcome> {
+    let mut kept = KeptRescues::find(host, repository)?;
+    let Some(names) = &args.prune else { return console.report(&kept.report, args.report) };
+    if kept.choose_for_removal(names)? {
+        if let Decision::Stop(outcome) = console.confirm(&kept.report, "Remove them?", args.consent, args.report)? {
+            return Ok(outcome);
+        }
+        kept.remove_chosen();
     }
-    Ok(request)
+    console.report(&kept.report, args.report)
 }
 
 /// The bar is wiped before anything else is shown.
@@ -129,17 +181,27 @@ fn require_free(path: &Path, consent: Consent, console: &Console) -> Result<()> 
     Err(Error::new(format!("{} {cause}", path.display()), next_step))
 }
 
-fn push(args: &Args, request: &SaveRequest, remote: &Remote, console: &mut Console) -> Result<Outcome> {
-    let write_instead = |failure: &GitFailure, may_take_branch, console: &Console| {
+fn push(
+    args: &Args,
+    request: &mut SaveRequest,
+    session: Option<&Session>,
+    remote: &Remote,
+    console: &mut Console,
+) -> Result<Outcome> {
+    let write_instead = |request: &mut SaveRequest, failure: &GitFailure, may_take_branch, console: &Console| {
+        request.include_loose_files();
         let report = write(args, request, console)?.instead_of_push(&remote.name, failure, may_take_branch);
         console.report(&report, args.report)
     };
     if let Some(failure) = save::silence_of(request.repository, remote) {
-        return write_instead(failure, false, console);
+        return write_instead(request, failure, false, console);
     }
     let disclosure = Disclosure { is_everything: args.all, allows_secrets: args.allow_secrets };
-    let mut push =
-        with_bar(console, |progress| PreparedPush::prepare(request, remote, disclosure, args.as_branch, progress))?;
+    let searcher = SearchArgs::default().searcher(request.repository.host(), None)?;
+    let known = KnownSecrets::gather(request.repository, session, searcher, console)?;
+    let mut push = with_bar(console, |progress| {
+        PreparedPush::prepare(request, remote, disclosure, known, args.as_branch, progress)
+    })?;
     push.secrets().for_each(|finding| console.redactor.learn_secret(finding.rule, &finding.secret));
     if push.is_refused() {
         return console.report(&push.plan, args.report);
@@ -156,7 +218,7 @@ fn push(args: &Args, request: &SaveRequest, remote: &Remote, console: &mut Conso
         sent = push.send(timeout);
     }
     match sent {
-        Ok(()) => console.report(&push.record()?, args.report),
-        Err(failure) => write_instead(&failure, may_take_branch, console),
+        Ok(()) => console.report(&push.record(&request.scope)?, args.report),
+        Err(failure) => write_instead(request, &failure, may_take_branch, console),
     }
 }

@@ -70,8 +70,8 @@ pub fn run(args: &Args, host: &Host, console: &mut Console) -> Result<Outcome> {
 
 impl Args {
     /// The lock, if no question is to come: an unanswered one must not hold up another scrub.
-    fn early_lock(&self, host: &Host, console: &Console) -> Result<Option<File>> {
-        self.consent.yes.then(|| lock(host, console)).transpose()
+    fn early_lock(&self, host: &Host, console: &Console) -> Option<File> {
+        if self.consent.yes { lock(host, console) } else { None }
     }
 
     fn named_session(&self, host: &Host, console: &mut Console) -> Result<Option<Session>> {
@@ -84,7 +84,7 @@ impl Args {
 }
 
 fn in_place(args: &Args, fingerprints: Vec<String>, host: &Host, console: &mut Console) -> Result<Outcome> {
-    let early_lock = args.early_lock(host, console)?;
+    let early_lock = args.early_lock(host, console);
     let session = args.named_session(host, console)?;
     let mut scope = match &session {
         Some(session) => SearchScope::of_session(host, session),
@@ -107,13 +107,13 @@ fn in_place(args: &Args, fingerprints: Vec<String>, host: &Host, console: &mut C
     if let Decision::Stop(outcome) = console.confirm(&job.report(), QUESTION, args.consent, args.report)? {
         return Ok(outcome);
     }
-    let _lock = early_lock.map_or_else(|| lock(host, console), Ok)?;
+    let _lock = early_lock.or_else(|| lock(host, console));
     let result = job.carry_out(console)?;
     console.report(&result, args.report)
 }
 
 fn delete_sessions(args: &Args, fingerprints: Vec<String>, host: &Host, console: &mut Console) -> Result<Outcome> {
-    let early_lock = args.early_lock(host, console)?;
+    let early_lock = args.early_lock(host, console);
     let session = args.named_session(host, console)?;
     let mut filter = args.search.filter();
     filter.agents.extend(session.as_ref().map(|session| session.agent));
@@ -128,7 +128,7 @@ fn delete_sessions(args: &Args, fingerprints: Vec<String>, host: &Host, console:
     if let Decision::Stop(outcome) = console.confirm(&job.report(), question, args.consent, args.report)? {
         return Ok(outcome);
     }
-    let _lock = early_lock.map_or_else(|| lock(host, console), Ok)?;
+    let _lock = early_lock.or_else(|| lock(host, console));
     let result = job.carry_out(console)?;
     console.report(&result, args.report)
 }
@@ -166,6 +166,8 @@ fn open(selector: &str, host: &Host, console: &mut Console) -> Result<Session> {
     agents::open(host, selector, &mut |bytes| console.redactor.learn(bytes))
 }
 
-fn lock(host: &Host, console: &Console) -> Result<File> {
-    state::lock(host, LOCK, || console.note("Waiting for another scrub to finish."))
+/// A state folder that cannot be written must not keep a secret on the disk. The search after the edits shows whatever
+/// two scrubs at once have missed.
+fn lock(host: &Host, console: &Console) -> Option<File> {
+    state::lock(host, LOCK, || console.note("Waiting for another scrub to finish.")).ok()
 }

@@ -7,8 +7,10 @@ use crate::agents::{self, SessionSearch};
 use crate::base::error::Result;
 use crate::base::host::Host;
 use crate::git::Repository;
+use crate::rescue::restore;
 
-/// Reads the session that `selector` names, else the latest that worked here, and teaches the console its secrets.
+/// Reads the session that `selector` names, else the latest that worked here, else one that came with a rescue. Teaches
+/// the console its secrets.
 pub fn read(
     selector: Option<&str>,
     host: &Host,
@@ -27,5 +29,14 @@ pub fn read(
     let worktrees = repository.and_then(|repository| repository.other_worktrees().ok()).unwrap_or_default();
     let folders: Vec<&Path> = worktrees.iter().map(|worktree| worktree.path.as_path()).collect();
     let elsewhere = (!folders.is_empty()).then(|| agents::latest_in(host, &folders, sink));
-    Ok(elsewhere.filter(|search| search.session.is_some()).unwrap_or(here))
+    if let Some(search) = elsewhere.filter(|search| search.session.is_some()) {
+        return Ok(search);
+    }
+    let mut restored = Vec::new();
+    for path in restore::transcripts(host, repository) {
+        restored.extend(agents::open(host, &path.to_string_lossy(), sink).ok());
+    }
+    // The others are its subagents'.
+    let first = restored.into_iter().min_by_key(|session| (session.started.is_none(), session.started));
+    Ok(SessionSearch { session: first, ..here })
 }

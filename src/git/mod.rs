@@ -39,6 +39,8 @@ pub use self::scratch::ScratchRepository;
 pub use self::survey::{RemoteAnswer, RemoteSurvey};
 use crate::base::host::Host;
 
+/// Where rescues go on a remote, and their name in a bundle.
+pub const RESCUE_REFS: &str = "refs/rescue/";
 /// Where a rescue goes on a remote that takes nothing but branches.
 pub const RESCUE_BRANCHES: &str = "refs/heads/afterrun-rescue/";
 

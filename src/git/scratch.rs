@@ -50,6 +50,22 @@ impl<'a> ScratchRepository<'a> {
         git.env("GIT_OBJECT_DIRECTORY", self.added()).input_lines(files.iter().map(|file| quoted(file))).lines()
     }
 
+    /// Downloads the history of the remote's refs with these full names.
+    pub fn fetch(&self, remote: &Remote, names: &[&str]) -> Result<(), GitFailure> {
+        // Unpacking would touch the repository's own copy of each object that it already has.
+        let git = self.transport.git(self.repository, remote).setting("fetch.unpackLimit", "1");
+        let git = git.args(["fetch", "--quiet", "--stdin", "--refmap=", "--no-tags", "--no-write-fetch-head"]);
+        let fetched = git.args(["--no-recurse-submodules", "--no-auto-gc", "origin"]).input_lines(names).bytes();
+        fetched.map(drop).map_err(|failure| failure.masked(&remote.url))
+    }
+
+    /// Deletes the ref `name` on the remote, unless it has moved from `id`.
+    pub fn delete(&self, remote: &Remote, id: &str, name: &str) -> Result<(), GitFailure> {
+        let push = self.transport.git(self.repository, remote).args(["push", "--quiet", "--no-verify", "--no-signed"]);
+        let deleted = push.args([&format!("--force-with-lease={name}:{id}"), "origin", &format!(":{name}")]).bytes();
+        deleted.map(drop).map_err(|failure| failure.masked(&remote.url))
+    }
+
     /// Makes `name`, a new ref, on the remote, and then asks whether it is there.
     pub fn push(&self, remote: &Remote, id: &str, name: &str, deadline: Duration) -> Result<(), GitFailure> {
         let git = || self.transport.git(self.repository, remote);

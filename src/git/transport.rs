@@ -10,12 +10,13 @@ use super::command::quoted;
 use super::config::ConfigEntry;
 use super::layout::read_small;
 use super::{Config, Git, GitFailure, Remote, Repository};
+use crate::base::temporary::TemporaryFolder;
 
 const BUILT_IN_PROTOCOLS: [&str; 5] = ["file", "git", "http", "https", "ssh"];
 
 /// A temporary git folder and the settings with which remotes are contacted.
 pub(super) struct Transport {
-    scratch: tempfile::TempDir,
+    scratch: TemporaryFolder,
     settings: Vec<(String, String)>,
 }
 

@@ -12,6 +12,7 @@ use crate::agents::{self, LiveClients, WriteMode};
 use crate::base::error::{Error, Result};
 use crate::base::host::{self, Host, process, system};
 use crate::base::state;
+use crate::base::text::some_of;
 use crate::git::Repository;
 use crate::settings::Settings;
 use crate::work;
@@ -109,13 +110,22 @@ fn push(host: &Host, remote: &str, session: &str) -> Result<()> {
     let args: Vec<_> = ["save", &target].into_iter().chain(started.map(|_| chosen.as_str())).collect();
     let (report, _) = run(host, &args)?;
     let cause = match (&report["destination"]["kind"], report["push_failure"].as_str()) {
-        (kind, _) if kind == "pushed" => return Ok(()),
+        (kind, _) if kind == "pushed" => return require_all_pushed(&repository, &report),
         (_, Some(failure)) => {
             format!("{failure}; it is in {}", report["destination"]["path"].as_str().unwrap_or_default())
         }
-        _ => "it holds a secret".to_owned(),
+        _ => "it holds a secret, or a committed file that may".to_owned(),
     };
     Err(Error::new(format!("the work in {} was not pushed: {cause}", repository.root().display()), ""))
+}
+
+fn require_all_pushed(repository: &Repository, report: &Value) -> Result<()> {
+    let left_out = report["left_out"].as_array().into_iter().flatten();
+    let names: Vec<_> = left_out.filter_map(|file| Some(file["path"].as_str()?.to_owned())).collect();
+    if names.is_empty() {
+        return Ok(());
+    }
+    Err(Error::new(format!("the work in {} was pushed without {}", repository.root().display(), some_of(&names)), ""))
 }
 
 /// Returns `false` if its client still has the session.

@@ -6,9 +6,11 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 use crate::base::error::{Error, Result};
+use crate::base::text::short_id;
 
 pub const FILE: &str = "rescue.json";
-pub const VERSION: u32 = 1;
+/// The newest that can be read.
+const VERSION: u32 = 2;
 
 /// The lists in `worktrees/N`. Each holds paths, with a NUL after each.
 pub mod list {
@@ -49,6 +51,12 @@ pub struct Manifest {
     pub worktrees: Vec<SavedWorktree>,
     /// Each is in `inner/N.bundle`, a rescue of its own.
     pub inner: Vec<InnerRepository>,
+    /// The branches among `refs` that were made for the session's commits which were on no ref.
+    pub orphans: Vec<String>,
+    /// Where the other repositories in which the session worked lay. Each is in `others/N.bundle`. Since version 2.
+    pub others: Vec<String>,
+    /// It was saved in a folder that is in no repository, and the first worktree stands for that. Since version 2.
+    pub is_plain_folder: bool,
 }
 
 #[derive(Default, Serialize, Deserialize)]
@@ -87,7 +95,17 @@ pub struct InnerRepository {
     pub is_in_modules: bool,
 }
 
+/// The name of the branch for a commit that had none.
+pub fn branch_for(commit: &str) -> String {
+    format!("rescued-{}", short_id(commit))
+}
+
 impl Manifest {
+    /// The oldest version whose readers would restore all of it.
+    pub fn needed_version(&self) -> u32 {
+        if self.others.is_empty() && !self.is_plain_folder { 1 } else { 2 }
+    }
+
     pub fn parse(bytes: &[u8]) -> Result<Self> {
         let damaged =
             |_| Error::new("the rescue's manifest is damaged", "get the work back with plain git; see the manual");

@@ -6,8 +6,9 @@ pub mod manifest;
 pub mod restore;
 mod safe_path;
 pub mod save;
+pub mod stored;
 
-/// Where rescues go on a remote, and their name in a bundle.
-pub const REFS: &str = "refs/rescue/";
+pub use crate::git::{RESCUE_BRANCHES as BRANCHES, RESCUE_REFS as REFS};
 
-pub use crate::git::RESCUE_BRANCHES as BRANCHES;
+/// The time, in UTC, with which a rescue's name begins.
+const TIME_IN_NAME: &str = "%Y%m%d-%H%M%S";

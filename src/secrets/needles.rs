@@ -149,7 +149,8 @@ fn env_files_in(folder: &Path) -> BTreeSet<PathBuf> {
     paths.filter(|path| is_env_file(path) && path.is_file()).collect()
 }
 
-fn is_env_file(path: &Path) -> bool {
+/// Whether its name is that of a `.env` file, other than a template.
+pub fn is_env_file(path: &Path) -> bool {
     let name = path.file_name().unwrap_or_default().to_string_lossy().to_lowercase();
     dotenv::is_name(&name) && !name.split(['.', '-', '_']).any(|word| TEMPLATE_WORDS.contains(&word))
 }

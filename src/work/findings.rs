@@ -122,6 +122,7 @@ pub enum AdvisoryKind {
     UndeclaredSubmodule,
     SetAside,
     Rescued,
+    RescueOnRemote,
     OlderWork,
 }
 

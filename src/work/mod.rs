@@ -64,7 +64,7 @@ fn findings_in(repository: &Repository, options: &WorkOptions) -> Result<finding
     let rescued = if options.offline { Rescued::default() } else { Rescued::of(repository)? };
     let mut findings = inspect::inspect(repository, options, &set_aside, &rescued);
     findings.relies_on_this_machine |= rescued.relies_on_this_machine;
-    findings.advisories.extend(rescued.advisory());
+    findings.advisories.extend(rescued.advisories());
     findings.advisories.extend(advice::gather(repository, options, &findings));
     findings.drop_repeated_advice();
     findings.set_files_apart(&options.already_there);

@@ -13,7 +13,7 @@ use super::stored_key;
 use crate::base::error::Result;
 use crate::base::state::{self, State};
 use crate::base::text::hex;
-use crate::git::{BlobVersion, Content, Index, RemoteLocation, Repository, operation};
+use crate::git::{BlobVersion, Content, Index, RESCUE_BRANCHES, RESCUE_REFS, RemoteLocation, Repository, operation};
 
 /// Of one repository.
 const MAX_KEPT: usize = 20;
@@ -57,6 +57,8 @@ pub struct Rescued {
     marks: HashSet<String>,
     /// Each remote and ref, the newest first.
     places: Vec<String>,
+    /// The rescues on the remotes that were not pushed from here, as `restore` takes them.
+    from_elsewhere: Vec<String>,
     pub relies_on_this_machine: bool,
 }
 
@@ -64,6 +66,16 @@ impl Rescued {
     pub fn of(repository: &Repository) -> Result<Self> {
         let Rescues { rescues } = state::load(repository.host())?;
         let (mut rescued, mut far_marks) = (Self::default(), HashSet::new());
+        for answer in &repository.survey().answers {
+            for (name, id) in answer.refs.iter().flatten().rev() {
+                let is_rescue = name.starts_with(RESCUE_REFS) || name.starts_with(RESCUE_BRANCHES);
+                let is_ours =
+                    |pushed: &PushedRescue| pushed.commit == *id && pushed.repository == stored_key(repository);
+                if is_rescue && !rescues.iter().any(is_ours) {
+                    rescued.from_elsewhere.push(format!("{}#{name}", answer.remote.name));
+                }
+            }
+        }
         for pushed in rescues.into_iter().rev().filter(|it| it.repository == stored_key(repository)) {
             for answer in
                 repository.survey().answers.iter().filter(|it| it.remote.place != RemoteLocation::ThisRepository)
@@ -82,8 +94,11 @@ impl Rescued {
         Ok(rescued)
     }
 
-    pub fn advisory(&self) -> Option<Advisory> {
-        Advisory::about(AdvisoryKind::Rescued, "saved in a rescue, which is on no branch of yours", self.places.clone())
+    pub fn advisories(&self) -> impl Iterator<Item = Advisory> {
+        let ours = "saved in a rescue, which is on no branch of yours";
+        let theirs = "a remote has rescued work; see `afterrun save --list`";
+        let ours = Advisory::about(AdvisoryKind::Rescued, ours, self.places.clone());
+        ours.into_iter().chain(Advisory::about(AdvisoryKind::RescueOnRemote, theirs, self.from_elsewhere.clone()))
     }
 
     pub fn holds(&self, repository: &Repository, risk: &Risk) -> bool {

@@ -12,6 +12,7 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use crate::base::error::{Error, Result};
+use crate::base::temporary::{SCRATCH_PREFIX, TemporaryFolder};
 
 /// The environment variables and the current folder, as a value. No `Debug`: the environment holds secrets.
 #[derive(Clone)]
@@ -83,13 +84,9 @@ impl Host {
     }
 
     /// A private folder that is removed when dropped.
-    pub fn scratch_dir(&self) -> Result<tempfile::TempDir> {
+    pub fn scratch_dir(&self) -> Result<TemporaryFolder> {
         let parent = self.temp_dir();
-        let mut builder = tempfile::Builder::new();
-        if let Some(private) = system::permissions_of_mode(0o700) {
-            builder.permissions(private);
-        }
-        builder.prefix("afterrun-").tempdir_in(&parent).map_err(|error| {
+        TemporaryFolder::new(&parent, SCRATCH_PREFIX).map_err(|error| {
             Error::new(
                 format!("cannot make a temporary folder in {}: {error}", parent.display()),
                 "set TMPDIR to a folder that can be written",

@@ -1,11 +1,14 @@
 //! Rebuilding a rescue in a new folder. Nothing in the rescue is trusted.
 
 mod files;
+mod mend;
 mod operation;
 mod rebuild;
 mod remotes;
 mod report;
+mod salvage;
 mod site;
+mod staging;
 mod unpacked;
 mod worktree;
 
@@ -15,8 +18,14 @@ use std::{fs, io};
 
 pub use self::report::RestoreReport;
 use self::site::{PendingMove, RestoreTarget};
+use crate::base::disk;
 use crate::base::error::{Error, Result};
 use crate::base::host::Host;
+use crate::git::Repository;
+
+/// The folder for outside files and the transcript: in the git folder or, where there is none, beside the new one.
+const EXTRAS: &str = "rescued";
+const TRANSCRIPTS: &str = "session";
 
 pub enum RescueSource {
     File(PathBuf),
@@ -31,25 +40,39 @@ pub enum RescueSource {
 ///
 /// All is built in a hidden folder and then moved, so that a failure leaves nothing.
 pub fn restore(host: &Host, source: &RescueSource, folder: &Path, more_remotes: &[String]) -> Result<RestoreReport> {
+    staging::clear_killed(folder, &RestoreTarget::destinations(folder));
     let exists = require_empty(folder)?;
     let unwritable = |error| Error::io("write", folder, &error);
     let parent =
         if exists { folder } else { folder.ancestors().skip(1).find(|above| above.exists()).unwrap_or(folder) };
     let real_parent = parent.canonicalize().map_err(unwritable)?;
     let folder: PathBuf = real_parent.join(folder.strip_prefix(parent).unwrap_or(folder)).components().collect();
-    let staging = tempfile::Builder::new().prefix(".afterrun-restore-").tempdir_in(&real_parent).map_err(unwritable)?;
+    let staging = staging::create(&real_parent).map_err(unwritable)?;
     let mut site = RestoreTarget::new(host, staging.path(), &folder, more_remotes);
     let main = site.main.from.clone();
     fs::create_dir(&main).map_err(|error| Error::io("write", &main, &error))?;
     rebuild::repository(&mut site, source, &main, 0)?;
-    if site.worktrees.from.exists() {
-        require_empty(&site.worktrees.to)?;
-        move_folder(&site.worktrees).map_err(|error| Error::io("write", &site.worktrees.to, &error))?;
+    let mut moves: Vec<_> = site.beside().into_iter().filter(|it| it.from.exists()).cloned().collect();
+    for PendingMove { to, .. } in &moves {
+        require_empty(to)?;
     }
     // One that exists may be a mount point, or somebody's current folder.
-    let moved = if exists { move_entries(&site.main) } else { move_folder(&site.main) };
-    moved.map_err(unwritable)?;
+    if exists {
+        for entry in main.read_dir().map_err(unwritable)? {
+            let name = entry.map_err(unwritable)?.file_name();
+            moves.push(PendingMove { from: main.join(&name), to: folder.join(name) });
+        }
+    } else {
+        moves.push(site.main.clone());
+    }
+    staging::move_out(staging.path(), &moves)?;
     Ok(site.report)
+}
+
+/// The transcripts that came along when the repository, or else the current folder, was restored.
+pub fn transcripts(host: &Host, repository: Option<&Repository>) -> Vec<PathBuf> {
+    let extras = repository.map_or_else(|| host.cwd().with_added_extension(EXTRAS), |it| it.common_dir().join(EXTRAS));
+    disk::list(&extras.join(TRANSCRIPTS)).unwrap_or_default()
 }
 
 /// Returns whether it exists.
@@ -60,19 +83,6 @@ fn require_empty(folder: &Path) -> Result<bool> {
         Err(error) if error.kind() == io::ErrorKind::NotFound && !folder.is_symlink() => Ok(false),
         Err(error) => Err(Error::io("use", folder, &error)),
     }
-}
-
-fn move_folder(PendingMove { from, to }: &PendingMove) -> io::Result<()> {
-    to.parent().map_or(Ok(()), fs::create_dir_all)?;
-    fs::rename(from, to)
-}
-
-fn move_entries(PendingMove { from, to }: &PendingMove) -> io::Result<()> {
-    for entry in from.read_dir()? {
-        let name = entry?.file_name();
-        fs::rename(from.join(&name), to.join(&name))?;
-    }
-    Ok(())
 }
 
 fn unusable(why: impl Display) -> Error {

@@ -5,10 +5,11 @@ use std::path::Path;
 
 use super::files::{self, TreeEntry};
 use super::remotes::FETCHED;
+use super::report::Relocation;
 use super::site::RestoreTarget;
-use super::unpacked::{Unpacked, is_lost_history};
+use super::unpacked::Unpacked;
 use super::worktree::{self, WorktreeFolders};
-use super::{RescueSource, unusable};
+use super::{EXTRAS, RescueSource, TRANSCRIPTS, unusable};
 use crate::base::error::Result;
 use crate::git::{GitFailure, Repository, lfs, missing_among, mode};
 use crate::rescue::{manifest, safe_path};
@@ -32,11 +33,17 @@ pub fn repository(site: &mut RestoreTarget, source: &RescueSource, root: &Path, 
     for number in 0..unpacked.manifest.inner.len() {
         inner(site, &unpacked, number, &worktrees, depth)?;
     }
-    if unpacked.manifest.worktrees.first().is_some_and(|first| first.index.is_none()) {
-        make_bare(&unpacked.repository).map_err(unusable)?;
-    }
+    let folder = site.shown(root);
+    let made = unpacked.manifest.orphans.iter().map(|branch| format!("the branch {branch} in {folder}"));
+    site.report.orphaned_commits.extend(made);
     if depth == 0 {
         site.report.describe(&unpacked.manifest);
+        others(site, &unpacked)?;
+    }
+    if depth == 0 && unpacked.manifest.is_plain_folder {
+        fs::remove_dir_all(unpacked.repository.git_dir()).map_err(unusable)?;
+    } else if unpacked.manifest.worktrees.first().is_some_and(|first| first.index.is_none()) {
+        make_bare(&unpacked.repository).map_err(unusable)?;
     }
     Ok(())
 }
@@ -95,14 +102,34 @@ fn large_files(Unpacked { repository, entries, .. }: &Unpacked) -> Result<(), Gi
 }
 
 /// Files from outside the repository never go back to where they were.
-fn extras(site: &mut RestoreTarget, Unpacked { repository, entries, .. }: &Unpacked) -> Result<(), GitFailure> {
-    for name in ["outside", "session"] {
+fn extras(site: &mut RestoreTarget, Unpacked { repository, entries, manifest }: &Unpacked) -> Result<(), GitFailure> {
+    let holder = if manifest.is_plain_folder { site.extras.from.clone() } else { repository.git_dir().join(EXTRAS) };
+    for name in ["outside", TRANSCRIPTS] {
         let extras = TreeEntry::under(entries, name);
-        if !extras.is_empty() {
-            let folder = files::make_folder(repository.git_dir(), &Path::new("rescued").join(name))?;
-            files::write_all(repository, &folder, &extras, true)?;
-            site.report.extras.push(site.shown(&folder));
+        if extras.is_empty() {
+            continue;
         }
+        fs::create_dir_all(&holder)?;
+        let folder = files::make_folder(&holder, name.as_ref())?;
+        files::write_all(repository, &folder, &extras, true)?;
+        site.report.extras.push(site.shown(&folder));
+        if name == "outside" {
+            for TreeEntry { path, .. } in &extras {
+                let (was, now) = (format!("/{}", path.display()), site.shown(&folder.join(path)));
+                site.report.outside_files.push(Relocation { was, now });
+            }
+        }
+    }
+    Ok(())
+}
+
+/// The other repositories in which the session worked go beside the new folder.
+fn others(site: &mut RestoreTarget, outer: &Unpacked) -> Result<()> {
+    for (number, was) in outer.manifest.others.iter().enumerate() {
+        let name = was.rsplit(['/', '\\']).next().unwrap_or_default();
+        let place = worktree::make_numbered(&site.repositories.from, name).map_err(unusable)?;
+        embedded(site, outer, "others", number, &place, 0)?;
+        site.report.other_repositories.push(Relocation { was: was.clone(), now: site.shown(&place) });
     }
     Ok(())
 }
@@ -114,11 +141,9 @@ fn inner(
     worktrees: &[WorktreeFolders],
     depth: usize,
 ) -> Result<()> {
-    let (inner, name) = (&outer.manifest.inner[number], format!("{number}.bundle"));
-    let mut bundles = TreeEntry::under(&outer.entries, "inner");
-    bundles.retain(|entry| entry.path == Path::new(&name) && matches!(&*entry.mode, mode::FILE | mode::PROGRAM));
-    let (Some(WorktreeFolders { root, git_dir }), [_]) = (worktrees.get(inner.worktree), bundles.as_slice()) else {
-        return Err(unusable(format!("it lacks the repository {}", inner.path)));
+    let inner = &outer.manifest.inner[number];
+    let Some(WorktreeFolders { root, git_dir }) = worktrees.get(inner.worktree) else {
+        return Err(unusable(format!("it lacks the worktree around {}", inner.path)));
     };
     let path = Path::new(&inner.path);
     safe_path::check(path).map_err(unusable)?;
@@ -127,19 +152,28 @@ fn inner(
         false => files::make_folder(root, path),
     };
     let place = place.map_err(unusable)?;
+    embedded(site, outer, "inner", number, &place, depth)?;
+    site.report.repositories.push(site.shown(&place));
+    Ok(())
+}
+
+/// Rebuilds in `place` the rescue that lies in `folder` of the outer one's tree.
+fn embedded(
+    site: &mut RestoreTarget,
+    outer: &Unpacked,
+    folder: &str,
+    number: usize,
+    place: &Path,
+    depth: usize,
+) -> Result<()> {
+    let (name, mut bundles) = (format!("{number}.bundle"), TreeEntry::under(&outer.entries, folder));
+    bundles.retain(|entry| entry.path == Path::new(&name) && matches!(&*entry.mode, mode::FILE | mode::PROGRAM));
+    if bundles.len() != 1 {
+        return Err(unusable(format!("it lacks the repository {}", site.shown(place))));
+    }
     let holder = tempfile::tempdir_in(site.staging).map_err(unusable)?;
     files::write_all(&outer.repository, holder.path(), &bundles, true).map_err(unusable)?;
-    let shown = site.shown(&place);
-    match repository(site, &RescueSource::File(holder.path().join(name)), &place, depth + 1) {
-        Ok(()) => site.report.repositories.push(shown),
-        // The rest is worth having without it.
-        Err(error) if is_lost_history(&error) => {
-            fs::remove_dir_all(place.join(".git")).map_err(unusable)?;
-            site.report.lost.push(format!("{shown}: {}; {}", error.cause, error.next_step));
-        }
-        Err(error) => return Err(error),
-    }
-    Ok(())
+    repository(site, &RescueSource::File(holder.path().join(name)), place, depth + 1)
 }
 
 fn make_bare(repository: &Repository) -> Result<(), GitFailure> {

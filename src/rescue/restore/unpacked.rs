@@ -5,6 +5,7 @@ use std::path::Path;
 
 use super::files::TreeEntry;
 use super::remotes::{self, FETCHED};
+use super::salvage::salvage;
 use super::site::RestoreTarget;
 use super::{RescueSource, unusable};
 use crate::base::error::{Error, Result};
@@ -12,8 +13,6 @@ use crate::base::host::Host;
 use crate::git::{Git, GitFailure, Repository, UNHURRIED, is_object_id, missing_among};
 use crate::rescue::bundle::{self, BundleHeader};
 use crate::rescue::manifest::{self, Manifest};
-
-const LOST_HISTORY: &str = "the rescue builds on history that cannot be fetched";
 
 /// A repository that has all the objects of a rescue, and as yet none of its refs or files.
 pub struct Unpacked {
@@ -32,19 +31,24 @@ struct Received {
 }
 
 impl Unpacked {
-    pub fn new(site: &RestoreTarget, source: &RescueSource, root: &Path) -> Result<Self> {
+    pub fn new(site: &mut RestoreTarget, source: &RescueSource, root: &Path) -> Result<Self> {
         let received = Received::new(site, source, root)?;
         let manifest = received.manifest()?;
         received.write_tags().map_err(unusable)?;
-        received.complete_history(&manifest, site.more_remotes)?;
-        let entries = TreeEntry::all(&received.repository, &received.commit).map_err(unusable)?;
-        Ok(Self { repository: received.repository, manifest, entries })
+        let held = received.linking_objects().map_err(unusable)?;
+        let failure = received.complete_history(&manifest, site.more_remotes)?;
+        let Received { repository, commit, .. } = received;
+        let Some(why) = failure else {
+            let entries = TreeEntry::all(&repository, &commit).map_err(unusable)?;
+            return Ok(Self { repository, manifest, entries });
+        };
+        let (unpacked, lost) = salvage(repository, manifest, &commit, &held).map_err(unusable)?;
+        let place = site.shown(root);
+        site.report.lost.push(format!("the history that {place} builds on: {why}. Its commits on top have new ids"));
+        site.report.lost.extend(lost);
+        site.report.lacks_history = true;
+        Ok(unpacked)
     }
-}
-
-/// Whether the rescue itself was sound, and only the remotes failed it.
-pub fn is_lost_history(error: &Error) -> bool {
-    error.cause.starts_with(LOST_HISTORY)
 }
 
 impl Received {
@@ -88,17 +92,26 @@ impl Received {
         Ok(())
     }
 
-    fn complete_history(&self, manifest: &Manifest, more_remotes: &[String]) -> Result<()> {
+    /// The trees, commits and tags that the repository has so far.
+    fn linking_objects(&self) -> Result<Vec<String>, GitFailure> {
+        let list = ["cat-file", "--batch-all-objects", "--unordered", "--batch-check=%(objecttype) %(objectname)"];
+        let lines = self.repository.git(list).deadline(UNHURRIED).lines()?;
+        let objects = lines.iter().filter_map(|line| line.split_once(' '));
+        Ok(objects.filter(|(kind, _)| *kind != "blob").map(|(_, id)| id.to_owned()).collect())
+    }
+
+    /// Returns why some of it could not be had.
+    fn complete_history(&self, manifest: &Manifest, more_remotes: &[String]) -> Result<Option<String>> {
         let Self { repository, commit, prerequisites } = self;
         let own = manifest.refs.iter().filter(|(name, _)| !name.starts_with("refs/remotes/"));
         let wanted: Vec<_> = own.map(|(_, id)| format!("{id}^{{}}")).collect();
         let failures = remotes::fetch_base(repository, manifest, more_remotes, prerequisites, &wanted);
         self.mark_shallow(&manifest.shallow).map_err(unusable)?;
         let walk = repository.git(["rev-list", "--objects", "--quiet", commit, "--not", &format!("--glob={FETCHED}*")]);
-        walk.deadline(UNHURRIED).bytes().map(drop).map_err(|_| {
-            let why = if failures.is_empty() { "no remote has it any more".to_owned() } else { failures.join("; ") };
-            Error::new(format!("{LOST_HISTORY}: {why}"), "add --from URL, for any clone or remote that has it")
-        })
+        if walk.deadline(UNHURRIED).bytes().is_ok() {
+            return Ok(None);
+        }
+        Ok(Some(if failures.is_empty() { "no remote has it any more".to_owned() } else { failures.join("; ") }))
     }
 
     /// Tells git which of these commits still lack their parents.

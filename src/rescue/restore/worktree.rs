@@ -46,12 +46,12 @@ pub fn rebuild_all(site: &mut RestoreTarget, unpacked: &Unpacked) -> Result<Vec<
 
 /// Makes the folder and the git folder of a linked worktree.
 fn link(site: &mut RestoreTarget, repository: &Repository, worktree: &SavedWorktree) -> io::Result<WorktreeFolders> {
-    let name = worktree.name.replace(|c: char| !c.is_alphanumeric() && !"-_".contains(c), "-");
+    let name = &worktree.name;
     let root = match worktree.path.as_ref().map(Path::new) {
         Some(path) => safe_path::check(path).and_then(|()| files::make_folder(repository.root(), path))?,
-        None => make_numbered(&site.worktrees.from, &name)?,
+        None => make_numbered(&site.worktrees.from, name)?,
     };
-    let git_dir = make_numbered(&repository.git_dir().join("worktrees"), &name)?;
+    let git_dir = make_numbered(&repository.git_dir().join("worktrees"), name)?;
     fs::write(git_dir.join("commondir"), "../..\n")?;
     fs::write(git_dir.join("HEAD"), "ref: refs/heads/afterrun-unborn\n")?;
     site.report.worktrees.push(site.shown(&root));
@@ -59,9 +59,10 @@ fn link(site: &mut RestoreTarget, repository: &Repository, worktree: &SavedWorkt
 }
 
 /// Makes a new folder in `parent`, with a number after `name` if that is taken or empty.
-fn make_numbered(parent: &Path, name: &str) -> io::Result<PathBuf> {
+pub fn make_numbered(parent: &Path, name: &str) -> io::Result<PathBuf> {
+    let name = name.replace(|c: char| !c.is_alphanumeric() && !"-_".contains(c), "-");
     let names =
-        (1..).map(|number| if number == 1 && !name.is_empty() { name.into() } else { format!("{name}{number}") });
+        (1..).map(|number| if number == 1 && !name.is_empty() { name.clone() } else { format!("{name}{number}") });
     let path = names.map(|name| parent.join(name)).find(|path| path.symlink_metadata().is_err()).unwrap_or_default();
     fs::create_dir_all(&path).map(|()| path)
 }

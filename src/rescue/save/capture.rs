@@ -10,9 +10,11 @@ use super::base::Base;
 use super::contents::{Contents, LeftOut};
 use super::import::{self, TreeChanges};
 use super::inspection::KnownSecrets;
-use super::{CurrentWork, Disclosure, OnProgress, SaveRequest};
+use super::{Disclosure, OnProgress, SaveRequest, sensitive};
+use crate::base::host::real_path;
 use crate::git::{GitFailure, Remote, Repository, ScratchRepository};
 use crate::rescue::manifest::{self, Manifest};
+use crate::work::session::SessionScope;
 
 /// Files are stored in batches of about this size, between which the progress bar moves.
 const BATCH_BYTES: u64 = 32 << 20;
@@ -42,8 +44,10 @@ pub struct RescueDraft<'r> {
     pub tree: TreeChanges,
     /// The commits that it must keep.
     pub tips: BTreeSet<String>,
-    /// Those under a tag that no remote has. They are kept even if a branch there has them now.
-    pub tagged: BTreeSet<String>,
+    /// Those that it keeps whatever a remote has, and does not count as work.
+    pub kept: BTreeSet<String>,
+    /// The ids of the rescues in its tree.
+    pub inner_bundles: Vec<String>,
 }
 
 impl<'a> Capture<'a> {
@@ -52,13 +56,13 @@ impl<'a> Capture<'a> {
     }
 
     /// Without one, everything is captured.
-    pub fn narrowed_to(&self) -> Option<&'a CurrentWork> {
-        self.publication.filter(|it| !it.disclosure.is_everything).map(|_| &self.request.current)
+    pub fn narrowed_to(&self) -> Option<&'a SessionScope> {
+        self.publication.is_some_and(|it| !it.disclosure.is_everything).then_some(&self.request.scope)
     }
 
     /// From the root of the outermost repository, if it lies inside.
     pub fn shown(&self, path: &Path) -> String {
-        let inside = path.strip_prefix(self.request.repository.root()).ok();
+        let inside = path.strip_prefix(self.request.root()).ok();
         inside.filter(|inside| !inside.as_os_str().is_empty()).unwrap_or(path).display().to_string()
     }
 
@@ -73,6 +77,29 @@ impl<'a> Capture<'a> {
 
     pub fn leave_out(&mut self, path: &Path, reason: impl Into<String>) {
         self.contents.left_out.push(LeftOut { path: self.shown(path), reason: reason.into() });
+    }
+
+    /// Whether `repository` is another than ours, and has the whole home folder for its worktree. Of what such a one does
+    /// not track, only the session's files are taken.
+    pub fn is_around_home(&self, repository: &Repository) -> bool {
+        let home = repository.host().home().map(|home| real_path(&home));
+        repository.common_dir() != self.request.repository.common_dir()
+            && home.is_some_and(|home| home.starts_with(repository.root()))
+    }
+
+    /// Whether files that may hold secrets are kept back.
+    pub fn is_guarded(&self) -> bool {
+        self.publication.is_some_and(|it| !it.disclosure.allows_secrets)
+    }
+
+    /// Whether `path` must not be published, in which case it is named as left out. `content` is the file that has its
+    /// bytes.
+    pub fn withholds(&mut self, path: &Path, content: &Path) -> bool {
+        if !self.is_guarded() {
+            return false;
+        }
+        let reason = sensitive::reason(self.shown(path).as_ref(), &sensitive::start_of(content));
+        reason.inspect(|reason| self.leave_out(path, format!("{reason}; see --allow-secrets"))).is_some()
     }
 
     /// For each file, by its absolute path, its id or why it is left out.
@@ -120,15 +147,23 @@ impl<'r> RescueDraft<'r> {
             scratch: ScratchRepository::beside(repository, !base.answers.is_empty())?,
             author: import::author(repository),
             manifest: Manifest {
-                version: manifest::VERSION,
                 afterrun_version: env!("CARGO_PKG_VERSION").to_owned(),
                 saved_at: Some(Timestamp::now()),
                 ..Manifest::default()
             },
             tree: TreeChanges::default(),
             tips: BTreeSet::new(),
-            tagged: BTreeSet::new(),
+            kept: BTreeSet::new(),
+            inner_bundles: Vec::new(),
         })
+    }
+
+    /// Keeps a commit of the session's that is on no ref, on a new branch.
+    pub fn keep_orphan(&mut self, id: &str) {
+        let branch = manifest::branch_for(id);
+        self.manifest.refs.entry(format!("refs/heads/{branch}")).or_insert_with(|| id.to_owned());
+        self.manifest.orphans.push(branch);
+        self.tips.insert(id.to_owned());
     }
 
     /// Keeps a commit that no ref would, under a ref of its own.

@@ -24,6 +24,8 @@ pub struct Contents {
     /// The remotes without which it cannot be restored.
     pub needs: BTreeSet<NeededRemote>,
     pub secrets: Vec<SecretInRescue>,
+    /// Files in its commits or stashes that are secret by name or kind, or are archives. They cannot be left out.
+    pub unfit_to_publish: Vec<LeftOut>,
     // By these `work` knows what a pushed rescue holds.
     #[serde(skip)]
     pub marks: Vec<String>,

@@ -5,21 +5,23 @@ use std::path::{Path, PathBuf};
 use super::commit::Rescue;
 use super::report::{Destination, SaveReport};
 use super::{OnProgress, SaveRequest, walk};
-use crate::base::disk;
 use crate::base::error::{Error, Result};
 use crate::base::fs::AtomicFile;
 use crate::base::host::interrupt;
-use crate::base::state;
 use crate::base::text::{shell_quote, short_id};
-use crate::detect::storable;
+use crate::base::{state, temporary};
 use crate::report::NextStep;
+use crate::rescue::stored;
 
 /// Replaces whatever is at `chosen`, which is absolute. Without one, it goes to the state folder.
 pub fn to_file(request: &SaveRequest, chosen: Option<&Path>, progress: OnProgress) -> Result<SaveReport> {
     let _deferred = interrupt::defer();
     let (rescue, contents) = walk::capture(request, None, progress)?;
-    let path = chosen.map_or_else(|| default_path(&rescue), |path| Ok(path.to_owned()))?;
+    let path = chosen.map_or_else(|| default_path(request, &rescue), |path| Ok(path.to_owned()))?;
     let unwritable = |error| Error::io("write", &path, &error);
+    let (folder, scratch) = (path.parent().unwrap_or(&path), request.repository.host().scratch_dir()?);
+    temporary::clear_leftovers(folder);
+    scratch.note_draft_in(folder).map_err(|error| Error::io("write in", scratch.path(), &error))?;
     // It gets its name only once it has been read back.
     let draft = AtomicFile::create(&path).map_err(unwritable)?;
     let bytes = rescue.write(draft.file(), draft.temporary_path())?;
@@ -48,8 +50,8 @@ pub fn to_stream(
     Ok(SaveReport::new(Destination::StandardOutput, bytes, contents, request))
 }
 
-fn default_path(rescue: &Rescue) -> Result<PathBuf> {
-    let folder = state::required_folder(rescue.repository.host())?.join("rescues");
+fn default_path(request: &SaveRequest, rescue: &Rescue) -> Result<PathBuf> {
+    let folder = stored::folder(rescue.repository.host())?;
     state::make_private_folder(&folder).map_err(|error| Error::io("write in", &folder, &error))?;
-    Ok(folder.join(format!("{}-{}.bundle", storable(disk::name(rescue.repository.root())), rescue.name)))
+    Ok(folder.join(format!("{}{}.bundle", stored::file_prefix(request.root()), rescue.name)))
 }

@@ -20,7 +20,7 @@ pub fn capture(
     draft: &mut RescueDraft,
 ) -> Result<(), GitFailure> {
     let narrowed_to = capture.narrowed_to();
-    let is_recent = |time| narrowed_to.is_none_or(|current| work::is_since(time, current.session_start));
+    let is_recent = |time| narrowed_to.is_none_or(|current| work::is_since(time, current.started));
     let times = work::creation_times(repository)?;
     let branches = draft.manifest.worktrees.iter().filter_map(|worktree| worktree.branch.as_ref());
     let checked_out = branches.map(|branch| format!("refs/heads/{branch}"));
@@ -72,11 +72,11 @@ fn keep_ref(
     if name.starts_with("refs/tags/") && !base.answers.iter().any(is_listed) {
         capture.contents.refs.push(capture.named(repository, &name.replacen("refs/tags/", "tag ", 1)));
         capture.contents.marks.push(RescueMark::tag(repository, &name, &id));
-        draft.tagged.extend(commit.clone());
+        draft.kept.extend(commit.clone());
     }
     // Only a commit can be a parent, so any other object goes into the tree.
     let mut object = id.clone();
-    while Some(&object) != commit.as_ref() && !base.ids.contains(object.as_str()) {
+    while Some(&object) != commit.as_ref() && !base.lasting.contains(object.as_str()) {
         let kind = repository.git(["cat-file", "-t", &object]).text()?;
         if kind != "tag" {
             draft.tree.put(
@@ -90,8 +90,12 @@ fn keep_ref(
         draft.tree.write(format!("tags/{object}"), mode::FILE, &tag);
         object = String::from_utf8_lossy(&tag).split_whitespace().nth(1).unwrap_or_default().to_owned();
     }
-    // A tracking ref holds nobody's work, so it is kept only where its commit is.
-    draft.tips.extend(commit.filter(|_| !name.starts_with("refs/remotes/") || base.answers.is_empty()));
+    // A tracking ref holds nobody's work, so a thin rescue has it only where it has its commit.
+    if !name.starts_with("refs/remotes/") || base.answers.is_empty() {
+        draft.tips.extend(commit);
+    } else if base.is_whole() {
+        draft.kept.extend(commit);
+    }
     draft.manifest.refs.insert(name, id);
     Ok(())
 }
@@ -107,7 +111,7 @@ fn keep_named(
     if present.is_empty() {
         return Ok(());
     }
-    let kept = base.commits(repository.git(["cat-file"]))?.into_iter().chain(draft.tips.iter().cloned());
+    let kept = commits_among(repository.git(["cat-file"]), &base.known)?.into_iter().chain(draft.tips.iter().cloned());
     let loose = repository.git(["rev-list", "--stdin"]).input_range(&present, kept).lines()?;
     for id in present.iter().filter(|id| loose.contains(id)) {
         draft.keep_unnamed(id);
@@ -124,22 +128,29 @@ fn large_files(
 ) -> Result<(), GitFailure> {
     let narrow: Vec<_> = ["--single-worktree"].into_iter().chain(draft.tips.iter().map(String::as_str)).collect();
     let mut objects = lfs::stored_objects(repository, capture.narrowed_to().map(|_| narrow.as_slice()))?;
+    let mut only_here: BTreeSet<_> = objects.keys().cloned().collect();
     for answer in &base.answers {
-        if objects.is_empty() {
+        if only_here.is_empty() {
             break;
         }
         // Where a remote cannot say, the objects go in.
-        if let Ok(missing) = lfs::missing_from(repository, &answer.remote, &objects.keys().cloned().collect()) {
-            objects.retain(|pointer, _| missing.contains(pointer));
+        if let Ok(missing) = lfs::missing_from(repository, &answer.remote, &only_here) {
+            only_here.retain(|pointer| missing.contains(pointer));
         }
     }
+    if !base.is_whole() || capture.publication.is_some() {
+        objects.retain(|pointer, _| only_here.contains(pointer));
+    }
     let store = lfs::store(repository);
+    objects.retain(|pointer, path| !capture.withholds(&repository.root().join(path), &pointer.path_in(&store)));
     let files: Vec<_> = objects.keys().map(|pointer| pointer.path_in(&store)).collect();
     for ((pointer, path), id) in objects.iter().zip(capture.store(&draft.scratch, &files)?) {
         match id {
             Ok(id) => {
                 draft.tree.put(format!("lfs/{}", pointer.oid), mode::FILE, &id);
-                capture.contents.lfs_objects.push(capture.named(repository, path));
+                if only_here.contains(pointer) {
+                    capture.contents.lfs_objects.push(capture.named(repository, path));
+                }
                 capture.contents.marks.push(RescueMark::object(repository, &pointer.oid));
             }
             Err(reason) => capture.leave_out(&repository.root().join(path), format!("its LFS object: {reason}")),

@@ -10,7 +10,12 @@ use crate::git::{GitFailure, Repository, mode};
 use crate::rescue::safe_path;
 
 pub fn capture(capture: &mut Capture, worktrees: &[&Repository], draft: &mut RescueDraft) -> Result<(), GitFailure> {
-    let mut files = included(capture, worktrees);
+    let checkouts = worktrees.iter().enumerate().filter(|(_, worktree)| !worktree.is_bare());
+    let root_of =
+        |number, worktree: &Repository| if number == 0 { capture.request.root() } else { worktree.root() }.to_owned();
+    let roots: Vec<_> = checkouts.map(|(number, worktree)| (number, root_of(number, worktree))).collect();
+    let mut files = included(capture, &roots);
+    files.retain(|_, file| !capture.withholds(file, file));
     for file in files.values() {
         capture.contents.included.push(capture.shown(file));
     }
@@ -18,8 +23,9 @@ pub fn capture(capture: &mut Capture, worktrees: &[&Repository], draft: &mut Res
         files.insert(Path::new("session").join(name), copy.clone());
         capture.contents.included.push(format!("the scrubbed transcript {name}"));
     }
-    let (links, files): (Vec<_>, Vec<_>) =
-        files.into_iter().partition(|(_, file)| file.is_symlink() && !file.is_file());
+    // A push follows no link, which may lead to what nobody asked to publish.
+    let stays_link = |file: &Path| file.is_symlink() && (capture.publication.is_some() || !file.is_file());
+    let (links, files): (Vec<_>, Vec<_>) = files.into_iter().partition(|(_, file)| stays_link(file));
     for (place, link) in links {
         draft.tree.copy_link(place, &link)?;
     }
@@ -39,13 +45,15 @@ pub fn capture(capture: &mut Capture, worktrees: &[&Repository], draft: &mut Res
 }
 
 /// Each file, by its place in the rescue's tree.
-fn included(capture: &mut Capture, worktrees: &[&Repository]) -> BTreeMap<PathBuf, PathBuf> {
+fn included(capture: &mut Capture, roots: &[(usize, PathBuf)]) -> BTreeMap<PathBuf, PathBuf> {
     let mut files = BTreeMap::new();
     for include in &capture.request.includes {
-        for entry in WalkDir::new(include).into_iter().filter_entry(|entry| entry.file_name() != ".git") {
+        for entry in
+            WalkDir::new(include).follow_root_links(false).into_iter().filter_entry(|entry| entry.file_name() != ".git")
+        {
             match entry {
                 Ok(entry) if entry.file_type().is_dir() => {}
-                Ok(entry) => match place_of(entry.path(), worktrees) {
+                Ok(entry) => match place_of(entry.path(), roots) {
                     place if safe_path::check(&place).is_ok() => _ = files.insert(place, entry.into_path()),
                     _ => capture.leave_out(entry.path(), safe_path::UNSAFE_NAME),
                 },
@@ -56,9 +64,9 @@ fn included(capture: &mut Capture, worktrees: &[&Repository]) -> BTreeMap<PathBu
     files
 }
 
-fn place_of(file: &Path, worktrees: &[&Repository]) -> PathBuf {
-    let checkouts = worktrees.iter().enumerate().filter(|(_, worktree)| !worktree.is_bare());
-    let around = checkouts.filter_map(|(number, worktree)| Some((number, file.strip_prefix(worktree.root()).ok()?)));
+/// `roots` are those of the worktrees, each with its number.
+fn place_of(file: &Path, roots: &[(usize, PathBuf)]) -> PathBuf {
+    let around = roots.iter().filter_map(|(number, root)| Some((number, file.strip_prefix(root).ok()?)));
     let nearest = around.min_by_key(|(_, path)| path.as_os_str().len());
     if let Some((number, path)) = nearest.filter(|(_, path)| path.iter().all(|part| part != ".git")) {
         return PathBuf::from(format!("worktrees/{number}/ignored")).join(path);

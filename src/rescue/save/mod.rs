@@ -5,48 +5,43 @@ mod capture;
 mod commit;
 mod contents;
 mod file;
+mod finish;
 mod history;
 mod import;
 mod includes;
 mod inspection;
 mod push;
 mod report;
+mod sensitive;
 mod walk;
 mod worktree;
 
 use std::path::{Path, PathBuf};
 
-use jiff::Timestamp;
-
+pub use self::base::HistoryExtent;
 pub use self::file::{to_file, to_stream};
+pub use self::inspection::KnownSecrets;
 pub use self::push::{PreparedPush, silence_of, target};
 pub use self::report::SaveReport;
-use crate::activity::Machine;
-use crate::agents::session::Session;
-use crate::base::error::Error;
-use crate::base::host::interrupt;
-use crate::git::{GitFailure, Repository};
+use crate::base::error::{Error, Result};
+use crate::base::host::{Host, interrupt, real_path};
+use crate::git::{Git, GitFailure, Repository};
 use crate::work;
+use crate::work::session::SessionScope;
 
 /// The user's choice of what to save, wherever it is to go.
 pub struct SaveRequest<'a> {
     pub repository: &'a Repository,
-    /// Leave out nothing that a remote has.
-    pub is_full: bool,
+    /// The current folder is in no repository, and `repository` is an empty one from [`stand_in`].
+    pub is_plain_folder: bool,
+    pub extent: HistoryExtent,
     pub max_file_bytes: u64,
     /// Ignored and outside files and folders, by their real paths.
     pub includes: Vec<PathBuf>,
-    pub current: CurrentWork,
+    /// A file takes all of it. A push takes none, but tells current work by it.
+    pub scope: SessionScope,
     /// Scrubbed copies of a session, each with its name.
     pub session_files: Vec<(String, PathBuf)>,
-}
-
-/// The facts that decide what counts as current work, beside this worktree's.
-#[derive(Default)]
-pub struct CurrentWork {
-    session_start: Option<Timestamp>,
-    /// By their real paths.
-    files_written: Vec<PathBuf>,
 }
 
 /// The user's choice of what a push may publish.
@@ -60,20 +55,42 @@ pub struct Disclosure {
 /// A callback that takes the bytes read so far and in all.
 type OnProgress<'a> = &'a dyn Fn(u64, u64);
 
-impl CurrentWork {
-    pub fn of(session: &Session, repository: &Repository) -> Self {
-        let machine = Machine::new(repository.host(), Some(repository), true);
-        let real = |path: &Path| machine.local_path(Some(session), path)?.canonicalize().ok();
-        let files_written = session.files_written().iter().filter_map(|path| real(path)).collect();
-        Self { session_start: session.started, files_written }
-    }
+/// Makes an empty repository in `folder`, to carry work that lies in none.
+pub fn stand_in(host: &Host, folder: &Path) -> Result<Repository> {
+    Git::in_folder(host, folder)?.args(["init", "--quiet", "--template="]).bytes().map_err(failed)?;
+    Repository::require(host, folder, "set TMPDIR to another folder")
 }
 
 impl SaveRequest<'_> {
+    /// The folder that `restore` rebuilds as the new one.
+    fn root(&self) -> &Path {
+        if self.is_plain_folder { self.repository.host().cwd() } else { self.repository.root() }
+    }
+
+    fn is_included(&self, file: &Path) -> bool {
+        self.includes.iter().any(|include| file.starts_with(include))
+    }
+
+    /// Includes the session's loose files, but for those outside the repository that are secret by name.
+    pub fn include_loose_files(&mut self) {
+        let is_secret = |file: &Path| {
+            !file.starts_with(self.repository.root())
+                && [file, &real_path(file)].into_iter().any(sensitive::is_secret_by_name)
+        };
+        self.includes.extend(self.scope.loose_files.iter().filter(|file| !is_secret(file)).cloned());
+    }
+
+    /// Takes them out of the scope, which a push reports as still at risk.
+    pub fn forget_included_loose_files(&mut self) {
+        self.scope.loose_files.retain(|file| !self.includes.iter().any(|include| file.starts_with(include)));
+    }
+
     /// The ignored and outside files that the session wrote, and that are not included.
     pub fn offered(&self) -> Vec<PathBuf> {
-        let unseen = work::unseen_by_git(self.repository, &self.current.files_written).into_iter();
-        unseen.filter(|file| !self.includes.iter().any(|include| file.starts_with(include))).collect()
+        let mut unseen = work::unseen_by_git(self.repository, &self.scope.files_written);
+        let others = &self.scope.other_repositories;
+        unseen.retain(|file| !self.is_included(file) && others.iter().all(|it| !it.files_written.contains(file)));
+        Vec::from_iter(unseen)
     }
 
     /// Those files as the user would type them.

@@ -7,13 +7,15 @@ use super::commit::Rescue;
 use super::inspection::KnownSecrets;
 use super::report::{Destination, SaveReport};
 use super::{Disclosure, OnProgress, SaveRequest, walk};
+use crate::activity::Machine;
 use crate::base::error::{Error, Result};
 use crate::base::host::interrupt;
 use crate::detect::Finding;
 use crate::git::{GitFailure, Remote, RemoteLocation, Repository};
 use crate::report::NextStep;
 use crate::rescue::{BRANCHES, REFS};
-use crate::work::{self, Rescues};
+use crate::work::session::{SessionScope, assess_session};
+use crate::work::{Rescues, WorkOptions, WorkReport};
 
 /// A push is given this many seconds, and as many more as the rescue takes at `SLOW_UPLOAD`.
 const PUSH_SECONDS: u64 = 30;
@@ -57,17 +59,18 @@ impl<'a> PreparedPush<'a> {
         request: &SaveRequest<'a>,
         remote: &'a Remote,
         disclosure: Disclosure,
+        known_secrets: KnownSecrets,
         as_branch: bool,
         progress: OnProgress,
     ) -> Result<Self> {
-        let publication =
-            Publication { remote, disclosure, known_secrets: KnownSecrets::new(request.repository.host())? };
+        let publication = Publication { remote, disclosure, known_secrets };
         let _deferred = interrupt::defer();
         let (rescue, contents) = walk::capture(request, Some(&publication), progress)?;
         // A push is about as large as the bundle.
         let (_, bytes) = rescue.write_temporary()?;
         let ref_name = format!("{}{}", if as_branch { BRANCHES } else { REFS }, rescue.name);
-        let is_refused = !contents.secrets.is_empty() && !disclosure.allows_secrets;
+        let has_objections = !contents.secrets.is_empty() || !contents.unfit_to_publish.is_empty();
+        let is_refused = has_objections && !disclosure.allows_secrets;
         let (name, url) = (remote.name.clone(), remote.portable_url());
         let destination = Destination::Planned { remote: name, url, r#ref: ref_name.clone(), is_refused };
         let mut plan = SaveReport::new(destination, bytes, contents, request);
@@ -99,14 +102,20 @@ impl<'a> PreparedPush<'a> {
     }
 
     /// Once it is sent: has `work` count it as shipped, and reports what is at risk even so.
-    pub fn record(self) -> Result<SaveReport> {
+    pub fn record(self, scope: &SessionScope) -> Result<SaveReport> {
         let Self { rescue, remote, disclosure, ref_name, plan: mut report } = self;
         let repository = rescue.repository;
         Rescues::add(repository, rescue.commit, std::mem::take(&mut report.contents.marks))?;
         // Opened again, so that the remotes are asked again.
-        report.still_at_risk =
-            work::assess(&repository.open(repository.root())?, &work::WorkOptions::default())?.unshipped();
-        if !report.still_at_risk.is_empty() && !disclosure.is_everything {
+        let (host, reopened) = (repository.host(), repository.open(repository.root())?);
+        let (machine, unjudged) =
+            (Machine::new(host, Some(&reopened), false), || WorkReport::unjudged(host.cwd(), false, String::new()));
+        report.still_at_risk = assess_session(&machine, scope, WorkOptions::default(), unjudged)?.unshipped();
+        let has_more =
+            !scope.loose_files.is_empty() || !scope.other_repositories.is_empty() || !scope.orphaned_commits.is_empty();
+        if !report.contents.left_out.is_empty() || has_more && !report.still_at_risk.is_empty() {
+            report.next.push(NextStep::new("afterrun save", "write a private file with what stayed behind"));
+        } else if !report.still_at_risk.is_empty() && !disclosure.is_everything {
             report.next.push(NextStep::new("afterrun save --push --all", "publish the rest too"));
         }
         let (url, is_on_this_machine) = (remote.portable_url(), remote.place != RemoteLocation::AnotherMachine);

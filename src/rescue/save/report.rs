@@ -3,7 +3,7 @@
 use serde::Serialize;
 
 use super::SaveRequest;
-use super::contents::{Contents, SecretInRescue};
+use super::contents::{Contents, LeftOut, SecretInRescue};
 use crate::base::text::{count, shell_quote, size, some_of};
 use crate::git::GitFailure;
 use crate::report::{Document, NextStep, Outcome, Report, Row, Section, Tone};
@@ -76,10 +76,13 @@ impl SaveReport {
             if gaps == 0 { "Saved".to_owned() } else { format!("SAVED ALL BUT {}", count(gaps, "THING", "THINGS")) };
         let sentence = match &self.destination {
             Destination::Planned { is_refused: true, .. } => {
-                return format!(
-                    "NOT PUSHED: it would publish {}.",
-                    count(self.contents.secrets.len(), "secret", "secrets")
-                );
+                let what = match (self.contents.secrets.len(), self.contents.unfit_to_publish.len()) {
+                    (0, files) => {
+                        format!("{} that may hold secrets", count(files, "committed file", "committed files"))
+                    }
+                    (secrets, _) => count(secrets, "secret", "secrets"),
+                };
+                return format!("NOT PUSHED: it would publish {what}.");
             }
             Destination::Planned { remote, url, r#ref, .. } => {
                 return format!(
@@ -101,7 +104,7 @@ impl SaveReport {
         };
         let opening = if self.push_failure.is_some() { "NOT PUSHED. " } else { "" };
         let warning = if self.needs_this_machine() {
-            " It cannot be restored without a remote on this machine: add --full if that goes too."
+            " It cannot be restored without a remote on this machine: save to a file if that goes too."
         } else {
             ""
         };
@@ -150,7 +153,8 @@ impl Report for SaveReport {
     const SCHEMA: &'static str = "afterrun/save/v1";
 
     fn document(&self) -> Document {
-        let left_out = self.contents.left_out.iter().map(|it| Row::new(Tone::Bad, "", &it.path).detail(&it.reason));
+        let file = |it: &LeftOut| Row::new(Tone::Bad, "", &it.path).detail(&it.reason);
+        let left_out = self.contents.left_out.iter().map(file);
         let at_risk = self.still_at_risk.iter().map(|risk| Row::new(Tone::Bad, "", risk));
         let secret = |leak: &SecretInRescue| Row::new(Tone::Bad, leak.title, &leak.place).detail(&leak.fingerprint);
         let mut next = self.next.clone();
@@ -169,6 +173,7 @@ impl Report for SaveReport {
         };
         let sections = vec![
             Section::new("Secrets in it", self.contents.secrets.iter().map(secret)),
+            Section::new("May hold secrets", self.contents.unfit_to_publish.iter().map(file)),
             Section::new("Not in it", left_out.chain(at_risk)),
             Section::new("It holds", self.content_rows()),
             Section::new("", self.notes()),

@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 
 use super::capture::{Capture, RescueDraft};
 use super::import::TreeChanges;
+use super::sensitive;
 use crate::base::disk;
 use crate::base::host::system;
 use crate::git::{BlobVersion, Changes, Content, GitFailure, IndexRecord, Repository};
@@ -38,7 +39,9 @@ pub fn capture(
     draft.tips.extend(worktree.commit.iter().chain(worktree.refs.values()).cloned());
     if !repository.is_bare() {
         let folder = PathBuf::from(format!("worktrees/{}", draft.manifest.worktrees.len()));
-        let mut snapshot = Snapshot { capture, repository, changes: repository.changes()?, folder, draft };
+        let changes = repository.changes()?;
+        let mut snapshot = Snapshot { capture, repository, changes, folder, draft, withheld: BTreeSet::new() };
+        snapshot.withhold_sensitive();
         let index = snapshot.index(worktree.commit.as_deref())?;
         worktree.files = Some(snapshot.files(&index)?);
         worktree.index = Some(index);
@@ -55,6 +58,8 @@ struct Snapshot<'s, 'o, 'r> {
     /// Its own, in the rescue's tree.
     folder: PathBuf,
     draft: &'s mut RescueDraft<'r>,
+    /// The paths whose changes stay behind, staged or not.
+    withheld: BTreeSet<PathBuf>,
 }
 
 impl Snapshot<'_, '_, '_> {
@@ -65,9 +70,24 @@ impl Snapshot<'_, '_, '_> {
         }
     }
 
+    fn withhold_sensitive(&mut self) {
+        if !self.capture.is_guarded() {
+            return;
+        }
+        let ((changed, strays), index) = (self.uncommitted(), self.changes.index());
+        let staged = BTreeSet::from_iter(self.changes.staged.iter().cloned());
+        for path in &(&changed | &strays) | &staged {
+            let file = self.repository.root().join(&path);
+            let is_staged = staged.contains(&path) && !index.entries(&path).is_empty();
+            if (is_staged || file.is_file()) && self.capture.withholds(&file, &file) {
+                self.withheld.insert(path);
+            }
+        }
+    }
+
     fn mark_staged(&mut self, paths: &[PathBuf]) {
-        let index = self.changes.index();
-        self.capture.contents.marks.extend(paths.iter().map(|path| RescueMark::staged(self.repository, &index, path)));
+        let (index, paths) = (self.changes.index(), paths.iter().filter(|path| !self.withheld.contains(*path)));
+        self.capture.contents.marks.extend(paths.map(|path| RescueMark::staged(self.repository, &index, path)));
     }
 
     /// Makes the commit that holds the index, and lists what no commit can say about it.
@@ -75,28 +95,34 @@ impl Snapshot<'_, '_, '_> {
         let (changes, mut tree) = (self.changes, TreeChanges::default());
         let index = changes.index();
         let text = |bytes| String::from_utf8_lossy(bytes);
-        for path in changes.staged.iter().chain(&changes.intended) {
+        let withheld = self.withheld.clone();
+        let is_saved = |path: &&PathBuf| !withheld.contains(*path);
+        let records = || index.records.iter().filter(|entry| withheld.is_empty() || is_saved(&&path_from(entry.path)));
+        for path in changes.staged.iter().chain(&changes.intended).filter(is_saved) {
             tree.remove(path);
             if let ([entry], false) = (index.entries(path), changes.intended.contains(path)) {
                 tree.put(path, &text(entry.mode), &text(entry.id));
             }
         }
-        let conflicts: Vec<_> = index.records.iter().filter(|entry| entry.stage != b"0").collect();
+        let conflicts: Vec<_> = records().filter(|entry| entry.stage != b"0").collect();
         for entry in &conflicts {
             tree.remove(&path_from(entry.path));
             self.draft.tree.put(format!("objects/{}", text(entry.id)), &text(entry.mode), &text(entry.id));
         }
         let info = |entry: &&IndexRecord| [entry.mode, b" ", entry.id, b" ", entry.stage, b"\t", entry.path].concat();
         self.list(list::CONFLICTS, conflicts.iter().map(info));
-        let skipped = || index.records.iter().filter(|entry| entry.skips_worktree()).map(|entry| entry.path);
+        let skipped = || records().filter(|entry| entry.skips_worktree()).map(|entry| entry.path);
         let root = self.repository.root();
         self.list(list::SKIP_WORKTREE, skipped());
         self.list(list::ABSENT, skipped().filter(|path| root.join(path_from(path)).symlink_metadata().is_err()));
         self.list(
             list::ASSUME_UNCHANGED,
-            index.records.iter().filter(|entry| entry.is_assumed_unchanged()).map(|entry| entry.path),
+            records().filter(|entry| entry.is_assumed_unchanged()).map(|entry| entry.path),
         );
-        self.list(list::INTENT_TO_ADD, changes.intended.iter().map(|path| path.as_os_str().as_encoded_bytes()));
+        self.list(
+            list::INTENT_TO_ADD,
+            changes.intended.iter().filter(is_saved).map(|path| path.as_os_str().as_encoded_bytes()),
+        );
         self.mark_staged(&changes.staged);
         tree.commit(&self.draft.scratch, &self.draft.author, "The index\n", head, &[])
     }
@@ -118,7 +144,8 @@ impl Snapshot<'_, '_, '_> {
             }
         }
         self.mark_staged(&saved);
-        let all: BTreeSet<_> = saved.iter().chain(&self.changes.staged).collect();
+        let all: BTreeSet<_> =
+            saved.iter().chain(&self.changes.staged).filter(|path| !self.withheld.contains(*path)).collect();
         self.list(list::PERMISSIONS, all.iter().filter_map(|path| unusual_permissions(root, path)));
         for path in all {
             self.capture.contents.files.push(self.capture.shown(&root.join(path)));
@@ -131,7 +158,13 @@ impl Snapshot<'_, '_, '_> {
         let (changes, root) = (self.changes, self.repository.root());
         let changed =
             [&changes.modified, &changes.hidden, &changes.unverified, &changes.untracked, &changes.moved_gitlinks];
-        let changed: BTreeSet<_> = changed.into_iter().flatten().cloned().collect();
+        let mut changed: BTreeSet<_> = changed.into_iter().flatten().cloned().collect();
+        if self.capture.is_around_home(self.repository) {
+            let others = &self.capture.request.scope.other_repositories;
+            let written = BTreeSet::from_iter(others.iter().flat_map(|other| &other.files_written));
+            let is_taken = |path: &Path| written.contains(&root.join(path)) && !sensitive::is_secret_by_name(path);
+            changes.untracked.iter().filter(|path| !is_taken(path)).for_each(|path| _ = changed.remove(path));
+        }
         let mut strays = BTreeSet::new();
         // Git never looks into the folder of a submodule that is not checked out.
         for folder in changes.gitlinks.iter().map(|it| &it.path).filter(|path| !holds_repository(&root.join(path))) {
@@ -153,11 +186,12 @@ impl Snapshot<'_, '_, '_> {
     ) -> Result<(), GitFailure> {
         let root = self.repository.root();
         for paths in [&mut *changed, strays] {
+            paths.retain(|path| !self.withheld.contains(path));
             for path in paths.extract_if(.., |path| safe_path::check(path).is_err()) {
                 self.capture.leave_out(&root.join(path), safe_path::UNSAFE_NAME);
             }
         }
-        if self.capture.publication.is_some_and(|it| !it.disclosure.allows_secrets) {
+        if self.capture.is_guarded() {
             let reason = "its filter may encrypt it, and is not run; see --allow-secrets";
             for path in self.repository.behind_filter(changed.iter().filter(|path| root.join(path).exists()))? {
                 changed.remove(&path);

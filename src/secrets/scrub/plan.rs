@@ -33,6 +33,8 @@ pub struct ScrubPlan<'a> {
     pub secrets: Vec<ChosenSecret<'a>>,
     /// How many were passed over as false alarms.
     false_alarms: usize,
+    /// Why the fingerprints will not last.
+    key_note: Option<String>,
     /// In order of path.
     pub targets: Vec<ScrubTarget<'a>>,
     pub finder: ChosenFinder<'a>,
@@ -60,14 +62,14 @@ pub struct ScrubTarget<'a> {
 
 impl<'a> ScrubPlan<'a> {
     pub fn new(searcher: &'a Searcher, inventory: &'a Inventory, choice: ScrubOptions) -> Result<Self> {
-        let mut secrets = with_fingerprints(searcher.host, inventory)?;
+        let (mut secrets, key_note) = with_fingerprints(searcher.host, inventory)?;
         secrets.retain(|it| choice.fingerprints.as_ref().is_none_or(|wanted| wanted.contains(&it.fingerprint)));
         let false_alarms = secrets.extract_if(.., |it| it.status == MarkStatus::NotASecret).count();
         let chosen = secrets.iter().map(|it| &it.found.secret).collect();
         let finder = ChosenFinder::new(inventory.found(), chosen, searcher.gitleaks.as_ref());
         let (mut targets, obstacles) = (targets(&secrets, &inventory.history), Obstacles::new(searcher.host));
         targets.iter_mut().for_each(|target| target.examine(&choice, &obstacles, &finder));
-        Ok(Self { searcher, inventory, choice, secrets, false_alarms, targets, finder })
+        Ok(Self { searcher, inventory, choice, secrets, false_alarms, key_note, targets, finder })
     }
 
     pub fn host(&self) -> &'a Host {
@@ -76,6 +78,7 @@ impl<'a> ScrubPlan<'a> {
 
     pub fn notes(&self) -> Vec<String> {
         let mut notes = self.inventory.notes();
+        notes.extend(self.key_note.clone());
         let plain = self.secrets.iter().filter(|it| self.finder.is_plain(&it.found.secret));
         let plain = plain.map(|it| it.fingerprint.as_str()).collect::<Vec<_>>().join(", ");
         if !plain.is_empty() {
@@ -154,18 +157,18 @@ impl<'a> ScrubTarget<'a> {
 }
 
 /// Unlike a search, a scrub stops if the marks cannot be read: it would erase what the user wants kept.
-fn with_fingerprints<'a>(host: &Host, inventory: &'a Inventory) -> Result<Vec<ChosenSecret<'a>>> {
+fn with_fingerprints<'a>(host: &Host, inventory: &'a Inventory) -> Result<(Vec<ChosenSecret<'a>>, Option<String>)> {
     if inventory.leaks.is_empty() {
-        return Ok(Vec::new());
+        return Ok((Vec::new(), None));
     }
-    let (key, marks) = (Key::of(host)?, state::load::<Marks>(host)?);
+    let ((key, key_note), marks) = (Key::stored_or_passing(host)?, state::load::<Marks>(host)?);
     let name = |found: &'a FoundSecret| {
         let fingerprint = key.fingerprint(found.secret.expose());
         ChosenSecret { found, status: marks.status_of(&fingerprint), fingerprint }
     };
     let mut secrets: Vec<_> = inventory.found().map(name).collect();
     secrets.sort_by_key(|it| it.found.rule.urgency);
-    Ok(secrets)
+    Ok((secrets, key_note))
 }
 
 fn targets<'a>(secrets: &[ChosenSecret<'a>], history: &'a [HistoryFile]) -> Vec<ScrubTarget<'a>> {

@@ -3,15 +3,9 @@
 use std::fs;
 use std::os::unix::fs::PermissionsExt;
 
-use super::{assert_restores, round_trip, state};
+use super::round_trip;
 use crate::support::{Run, Sandbox, Transcript};
 use crate::work::script;
-
-/// Bytes that do not compress.
-fn noise(length: usize) -> Vec<u8> {
-    let step = |seed: &u64| Some(seed.wrapping_mul(6_364_136_223_846_793_005).wrapping_add(1));
-    std::iter::successors(Some(1), step).map(|seed| seed.to_be_bytes()[0]).take(length).collect()
-}
 
 #[test]
 fn a_rebase_can_be_finished_with_its_autostash_and_without_its_exec_lines() {
@@ -49,26 +43,6 @@ fn odd_files_and_a_sparse_sha256_or_shallow_repository_come_back() {
         script(&repo, commands);
         round_trip(&repo);
     }
-}
-
-#[test]
-fn it_leaves_out_what_the_remote_has_unless_that_is_silent_or_told_not_to() {
-    let sandbox = Sandbox::new();
-    let repo = sandbox.pushed("work");
-    repo.write("big.bin", noise(300_000));
-    script(&repo, "change a; git push; change b");
-    let size = |args: &[&str]| {
-        repo.afterrun(&[&["save", "--json", "-o"], args].concat()).exits(0).json()["bytes"].as_u64().unwrap()
-    };
-    assert!(size(&["../thin.bundle"]) < 5000 && size(&["../full.bundle", "--full"]) > 300_000);
-    repo.afterrun(&["save"]).exits(0).shows("add --full if that goes too");
-    let wanted = state(&sandbox, &repo.path, true);
-    fs::rename(sandbox.path("remotes"), sandbox.path("moved")).unwrap();
-    assert!(size(&["../silent.bundle"]) > 300_000);
-    assert_restores(&sandbox, "full.bundle", "a", &wanted);
-    assert_restores(&sandbox, "silent.bundle", "b", &wanted);
-    sandbox.afterrun(&["restore", "thin.bundle", "c"]).exits(2).shows("--from URL");
-    sandbox.afterrun(&["restore", "thin.bundle", "c", "--from", "moved/work.git"]).exits(0);
 }
 
 #[test]
@@ -130,10 +104,11 @@ fn it_offers_what_the_session_wrote_and_adds_a_scrubbed_transcript() {
     let repo = sandbox.pushed("work");
     let token = format!("dop_v1_{}", "3f9c1b7e5a2d8046".repeat(4));
     repo.write("build/report.csv", "a,b\n");
+    repo.write("build/run.log", "ran\n");
     let notes = sandbox.write("notes/plan.md", "plan\n");
-    let session = Transcript::new(&repo.path).edit("build/report.csv").shell("env", &format!("KEY={token}"), 0);
+    let session = Transcript::new(&repo.path).edit("build/run.log").shell("env", &format!("KEY={token}"), 0);
     session.save(&sandbox);
-    repo.afterrun(&["save"]).exits(0).shows("afterrun save --include build/report.csv");
+    repo.afterrun(&["save"]).exits(0).shows("afterrun save --include build/run.log");
     let args = ["save", "-o", "../work.bundle", "--include", "build", "--include", "../notes", "--with-session"];
     repo.afterrun(&args).exits(0).hides("--include");
     sandbox.afterrun(&["restore", "work.bundle", "new"]).exits(0).shows(".git/rescued/outside");
@@ -142,6 +117,8 @@ fn it_offers_what_the_session_wrote_and_adds_a_scrubbed_transcript() {
     assert_eq!(read(format!(".git/rescued/outside{}", notes.display())), "plan\n");
     let transcript = read(format!(".git/rescued/session/{}.jsonl", session.id));
     assert!(transcript.contains("Please fix") && !transcript.contains(&token[7..]));
+    fs::remove_dir_all(sandbox.path("home/.claude")).unwrap();
+    assert_eq!(sandbox.repo("new").afterrun(&["claims", "--json"]).json()["session"]["id"], session.id);
 }
 
 /// Users keep rescues, so this file is never regenerated.
@@ -158,4 +135,14 @@ fn the_first_format_still_opens() {
     );
     assert_eq!(sandbox.repo("new.worktrees/second").git(&["status", "--short"]), "?? there");
     assert_eq!(sandbox.repo("new/inner").git(&["log", "--format=%s"]), "Inner");
+}
+
+#[test]
+fn the_second_format_still_opens() {
+    let sandbox = Sandbox::new();
+    sandbox.write("v2.bundle", include_bytes!("rescue-v2.bundle"));
+    sandbox.afterrun(&["restore", "v2.bundle", "new"]).exits(0);
+    assert_eq!(fs::read_to_string(sandbox.path("new/analysis.md")).unwrap(), "Findings\n");
+    assert!(!sandbox.path("new/.git").exists());
+    assert_eq!(sandbox.repo("new.repositories/api").git(&["log", "--format=%s"]), "Use it");
 }

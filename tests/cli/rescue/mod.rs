@@ -2,8 +2,13 @@
 #![cfg(unix)]
 
 mod file;
+mod killed;
+mod prune;
 mod push;
+mod scope;
+mod thin;
 mod untrusted;
+mod withheld;
 
 use std::collections::BTreeMap;
 use std::fs;
@@ -12,6 +17,17 @@ use std::path::{Path, PathBuf};
 
 use crate::support::{Repo, Sandbox};
 use crate::work::snapshot;
+
+/// The repository `work`, whose remote counts as on another machine. What stands in for ssh opens no connection.
+fn pushed_far(sandbox: &Sandbox) -> Repo<'_> {
+    let repo = sandbox.pushed("work");
+    let ssh = format!("#!/bin/sh\ncd '{}' && exec sh -c \"git ${{2#git-}}\"\n", sandbox.path("remotes").display());
+    let ssh = sandbox.write("forge-ssh", ssh);
+    repo.git(&["config", "--global", "core.sshCommand", &format!("sh {}", ssh.display())]);
+    repo.git(&["config", "--global", "ssh.variant", "simple"]);
+    repo.git(&["remote", "set-url", "origin", "git@git.example.invalid:work.git"]);
+    repo
+}
 
 /// All that a user would miss, by what it is.
 fn state(sandbox: &Sandbox, folder: &Path, with_worktrees: bool) -> BTreeMap<String, String> {

@@ -43,13 +43,15 @@ fn work_counts_exactly_what_was_pushed_and_only_while_the_remote_has_it() {
 }
 
 #[test]
-fn a_branch_that_it_left_to_the_remote_is_at_risk_once_the_remote_drops_it() {
+fn a_branch_that_the_remote_has_stays_in_it_once_the_remote_drops_that() {
     let sandbox = Sandbox::new();
     let repo = sandbox.pushed("work");
     script(&repo, "feature; git push origin feature; git switch main; echo new > new.txt");
     repo.afterrun(&["save", "--push", "--all", "--yes"]).exits(0);
     repo.git(&["push", "origin", ":feature"]);
-    repo.afterrun(&["work"]).exits(1).shows("2 commits");
+    sandbox.repo("remotes/work.git").git(&["gc", "--prune=now"]);
+    sandbox.afterrun(&["restore", "remotes/work.git", "new"]).exits(0);
+    assert_eq!(sandbox.repo("new").git(&["rev-parse", "feature"]), repo.git(&["rev-parse", "feature"]));
 }
 
 #[test]

@@ -56,11 +56,11 @@ fn a_token_in_the_url_of_a_remote_that_refuses_it_stays_hidden() {
     });
     let sandbox = Sandbox::new();
     sandbox.afterrun(&["restore", &url, "new"]).exits(2).shows("cannot read").hides("opensesame");
-    sandbox.pushed("work").afterrun(&["save", "-o", "../work.bundle"]).exits(0);
+    super::pushed_far(&sandbox).afterrun(&["save", "--thin", "-o", "../work.bundle"]).exits(0);
     fs::remove_dir_all(sandbox.path("remotes")).unwrap();
     sandbox
         .afterrun(&["restore", "work.bundle", "new", "--from", &url])
-        .exits(2)
+        .exits(1)
         .shows("builds on")
         .hides("opensesame");
 }
@@ -129,7 +129,7 @@ fn no_path_in_it_leaves_the_folder_or_enters_the_git_folder() {
         restore_forged(&repo, edit, &[("inner/0.bundle", "x")]).exits(2).shows("unsafe path");
     }
     restore_forged(&repo, |it| it["worktrees"][0]["index"] = json!("--index-output=../../victim/x"), &[]).exits(2);
-    restore_forged(&repo, |manifest| manifest["version"] = json!(2), &[]).exits(2).shows("upgrade afterrun");
+    restore_forged(&repo, |manifest| manifest["version"] = json!(3), &[]).exits(2).shows("upgrade afterrun");
     assert_eq!(sandbox.path("victim").read_dir().unwrap().count(), 0);
     assert!(!sandbox.path("new").exists());
 }

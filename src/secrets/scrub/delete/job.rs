@@ -40,7 +40,7 @@ impl<'a> DeletionJob<'a> {
     }
 
     pub fn carry_out(mut self, onlooker: &mut dyn SearchDisplay) -> Result<DeletionReport> {
-        let skipped = self.deletion.carry_out(&self.scrub.plan)?;
+        let skipped = self.deletion.carry_out(&self.scrub.plan);
         // Listed anew, since files are gone.
         let scope = self.selection.scope(self.scrub.plan.host());
         Ok(self.deletion.report(self.scrub.search_again(scope, &skipped, onlooker)?))

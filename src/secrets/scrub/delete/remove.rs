@@ -19,9 +19,10 @@ use crate::secrets::scrub::plan::ScrubPlan;
 impl Deletion {
     /// Applies `plan`, and then removes the sessions. One at which a step fails loses nothing further, and neither do
     /// those that it needs.
-    pub fn carry_out(&mut self, plan: &ScrubPlan) -> Result<SkippedFiles> {
+    pub fn carry_out(&mut self, plan: &ScrubPlan) -> SkippedFiles {
         let host = plan.host();
-        PendingDeletions::record(host, &self.sessions)?;
+        // It only helps to resume after a kill, and a full disk must not keep anyone from deleting.
+        PendingDeletions::record(host, &self.sessions).ok();
         let skipped = plan.apply();
         self.spare_clues(plan, &skipped);
         self.look_again(host);
@@ -39,7 +40,7 @@ impl Deletion {
         self.confirm_gone(host);
         // The report matters more. A stale entry names a session that is gone.
         PendingDeletions::record(host, &self.sessions).ok();
-        Ok(skipped)
+        skipped
     }
 
     /// Keeps a session that alone gives away a value of which a bare copy had to be left for a later scrub.

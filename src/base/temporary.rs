@@ -1,0 +1,148 @@
+//! Temporary files and folders that a later run can clear after a kill.
+//!
+//! Each has a name of one shape, and is locked while in use. The lock ends with the process, however that ends.
+
+use std::fs::{self, File};
+use std::io;
+use std::path::{Path, PathBuf};
+
+use tempfile::{Builder, NamedTempFile, TempDir};
+
+use crate::base::disk;
+use crate::base::host::{self, system};
+
+const RANDOM_LENGTH: usize = 16;
+const SUFFIX: &str = ".tmp";
+/// Of a folder in the temp folder.
+pub const SCRATCH_PREFIX: &str = "afterrun-";
+/// Of a file that is being written beside its destination.
+const DRAFT_PREFIX: &str = ".afterrun-";
+/// In a scratch folder, the path of a folder in which its owner has a draft.
+const DRAFT_NOTE: &str = "afterrun-draft-in";
+
+/// A private folder that is removed when dropped.
+pub struct TemporaryFolder {
+    folder: TempDir,
+    _lock: Option<File>,
+}
+
+/// A temporary file or folder whose owner is gone. No other run touches it while this exists.
+pub struct Leftover {
+    pub path: PathBuf,
+    _lock: File,
+}
+
+impl TemporaryFolder {
+    pub fn new(parent: &Path, prefix: &str) -> io::Result<Self> {
+        let mut builder = builder(prefix);
+        if let Some(private) = system::permissions_of_mode(0o700) {
+            builder.permissions(private);
+        }
+        loop {
+            let folder = builder.tempdir_in(parent)?;
+            // Where folders cannot be locked, none is ever taken for a leftover.
+            let lock = File::open(folder.path()).ok().filter(|lock| lock.lock().is_ok());
+            // Another run may have cleared it before it was locked.
+            if folder.path().exists() {
+                return Ok(Self { folder, _lock: lock });
+            }
+        }
+    }
+
+    pub fn path(&self) -> &Path {
+        self.folder.path()
+    }
+
+    /// Has [`clear_leftovers`] look into `folder` too, if this one is left over.
+    pub fn note_draft_in(&self, folder: &Path) -> io::Result<()> {
+        fs::write(self.path().join(DRAFT_NOTE), folder.as_os_str().as_encoded_bytes())
+    }
+}
+
+/// A file with mode 600 that is removed when dropped.
+pub fn draft_in(folder: &Path) -> io::Result<NamedTempFile> {
+    loop {
+        let draft = builder(DRAFT_PREFIX).tempfile_in(folder)?;
+        // On Windows a lock would keep us from reading it back.
+        if system::IS_WINDOWS || draft.as_file().lock().is_err() || draft.path().exists() {
+            return Ok(draft);
+        }
+    }
+}
+
+fn builder(prefix: &str) -> Builder<'_, 'static> {
+    let mut builder = Builder::new();
+    builder.prefix(prefix).rand_bytes(RANDOM_LENGTH).suffix(SUFFIX);
+    builder
+}
+
+impl Leftover {
+    pub fn all_in(folder: &Path, prefix: &str) -> Vec<Self> {
+        let mut paths = disk::list(folder).unwrap_or_default();
+        paths.retain(|path| is_ours(path, prefix));
+        paths.into_iter().filter_map(Self::claim).collect()
+    }
+
+    fn claim(path: PathBuf) -> Option<Self> {
+        let lock = system::opening_without_wait_or_link().read(true).open(&path).ok()?;
+        lock.try_lock().ok()?;
+        Some(Self { path, _lock: lock })
+    }
+
+    /// What cannot be removed stays for the next run.
+    pub fn remove(self) {
+        let _ = fs::remove_file(&self.path).or_else(|_| fs::remove_dir_all(&self.path));
+    }
+}
+
+fn is_ours(path: &Path, prefix: &str) -> bool {
+    let random = disk::name(path).strip_prefix(prefix).and_then(|rest| rest.strip_suffix(SUFFIX)).unwrap_or_default();
+    let is_private = || {
+        let bits = path.symlink_metadata().ok().and_then(|found| system::permissions(&found));
+        bits.is_some_and(|bits| bits & 0o077 == 0)
+    };
+    random.len() == RANDOM_LENGTH
+        && random.bytes().all(|byte| byte.is_ascii_alphanumeric())
+        && is_private()
+        && !host::is_another_users(path)
+}
+
+/// Removes the scratch folders and drafts that killed runs left in `folder`.
+pub fn clear_leftovers(folder: &Path) {
+    for scratch in Leftover::all_in(folder, SCRATCH_PREFIX) {
+        if let Ok(Some(noted)) = disk::read(&scratch.path.join(DRAFT_NOTE)) {
+            clear_drafts(system::os_string(&noted).as_ref());
+        }
+        scratch.remove();
+    }
+    clear_drafts(folder);
+}
+
+fn clear_drafts(folder: &Path) {
+    Leftover::all_in(folder, DRAFT_PREFIX).into_iter().for_each(Leftover::remove);
+}
+
+#[cfg(test)]
+#[cfg(unix)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_what_is_ours_and_out_of_use_is_cleared() {
+        let root = tempfile::tempdir().unwrap();
+        let (root, beside) = (root.path(), root.path().join("afterrun-notes"));
+        fs::create_dir(&beside).unwrap();
+        let in_use = (TemporaryFolder::new(root, SCRATCH_PREFIX).unwrap(), draft_in(root).unwrap());
+        let killed = TemporaryFolder::new(root, SCRATCH_PREFIX).unwrap();
+        killed.note_draft_in(&beside).unwrap();
+        let (killed, lock) = (killed.folder.keep(), killed._lock.unwrap());
+        let (file, draft) = draft_in(&beside).unwrap().keep().unwrap();
+        // A child that another test is starting may hold a copy of each for a moment.
+        lock.unlock().and(file.unlock()).unwrap();
+        let link = root.join("afterrun-0123456789abcdef.tmp");
+        system::link(&beside, &link).unwrap();
+        clear_leftovers(root);
+        assert!(!killed.exists() && !draft.exists());
+        assert!(in_use.0.path().exists() && in_use.1.path().exists() && link.exists());
+    }
+}
