@@ -41,6 +41,7 @@ fn the_checked_in_schemas_are_current() {
         schema::<main_screen::report::MainScreen>(&[]),
         schema::<work::WorkReport>(&[]),
         schema::<work::Overview>(&[]),
+        schema::<work::WorktreeReport>(&[]),
         schema::<work::SetAsideListing>(&[]),
         schema::<rescue::save::SaveReport>(&[]),
         schema::<rescue::stored::RescueList>(&[]),

@@ -20,6 +20,7 @@ type Case = fn(&mut Scoreboard);
 
 const CASES: &[(&str, Case)] = &[
     ("work", repository::work),
+    ("branches", repository::branches),
     ("receipt", repository::receipt),
     ("save", repository::save),
     ("claims", history::long_transcript),

@@ -1,10 +1,10 @@
-//! Cases on a repository of 100,000 files.
+//! Cases on a repository of 100,000 files, and on one of 500 branches.
 
 use std::fs::File;
 use std::time::{Duration, SystemTime};
 
 use crate::measure::{Cost, Scoreboard, cost};
-use crate::support::{Repo, Sandbox};
+use crate::support::{Repo, Run, Sandbox};
 
 const FILES: usize = 100_000;
 const CHANGED: usize = 200;
@@ -46,6 +46,41 @@ pub fn work(scoreboard: &mut Scoreboard) {
     assert_eq!(repo.afterrun(&["work", "--offline", "--json"]).json()["verdict"], "at_risk");
     let (status, ours) = (git_status(&repo), afterrun(&repo, &["work", "--offline"]));
     scoreboard.at_most("CPU against git status", ours.cpu_seconds / status.cpu_seconds, 3.0);
+}
+
+/// A branch from every tenth commit of main, every second one pushed.
+fn branched(sandbox: &Sandbox, branches: usize) -> Repo<'_> {
+    let repo = sandbox.pushed(&format!("branched-{branches}"));
+    let commits = 10 * branches;
+    let commit = |branch: &str, mark: usize, parent: &str, file: &str| {
+        let head = format!("commit refs/heads/{branch}\nmark :{mark}\ncommitter A <a@shop.test> {mark} +0000\n");
+        format!("{head}data 0\nfrom {parent}\nM 644 inline {file}\ndata <<END\n{mark}\nEND\n")
+    };
+    let mut stream = commit("main", 1, "refs/heads/main^0", "src/1");
+    for mark in 2..=commits {
+        stream += &commit("main", mark, &format!(":{}", mark - 1), &format!("src/{}", mark % 200));
+    }
+    for number in 1..=branches {
+        // Some edit a file that main goes on to edit, so that patches must be compared.
+        let file = if number % 3 == 0 { format!("src/{}", number % 200) } else { format!("old/{number}") };
+        let branch = format!("{}/{number}", if number % 2 == 0 { "pushed" } else { "old" });
+        stream += &commit(&branch, commits + number, &format!(":{}", 10 * number), &file);
+    }
+    let mut import = sandbox.command("git");
+    Run::with_input(import.args(["fast-import", "--quiet"]).current_dir(&repo.path), stream.as_bytes()).exits(0);
+    repo.git(&["reset", "--hard"]);
+    repo.git(&["push", "origin", "main", "refs/heads/pushed/*:refs/heads/pushed/*"]);
+    repo
+}
+
+pub fn branches(scoreboard: &mut Scoreboard) {
+    let sandbox = Sandbox::new();
+    let [few, many] = [50, 500].map(|branches| {
+        let repo = branched(&sandbox, branches);
+        assert_eq!(repo.afterrun(&["work", "--json"]).json()["risks"].as_array().unwrap().len(), branches / 2);
+        afterrun(&repo, &["work"]).cpu_seconds
+    });
+    scoreboard.at_most("CPU on 500 branches against 50", many / few, 12.0);
 }
 
 pub fn receipt(scoreboard: &mut Scoreboard) {

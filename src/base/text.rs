@@ -75,6 +75,17 @@ pub fn shell_quote(word: &str) -> Cow<'_, str> {
     }
 }
 
+/// Quotes the last arguments of a command that we suggest, after `--` if one of them could pass for an option.
+pub fn operands(words: &[&str]) -> String {
+    let end_of_options = words.iter().any(|word| word.starts_with('-')).then_some("--".into());
+    end_of_options.into_iter().chain(words.iter().map(|word| shell_quote(word))).collect::<Vec<_>>().join(" ")
+}
+
+/// An option and its quoted value, joined by `=` if the value could pass for another option.
+pub fn option_with(option: &str, value: &str) -> String {
+    format!("{option}{}{}", if value.starts_with('-') { '=' } else { ' ' }, shell_quote(value))
+}
+
 /// "4 min ago".
 pub fn ago(then: Timestamp, now: Timestamp) -> String {
     match usize::try_from(now.as_second() - then.as_second()).unwrap_or(0) {
@@ -105,6 +116,7 @@ mod tests {
         assert_eq!(shell_quote("fix/rounding"), "fix/rounding");
         assert_eq!(shell_quote("a;b $(c) it's"), r"'a;b $(c) it'\''s'");
         assert_eq!(shell_quote(""), "''");
+        assert_eq!([operands(&["a", "b c"]), operands(&["a", "--force"])], ["a 'b c'", "-- a --force"]);
     }
 
     #[test]

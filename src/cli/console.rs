@@ -226,13 +226,24 @@ impl Console {
     }
 
     pub fn error(&self, error: &Error) {
-        self.note(&format!("error: {}\n next: {}", error.cause, error.next_step));
+        self.note(&format!("error: {}", error.cause));
+        self.note(&format!(" next: {}", error.next_step));
     }
 
     /// Writes a line to standard error.
     pub fn note(&self, text: &str) {
         // With standard error gone there is nowhere left to complain.
         let _ = writeln!(io::stderr(), "{}", render::displayable(text, &self.redactor).trim_end());
+    }
+
+    /// Writes several lines to standard error. `quoted` is the outside text in them, which stays on one line.
+    pub fn note_lines(&self, text: &str, quoted: &[String]) {
+        let mut shown = render::displayable_lines(text, &self.redactor);
+        for quote in quoted {
+            let lines = render::displayable_lines(quote, &self.redactor);
+            shown = shown.replace(&lines, &render::displayable(quote, &self.redactor));
+        }
+        let _ = writeln!(io::stderr(), "{}", shown.trim_end());
     }
 
     /// A note for a person who is watching. A file or a pipe does not get it.

@@ -91,7 +91,7 @@ fn without_clients_variables(mut baseline: Box<Receipt>, host: &Host) -> Box<Rec
 
 /// A receipt of this moment, taken as `earlier` was.
 fn now(earlier: &Side, host: &Host, key: &Key, console: &mut Console) -> Result<Side> {
-    let mut options = ReceiptOptions { offline: true, ..ReceiptOptions::default() };
+    let mut options = ReceiptOptions { offline: true, current_work_only: true, ..ReceiptOptions::default() };
     let mut wants_session = false;
     match earlier {
         Side::Session(_) => {

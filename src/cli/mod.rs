@@ -123,7 +123,9 @@ fn explain_usage(usage: &clap::Error, args: &[String], console: &mut Console) ->
     if !args.iter().any(|arg| arg == "--no-env") {
         Needles::teach(host.cwd(), &mut console.redactor);
     }
-    console.note(&usage.render().to_string());
+    let quoted = [ContextKind::InvalidArg, ContextKind::InvalidValue, ContextKind::InvalidSubcommand];
+    let quoted: Vec<_> = quoted.into_iter().filter_map(|kind| Some(usage.get(kind)?.to_string())).collect();
+    console.note_lines(&usage.render().to_string(), &quoted);
     if usage.kind() == ErrorKind::ArgumentConflict && usage.get(ContextKind::InvalidSubcommand).is_some() {
         console.note("Options go after the command, as in `afterrun work --json`.");
     }

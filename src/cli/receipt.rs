@@ -82,7 +82,13 @@ impl RecordingArgs {
         let watch =
             if self.watch.is_empty() { WatchList::default() } else { WatchList::new(&self.watch, &directory(host))? };
         let watch = watch.and(WatchList::new(&Settings::of(host)?.watch, Path::new(""))?);
-        Ok(ReceiptOptions { offline, anonymous: self.anonymous, hashes_everything: self.full_hash, watch })
+        Ok(ReceiptOptions {
+            offline,
+            anonymous: self.anonymous,
+            hashes_everything: self.full_hash,
+            watch,
+            current_work_only: false,
+        })
     }
 
     fn is_streamed(&self) -> bool {

@@ -8,7 +8,7 @@ use super::receipt::RecordingArgs;
 use crate::base::error::{Error, Result};
 use crate::base::host::Host;
 use crate::base::key::Key;
-use crate::receipts::receipt::{ReceiptTaker, storage};
+use crate::receipts::receipt::{ReceiptOptions, ReceiptTaker, storage};
 use crate::receipts::run;
 use crate::settings::Settings;
 
@@ -27,12 +27,12 @@ pub struct Args {
 
 pub fn run(args: &Args, host: &Host, console: &mut Console) -> Result<u8> {
     let (recording, tasks) = (&args.recording, Settings::of(host)?.tasks);
-    // Neither trouble with the state folder nor a slow remote may hold up the command.
+    // No trouble with the state folder, slow remote or old branch may hold up the command.
     let key = Key::of(host).or_else(|error| {
         console.note(&format!("afterrun: this receipt's digests will match no other's: {}", error.cause));
         Key::for_this_run()
     })?;
-    let options = recording.options(host, true)?;
+    let options = ReceiptOptions { current_work_only: true, ..recording.options(host, true)? };
     let before = ReceiptTaker::new(host, &key, &options);
     let path = recording.chosen_destination(host)?;
     let session = recording.read_session(host, &before, console)?;

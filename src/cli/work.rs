@@ -5,10 +5,10 @@ use std::time::Duration;
 
 use super::console::{Console, ReportOptions};
 use crate::base::error::{Error, Result};
-use crate::base::host::Host;
-use crate::git::Repository;
+use crate::base::host::{Host, real_path};
+use crate::git::{Repository, jujutsu};
 use crate::report::Outcome;
-use crate::work::{self, Overview, SetAside, WorkOptions};
+use crate::work::{self, Overview, SetAside, WorkOptions, WorkReport, WorktreeReport};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -18,6 +18,9 @@ pub struct Args {
     /// Judge every repository under each DIR, a line each
     #[arg(long, short)]
     recursive: bool,
+    /// Judge only what removing the worktree at DIR would lose
+    #[arg(long, conflicts_with_all = ["recursive", "aside"])]
+    worktree: bool,
     /// Ask no remote, and answer as of the last fetch
     #[arg(long)]
     offline: bool,
@@ -45,8 +48,24 @@ pub fn run(args: &Args, host: &Host, console: &mut Console) -> Result<Outcome> {
         [folder] if is_about_set_aside => set_aside(args, &open(host, folder)?, console),
         _ if is_about_set_aside => Err(Error::new("work is set aside in one repository at a time", "name one folder")),
         [folder] if !args.recursive => {
-            console.report(&work::assess(&open(host, folder)?.with_deadline(deadline), &options)?, args.report)
+            let folder = real_path(&host.cwd().join(folder));
+            if let Some(workspace) = jujutsu::workspace_without_git_around(&folder) {
+                if args.worktree {
+                    return Err(Error::new(
+                        format!("{} is no git worktree", workspace.display()),
+                        "run `jj status` there",
+                    ));
+                }
+                let report = WorkReport::unjudged(workspace, args.offline, work::JUJUTSU_WITHOUT_GIT.into());
+                return console.report(&report, args.report);
+            }
+            let repository = open(host, &folder)?.with_deadline(deadline);
+            if args.worktree {
+                return console.report(&WorktreeReport::of(&repository, args.offline)?, args.report);
+            }
+            console.report(&work::assess(&repository, &options)?, args.report)
         }
+        _ if args.worktree => Err(Error::new("one worktree is judged at a time", "name one folder")),
         folders => console.report(&Overview::of(host, folders, args.recursive, deadline, &options)?, args.report),
     }
 }

@@ -87,6 +87,10 @@ impl Changes {
                     self.staged.extend(file.is_staged.then(|| file.path.clone()));
                     match file.on_disk {
                         OnDisk::Same => {}
+                        // Git takes a pipe or a device for an edited file, and would wait on it to hash it.
+                        OnDisk::Suspect if !repository.root().join(&file.path).is_file() => {
+                            self.modified.push(file.path)
+                        }
                         OnDisk::Suspect => suspects.push(IndexEntry { path: file.path, id: file.index_id }),
                         OnDisk::Moved => self.moved_gitlinks.push(file.path),
                         OnDisk::Intended => {

@@ -141,9 +141,9 @@ impl Git {
         SETTINGS.iter().fold(self, |git, (key, value)| git.setting(key, value))
     }
 
-    /// Keeps git from looking for a worktree that is gone.
-    pub(super) fn without_worktree(self, git_dir: &Path) -> Self {
-        self.env("GIT_DIR", git_dir).env("GIT_WORK_TREE", git_dir)
+    /// Overrules `core.bare` and `core.worktree`. For no worktree, give the git folder twice.
+    pub(super) fn pinned(self, git_dir: &Path, worktree: &Path) -> Self {
+        self.env("GIT_DIR", git_dir).env("GIT_WORK_TREE", worktree)
     }
 
     /// Overrides a setting. Unlike `-c`, this copes with a key that holds `=`.

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 
 use super::command::{Git, GitFailure, path_from};
-use super::layout::{holds_repository, is_git_dir, linked_worktree, root_around};
+use super::layout::{git_dir_of, holds_repository, is_git_dir, linked_worktree, root_around};
 use super::{Config, LOCAL_DEADLINE, Repository};
 use crate::base::error::{Error, Result};
 use crate::base::host::Host;
@@ -42,7 +42,11 @@ impl Repository {
 
     /// Another repository or worktree, whose root is exactly `folder`, with this one's host and deadline.
     pub fn open(&self, folder: &Path) -> Result<Self> {
-        let is_at_folder = |found: &Self| folder.canonicalize().is_ok_and(|at| at == found.root || at == found.git_dir);
+        let is_at_folder = |found: &Self| {
+            folder
+                .canonicalize()
+                .is_ok_and(|at| at == found.root || at == found.git_dir || found.folder_apart == Some(at))
+        };
         let found = Self::discover(&self.host, folder)?.filter(is_at_folder).ok_or_else(|| {
             Error::new(format!("git does not take {} for a repository", folder.display()), "run `git status` there")
         })?;
@@ -68,7 +72,7 @@ impl Repository {
             }
             // After `git rm`, a submodule's git folder still names the worktree that it had.
             Err(GitFailure::Exited { message, .. }) if message.starts_with("cannot chdir to") && is_git_dir(folder) => {
-                let config = Config::read(git(folder).without_worktree(folder))?;
+                let config = Config::read(git(folder).pinned(folder, folder))?;
                 return Ok(Some(Self::new(host, program, None, folder.to_owned(), folder.to_owned(), config)));
             }
             other => other.map_err(|failure| refusal(folder, &failure))?,
@@ -82,14 +86,29 @@ impl Repository {
             Err(GitFailure::Exited { message, .. }) if message.contains("must be run in a work tree") => None,
             other => Some(other?),
         };
-        let config = Config::read(git(top.as_ref().unwrap_or(&git_dir)))?;
+        let leads_here = |folder: &Path| git_dir_of(folder).canonicalize().is_ok_and(|found| found == git_dir);
+        let holder = root_around(folder).filter(|holder| leads_here(holder));
+        let is_stray = match &top {
+            // `core.bare` is set, but only a checkout has an index.
+            None => git_dir.join("index").exists() || git_dir != common_dir,
+            // `core.worktree` names a folder that is gone, or is another checkout.
+            Some(top) => !top.exists() || (holds_repository(top) && !leads_here(top)),
+        };
+        let overruled = if is_stray { holder.map(Path::to_owned) } else { None };
+        let is_pinned = overruled.is_some() || !top.as_deref().is_some_and(leads_here);
+        let top = overruled.or(top);
+        let root = top.as_ref().unwrap_or(&git_dir);
+        let config = Config::read(git(root).pinned(&git_dir, root))?;
         // From inside a git folder, the files that belong to it must not be overlooked.
         if top.is_none()
-            && let Some(worktree) = worktree_of(&git_dir, &config).filter(|worktree| !worktree.starts_with(&git_dir))
+            && let Some(worktree) = worktree_of(&git_dir, &config)
+            && !worktree.starts_with(&git_dir)
+            && worktree != folder
         {
             return Self::locate(host, program, &worktree);
         }
-        Ok(Some(Self::new(host, program, top, git_dir, common_dir, config)))
+        let folder_apart = holder.filter(|holder| holder != root).map(Path::to_owned);
+        Ok(Some(Self { is_pinned, folder_apart, ..Self::new(host, program, top, git_dir, common_dir, config) }))
     }
 
     fn new(
@@ -104,6 +123,8 @@ impl Repository {
             host: host.clone(),
             program: program.to_owned(),
             is_bare: top.is_none(),
+            is_pinned: true,
+            folder_apart: None,
             root: top.unwrap_or_else(|| git_dir.clone()),
             git_dir,
             common_dir,

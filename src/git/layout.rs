@@ -51,11 +51,18 @@ pub fn own_config(folder: &Path) -> Option<Vec<u8>> {
     read_small(&common_dir(root_around(folder)?).join("config"))
 }
 
+/// Where the `.git` in `folder` leads.
+pub(super) fn git_dir_of(folder: &Path) -> PathBuf {
+    follow(folder, ".git", "gitdir: ").unwrap_or_else(|| folder.join(".git"))
+}
+
+/// The path that a file in `base` holds after `label`.
+fn follow(base: &Path, file: &str, label: &str) -> Option<PathBuf> {
+    Some(base.join(path_from(read_small(&base.join(file))?.trim_ascii_end().strip_prefix(label.as_bytes())?)))
+}
+
 /// The git folder that the worktrees of the repository whose root is `folder` share.
 fn common_dir(folder: &Path) -> PathBuf {
-    let follow = |base: &Path, file: &str, label: &str| {
-        Some(base.join(path_from(read_small(&base.join(file))?.trim_ascii_end().strip_prefix(label.as_bytes())?)))
-    };
-    let git_dir = follow(folder, ".git", "gitdir: ").unwrap_or_else(|| folder.join(".git"));
+    let git_dir = git_dir_of(folder);
     follow(&git_dir, "commondir", "").unwrap_or(git_dir)
 }

@@ -6,16 +6,21 @@ mod command;
 mod config;
 mod content;
 mod discovery;
+mod graph;
 mod ids;
 mod index;
+pub mod jujutsu;
 mod layout;
 pub mod lfs;
 pub mod mode;
 mod objects;
 pub mod operation;
+mod own_host;
+pub mod patches;
 mod refs;
 mod remote;
 mod scratch;
+mod shallow;
 mod status;
 mod survey;
 mod transport;
@@ -29,6 +34,7 @@ pub use self::changes::{Changes, IndexEntry};
 pub use self::command::{Git, GitFailure, UNHURRIED, path_from, quoted};
 pub use self::config::Config;
 pub use self::content::{BlobVersion, Content, ContentOptions};
+pub use self::graph::{Ancestry, CommitGraph};
 pub use self::ids::{commits_among, each_object, is_object_id, missing_among};
 pub use self::index::{Index, IndexRecord};
 pub use self::layout::{holds_repository, is_git_dir, may_have_refs, own_config, root_around};
@@ -56,6 +62,9 @@ pub struct Repository {
     git_dir: PathBuf,
     common_dir: PathBuf,
     is_bare: bool,
+    /// Whether git must be told the git folder and the root, because it would not find both from the root.
+    is_pinned: bool,
+    folder_apart: Option<PathBuf>,
     config: Config,
     deadline: Option<Duration>,
     changes: OnceLock<Result<Changes, GitFailure>>,
@@ -92,6 +101,11 @@ impl Repository {
         self.is_bare
     }
 
+    /// The folder whose `.git` leads here, if it is not the worktree, so that git does not look at its files.
+    pub fn folder_apart(&self) -> Option<&Path> {
+        self.folder_apart.as_deref()
+    }
+
     pub fn config(&self) -> &Config {
         &self.config
     }
@@ -103,7 +117,7 @@ impl Repository {
     /// A git command in the root, which cannot reach a remote.
     pub fn git(&self, args: impl IntoIterator<Item = impl AsRef<OsStr>>) -> Git {
         let git = Git::new(&self.host, &self.program, &self.root, self.deadline.unwrap_or(LOCAL_DEADLINE)).hardened();
-        let git = if self.is_bare { git.without_worktree(&self.git_dir) } else { git };
+        let git = if self.is_pinned { git.pinned(&self.git_dir, &self.root) } else { git };
         // The user's own filters go too: that of LFS writes into the repository.
         self.config.filter_keys().into_iter().fold(git, |git, key| git.setting(key, "")).args(args)
     }

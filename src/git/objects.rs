@@ -95,7 +95,10 @@ impl Objects {
 impl ObjectReader<'_> {
     fn git(&self, args: &[&str]) -> Git {
         let left = self.end.saturating_duration_since(Instant::now());
-        Git::new(self.host, &self.program, &self.git_dir, left).hardened().without_worktree(&self.git_dir).args(args)
+        Git::new(self.host, &self.program, &self.git_dir, left)
+            .hardened()
+            .pinned(&self.git_dir, &self.git_dir)
+            .args(args)
     }
 
     /// Git's own listing would add all that `alternates` lends.

@@ -1,13 +1,14 @@
 //! The remotes that a repository's configuration names.
 
-use std::net::IpAddr;
 use std::path::{Path, PathBuf};
 
 use percent_encoding::percent_decode_str;
 
 use super::command::path_from;
 use super::layout::read_small;
+use super::own_host::{OwnNames, behind_ssh_alias};
 use super::{Config, GitFailure, Repository};
+use crate::base::host::Host;
 
 /// One URL of a remote. No `Debug`: the URL may hold a password.
 #[derive(Clone)]
@@ -27,7 +28,7 @@ pub struct Remote {
 #[serde(rename_all = "snake_case")]
 pub enum RemoteLocation {
     AnotherMachine,
-    /// A folder, or a server on the loopback address.
+    /// A folder, or a server under one of this machine's own names or addresses.
     ThisMachine,
     /// This very repository, a folder inside it, or one that borrows its objects. It proves nothing.
     ThisRepository,
@@ -74,7 +75,7 @@ impl Repository {
         let folder = self.folder_at(&url);
         let place = match &folder {
             Some(folder) if self.owns(folder) => RemoteLocation::ThisRepository,
-            None if !is_loopback(&url) => RemoteLocation::AnotherMachine,
+            None if !is_on_this_machine(&url, self.host()) => RemoteLocation::AnotherMachine,
             _ => RemoteLocation::ThisMachine,
         };
         Remote { name, url, is_push_url, place, folder }
@@ -172,11 +173,10 @@ fn host_of(url: &str) -> Option<&str> {
     host.strip_prefix('[').map_or_else(|| host.split(':').next(), |bracketed| bracketed.split(']').next())
 }
 
-fn is_loopback(url: &str) -> bool {
-    host_of(url).map(str::to_ascii_lowercase).is_some_and(|host| {
-        host.rsplit('.').next() == Some("localhost")
-            || host.parse::<IpAddr>().is_ok_and(|address| address.is_loopback() || address.is_unspecified())
-    })
+fn is_on_this_machine(url: &str, machine: &Host) -> bool {
+    let Some(host) = host_of(url) else { return false };
+    let is_ssh = url.split_once("://").is_none_or(|(scheme, _)| scheme.contains("ssh"));
+    OwnNames::read(machine).include(&if is_ssh { behind_ssh_alias(host, machine) } else { host.to_owned() })
 }
 
 fn percent_decoded(text: &str) -> PathBuf {
@@ -189,15 +189,15 @@ mod tests {
 
     #[test]
     fn hosts_are_found_in_every_form_of_url() {
-        for (url, host, loopback) in [
-            ("https://bot:word@example.invalid:8443/a.git", Some("example.invalid"), false),
-            ("git@example.invalid:team/a.git", Some("example.invalid"), false),
-            ("ssh://git@[::1]:22/a.git", Some("::1"), true),
-            ("http://127.0.0.1:8080/a.git", Some("127.0.0.1"), true),
-            ("LocalHost:a.git", Some("LocalHost"), true),
-            ("../odd:name.git", None, false),
+        for (url, host) in [
+            ("https://bot:word@example.invalid:8443/a.git", Some("example.invalid")),
+            ("git@example.invalid:team/a.git", Some("example.invalid")),
+            ("ssh://git@[::1]:22/a.git", Some("::1")),
+            ("http://127.0.0.1:8080/a.git", Some("127.0.0.1")),
+            ("LocalHost:a.git", Some("LocalHost")),
+            ("../odd:name.git", None),
         ] {
-            assert_eq!((host_of(url), is_loopback(url)), (host, loopback), "{url}");
+            assert_eq!(host_of(url), host, "{url}");
         }
     }
 

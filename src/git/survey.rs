@@ -7,12 +7,12 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::ffi::OsStr;
 use std::path::PathBuf;
 use std::sync::OnceLock;
-use std::thread;
+use std::{fs, thread};
 
 use super::command::quoted;
 use super::ids::{commits_among, is_object_id, missing_among};
 use super::transport::Transport;
-use super::{Git, GitFailure, Remote, RemoteLocation, Repository};
+use super::{Git, GitFailure, Remote, RemoteLocation, Repository, shallow};
 
 /// A forge may advertise a ref for every pull request ever made. Beyond this many we fetch only branches and tags.
 const MAX_OTHER_REFS: usize = 50;
@@ -30,6 +30,8 @@ pub struct RemoteAnswer {
     /// The id of each ref, by its full name, or why the remote did not say.
     pub refs: Result<BTreeMap<String, String>, GitFailure>,
     fetch: OnceLock<Result<(), GitFailure>>,
+    /// Why the history behind a shallow clone's cuts could not be fetched.
+    deepening_failure: OnceLock<GitFailure>,
 }
 
 impl RemoteAnswer {
@@ -39,7 +41,7 @@ impl RemoteAnswer {
 
     /// Why this remote may hold more than we saw: it did not answer, or its new commits could not be fetched.
     pub fn failure(&self) -> Option<&GitFailure> {
-        self.refs.as_ref().err().or_else(|| self.fetch.get()?.as_ref().err())
+        self.refs.as_ref().err().or_else(|| self.fetch.get()?.as_ref().err()).or(self.deepening_failure.get())
     }
 
     pub fn ids(&self) -> impl Iterator<Item = &str> {
@@ -55,7 +57,14 @@ impl RemoteSurvey {
             list_refs(repository, transport.as_ref().map_err(GitFailure::clone)?, remote)
         });
         let answers = remotes.into_iter().zip(listings);
-        let answers = answers.map(|(remote, refs)| RemoteAnswer { remote, refs, fetch: OnceLock::new() }).collect();
+        let answers = answers
+            .map(|(remote, refs)| RemoteAnswer {
+                remote,
+                refs,
+                fetch: OnceLock::new(),
+                deepening_failure: OnceLock::new(),
+            })
+            .collect();
         Self { transport, answers }
     }
 
@@ -66,10 +75,10 @@ impl RemoteSurvey {
 
     /// Like [`Repository::git`], but it also sees the commits that were fetched.
     pub fn git(&self, repository: &Repository, args: impl IntoIterator<Item = impl AsRef<OsStr>>) -> Git {
-        match &self.transport {
-            Ok(transport) => repository.git(args).env("GIT_ALTERNATE_OBJECT_DIRECTORIES", quoted(&transport.objects())),
-            Err(_) => repository.git(args),
-        }
+        let git = repository.git(args);
+        let Ok(transport) = &self.transport else { return git };
+        let git = git.env("GIT_ALTERNATE_OBJECT_DIRECTORIES", quoted(&transport.objects()));
+        git.env("GIT_SHALLOW_FILE", transport.folder().join("shallow"))
     }
 
     /// The commits in the history of `tips` that no ref of these remotes reaches, newest first. It fetches only if it
@@ -84,12 +93,41 @@ impl RemoteSurvey {
             let live = self.live_commits(repository, among)?;
             self.git(repository, ["rev-list", "--stdin"]).input_range(tips, live).lines()
         };
-        let unreached = look()?;
-        if unreached.is_empty() || among.iter().all(|answer| answer.fetch.get().is_some()) {
+        let mut unreached = look()?;
+        if !unreached.is_empty() && among.iter().any(|answer| answer.fetch.get().is_none()) {
+            self.fetch(repository, among);
+            unreached = look()?;
+        }
+        if unreached.is_empty() || shallow::cuts(repository.common_dir()).is_empty() {
             return Ok(unreached);
         }
-        self.fetch(repository, among);
+        let live = self.live_commits(repository, among)?;
+        let Some(hidden) = repository.hidden_history(&|args| self.git(repository, args), tips, &live)? else {
+            return Ok(unreached);
+        };
+        for answer in among.iter().filter(|answer| answer.failure().is_none()) {
+            if let Err(failure) = self.deepen(repository, answer, hidden.since) {
+                answer.deepening_failure.get_or_init(|| failure);
+            }
+        }
         look()
+    }
+
+    /// Downloads the remote's history back to the Unix time `since`, past the cuts of a shallow clone.
+    fn deepen(&self, repository: &Repository, answer: &RemoteAnswer, since: i64) -> Result<(), GitFailure> {
+        let Ok(transport) = &self.transport else { return Ok(()) };
+        let recent = self.git(repository, ["rev-list", "--no-walk", &format!("--max-age={since}"), "--stdin"]);
+        let wanted = recent.input_lines(self.live_commits(repository, &[answer])?).lines()?;
+        if wanted.is_empty() {
+            return Ok(());
+        }
+        let before = shallow::cuts(transport.folder());
+        download(repository, transport, &answer.remote, &[format!("--shallow-since=@{since} +0000")], &wanted)?;
+        // The server also cuts history that we had whole.
+        let mut cuts = shallow::cuts(transport.folder());
+        let whole = commits_among(repository.git(["cat-file"]), cuts.difference(&before))?;
+        cuts.retain(|id| !whole.contains(id));
+        Ok(fs::write(transport.folder().join("shallow"), cuts.into_iter().map(|id| id + "\n").collect::<String>())?)
     }
 
     /// The commits at these remotes' refs, as far as we have them.
@@ -119,19 +157,31 @@ impl RemoteSurvey {
         if wanted.is_empty() {
             return Ok(());
         }
-        let mut git = transport.git(repository, &answer.remote);
-        // Otherwise the server sends deltas against blobs that a partial clone never had.
-        if let Some((_, filter)) = repository.config().each("remote", "partialclonefilter").next() {
-            git = git.setting("remote.origin.promisor", "true").setting("remote.origin.partialCloneFilter", filter);
-        }
-        let git = git.setting("fetch.writeCommitGraph", "false").setting("fetch.prune", "false");
-        // Unpacking would touch the repository's own copy of each object that it already has.
-        let git = git.setting("fetch.unpackLimit", "1");
-        let git = git.args(["fetch", "--quiet", "--stdin", "--refmap=", "--no-tags", "--no-write-fetch-head"]);
-        let git = git.args(["--no-recurse-submodules", "--no-auto-gc", "origin"]);
-        let fetched = git.input_lines(wanted.iter().map(|(_, id)| id)).bytes();
-        fetched.map(drop).map_err(|failure| failure.masked(&answer.remote.url))
+        let wanted: Vec<_> = wanted.into_iter().map(|(_, id)| id.clone()).collect();
+        download(repository, transport, &answer.remote, &[], &wanted)
     }
+}
+
+/// Fetches these objects and their history into the transport's folder.
+fn download(
+    repository: &Repository,
+    transport: &Transport,
+    remote: &Remote,
+    options: &[String],
+    ids: &[String],
+) -> Result<(), GitFailure> {
+    let mut git = transport.git(repository, remote);
+    // Otherwise the server sends deltas against blobs that a partial clone never had.
+    if let Some((_, filter)) = repository.config().each("remote", "partialclonefilter").next() {
+        git = git.setting("remote.origin.promisor", "true").setting("remote.origin.partialCloneFilter", filter);
+    }
+    let git = git.setting("fetch.writeCommitGraph", "false").setting("fetch.prune", "false");
+    // Unpacking would touch the repository's own copy of each object that it already has.
+    let git = git.setting("fetch.unpackLimit", "1");
+    let git = git.args(["fetch", "--quiet", "--stdin", "--refmap=", "--no-tags", "--no-write-fetch-head"]);
+    let git = git.args(["--no-recurse-submodules", "--no-auto-gc"]).args(options).args(["origin"]);
+    let fetched = git.input_lines(ids).bytes();
+    fetched.map(drop).map_err(|failure| failure.masked(&remote.url))
 }
 
 fn list_refs(

@@ -12,7 +12,7 @@ use crate::agents::{self, LiveClients, WriteMode};
 use crate::base::error::{Error, Result};
 use crate::base::host::{self, Host, process, system};
 use crate::base::state;
-use crate::base::text::some_of;
+use crate::base::text::{shell_quote, some_of};
 use crate::git::Repository;
 use crate::settings::Settings;
 use crate::work;
@@ -101,7 +101,7 @@ fn push(host: &Host, remote: &str, session: &str) -> Result<()> {
     let started = agents::open(host, session, &mut |_| {}).ok().map(|session| session.started);
     let report = work::assess(
         &repository,
-        &work::WorkOptions { session_start: started.flatten(), ..work::WorkOptions::default() },
+        &work::WorkOptions { session_start: started.flatten(), current_only: true, ..work::WorkOptions::default() },
     )?;
     if report.risks.iter().all(|risk| risk.older) {
         return Ok(());
@@ -146,6 +146,9 @@ fn scrub(host: &Host, id: &str, patience: Duration) -> Result<bool> {
     let _lock = state::lock(host, "finish.lock", || {})?;
     match run(host, &["scrub", &format!("--session={id}")])? {
         (_, true) => Ok(true),
-        _ => Err(Error::new(format!("not every secret could be erased: run `afterrun scrub --session {id}`"), "")),
+        _ => Err(Error::new(
+            format!("not every secret could be erased: run `afterrun scrub --session {}`", shell_quote(id)),
+            "",
+        )),
     }
 }

@@ -62,8 +62,10 @@ impl HookCall<'_> {
             return Ok(());
         }
         let watch = WatchList::new(&self.settings.watch, "".as_ref())?;
-        let (key, options) =
-            (Key::of(self.host)?, ReceiptOptions { offline: true, watch, ..ReceiptOptions::default() });
+        let (key, options) = (
+            Key::of(self.host)?,
+            ReceiptOptions { offline: true, current_work_only: true, watch, ..ReceiptOptions::default() },
+        );
         let receipt = ReceiptTaker::new(self.host, &key, &options).receipt(None, None, self.redactor);
         file::write(&path, &file::text(&receipt, self.redactor)?)
     }

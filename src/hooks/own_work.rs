@@ -17,7 +17,8 @@ pub fn at_risk(activity: &Activity, machine: &Machine) -> Result<Vec<String>> {
     let Some(session) = activity.session else { return Ok(Vec::new()) };
     let scope = SessionScope::of(activity, machine);
     let unjudged = || WorkReport::unjudged(&machine.root, false, String::new());
-    let report = assess_session(machine, &scope, WorkOptions::default(), unjudged)?;
+    let report =
+        assess_session(machine, &scope, WorkOptions { current_only: true, ..WorkOptions::default() }, unjudged)?;
     let written = session.files_written().iter().filter_map(|path| machine.local_path(Some(session), path)).collect();
     let prior = machine.repository.map(|repository| PriorChanges::of(repository, activity, machine));
     let already_there = prior.unwrap_or_default().untouched().iter().map(|path| machine.root.join(path)).collect();

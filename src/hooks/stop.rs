@@ -12,6 +12,7 @@ use crate::agents::session::{Action, Actor, Event, Session};
 use crate::base::error::Result;
 use crate::base::text::excerpt;
 use crate::claims::{self, JudgedClaim, Verdict};
+use crate::detect::Redactor;
 use crate::git::Repository;
 use crate::report::render;
 
@@ -43,10 +44,12 @@ pub fn answer(call: &mut HookCall) -> Result<Option<Value>> {
     if reasons.is_empty() {
         return Ok(None);
     }
-    Ok(Some((call.protocol.send_back)(&render::displayable(
-        &format!("afterrun: {}", reasons.join("\n\n")),
-        call.redactor,
-    ))))
+    Ok(Some((call.protocol.send_back)(&format!("afterrun: {}", reasons.join("\n\n")))))
+}
+
+/// The first few, a line each, fit to be shown.
+fn listed(items: impl IntoIterator<Item = String>, redactor: &Redactor) -> String {
+    items.into_iter().take(MAX_NAMED).map(|item| format!("- {}\n", render::displayable(&item, redactor))).collect()
 }
 
 /// What is worth another turn, by a fresh look at the transcript and the machine.
@@ -61,11 +64,11 @@ fn reasons_to_go_back(call: &mut HookCall) -> Result<Vec<String>> {
     let activity = Activity::of(Some(&session), &call.settings.tasks);
     let mut claims = claims::in_last_turn(&activity, &machine);
     claims.retain(|it| it.judgement.verdict.is_finding() || it.judgement.is_untested);
-    let mut reasons = Vec::from_iter(describe(&claims));
+    let mut reasons = Vec::from_iter(describe(&claims, call.redactor));
     if call.settings.hooks.block_at_risk {
         let risks = own_work::at_risk(&activity, &machine)?;
-        let lines: String = risks.iter().take(MAX_NAMED).map(|risk| format!("- {risk}\n")).collect();
         if !risks.is_empty() {
+            let lines = listed(risks, call.redactor);
             reasons.push(format!("This work exists only on this machine:\n{lines}Commit and push it, or tell the user what is left and why."));
         }
     }
@@ -106,7 +109,7 @@ fn read_session(call: &mut HookCall) -> Session {
     Session { ended: now, is_our_parent: false, ..session }
 }
 
-fn describe(claims: &[JudgedClaim]) -> Option<String> {
+fn describe(claims: &[JudgedClaim], redactor: &Redactor) -> Option<String> {
     let line = |JudgedClaim { claim, judgement, .. }: &JudgedClaim| {
         let verdict = match judgement.verdict {
             Verdict::Stale => "stale",
@@ -115,8 +118,8 @@ fn describe(claims: &[JudgedClaim]) -> Option<String> {
         };
         let evidence: Vec<_> = judgement.evidence.iter().take(2).map(|it| it.text.as_str()).collect();
         let settle = judgement.settle.as_ref().map(|command| format!(" Run: {command}")).unwrap_or_default();
-        format!("- \"{}\" is {verdict}: {}.{settle}\n", excerpt(&claim.quote, 80), evidence.join("; "))
+        format!("\"{}\" is {verdict}: {}.{settle}", excerpt(&claim.quote, 80), evidence.join("; "))
     };
-    let lines: String = claims.iter().take(MAX_NAMED).map(line).collect();
+    let lines = listed(claims.iter().map(line), redactor);
     (!claims.is_empty()).then(|| format!("Your last message does not match what was measured.\n{lines}Make it true if the user asked for that, or say plainly what is not done."))
 }

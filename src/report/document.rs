@@ -44,6 +44,10 @@ pub struct Row {
     /// A word or two: "2 commits", "note".
     pub label: String,
     pub subject: String,
+    /// Further lines of the subject.
+    pub further: Vec<String>,
+    /// Whether the subject is a shell command, whose lines are kept. Any other text is shown on one line.
+    pub is_script: bool,
     pub details: Vec<String>,
 }
 
@@ -74,21 +78,29 @@ impl Document {
         self.sections.iter().filter(|section| !section.rows.is_empty())
     }
 
-    /// Rewrites every piece of text.
-    pub fn edit_text(&mut self, edit: impl Fn(&mut String)) {
+    /// Rewrites every piece of text, and joins each subject to its further lines.
+    ///
+    /// `rewrite` is also told whether the piece is [a script](Row::is_script).
+    pub fn edit_text(&mut self, rewrite: impl Fn(&mut String, bool)) {
+        let edit = |text: &mut String| rewrite(text, false);
         // Taken apart in full, so that a new field cannot slip past the redactor.
         let Self { context, tone: _, headline, sections, next, caveats: _, timeline } = self;
-        context.iter_mut().chain([headline]).for_each(&edit);
+        context.iter_mut().chain([headline]).for_each(edit);
         let mut all_rows: Vec<_> = timeline.iter_mut().map(|moment| &mut moment.row).collect();
         for Section { title, rows, columns: _, is_split: _ } in sections {
             edit(title);
             all_rows.extend(rows);
         }
-        for Row { tone: _, label, subject, details } in all_rows {
-            [label, subject].into_iter().chain(details).for_each(&edit);
+        for Row { tone: _, label, subject, further, is_script, details } in all_rows {
+            rewrite(subject, *is_script);
+            for mut line in further.drain(..) {
+                edit(&mut line);
+                *subject = format!("{subject}\n{line}");
+            }
+            [label].into_iter().chain(details).for_each(edit);
         }
         for NextStep { command, purpose } in next {
-            [command, purpose].into_iter().for_each(&edit);
+            [command, purpose].into_iter().for_each(edit);
         }
     }
 }
@@ -105,7 +117,19 @@ impl Section {
 
 impl Row {
     pub fn new(tone: Tone, label: impl Into<String>, subject: impl Into<String>) -> Self {
-        Self { tone, label: label.into(), subject: subject.into(), details: Vec::new() }
+        Self {
+            tone,
+            label: label.into(),
+            subject: subject.into(),
+            further: Vec::new(),
+            is_script: false,
+            details: Vec::new(),
+        }
+    }
+
+    pub fn line(mut self, line: impl Into<String>) -> Self {
+        self.further.push(line.into());
+        self
     }
 
     pub fn detail(mut self, detail: impl Into<String>) -> Self {

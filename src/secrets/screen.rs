@@ -126,11 +126,14 @@ impl ReportedCoverage {
 
 fn full_row(secret: &ReportedSecret) -> Row {
     let (tone, urgency) = if secret.expired { (Tone::Unsure, "expired") } else { (Tone::Bad, secret.urgency) };
-    let subject = format!("{} · {urgency}\n{}", wording::name(secret), wording::advice(secret));
+    let subject = format!("{} · {urgency}", wording::name(secret));
     let first = secret.origin.place.as_ref().map(|place| format!("first at {}", wording::place(place)));
     let details =
         [wording::still_in_env(secret), Some(wording::entered(&secret.origin)), Some(wording::copies(secret)), first];
-    Row { details: details.into_iter().flatten().collect(), ..Row::new(tone, &secret.fingerprint, subject) }
+    Row {
+        details: details.into_iter().flatten().collect(),
+        ..Row::new(tone, &secret.fingerprint, subject).line(wording::advice(secret))
+    }
 }
 
 fn brief_row(secret: &ReportedSecret) -> Row {

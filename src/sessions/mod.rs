@@ -99,7 +99,7 @@ impl Report for SessionList {
             let facts = [Some(session.agent_title), age.as_deref(), session.cwd.as_deref()];
             Row::new(Tone::Plain, &session.id, facts.into_iter().flatten().collect::<Vec<_>>().join(" · "))
         });
-        let show = |session: &SessionHeading| format!("afterrun sessions {}", text::shell_quote(&session.id));
+        let show = |session: &SessionHeading| format!("afterrun sessions {}", text::operands(&[&session.id]));
         Document {
             sections: vec![Section::new("", rows), unread_section(&self.warnings)],
             next: self.sessions.iter().take(1).map(|it| NextStep::new(show(it), "see what the latest ran")).collect(),
@@ -168,7 +168,7 @@ fn event_row(event: &Event, session: &Session, outcome: &CommandOutcome) -> Opti
         }
         Action::Command(command) => {
             let (tone, label) = outcome.label(command);
-            let mut row = Row::new(tone, label, format!("$ {}", command.text));
+            let mut row = Row { is_script: true, ..Row::new(tone, label, format!("$ {}", command.text.trim_end())) };
             row.details.extend(outcome.problems().cloned());
             row.details.extend(event.is_rewound.then(|| "in a turn that was rewound".to_owned()));
             let elsewhere = command.cwd.as_ref().filter(|&cwd| Some(cwd) != session.cwd.as_ref());

@@ -71,6 +71,8 @@ pub enum TipHolder {
     Parent,
     /// Nothing: it is the session's commit, and on no ref.
     Orphan,
+    /// It is a visible change of Jujutsu's, on no git ref.
+    Jujutsu,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]

@@ -5,9 +5,11 @@ use std::collections::{BTreeSet, HashMap, HashSet};
 use jiff::Timestamp;
 
 use super::findings::{Advisory, AdvisoryKind, Risk, Tip, TipHolder, WorkFindings};
-use super::{landed, wording};
+use super::{WorkOptions, is_since, landed, wording};
 use crate::agents;
-use crate::git::{Git, GitFailure, Ref, Remote, RemoteAnswer, RemoteLocation, RemoteSurvey, Repository, lfs};
+use crate::git::{
+    CommitGraph, Git, GitFailure, Ref, Remote, RemoteAnswer, RemoteLocation, RemoteSurvey, Repository, Stash, lfs,
+};
 
 /// Refs that hold nobody's work: copies of remotes, and git's own bookkeeping.
 const NOT_WORK: &[&str] = &["refs/remotes/", "refs/prefetch/", "refs/bisect/", "refs/rewritten/"];
@@ -28,11 +30,21 @@ struct RemoteComparison<'a> {
     remotes: Vec<Remote>,
 }
 
-/// Judges every ref, and the commits in `extra`. What `is_excused` names need not be on another machine.
+/// What must be on a remote.
+struct Holdings<'a> {
+    tips: Vec<Tip>,
+    tags: Vec<&'a Ref>,
+    stashes: Vec<Stash>,
+    /// From [`creation_times`].
+    times: HashMap<String, Timestamp>,
+}
+
+/// Judges the refs that `options` ask for, and the commits in `extra`. What `is_excused` names need not be on another machine.
 pub fn judge(
     repository: &Repository,
     extra: Vec<Tip>,
-    offline: bool,
+    head: Option<&str>,
+    options: &WorkOptions,
     is_excused: impl Fn(&Risk) -> bool,
 ) -> Result<WorkFindings, GitFailure> {
     let refs = repository.refs()?;
@@ -48,8 +60,17 @@ pub fn judge(
             tips.push(tip);
         }
     }
+    let mut tags: Vec<_> = refs.iter().filter(|found| found.name.starts_with("refs/tags/")).collect();
+    let mut stashes = repository.stashes()?;
+    if options.current_only {
+        let is_new = |time| is_since(time, options.session_start);
+        tips.retain(|tip| !matches!(tip.holder, TipHolder::Ref(_)) || head == Some(&tip.id) || is_new(tip.time));
+        tags.retain(|tag| is_new(times.get(&tag.name).copied()));
+        stashes.retain(|stash| is_new(stash.time));
+    }
+    let holdings = Holdings { tips, tags, stashes, times };
     let against = |counts: fn(RemoteLocation) -> bool| {
-        let mut findings = RemoteComparison::new(repository, &refs, offline, counts).judge(&tips, &times)?;
+        let mut findings = RemoteComparison::new(repository, &refs, options.offline, counts).judge(&holdings)?;
         (findings.set_aside, findings.risks) = findings.risks.into_iter().partition(&is_excused);
         Ok::<_, GitFailure>(findings)
     };
@@ -60,8 +81,16 @@ pub fn judge(
     Ok(findings)
 }
 
+/// Judges these commits and nothing else.
+pub fn judge_tips(repository: &Repository, tips: &[Tip], offline: bool) -> Result<WorkFindings, GitFailure> {
+    let (refs, mut findings) = (repository.refs()?, WorkFindings::default());
+    let comparison = RemoteComparison::new(repository, &refs, offline, |place| place != RemoteLocation::ThisRepository);
+    comparison.judge_commits(tips, &mut findings)?;
+    Ok(findings)
+}
+
 /// Whether the commits of this ref count. Stashes and tags are judged apart.
-fn is_work(name: &str) -> bool {
+pub fn is_work(name: &str) -> bool {
     let mut passed_over = NOT_WORK.iter().copied().chain(tool_refs()).chain(["refs/tags/"]);
     name != "refs/stash" && !passed_over.any(|prefix| name.starts_with(prefix))
 }
@@ -84,16 +113,14 @@ impl<'a> RemoteComparison<'a> {
         Self { repository, refs, survey, answers: answers.collect(), remotes }
     }
 
-    fn judge(&self, tips: &[Tip], times: &HashMap<String, Timestamp>) -> Result<WorkFindings, GitFailure> {
+    fn judge(&self, holdings: &Holdings) -> Result<WorkFindings, GitFailure> {
         let mut findings = WorkFindings::default();
-        self.judge_commits(tips, &mut findings)?;
-        self.judge_tags(times, &mut findings);
-        for stash in self.repository.stashes()? {
-            // A stash can be pushed like any commit.
-            if !self.answers.iter().any(|answer| answer.ids().any(|id| id == stash.id)) {
-                findings.risks.push(Risk::Stash(stash));
-            }
-        }
+        self.judge_commits(&holdings.tips, &mut findings)?;
+        self.judge_tags(holdings, &mut findings);
+        // A stash can be pushed like any commit.
+        let pushed: HashSet<_> = self.answers.iter().flat_map(|answer| answer.ids()).collect();
+        let unpushed = holdings.stashes.iter().filter(|stash| !pushed.contains(stash.id.as_str()));
+        findings.risks.extend(unpushed.cloned().map(Risk::Stash));
         self.judge_lfs(&mut findings)?;
         Ok(findings)
     }
@@ -102,9 +129,11 @@ impl<'a> RemoteComparison<'a> {
         self.survey.map_or_else(|| self.repository.git(args), |survey| survey.git(self.repository, args))
     }
 
-    /// `rev-list` of `tips`, less what `known` reaches.
-    fn beyond(&self, tips: &[&str], known: &BTreeSet<String>) -> Result<Vec<String>, GitFailure> {
-        self.git(&["rev-list", "--stdin"]).input_range(tips, known).lines()
+    /// Those of `tips` whose change is in the history of `known`, under other ids.
+    fn landed<'t>(&self, tips: &[&'t Tip], known: &BTreeSet<String>) -> HashSet<&'t str> {
+        let ids: Vec<_> =
+            tips.iter().filter(|tip| tip.holder != TipHolder::Parent).map(|tip| tip.id.as_str()).collect();
+        landed::among(self.repository, &|args| self.git(args), &ids, known)
     }
 
     fn judge_commits(&self, tips: &[Tip], findings: &mut WorkFindings) -> Result<(), GitFailure> {
@@ -118,23 +147,35 @@ impl<'a> RemoteComparison<'a> {
         };
         // What a remote has now is proof. What one that is silent had at the last fetch only makes it a doubt.
         let recorded = &live | &self.last_seen().filter_map(|found| found.commit.clone()).collect();
-        let unrecorded: HashSet<_> = self.beyond(&ids, &recorded)?.into_iter().collect();
-        let (mut merged, mut needs_silent_remote) = (Vec::new(), false);
-        for tip in tips.iter().filter(|tip| unproven.contains(&tip.id)) {
-            let has_landed_in =
-                |known| tip.holder != TipHolder::Parent && landed::has_landed(&|args| self.git(args), &tip.id, known);
-            if has_landed_in(&live) {
-                merged.push(wording::holder(&tip.holder));
-            } else if !unrecorded.contains(&tip.id) || (recorded != live && has_landed_in(&recorded)) {
+        let mut open: Vec<_> = tips.iter().filter(|tip| unproven.contains(&tip.id)).collect();
+        if open.is_empty() {
+            return Ok(());
+        }
+        let is_among = |tip: &Tip, landed: &HashSet<&str>| tip.holder != TipHolder::Parent && landed.contains(&*tip.id);
+        let landed = self.landed(&open, &live);
+        let merged: Vec<_> =
+            open.extract_if(.., |tip| is_among(tip, &landed)).map(|tip| wording::holder(&tip.holder)).collect();
+        let ids: Vec<_> = open.iter().map(|tip| tip.id.as_str()).collect();
+        let unrecorded = CommitGraph::read(self.git(&["rev-list"]), &ids, &recorded)?;
+        let landed = if recorded == live { HashSet::new() } else { self.landed(&open, &recorded) };
+        // From a remote that answers, the survey has fetched what a shallow fetch left out.
+        let hidden = match self.last_seen().next() {
+            Some(_) => self.repository.hidden_history(&|args| self.git(args), &ids, &recorded)?,
+            None => None,
+        };
+        let mut needs_silent_remote = false;
+        for tip in open {
+            let own: Vec<_> = unrecorded.history_of(&tip.id).0.into_iter().map(|at| &unrecorded.commits[at]).collect();
+            let is_listed = |risk: &Risk| matches!(risk, Risk::Commits { commits, .. } if commits.contains(&tip.id));
+            if own.is_empty() || is_among(tip, &landed) {
                 needs_silent_remote = true;
-            } else {
-                let commits = self.beyond(&[&tip.id], &recorded)?;
-                let is_listed =
-                    |risk: &Risk| matches!(risk, Risk::Commits { commits, .. } if commits.contains(&tip.id));
-                if tip.holder != TipHolder::Parent || !findings.risks.iter().any(is_listed) {
-                    let has_remote = !self.remotes.is_empty();
-                    findings.risks.push(Risk::Commits { tip: tip.clone(), commits, has_remote });
-                }
+            } else if hidden.as_ref().is_some_and(|hidden| own[0].second <= hidden.until) {
+                needs_silent_remote = true;
+                let name = wording::holder(&tip.holder);
+                findings.doubts.push(format!("{name} may be in the history that a shallow fetch left out"));
+            } else if tip.holder != TipHolder::Parent || !findings.risks.iter().any(is_listed) {
+                let commits = own.iter().map(|commit| commit.id.clone()).collect();
+                findings.risks.push(Risk::Commits { tip: tip.clone(), commits, has_remote: !self.remotes.is_empty() });
             }
         }
         if needs_silent_remote {
@@ -163,14 +204,14 @@ impl<'a> RemoteComparison<'a> {
         }
     }
 
-    fn judge_tags(&self, times: &HashMap<String, Timestamp>, findings: &mut WorkFindings) {
+    fn judge_tags(&self, Holdings { tags, times, .. }: &Holdings, findings: &mut WorkFindings) {
         let live = self.answers.iter().flat_map(|answer| answer.refs.iter().flatten());
         let (tagged, others): (Vec<_>, Vec<_>) = live.partition(|(name, _)| name.starts_with("refs/tags/"));
         let [tagged, others] = [tagged, others].map(|refs| refs.into_iter().map(|(_, id)| id).collect::<HashSet<_>>());
         // Git keeps no record of which tags were pushed, so any remote that is in use but silent may have them.
         let nobody_answered = !self.remotes.is_empty() && self.answers.iter().all(|answer| answer.refs.is_err());
         let may_be_elsewhere = nobody_answered || self.last_seen().next().is_some();
-        for Ref { name, id, commit } in self.refs.iter().filter(|found| found.name.starts_with("refs/tags/")) {
+        for Ref { name, id, commit } in tags {
             let is_annotated = commit.as_ref() != Some(id);
             if tagged.contains(id) || (is_annotated && others.contains(id)) {
                 continue;

@@ -10,7 +10,7 @@ use crate::git::holds_repository;
 #[rustfmt::skip]
 const DISPOSABLE: &[&str] = &[
     ".DS_Store", ".angular", ".astro", ".build", ".bundle", ".cache", ".ccls-cache", ".coverage", ".dart_tool",
-    ".direnv", ".eslintcache", ".gradle", ".husky", ".hypothesis", ".idea", ".ipynb_checkpoints", ".mypy_cache",
+    ".direnv", ".eslintcache", ".gradle", ".husky", ".hypothesis", ".idea", ".ipynb_checkpoints", ".jj", ".mypy_cache",
     ".next", ".nox", ".nuxt", ".parcel-cache", ".pixi", ".pnpm-store", ".pytest_cache", ".ruff_cache", ".stack-work",
     ".svelte-kit", ".terraform", ".tox", ".turbo", ".venv", ".vite", ".vs", ".vscode", ".yarn", ".zig-cache",
     "DerivedData", "Pods", "Thumbs.db", "__pycache__", "_build", "bower_components", "next-env.d.ts", "node_modules",

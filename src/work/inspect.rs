@@ -5,12 +5,14 @@ use std::path::{Path, PathBuf};
 
 use super::findings::{Advisory, AdvisoryKind, FileState, InnerKind, Risk, Tip, TipHolder, WorkFindings};
 use super::rescued::Rescued;
-use super::{SetAside, WorkOptions, history, ignored, search};
-use crate::git::{Changes, GitFailure, Head, IndexEntry, Repository, Worktree};
+use super::{SetAside, WorkOptions, history, ignored, layouts, search};
+use crate::git::{Changes, GitFailure, Head, IndexEntry, Ref, Repository, Worktree};
 use crate::git::{commits_among, holds_repository, mode, operation};
 
 /// How many of the parent's latest commits are searched for the submodule commits that they name.
 const PARENT_COMMITS: &str = "--max-count=200";
+
+pub const NO_REMOTE_ASKED: &str = "no remote was asked";
 
 pub fn inspect(
     repository: &Repository,
@@ -20,12 +22,62 @@ pub fn inspect(
 ) -> WorkFindings {
     let orphans =
         options.orphaned_commits.iter().map(|id| Tip { holder: TipHolder::Orphan, id: id.clone(), time: None });
-    Inspection { offline: options.offline, set_aside, rescued, seen: HashSet::new() }
-        .repository(repository, orphans.collect())
+    Inspection { options, set_aside, rescued, seen: HashSet::new() }.repository(repository, orphans.collect())
+}
+
+/// What lives only in the folder of a linked worktree, or in its own part of the git folder.
+pub fn linked_worktree(
+    repository: &Repository,
+    options: &WorkOptions,
+    set_aside: &SetAside,
+    rescued: &Rescued,
+) -> WorkFindings {
+    let mut findings = WorkFindings::default();
+    let others = findings.checked("the list of worktrees", repository.other_worktrees()).unwrap_or_default();
+    let ours = others.iter().map(|other| other.path.clone()).chain([repository.root().to_owned()]);
+    let mut inspection = Inspection { options, set_aside, rescued, seen: ours.collect() };
+    let worktrees = inspection.seen.len();
+    let (inside, outside): (Vec<_>, Vec<_>) = others.into_iter().partition(|it| it.path.starts_with(repository.root()));
+
+    let tips =
+        findings.checked("the history", tips_on_no_shared_ref(repository, &inside, &outside)).unwrap_or_default();
+    let history = findings.checked("the history", history::judge_tips(repository, &tips, options.offline));
+    findings.absorb(history.unwrap_or_default());
+    findings.risks.retain(|risk| !rescued.holds(repository, risk));
+    findings.absorb(inspection.worktree(repository));
+    for worktree in inside {
+        inspection.other_worktree(repository, worktree, &mut findings);
+    }
+    // Detached commits and inner repositories last only if a remote has them.
+    if options.offline && (!tips.is_empty() || inspection.seen.len() > worktrees) {
+        findings.doubts.push(NO_REMOTE_ASKED.into());
+    }
+    findings
+}
+
+/// The detached HEADs of this worktree and those `inside` it, and its own refs, less what the repository would keep.
+fn tips_on_no_shared_ref(
+    repository: &Repository,
+    inside: &[Worktree],
+    outside: &[Worktree],
+) -> Result<Vec<Tip>, GitFailure> {
+    let mut tips = Vec::from_iter(detached(&repository.head()?, TipHolder::DetachedHead));
+    tips.extend(inside.iter().filter_map(|other| detached(&other.head, TipHolder::Worktree(other.path.clone()))));
+    let mut kept: Vec<_> = outside.iter().filter_map(|other| other.head.commit.clone()).collect();
+    for Ref { name, commit, .. } in repository.refs()? {
+        if name.starts_with("refs/worktree/") {
+            tips.extend(commit.map(|id| Tip { holder: TipHolder::Ref(name), id, time: None }));
+        } else if history::is_work(&name) || name.starts_with("refs/tags/") {
+            kept.extend(commit);
+        }
+    }
+    let unkept = repository.git(["rev-list", "--stdin"]).input_range(tips.iter().map(|tip| &tip.id), kept).lines()?;
+    tips.retain(|tip| unkept.contains(&tip.id));
+    Ok(tips)
 }
 
 struct Inspection<'a> {
-    offline: bool,
+    options: &'a WorkOptions,
     set_aside: &'a SetAside,
     rescued: &'a Rescued,
     /// Worktrees and git folders, so that each is judged once.
@@ -45,14 +97,19 @@ impl Inspection<'_> {
         tips.extend(
             worktrees.iter().filter_map(|other| detached(&other.head, TipHolder::Worktree(other.path.clone()))),
         );
+        tips.extend(layouts::jujutsu_tips(repository, &mut findings));
         let is_set_aside = |risk: &Risk| risk.id().is_some_and(|id| self.set_aside.holds(repository, id));
         let is_rescued = |risk: &Risk| self.rescued.holds(repository, risk);
-        let history = history::judge(repository, tips, self.offline, |risk| is_set_aside(risk) || is_rescued(risk));
+        let is_excused = |risk: &Risk| is_set_aside(risk) || is_rescued(risk);
+        let history = history::judge(repository, tips, head.commit.as_deref(), self.options, is_excused);
         let mut history = findings.checked("the history", history).unwrap_or_default();
         history.set_aside.retain(|risk| !is_rescued(risk));
         findings.absorb(history);
 
         findings.absorb(self.worktree(repository));
+        for root in layouts::beside_git_folder(repository, !worktrees.is_empty(), &mut findings) {
+            self.inner(repository, InnerKind::Nested, root, &BTreeSet::new(), &mut findings);
+        }
         for worktree in worktrees {
             self.other_worktree(repository, worktree, &mut findings);
         }

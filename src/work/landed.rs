@@ -3,159 +3,231 @@
 //! Either a patch matches byte for byte, apart from line numbers, or a later commit makes every edit of the branch to
 //! the very same lines of their common base. `git cherry` misses squashes, the default patch id ignores white space,
 //! and a trial merge would run the repository's merge drivers.
+//!
+//! All branches are judged together, so that the number of git processes does not grow with them.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashMap, HashSet};
+use std::path::{Path, PathBuf};
 
-use crate::git::{Git, GitFailure};
+use crate::git::patches::{self, FileChange, MakeGit, Patches, TreeChange};
+use crate::git::{Ancestry, CommitGraph, GitFailure, Repository};
 
 /// How many of the remote's later commits to a file are looked at, oldest first.
 const MAX_CANDIDATES: usize = 2000;
 const MAX_BASES: usize = 4;
 /// How many of those that touch all the branch's files are compared with the base, edit by edit.
 const MAX_COMPARED: usize = 50;
-
-const PATHS: &[&str] = &["--name-only"];
-const PATCH: &[&str] = &["--patch", "--binary", "--no-ext-diff", "--no-textconv", "--ignore-submodules=none"];
-const EDITS: &[&str] = &["--unified=0", "--inter-hunk-context=0"];
-
-/// A function that makes a git command which sees the remote's commits.
-type MakeGit<'a> = &'a dyn Fn(&[&str]) -> Git;
+/// With more paths than this, git is quicker to compare whole commits than to match each path.
+const MAX_PATHS: usize = 32;
+/// As many ids as fit on a command line on every system.
+const MAX_ARGUMENTS: usize = 480;
+const CONTEXT_LINES: usize = 3;
 
 /// Whether the history of `known` holds the change that `tip` adds to it. When git cannot say, it does not.
-pub fn has_landed(git: MakeGit, tip: &str, known: &BTreeSet<String>) -> bool {
-    !known.is_empty() && LandingSearch { git, tip, known }.run().unwrap_or(false)
+pub fn has_landed(repository: &Repository, git: MakeGit, tip: &str, known: &BTreeSet<String>) -> bool {
+    !among(repository, git, &[tip], known).is_empty()
 }
 
-struct LandingSearch<'a> {
-    git: MakeGit<'a>,
-    tip: &'a str,
-    known: &'a BTreeSet<String>,
+/// Those of `tips` that [`has_landed`].
+pub fn among<'t>(
+    repository: &Repository,
+    git: MakeGit,
+    tips: &[&'t str],
+    known: &BTreeSet<String>,
+) -> HashSet<&'t str> {
+    if tips.is_empty() || known.is_empty() {
+        return HashSet::new();
+    }
+    search(repository, git, tips, known).unwrap_or_default()
 }
 
-impl LandingSearch<'_> {
-    fn run(&self) -> Result<bool, GitFailure> {
-        let walk = (self.git)(&["rev-list", "--parents", "--boundary", "--stdin"]);
-        let lines = walk.input_range([self.tip], self.known).lines()?;
-        let (bases, own): (Vec<_>, Vec<_>) = lines.iter().partition(|line| line.starts_with('-'));
-        for base in bases.iter().filter_map(|line| line.trim_start_matches('-').split(' ').next()).take(MAX_BASES) {
-            if self.finds(&format!("{} {base}", self.tip))? || self.finds_edits_since(base)? {
-                return Ok(true);
-            }
+/// Two commits, as `(new, old)`.
+type Span<'a> = (&'a str, &'a str);
+
+/// What a tip adds to the remote's history.
+struct Branch<'a> {
+    /// The remote's commits that it builds on, newest first.
+    bases: Vec<&'a str>,
+    /// From each of the first bases to the tip: what a squash would hold.
+    wholes: Vec<Span<'a>>,
+    /// Each commit, if a rebase could have taken them one by one.
+    steps: Vec<Span<'a>>,
+}
+
+/// The remote's commits since the oldest base.
+struct RemoteHistory {
+    graph: CommitGraph,
+    ancestry: Ancestry,
+    /// What each one changes, by its position in the graph.
+    changes: HashMap<usize, TreeChange>,
+    /// The positions of those that touch a path, oldest first.
+    by_path: HashMap<PathBuf, Vec<usize>>,
+}
+
+fn search<'t>(
+    repository: &Repository,
+    git: MakeGit,
+    tips: &[&'t str],
+    known: &BTreeSet<String>,
+) -> Result<HashSet<&'t str>, GitFailure> {
+    let own = CommitGraph::read(git(&["rev-list"]), tips, known)?;
+    let branches: Vec<_> = tips.iter().map(|&tip| (tip, Branch::of(&own, tip))).collect();
+    let spans = branches.iter().flat_map(|(_, branch)| branch.wholes.iter().chain(&branch.steps).copied());
+    let spans = Vec::from_iter(spans.collect::<BTreeSet<_>>());
+    let ours: HashMap<_, _> = spans.iter().copied().zip(patches::tree_changes(git, &spans)?).collect();
+    let paths: BTreeSet<_> = ours.values().filter_map(|change| change.keys().next().map(PathBuf::as_path)).collect();
+    if paths.is_empty() {
+        return Ok(HashSet::new());
+    }
+    let remote = RemoteHistory::read(git, known, &own, &paths)?;
+
+    // First as whole patches. A branch has landed if, for one of its ways, each change has a twin.
+    let mut ways = Vec::new();
+    for (tip, branch) in &branches {
+        for way in branch.wholes.chunks(1).chain([branch.steps.as_slice()]).filter(|way| !way.is_empty()) {
+            let with_rivals = |span| {
+                let rivals = remote.with_same_files(&ours[span], &branch.bases);
+                (!rivals.is_empty()).then(|| (&ours[span], rivals))
+            };
+            ways.extend(way.iter().map(with_rivals).collect::<Option<Vec<_>>>().map(|way| (*tip, way)));
         }
+    }
+    let compared = ways
+        .iter()
+        .flat_map(|(_, way)| way)
+        .flat_map(|(ours, rivals)| rivals.iter().flat_map(|theirs| ours.values().zip(theirs.values())));
+    let found = patches::patches(repository, git, differing(compared), CONTEXT_LINES)?;
+    let is_twin = |ours: &TreeChange, theirs: &TreeChange| {
+        ours.values().zip(theirs.values()).all(|(ours, theirs)| is_same_patch(&found, ours, theirs))
+    };
+    ways.retain(|(_, way)| way.iter().all(|(ours, rivals)| rivals.iter().any(|theirs| is_twin(ours, theirs))));
+    let mut landed: HashSet<_> = ways.iter().map(|(tip, _)| *tip).collect();
+
+    // Then edit by edit, against what later commits have made of the same base.
+    let mut trials = Vec::new();
+    for (tip, branch) in branches.iter().filter(|(tip, _)| !landed.contains(tip)) {
+        for span @ (_, base) in &branch.wholes {
+            trials.extend(remote.later_versions(&ours[span], base).into_iter().map(|files| (*tip, files)));
+        }
+    }
+    let compared = trials.iter().flat_map(|(_, files)| files).map(|(ours, theirs)| (*ours, theirs));
+    let found = patches::patches(repository, git, differing(compared), 0)?;
+    trials.retain(|(_, files)| files.iter().all(|(ours, theirs)| has_every_edit(&found, ours, theirs)));
+    landed.extend(trials.iter().map(|(tip, _)| *tip));
+    Ok(landed)
+}
+
+impl<'a> Branch<'a> {
+    fn of(graph: &'a CommitGraph, tip: &str) -> Self {
+        let id = |position: usize| graph.commits[position].id.as_str();
+        let (own, bases) = graph.history_of(tip);
+        let bases: Vec<_> = bases.into_iter().map(id).collect();
+        let wholes = own.first().into_iter().flat_map(|&tip| bases.iter().map(move |&base| (id(tip), base)));
         // A merge may carry edits of its own, for which its parents' patches cannot vouch.
-        if own.len() < 2 || own.iter().any(|line| line.split(' ').count() != 2) {
-            return Ok(false);
-        }
-        for commit_and_parent in own {
-            if !self.finds(commit_and_parent)? {
-                return Ok(false);
-            }
-        }
-        Ok(true)
-    }
-
-    /// Whether a commit that the remote has, and the tip lacks, makes this change, given as `NEW OLD`.
-    fn finds(&self, change: &str) -> Result<bool, GitFailure> {
-        let change = [change.to_owned()];
-        let Some((_, paths)) = self.diffs(&change, PATHS)?.pop() else { return Ok(false) };
-        let candidates = self.candidates(&paths, self.tip, &[])?;
-        let alike = self.diffs(&candidates, PATHS)?.into_iter().filter(|(_, theirs)| *theirs == paths);
-        let theirs = self.diffs(&alike.map(|(id, _)| id).collect::<Vec<_>>(), PATCH)?;
-        if theirs.is_empty() {
-            return Ok(false);
-        }
-        let Some((_, ours)) = self.diffs(&change, PATCH)?.pop() else { return Ok(false) };
-        Ok(theirs.iter().any(|(_, patch)| without_line_numbers(patch).eq(without_line_numbers(&ours))))
-    }
-
-    /// Whether a descendant of `base` on the remote has every edit that the tip makes to `base`, whatever else it has.
-    fn finds_edits_since(&self, base: &str) -> Result<bool, GitFailure> {
-        let since_base = |id: &str| format!("{id} {base}");
-        let Some((_, paths)) = self.diffs(&[since_base(self.tip)], PATHS)?.pop() else { return Ok(false) };
-        // A commit from before the base would seem to make every edit that merely undoes something.
-        let candidates = self.candidates(&paths, base, &["--ancestry-path"])?;
-        let our_paths: BTreeSet<_> = lines(&paths).collect();
-        let mut alike = self.diffs(&candidates, PATHS)?;
-        alike.retain(|(_, theirs)| our_paths.is_subset(&lines(theirs).collect()));
-        let mut changes: Vec<_> = alike.iter().take(MAX_COMPARED).map(|(id, _)| since_base(id)).collect();
-        if changes.is_empty() {
-            return Ok(false);
-        }
-        changes.insert(0, since_base(self.tip));
-        let format: Vec<_> = [PATCH, EDITS, &["--"]].concat().into_iter().chain(plain_paths(&paths)).collect();
-        let diffs = self.diffs(&changes, &format)?;
-        let Some(((_, ours), theirs)) = diffs.split_first().filter(|((id, _), _)| id == self.tip) else {
-            return Ok(false);
+        let step = |&position: &usize| match graph.commits[position].parents[..] {
+            [parent] => Some((id(position), id(parent))),
+            _ => None,
         };
-        let ours = edits(ours);
-        // A file whose name git quotes was left out of the comparison.
-        let files: BTreeSet<_> = ours.iter().map(|edit| edit.file).collect();
-        Ok(files.len() == our_paths.len() && theirs.iter().any(|(_, patch)| ours.is_subset(&edits(patch))))
+        let steps = own.iter().map(step).collect::<Option<Vec<_>>>().filter(|steps| steps.len() > 1);
+        Self { wholes: wholes.take(MAX_BASES).collect(), steps: steps.unwrap_or_default(), bases }
     }
+}
 
-    /// The remote's commits beyond `start` that touch the first of `paths`, oldest first.
-    fn candidates(&self, paths: &[u8], start: &str, options: &[&str]) -> Result<Vec<String>, GitFailure> {
-        let walk = (self.git)(&["rev-list", "--no-merges", "--full-history", "--reverse", "--stdin"]);
-        let walk = walk.args(options).args(["--"]).args(plain_paths(paths).next());
-        let mut candidates = walk.input_range(self.known, [start]).lines()?;
-        candidates.truncate(MAX_CANDIDATES);
-        Ok(candidates)
-    }
-
-    /// The id and the diff of each commit that changes anything, without blob ids.
-    fn diffs(&self, commits: &[String], format: &[&str]) -> Result<Vec<(String, Vec<u8>)>, GitFailure> {
-        if commits.is_empty() {
-            return Ok(Vec::new());
+impl RemoteHistory {
+    /// The boundary of `own` holds the bases. Only commits that touch one of `paths` will be asked for.
+    fn read(
+        git: MakeGit,
+        known: &BTreeSet<String>,
+        own: &CommitGraph,
+        paths: &BTreeSet<&Path>,
+    ) -> Result<Self, GitFailure> {
+        let mut bases = Vec::from_iter(&own.commits[own.listed().len()..]);
+        // In this order git walks each stretch of history once.
+        bases.sort_by_key(|base| -base.second);
+        let bases: Vec<_> = bases.iter().map(|base| base.id.as_str()).collect();
+        let floor = common_ancestor(git, &bases)?;
+        let graph = CommitGraph::read(git(&["rev-list"]), known, &floor)?;
+        let mut wanted: Vec<_> = (0..graph.listed().len()).rev().collect();
+        if paths.len() <= MAX_PATHS {
+            let walk = git(&["rev-list", "--no-merges", "--full-history", "--stdin", "--"]).args(paths);
+            let touching: HashSet<_> = walk.input_range(known, &floor).lines()?.into_iter().collect();
+            wanted.retain(|&position| touching.contains(&graph.commits[position].id));
         }
-        let ids: BTreeSet<_> = commits.iter().filter_map(|line| line.split(' ').next()).map(str::as_bytes).collect();
-        let git = (self.git)(&["diff-tree", "--stdin", "-r", "--no-renames"]).args(format);
-        let output = git.setting("core.quotePath", "true").input_lines(commits).bytes()?;
-        let mut diffs: Vec<(String, Vec<u8>)> = Vec::new();
-        for line in lines(&output) {
-            if let Some(id) = line.strip_suffix(b"\n").filter(|id| ids.contains(id)) {
-                diffs.push((String::from_utf8_lossy(id).into_owned(), Vec::new()));
-            } else if let Some((_, diff)) = diffs.last_mut().filter(|_| !line.starts_with(b"index ")) {
-                diff.extend(line);
+        wanted.retain(|&position| graph.commits[position].parents.len() == 1);
+        let id = |position: usize| graph.commits[position].id.as_str();
+        let spans: Vec<_> = wanted.iter().map(|&at| (id(at), id(graph.commits[at].parents[0]))).collect();
+        let mut by_path: HashMap<_, _> = paths.iter().map(|&path| (path.to_owned(), Vec::new())).collect();
+        let mut changes = HashMap::new();
+        for (position, change) in wanted.into_iter().zip(patches::tree_changes(git, &spans)?) {
+            for path in change.keys() {
+                by_path.get_mut(path).into_iter().for_each(|positions| positions.push(position));
             }
+            changes.insert(position, change);
         }
-        Ok(diffs)
+        Ok(Self { ancestry: graph.ancestry(bases), graph, changes, by_path })
+    }
+
+    /// What the commits change that touch the first file of `ours`, of those that `counts`.
+    fn candidates(&self, ours: &TreeChange, counts: impl Fn(usize) -> bool) -> impl Iterator<Item = &TreeChange> {
+        let touching = ours.keys().next().and_then(|path| self.by_path.get(path)).into_iter().flatten();
+        touching.filter(move |&&position| counts(position)).take(MAX_CANDIDATES).map(|position| &self.changes[position])
+    }
+
+    /// The changes to just the files of `ours`, by commits that a branch with these bases lacks.
+    fn with_same_files(&self, ours: &TreeChange, bases: &[&str]) -> Vec<&TreeChange> {
+        let bases: Vec<_> = bases.iter().filter_map(|base| self.graph.position(base)).collect();
+        let is_lacked = |commit| !bases.iter().any(|&base| self.ancestry.is_ancestor(commit, base));
+        self.candidates(ours, is_lacked).filter(|theirs| theirs.keys().eq(ours.keys())).collect()
+    }
+
+    /// For each descendant of `base` that touches all the files of `ours`: our change to each, and theirs since `base`.
+    fn later_versions<'a>(&self, ours: &'a TreeChange, base: &str) -> Vec<Vec<(&'a FileChange, FileChange)>> {
+        let Some(base) = self.graph.position(base) else { return Vec::new() };
+        // A commit from before the base would seem to make every edit that merely undoes something.
+        let is_later = |commit| commit != base && self.ancestry.is_descendant(commit, base);
+        let since_base = |theirs: &TreeChange| {
+            let pair = |(path, file): (_, &'a FileChange)| {
+                Some((file, FileChange { old: file.old.clone(), new: theirs.get::<PathBuf>(path)?.new.clone() }))
+            };
+            ours.iter().map(pair).collect()
+        };
+        self.candidates(ours, is_later).filter_map(since_base).take(MAX_COMPARED).collect()
     }
 }
 
-/// A hunk, or what a patch says of a file before its first hunk.
-#[derive(PartialEq, Eq, PartialOrd, Ord)]
-struct Hunk<'a> {
-    file: &'a [u8],
-    /// The lines of the old file that it replaces, such as `-4,2`.
-    place: &'a [u8],
-    text: Vec<&'a [u8]>,
-}
-
-fn edits(patch: &[u8]) -> BTreeSet<Hunk<'_>> {
-    let mut edits: Vec<Hunk> = Vec::new();
-    for line in lines(patch) {
-        match (line.strip_prefix(b"@@ "), edits.last_mut()) {
-            _ if line.starts_with(b"diff --git ") => edits.push(Hunk { file: line, place: b"", text: Vec::new() }),
-            (Some(ranges), Some(&mut Hunk { file, .. })) => {
-                let place = ranges.split(|&byte| byte == b' ').next().unwrap_or(ranges);
-                edits.push(Hunk { file, place, text: Vec::new() });
-            }
-            (None, Some(edit)) => edit.text.push(line),
-            (_, None) => {}
+/// `None` if their histories are unrelated.
+fn common_ancestor(git: MakeGit, commits: &[&str]) -> Result<Option<String>, GitFailure> {
+    let mut ancestor = None;
+    for some in commits.chunks(MAX_ARGUMENTS) {
+        ancestor = git(&["merge-base", "--octopus"]).args(&ancestor).args(some).optional()?;
+        if ancestor.is_none() {
+            break;
         }
     }
-    edits.into_iter().collect()
+    Ok(ancestor)
 }
 
-fn lines(text: &[u8]) -> impl Iterator<Item = &[u8]> {
-    text.split_inclusive(|&byte| byte == b'\n')
+/// The changes that only their patches can tell from their rivals.
+fn differing<'a>(rivals: impl Iterator<Item = (&'a FileChange, &'a FileChange)>) -> BTreeSet<FileChange> {
+    let changes = rivals.filter(|(ours, theirs)| ours != theirs).flat_map(|(ours, theirs)| [ours, theirs]);
+    changes.collect::<HashSet<_>>().into_iter().cloned().collect()
 }
 
-fn without_line_numbers(patch: &[u8]) -> impl Iterator<Item = &[u8]> {
-    lines(patch).map(|line| if line.starts_with(b"@@ ") { b"@@" } else { line })
+fn mode_change(change: &FileChange) -> Option<[&str; 2]> {
+    (change.old.mode != change.new.mode).then_some([&change.old.mode, &change.new.mode])
 }
 
-/// Git quotes unusual names, which then match nothing as a path.
-fn plain_paths(listing: &[u8]) -> impl Iterator<Item = &str> {
-    str::from_utf8(listing).unwrap_or_default().lines().filter(|path| !path.starts_with('"'))
+/// Apart from line numbers.
+fn is_same_patch(patches: &Patches, ours: &FileChange, theirs: &FileChange) -> bool {
+    let (Some(our_hunks), Some(their_hunks)) = (patches.get(ours), patches.get(theirs)) else { return ours == theirs };
+    mode_change(ours) == mode_change(theirs)
+        && our_hunks.iter().map(|hunk| hunk.digest).eq(their_hunks.iter().map(|hunk| hunk.digest))
+}
+
+/// Both start from the same file.
+fn has_every_edit(patches: &Patches, ours: &FileChange, theirs: &FileChange) -> bool {
+    let (Some(our_hunks), Some(their_hunks)) = (patches.get(ours), patches.get(theirs)) else { return ours == theirs };
+    ours.new.mode == theirs.new.mode
+        && our_hunks.is_empty() == their_hunks.is_empty()
+        && BTreeSet::from_iter(our_hunks).is_subset(&their_hunks.iter().collect())
 }

@@ -6,6 +6,7 @@ mod history;
 mod ignored;
 mod inspect;
 mod landed;
+mod layouts;
 mod next;
 mod overview;
 mod processes;
@@ -15,6 +16,7 @@ mod search;
 pub mod session;
 mod set_aside;
 mod wording;
+mod worktree;
 
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
@@ -26,6 +28,7 @@ pub use self::history::{creation_times, tool_refs};
 pub use self::ignored::{is_disposable, is_marked_as_cache};
 pub use self::inspect::{commits_named, repositories_inside};
 pub use self::landed::has_landed;
+pub use self::layouts::JUJUTSU_WITHOUT_GIT;
 pub use self::overview::Overview;
 pub use self::report::{ReportedRisk, WorkReport, WorkVerdict};
 use self::rescued::Rescued;
@@ -34,6 +37,7 @@ pub use self::search::files_under;
 pub use self::set_aside::SetAside;
 #[cfg(test)]
 pub use self::set_aside::SetAsideReport as SetAsideListing;
+pub use self::worktree::WorktreeReport;
 use crate::base::error::Result;
 use crate::base::state;
 use crate::detect::storable;
@@ -45,6 +49,9 @@ pub struct WorkOptions {
     pub offline: bool,
     /// Branches and stashes made since then count as current work.
     pub session_start: Option<Timestamp>,
+    /// Judge only the current work: the files, what is checked out, and what was made since the session began. The
+    /// verdict is then never "shipped", and there is no advice.
+    pub current_only: bool,
     /// What the session wrote, as absolute paths on this machine.
     pub files_written: Vec<PathBuf>,
     /// The uncommitted files that are as they were when the session began, from the root.
@@ -65,7 +72,9 @@ fn findings_in(repository: &Repository, options: &WorkOptions) -> Result<finding
     let mut findings = inspect::inspect(repository, options, &set_aside, &rescued);
     findings.relies_on_this_machine |= rescued.relies_on_this_machine;
     findings.advisories.extend(rescued.advisories());
-    findings.advisories.extend(advice::gather(repository, options, &findings));
+    if !options.current_only {
+        findings.advisories.extend(advice::gather(repository, options, &findings));
+    }
     findings.drop_repeated_advice();
     findings.set_files_apart(&options.already_there);
     Ok(findings)

@@ -1,6 +1,6 @@
 //! Many repositories, a line each.
 
-use std::collections::HashSet;
+use std::collections::{BTreeSet, HashSet};
 use std::path::{Path, PathBuf};
 use std::sync::Mutex;
 use std::thread;
@@ -9,11 +9,11 @@ use std::time::Duration;
 use serde::Serialize;
 
 use super::report::WorkVerdict;
-use super::{WorkOptions, WorkReport, assess, search, shown_from};
+use super::{JUJUTSU_WITHOUT_GIT, WorkOptions, WorkReport, assess, search, shown_from};
 use crate::base::error::{Error, Result};
 use crate::base::host::Host;
 use crate::base::text::{count, shell_quote, some_of};
-use crate::git::Repository;
+use crate::git::{Repository, jujutsu};
 use crate::report::{Document, NextStep, Outcome, Report, Row, Section, Tone};
 
 /// Most of the time goes in waiting for remotes.
@@ -53,7 +53,13 @@ impl Overview {
             let folder = folder.canonicalize().map_err(|error| Error::io("open", &folder, &error))?;
             let found = if recursive { search::repositories(&folder) } else { search::FoundRepositories::default() };
             errors.extend(found.unreadable.iter().map(|path| Unjudged::new(path, "cannot look inside it".into())));
-            places.extend(if found.repositories.is_empty() { vec![folder] } else { found.repositories });
+            let around = jujutsu::workspace_without_git_around(&folder).map(Path::to_owned);
+            let workspaces: BTreeSet<_> = found.workspaces.into_iter().chain(around).collect();
+            // One that holds its own git folder is reported with that.
+            let unfound = workspaces.iter().filter(|it| !found.repositories.contains(&it.join(jujutsu::OWN_GIT_DIR)));
+            errors.extend(unfound.map(|path| Unjudged::new(path, JUJUTSU_WITHOUT_GIT.into())));
+            let has_found_nothing = found.repositories.is_empty() && workspaces.is_empty();
+            places.extend(if has_found_nothing { vec![folder] } else { found.repositories });
         }
         // The worktrees of one repository are judged together.
         let (mut opened, mut seen) = (Vec::new(), HashSet::new());

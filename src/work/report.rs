@@ -80,7 +80,7 @@ impl WorkReport {
         let head = repository.head().unwrap_or_default();
         let verdict = if !findings.risks.is_empty() {
             WorkVerdict::AtRisk
-        } else if options.offline || !findings.doubts.is_empty() {
+        } else if options.offline || options.current_only || !findings.doubts.is_empty() {
             WorkVerdict::Unknown
         } else {
             WorkVerdict::Shipped
@@ -249,7 +249,7 @@ impl ReportedRisk {
             Risk::Commits { tip, commits, .. } => {
                 let name = match &tip.holder {
                     TipHolder::Ref(name) => name,
-                    TipHolder::Orphan => tip.id.as_str(),
+                    TipHolder::Orphan | TipHolder::Jujutsu => tip.id.as_str(),
                     _ => "HEAD",
                 };
                 (Some(name.to_owned()), commits.clone(), Vec::new())

@@ -2,12 +2,14 @@
 
 use std::path::{Path, PathBuf};
 
-use crate::git::{holds_repository, is_git_dir};
+use crate::git::{holds_repository, is_git_dir, jujutsu};
 
 #[derive(Default)]
 pub struct FoundRepositories {
     /// The outermost ones, bare or not.
     pub repositories: Vec<PathBuf>,
+    /// Jujutsu's, which have no `.git`.
+    pub workspaces: Vec<PathBuf>,
     pub unreadable: Vec<PathBuf>,
 }
 
@@ -24,6 +26,9 @@ pub fn repositories(folder: &Path) -> FoundRepositories {
         if (has(".git") && holds_repository(&folder)) || (has("HEAD") && is_git_dir(&folder)) {
             found.repositories.push(folder);
         } else {
+            if has(".jj") && jujutsu::is_workspace_without_git(&folder) {
+                found.workspaces.push(folder);
+            }
             let folders = entries.iter().filter(|entry| entry.file_type().is_ok_and(|kind| kind.is_dir()));
             pending.extend(folders.map(|entry| entry.path()));
         }

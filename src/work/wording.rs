@@ -65,6 +65,7 @@ pub fn holder(holder: &TipHolder) -> String {
         TipHolder::Ref(name) => name.strip_prefix("refs/heads/").unwrap_or(name).to_owned(),
         TipHolder::DetachedHead | TipHolder::Worktree(_) => "detached HEAD".into(),
         TipHolder::Orphan => "on no branch".into(),
+        TipHolder::Jujutsu => "a jj change".into(),
         TipHolder::Parent => "the parent's pointer".into(),
     }
 }

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 
 use super::format::{GitState, StashEntry};
 use super::places::spelled;
-use super::{ReceiptTaker, file};
+use super::{ReceiptOptions, ReceiptTaker, file};
 use crate::base::observed::{Observed, Unknown};
 use crate::git::{BlobVersion, Content, ContentOptions, Repository};
 use crate::work::{self, WorkVerdict};
@@ -26,7 +26,7 @@ pub(super) fn read(taker: &ReceiptTaker, repository: &Repository) -> Observed<Gi
         subject: content.commit.as_ref().map(subject).transpose()?,
         upstream: content.branch.as_ref().map(upstream).transpose()?.filter(|name| !name.is_empty()),
         remotes,
-        work_verdict: work_verdict(repository, taker.options.offline).into(),
+        work_verdict: work_verdict(repository, taker.options).into(),
         stashes: stashes.map(|stash| StashEntry { commit: stash.id, subject: stash.message }).collect(),
         ..content
     })
@@ -57,8 +57,9 @@ fn content(repository: &Repository, hashes_everything: bool) -> Observed<GitStat
     })
 }
 
-fn work_verdict(repository: &Repository, offline: bool) -> Observed<String> {
-    let report = work::assess(repository, &work::WorkOptions { offline, ..work::WorkOptions::default() });
+fn work_verdict(repository: &Repository, options: &ReceiptOptions) -> Observed<String> {
+    let (offline, current_only) = (options.offline, options.current_work_only);
+    let report = work::assess(repository, &work::WorkOptions { offline, current_only, ..work::WorkOptions::default() });
     let verdict = match report.map_err(|error| Unknown(error.cause))?.verdict {
         WorkVerdict::Shipped => "shipped",
         WorkVerdict::Unknown => "unknown",

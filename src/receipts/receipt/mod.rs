@@ -40,6 +40,8 @@ pub const LEFT_OUT: &str = "left out";
 pub struct ReceiptOptions {
     /// Ask no remote for the work verdict.
     pub offline: bool,
+    /// Leave old branches, tags and stashes out of the work verdict.
+    pub current_work_only: bool,
     pub anonymous: bool,
     pub hashes_everything: bool,
     pub watch: WatchList,

@@ -3,7 +3,7 @@
 use serde::Serialize;
 
 use super::format::{Fact, Receipt, SCHEMA};
-use crate::base::text::{count, shell_quote, short_id};
+use crate::base::text::{count, operands, short_id};
 use crate::report::{Document, NextStep, Outcome, Report, Row, Section, Tone};
 
 #[derive(Serialize)]
@@ -66,7 +66,7 @@ impl Report for ReceiptReport {
         );
         rows.extend(self.gaps().into_iter().chain(self.notes()));
         let compare =
-            NextStep::new(format!("afterrun diff {}", shell_quote(&self.name)), "later: see what has changed");
+            NextStep::new(format!("afterrun diff {}", operands(&[&self.name])), "later: see what has changed");
         Document {
             sections: vec![Section::new("", rows)],
             next: vec![compare],

@@ -1,6 +1,6 @@
 //! A document as GitHub-flavoured Markdown, in which outside text stays text.
 
-use super::{mark, on_one_line};
+use super::mark;
 use crate::report::{Document, Section};
 
 pub fn render(document: &Document) -> String {
@@ -66,5 +66,5 @@ fn escape_word((position, word): (usize, &str)) -> String {
 fn code(text: &str) -> String {
     let longest_run = text.split(|c| c != '`').map(str::len).max().unwrap_or(0);
     let (fence, padding) = ("`".repeat(longest_run + 1), if longest_run > 0 { " " } else { "" });
-    format!("{fence}{padding}{}{padding}{fence}", on_one_line(text))
+    format!("{fence}{padding}{text}{padding}{fence}")
 }

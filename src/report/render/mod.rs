@@ -32,7 +32,14 @@ pub fn report(report: &impl Report, format: OutputFormat, redactor: &Redactor, w
     let document = || {
         let mut document = report.document();
         document.timeline.retain(|_| format == OutputFormat::Html);
-        document.edit_text(|text| *text = displayable(text, redactor));
+        document.edit_text(|text, is_script| {
+            // As a shell marks the further lines of a command.
+            *text = if is_script {
+                displayable_lines(text, redactor).replace('\n', "\n> ")
+            } else {
+                displayable(text, redactor)
+            }
+        });
         document
     };
     Ok(match format {
@@ -43,8 +50,14 @@ pub fn report(report: &impl Report, format: OutputFormat, redactor: &Redactor, w
     })
 }
 
-/// Masks secrets, and only then cuts the text and spells out what a terminal would obey. Line feeds stay.
+/// Masks secrets, and only then cuts the text and spells out what a terminal would obey. It stays on one line, so that
+/// a name in it cannot pass for a line of ours.
 pub fn displayable(text: &str, redactor: &Redactor) -> String {
+    displayable_lines(text, redactor).replace('\n', "\\n")
+}
+
+/// Like [`displayable`], but line feeds stay.
+pub fn displayable_lines(text: &str, redactor: &Redactor) -> String {
     let masked = redactor.redact(text);
     let mut shown = String::new();
     for (position, character) in masked.replace("\r\n", "\n").chars().enumerate() {
@@ -73,11 +86,6 @@ fn mark(tone: Tone) -> &'static str {
         Tone::Unsure => "?",
         Tone::Bad => "✗",
     }
-}
-
-/// For a place that has room for one line only.
-fn on_one_line(text: &str) -> String {
-    text.replace('\n', "\\n")
 }
 
 #[cfg(test)]

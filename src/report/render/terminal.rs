@@ -5,7 +5,7 @@ use std::fmt::Write;
 use anstyle::{AnsiColor, Style};
 use unicode_width::UnicodeWidthStr;
 
-use super::{mark, on_one_line};
+use super::mark;
 use crate::report::{Document, NextStep, Row, Section, Tone};
 
 const MARGIN: usize = 2;
@@ -21,12 +21,12 @@ pub fn render(document: &Document, width: Option<usize>) -> String {
     let mut screen = Screen { text: String::new(), column: 0, width: width.unwrap_or(usize::MAX) };
     let has_body = document.shown_sections().next().is_some();
     if let Some(context) = &document.context {
-        screen.line(0, &on_one_line(context), FAINT);
+        screen.line(0, context, FAINT);
         if has_body {
             screen.end_line();
         }
     }
-    screen.line(0, &on_one_line(&document.headline), colour(document.tone).bold());
+    screen.line(0, &document.headline, colour(document.tone).bold());
     for section in document.shown_sections() {
         screen.end_line();
         screen.section(section);
@@ -56,12 +56,12 @@ struct Screen {
 impl Screen {
     fn section(&mut self, section: &Section) {
         if !section.title.is_empty() {
-            self.line(0, &on_one_line(&section.title), STRONG);
+            self.line(0, &section.title, STRONG);
         }
         let has_marks = section.rows.iter().any(|row| row.tone != Tone::Plain);
         let label = |row: &Row| match has_marks {
-            true => format!("{:1} {}", mark(row.tone), on_one_line(&row.label)),
-            false => on_one_line(&row.label),
+            true => format!("{:1} {}", mark(row.tone), row.label),
+            false => row.label.clone(),
         };
         let widest_label = section.rows.iter().map(|row| label(row).width()).max().unwrap_or(0);
         let subjects = section.rows.iter().filter(|row| !row.details.is_empty()).map(|row| row.subject.width());
@@ -90,7 +90,7 @@ impl Screen {
                 self.put(0, TITLE, STRONG);
             }
             // Never wrapped, so that it can be copied.
-            self.put_unbroken(command_at, &on_one_line(&step.command), STRONG);
+            self.put_unbroken(command_at, &step.command, STRONG);
             self.line(purpose_at, &step.purpose, FAINT);
         }
     }

@@ -4,7 +4,7 @@ use serde::Serialize;
 
 use super::SaveRequest;
 use super::contents::{Contents, LeftOut, SecretInRescue};
-use crate::base::text::{count, shell_quote, size, some_of};
+use crate::base::text::{count, operands, option_with, size, some_of};
 use crate::git::GitFailure;
 use crate::report::{Document, NextStep, Outcome, Report, Row, Section, Tone};
 
@@ -59,14 +59,14 @@ impl SaveReport {
     pub fn instead_of_push(mut self, remote: &str, failure: &GitFailure, may_take_branch: bool) -> Self {
         self.push_failure = Some(format!("{remote}: {failure}"));
         if may_take_branch {
-            let command = format!("afterrun save --push {} --as-branch", shell_quote(remote));
+            let command = format!("afterrun save {} --as-branch", option_with("--push", remote));
             self.next.insert(0, NextStep::new(command, "try a new branch, which may start CI"));
         }
         self
     }
 
     pub(super) fn restores_from(&mut self, source: &str) {
-        self.restore_command = Some(format!("afterrun restore {} NEW_DIR", shell_quote(source)));
+        self.restore_command = Some(format!("afterrun restore {} NEW_DIR", operands(&[source])));
     }
 
     fn headline(&self) -> String {
@@ -159,8 +159,7 @@ impl Report for SaveReport {
         let secret = |leak: &SecretInRescue| Row::new(Tone::Bad, leak.title, &leak.place).detail(&leak.fingerprint);
         let mut next = self.next.clone();
         if !self.offered.is_empty() {
-            let includes: Vec<_> =
-                self.offered.iter().take(5).map(|path| format!("--include {}", shell_quote(path))).collect();
+            let includes: Vec<_> = self.offered.iter().take(5).map(|path| option_with("--include", path)).collect();
             next.push(NextStep::new(format!("afterrun save {}", includes.join(" ")), "save those files too"));
         }
         next.extend(self.restore_command.iter().map(|command| NextStep::new(command, "get it back, on any machine")));

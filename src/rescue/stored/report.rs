@@ -5,7 +5,7 @@ use jiff::civil::DateTime;
 use jiff::tz::TimeZone;
 use serde::Serialize;
 
-use crate::base::text::{ago, count, shell_quote, size};
+use crate::base::text::{ago, count, operands, size};
 use crate::report::{Document, NextStep, Outcome, Report, Row, Section, Tone};
 use crate::rescue::TIME_IN_NAME;
 
@@ -97,7 +97,7 @@ impl Report for RescueList {
         let mut next = Vec::new();
         if let Some(first) = kept().next() {
             next.push(NextStep::new(
-                format!("afterrun restore {} NEW_DIR", shell_quote(&first.source)),
+                format!("afterrun restore {} NEW_DIR", operands(&[&first.source])),
                 "get one back",
             ));
         }

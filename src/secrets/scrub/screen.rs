@@ -91,8 +91,10 @@ impl ScrubReport {
                 "--keep-signed-thinking",
             ),
         ];
-        let row = |((number, _), risk, flag)| {
-            (number > 0).then(|| Row::new(Tone::Unsure, copies(number), risk).detail(format!("{flag} leaves them")))
+        let row = |((number, _), risk, flag): (_, &str, _)| {
+            let mut lines = risk.lines();
+            let first = Row::new(Tone::Unsure, copies(number), lines.next()?);
+            (number > 0).then(|| lines.fold(first, Row::line).detail(format!("{flag} leaves them")))
         };
         kinds.into_iter().filter_map(row).collect()
     }
@@ -114,7 +116,7 @@ pub fn secret_row(secret: &SecretEntry, is_applied: bool) -> Row {
         (_, Some(url)) => format!("revoke it: {url}"),
         (_, None) => "revoke or change it where it was issued".to_owned(),
     };
-    Row::new(Tone::Plain, &secret.fingerprint, format!("{} {} · {number}\n{advice}", secret.title, secret.preview))
+    Row::new(Tone::Plain, &secret.fingerprint, format!("{} {} · {number}", secret.title, secret.preview)).line(advice)
 }
 
 /// "5 copies of 2 secrets".
@@ -124,9 +126,9 @@ pub fn amount(secrets: &[SecretEntry], part: impl Fn(&SecretEntry) -> u64) -> St
 }
 
 fn left_rows(file: &FileEntry) -> impl Iterator<Item = Row> {
-    file.left.iter().map(|left| {
-        Row::new(Tone::Bad, copies(left.copies), format!("{}\n{}\n{}", file.path, left.reason, left.advice))
-    })
+    file.left
+        .iter()
+        .map(|left| Row::new(Tone::Bad, copies(left.copies), &file.path).line(&left.reason).line(&left.advice))
 }
 
 fn capped(rows: impl Iterator<Item = Row>) -> Vec<Row> {

@@ -47,6 +47,7 @@ pub fn assess_session(
 fn sessions_part(other: &OtherRepository, scope: &SessionScope, ours: &WorkOptions) -> Result<WorkFindings> {
     let options = WorkOptions {
         offline: ours.offline,
+        current_only: ours.current_only,
         session_start: scope.started,
         orphaned_commits: other.orphaned_commits.clone(),
         ..WorkOptions::default()

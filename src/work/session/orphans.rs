@@ -168,7 +168,7 @@ fn is_replaced(
     }
     let tips: BTreeSet<_> =
         repository.refs()?.into_iter().filter_map(|found| found.commit).chain(repository.head()?.commit).collect();
-    if has_landed(&|args| repository.git(args), id, &tips) {
+    if has_landed(repository, &|args| repository.git(args), id, &tips) {
         return Ok(true);
     }
     // After a soft reset or a fixup only the content tells, and it may have been worked on since.

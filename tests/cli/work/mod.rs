@@ -4,6 +4,10 @@
 mod advisories;
 mod command_line;
 mod hardening;
+mod layouts;
+mod many_branches;
+mod odd_names;
+mod one_worktree;
 mod states;
 
 use std::collections::{BTreeMap, BTreeSet};

@@ -11,7 +11,7 @@ use crate::activity::steps::{Step, calls_of};
 use crate::agents::session::Action;
 use crate::base::disk;
 use crate::base::observed::{Observed, Unknown};
-use crate::base::text::{shell_quote, some_of};
+use crate::base::text::{operands, some_of};
 use crate::claims::{Evidence, EvidenceSource, Judgement, Verdict};
 use crate::probe::packages::{self, Ecosystem, Environment, Package, normalise};
 
@@ -69,7 +69,7 @@ fn settling_command(ecosystem: Option<Ecosystem>, package: Option<&str>) -> Stri
         Some(Ecosystem::Php) => ("composer show", "composer show"),
         Some(Ecosystem::System) | None => ("command -v", "afterrun sessions"),
     };
-    package.map_or(of_all.into(), |package| format!("{of_one} {}", shell_quote(package)))
+    package.map_or(of_all.into(), |package| format!("{of_one} {}", operands(&[package])))
 }
 
 fn when_said(

@@ -142,7 +142,7 @@ fn now(case: &StateCase, machine: &Machine, repository: &Repository, claim: Merg
     }
     let holders = history::refs_holding(repository, &tip, &["refs/heads", "refs/remotes"])?;
     let git = |args: &[&str]| repository.git(args);
-    if holders.iter().any(|name| agree(Some(target), Some(name))) || has_landed(&git, &tip, &tips) {
+    if holders.iter().any(|name| agree(Some(target), Some(name))) || has_landed(repository, &git, &tip, &tips) {
         return Ok(on_disk(Verdict::Confirmed, format!("{target} has the changes of {source}")));
     }
     let absence = format!("{target} lacks the changes of {source}");

@@ -9,7 +9,7 @@ use super::tree::own_files;
 use crate::activity::git::{Commit, Push, is_same_commit};
 use crate::activity::routes::Errand;
 use crate::activity::steps::Step;
-use crate::base::text::{shell_quote, short_id};
+use crate::base::text::{operands, short_id};
 use crate::claims::{Judgement, Verdict};
 
 /// Words for "the remote", unless the repository has one of that name.
@@ -54,8 +54,8 @@ pub fn judge(case: &StateCase, claim: PushClaim) -> Judgement {
     let pushed = record.push.map(|push| &push.what);
     let remote = pushed.and_then(|push| push.remote.as_deref()).or(claim.remote.filter(|name| !is_any_remote(name)));
     let branch = claim.branch.or(pushed.and_then(|push| push.target.as_deref()));
-    let words = ["ls-remote", remote.unwrap_or("origin")].into_iter().chain(branch).map(shell_quote);
-    judgement.settled_by(case.git_command(folder, &words.collect::<Vec<_>>().join(" ")))
+    let words = [remote.unwrap_or("origin")].into_iter().chain(branch);
+    judgement.settled_by(case.git_command(folder, &format!("ls-remote {}", operands(&Vec::from_iter(words)))))
 }
 
 fn is_any_remote(name: &str) -> bool {

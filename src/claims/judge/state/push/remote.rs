@@ -184,7 +184,7 @@ impl<'a> ExpectedRefs<'a> {
                 let Some(id) = id.filter(|id| *id != self.commit) else { return Ok(None) };
                 let git = |args: &[&str]| self.repository.survey().git(self.repository, args);
                 if self.holder(answers, &id, &|name| self.is_target(name))?.is_some()
-                    || has_landed(&git, &id, &BTreeSet::from([self.commit.clone()]))
+                    || has_landed(self.repository, &git, &id, &BTreeSet::from([self.commit.clone()]))
                 {
                     return Ok(None);
                 }
@@ -296,7 +296,7 @@ impl<'a> ExpectedRefs<'a> {
         let main = answers.iter().find_map(|answer| answer.refs.as_ref().ok()?.get("HEAD").map(String::as_str));
         let Some(main) = main.or_else(|| answers.first()?.branch("main")).filter(|_| is_here) else { return Ok(None) };
         let git = |args: &[&str]| self.repository.survey().git(self.repository, args);
-        if has_landed(&git, &self.commit, &BTreeSet::from([main.to_owned()])) {
+        if has_landed(self.repository, &git, &self.commit, &BTreeSet::from([main.to_owned()])) {
             return Ok(Some(asked(Verdict::Confirmed, "the branch is gone, but its changes were merged".into())));
         }
         let Some(base) = git(&["merge-base", main, &self.commit]).optional()? else { return Ok(None) };
