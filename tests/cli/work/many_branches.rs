@@ -7,7 +7,8 @@ use crate::support::{Repo, Run, Sandbox};
 
 /// The run of a command, and how many git processes it starts.
 fn counted(repo: &Repo, args: &[&str]) -> (Run, usize) {
-    let (path, log) = (std::env::var("PATH").unwrap(), repo.sandbox.write("calls", ""));
+    let path = Run::of(repo.sandbox.command("printenv").arg("PATH")).stdout.trim_end().to_owned();
+    let log = repo.sandbox.write("calls", "");
     let wrapper = format!("#!/bin/sh\necho >> '{}'\nPATH='{path}' exec git \"$@\"\n", log.display());
     let wrapper = repo.sandbox.write("counting/git", wrapper);
     std::fs::set_permissions(&wrapper, std::fs::Permissions::from_mode(0o755)).unwrap();
