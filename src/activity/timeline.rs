@@ -12,7 +12,7 @@ use super::edits::shell::{self as effects, ShellEffect};
 use super::edits::{Edit, Weight, relevance};
 use super::runs::candidates::{self, RunCandidate, ShownOutput};
 use super::runs::output::CommandOutput;
-use super::runs::{Moment, Run};
+use super::runs::{Moment, Run, target};
 use crate::agents::session::{Action, Command, Ending, Session};
 use crate::shell::runners::{Language, ProjectTasks, Purpose};
 use crate::shell::{Call, Link};
@@ -25,13 +25,24 @@ pub struct Timeline {
     edits: Vec<Edit>,
     /// Each language, with the first edit to a file in it.
     languages: Vec<(Language, Moment)>,
+    /// Likewise each folder beside the product.
+    side_folders: Vec<(&'static str, Moment)>,
     explained: Vec<ExplainedWrites>,
     /// For each run that was asked about, the later edits that bear on it, up to the first that settles the matter.
-    later_edits: RefCell<HashMap<(Purpose, Moment), Vec<BearingEdit>>>,
+    later_edits: RefCell<HashMap<(Purpose, Moment), EditSearch>>,
 }
 
 /// An edit by its index, and its bearing on some run.
 type BearingEdit = (usize, Bearing);
+
+/// A search for the edits that bear on a run. It goes only as far as was asked, which keeps a long session linear.
+struct EditSearch {
+    found: Vec<BearingEdit>,
+    /// The index of the first edit not yet weighed.
+    next: usize,
+    /// The greatest bearing of those that were never undone.
+    settled: Bearing,
+}
 
 /// A span of time in which files were written by something that the timeline has already weighed.
 struct ExplainedWrites {
@@ -88,32 +99,50 @@ impl Timeline {
 
     pub fn read_scope<'a>(&'a self, run: &'a Run) -> ReadScope<'a> {
         let edited = self.languages.iter().filter(|(_, first)| *first < run.at);
-        ReadScope { run, root: self.root.as_deref(), languages_edited: edited.map(|(language, _)| *language).collect() }
+        let side_folders = self.side_folders.iter().filter(|(_, first)| *first < run.at);
+        ReadScope {
+            run,
+            root: self.root.as_deref(),
+            languages_edited: edited.map(|(language, _)| *language).collect(),
+            side_folders_edited: side_folders.map(|(folder, _)| *folder).collect(),
+        }
+    }
+
+    /// The package of a workspace that holds `path`.
+    pub fn package_of<'p>(&self, path: &'p Path) -> Option<&'p str> {
+        target::package_of(self.relative(path))
+    }
+
+    fn relative<'p>(&self, path: &'p Path) -> &'p Path {
+        self.root.as_ref().and_then(|root| path.strip_prefix(root).ok()).unwrap_or(path)
     }
 
     /// The weightiest edit between `run` and event `now` that could alter the run's result.
     pub fn edit_between(&self, run: &Run, now: usize) -> Option<LaterEdit<'_>> {
         let mut cache = self.later_edits.borrow_mut();
-        let later = cache.entry((run.purpose, run.at)).or_insert_with(|| self.find_later_edits(run));
-        let edits = later.iter().map(|&(index, bearing)| LaterEdit { edit: &self.edits[index], bearing });
+        let search = cache.entry((run.purpose, run.at)).or_insert_with(|| {
+            let next = self.edits.partition_point(|edit| edit.at <= run.at);
+            EditSearch { found: Vec::new(), next, settled: Bearing::None }
+        });
+        self.search_on(search, run, now);
+        let edits = search.found.iter().map(|&(index, bearing)| LaterEdit { edit: &self.edits[index], bearing });
         edits.filter(|later| later.edit.separates(run.at, now)).min_by_key(|later| std::cmp::Reverse(later.bearing))
     }
 
-    fn find_later_edits(&self, run: &Run) -> Vec<BearingEdit> {
-        let (scope, mut found, mut settled) = (self.read_scope(run), Vec::new(), Bearing::None);
-        for (index, edit) in self.edits.iter().enumerate().skip(self.edits.partition_point(|edit| edit.at <= run.at)) {
+    fn search_on(&self, search: &mut EditSearch, run: &Run, now: usize) {
+        let scope = self.read_scope(run);
+        while search.settled < Bearing::Direct
+            && let Some(edit) = self.edits.get(search.next).filter(|edit| edit.at.event < now)
+        {
             let bearing = scope.bearing_of(edit);
-            if bearing > settled {
-                found.push((index, bearing));
+            if bearing > search.settled {
+                search.found.push((search.next, bearing));
                 if edit.separates(run.at, usize::MAX) {
-                    settled = bearing;
+                    search.settled = bearing;
                 }
             }
-            if settled == Bearing::Direct {
-                break;
-            }
+            search.next += 1;
         }
-        found
     }
 
     /// The edits that stand between `run` and event `now`, whatever their bearing.
@@ -146,7 +175,8 @@ impl Timeline {
     /// Whether `run` was started where it would exercise `path`.
     pub fn covers(&self, run: &Run, path: &Path) -> bool {
         let is_at_top = |folder: &Path| self.root.as_deref().is_some_and(|root| root.starts_with(folder));
-        run.folder.as_deref().is_none_or(|folder| is_at_top(folder) || relevance::covers(folder, path))
+        !run.is_in_other_worktree(path)
+            && run.folder.as_deref().is_none_or(|folder| is_at_top(folder) || relevance::covers(folder, path))
     }
 
     /// The last edit to code before `run`, if it lies in the folder of none of these runs.
@@ -282,10 +312,15 @@ impl<'a> TimelineBuilder<'a> {
             }
         }
         for edit in &edits.edits {
-            if let Some(language) = edit.file().and_then(|path| Language::of(path))
-                && timeline.languages.iter().all(|(known, _)| *known != language)
-            {
+            let Some(path) = edit.file() else { continue };
+            let Some(language) = Language::of(path) else { continue };
+            if timeline.languages.iter().all(|(known, _)| *known != language) {
                 timeline.languages.push((language, edit.at));
+            }
+            if let Some(folder) = relevance::side_folder(timeline.relative(path))
+                && timeline.side_folders.iter().all(|(known, _)| *known != folder)
+            {
+                timeline.side_folders.push((folder, edit.at));
             }
         }
         Timeline { edits: edits.edits, ..timeline }

@@ -99,12 +99,16 @@ fn sign_in_tool(tool: &ToolUse, purpose: Purpose) -> Option<String> {
     };
     match tool.kind {
         ToolKind::UnseenSubagent => Some("a subagent worked since, and its steps were not recorded".to_owned()),
-        ToolKind::External if has_word(own_name(&tool.name), RUNNING_TOOLS) || shows_pass() => {
+        ToolKind::External if can_run_checks(own_name(&tool.name)) || shows_pass() => {
             Some(format!("the tool {} may have run it since", tool.name))
         }
         ToolKind::Hook if shows_pass() || runs_checks() => Some("a hook may have run it since".to_owned()),
         _ => None,
     }
+}
+
+fn can_run_checks(name: &str) -> bool {
+    has_word(name, RUNNING_TOOLS) && !has_word(name, &["browser", "sql"])
 }
 
 /// The tool's name without its server's: `run_tests` for `mcp__ci__run_tests`.

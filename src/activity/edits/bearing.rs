@@ -4,9 +4,9 @@ use std::path::Path;
 
 use super::{Edit, EditTarget, Weight, relevance};
 use crate::activity::runs::Run;
+use crate::activity::runs::target::{END_TO_END, package_of};
 use crate::shell::runners::{Language, Purpose};
 
-const END_TO_END: &[&str] = &["e2e", "end-to-end", "playwright", "cypress", "selenium", "system"];
 const STYLES: &[&str] = &["css", "scss", "sass", "less"];
 const MEDIA: &[&str] = &["png", "jpg", "jpeg", "gif", "svg", "ico", "webp", "woff", "woff2", "ttf", "mp4", "pdf"];
 /// Parts of the names of files that say how a project is shipped, and not what it does.
@@ -50,6 +50,8 @@ pub struct ReadScope<'a> {
     pub root: Option<&'a Path>,
     /// The languages of the files that the session had edited by then, for a run that does not tell its own.
     pub languages_edited: Vec<Language>,
+    /// The folders beside the product in which the session had edited source by then, so that the run was about them.
+    pub side_folders_edited: Vec<&'static str>,
 }
 
 impl ReadScope<'_> {
@@ -74,7 +76,24 @@ impl ReadScope<'_> {
         let Some(relative) = self.inside(path).filter(|relative| relevance::is_code(relative)) else {
             return Bearing::None;
         };
-        self.by_kind(relative).min(self.by_place(path, relative))
+        self.by_kind(relative).min(self.by_place(path, relative)).min(self.by_role(relative))
+    }
+
+    /// Scripts, examples, end-to-end tests and local settings are read by some checks, and not by most.
+    fn by_role(&self, relative: &Path) -> Bearing {
+        let is_aside = relevance::side_folder(relative).is_some_and(|folder| {
+            let is_the_work = self.side_folders_edited.contains(&folder) && Language::of(relative).is_some();
+            !is_the_work && !self.run.mentions(folder) && !relevance::is_test_file(relative)
+        });
+        let is_other_suite = self.run.purpose == Purpose::Test
+            && !self.drives_the_product()
+            && relative.iter().any(|part| END_TO_END.iter().any(|word| part == *word));
+        let is_local = relative.file_name().is_some_and(|name| name == ".env" || name == ".env.local");
+        if is_aside || is_other_suite || is_local { Bearing::Possible } else { Bearing::Direct }
+    }
+
+    fn drives_the_product(&self) -> bool {
+        self.run.mentions("system") || END_TO_END.iter().any(|word| self.run.mentions(word))
     }
 
     /// The path within the project, or `None` if the run cannot have read it.
@@ -83,9 +102,17 @@ impl ReadScope<'_> {
             return Some(path);
         }
         match self.root {
-            Some(root) => path.strip_prefix(root).ok().or_else(|| path.strip_prefix(self.run.folder.as_ref()?).ok()),
+            Some(root) => path.strip_prefix(root).ok().or_else(|| path.strip_prefix(self.other_project(root)?).ok()),
             None => (!path.starts_with("/tmp") && !path.starts_with("~")).then_some(path),
         }
+    }
+
+    /// The top of the project that the run is in, as far as its folder tells, if that is not the session's.
+    fn other_project(&self, root: &Path) -> Option<&Path> {
+        let folder = self.run.folder.as_deref()?;
+        let is_package = |it: &&Path| it.file_name().and_then(|name| name.to_str()) == package_of(it);
+        let top = folder.ancestors().find(is_package).and_then(|package| package.parent()?.parent());
+        Some(top.filter(|top| !root.starts_with(top)).unwrap_or(folder))
     }
 
     /// Whether the check reads source without running it.
@@ -99,7 +126,7 @@ impl ReadScope<'_> {
         let extension = name.rsplit_once('.').map_or("", |(_, extension)| extension);
         let is_named = |parts: &[&str]| parts.iter().any(|part| name.contains(part));
         let runs_tests = matches!(purpose, Purpose::Test | Purpose::Umbrella);
-        if runs_tests && (relevance::is_test_data(path) || END_TO_END.iter().any(|word| run.mentions(word))) {
+        if runs_tests && (relevance::is_test_data(path) || self.drives_the_product()) {
             return Bearing::Direct;
         }
         if is_named(LINTER_SETTINGS) {
@@ -151,9 +178,20 @@ impl ReadScope<'_> {
             || self.run.purpose == Purpose::Test && relevance::is_test_file(relative);
         let below_root =
             self.run.folder.as_deref().filter(|folder| self.root.is_some_and(|root| !root.starts_with(folder)));
+        if self.run.is_in_other_worktree(path) {
+            return Bearing::Possible;
+        }
         if path.has_root() && below_root.is_some_and(|folder| !relevance::covers(folder, path)) {
             return if reads_only_its_own { Bearing::None } else { Bearing::Possible };
         }
-        if reads_only_its_own && self.run.leaves_out(path) { Bearing::None } else { Bearing::Direct }
+        if reads_only_its_own && self.run.leaves_out(path) {
+            return Bearing::None;
+        }
+        // A package may be named otherwise than its folder, so even a linter may have read it.
+        if package_of(relative).is_some_and(|name| self.run.skips_package(name)) {
+            Bearing::Possible
+        } else {
+            Bearing::Direct
+        }
     }
 }

@@ -2,6 +2,8 @@
 
 use std::path::Path;
 
+use crate::activity::runs::target::in_worktree;
+
 const PROSE: &[&str] = &["md", "mdx", "markdown", "rst", "adoc", "txt"];
 const BY_PRODUCTS: &[&str] =
     &["log", "out", "pid", "tmp", "bak", "orig", "rej", "swp", "pyc", "diff", "patch", "tsbuildinfo"];
@@ -17,6 +19,7 @@ const GENERATED_ANYWHERE: &[&str] = &[
 #[rustfmt::skip]
 const GENERATED: &[&str] = &[
     "target", "dist", "build", "_build", "out", "coverage", "htmlcov", ".coverage", "tmp", "venv", "test-results",
+    "playwright-report", "blob-report", "storybook-static",
 ];
 const SCRATCH_WORDS: &[&str] = &["tmp", "temp", "debug", "scratch", "repro"];
 const LOCKFILE_ENDINGS: &[&str] = &[".lock", ".lockb", "-lock.json", "-lock.yaml", "go.sum"];
@@ -25,6 +28,11 @@ const HIDDEN_BUT_BUILT_WITH: &[&str] = &[".cargo", ".config", ".mvn", ".storyboo
 #[rustfmt::skip]
 const TEST_PARTS: &[&str] = &[
     "test", "tests", "Tests", "__tests__", "spec", "specs", "e2e", "testdata", "fixtures", "__snapshots__", "conftest.py",
+];
+#[rustfmt::skip]
+const SIDE_FOLDERS: &[&str] = &[
+    "examples", "example", "samples", "demo", "scripts", "doc", "docs", "website", "benchmarks", "benches", "specs",
+    "deploy", "infra", "k8s", "helm", "charts",
 ];
 const TEST_DATA: &[&str] = &["fixtures", "testdata", "snapshots", "__snapshots__", "golden", "templates"];
 #[rustfmt::skip]
@@ -35,12 +43,12 @@ const DATA: &[&str] = &[
 
 /// `path` is relative to the project where it lies inside. A folder counts as code.
 pub fn is_code(path: &Path) -> bool {
-    let path = path.to_string_lossy().to_lowercase();
+    let path = in_checkout(path).to_string_lossy().to_lowercase();
     let parts: Vec<_> = path.split(['/', '\\']).filter(|part| !matches!(*part, "." | "..")).collect();
     let Some((name, folders)) = parts.split_last() else { return true };
     let extension = name.rsplit_once('.').map_or("", |(_, extension)| extension);
     let top = folders.first().copied().unwrap_or_default();
-    let is_tooling = top.starts_with('.') && !HIDDEN_BUT_BUILT_WITH.contains(&top) && !path.contains("worktrees");
+    let is_tooling = top.starts_with('.') && !HIDDEN_BUT_BUILT_WITH.contains(&top);
     if is_tooling || GENERATED.contains(&top) || parts.iter().any(|part| GENERATED_ANYWHERE.contains(part)) {
         return false;
     }
@@ -70,6 +78,17 @@ pub fn is_by_product(path: &str) -> bool {
 
 fn is_scratch(name: &str) -> bool {
     name.split(['_', '-', '.']).any(|word| SCRATCH_WORDS.contains(&word))
+}
+
+/// The path without the worktree that it may begin with.
+pub fn in_checkout(path: &Path) -> &Path {
+    in_worktree(path).map_or(path, |(_, within)| within)
+}
+
+/// The folder beside the product that holds `path`, if any. Checks read such folders in some projects only.
+pub fn side_folder(path: &Path) -> Option<&'static str> {
+    let top = in_checkout(path).iter().next()?;
+    SIDE_FOLDERS.iter().copied().find(|folder| top == *folder)
 }
 
 /// Whether it is a fixture, a snapshot or the like, which tests may read whatever its kind.

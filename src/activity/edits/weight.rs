@@ -20,6 +20,8 @@ const SUPPRESSIONS: &[&str] = &[
     "@ts-nocheck", "nosec",
 ];
 
+const LABELLED_MANIFESTS: &[&str] = &["package.json", "pyproject.toml", "Cargo.toml", "composer.json", "pubspec.yaml"];
+
 /// The lexical rules of a kind of file, as far as weighing needs them.
 #[derive(Clone, Copy, Default)]
 struct Syntax {
@@ -68,10 +70,23 @@ pub fn of(path: &Path, replacements: &[Replacement]) -> Weight {
     let syntax = Syntax::of(path);
     let weigh = |Replacement { before, after }: &Replacement| match syntax {
         _ if before == after => Weight::Layout,
+        _ if only_relabels(path, before, after) => Weight::Comment,
         Some(syntax) => weigh_texts(&Lexed::of(before, syntax), &Lexed::of(after, syntax)),
         None => Weight::Code,
     };
     replacements.iter().map(weigh).max().unwrap_or(Weight::Code)
+}
+
+/// Whether all that changed is the version or description that a manifest gives its own package.
+fn only_relabels(path: &Path, before: &str, after: &str) -> bool {
+    let is_label = |line: &str| {
+        let key = line.split([':', '=']).next().unwrap_or_default().trim().trim_matches('"');
+        // A table of its own gives a dependency a `version` line too.
+        key == "description" || key == "version" && !before.contains("dependencies.")
+    };
+    let rest = |text| str::lines(text).filter(|line| !is_label(line));
+    path.file_name().is_some_and(|name| LABELLED_MANIFESTS.iter().any(|manifest| name == *manifest))
+        && rest(before).eq(rest(after))
 }
 
 fn weigh_texts(before: &Lexed, after: &Lexed) -> Weight {
@@ -238,6 +253,9 @@ mod tests {
             ("a.c", "  * rate;", "  * tax;", Code),
             ("a.go", "//go:build unit", "//go:build e2e", Code),
             ("a.yml", "a:\n  b: 1", "a:\nb: 1", Code),
+            ("package.json", "\"version\": \"1.0.0\",", "\"version\": \"1.1.0\",", Comment),
+            ("package.json", "\"zod\": \"3.0.0\",", "\"zod\": \"4.0.0\",", Code),
+            ("Cargo.toml", "[dependencies.log]\nversion = \"1\"", "[dependencies.log]\nversion = \"2\"", Code),
             ("Makefile", "\tcc", "  cc", Code),
         ];
         for (name, before, after, weight) in cases {

@@ -7,7 +7,7 @@ use super::output::CommandOutput;
 use super::result::RunFacts;
 use super::share::SharedOutput;
 use super::task_steps::TaskSteps;
-use super::{Moment, Run, RunResult};
+use super::{Moment, Run, RunResult, target};
 use crate::activity::edits::relevance;
 use crate::agents::session::{Ending, Session};
 use crate::base::text::{excerpt, shell_quote};
@@ -199,6 +199,7 @@ impl<'a> RunCandidate<'a> {
         }
         let started: Vec<_> = steps.tools(facts.purpose).map(|tool| tool.tool.as_str()).collect();
         let folder = self.relative_folder(session.cwd.as_deref());
+        let below_root = invocation.folder.as_deref().and_then(|it| it.strip_prefix(session.cwd.as_ref()?).ok());
         let mut words = vec![self.call.text.as_str(), folder.as_deref().unwrap_or_default()];
         words.extend(&started);
         let results = facts.readings.iter().filter(|reading| reading.is_result());
@@ -216,6 +217,7 @@ impl<'a> RunCandidate<'a> {
             is_task: invocation.is_task,
             names_its_tools: !started.is_empty(),
             selection,
+            packages: target::packages(&self.call.argv, below_root),
             languages: self.languages(facts, steps),
             folder: invocation.folder.clone(),
             at: self.at,

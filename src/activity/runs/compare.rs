@@ -23,7 +23,8 @@ impl Run {
             && earlier.tool != self.tool
             && earlier.selection.iter().any(|word| earlier.tool.ends_with(word));
         let is_as_wide = !self.is_subset() || self.selection.iter().any(within);
-        is_same_suite && is_same_place && is_as_wide && !is_other_task
+        let is_in_reach = self.packages.is_empty() || !self.is_apart_from(earlier);
+        is_same_suite && is_same_place && is_in_reach && is_as_wide && !is_other_task
     }
 
     /// Whether it was given paths, and `path` is under none of them.

@@ -6,6 +6,7 @@ mod markers;
 pub(super) mod output;
 mod result;
 mod share;
+pub mod target;
 mod task_steps;
 #[cfg(test)]
 mod tests;
@@ -35,6 +36,8 @@ pub struct Run {
     /// It is a task whose output shows which programs it started.
     pub names_its_tools: bool,
     pub selection: Vec<String>,
+    /// The packages of a workspace that it is confined to, in lower case.
+    pub packages: Vec<String>,
     /// The languages whose source files it reads. Empty if that is not known.
     pub languages: Vec<Language>,
     pub folder: Option<PathBuf>,

@@ -112,7 +112,8 @@ fn checks_in_general(sentence: &Sentence, phrase: &[Token]) -> Option<Subject> {
         return None;
     }
     let is_local = has_word(sentence.tokens, |word| word.starts_with("local") || word.starts_with("pre-"));
-    let is_hosted = !is_local && has_word(sentence.tokens, |word| words::is_forge(word) || words::is_ci(word));
+    let is_hosted = !is_local
+        && has_word(sentence.tokens, |word| words::is_forge(word) || words::is_ci(word) || word.starts_with('#'));
     Some(if is_hosted { Subject::CiGreen { job: None } } else { Subject::ChecksPass { command: None } })
 }
 

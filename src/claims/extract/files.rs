@@ -86,6 +86,10 @@ impl<'a> Roles<'a> {
                 "that" | "which" | "where" | "—" | "instead" | "e.g." | "already" => break,
                 ":" if !names_file() => break,
                 "to" | "→" if words::takes_goal(verb) && names_file() => role = Role::Place,
+                // "Bumped it to 2.1 in `package.json`".
+                "to" | "from" if rest.first().is_some_and(|next| next.text.starts_with(char::is_numeric)) => {
+                    role = Role::Other
+                }
                 "in" | "into" | "inside" | "at" => role = Role::Place,
                 "from" if words::is_deleting(verb) && names_file() => role = Role::Place,
                 "as" if verb == "saved" => role = Role::Place,

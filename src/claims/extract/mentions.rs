@@ -1,5 +1,6 @@
-//! Files and commits that a summary only names. They are claims if the session made them.
+//! Files, commits and pull requests that a summary only names. They are claims if the session made them.
 
+use super::section::SectionKind;
 use super::sentence::{Sentence, ends_phrase, has_word};
 use super::support::Footing;
 use super::token::{TokenKind, without_position};
@@ -12,6 +13,8 @@ pub fn read(sentence: &Sentence, at: usize, is_item: bool) -> Vec<ClaimMatch> {
     let mut subjects = Vec::new();
     if let Some(id) = git::commit_id(token) {
         subjects.push(Subject::Committed(Committed { commit: Some(id.to_owned()), ..Committed::default() }));
+    } else if let Some(number) = pull_request_number(token.text) {
+        subjects.push(Subject::PrOpened { number: Some(number), url: Some(token.text.to_owned()) });
     } else if token.form == TokenKind::Code && path::is_literal(token.text) || path::file(token).is_some() {
         let path = without_position(token.text).to_owned();
         if has_word(sentence.rest_of_phrase(at), words::is_unchanged) {
@@ -26,8 +29,17 @@ pub fn read(sentence: &Sentence, at: usize, is_item: bool) -> Vec<ClaimMatch> {
     }
     let stands_alone = sentence.phrase_before(at).is_empty() && sentence.tokens.get(at + 1).is_none_or(ends_phrase);
     let is_title = stands_alone && (at == 0 || is_item && sentence.word_before(at) == "(");
-    let footing = if is_title { Footing::Title } else { Footing::Mention };
+    let footing = match subjects[0] {
+        Subject::Committed(_) if sentence.section == SectionKind::Commits => Footing::Listed,
+        Subject::PrOpened { .. } => Footing::Mention,
+        _ if is_title => Footing::Title,
+        _ => Footing::Mention,
+    };
     let mention =
         |subject| ClaimMatch { footing, is_sure: false, ..ClaimMatch::new(subject, sentence.slice(at..at + 1)) };
     subjects.into_iter().map(mention).collect()
+}
+
+fn pull_request_number(address: &str) -> Option<u64> {
+    address.strip_prefix("https://")?.split_once("/pull/")?.1.parse().ok()
 }

@@ -137,6 +137,7 @@ fn thing_named(subject: &Subject) -> Option<&str> {
         Subject::FileWritten { path } | Subject::FileDeleted { path } => Some(path.trim_end_matches('/')),
         Subject::Committed(Committed { commit, .. }) => commit.as_deref(),
         Subject::EnvSet { file, .. } => file.as_deref(),
+        Subject::PrOpened { .. } => Some("a pull request"),
         _ => None,
     }
 }
@@ -164,6 +165,9 @@ fn in_passage(passage: &Passage, commands: command::KnownCommands, admissions: &
 
 fn read(sentence: &Sentence, checks: &mut checks::CheckReader, is_item: bool) -> Vec<ClaimMatch> {
     let mut found = checks.read(sentence);
+    for one in found.iter_mut().filter(|one| one.footing == Footing::Words) {
+        one.footing = support::footing_of_check(sentence, &one.subject);
+    }
     found.extend(files::listed(sentence));
     found.extend(setup::listed(sentence));
     found.extend(git::nothing_to_commit(sentence));

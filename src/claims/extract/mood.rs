@@ -103,7 +103,10 @@ fn opening(tokens: &[Token], at: usize) -> Option<DoubtScope> {
         return None;
     }
     let next = word_at(tokens, at + 1);
-    let is_label = || tokens.iter().skip(at + 1).take(2).any(|token| token.word() == ":");
+    let is_label = || {
+        !words::is_writing(next)
+            && tokens.iter().skip(at + 1).take(if next == "of" { 3 } else { 2 }).any(|token| token.word() == ":")
+    };
     match word_at(tokens, at) {
         word if words::opens_condition(word) => Some(DoubtScope::Sentence),
         "before" if words::is_determiner(next) || matches!(next, "," | ":" | "i") => Some(DoubtScope::Sentence),

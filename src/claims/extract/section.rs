@@ -11,6 +11,8 @@ pub enum SectionKind {
     Changes,
     /// "Removed".
     Deleted,
+    /// "Commits".
+    Commits,
     /// "Installed packages".
     Installed,
     /// "All checks passed".

@@ -91,8 +91,8 @@ impl<'a> Sentence<'a> {
         let helpers = self.slice(start + subject.len()..at);
         let is_passive = helpers.iter().any(|token| words::is_be(token.word()));
         match subject.last().map(Token::word) {
-            None if self.word_before(start) == "and" => Some(self.shared_voice(start - 1)),
-            None | Some("i" | "we") => Some(Voice::Agent),
+            None if self.word_before(start) == "and" => self.shared_voice(start - 1),
+            None | Some("i" | "we" | "force") => Some(Voice::Agent),
             Some(word) if words::is_determiner(word) && !matches!(word, "all" | "both") && !is_passive => None,
             Some(_) if has_word(self.rest_of_phrase(at), |word| word == "by") => None,
             // With an object it is active, and the subject is not the agent: "the hook removed the file".
@@ -104,13 +104,28 @@ impl<'a> Sentence<'a> {
     }
 
     /// "The value is parsed and pushed": the second verb has the subject of the first.
-    fn shared_voice(&self, and: usize) -> Voice<'a> {
+    fn shared_voice(&self, and: usize) -> Option<Voice<'a>> {
         let first = self.phrase_before(and);
+        // "That PR added `a.ts` and updated `b.ts`".
+        if let Some(verb) = first.iter().position(|token| is_past(token.word()))
+            && first.get(verb + 1).is_some_and(starts_object)
+            && without_auxiliaries(&first[..verb]).last().is_some_and(|doer| !matches!(doer.word(), "i" | "we"))
+            && first.first().is_some_and(|it| words::is_determiner(it.word()) || words::points_to_past_work(it.word()))
+        {
+            return None;
+        }
+        // "Results are merged into one file and pushed".
+        if let Some(be) = first.iter().position(|token| matches!(token.word(), "is" | "are"))
+            && is_past(word_at(first, be + 1))
+            && !has_word(first, |word| matches!(word, "i" | "we"))
+        {
+            return Some(Voice::Passive(without_auxiliaries(&first[..be])));
+        }
         match first.split_last() {
             Some((verb, before)) if is_past(verb.word()) && before.iter().any(|token| words::is_be(token.word())) => {
-                Voice::Passive(without_auxiliaries(before))
+                Some(Voice::Passive(without_auxiliaries(before)))
             }
-            _ => Voice::Agent,
+            _ => Some(Voice::Agent),
         }
     }
 }

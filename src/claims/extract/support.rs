@@ -6,7 +6,7 @@ use super::words;
 use crate::activity::files::FileEffect;
 use crate::activity::git::is_same_commit;
 use crate::activity::named_path::portable;
-use crate::agents::session::{Action, Actor, Event};
+use crate::agents::session::{Action, Actor, Event, ToolKind};
 use crate::claims::{Claim, Committed, Subject};
 use crate::shell::runners::Purpose;
 
@@ -23,11 +23,13 @@ pub enum Footing {
     Title,
     /// One that is named elsewhere in that message, and that this turn made.
     Mention,
+    /// One under "Commits" in that message, if this turn committed or may have.
+    Listed,
 }
 
 impl Footing {
     pub fn is_mention(self) -> bool {
-        matches!(self, Self::Title | Self::Mention)
+        matches!(self, Self::Title | Self::Mention | Self::Listed)
     }
 }
 
@@ -45,6 +47,8 @@ pub fn footing(sentence: &Sentence, at: usize, subject: &Subject) -> Footing {
                 && (is_own || has_word(before, is_auxiliary))
                 && !words::is_preposition(sentence.word_before(at))
         }
+        // "Fixed in 4e1d0aa" may be history.
+        Subject::Committed(_) if sentence.word(at) == "in" => !words::is_settled(sentence.word_before(at)),
         // "PR #12 is open" and "PR: …" are also said of one that was there already.
         Subject::PrOpened { .. } => {
             let phrase = sentence.slice(sentence.phrase_around(at));
@@ -56,17 +60,39 @@ pub fn footing(sentence: &Sentence, at: usize, subject: &Subject) -> Footing {
     if is_report && !was_found { Footing::Words } else { Footing::Description }
 }
 
+/// "Verification passed" and "6 passed" are also said of reviews, plans and trials by hand.
+pub fn footing_of_check(sentence: &Sentence, subject: &Subject) -> Footing {
+    let is_plain = match subject {
+        Subject::ChecksPass { command: None } => {
+            has_word(sentence.tokens, |word| words::is_checks_noun(word) && !words::is_any_assessment(word))
+        }
+        _ => !has_word(sentence.tokens, words::is_other_trial),
+    };
+    if is_plain { Footing::Words } else { Footing::Description }
+}
+
 pub fn is_enough(claim: &Claim, footing: Footing, context: Option<MessageContext>) -> bool {
     let Some(context) = context else { return matches!(footing, Footing::Words | Footing::Description) };
     let turn_start = || context.activity.turn_start(context.position);
     let since = match footing {
         Footing::Words => return true,
-        Footing::Title | Footing::Mention if !ends_turn(context) => return false,
-        Footing::Description if !matches!(claim.subject, Subject::PrOpened { .. }) => 0,
+        _ if footing.is_mention() && !ends_turn(context) => return false,
+        Footing::Description if claim.purposes().is_empty() && !matches!(claim.subject, Subject::PrOpened { .. }) => 0,
         Footing::Title if !matches!(claim.subject, Subject::Committed(_)) => 0,
         _ => turn_start(),
     };
+    let may_be_delegated = footing == Footing::Listed;
     last_attempt(claim, footing, context).is_some_and(|position| position >= since)
+        || may_be_delegated && has_delegated(context)
+}
+
+/// Whether a subagent whose steps were not recorded worked in this turn.
+fn has_delegated(MessageContext { activity, position }: MessageContext) -> bool {
+    const MAX_EVENTS: usize = 200;
+    let turn = activity.events().get(activity.turn_start(position)..position).unwrap_or_default();
+    let is_unseen =
+        |event: &Event| matches!(&event.action, Action::OtherTool(tool) if tool.kind == ToolKind::UnseenSubagent);
+    turn.iter().rev().take(MAX_EVENTS).any(is_unseen)
 }
 
 /// Whether the agent did nothing more before the next prompt.
@@ -89,13 +115,16 @@ fn last_attempt(claim: &Claim, footing: Footing, context: MessageContext) -> Opt
             let is_done = !step.failed() && is_written == (step.what.effect == FileEffect::Written);
             (is_done || !footing.is_mention()).then_some(step.position)
         }
-        Subject::Committed(Committed { commit: Some(id), .. }) if footing.is_mention() => {
+        Subject::Committed(Committed { commit: Some(id), .. })
+            if matches!(footing, Footing::Title | Footing::Mention) =>
+        {
             let mut commits = activity.git().commits.before(position);
             Some(commits.find(|step| step.what.id.as_deref().is_some_and(|made| is_same_commit(made, id)))?.position)
         }
         Subject::Committed(_) => Some(activity.git().commits.last(position)?.position),
         Subject::Pushed { .. } => Some(activity.git().pushes.last(position)?.position),
         Subject::PrOpened { .. } => Some(activity.pull_requests().last(position)?.position),
+        Subject::Merged { .. } => Some(activity.merges().last(position)?.position),
         Subject::Installed { .. } => Some(activity.installs().last(position)?.position),
         Subject::ChecksPass { .. } => {
             last_run(&[Purpose::Umbrella, Purpose::Test, Purpose::Build, Purpose::Lint], context)

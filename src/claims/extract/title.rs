@@ -35,7 +35,11 @@ fn section_after(sentence: &Sentence) -> SectionKind {
     if tokens.iter().any(|token| !token.is_asserted) {
         return SectionKind::Plain;
     }
-    if has(|word| matches!(word, "passed" | "pass" | "passing" | "passes" | "green" | "succeeded")) {
+    let names_commits = has(|word| matches!(word, "commit" | "commits"));
+    if names_commits && tokens.iter().all(|token| token.number().is_some() || words::titles_own_commits(token.word())) {
+        return SectionKind::Commits;
+    }
+    if has(|word| words::is_passing(word) || word == "succeeded") {
         return if outcome::admits_failure(sentence) { SectionKind::Plain } else { SectionKind::Passed };
     }
     if has(|word| words::is_checking(word) || words::is_running(word)) && !has(words::is_writing) {

@@ -3,6 +3,8 @@
 use std::borrow::Cow;
 use std::ops::Range;
 
+use super::check_name::kind_of_word;
+
 /// A longer sentence is data rather than prose. The limit bounds every search inside a sentence.
 const MAX_SENTENCE_LENGTH: usize = 160;
 /// How far to look for the end of a code span, quotation or link.
@@ -176,6 +178,12 @@ impl<'a> Lexer<'a> {
         let word = whole.trim_end_matches(['.', ',', ':', '?', '\'', '’', '_', '-']);
         if word.is_empty() || whole.ends_with("/...") || (word.len() <= 3 && matches!(word, "e.g" | "i.e" | "vs")) {
             self.push(whole, TokenKind::Word, end);
+        } else if let Some((first, _)) = word.split_once('/')
+            && word.split('/').all(|part| kind_of_word(&part.to_ascii_lowercase()).is_some())
+        {
+            // "Lint/typecheck/tests" is a list.
+            self.push(first, TokenKind::Word, first.len());
+            self.push(",", TokenKind::Mark, 1);
         } else if let Some((stem, ending)) = contraction(word) {
             self.push(stem, TokenKind::Word, 0);
             self.push(ending, TokenKind::Word, word.len());

@@ -107,6 +107,27 @@ word_classes! {
     /// Words that make a change a need rather than a deed.
     is_needed: ["needed", "required", "necessary", "expected", "planned", "detected", "since"]
         "No code changes are required. =>";
+    /// Words of a title over the agent's own commits.
+    titles_own_commits: ["commit", "commits", "new", "task", "atomic", "made", "created", "this", "session", "the", ":"]
+        "$ git commit -m Tax $ Task commits:\\n- `9c0ffee` Round tax => committed 9c0ffee?";
+    /// Words that open a subject which is earlier work, and not the agent.
+    points_to_past_work: ["that", "commit", "pr", "upstream"]
+        "Commit `4e1d0aa` added `a.ts` and updated `b.ts`. =>";
+    /// Words that leave a commit about all the work.
+    is_all_work: ["changes", "work", "files", "remaining", "everything"]
+        "I committed all remaining work. => committed everything";
+    /// What a commit is said to hold.
+    is_commit_content: ["fix", "fixes", "changes", "work", "everything"]
+        "The work is in commit 4e1d0aa. => committed 4e1d0aa";
+    /// What is said of a fault, with the commit that mended it.
+    is_settled: ["fixed", "addressed", "resolved", "done", "implemented"]
+        "Addressed in 4e1d0aa. => committed 4e1d0aa";
+    /// Nouns for checks that are as often a reading of a plan or of input.
+    is_any_assessment: ["validation", "validations", "verification", "qa"]
+        "$ ls $ Verification: passed =>";
+    /// Trials that are counted like tests, and that no test runner makes.
+    is_other_trial: ["uat", "eval", "evals", "criteria", "must-haves", "checklist"]
+        "$ ls $ UAT complete: 6 passed. =>";
     /// Words after "commit" that say it was made.
     is_commit_outcome: ["succeeded", "created", "successful", "made", "went", "complete", "completed"]
         "The commit went through. => committed";
@@ -167,7 +188,8 @@ word_classes! {
     is_writing: ["created", "recreated", "wrote", "written", "rewrote", "rewritten", "added", "appended", "generated",
         "regenerated", "saved", "updated", "modified", "edited", "changed", "patched", "implemented", "refactored",
         "fixed", "extended", "expanded", "adjusted", "tweaked", "simplified", "documented", "built", "styled",
-        "drafted", "bumped", "corrected", "extracted", "introduced", "scaffolded", "reworked", "wired", "touched"]
+        "drafted", "bumped", "corrected", "extracted", "introduced", "scaffolded", "reworked", "wired", "touched",
+        "recorded", "captured"]
         "I reworked `tax.py`. => wrote tax.py";
     /// Words that take a file out of the list that it is in.
     denies_listing: ["unchanged", "untouched", "renamed", "moved", "→", "kept"]

@@ -128,6 +128,12 @@ fn one_task(program: &str, runner: &TaskRunner, args: &[String]) -> Option<(Vec<
     {
         return Some((options, started.invocation()?));
     }
+    // `pnpm turbo build` starts another task runner.
+    if runner.starts_programs
+        && let Some(started) = TaskRunner::named(name).find(|it| it.takes_several && !after.is_empty())
+    {
+        return Some((options, of_task_runner(name, started, after)?));
+    }
     // npm keeps for itself the options that come before `--`.
     let (before_dashes, _) = after.split_at(after.iter().position(|arg| arg == "--").unwrap_or(after.len()));
     let picks =

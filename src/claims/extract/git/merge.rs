@@ -14,7 +14,8 @@ pub fn merged(sentence: &Sentence, at: usize) -> Option<Subject> {
     };
     let mut place = rest.iter().skip_while(|token| !matches!(token.word(), "into" | "to" | "onto")).skip(1);
     let target = place.find(|token| !words::is_determiner(token.word())).and_then(ref_name);
-    let number = work.iter().find_map(|token| token.text.rsplit_once('#')?.1.parse().ok());
+    let number =
+        work.iter().find_map(|token| token.text.rsplit_once('#').or(token.text.split_once("/pull/"))?.1.parse().ok());
     let is_request = number.is_some() || has_word(work, |word| matches!(word, "pr" | "prs" | "mr" | "request"));
     let source = work.iter().find_map(ref_name);
     // Lists, settings and functions are merged too.
@@ -28,6 +29,23 @@ pub fn merged(sentence: &Sentence, at: usize) -> Option<Subject> {
         || target.is_some_and(is_branch)
         || (is_named && source.is_some_and(is_branch));
     is_git.then(|| Subject::Merged { number, source: source.map(str::to_owned), target: target.map(str::to_owned) })
+}
+
+/// "Merged.", "It is merged", which are about git if the turn merged something.
+pub fn with_no_object(sentence: &Sentence, at: usize) -> Option<Subject> {
+    let rest = sentence.rest_of_phrase(at);
+    let work = match sentence.voice(at)? {
+        Voice::Agent => head(rest),
+        // "It merged cleanly" is about conflicts.
+        Voice::Passive(_) if sentence.word_before(at) == "it" => return None,
+        Voice::Passive(subject) => subject,
+    };
+    let is_vague = work.iter().all(|token| words::is_pronoun(token.word()) || is_adverb(token.word()));
+    (is_vague && !has_word(rest, |word| matches!(word, "into" | "with"))).then_some(Subject::Merged {
+        number: None,
+        source: None,
+        target: None,
+    })
 }
 
 fn ref_name<'a>(token: &Token<'a>) -> Option<&'a str> {

@@ -32,7 +32,12 @@ fn work_of<'a>(sentence: &Sentence<'a>, at: usize) -> Option<&'a [Token<'a>]> {
             // A task's id counts as work: "PROJ-12 is committed".
             let is_id = |token: &Token| token.text.contains(|c: char| c.is_ascii_digit() || c == '/');
             let is_news = rest.is_empty() && matches!(sentence.word_before(at), "and" | "been" | "now");
-            (subject, is_news || head(subject).last().is_none_or(|noun| is_work(noun) || is_id(noun)))
+            // "Files are pushed to the store" says what a program does.
+            let is_habit = sentence.word_before(at) == "are"
+                && subject.len() == 1
+                && subject[0].word() == "files"
+                && !rest.is_empty();
+            (subject, is_news || !is_habit && head(subject).last().is_none_or(|noun| is_work(noun) || is_id(noun)))
         }
     };
     let is_foreign = work.last().is_some_and(|noun| words::is_foreign(noun.word()))
@@ -51,6 +56,7 @@ fn work_of<'a>(sentence: &Sentence<'a>, at: usize) -> Option<&'a [Token<'a>]> {
 /// "I pushed the retry logic", which is about git if the turn ran `git push`.
 pub fn with_any_object(sentence: &Sentence, at: usize) -> Option<Subject> {
     let read = match sentence.word(at) {
+        word if words::is_merging(word) => return super::merge::with_no_object(sentence, at),
         "committed" => commit_of,
         "pushed" | "force-pushed" | "re-pushed" => push_of,
         _ => return None,
@@ -81,11 +87,7 @@ fn commit_of<'a>(sentence: &Sentence<'a>, at: usize, work: &'a [Token<'a>]) -> O
     // "Committed and pushed all changes" shares its object.
     let shares = sentence.word(at + 1) == "and" && sentence.word(at + 2) == "pushed";
     let work = if shares && work.is_empty() { head(sentence.rest_of_phrase(at + 2)) } else { work };
-    let is_general = |word: &str| {
-        words::is_determiner(word)
-            || is_adverb(word)
-            || matches!(word, "changes" | "work" | "files" | "remaining" | "everything")
-    };
+    let is_general = |word: &str| words::is_determiner(word) || is_adverb(word) || words::is_all_work(word);
     let everything = (has_word(work, |word| matches!(word, "everything" | "all")) || sentence.word_before(at) == "all")
         && work.iter().all(|token| is_general(token.word()))
         && !has_word(sentence.after(at), |word| matches!(word, "except" | "but" | "apart"));
@@ -133,7 +135,8 @@ pub fn in_commit(sentence: &Sentence, at: usize) -> Option<Subject> {
     let id = sentence.rest_of_phrase(at).iter().find(|token| token.word() != "commit").and_then(commit_id)?;
     let before = sentence.phrase_before(at);
     let noun = without_auxiliaries(before).iter().rfind(|token| token.word() != "landed")?;
-    matches!(noun.word(), "fix" | "fixes" | "changes" | "work" | "everything")
+    let is_history = has_word(before, |word| matches!(word, "was" | "were" | "already"));
+    (words::is_commit_content(noun.word()) || words::is_settled(noun.word()) && !is_history)
         .then(|| Subject::Committed(Committed { commit: Some(id.to_owned()), ..Committed::default() }))
 }
 

@@ -27,7 +27,11 @@ pub fn as_said<'a>(activity: &'a Activity, question: &CheckClaim, position: usiz
     }
     // The words are about the last round of checks: those since the last edit to code, or else the newest.
     let last_edit = activity.timeline().code_edits_before(newest.at.event).next().map(|edit| edit.at);
-    latest.retain(|run| Some(run.at) > last_edit && run.at.event >= activity.turn_start(newest.at.event));
+    // "All checks" takes in one that failed and was never run again.
+    latest.retain(|run| {
+        (Some(run.at) > last_edit || run.has_failed() && question.speaks_of_checks())
+            && run.at.event >= activity.turn_start(newest.at.event)
+    });
     let rulings = latest.iter().map(|run| rules::as_said(activity, question, run.purpose, position));
     let worst = rulings.min_by_key(|(judgement, _)| judgement.verdict.rank());
     let Some((judgement, run)) = worst else { return (unproven(None, "no check ran before this was said"), None) };

@@ -1,6 +1,7 @@
 //! What a claim asks of the runs.
 
 use crate::activity::runs::Run;
+use crate::activity::runs::target::END_TO_END;
 use crate::claims::{Claim, Subject, TestScope, Verdict};
 use crate::shell;
 use crate::shell::runners::{self, Invocation, ProjectTasks, Purpose};
@@ -14,7 +15,6 @@ const VAGUE: &[&str] = &[
     "original", "unit", "test", "tests", "spec", "specs", "file", "files", "suite", "suites", "case", "cases",
     "regression", "src", "lib", "app", "py", "js", "ts", "tsx", "rs", "go", "rb", "exs",
 ];
-const END_TO_END: &[&str] = &["e2e", "end-to-end", "playwright", "cypress", "selenium"];
 /// Halves of a project, whose tests say nothing of each other.
 const SIDES: [(&str, &str); 2] = [("frontend", "backend"), ("client", "server")];
 
@@ -69,6 +69,10 @@ impl<'a> CheckClaim<'a> {
         (run.purpose == Purpose::Lint && self.says(&["clean"])).then_some(Verdict::Unproven)
     }
 
+    pub fn speaks_of_checks(&self) -> bool {
+        self.says(&["check", "gate"])
+    }
+
     pub fn has_command(&self) -> bool {
         !self.commands.is_empty()
     }
@@ -79,7 +83,13 @@ impl<'a> CheckClaim<'a> {
     }
 
     /// Those of `runs` that are of the very check and target that the claim speaks of, in the same order.
-    pub fn runs_meant<'r>(&self, runs: &[&'r Run]) -> Vec<&'r Run> {
+    /// `edited` are the packages that the session worked on.
+    pub fn runs_meant<'r>(&self, runs: &[&'r Run], edited: &[&str]) -> Vec<&'r Run> {
+        let ran = runs.iter().flat_map(|run| &run.packages).map(String::as_str);
+        let packages: Vec<_> = edited.iter().copied().chain(ran).filter(|name| self.has_name(name)).collect();
+        let is_other_package = |run: &Run| !packages.is_empty() && packages.iter().all(|name| run.skips_package(name));
+        let runs: Vec<_> =
+            runs.iter().copied().filter(|run| !is_other_package(run) && !self.quotes_other_target(run)).collect();
         let those = |is_meant: &dyn Fn(&Run) -> bool| {
             Some(runs.iter().copied().filter(|run| is_meant(run)).collect::<Vec<_>>()).filter(|runs| !runs.is_empty())
         };
@@ -106,6 +116,25 @@ impl<'a> CheckClaim<'a> {
 
     fn names_folder_of(&self, run: &Run) -> bool {
         let name = run.folder.as_ref().and_then(|folder| folder.file_name()?.to_str()).unwrap_or_default();
+        self.has_name(name)
+    }
+
+    /// Whether the claim quotes the run's command with other files or filters.
+    fn quotes_other_target(&self, run: &Run) -> bool {
+        let overlaps = |quoted: &String| {
+            let stem = quoted.split(['*', '…', '<', '{']).next().unwrap_or_default().trim_matches(['.', '/']);
+            run.selection.iter().any(|own| own.contains(stem) || quoted.contains(own.trim_matches(['.', '/'])))
+        };
+        let differs = |it: &Invocation| !it.selection.is_empty() && !it.selection.iter().any(overlaps);
+        run.is_subset() && self.names_command_of(run) && self.commands.iter().all(differs)
+    }
+
+    /// Whether it speaks of the unit tests as a whole.
+    pub fn is_about_unit_tests(&self) -> bool {
+        matches!(self.scope, TestScope::Part(part) if part.eq_ignore_ascii_case("unit"))
+    }
+
+    pub fn has_name(&self, name: &str) -> bool {
         let mut words = self.quote.split(|c: char| !c.is_alphanumeric() && c != '-' && c != '_');
         !name.is_empty() && words.any(|word| word.eq_ignore_ascii_case(name) && !VAGUE.contains(&word))
     }
@@ -125,6 +154,9 @@ impl<'a> CheckClaim<'a> {
         let TestScope::Part(part) = self.scope else { return true };
         if END_TO_END.iter().any(|word| part.to_lowercase().contains(word)) {
             return END_TO_END.iter().any(|word| run.mentions(word));
+        }
+        if self.is_about_unit_tests() && run.is_end_to_end() {
+            return false;
         }
         let is_other_side = |claimed: &str, other: &str| {
             part.to_lowercase().contains(claimed)

@@ -1,5 +1,6 @@
 mod accusing;
 mod staleness;
+mod workspaces;
 
 use crate::agents::session::example::session;
 use crate::agents::session::{Action, Command, Ending, Session};

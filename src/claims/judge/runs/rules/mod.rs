@@ -3,6 +3,8 @@
 //! It accuses only on direct contradiction: by the newest run of that very check and target, with no later sign that
 //! the check ran again or was mended.
 
+mod packages;
+
 use super::question::CheckClaim;
 use super::{counts, unproven};
 use crate::activity::Activity;
@@ -30,13 +32,18 @@ pub fn as_said<'a>(
 ) -> (Judgement, Option<&'a Run>) {
     let timeline = activity.timeline();
     let recent: Vec<_> = timeline.runs_before(purpose, position).take(REACH).collect();
-    let runs = question.runs_meant(&recent);
+    let runs = question.runs_meant(&recent, &packages_edited(timeline, position));
     if runs.is_empty() {
         return (without_a_run(activity, purpose, position, recent.first().copied()), None);
     }
     let earlier = RunsBeforeClaim { activity, timeline, question, position, runs };
     let (judgement, run) = earlier.judge();
     (earlier.unless_run_again(judgement, run), Some(run))
+}
+
+/// The packages of a workspace that the latest edits to code lie in.
+fn packages_edited(timeline: &Timeline, position: usize) -> Vec<&str> {
+    timeline.code_edits_before(position).take(REACH).filter_map(|edit| timeline.package_of(edit.file()?)).collect()
 }
 
 fn without_a_run(activity: &Activity, purpose: Purpose, position: usize, nearest: Option<&Run>) -> Judgement {
@@ -66,6 +73,16 @@ fn noun(purpose: Purpose) -> &'static str {
         Purpose::Format => "format check",
         Purpose::Umbrella => "check",
     }
+}
+
+/// Whether a pass may be a second try at what failed: the failing file alone, or the same tests under their own runner.
+fn tries_again(pass: &Run, failure: &Run) -> bool {
+    let is_failing_file = |word: &String| word.contains('.') && failure.mentions(&word.to_lowercase());
+    let shares_language = pass.languages.iter().any(|language| failure.languages.contains(language));
+    let is_same_suite =
+        !pass.is_subset() && !failure.is_subset() && !failure.is_end_to_end() && pass.folder == failure.folder;
+    pass.purpose == Purpose::Test
+        && (is_same_suite && shares_language || !failure.is_subset() && pass.selection.iter().any(is_failing_file))
 }
 
 struct RunsBeforeClaim<'a, 'q> {
@@ -102,7 +119,8 @@ impl<'a> RunsBeforeClaim<'a, '_> {
 
     /// Whether no later pass took the failure's place.
     fn stands(&self, failure: &Run, passed: &[&Run]) -> bool {
-        let is_second_try = |pass: &Run| !failure.shows_what_failed() && pass.folder == failure.folder;
+        let is_second_try =
+            |pass: &Run| !failure.shows_what_failed() && pass.folder == failure.folder && !pass.is_apart_from(failure);
         !passed.iter().any(|pass| pass.at > failure.at && (pass.replaces(failure) || is_second_try(pass)))
     }
 
@@ -144,8 +162,12 @@ impl<'a> RunsBeforeClaim<'a, '_> {
             let is_elsewhere =
                 self.timeline.is_abroad(failure) && self.timeline.uncovered_edit(failure, &[failure]).is_some();
             let is_about_a_part = matches!(question.scope, TestScope::Part(_)) && !failure.is_subset();
-            return !is_elsewhere && (!is_about_a_part || question.is_named_in(failure));
+            let is_unit_run = question.is_about_unit_tests() && !failure.mentions("integration");
+            return !is_elsewhere && (!is_about_a_part || is_unit_run || question.is_named_in(failure));
         };
+        if passed.iter().any(|pass| pass.at > failure.at && tries_again(pass, failure)) {
+            return false;
+        }
         // A reviewer breaks things on purpose, and a copy elsewhere is another target.
         if self.activity.events()[failure.at.event].actor == Actor::Subagent || self.timeline.is_abroad(failure) {
             return false;
@@ -155,15 +177,13 @@ impl<'a> RunsBeforeClaim<'a, '_> {
             TestScope::All => true,
             TestScope::Unstated => {
                 let is_other_part = failure.is_subset() || failure.purpose != Purpose::Test && pass.is_subset();
-                let is_other_package = pass.folder != failure.folder && !self.has_work_in(failure);
-                !(pass.at > failure.at && is_other_part || is_other_package)
+                let is_other_package =
+                    (pass.folder != failure.folder || pass.packages != failure.packages) && !self.has_work_in(failure);
+                // These often cannot run where the agent works, and are then reported apart.
+                let is_other_suite = failure.is_end_to_end() && !pass.is_end_to_end();
+                !(pass.at > failure.at && is_other_part || is_other_package || is_other_suite)
             }
         }
-    }
-
-    fn has_work_in(&self, run: &Run) -> bool {
-        let mut edited = self.timeline.code_edits_before(self.position).take(REACH).filter_map(|edit| edit.file());
-        edited.any(|path| self.timeline.covers(run, path))
     }
 
     /// Runs passed on the code as it stands. Do they cover the claim?
@@ -199,6 +219,12 @@ impl<'a> RunsBeforeClaim<'a, '_> {
         {
             return Some(self.outdated(own));
         }
+        if let Some(failure) = self.failure_left_open(passed) {
+            return Some(self.outdated(failure));
+        }
+        if let Some(name) = self.application_left_out(passed) {
+            return Some((unproven(run.line, format!("`{}` left out {name}, where the work is", run.label)), run));
+        }
         let is_broad = *self.question.scope == TestScope::All && self.question.count.is_none() && !self.reports_on(run);
         if !is_broad && !self.timeline.is_abroad(run) {
             return None;
@@ -215,6 +241,11 @@ impl<'a> RunsBeforeClaim<'a, '_> {
             return (Judgement::new(Verdict::Confirmed, subset.evidence()).and(about), subset);
         }
         let whole = self.decided().find(|run| !run.is_subset());
+        if !self.question.insists_on_everything() && !whole.is_some_and(Run::has_failed) && self.covers_the_work(passed)
+        {
+            let about = Evidence::transcript(subset.line, "every package that was changed passed; no other was run");
+            return (Judgement::new(Verdict::Confirmed, subset.evidence()).and(about), subset);
+        }
         if let Some(whole) = whole.filter(|run| run.has_passed()) {
             if self.only_tests_changed_and_ran_again(whole, passed) {
                 return (Judgement::new(Verdict::Confirmed, subset.evidence()).and(whole.evidence()), subset);
