@@ -55,18 +55,14 @@ impl OtherCopies {
         }
         if parts.is_empty() {
             // A renamed or deleted file makes no new object.
-            let log = scratch.git(["log", "-m", "--root", "--format=", "--stdin"]);
-            let elsewhere = changes(log.input_range(&copies, boundary.iter().map(|it| &it[1..])))?;
-            let mut own = HashSet::new();
+            let mut number = 0;
             for (head, files) in manifest.worktrees.iter().filter_map(|it| it.commit.as_ref().zip(it.files.as_ref())) {
-                own.extend(changes(
-                    scratch
-                        .git(["diff-tree", "-r", "--no-commit-id"])
-                        .input(format!("{files} {head}\n"))
-                        .args(["--stdin"]),
-                )?);
+                let own = changes(scratch.git(["diff-tree", "-r", "--stdin"]).input(format!("{files} {head}\n")))?;
+                if !own.is_empty() {
+                    let since = scratch.git(["log", "-m", "--format=", "--stdin"]).input_range(&copies, [head]);
+                    number += own.difference(&changes(since)?).count();
+                }
             }
-            let number = own.difference(&elsewhere).count();
             parts.extend((number > 0).then(|| count(number, "change", "changes")));
         }
         Ok(parts)
