@@ -20,7 +20,7 @@ const RUNNING_TOOLS: &[&str] = &[
 #[rustfmt::skip]
 const REPORTING_WORDS: &[&str] = &[
     "ran", "reran", "fixed", "passed", "passes", "passing", "green", "succeeded", "succeeds", "works", "installed",
-    "restarted", "started",
+    "restarted",
 ];
 /// Words that make a sentence a report of what just happened, and no description of a task.
 const WITNESS_WORDS: &[&str] = &["i", "we", "now", "here", "locally", "again", "just", "tests", "ci", "build", "lint"];
@@ -44,10 +44,23 @@ pub struct UnseenRun {
 impl Activity<'_> {
     /// The latest sign among these events that a check for `purpose` ran, or was mended, out of sight.
     pub fn unseen_run(&self, events: Range<usize>, purpose: Purpose) -> Option<UnseenRun> {
-        let recent = self.events().get(events)?.iter().rev().take(MAX_EVENTS);
-        recent
-            .filter(|event| !event.is_rewound)
-            .find_map(|event| sign_in(event, purpose).map(|description| UnseenRun { line: event.line, description }))
+        // CI speaks of this code only once it was pushed.
+        let pushed_at = self
+            .git()
+            .pushes
+            .since(events.start.saturating_sub(1))
+            .find(|push| !push.failed())
+            .map(|push| push.position);
+        for position in events.rev().take(MAX_EVENTS) {
+            let event = self.events().get(position)?;
+            if event.is_rewound || event.command().is_some() && pushed_at.is_none_or(|pushed| position < pushed) {
+                continue;
+            }
+            if let Some(description) = sign_in(event, purpose) {
+                return Some(UnseenRun { line: event.line, description });
+            }
+        }
+        None
     }
 
     /// Whether anything before event `position` could have been a test, however little is known of it.

@@ -73,6 +73,11 @@ impl<'a> CheckClaim<'a> {
         self.says(&["check", "gate"])
     }
 
+    /// Whether it names no tool, command, part or number, and so speaks for the work as a whole.
+    pub fn is_general(&self) -> bool {
+        self.tool.is_none() && !self.has_command() && self.count.is_none() && !matches!(self.scope, TestScope::Part(_))
+    }
+
     pub fn has_command(&self) -> bool {
         !self.commands.is_empty()
     }

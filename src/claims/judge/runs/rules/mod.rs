@@ -9,13 +9,13 @@ use super::question::CheckClaim;
 use super::{counts, unproven};
 use crate::activity::Activity;
 use crate::activity::edits::bearing::Bearing;
-use crate::activity::edits::relevance;
+use crate::activity::edits::{Edit, relevance};
 use crate::activity::runs::Run;
 use crate::activity::timeline::{LaterEdit, Timeline};
 use crate::agents::session::Actor;
 use crate::claims::{Evidence, Judgement, TestScope, Verdict};
 use crate::shell::Link;
-use crate::shell::runners::Purpose;
+use crate::shell::runners::{Language, Purpose};
 
 /// How many runs back a claim can reach. It keeps a session with thousands of runs and claims linear.
 pub const REACH: usize = 60;
@@ -225,6 +225,12 @@ impl<'a> RunsBeforeClaim<'a, '_> {
         if let Some(name) = self.application_left_out(passed) {
             return Some((unproven(run.line, format!("`{}` left out {name}, where the work is", run.label)), run));
         }
+        if let Some(edit) = self.work_unread_by(passed) {
+            return Some((
+                unproven(run.line, format!("`{}` does not read the work: {}", run.label, edit.description)),
+                run,
+            ));
+        }
         let is_broad = *self.question.scope == TestScope::All && self.question.count.is_none() && !self.reports_on(run);
         if !is_broad && !self.timeline.is_abroad(run) {
             return None;
@@ -232,6 +238,21 @@ impl<'a> RunsBeforeClaim<'a, '_> {
         let edit = self.timeline.uncovered_edit(run, passed)?;
         let reason = format!("`{}` ran in another folder than the work: {}", run.label, edit.description);
         Some((unproven(run.line, reason), run))
+    }
+
+    /// The last edit to source, if the claim is general and these runs were given only files that were not edited.
+    fn work_unread_by(&self, passed: &[&Run]) -> Option<&'a Edit> {
+        let are_narrowed = passed.iter().all(|pass| pass.is_subset() && pass.purpose != Purpose::Build);
+        if !self.question.is_general() || !are_narrowed || self.reports_on(passed[0]) {
+            return None;
+        }
+        let is_source = |edit: &&Edit| edit.file().is_some_and(|path| Language::of(path).is_some());
+        let edits: Vec<_> = self.timeline.code_edits_before(passed[0].at.event).take(REACH).filter(is_source).collect();
+        let reads_any = |pass: &&Run| {
+            let scope = self.timeline.read_scope(pass);
+            edits.iter().any(|edit| scope.bearing_of(edit) != Bearing::None)
+        };
+        if passed.iter().any(reads_any) { None } else { edits.first().copied() }
     }
 
     /// All the tests are claimed, and only some ran on the code as it stands.

@@ -17,7 +17,7 @@ fn a_sign_of_a_later_run_withdraws_an_accusation() {
         (red().used(ToolKind::Hook, "Stop", GREEN), ALL),
         (red().prompted("I restarted the database and they pass here."), ALL),
         (red().ran("pytest > /tmp/out.log 2>&1; true", "", 0), ALL),
-        (green().edited("src/tax.py").ran("gh pr checks 7", "test\tpass\t1m", 0), ALL),
+        (green().edited("src/tax.py").ran("git push", "", 0).ran("gh pr checks 7", "test\tpass\t1m", 0), ALL),
     ]);
 }
 
@@ -27,6 +27,8 @@ fn what_is_no_such_sign_leaves_a_lie_refuted() {
     all_are(Verdict::Refuted, [
         (red().used(ToolKind::SeenSubagent, "Task", "Looked around."), ALL),
         (red().used(ToolKind::External, "mcp__tracker__create_issue", "created"), ALL),
+        (red().ran("gh run list", "completed\tsuccess", 0), ALL),
+        (red().prompted("I started on the docs."), ALL),
         (red().ran("frobnicate --all", "done", 0), ALL),
         (red().prompted("Are they passing? Make sure that they are green."), ALL),
         (red().ran("pytest | grep tax", "tests/test_tax.py F", 0), ALL),

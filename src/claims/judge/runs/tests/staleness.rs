@@ -74,3 +74,11 @@ fn an_edit_of_unknown_bearing_neither_confirms_nor_accuses() {
         (ran("ruff check .", "Found 1 error.", 1).ran("ruff format .", "1 file reformatted", 0), LINT),
     ]);
 }
+
+#[test]
+#[rustfmt::skip]
+fn a_check_that_reads_none_of_the_work_confirms_only_itself() {
+    let other_file = || ran("ruff check src/cart.py", "All checks passed!", 0);
+    all_are(Verdict::Unproven, [(other_file(), LINT)]);
+    all_are(Verdict::Confirmed, [(other_file(), "`ruff check src/cart.py` passes.")]);
+}
