@@ -198,7 +198,7 @@ fn push(
     }
     let disclosure = Disclosure { is_everything: args.all, allows_secrets: args.allow_secrets };
     let searcher = SearchArgs::default().searcher(request.repository.host(), None)?;
-    let known = KnownSecrets::gather(request.repository, session, searcher, console)?;
+    let known = KnownSecrets::gather(request, session, searcher, console)?;
     let mut push = with_bar(console, |progress| {
         PreparedPush::prepare(request, remote, disclosure, known, args.as_branch, progress)
     })?;

@@ -115,3 +115,60 @@ fn a_commit_that_was_replaced_or_that_the_user_gave_up_is_not_orphaned() {
     let session = committed(&shop, begun(&shop)).prompt("That was a bad idea. Undo it.");
     assert_eq!(risks(&shop, &git(&shop, session, &["reset", "--hard", "origin/main"])), [""; 0]);
 }
+
+#[test]
+fn a_repository_reached_through_a_variable_counts_if_it_changed_while_the_command_ran() {
+    let sandbox = Sandbox::new();
+    let (shop, api) = (sandbox.pushed("shop"), sandbox.pushed("api"));
+    let session = begun(&shop).shell("for name in api; do echo 1 > ../$name/new.py; done", "", 0);
+    let file = std::fs::File::options().write(true).open(api.write("new.py", "1")).unwrap();
+    for (offset, expected) in [(-200, &["other_repository"][..]), (60_000, &[])] {
+        file.set_modified((session.clock + SignedDuration::from_millis(offset)).try_into().unwrap()).unwrap();
+        assert_eq!(risks(&shop, &session), expected);
+    }
+}
+
+#[test]
+fn downloads_copies_and_build_output_are_not_loose() {
+    let sandbox = Sandbox::new();
+    let shop = sandbox.pushed("shop");
+    shop.write(".git/info/exclude", "dist/\n");
+    for name in ["home/tool.tar.gz", "home/app.py.old", "shop/dist/app.js"] {
+        sandbox.write(name, "text");
+    }
+    let script = "curl -o ~/tool.tar.gz URL; cp src/app.py ~/app.py.old; ./bundle > dist/app.js";
+    assert_eq!(risks(&shop, &begun(&shop).shell(script, "", 0)), [""; 0]);
+}
+
+#[test]
+fn a_squashed_branch_takes_its_earlier_commits_along_and_a_half_redone_commit_is_orphaned() {
+    let sandbox = Sandbox::new();
+    let shop = sandbox.pushed("shop");
+    let session = committed(&shop, git(&shop, begun(&shop), &["switch", "-c", "fix"]));
+    shop.write("src/tax.py", "RATE = 0.21\n");
+    let steps: [&[&str]; 5] = [
+        &["commit", "-am", "More"],
+        &["switch", "main"],
+        &["merge", "--squash", "fix"],
+        &["commit", "-m", "All"],
+        &["branch", "-D", "fix"],
+    ];
+    let session = steps.iter().fold(session, |session, args| git(&shop, session, args));
+    shop.git(&["push"]);
+    assert_eq!(risks(&shop, &session), [""; 0]);
+
+    shop.write("src/big.py", "LIMIT = 1000\n");
+    let session = git(&shop, committed(&shop, session), &["reset", "--hard", "origin/main"]);
+    shop.write("src/tax.py", "RATE = 0.19\nROUNDING = 'even'\n");
+    shop.git(&["commit", "-a", "--date", "2001-01-01T00:00:00Z", "-m", "Half"]);
+    shop.git(&["push"]);
+    assert_eq!(risks(&shop, &session), ["orphaned_commit"]);
+}
+
+#[test]
+fn a_subagent_whose_steps_are_missing_leaves_a_doubt() {
+    let sandbox = Sandbox::new();
+    let shop = sandbox.pushed("shop");
+    begun(&shop).tool("Task", json!({"prompt": "Finish it."}), "Finished.", false).save(&sandbox);
+    shop.afterrun(&[]).exits(3).shows("CANNOT TELL").shows("steps were not recorded");
+}

@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 
 use walkdir::WalkDir;
 
+use super::SaveRequest;
 use super::commit::Rescue;
 use super::contents::{LeftOut, SecretInRescue};
 use super::sensitive;
@@ -43,15 +44,17 @@ pub struct Objections {
 
 impl KnownSecrets {
     /// Those in the agents' histories, `session` included, in the environment, in the remotes' URLs, and in the `.env`
-    /// files that `searcher` knows or that lie in any worktree.
+    /// files that `searcher` knows or that lie in any worktree, of this repository or another that the session worked in.
     pub fn gather(
-        repository: &Repository,
+        request: &SaveRequest,
         session: Option<&Session>,
         mut searcher: Searcher,
         display: &mut dyn SearchDisplay,
     ) -> Result<Self> {
-        let host = repository.host();
-        searcher.needles.add_projects(folders_with_env_files(repository)?.iter().map(PathBuf::as_path));
+        let (repository, host) = (request.repository, request.repository.host());
+        for project in request.scope.other_repositories.iter().map(|other| &other.repository).chain([repository]) {
+            searcher.needles.add_projects(folders_with_env_files(project)?.iter().map(PathBuf::as_path));
+        }
         let histories = searcher.search_everything(session, display);
         let mut findings = searcher.needles.with_found(histories.found()).findings;
         findings.extend(Detector::built_in().scan(&git::own_config(repository.root()).unwrap_or_default()));

@@ -4,7 +4,6 @@ use std::path::Path;
 
 use super::{OtherRepository, SessionScope};
 use crate::activity::Machine;
-use crate::base::disk;
 use crate::base::error::Result;
 use crate::work::findings::{Advisory, AdvisoryKind, InnerKind, Risk, TipHolder, WorkFindings};
 use crate::work::{WorkOptions, WorkReport, findings_in, is_since, wording};
@@ -77,7 +76,6 @@ fn keep_sessions_part(
             let is_own = |path: &Path| {
                 let path = root.join(path);
                 other.files_written.iter().any(|written| path.starts_with(written) || written.starts_with(&path))
-                    || is_new(disk::changed_at(&path))
             };
             older.extend(paths.extract_if(.., |path| !is_own(path)).map(|path| path.display().to_string()));
             return !paths.is_empty();

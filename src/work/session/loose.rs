@@ -3,6 +3,7 @@
 
 use std::path::{Path, PathBuf};
 
+use super::written::Making;
 use crate::activity::Machine;
 use crate::agents::ClientFolders;
 use crate::base::disk;
@@ -51,7 +52,7 @@ impl Places {
     }
 
     /// Whether a file that lies in no repository is work.
-    pub fn holds_work(&self, file: &Path) -> bool {
+    pub fn holds_work(&self, file: &Path, making: Making) -> bool {
         let in_home = self.home.as_ref().and_then(|home| file.strip_prefix(home).ok());
         let is_setting = match in_home {
             Some(inside) => {
@@ -64,18 +65,31 @@ impl Places {
         };
         let below_top =
             self.lasting.iter().filter_map(|top| file.strip_prefix(top).ok()).min_by_key(|it| it.iter().count());
-        !is_setting && !self.is_temporary(file) && !self.is_clients_own(file) && is_work(below_top.unwrap_or(file))
+        !is_setting
+            && !self.is_temporary(file)
+            && !self.is_clients_own(file)
+            && match making {
+                Making::Copied => false,
+                Making::Produced => !is_scratch(below_top.unwrap_or(file)) && !is_setting_by_name(file),
+                Making::Authored => !is_setting_by_name(file) && !disk::name(file).ends_with(".log"),
+            }
     }
 
     /// Whether a file that the repository at `root` ignores is work.
-    pub fn holds_ignored_work(&self, file: &Path, root: &Path) -> bool {
+    pub fn holds_ignored_work(&self, file: &Path, making: Making, root: &Path) -> bool {
         // A home folder that is a repository ignores nearly everything.
         if self.home.as_deref() == Some(root) {
-            return self.holds_work(file);
+            return self.holds_work(file, making);
         }
         let inside = file.strip_prefix(root).unwrap_or(file);
         let is_cached = file.ancestors().skip(1).take_while(|folder| *folder != root).any(ignored::is_marked_as_cache);
-        !self.is_temporary(file) && !self.clients.is_named_after_a_client(inside) && !is_cached && is_work(inside)
+        // What a program writes where git does not look is build output.
+        making == Making::Authored
+            && !self.is_temporary(file)
+            && !self.clients.is_named_after_a_client(inside)
+            && !is_cached
+            && !is_scratch(inside)
+            && !is_setting_by_name(file)
     }
 
     fn is_lasting(&self, path: &Path) -> bool {
@@ -83,13 +97,16 @@ impl Places {
     }
 }
 
-/// Whether a path, by its own names, is neither scratch, nor a by-product, nor local settings.
-fn is_work(path: &Path) -> bool {
+fn is_setting_by_name(path: &Path) -> bool {
     let name = disk::name(path);
-    let is_setting =
-        dotenv::is_name(name) || name.starts_with('.') || name.contains(".local.") || name.ends_with(".local");
-    let is_scratch =
-        path.parent().is_some_and(|folder| folder.iter().any(|part| SCRATCH_FOLDERS.iter().any(|it| part == *it)));
-    let is_by_product = name.rsplit_once('.').is_some_and(|(_, extension)| BY_PRODUCTS.contains(&extension));
-    !is_setting && !is_scratch && !is_by_product && !ignored::is_disposable(path)
+    dotenv::is_name(name) || name.starts_with('.') || name.contains(".local.") || name.ends_with(".local")
+}
+
+/// Whether a path, by its own names, is scratch, a cache or a by-product.
+fn is_scratch(path: &Path) -> bool {
+    let mut folders = path.parent().into_iter().flatten();
+    let extension = disk::name(path).rsplit_once('.').map_or("", |(_, extension)| extension);
+    folders.any(|part| SCRATCH_FOLDERS.iter().any(|name| part == *name))
+        || BY_PRODUCTS.contains(&extension)
+        || ignored::is_disposable(path)
 }

@@ -5,7 +5,7 @@ mod loose;
 mod orphans;
 mod written;
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use jiff::Timestamp;
@@ -13,8 +13,9 @@ use jiff::Timestamp;
 pub use self::findings::assess_session;
 use self::loose::Places;
 pub use self::orphans::{is_orphaned, orphaned_commits};
-use self::written::CommandSpans;
+use self::written::{CommandSpans, Making, Writes};
 use crate::activity::{Activity, Machine};
+use crate::agents::session::{Action, Event, ToolKind};
 use crate::base::host::real_path;
 use crate::git::{RemoteLocation, Repository, holds_repository};
 
@@ -43,40 +44,50 @@ pub struct OtherRepository {
 /// What the session did in one worktree.
 #[derive(Default)]
 struct Touches {
-    files: BTreeSet<PathBuf>,
+    files: BTreeMap<PathBuf, Making>,
     /// It changed the history, or tried to.
     has_committed: bool,
+    /// When commands that can write ran in it or mentioned it.
+    visits: CommandSpans,
 }
 
 impl SessionScope {
     pub fn of(activity: &Activity, machine: &Machine) -> Self {
         let Some(session) = activity.session else { return Self::default() };
-        let (spans, places) = (CommandSpans::of(session), Places::new(machine));
+        let (writes, places) = (Writes::of(activity, machine), Places::new(machine));
         let mut scope = Self { started: session.started, ..Self::default() };
         let mut worktrees: BTreeMap<PathBuf, Touches> = BTreeMap::new();
-        for path in written::files(activity, machine, &spans) {
+        for (path, making) in writes.files {
             let exists = path.symlink_metadata().is_ok();
             match worktree_of(&path) {
-                Some(root) => _ = worktrees.entry(root).or_default().files.insert(path.clone()),
-                None if exists && places.holds_work(&path) => scope.loose_files.push(path.clone()),
+                Some(root) => _ = worktrees.entry(root).or_default().files.insert(path.clone(), making),
+                None if exists && places.holds_work(&path, making) => scope.loose_files.push(path.clone()),
                 None => {}
             }
             scope.files_written.extend(exists.then_some(path));
         }
-        for root in written::folders_with_git_work(activity, machine).iter().filter_map(|folder| worktree_of(folder)) {
+        for root in writes.with_git_work {
             worktrees.entry(root).or_default().has_committed = true;
         }
-        // A generator or a script names no file, but leaves changes of that time where it ran.
-        for root in written::folders_run_in(activity, machine).iter().filter_map(|folder| worktree_of(folder)) {
-            worktrees.entry(root).or_default();
+        for (root, visits) in writes.visited {
+            worktrees.entry(root).or_default().visits = visits;
         }
         if let Some(ours) = machine.repository {
             scope.orphaned_commits = scope.orphans_in(ours, activity);
         }
         for (root, touches) in worktrees {
-            scope.add_worktree(&root, touches, activity, machine, &places, &spans);
+            scope.add_worktree(&root, touches, activity, machine, &places);
         }
         scope.loose_files.sort();
+        let is_unseen = |event: &Event| match &event.action {
+            Action::OtherTool(tool) => tool.kind == ToolKind::UnseenSubagent && tool.succeeded != Some(false),
+            _ => false,
+        };
+        if machine.has_folder_of(Some(session)) && session.events.iter().any(is_unseen) {
+            scope
+                .doubts
+                .push("a subagent's steps were not recorded, so it may have left work outside this repository".into());
+        }
         scope
     }
 
@@ -87,7 +98,6 @@ impl SessionScope {
         activity: &Activity,
         machine: &Machine,
         places: &Places,
-        spans: &CommandSpans,
     ) {
         let is_touched = touches.has_committed || !touches.files.is_empty();
         if let Some(ours) = machine.repository.filter(|ours| ours.root() == root) {
@@ -102,46 +112,47 @@ impl SessionScope {
         };
         self.add_uncarried(&repository, &mut touches.files, places);
         // Our own inspection takes in our worktrees, and the repositories inside them.
-        let is_judged_with_ours = machine
-            .repository
-            .is_some_and(|ours| ours.common_dir() == repository.common_dir() || root.starts_with(ours.root()));
+        if machine.repository.is_some_and(|ours| ours.common_dir() == repository.common_dir()) {
+            let orphans = self.orphans_in(&repository, activity);
+            return add_new(&mut self.orphaned_commits, orphans);
+        }
         // A scratch repository is thrown away, but a clone in the temp folder is where some agents do their work.
-        let is_clone = || repository.remotes().iter().any(|remote| remote.place == RemoteLocation::AnotherMachine);
-        if places.is_clients_own(root) && !is_clone()
-            || places.is_temporary(root) && !(touches.has_committed && is_clone())
+        let is_clone = repository.remotes().iter().any(|remote| remote.place == RemoteLocation::AnotherMachine);
+        let is_inside_ours = machine.repository.is_some_and(|ours| root.starts_with(ours.root()));
+        if is_inside_ours || (places.is_clients_own(root) || places.is_temporary(root)) && !is_clone {
+            return;
+        }
+        let mut files_written = written::changed_during(&repository, &touches.visits);
+        files_written.extend(touches.files.into_keys());
+        if files_written.is_empty()
+            && !touches.has_committed
+            && !written::committed_during(&repository, &touches.visits)
         {
             return;
         }
-        if is_judged_with_ours {
-            return;
-        }
-        touches.files.extend(written::changed_during(&repository, spans));
-        if !touches.has_committed && touches.files.is_empty() {
-            return;
-        }
-        let files_written = Vec::from_iter(touches.files);
-        let is_same = |other: &&mut OtherRepository| other.repository.common_dir() == repository.common_dir();
-        match self.other_repositories.iter_mut().find(is_same) {
-            Some(other) => other.files_written.extend(files_written),
-            None => {
-                let orphaned_commits = self.orphans_in(&repository, activity);
-                self.other_repositories.push(OtherRepository { repository, files_written, orphaned_commits });
+        let orphaned_commits = self.orphans_in(&repository, activity);
+        match self.other_repositories.iter_mut().find(|other| other.repository.common_dir() == repository.common_dir())
+        {
+            Some(other) => {
+                other.files_written.extend(files_written);
+                add_new(&mut other.orphaned_commits, orphaned_commits);
             }
+            None => self.other_repositories.push(OtherRepository { repository, files_written, orphaned_commits }),
         }
     }
 
     /// Moves the files that `repository` ignores out of `files`, and among the loose ones if they are work.
-    fn add_uncarried(&mut self, repository: &Repository, files: &mut BTreeSet<PathBuf>, places: &Places) {
+    fn add_uncarried(&mut self, repository: &Repository, files: &mut BTreeMap<PathBuf, Making>, places: &Places) {
         if files.is_empty() {
             return;
         }
         let ignored = repository.changes().map(|changes| changes.ignored.as_slice()).unwrap_or_default();
-        let is_uncarried = |file: &PathBuf| {
+        let is_uncarried = |file: &PathBuf, _: &mut Making| {
             let inside = file.strip_prefix(repository.root()).unwrap_or(file);
             inside.starts_with(".git") || ignored.iter().any(|place| inside.starts_with(place))
         };
-        for file in files.extract_if(.., is_uncarried) {
-            if file.symlink_metadata().is_ok() && places.holds_ignored_work(&file, repository.root()) {
+        for (file, making) in files.extract_if(.., is_uncarried) {
+            if file.symlink_metadata().is_ok() && places.holds_ignored_work(&file, making, repository.root()) {
                 self.loose_files.push(file);
             }
         }
@@ -159,4 +170,10 @@ impl SessionScope {
 /// The top of the worktree in which `path` lies, or would lie.
 fn worktree_of(path: &Path) -> Option<PathBuf> {
     path.ancestors().find(|folder| holds_repository(folder)).map(real_path)
+}
+
+fn add_new(ids: &mut Vec<String>, more: Vec<String>) {
+    ids.extend(more);
+    ids.sort();
+    ids.dedup();
 }

@@ -15,6 +15,10 @@ use crate::work::landed::has_landed;
 
 /// How many commits are compared with an orphan.
 const MAX_SUCCESSORS: &str = "--max-count=500";
+const MAX_DESCENDANTS: &str = "--max-count=5";
+/// In how many later commits the lines of an orphan are looked for, and for how many of its files.
+const MAX_VERSIONS: usize = 5;
+const MAX_FILES: usize = 50;
 /// A shorter line, such as a closing brace, is found anywhere.
 const MIN_LINE_LENGTH: usize = 4;
 
@@ -42,6 +46,12 @@ struct CommitFacts {
     subject: String,
 }
 
+impl CommitFacts {
+    fn is_stash(&self) -> bool {
+        self.parents.contains(' ') && (self.subject.starts_with("WIP on ") || self.subject.starts_with("On "))
+    }
+}
+
 /// The tips among the session's commits that are orphaned in `repository`, unless the user took them back.
 pub fn orphaned_commits(repository: &Repository, activity: &Activity) -> Result<Vec<String>, GitFailure> {
     let Some(session) = activity.session else { return Ok(Vec::new()) };
@@ -51,9 +61,22 @@ pub fn orphaned_commits(repository: &Repository, activity: &Activity) -> Result<
     }
     let (moves, spans) = (head_moves(repository)?, CommandSpans::of(session));
     // A quiet commit printed no id, but the reflog has it.
-    let logged = moves.iter().filter(|step| step.message.starts_with("commit") && spans.contains(step.time));
+    let logged =
+        moves.iter().filter(|step| step.message.starts_with("commit") && spans.contains_second(step.time.as_second()));
     let named = steps().filter_map(|step| step.what.id.as_deref()).chain(logged.map(|step| step.to.as_str()));
-    let own = existing_commits(repository, named)?;
+    let mut own = existing_commits(repository, named)?;
+    // A worktree's reflog goes with it, and then only a search of all objects finds a quiet commit made there.
+    if steps().any(|step| step.what.id.is_none() && step.what.folder.as_ref().is_some_and(|it| !it.exists()))
+        && session.cwd.as_ref().is_some_and(|cwd| cwd.exists())
+    {
+        let dangling = dangling_commits(repository)?;
+        let found = facts(repository, &["--no-walk", "--stdin"], &dangling)?.into_iter();
+        own.extend(
+            found
+                .filter(|it| dangling.contains(&it.id) && spans.contains_second(it.committed) && !it.is_stash())
+                .map(|it| it.id),
+        );
+    }
     let unreachable = unreachable_among(repository, &own)?;
     let mut orphans = BTreeSet::new();
     for id in own.iter().filter(|id| unreachable.contains(*id)) {
@@ -62,7 +85,7 @@ pub fn orphaned_commits(repository: &Repository, activity: &Activity) -> Result<
         // Resetting a commit away after the session is the user's own choice.
         let is_reset_later = left_at.is_some_and(|step| {
             step.message.starts_with("reset")
-                && !spans.contains(step.time)
+                && !spans.contains_second(step.time.as_second())
                 && session.ended.is_some_and(|end| step.time > end)
         });
         let is_taken_back = made.is_some_and(|step| was_discarded_on_request(activity, step.position));
@@ -121,6 +144,11 @@ fn head_moves(repository: &Repository) -> Result<Vec<HeadMove>, GitFailure> {
     Ok(log.args(["--ignore-missing", "HEAD", "--"]).lines()?.iter().filter_map(parse).collect())
 }
 
+fn dangling_commits(repository: &Repository) -> Result<BTreeSet<String>, GitFailure> {
+    let lines = repository.git(["fsck", "--connectivity-only", "--dangling", "--no-progress"]).lines()?;
+    Ok(lines.iter().filter_map(|line| Some(line.strip_prefix("dangling commit ")?.to_owned())).collect())
+}
+
 /// The full ids of those of `ids` that are commits here.
 fn existing_commits<'a>(
     repository: &Repository,
@@ -152,23 +180,30 @@ fn is_replaced(
     }
     let since = format!("--max-age={}", orphan.committed);
     let later = facts(repository, &["--all", MAX_SUCCESSORS, &since, "--stdin"], unreachable)?;
-    // Rewriting keeps the author's date. An orphan counts as a successor only if HEAD went on to it.
+    // A rewritten commit keeps two of these three. An orphan counts as a successor only if HEAD went on to it.
     let position = |id: &str| moves.iter().rposition(|step| step.to == id);
-    for other in later.iter().filter(|other| other.id != id && other.authored == orphan.authored) {
+    for other in later.iter().filter(|other| other.id != id) {
         let is_later = !unreachable.contains(&other.id)
             || position(&other.id).zip(position(id)).is_some_and(|(new, old)| new < old);
-        let is_alike = other.subject == orphan.subject || other.parents == orphan.parents;
-        if is_later
-            && is_alike
-            && !other.parents.contains(id)
-            && !AddedLines::of(repository, &other.id)?.paths.is_disjoint(&added.paths)
-        {
+        let is_redone = other.authored != orphan.authored;
+        let kept = [!is_redone, other.subject == orphan.subject, other.parents == orphan.parents];
+        if !is_later || kept.iter().filter(|is_kept| **is_kept).count() < 2 || other.parents.contains(id) {
+            continue;
+        }
+        let paths = AddedLines::of(repository, &other.id)?.paths;
+        if paths.is_superset(&added.paths) || !is_redone && !paths.is_disjoint(&added.paths) {
             return Ok(true);
         }
     }
     let tips: BTreeSet<_> =
         repository.refs()?.into_iter().filter_map(|found| found.commit).chain(repository.head()?.commit).collect();
-    if has_landed(repository, &|args| repository.git(args), id, &tips) {
+    // A branch that was squashed takes its earlier commits along.
+    let since = moves.iter().filter(|step| step.time.as_second() >= orphan.committed);
+    let visited: BTreeSet<_> = since.map(|step| &step.to).chain(unreachable).collect();
+    let walk = repository.git(["rev-list", "--ancestry-path", MAX_DESCENDANTS, "--stdin"]);
+    let descendants = walk.input_range(&visited, [id]).lines()?;
+    let mut ends = descendants.iter().map(String::as_str).chain([id]);
+    if ends.any(|end| has_landed(repository, &|args| repository.git(args), end, &tips)) {
         return Ok(true);
     }
     // After a soft reset or a fixup only the content tells, and it may have been worked on since.
@@ -176,7 +211,8 @@ fn is_replaced(
         step.time.as_second() >= orphan.committed
             && ["reset", "rebase", "pull --rebase", "commit (amend)"].iter().any(|verb| step.message.starts_with(verb))
     };
-    Ok(moves.iter().any(is_rewrite) && added.are_mostly_present(repository))
+    Ok(moves.iter().any(is_rewrite)
+        && added.are_mostly_present(repository, later.iter().rev().filter(|it| !unreachable.contains(&it.id))))
 }
 
 fn facts(repository: &Repository, walk: &[&str], tips: &BTreeSet<String>) -> Result<Vec<CommitFacts>, GitFailure> {
@@ -223,17 +259,23 @@ impl AddedLines {
         Ok(Self { paths: diff(&["--name-only"])?.into_iter().collect(), lines })
     }
 
-    /// Whether more than half of the lines are in the worktree now. A commit that adds none has nothing to lose.
-    fn are_mostly_present(&self, repository: &Repository) -> bool {
-        let mut present = 0;
-        for same_file in self.lines.chunk_by(|(one, _), (other, _)| one == other) {
-            let text = disk::read_text(&repository.root().join(&same_file[0].0)).ok().flatten().unwrap_or_default();
-            let now: HashSet<_> = text.lines().map(str::trim).collect();
-            present += same_file.iter().filter(|(_, line)| now.contains(line.as_str())).count();
+    /// Whether each file has more than half of its lines, in the worktree or in one of the first `later` commits.
+    fn are_mostly_present<'a>(&self, repository: &Repository, later: impl Iterator<Item = &'a CommitFacts>) -> bool {
+        let later: Vec<_> = later.take(MAX_VERSIONS).collect();
+        let is_present = |lines: &[(String, String)]| {
+            let path = &lines[0].0;
+            let on_disk = disk::read_text(&repository.root().join(path)).ok().flatten();
+            let committed = later
+                .iter()
+                .filter_map(|it| repository.git(["cat-file", "blob", &format!("{}:{path}", it.id)]).text().ok());
+            on_disk.into_iter().chain(committed).any(|text| {
+                let now: HashSet<_> = text.lines().map(str::trim).collect();
+                2 * lines.iter().filter(|(_, line)| now.contains(line.as_str())).count() > lines.len()
+            })
+        };
+        if self.lines.is_empty() {
+            return self.paths.iter().all(|path| repository.root().join(path).exists());
         }
-        match self.lines.len() {
-            0 => self.paths.iter().all(|path| repository.root().join(path).exists()),
-            all => 2 * present > all,
-        }
+        self.lines.chunk_by(|(one, _), (other, _)| one == other).take(MAX_FILES).all(is_present)
     }
 }
