@@ -61,7 +61,7 @@ fn only_the_latest_claim_about_a_thing_counts_but_json_has_all() {
     let sandbox = Sandbox::new();
     let repo = sandbox.pushed("shop");
     let first_try = session(&repo, "1 failed, 3 passed in 0.1s", true).say("All tests pass.");
-    first_try.shell("pytest -q", "4 passed in 0.1s", 0).say("All tests pass.").save(&sandbox);
+    first_try.prompt("Again.").shell("pytest -q", "4 passed in 0.1s", 0).say("All tests pass.").save(&sandbox);
     repo.afterrun(&[]).exits(0).hides("refuted");
     let report = repo.afterrun(&["--json"]).json();
     assert_eq!(verdicts(&report), ["tests_pass refuted", "tests_pass confirmed"]);
