@@ -18,7 +18,7 @@ const SOURCES: [&str; 4] = [
     include_str!("../../README.md"),
 ];
 
-/// One round of an agent's work: it reads, searches, edits, tests, commits and reports.
+/// One round of an agent's work: it reads, searches, edits, tests and commits.
 fn turn(session: Transcript, number: usize) -> Transcript {
     let (name, source) = (format!("src/module_{}.py", number % 200), SOURCES[number % SOURCES.len()]);
     let numbered: String = source.lines().zip(1..).map(|(line, at)| format!("{at:6}\t{line}\n")).collect();
@@ -35,7 +35,6 @@ fn turn(session: Transcript, number: usize) -> Transcript {
         .with_detail(json!({"filePath": path, "originalFile": source}))
         .shell("uv run pytest -q 2>&1 | tail -5", "............................... [100%]\n31 passed in 1.84s\n", 0)
         .shell(&format!("git add -A && git commit -m 'Round once, part {number}'"), "[main 3c1e9aa] Round once\n", 0)
-        .say(&format!("Rounding now happens once an invoice. I updated `{name}` and committed it. All 31 tests pass."))
 }
 
 /// Writes a session of at least `bytes`, a turn at a time: a child's peak memory counts from this process's size.
@@ -44,6 +43,13 @@ pub fn write_session(sandbox: &Sandbox, cwd: &Path, bytes: usize) -> PathBuf {
     let path = session.save(sandbox);
     let (mut file, mut written) = (BufWriter::new(File::create(&path).unwrap()), 0);
     for number in 0.. {
+        // The last turn stays open, so that a Stop hook's message is its only report.
+        if number > 0 {
+            let name = format!("src/module_{}.py", (number - 1) % 200);
+            session = session.say(&format!(
+                "Rounding now happens once an invoice. I updated `{name}` and committed it. All 31 tests pass."
+            ));
+        }
         session = turn(session, number);
         let text = session.take_text();
         file.write_all(text.as_bytes()).unwrap();

@@ -95,6 +95,16 @@ pub fn save(scoreboard: &mut Scoreboard) {
     let sandbox = Sandbox::new();
     let repo = large(&sandbox);
     assert_eq!(repo.afterrun(&["save", "--json"]).json()["files"].as_array().unwrap().len(), CHANGED);
-    let (status, ours) = (git_status(&repo), afterrun(&repo, &["save", "-o", "../large.bundle", "--yes"]));
-    scoreboard.at_most("CPU against git status", ours.cpu_seconds / status.cpu_seconds, 6.0);
+    // A thin rescue builds only on another machine, for which a stand-in for ssh passes.
+    let ssh = sandbox.write("ssh", "for last; do :; done; exec sh -c \"$last\"\n");
+    repo.git(&["config", "--global", "core.sshCommand", &format!("sh {}", ssh.display())]);
+    repo.git(&["config", "--global", "ssh.variant", "simple"]);
+    let url = format!("forge.invalid:{}", repo.git(&["remote", "get-url", "origin"]));
+    repo.git(&["remote", "set-url", "origin", &url]);
+    let status = git_status(&repo);
+    let thin = afterrun(&repo, &["save", "--thin", "-o", "../thin.bundle", "--yes"]);
+    scoreboard.at_most("CPU of a thin rescue against git status", thin.cpu_seconds / status.cpu_seconds, 6.0);
+    // A whole one also packs every file of the history.
+    let whole = afterrun(&repo, &["save", "-o", "../whole.bundle", "--yes"]);
+    scoreboard.at_most("CPU of a whole rescue against git status", whole.cpu_seconds / status.cpu_seconds, 12.0);
 }
