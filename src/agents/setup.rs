@@ -30,7 +30,7 @@ pub enum ExtensionKind {
     Files,
 }
 
-/// The first is the most able to run.
+/// The state of an extension, from the most able to run to the least.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 #[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(rename_all = "snake_case")]

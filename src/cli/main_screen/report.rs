@@ -15,6 +15,9 @@ use crate::work::session::{SessionScope, assess_session};
 use crate::work::{WorkOptions, WorkReport};
 
 /// The report of `afterrun` with no command: work, claims and secrets.
+const SCOPE_CAVEAT: &str =
+    "That ignored or outside files exist elsewhere, unless the transcript shows the session writing them.";
+
 #[derive(Serialize)]
 #[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct MainScreen {
@@ -112,7 +115,7 @@ impl Report for MainScreen {
                 Section::new("", work.advisory_rows()),
             ],
             next,
-            caveats: [&ClaimsReport::CAVEATS[..], &[WorkReport::CAVEAT, SecretsReport::CAVEAT]].concat(),
+            caveats: [&ClaimsReport::CAVEATS[..], &[SCOPE_CAVEAT, SecretsReport::CAVEAT]].concat(),
             timeline: claims.timeline().into_iter().chain(secrets.timeline()).collect(),
         }
     }
