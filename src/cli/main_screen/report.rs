@@ -14,10 +14,10 @@ use crate::secrets::{self, SecretsReport};
 use crate::work::session::{SessionScope, assess_session};
 use crate::work::{WorkOptions, WorkReport};
 
-/// The report of `afterrun` with no command: work, claims and secrets.
 const SCOPE_CAVEAT: &str =
     "That ignored or outside files exist elsewhere, unless the transcript shows the session writing them.";
 
+/// The report of `afterrun` with no command: work, claims and secrets.
 #[derive(Serialize)]
 #[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct MainScreen {
