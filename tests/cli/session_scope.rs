@@ -172,3 +172,27 @@ fn a_subagent_whose_steps_are_missing_leaves_a_doubt() {
     begun(&shop).tool("Task", json!({"prompt": "Finish it."}), "Finished.", false).save(&sandbox);
     shop.afterrun(&[]).exits(3).shows("CANNOT TELL").shows("steps were not recorded");
 }
+
+#[test]
+fn a_repository_that_a_script_ran_in_and_that_git_cannot_read_leaves_a_doubt() {
+    for broken in [".git/index", ".git/config"] {
+        let sandbox = Sandbox::new();
+        let (shop, api) = (sandbox.pushed("shop"), sandbox.pushed("api"));
+        begun(&shop).shell("cd ../api && ./generate", "", 0).save(&sandbox);
+        shop.afterrun(&[]).exits(0);
+        api.write(broken, "[not what git wrote");
+        shop.afterrun(&[]).exits(3).shows("CANNOT TELL");
+    }
+}
+
+#[test]
+fn a_push_knows_the_env_file_of_another_repository_that_the_session_worked_in() {
+    let sandbox = Sandbox::new();
+    let (shop, api) = (sandbox.pushed("shop"), sandbox.pushed("api"));
+    let password = ["Vq7rTz0p", "Lm4xKd9w"].concat();
+    api.write(".env", format!("DB_PASSWORD={password}\n"));
+    shop.write("notes.txt", &password);
+    wrote(begun(&shop), &api.path.join("new.py")).save(&sandbox);
+    shop.afterrun(&["save", "--push", "--yes"]).exits(1).shows("NOT PUSHED").hides(&password);
+    assert_eq!(shop.git(&["ls-remote", "origin", "refs/rescue/*"]), "");
+}

@@ -16,6 +16,7 @@ pub use self::orphans::{is_orphaned, orphaned_commits};
 use self::written::{CommandSpans, Making, Writes};
 use crate::activity::{Activity, Machine};
 use crate::agents::session::{Action, Event, ToolKind};
+use crate::base::disk;
 use crate::base::host::real_path;
 use crate::git::{RemoteLocation, Repository, holds_repository};
 
@@ -58,7 +59,8 @@ impl SessionScope {
         let mut scope = Self { started: session.started, ..Self::default() };
         let mut worktrees: BTreeMap<PathBuf, Touches> = BTreeMap::new();
         for (path, making) in writes.files {
-            let exists = path.symlink_metadata().is_ok();
+            // A file that cannot be looked at may well be there.
+            let exists = !matches!(disk::metadata(&path), Ok(None));
             match worktree_of(&path) {
                 Some(root) => _ = worktrees.entry(root).or_default().files.insert(path.clone(), making),
                 None if exists && places.holds_work(&path, making) => scope.loose_files.push(path.clone()),
@@ -99,13 +101,12 @@ impl SessionScope {
         machine: &Machine,
         places: &Places,
     ) {
-        let is_touched = touches.has_committed || !touches.files.is_empty();
         if let Some(ours) = machine.repository.filter(|ours| ours.root() == root) {
             return self.add_uncarried(ours, &mut touches.files, places);
         }
         let repository = match Repository::discover(machine.host, root) {
             Ok(Some(repository)) => repository,
-            Err(error) if is_touched && !places.is_temporary(root) => {
+            Err(error) if !places.is_temporary(root) => {
                 return self.doubts.push(format!("the session also worked in {}: {}", root.display(), error.cause));
             }
             _ => return,
@@ -121,6 +122,9 @@ impl SessionScope {
         let is_inside_ours = machine.repository.is_some_and(|ours| root.starts_with(ours.root()));
         if is_inside_ours || (places.is_clients_own(root) || places.is_temporary(root)) && !is_clone {
             return;
+        }
+        if let Err(failure) = repository.changes() {
+            self.doubts.push(format!("cannot tell what the session changed in {}: {failure}", root.display()));
         }
         let mut files_written = written::changed_during(&repository, &touches.visits);
         files_written.extend(touches.files.into_keys());
