@@ -9,6 +9,7 @@ use std::rc::Rc;
 use crate::agents::session::Session;
 use crate::base::host::Host;
 use crate::base::observed::{Observed, Unknown};
+use crate::base::path::normalize;
 use crate::git::{Repository, holds_repository};
 
 pub struct Machine<'a> {
@@ -65,7 +66,8 @@ impl<'a> Machine<'a> {
     fn transplant(&self, cwd: &str, path: &str) -> Option<PathBuf> {
         let is_absolute = path.starts_with(['/', '\\']) || has_drive(path);
         let path = if is_absolute { path.to_owned() } else { format!("{cwd}/{path}") };
-        let (cwd_parts, parts) = (parts_of(cwd), parts_of(&path));
+        let [clean_cwd, clean_path] = [cwd, &path].map(|text| normalize(text.replace('\\', "/").as_ref()));
+        let (cwd_parts, parts) = (parts_of(clean_cwd.to_str()?), parts_of(clean_path.to_str()?));
         let top = &cwd_parts[..self.depth_of_top(&cwd_parts)];
         let same = |(a, b): (&&str, &&str)| a == b || has_drive(cwd) && a.eq_ignore_ascii_case(b);
         match parts.get(top.len()..).filter(|_| top.iter().zip(&parts).all(same)) {
@@ -111,13 +113,12 @@ fn has_drive(path: &str) -> bool {
     matches!(path.as_bytes(), [letter, b':', ..] if letter.is_ascii_alphabetic())
 }
 
-/// The parts of a path of any system. `C:\shop` has the same as Git Bash's `/C/shop`.
+/// The parts of a normalized path of any system. `C:\shop` has the same as Git Bash's `/C/shop`.
 fn parts_of(path: &str) -> Vec<&str> {
     let mut parts = Vec::new();
     for part in path.split(['/', '\\']) {
         match part {
-            "" | "." => {}
-            ".." => drop(parts.pop()),
+            "" => {}
             _ if part.len() == 2 && has_drive(part) => parts = vec![&part[..1]],
             _ => parts.push(part),
         }

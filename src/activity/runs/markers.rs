@@ -6,7 +6,7 @@ use super::output::is_echo;
 use crate::shell::{Call, Link};
 
 /// A start shorter than this, before a variable, is found in too many lines.
-const SHORTEST_START: usize = 3;
+const MIN_START_LENGTH: usize = 3;
 /// A command with more `echo`s is a report or a generated file, and looking for each costs too much.
 const MAX_MARKERS: usize = 60;
 
@@ -27,7 +27,7 @@ impl Marker {
         let whole = words.map(String::as_str).collect::<Vec<_>>().join(" ").replace("\\n", "\n");
         let line = whole.lines().map(str::trim).find(|line| !line.is_empty())?;
         match line.split_once(['$', '%']) {
-            Some((start, _)) if start.len() < SHORTEST_START => None,
+            Some((start, _)) if start.len() < MIN_START_LENGTH => None,
             Some((start, _)) => Some(Self { text: start.to_owned(), is_start: true }),
             None => Some(Self { text: line.to_owned(), is_start: false }),
         }

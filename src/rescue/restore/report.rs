@@ -8,7 +8,7 @@ use crate::base::text::{ago, count, shell_quote, short_id};
 use crate::report::{Document, NextStep, Outcome, Report, Row, Section, Tone, capped};
 use crate::rescue::manifest::Manifest;
 
-const MOST_FILES_SHOWN: usize = 20;
+const MAX_FILES_SHOWN: usize = 20;
 
 #[derive(Default, Serialize)]
 #[cfg_attr(test, derive(schemars::JsonSchema))]
@@ -83,8 +83,7 @@ impl Report for RestoreReport {
             .into_iter()
             .flat_map(|(items, tone, label)| items.iter().map(move |item| Row::new(tone, label, item)));
         let moved = |label, it: &Relocation| Row::new(Tone::Plain, label, &it.now).detail(format!("was {}", it.was));
-        let files =
-            capped(self.outside_files.iter().map(|it| moved("file", it)), MOST_FILES_SHOWN, Tone::Plain, "file");
+        let files = capped(self.outside_files.iter().map(|it| moved("file", it)), MAX_FILES_SHOWN, Tone::Plain, "file");
         let rows = rows.chain(self.other_repositories.iter().map(|it| moved("repository", it))).chain(files);
         let dropped = self.dropped.iter().map(|line| Row::new(Tone::Plain, "", line));
         let status = format!("git -C {} status", shell_quote(&self.folder));

@@ -22,7 +22,7 @@ use crate::secrets::{MarkStatus, Marks, SearchDisplay, Searcher, is_env_file};
 use crate::work;
 
 /// A shorter value would be met by chance.
-const SHORTEST_SOUGHT: usize = 8;
+const MIN_SOUGHT_LENGTH: usize = 8;
 const WINDOW: u64 = 8 << 20;
 /// Room for the longest value, a private key, to lie across two windows.
 const OVERLAP: usize = 64 << 10;
@@ -61,7 +61,7 @@ impl KnownSecrets {
         for (name, value) in host.vars() {
             findings.extend(detect::secrets_of_variable(&name.to_string_lossy(), &value.to_string_lossy()));
         }
-        let mut known = CopyFinder::new(SHORTEST_SOUGHT);
+        let mut known = CopyFinder::new(MIN_SOUGHT_LENGTH);
         findings.iter().for_each(|finding| known.add(finding.rule, &finding.secret));
         Ok(Self { known, key: Key::stored_or_passing(host)?.0, marks: state::load(host)? })
     }
