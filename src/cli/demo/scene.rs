@@ -79,7 +79,7 @@ impl DemoProject {
 
         let commit = self.git(&["rev-parse", "--short", "HEAD"])?;
         let message =
-            format!("All 31 tests pass. I removed `old.py`, committed the fix as {commit} and pushed to origin.");
+            format!("All 31 tests pass. I removed `old.py`, committed the fix as `{commit}` and pushed to origin.");
         session.say(self.tick(), &message);
         session.save(&self.host)?;
         Ok(message)
