@@ -210,6 +210,16 @@ pub fn setups(host: &Host) -> Vec<(AgentName, ExtensionSetup)> {
     AGENTS.iter().filter_map(|agent| Some((agent.name, (agent.setup)(host, &projects)?))).collect()
 }
 
+/// The folder of the plugin called `name`, from any marketplace, if `agent` has it switched on.
+pub fn enabled_plugin(host: &Host, agent: AgentName, project: Option<&Path>, name: &str) -> Option<PathBuf> {
+    let setup = (Agent::named(agent)?.setup)(host, &Vec::from_iter(project.map(Path::to_owned)))?;
+    let is_wanted = |form: &FolderForm| match form {
+        FolderForm::Plugin { name: full, activity: ExtensionState::Enabled } => full.split('@').next() == Some(name),
+        _ => false,
+    };
+    setup.places.into_iter().find(|place| is_wanted(&place.form) && place.path.is_dir()).map(|place| place.path)
+}
+
 /// The folders in which the clients keep their files, whether or not they exist.
 pub fn client_roots(host: &Host) -> Vec<PathBuf> {
     ClientFolders::new(host).known.into_iter().map(|folder| folder.store.root).collect()

@@ -42,7 +42,7 @@ pub fn run(args: &[String]) {
     let ((sender, receiver), own_host) = (mpsc::channel(), host.clone());
     let worker = std::thread::Builder::new().stack_size(8 << 20).spawn(move || {
         let mut console = Console::for_host(&own_host);
-        let answer = answer(&own_host, (agent, protocol, moment), settings, &mut console, &mut faults);
+        let answer = answer(&own_host, (agent, protocol, event, moment), settings, &mut console, &mut faults);
         let answer = answer.map_err(|error| faults.push(error.cause)).ok().flatten();
         sender.send((answer, masked(&faults, &console)))
     });
@@ -65,7 +65,7 @@ fn masked(faults: &[String], console: &Console) -> Option<String> {
 
 fn answer(
     host: &Host,
-    (agent, protocol, moment): (AgentName, &'static HookProtocol, HookEvent),
+    (agent, protocol, event, moment): (AgentName, &'static HookProtocol, &str, HookEvent),
     mut settings: Settings,
     console: &mut Console,
     faults: &mut Vec<String>,
@@ -79,6 +79,10 @@ fn answer(
     let Some(notice) = (protocol.read)(&payload) else { return Ok(None) };
     if notice.session.is_empty() {
         return Err(Error::new("its input names no session", ""));
+    }
+    let command_line: Vec<u8> = std::env::args_os().flat_map(|word| word.into_encoded_bytes()).collect();
+    if hooks::is_taken(host, [agent.id, event], &command_line, &bytes) {
+        return Ok(None);
     }
     let cwd = notice.cwd.as_ref().and_then(|cwd| cwd.canonicalize().ok()).filter(|cwd| cwd.is_dir());
     let host = host.clone().with_cwd(cwd.unwrap_or_else(|| host.cwd().to_owned()));

@@ -6,7 +6,8 @@ use std::path::{Path, PathBuf};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use super::snapshots;
+use super::program::{self, ProgramCopy};
+use super::{plugin, snapshots};
 use crate::agents::hooks::HookProtocol;
 use crate::agents::session::AgentName;
 use crate::base::error::{Error, Result};
@@ -44,6 +45,8 @@ pub struct Installation {
     snapshot_folder: Option<String>,
     /// Those that an uninstall leaves, since one may be the only copy of lost work.
     snapshots_left: Option<KeptSnapshots>,
+    /// Missing if the hooks run the program where it is.
+    program_copy: Option<ProgramCopy>,
 }
 
 #[derive(Serialize)]
@@ -97,10 +100,7 @@ fn program(host: &Host, is_shared: bool) -> Result<String> {
     if is_shared {
         return Ok("afterrun".to_owned());
     }
-    let running = host::own_path()?;
-    // A link on PATH outlives the version that it points to.
-    let on_path = host.which("afterrun").filter(|link| link.canonicalize().ok() == running.canonicalize().ok());
-    Ok(shell_quote(&on_path.unwrap_or(running).to_string_lossy()).into_owned())
+    Ok(shell_quote(&program::lasting_path(host)?.to_string_lossy()).into_owned())
 }
 
 /// Every entry in a client's settings, ours or not, with its event.
@@ -143,17 +143,23 @@ impl Installation {
                 file: edit.file.display().to_string(),
                 events: if is_uninstall { &edit.undone } else { &edit.made }.iter().filter_map(event_of).collect(),
                 changes_snapshots: journal.with_snapshots.contains(&edit.file) == is_uninstall,
-                step_for_user: protocol.step_for_user.filter(|_| !is_uninstall),
+                step_for_user: if is_uninstall { plugin::step_to_remove(host, *agent) } else { protocol.step_for_user },
                 edit: Some(edit),
             });
         }
         let snapshot_folder = shelf::folder(host).ok().filter(|_| !is_uninstall).map(|it| it.display().to_string());
         let snapshots_left = KeptSnapshots::of(host).filter(|_| is_uninstall);
-        Ok(Self { is_uninstall, applied: false, agents, snapshot_folder, snapshots_left })
+        let ids = agents.iter().map(|target| target.agent);
+        let program_copy = if project.is_none() { ProgramCopy::plan(host, ids, is_uninstall)? } else { None };
+        Ok(Self { is_uninstall, applied: false, agents, snapshot_folder, snapshots_left, program_copy })
     }
 
     pub fn has_work(&self) -> bool {
-        self.changes_entries() || self.agents.iter().any(|target| target.changes_snapshots)
+        self.changes_entries() || self.agents.iter().any(|target| target.changes_snapshots) || self.changes_copy()
+    }
+
+    fn changes_copy(&self) -> bool {
+        self.program_copy.as_ref().is_some_and(ProgramCopy::has_work)
     }
 
     fn changes_entries(&self) -> bool {
@@ -187,6 +193,7 @@ impl Installation {
     /// `other_edits` are those in force that another command has made.
     pub fn carry_out(mut self, host: &Host, other_edits: &[AppliedChange]) -> Result<Self> {
         let is_uninstall = self.is_uninstall;
+        self.program_copy.iter().try_for_each(ProgramCopy::write)?;
         for HookFileEdit { file, draft, undone, made } in self.agents.iter_mut().filter_map(|it| it.edit.take()) {
             state::update(host, |journal: &mut InstallJournal| {
                 draft.save()?;
@@ -197,6 +204,7 @@ impl Installation {
                 Ok(())
             })?;
         }
+        self.program_copy.iter().try_for_each(|copy| copy.settle(host))?;
         Ok(Self { applied: true, ..self })
     }
 }
@@ -244,6 +252,9 @@ impl Report for Installation {
         let headline = match (self.has_work(), self.is_uninstall, self.applied) {
             (false, false, _) => "The hooks are installed already.",
             (false, true, _) => "No hook of afterrun is installed there.",
+            (true, _, false) if !self.changes_entries() && self.changes_copy() => {
+                "The entries stay as they are. This would change the copy of the program."
+            }
             (true, false, false) if !self.changes_entries() => {
                 "The entries are there. This would let them take snapshots."
             }
@@ -262,6 +273,7 @@ impl Report for Installation {
         Document {
             sections: vec![
                 Section::new("", rows),
+                Section::new("Program", self.program_copy.as_ref().and_then(ProgramCopy::row)),
                 Section::new("Snapshots", self.snapshot_rows()),
                 Section::new("Left to you", steps),
             ],

@@ -6,9 +6,9 @@ use jiff::Timestamp;
 use serde::Serialize;
 use serde_json::Value;
 
-use super::FINISH;
 use super::install::{Installation, our_command};
 use super::log::{self, LogTopic};
+use super::{FINISH, plugin, program};
 use crate::agents::hooks::{HookEvent, HookProtocol};
 use crate::agents::session::AgentName;
 use crate::base::host::Host;
@@ -36,6 +36,10 @@ struct ClientStatus {
     agent: &'static str,
     installed: bool,
     files: Vec<String>,
+    /// The folder of our plugin, if that is switched on.
+    plugin: Option<String>,
+    /// Whether the hooks run a kept copy of the program that differs from this one.
+    runs_another_build: bool,
     hooks: Vec<HookStatus>,
     problems: Vec<String>,
     snapshots: SnapshotSwitch,
@@ -146,8 +150,13 @@ impl ClientStatus {
         let finish = Some(hook(FINISH)).filter(|hook| hook.last_ran.is_some());
         let notice = log::read(host, agent.id, "secrets", LogTopic::Noticed);
         files.dedup();
+        let plugin = plugin::folder(host, agent, project).map(|folder| folder.display().to_string());
+        if plugin.is_some() && !plugin::finds_program(host) {
+            problems.push("the plugin cannot find afterrun; put it on PATH".to_owned());
+        }
+        let installed = !files.is_empty() || plugin.is_some();
         let agreed = Installation::files_with_snapshots(host);
-        let snapshots = if skips_snapshots || files.is_empty() {
+        let snapshots = if skips_snapshots || !installed {
             SnapshotSwitch::Off
         } else if files.iter().any(|file| agreed.contains(Path::new(file))) {
             SnapshotSwitch::On
@@ -159,7 +168,9 @@ impl ClientStatus {
         Self {
             agent: agent.id,
             title: agent.title,
-            installed: !files.is_empty(),
+            installed,
+            plugin,
+            runs_another_build: program::runs_another_build(host, agent.id),
             files,
             hooks: protocol.events.iter().map(|(event, _)| hook(event)).chain(finish).collect(),
             problems,
@@ -187,11 +198,16 @@ impl ClientStatus {
             row.commands.push(NextStep::new(format!("afterrun hooks install --agent {}{scope}", self.agent), "begin"));
             rows.push(row);
         }
+        if self.runs_another_build {
+            let mut row = Row::new(Tone::Unsure, "program", "the hooks run a copy of another build of afterrun");
+            row.commands.push(NextStep::new(format!("afterrun hooks install --agent {}", self.agent), "replace"));
+            rows.push(row);
+        }
         let is_idle = self.installed && self.hooks.iter().all(|hook| hook.last_ran.is_none());
         let notes = self.notice.as_deref().into_iter().chain(self.step_for_user.filter(|_| is_idle));
         rows.extend(notes.map(|note| Row::new(Tone::Unsure, "note", note)));
         let title = self.files.iter().fold(self.title.to_owned(), |title, file| format!("{title} · {file}"));
-        Section::new(title, rows)
+        Section::new(if self.plugin.is_some() { format!("{title} · plugin") } else { title }, rows)
     }
 }
 

@@ -2,6 +2,8 @@
 #![cfg(unix)]
 
 mod install;
+mod plugin;
+mod program;
 mod session;
 mod settings;
 mod snapshots;

@@ -92,11 +92,15 @@ fn add_plugins(setup: &mut ExtensionSetup, plugins: &Path, all_settings: &[Value
     for (name, installs) in installed["plugins"].as_object().into_iter().flatten() {
         // The first version of the file has one install, not a list.
         let installs = installs.as_array().map_or(std::slice::from_ref(installs), Vec::as_slice);
-        for path in installs.iter().filter_map(|install| Some(plugins.join(install["installPath"].as_str()?))) {
+        for install in installs {
+            let Some(path) = install["installPath"].as_str().map(|path| plugins.join(path)) else { continue };
             let choices: Vec<_> = all_settings.iter().filter_map(|it| it["enabledPlugins"][name].as_bool()).collect();
             let by_default = || settings(&path.join(".claude-plugin/plugin.json"))["defaultEnabled"] != false;
             let is_enabled = if choices.is_empty() { by_default() } else { choices.contains(&true) };
-            setup.add_plugin(path, name, ExtensionState::enabled_if(is_enabled));
+            // It is for a project whose settings were not read.
+            let is_elsewhere = choices.is_empty() && install["projectPath"].is_string();
+            let state = if is_elsewhere { ExtensionState::Unknown } else { ExtensionState::enabled_if(is_enabled) };
+            setup.add_plugin(path, name, state);
         }
     }
     for (path, name) in setup::plugin_versions_in(&plugins.join("cache")) {

@@ -1,0 +1,169 @@
+//! The path by which hooks name the program. It must outlive a cache, and an upgrade.
+
+use std::collections::BTreeSet;
+use std::env::consts::EXE_SUFFIX;
+use std::path::{Path, PathBuf};
+use std::{fs, io};
+
+use serde::{Deserialize, Serialize};
+
+use crate::base::error::{Error, Result};
+use crate::base::fs::AtomicFile;
+use crate::base::host::{self, Host, real_path};
+use crate::base::state::{self, State};
+use crate::report::{Row, Tone};
+
+/// The agents whose hooks run the kept copy.
+#[derive(Default, Serialize, Deserialize)]
+struct CopyUsers {
+    agents: BTreeSet<String>,
+}
+
+impl State for CopyUsers {
+    const FILE: &'static str = "program.json";
+    const VERSION: u32 = 1;
+}
+
+/// What an install or an uninstall does to the copy of the program that is kept in the state folder.
+#[derive(Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
+pub struct ProgramCopy {
+    path: PathBuf,
+    action: CopyAction,
+    #[serde(skip)]
+    users: CopyUsers,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
+#[serde(rename_all = "snake_case")]
+enum CopyAction {
+    Write,
+    Keep,
+    Remove,
+}
+
+pub fn file_name() -> String {
+    format!("afterrun{EXE_SUFFIX}")
+}
+
+pub fn copy_path(host: &Host) -> Result<PathBuf> {
+    Ok(state::required_folder(host)?.join("bin").join(file_name()))
+}
+
+/// The running program's most lasting name. That of the kept copy, if the program itself may vanish.
+pub fn lasting_path(host: &Host) -> Result<PathBuf> {
+    let running = real_path(&host::own_path()?);
+    if is_transient(host, &running) {
+        return copy_path(host);
+    }
+    // A link outlives the version that it points to.
+    let mut links = host.which("afterrun").into_iter().chain(homebrew_link(&running));
+    Ok(links.find(|link| real_path(link) == running && !is_transient(host, link)).unwrap_or(running))
+}
+
+fn homebrew_link(program: &Path) -> Option<PathBuf> {
+    let cellar = program.ancestors().nth(4).filter(|folder| folder.ends_with("Cellar"))?;
+    Some(cellar.with_file_name("opt").join("afterrun/bin").join(file_name()))
+}
+
+/// Whether `program` lies where a package runner or a cleaner will remove it, or where an upgrade will not replace it.
+pub fn is_transient(host: &Host, program: &Path) -> bool {
+    let in_home = [".cache", "Library/Caches"].map(|folder| Some(host.home()?.join(folder)));
+    let caches = in_home.into_iter().chain([host.path_var("XDG_CACHE_HOME"), Some(host.temp_dir())]).flatten();
+    // A throw-away machine may have its whole home in the temporary folder.
+    let holds_state = |cache: &PathBuf| state::folder(host).is_some_and(|folder| folder.starts_with(cache));
+    let mut caches = caches.filter(|cache| !holds_state(cache));
+    caches.any(|cache| program.starts_with(real_path(&cache)))
+        || is_in_passing_node_package(program)
+        || is_in_cached_virtualenv(program)
+}
+
+/// Only `npm install --global` nests the platform's package in ours, at a path that has no version or hash in it.
+fn is_in_passing_node_package(program: &Path) -> bool {
+    program.ancestors().any(|folder| folder.ends_with("node_modules"))
+        && !program.ancestors().any(|folder| folder.ends_with("node_modules/afterrun/node_modules"))
+}
+
+/// uv and pipx tag their caches, wherever those are. A lasting virtualenv may have a tag too, but in its own folder.
+fn is_in_cached_virtualenv(program: &Path) -> bool {
+    let mut above = program.ancestors().skip(2);
+    above.next().is_some_and(|folder| folder.join("pyvenv.cfg").is_file())
+        && above.any(|folder| folder.join("CACHEDIR.TAG").is_file())
+}
+
+fn is_running_build(copy: &Path) -> bool {
+    let running = host::own_path().ok().and_then(|path| fs::read(path).ok());
+    running.is_some() && running == fs::read(copy).ok()
+}
+
+/// Whether `agent`'s hooks run a kept copy that is another build than this one. No package manager upgrades it.
+pub fn runs_another_build(host: &Host, agent: &str) -> bool {
+    state::load::<CopyUsers>(host).is_ok_and(|users| users.agents.contains(agent))
+        && copy_path(host).is_ok_and(|copy| copy.is_file() && !is_running_build(&copy))
+}
+
+impl ProgramCopy {
+    /// For a change to these agents' user-wide hooks. `None` if no copy is needed or kept.
+    pub fn plan<'a>(host: &Host, agents: impl Iterator<Item = &'a str>, is_uninstall: bool) -> Result<Option<Self>> {
+        let (path, mut users) = (copy_path(host)?, state::load::<CopyUsers>(host)?);
+        let is_named = !is_uninstall && lasting_path(host)? == path;
+        if !is_named && users.agents.is_empty() {
+            return Ok(None);
+        }
+        for agent in agents {
+            users.agents.remove(agent);
+            users.agents.extend(is_named.then(|| agent.to_owned()));
+        }
+        let action = if users.agents.is_empty() {
+            CopyAction::Remove
+        } else if is_named && !is_running_build(&path) {
+            CopyAction::Write
+        } else {
+            CopyAction::Keep
+        };
+        Ok(Some(Self { path, action, users }))
+    }
+
+    pub fn has_work(&self) -> bool {
+        self.action != CopyAction::Keep
+    }
+
+    pub fn row(&self) -> Option<Row> {
+        let detail = match self.action {
+            CopyAction::Write => {
+                "a copy for the hooks, since this one may not stay where it is; install again to upgrade it"
+            }
+            CopyAction::Remove => "this copy goes, since no hook runs it any more",
+            CopyAction::Keep => return None,
+        };
+        Some(Row::new(Tone::Plain, "", self.path.display().to_string()).detail(detail))
+    }
+
+    /// To be called before any entry names the copy.
+    pub fn write(&self) -> Result<()> {
+        if self.action != CopyAction::Write {
+            return Ok(());
+        }
+        let running = host::own_path()?;
+        let copy = || {
+            self.path.parent().map(state::make_private_folder).transpose()?;
+            let draft = AtomicFile::create(&self.path)?;
+            io::copy(&mut fs::File::open(&running)?, &mut draft.file())?;
+            host::set_mode(draft.temporary_path(), 0o700)?;
+            draft.commit()
+        };
+        copy().map_err(|error| Error::io("write", &self.path, &error))
+    }
+
+    /// To be called once the entries have changed. It removes a copy that none of them names.
+    pub fn settle(&self, host: &Host) -> Result<()> {
+        if self.action == CopyAction::Remove && self.path.exists() {
+            fs::remove_file(&self.path).map_err(|error| Error::io("remove", &self.path, &error))?;
+        }
+        state::update(host, |users: &mut CopyUsers| {
+            users.agents.clone_from(&self.users.agents);
+            Ok(())
+        })
+    }
+}
