@@ -20,7 +20,7 @@ const BYSTANDERS: &[&str] = &[
     "which", "type", "command", "test", "true", "false", ":", ".", "source", "cd", "pushd", "popd", "pwd", "set",
     "export", "unset", "exit", "sleep", "wait", "date", "env", "mkdir", "rm", "cp", "mv", "touch", "chmod", "ln", "kill",
     "ps", "tar", "gh", "glab", "curl", "wget", "journalctl", "kubectl", "tmux", "sqlite3", "psql", "pip", "pip3", "uv",
-    "poetry", "bundle", "go", "apply_patch", "patch", "read", "strings", "zcat", "screen", "zellij",
+    "poetry", "bundle", "go", "apply_patch", "patch", "read", "strings", "zcat", "screen", "zellij", "afterrun",
 ];
 /// Subcommands with which any program shows what another process printed.
 const SHOWING_VERBS: &[&str] = &["logs", "capture", "capture-pane", "get-text", "peek"];

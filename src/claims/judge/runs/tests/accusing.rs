@@ -95,8 +95,11 @@ fn narration_is_about_the_run_just_made_and_sets_no_exit_status() {
 fn code_is_untested_only_if_nothing_could_have_been_a_test() {
     let is_untested = |session: Session| in_transcript(&session.said(ALL))[0].judgement.is_untested;
     assert!(is_untested(ran("git diff && ruff check .", "", 0)));
+    assert!(is_untested(ran("afterrun; npx afterrun claims --say 'Tests pass.'", "", 0)));
     assert!(!is_untested(session().edited("README.md")));
-    for command in ["./go.sh", "python -c 'assert True'", "pytest >/dev/null; true", "gh pr checks"] {
+    for command in
+        ["./go.sh", "python -c 'assert True'", "pytest >/dev/null; true", "gh pr checks", "afterrun run -- ./go.sh"]
+    {
         assert!(!is_untested(ran(command, "", 0)), "{command}");
     }
     assert!(!is_untested(session().edited("src/tax.py").used(ToolKind::UnseenSubagent, "Task", "")));
