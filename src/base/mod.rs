@@ -11,6 +11,7 @@ pub mod key;
 pub mod observed;
 pub mod parallel;
 pub mod path;
+pub mod quote;
 pub mod state;
 pub mod temporary;
 pub mod text;
