@@ -9,7 +9,7 @@ use std::rc::Rc;
 use crate::agents::session::Session;
 use crate::base::host::Host;
 use crate::base::observed::{Observed, Unknown};
-use crate::base::path::normalize;
+use crate::base::path::{PathExt, normalize};
 use crate::git::{Repository, holds_repository};
 
 pub struct Machine<'a> {
@@ -97,7 +97,7 @@ impl<'a> Machine<'a> {
     /// The repository that a local folder lies in. Each is opened once.
     pub fn repository_at(&self, folder: &Path) -> Observed<RepositoryRef<'a>> {
         let none = || Unknown(format!("{} is not in a git repository", folder.display()));
-        let folder = folder.canonicalize().map_err(|_| Unknown(format!("{} is gone", folder.display())))?;
+        let folder = folder.real().map_err(|_| Unknown(format!("{} is gone", folder.display())))?;
         let top = folder.ancestors().find(|top| *top == self.root || holds_repository(top)).ok_or_else(none)?;
         if let Some(ours) = self.repository.filter(|_| top == self.root) {
             return Ok(RepositoryRef::Ours(ours));

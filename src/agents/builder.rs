@@ -19,6 +19,7 @@ use self::tools::SubagentNames;
 use super::{RawBytesSink, output, recorded_path};
 use crate::agents::session::{Action, Actor, Command, Ending, Event, FileWrite, Session, WriteKind};
 use crate::base::error::Error;
+use crate::base::path::PathExt;
 use crate::formats::document::{self, JsonDocument};
 use crate::formats::jsonl::{Chunks, RecordReader};
 use crate::formats::sqlite::{Database, RowSelection, TableRow};
@@ -175,8 +176,8 @@ impl<'w> SessionBuilder<'w> {
     /// Reads output that the client kept in a file of its own, and whether it was cut. Transcripts are not to be
     /// trusted, so the file must really lie in `folder`.
     pub fn read_side_file(&mut self, path: &Path, folder: &Path) -> Option<(String, bool)> {
-        let real = path.canonicalize().ok()?;
-        real.strip_prefix(folder.canonicalize().ok()?).ok()?;
+        let real = path.real().ok()?;
+        real.strip_prefix(folder.real().ok()?).ok()?;
         let file = file::open_regular(&real).ok()?;
         self.session.side_files.push(path.to_owned());
         let length = file.metadata().ok().map(|metadata| metadata.len()).filter(|&it| it <= MAX_SIDE_FILE_BYTES)?;

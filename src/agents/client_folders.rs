@@ -8,7 +8,7 @@ use super::layout::{self, ClientFolder, PathRole, UNKNOWN};
 use super::{AGENTS, Agent, HistoryFile, HistoryKind, readers, snapshots};
 use crate::agents::session::AgentName;
 use crate::base::host::{Host, real_path};
-use crate::base::path::normalize;
+use crate::base::path::{PathExt, normalize};
 use crate::formats::head;
 use crate::formats::sqlite::{self, Database, Logins};
 
@@ -139,7 +139,7 @@ impl ClientFolders {
 
     /// Whether a link makes a file that is no history pass for some.
     pub fn leads_outside(&self, path: &Path) -> bool {
-        let Ok(real) = path.canonicalize() else { return false };
+        let Ok(real) = path.real() else { return false };
         match self.by_place(path) {
             Some(_) => self.by_place(&real).is_none(),
             None if self.unknown_at(path).is_some() => self.unknown_at(&real).is_none(),
@@ -204,7 +204,7 @@ impl ClientFolders {
 
     /// What each store makes of `path`, as it is spelled and with links resolved.
     fn places_of(&self, path: &Path) -> Vec<(AgentName, PathRole, Option<String>)> {
-        let real = path.canonicalize().ok().filter(|real| real != path);
+        let real = path.real().ok().filter(|real| real != path);
         let spellings: Vec<_> = std::iter::once(path).chain(real.as_deref()).map(layout::splits).collect();
         let mut places = Vec::new();
         for ResolvedFolder { agent, store: ClientFolder { root, layout }, depths, real_root, .. } in &self.known {

@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 
 use super::{Catalog, readers};
 use crate::base::host::Host;
+use crate::base::path::PathExt;
 use crate::git;
 
 /// The folders in which sessions began, as recorded: they may be gone, or on another machine.
@@ -33,7 +34,7 @@ pub(super) fn around<'a>(folders: impl IntoIterator<Item = &'a Path>) -> Vec<Pat
     let (mut projects, mut seen) = (Vec::new(), HashSet::new());
     for folder in folders.into_iter().filter(|folder| folder.is_absolute() && folder.is_dir()) {
         let depth = folder.ancestors().position(git::holds_repository).unwrap_or(0);
-        let is_new = |folder: &&Path| folder.canonicalize().is_ok_and(|real| seen.insert(real));
+        let is_new = |folder: &&Path| folder.real().is_ok_and(|real| seen.insert(real));
         projects.extend(folder.ancestors().take(depth + 1).filter(is_new).map(Path::to_owned));
     }
     projects

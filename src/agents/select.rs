@@ -11,6 +11,7 @@ use super::{Agent, Catalog, RawBytesSink, SessionBuilder, StoredSession, Transcr
 use crate::agents::session::{AgentName, Session};
 use crate::base::error::{Error, Result};
 use crate::base::host::Host;
+use crate::base::path::PathExt;
 use crate::base::text;
 
 /// This many of the newest sessions are checked for having moved into a repository from somewhere unrelated.
@@ -127,10 +128,10 @@ struct FolderAliases {
 
 impl FolderAliases {
     fn new(host: &Host, folders: &[&Path]) -> Self {
-        let real: Vec<_> = folders.iter().filter_map(|folder| folder.canonicalize().ok()).collect();
+        let real: Vec<_> = folders.iter().filter_map(|folder| folder.real().ok()).collect();
         let mut spellings: Vec<_> = folders.iter().map(|&folder| folder.to_owned()).collect();
         if let Some(shell_folder) = host.path_var("PWD") {
-            let is_ours = |folder: &&Path| folder.canonicalize().is_ok_and(|folder| real.contains(&folder));
+            let is_ours = |folder: &&Path| folder.real().is_ok_and(|folder| real.contains(&folder));
             spellings.extend(shell_folder.ancestors().filter(is_ours).map(Path::to_owned));
         }
         spellings.extend(real);
@@ -139,7 +140,7 @@ impl FolderAliases {
 
     fn contain(&self, place: &Path) -> bool {
         let holds = |place: &Path| self.spellings.iter().any(|folder| place.starts_with(folder));
-        holds(place) || (place.is_absolute() && place.canonicalize().is_ok_and(|real| holds(&real)))
+        holds(place) || (place.is_absolute() && place.real().is_ok_and(|real| holds(&real)))
     }
 
     /// When the session ended, if it worked here.

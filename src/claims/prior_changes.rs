@@ -8,6 +8,7 @@ use crate::activity::named_path::portable;
 use crate::activity::steps::Step;
 use crate::activity::{Activity, Machine};
 use crate::base::disk;
+use crate::base::path::PathExt;
 use crate::git::Repository;
 use crate::receipts::{baseline, receipt};
 use crate::work;
@@ -47,7 +48,7 @@ impl PriorChanges {
 
 /// Where a folder of the session lies below the repository's root, if it is in that repository.
 fn place_in(repository: &Repository, activity: &Activity, machine: &Machine, folder: &Path) -> Option<PathBuf> {
-    let local = machine.local_path(activity.session, folder)?.canonicalize().ok()?;
+    let local = machine.local_path(activity.session, folder)?.real().ok()?;
     if machine.repository_at(&local).ok()?.root() != repository.root() {
         return None;
     }

@@ -6,6 +6,7 @@ use super::console::{Consent, Console, Decision, FormatOrSarif, ReportOptions};
 use super::search::SearchArgs;
 use crate::base::error::{Error, Result};
 use crate::base::host::Host;
+use crate::base::path::PathExt;
 use crate::exposure::{self, Approvals, ExposureReport, Fix};
 use crate::hooks::Installation;
 use crate::report::Outcome;
@@ -44,8 +45,7 @@ pub fn run(args: &Args, host: &Host, console: &mut Console) -> Result<Outcome> {
     if args.fix || args.undo {
         return fix(args, host, console);
     }
-    let existing =
-        |path: &PathBuf| host.cwd().join(path).canonicalize().map_err(|error| Error::io("read", path, &error));
+    let existing = |path: &PathBuf| host.cwd().join(path).real().map_err(|error| Error::io("read", path, &error));
     let paths = args.paths.iter().map(existing).collect::<Result<Vec<_>>>()?;
     let mut listing = if paths.is_empty() { exposure::installed(host) } else { exposure::under(host, &paths) };
     Approvals::apply(host, &mut listing.extensions, &args.approve, &args.unapprove)?;

@@ -10,6 +10,7 @@ use crate::activity::{Activity, Machine};
 use crate::agents::session::Session;
 use crate::base::error::{Error, Result};
 use crate::base::host::Host;
+use crate::base::path::PathExt;
 use crate::base::temporary;
 use crate::base::text::some_of;
 use crate::git::{GitFailure, Remote, Repository};
@@ -114,7 +115,7 @@ pub fn run(args: &Args, host: &Host, console: &mut Console) -> Result<Outcome> {
 
 fn request<'a>(args: &Args, repository: &'a Repository, scope: SessionScope) -> Result<SaveRequest<'a>> {
     let cwd = repository.host().cwd();
-    let real = |path: &PathBuf| cwd.join(path).canonicalize().map_err(|error| Error::io("read", path, &error));
+    let real = |path: &PathBuf| cwd.join(path).real().map_err(|error| Error::io("read", path, &error));
     Ok(SaveRequest {
         repository,
         is_plain_folder: false,

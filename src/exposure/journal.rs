@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 use crate::agents::setup;
 use crate::base::error::{Error, Result};
 use crate::base::host::Host;
+use crate::base::path::PathExt;
 use crate::base::state::{self, State};
 use crate::formats::edit::AppliedChange;
 
@@ -62,7 +63,7 @@ impl FixJournal {
     fn follow_home(&mut self, host: &Host) -> Result<()> {
         let Some(home) = host.home() else { return Ok(()) };
         let mut spellings = vec![home.clone()];
-        spellings.extend(home.canonicalize().ok());
+        spellings.extend(home.real().ok());
         spellings.dedup();
         let mut former = std::mem::replace(&mut self.home, spellings);
         if former.is_empty() {
@@ -74,7 +75,7 @@ impl FixJournal {
 
         // A record outside the home did not move with it, and two homes may share it.
         let came_along = state::folder(host).is_some_and(|folder| is_below_any(&folder, &self.home));
-        let is_another = |old: &&PathBuf| old.canonicalize().is_ok_and(|real| !self.home.contains(&real));
+        let is_another = |old: &&PathBuf| old.real().is_ok_and(|real| !self.home.contains(&real));
         if !came_along && let Some(other) = former.iter().find(is_another) {
             return Err(Error::new(
                 format!("the state folder records the fixes of another home, {}", other.display()),

@@ -56,7 +56,7 @@ pub(super) fn is_configured(repository: &Repository, filter: &str) -> bool {
 
 pub(super) fn of_link(repository: &Repository, link: &Path) -> Result<String, String> {
     let target = link.read_link().map_err(|error| error.kind().to_string())?;
-    Ok(of_bytes(repository, target.as_os_str().as_encoded_bytes()))
+    Ok(of_bytes(repository, &super::path_bytes(&target)))
 }
 
 fn of_lfs_file(repository: &Repository, file: &Path) -> std::io::Result<String> {

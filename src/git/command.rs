@@ -10,6 +10,7 @@ use std::time::Duration;
 use crate::base::error::Error;
 use crate::base::host::{Host, process, system};
 use crate::base::observed::Unknown;
+use crate::base::path::PathExt;
 
 const NOWHERE: &str = if system::IS_WINDOWS { "NUL" } else { "/dev/null" };
 
@@ -275,11 +276,16 @@ pub fn path_from(bytes: &[u8]) -> PathBuf {
     system::os_string(bytes).into()
 }
 
+/// A path as git has it in the index, in trees and in lists.
+pub fn path_bytes(path: &Path) -> Vec<u8> {
+    path.slashed().as_os_str().as_encoded_bytes().to_vec()
+}
+
 /// A path in git's C-style quotes, for lists in which a line break or a colon would end it.
 pub fn quoted(path: &Path) -> String {
     let escape = |&byte: &u8| match byte {
         b' '..=b'~' if byte != b'"' && byte != b'\\' => char::from(byte).to_string(),
         _ => format!("\\{byte:03o}"),
     };
-    format!("\"{}\"", path.as_os_str().as_encoded_bytes().iter().map(escape).collect::<String>())
+    format!("\"{}\"", path_bytes(path).iter().map(escape).collect::<String>())
 }

@@ -7,15 +7,15 @@ use super::command::{Git, GitFailure, path_from};
 use super::layout::{git_dir_of, holds_repository, is_git_dir, linked_worktree, root_around};
 use super::{Config, LOCAL_DEADLINE, Repository};
 use crate::base::error::{Error, Result};
-use crate::base::host::Host;
+use crate::base::host::{Host, real_path};
+use crate::base::path::PathExt;
 use crate::base::text::shell_quote;
 
 impl Repository {
     /// The repository that `folder` lies in. `None` means that there is none; one that git refuses is an error.
     pub fn discover(host: &Host, folder: &Path) -> Result<Option<Self>> {
         let folder = host.cwd().join(folder);
-        let folder =
-            folder.read_dir().and_then(|_| folder.canonicalize()).map_err(|e| Error::io("open", &folder, &e))?;
+        let folder = folder.read_dir().and_then(|_| folder.real()).map_err(|e| Error::io("open", &folder, &e))?;
         let program = Git::program(host)?;
         let found = Self::locate(host, &program, &folder)?;
         // Git walks past a damaged `.git` in silence, and answers for the repository around it or for none.
@@ -43,9 +43,7 @@ impl Repository {
     /// Another repository or worktree, whose root is exactly `folder`, with this one's host and deadline.
     pub fn open(&self, folder: &Path) -> Result<Self> {
         let is_at_folder = |found: &Self| {
-            folder
-                .canonicalize()
-                .is_ok_and(|at| at == found.root || at == found.git_dir || found.folder_apart == Some(at))
+            folder.real().is_ok_and(|at| at == found.root || at == found.git_dir || found.folder_apart == Some(at))
         };
         let found = Self::discover(&self.host, folder)?.filter(is_at_folder).ok_or_else(|| {
             Error::new(format!("git does not take {} for a repository", folder.display()), "run `git status` there")
@@ -56,14 +54,16 @@ impl Repository {
     fn locate(host: &Host, program: &Path, folder: &Path) -> Result<Option<Self>> {
         let git = |folder: &Path| Git::new(host, program, folder, LOCAL_DEADLINE);
         let rev_parse = || git(folder).hardened().args(["rev-parse", "--path-format=absolute"]);
+        // Git for Windows has its own spelling of a path, and git on a Mac its own of an accent.
+        let place = |printed: &[u8]| real_path(&path_from(printed));
         let ask = |question: &str| {
             let output = rev_parse().args([question]).bytes()?;
-            Ok::<_, GitFailure>(path_from(output.strip_suffix(b"\n").unwrap_or(&output)))
+            Ok::<_, GitFailure>(place(output.strip_suffix(b"\n").unwrap_or(&output)))
         };
         // Where a path holds a line break, or git refuses, each question is asked again by itself.
         let both = rev_parse().args(["--git-dir", "--show-toplevel"]).bytes().unwrap_or_default();
         let (git_dir, top) = match both.split(|&byte| byte == b'\n').collect::<Vec<_>>()[..] {
-            [git_dir, top, []] => (Some(path_from(git_dir)), Some(path_from(top))),
+            [git_dir, top, []] => (Some(place(git_dir)), Some(place(top))),
             _ => (None, None),
         };
         let git_dir = match git_dir.map_or_else(|| ask("--git-dir"), Ok) {
@@ -86,7 +86,7 @@ impl Repository {
             Err(GitFailure::Exited { message, .. }) if message.contains("must be run in a work tree") => None,
             other => Some(other?),
         };
-        let leads_here = |folder: &Path| git_dir_of(folder).canonicalize().is_ok_and(|found| found == git_dir);
+        let leads_here = |folder: &Path| git_dir_of(folder).real().is_ok_and(|found| found == git_dir);
         let holder = root_around(folder).filter(|holder| leads_here(holder));
         let is_stray = match &top {
             // `core.bare` is set, but only a checkout has an index.

@@ -3,6 +3,7 @@
 use std::path::Path;
 
 use super::command::records;
+use crate::base::path::PathExt;
 
 /// The entries of git's index, sorted by path, then by stage.
 pub struct Index<'a> {
@@ -46,13 +47,14 @@ impl<'a> Index<'a> {
 
     /// None, one, or the sides of a conflict.
     pub fn entries(&self, path: &Path) -> &[IndexRecord<'a>] {
+        let path = path.slashed();
         let path = path.as_os_str().as_encoded_bytes();
         let rest = self.starting_at(path);
         &rest[..rest.iter().take_while(|record| record.path == path).count()]
     }
 
     pub fn has_files_in(&self, folder: &Path) -> bool {
-        let prefix = [folder.as_os_str().as_encoded_bytes(), b"/"].concat();
+        let prefix = [folder.slashed().as_os_str().as_encoded_bytes(), b"/"].concat();
         self.starting_at(&prefix).first().is_some_and(|record| record.path.starts_with(&prefix))
     }
 }

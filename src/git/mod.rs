@@ -34,7 +34,7 @@ use std::sync::OnceLock;
 use std::time::{Duration, Instant};
 
 pub use self::changes::{Changes, IndexEntry};
-pub use self::command::{Git, GitFailure, UNHURRIED, path_from, quoted};
+pub use self::command::{Git, GitFailure, UNHURRIED, path_bytes, path_from, quoted};
 pub use self::committed::CommittedFile;
 pub use self::config::Config;
 pub use self::content::{BlobVersion, Content, ContentOptions};

@@ -8,6 +8,7 @@ use jiff::Timestamp;
 use super::ids::commits_behind;
 use super::layout::linked_worktree;
 use super::{Git, GitFailure, Repository};
+use crate::base::path::PathExt;
 
 /// The branch and commit that are checked out.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
@@ -113,7 +114,7 @@ impl Repository {
         }
         let describe = |(path, git_dir): (PathBuf, PathBuf)| {
             let head = read_head(|args| self.git(args).env("GIT_DIR", &git_dir))?;
-            let path = path.canonicalize().unwrap_or(path);
+            let path = path.real().unwrap_or(path);
             Ok(Worktree { path, head, is_locked: git_dir.join("locked").exists(), git_dir })
         };
         places.into_iter().filter(|(_, git_dir)| git_dir != self.git_dir()).map(describe).collect()

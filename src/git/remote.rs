@@ -9,6 +9,8 @@ use super::layout::read_small;
 use super::own_host::{OwnNames, behind_ssh_alias};
 use super::{Config, GitFailure, Repository};
 use crate::base::host::Host;
+use crate::base::host::system::IS_WINDOWS;
+use crate::base::path::{PathExt, resolve, windows};
 
 /// One URL of a remote. No `Debug`: the URL may hold a password.
 #[derive(Clone)]
@@ -83,18 +85,20 @@ impl Repository {
 
     fn folder_at(&self, url: &str) -> Option<PathBuf> {
         let path = match url.strip_prefix("file://") {
-            Some(rest) => percent_decoded(rest.strip_prefix("localhost").unwrap_or(rest)),
+            Some(rest) => path_in_url(rest.strip_prefix("localhost").unwrap_or(rest), IS_WINDOWS),
             None if host_of(url).is_some() => return None,
             None => url.strip_prefix("~/").and_then(|rest| Some(self.host().home()?.join(rest))).unwrap_or(url.into()),
         };
-        let path = self.root().join(path);
-        Some(path.canonicalize().or_else(|_| path.with_added_extension("git").canonicalize()).unwrap_or(path))
+        // Git for Windows takes `/c/shop` as Git Bash does.
+        let mounted = path.to_str().filter(|_| IS_WINDOWS).map(|text| resolve(Some(self.root()), text));
+        let path = self.root().join(mounted.unwrap_or(path));
+        Some(path.real().or_else(|_| path.with_added_extension("git").real()).unwrap_or(path))
     }
 
     fn owns(&self, folder: &Path) -> bool {
         let main_root = self.common_dir().parent().filter(|_| self.common_dir().ends_with(".git"));
         let is_ours = |path: &Path| {
-            let Ok(path) = path.canonicalize() else { return false };
+            let Ok(path) = path.real() else { return false };
             [self.root(), self.common_dir()].into_iter().chain(main_root).any(|ours| path.starts_with(ours))
         };
         let leads_here = |base: &Path, file: &str| {
@@ -121,7 +125,7 @@ impl Remote {
 
     /// A URL without secrets that works from any folder.
     pub fn portable_url(&self) -> String {
-        self.as_path().map_or_else(|| without_password(&self.url), |folder| folder.to_string_lossy().into_owned())
+        self.as_path().map_or_else(|| without_password(&self.url), |folder| folder.slashed().display().to_string())
     }
 
     /// Its folder, if the URL is a bare path, which may be relative.
@@ -189,8 +193,15 @@ fn is_on_this_machine(url: &str, machine: &Host) -> bool {
     reached_host(url, machine).is_some_and(|host| OwnNames::read(machine).include(&host))
 }
 
-fn percent_decoded(text: &str) -> PathBuf {
-    path_from(&Vec::from_iter(percent_decode_str(text)))
+/// The folder that follows `file://`. On Windows that is `/C:/shop`, `C:/shop`, or `server/share`.
+fn path_in_url(text: &str, is_windows: bool) -> PathBuf {
+    let bytes = Vec::from_iter(percent_decode_str(text));
+    let is_drive = |path: &[u8]| windows::is_absolute(&String::from_utf8_lossy(path));
+    match bytes.strip_prefix(b"/") {
+        Some(path) if is_windows && is_drive(path) => path_from(path),
+        None if is_windows && !is_drive(&bytes) => path_from(&[b"//", &bytes[..]].concat()),
+        _ => path_from(&bytes),
+    }
 }
 
 #[cfg(test)]
@@ -208,6 +219,18 @@ mod tests {
             ("../odd:name.git", None),
         ] {
             assert_eq!(host_of(url), host, "{url}");
+        }
+    }
+
+    #[test]
+    fn a_file_url_names_a_drive_only_on_windows() {
+        for (url, on_windows, elsewhere) in [
+            ("/C:/my%20shop.git", "C:/my shop.git", "/C:/my shop.git"),
+            (r"C:\shop.git", r"C:\shop.git", r"C:\shop.git"),
+            ("nas/team/shop.git", "//nas/team/shop.git", "nas/team/shop.git"),
+        ] {
+            assert_eq!(path_in_url(url, true).as_os_str(), on_windows);
+            assert_eq!(path_in_url(url, false).as_os_str(), elsewhere);
         }
     }
 

@@ -11,6 +11,7 @@ use crate::agents::hooks::HookProtocol;
 use crate::agents::session::AgentName;
 use crate::base::error::{Error, Result};
 use crate::base::host::{self, Host};
+use crate::base::path::PathExt;
 use crate::base::state::{self, State};
 use crate::base::text::shell_quote;
 use crate::formats::edit::{self, AppliedChange, SettingChange, SettingsDraft};
@@ -99,7 +100,7 @@ fn program(host: &Host, is_shared: bool) -> Result<String> {
     }
     let running = host::own_path()?;
     // A link on PATH outlives the version that it points to.
-    let on_path = host.which("afterrun").filter(|link| link.canonicalize().ok() == running.canonicalize().ok());
+    let on_path = host.which("afterrun").filter(|link| link.real().ok() == running.real().ok());
     Ok(shell_quote(&on_path.unwrap_or(running).to_string_lossy()).into_owned())
 }
 

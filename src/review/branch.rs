@@ -11,6 +11,7 @@ use crate::agents::session::{Action, Session};
 use crate::agents::{self, RawBytesSink, SessionOverview};
 use crate::base::error::{Error, Result};
 use crate::base::host::Host;
+use crate::base::path::PathExt;
 use crate::base::text::shell_quote;
 use crate::git::{GitFailure, Repository};
 use crate::shell::runners::ProjectTasks;
@@ -119,7 +120,7 @@ impl ReviewedBranch {
 
     /// A path from the top of the working tree that holds it.
     fn inside(&self, path: &Path) -> Option<PathBuf> {
-        let real = path.canonicalize().unwrap_or_else(|_| path.to_owned());
+        let real = path.real().unwrap_or_else(|_| path.to_owned());
         let insides = self.folders.iter().filter_map(|folder| real.strip_prefix(folder).ok());
         insides.min_by_key(|inside| inside.as_os_str().len()).map(Path::to_owned)
     }

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use super::{Call, after_options, operands};
-use crate::base::path::normalize;
+use crate::base::path;
 
 const PATCH_HEADERS: &[&str] = &["*** Add File: ", "*** Update File: ", "*** Delete File: ", "*** Move to: ", "+++ "];
 const GREP_VALUED: &[&str] = &[
@@ -96,7 +96,7 @@ impl Call {
     }
 }
 
-/// Joins `word` to `cwd` and removes `.` and `..`, without asking the disk.
+/// Where `word` leads from `cwd`, unless that depends on an expansion.
 pub fn resolve(cwd: Option<&Path>, word: &str) -> Option<PathBuf> {
     if let Some(inside) = word.strip_prefix("$HOME/").or_else(|| word.strip_prefix("${HOME}/")) {
         return resolve(None, &format!("~/{inside}"));
@@ -104,10 +104,7 @@ pub fn resolve(cwd: Option<&Path>, word: &str) -> Option<PathBuf> {
     if word.contains(['$', '`']) {
         return None;
     }
-    match cwd {
-        Some(cwd) if !word.starts_with('~') => Some(normalize(&cwd.join(word))),
-        _ => Some(normalize(word.as_ref())),
-    }
+    Some(path::resolve(cwd.filter(|_| !word.starts_with('~')), word))
 }
 
 fn is_file(word: &str) -> bool {

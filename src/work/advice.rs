@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use super::findings::{Advisory, AdvisoryKind as Kind, Risk, WorkFindings};
 use super::history::tool_refs;
 use super::{WorkOptions, processes, wording};
+use crate::base::path::PathExt;
 use crate::base::text::{count, short_id};
 use crate::git::{Head, RemoteLocation, Repository};
 use crate::probe::platform;
@@ -46,8 +47,7 @@ fn written_files(repository: &Repository, written: &[PathBuf]) -> Vec<Advisory> 
 
 /// Those of `written` that still exist, and that git ignores or that lie in no worktree.
 pub fn unseen_by_git(repository: &Repository, written: &[PathBuf]) -> BTreeSet<PathBuf> {
-    let mut files: BTreeSet<_> =
-        written.iter().filter_map(|path| path.canonicalize().ok()).filter(|p| p.is_file()).collect();
+    let mut files: BTreeSet<_> = written.iter().filter_map(|path| path.real().ok()).filter(|p| p.is_file()).collect();
     if files.is_empty() {
         return files;
     }

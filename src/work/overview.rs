@@ -11,6 +11,7 @@ use super::writers::{KnownSessions, Writers};
 use super::{JUJUTSU_WITHOUT_GIT, WorkOptions, WorkReport, assess, search, shown_from};
 use crate::base::error::{Error, Result};
 use crate::base::host::Host;
+use crate::base::path::PathExt;
 use crate::base::text::{count, shell_quote, some_of};
 use crate::git::{Repository, jujutsu, side_by_side};
 use crate::report::{Document, NextStep, Outcome, Report, Row, Section, Tone};
@@ -46,7 +47,7 @@ impl Overview {
     ) -> Result<Self> {
         let (mut places, mut errors) = (Vec::new(), Vec::new());
         for folder in folders.iter().map(|folder| host.cwd().join(folder)) {
-            let folder = folder.canonicalize().map_err(|error| Error::io("open", &folder, &error))?;
+            let folder = folder.real().map_err(|error| Error::io("open", &folder, &error))?;
             let found = if recursive { search::repositories(&folder) } else { search::FoundRepositories::default() };
             errors.extend(found.unreadable.iter().map(|path| Unjudged::new(path, "cannot look inside it".into())));
             let around = jujutsu::workspace_without_git_around(&folder).map(Path::to_owned);

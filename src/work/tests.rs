@@ -6,6 +6,7 @@ use serde_json::{Value, json};
 
 use super::*;
 use crate::base::host::Host;
+use crate::base::path::PathExt;
 
 const COMMIT_TIME: i64 = 1_700_000_000;
 
@@ -36,7 +37,7 @@ fn another_branch_is_older_unless_the_session_added_to_it() {
 #[test]
 fn files_written_where_git_does_not_look_are_noted_while_they_exist() {
     let folder = tempfile::tempdir().unwrap();
-    let root = folder.path().canonicalize().unwrap();
+    let root = folder.path().real().unwrap();
     let repository = repository_in(&root);
     let files_written = ["work/build/out.csv", "notes.md", "work/seen.txt", "deleted.md"].map(|name| root.join(name));
     files_written[..3].iter().for_each(|path| fs::write(path, "new").unwrap());

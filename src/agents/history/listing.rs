@@ -11,7 +11,7 @@ use crate::agents::exclusion::{self, ExcludedPath, Exclusion};
 use crate::agents::layout::PathRole;
 use crate::agents::{HistoryFile, HistoryKind, snapshots};
 use crate::base::host::{is_another_users, real_path, system};
-use crate::base::path::normalize;
+use crate::base::path::{PathExt, normalize};
 use crate::formats::sqlite;
 
 /// How much of a client's folder is listed.
@@ -152,7 +152,7 @@ impl<'a> Listing<'a> {
     }
 
     fn follow(&mut self, link: FolderEntry<'a>) {
-        let (target, metadata) = match link.path.canonicalize().and_then(|it| Ok((it.clone(), it.metadata()?))) {
+        let (target, metadata) = match link.path.real().and_then(|it| Ok((it.clone(), it.metadata()?))) {
             Ok(found) => found,
             Err(error) => return self.add_broken_link(link, error),
         };

@@ -9,6 +9,7 @@ use std::sync::OnceLock;
 use jiff::{SignedDuration, Timestamp};
 use sysinfo::{Pid, Process, ProcessRefreshKind, ProcessStatus, ProcessesToUpdate, System, UpdateKind};
 
+use crate::base::path::PathExt;
 use crate::formats::file;
 
 /// Start times come in whole seconds, counted from a boot time that is rounded too.
@@ -53,7 +54,7 @@ impl Processes {
         let writers = self
             .writers
             .get_or_init(|| self.all().keys().flat_map(|&pid| written_by(pid).map(move |path| (path, pid))).collect());
-        self.get(*writers.get(&path.canonicalize().ok()?)?)
+        self.get(*writers.get(&path.real().ok()?)?)
     }
 
     /// The processes of `program`, or of a variant such as `program-cli`, that have `home` for their home.
@@ -121,7 +122,7 @@ fn may_live_in(pid: u32, home: Option<&Path>) -> bool {
     let named = |variable: &OsString| variable.to_str()?.strip_prefix("HOME=").map(PathBuf::from);
     let wanted = ProcessRefreshKind::nothing().with_environ(UpdateKind::Always);
     let own = inspect(pid, wanted, |process| process.environ().iter().find_map(named)).flatten();
-    own.zip(home).is_none_or(|(own, home)| own.canonicalize().ok() == home.canonicalize().ok())
+    own.zip(home).is_none_or(|(own, home)| own.real().ok() == home.real().ok())
 }
 
 fn proc_file(pid: u32, name: &str) -> Option<String> {

@@ -12,6 +12,7 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use crate::base::error::{Error, Result};
+use crate::base::path::PathExt;
 use crate::base::temporary::{SCRATCH_PREFIX, TemporaryFolder};
 
 /// The environment variables and the current folder, as a value. No `Debug`: the environment holds secrets.
@@ -113,7 +114,7 @@ impl Host {
 
 /// With links resolved, if it exists.
 pub fn real_path(path: &Path) -> PathBuf {
-    path.canonicalize().unwrap_or_else(|_| path.to_owned())
+    path.real().unwrap_or_else(|_| path.to_owned())
 }
 
 /// The program that is running.

@@ -8,6 +8,7 @@ use jiff::{SignedDuration, Timestamp};
 use crate::agents::SampleTranscript;
 use crate::base::error::{Error, Result};
 use crate::base::host::Host;
+use crate::base::path::PathExt;
 use crate::git::Git;
 
 const GIT_CONFIG: &str = "[user]\nname = Demo\nemail = demo@example.invalid\n[init]\ndefaultBranch = main\n";
@@ -20,7 +21,7 @@ pub struct DemoMachine {
 }
 
 pub fn stage(scratch: &Path) -> Result<DemoMachine> {
-    let scratch = scratch.canonicalize().map_err(|error| Error::io("open", scratch, &error))?;
+    let scratch = scratch.real().map_err(|error| Error::io("open", scratch, &error))?;
     let root = scratch.join("shop-api");
     let host = Host::isolated(&scratch).with_cwd(&root);
     let mut project = DemoProject { host, root, clock: Timestamp::now() - SignedDuration::from_hours(1) };

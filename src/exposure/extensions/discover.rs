@@ -10,6 +10,7 @@ use crate::agents::setup::{ExtensionFolder, ExtensionKind, ExtensionSetup, Exten
 use crate::base::disk;
 use crate::base::host::{Host, real_path};
 use crate::base::observed::Unknown;
+use crate::base::path::PathExt;
 
 /// How far below a folder of skills, or a download, one may lie.
 const MAX_DEPTH: usize = 8;
@@ -101,7 +102,7 @@ impl<'a> Discovery<'a> {
         let (mut pending, mut seen, mut bundles) = (vec![(root.to_owned(), 0)], HashSet::new(), Vec::new());
         while let Some((folder, depth)) = pending.pop() {
             let real_folder = real_path(&folder);
-            let is_way_back = depth > 0 && root.canonicalize().is_ok_and(|root| root.starts_with(&real_folder));
+            let is_way_back = depth > 0 && root.real().is_ok_and(|root| root.starts_with(&real_folder));
             if is_way_back || !seen.insert(real_folder.clone()) {
                 continue;
             }
@@ -161,8 +162,7 @@ impl<'a> Discovery<'a> {
         let agent = loader.map(|loader| {
             let is_named = |off: &String| {
                 *off == name
-                    || kind == ExtensionKind::Skill
-                        && Path::new(off).canonicalize().is_ok_and(|off| off.starts_with(&path))
+                    || kind == ExtensionKind::Skill && Path::new(off).real().is_ok_and(|off| off.starts_with(&path))
             };
             let is_off = loader.setup.switched_off.iter().any(|(of_kind, off)| *of_kind == kind && is_named(off));
             (loader.agent.id, if is_off { loader.state.max(ExtensionState::Disabled) } else { loader.state })

@@ -7,6 +7,7 @@ use walkdir::WalkDir;
 
 use super::history;
 use crate::base::disk;
+use crate::base::path::PathExt;
 use crate::formats::file::open_regular;
 
 const MAX_ENTRIES: usize = 10_000;
@@ -51,7 +52,7 @@ pub fn walk(root: &Path, left_out: &[PathBuf]) -> (Vec<PathBuf>, Vec<String>) {
             }
         };
         if entry.file_type().is_dir() && entry.depth() > 0 {
-            let real = entry.path().canonicalize().unwrap_or_default();
+            let real = entry.path().real().unwrap_or_default();
             let leads_away = entry.path_is_symlink() && (root.starts_with(&real) || history::is_path(&real));
             if leads_away || is_skipped(entry.path()) || left_out.contains(&real) {
                 entries.skip_current_dir();

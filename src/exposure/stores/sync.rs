@@ -9,6 +9,7 @@ use super::{ExposureKind, Repair, Store, escaped};
 use crate::agents::{HistoryFolder, HistoryKind};
 use crate::base::disk;
 use crate::base::host::{Host, system};
+use crate::base::path::PathExt;
 use crate::formats::edit::{self, SettingChange};
 
 /// What marks the top of a synced folder.
@@ -22,7 +23,7 @@ const MARKERS: [(&str, &str); 4] = [
 pub fn check(host: &Host, history_folder: &HistoryFolder, store: &mut Store) {
     let (known, mut copied) = (known_folders(host), BTreeMap::new());
     for listed_top in history_folder.tops() {
-        let Ok(top) = listed_top.canonicalize() else { continue };
+        let Ok(top) = listed_top.real() else { continue };
         for folder in top.ancestors() {
             let Some(service) = service_of(folder, &known) else { continue };
             let relative = top.strip_prefix(folder).unwrap_or(&top);
@@ -90,7 +91,7 @@ fn known_folders(host: &Host) -> Vec<(PathBuf, String)> {
         let paths = info.as_object().into_iter().flatten().filter_map(|(_, account)| account["path"].as_str());
         folders.extend(paths.map(|path| (path.into(), "Dropbox".to_owned())));
     }
-    folders.into_iter().filter_map(|(folder, service)| Some((folder.canonicalize().ok()?, service))).collect()
+    folders.into_iter().filter_map(|(folder, service)| Some((folder.real().ok()?, service))).collect()
 }
 
 /// A line of Syncthing's ignore list.

@@ -15,6 +15,7 @@ use crate::base::error::{Error, Result};
 use crate::base::fs::AtomicFile;
 use crate::base::host::system;
 use crate::base::observed::Unknown;
+use crate::base::path::PathExt;
 
 /// A change to a file of settings. Files whose names end in `.toml` are TOML. Any other is JSON, with comments allowed,
 /// or lines.
@@ -188,7 +189,7 @@ impl SettingsDraft {
 }
 
 fn replace(path: &Path, text: &str) -> io::Result<()> {
-    let path = if path.is_symlink() { path.canonicalize()? } else { path.to_owned() };
+    let path = if path.is_symlink() { path.real()? } else { path.to_owned() };
     let folder = path.parent().unwrap_or(&path);
     std::fs::create_dir_all(folder)?;
     let draft = AtomicFile::create(&path)?;

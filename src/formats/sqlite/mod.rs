@@ -29,6 +29,7 @@ pub use self::rows::TableRow;
 pub use self::selection::{RowSelection, RowSelections, visit as visit_selected};
 pub use self::table::{Table, quoted};
 use super::file::{self, open_regular};
+use crate::base::path::PathExt;
 
 const MAGIC: &[u8] = b"SQLite format 3\0";
 const LOG: &str = "-wal";
@@ -119,7 +120,7 @@ pub fn companion_names(path: &Path) -> [PathBuf; 3] {
 
 /// The companion with this suffix, if there is one. It lies beside the database itself, not beside a link to it.
 fn companion(path: &Path, suffix: &str) -> Option<PathBuf> {
-    let database = if path.is_symlink() { path.canonicalize().ok()? } else { path.to_owned() };
+    let database = if path.is_symlink() { path.real().ok()? } else { path.to_owned() };
     Some(with_suffix(database, suffix)).filter(|path| path.exists())
 }
 

@@ -31,6 +31,7 @@ use crate::agents::session::Session;
 use crate::base::host::Host;
 use crate::base::key::Key;
 use crate::base::observed::{Observed, Unknown};
+use crate::base::path::PathExt;
 use crate::detect::Redactor;
 use crate::git::Repository;
 
@@ -90,7 +91,7 @@ impl<'a> ReceiptTaker<'a> {
             let (git, files) = (self.git(), inputs::read(self));
             (runner.join().map_or_else(|_| Fact::default(), Fact::Known), git, files)
         });
-        let directory = self.host.cwd().canonicalize().map_err(|error| Unknown(error.kind().to_string()));
+        let directory = self.host.cwd().real().map_err(|error| Unknown(error.kind().to_string()));
         let from_session = || Some(Prompt::of(trace::prompts(session?).next()?, "session"));
         Receipt {
             schema: SCHEMA.to_owned(),

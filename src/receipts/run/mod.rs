@@ -17,6 +17,7 @@ use crate::base::error::Result;
 use crate::base::host::{Host, system};
 use crate::base::key::Key;
 use crate::base::observed::Unknown;
+use crate::base::path::PathExt;
 use crate::detect::Redactor;
 use crate::receipts::receipt::format::{Fact, Receipt, RunRecord, ToolVersion, command_line};
 use crate::receipts::receipt::ledger::{self, RecordedRun, RunLedger};
@@ -50,7 +51,7 @@ impl FinishedCommand {
         let places = &after.places;
         let neutral: Vec<_> = self.argv.iter().map(|word| places.neutral(word)).collect();
         if let (Fact::Known(runner), Some(name)) = (&mut receipt.runner, self.argv.first()) {
-            let found = host.which(name).filter(|_| !name.contains(['/', '\\'])).and_then(|it| it.canonicalize().ok());
+            let found = host.which(name).filter(|_| !name.contains(['/', '\\'])).and_then(|it| it.real().ok());
             if let Some(path) = found {
                 let tool = ToolVersion { path: places.shown_path(&path), version: Fact::Unknown("not asked".into()) };
                 runner.tools.entry(name.clone()).or_insert(Some(tool));

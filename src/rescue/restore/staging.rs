@@ -11,6 +11,7 @@ use super::site::PendingMove;
 use crate::base::disk;
 use crate::base::error::{Error, Result};
 use crate::base::host::system;
+use crate::base::path::PathExt;
 use crate::base::temporary::{Leftover, TemporaryFolder};
 
 const PREFIX: &str = ".afterrun-restore-";
@@ -24,7 +25,7 @@ pub fn begin(folder: &Path) -> Result<(TemporaryFolder, PathBuf)> {
     let unwritable = |error| Error::io("write", folder, &error);
     let parent =
         if exists { folder } else { folder.ancestors().skip(1).find(|above| above.exists()).unwrap_or(folder) };
-    let real_parent = parent.canonicalize().map_err(unwritable)?;
+    let real_parent = parent.real().map_err(unwritable)?;
     let real = real_parent.join(folder.strip_prefix(parent).unwrap_or(folder)).components().collect();
     Ok((TemporaryFolder::new(&real_parent, PREFIX).map_err(unwritable)?, real))
 }

@@ -11,7 +11,7 @@ use super::site::RestoreTarget;
 use super::unpacked::Unpacked;
 use crate::base::host;
 use crate::base::text::count;
-use crate::git::{Content, Git, GitFailure, Repository, UNHURRIED, lfs, path_from};
+use crate::git::{Content, Git, GitFailure, Repository, UNHURRIED, lfs, path_bytes, path_from};
 use crate::receipts::receipt::spelled;
 use crate::rescue::manifest::{SavedWorktree, list};
 use crate::rescue::safe_path;
@@ -34,9 +34,7 @@ pub fn rebuild_all(site: &mut RestoreTarget, unpacked: &Unpacked) -> Result<Vec<
         all.push(folders);
     }
     // Git cannot follow these until all has been moved, so they come last.
-    let line = |prefix: &str, path: &Path| {
-        [prefix.as_bytes(), site.final_place(path).as_os_str().as_encoded_bytes(), b"\n"].concat()
-    };
+    let line = |prefix: &str, path: &Path| [prefix.as_bytes(), &path_bytes(&site.final_place(path)), b"\n"].concat();
     for WorktreeFolders { root, git_dir } in all.iter().skip(1) {
         fs::write(git_dir.join("gitdir"), line("", &root.join(".git")))?;
         File::create_new(root.join(".git"))?.write_all(&line("gitdir: ", git_dir))?;

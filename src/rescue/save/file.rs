@@ -8,6 +8,7 @@ use super::{OnProgress, SaveRequest, walk};
 use crate::base::error::{Error, Result};
 use crate::base::fs::AtomicFile;
 use crate::base::host::interrupt;
+use crate::base::path::PathExt;
 use crate::base::text::{shell_quote, short_id};
 use crate::base::{state, temporary};
 use crate::report::NextStep;
@@ -26,7 +27,7 @@ pub fn to_file(request: &SaveRequest, chosen: Option<&Path>, progress: OnProgres
     let draft = AtomicFile::create(&path).map_err(unwritable)?;
     let bytes = rescue.write(draft.file(), draft.temporary_path())?;
     draft.commit().map_err(unwritable)?;
-    let path = path.canonicalize().unwrap_or(path);
+    let path = path.real().unwrap_or(path);
     let mut report = SaveReport::new(Destination::File { path: path.display().to_string() }, bytes, contents, request);
     // The name that we give is too long for a command on one line, and its commit tells it from any other.
     let source =

@@ -3,7 +3,7 @@
 use std::io::{self, Write};
 use std::path::Path;
 
-use crate::git::{GitFailure, Repository, ScratchRepository, mode, quoted};
+use crate::git::{GitFailure, Repository, ScratchRepository, mode, path_bytes, quoted};
 use crate::probe::identity::{self, IdentityField};
 
 /// The changes of one commit. Removals come first, so that a file can take a folder's place.
@@ -28,7 +28,7 @@ impl TreeChanges {
     }
 
     pub fn copy_link(&mut self, path: impl AsRef<Path>, link: &Path) -> io::Result<()> {
-        self.write(path, mode::LINK, link.read_link()?.as_os_str().as_encoded_bytes());
+        self.write(path, mode::LINK, &path_bytes(&link.read_link()?));
         Ok(())
     }
 

@@ -9,6 +9,7 @@ use super::gap::CommitGap;
 use super::search::{CommitSearch, RepositoryCopies};
 use super::{CommitLimits, CommittedCopy};
 use crate::base::host::Host;
+use crate::base::path::PathExt;
 use crate::detect::Secret;
 use crate::git::{self, Repository};
 use crate::secrets::inventory::{Inventory, Leak};
@@ -114,7 +115,7 @@ fn roots(
         places.push(project);
     }
     let absolute = places.iter().filter(|place| place.is_absolute());
-    let mut roots: Vec<_> = absolute.filter_map(|place| git::root_around(place)?.canonicalize().ok()).collect();
+    let mut roots: Vec<_> = absolute.filter_map(|place| git::root_around(place)?.real().ok()).collect();
     let mut seen = HashSet::new();
     roots.retain(|root| seen.insert(root.clone()));
     roots

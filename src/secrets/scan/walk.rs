@@ -9,6 +9,7 @@ use super::STANDARD_INPUT;
 use super::coverage::{Coverage, Gap};
 use crate::base::host::real_path;
 use crate::base::host::system::{self, Inode};
+use crate::base::path::PathExt;
 
 /// The identity of a file or folder, which all its names share.
 #[derive(PartialEq, Eq, Hash)]
@@ -46,7 +47,7 @@ pub fn walk(paths: &[PathBuf], is_login: &dyn Fn(&Path) -> bool) -> (Vec<PathBuf
                 }
             }
             Ok(metadata) if !metadata.is_file() => coverage.skipped.push(Gap::new(&path, "it is not a regular file")),
-            Ok(_) if is_login(&path) || path.canonicalize().is_ok_and(|real| is_login(&real)) => {
+            Ok(_) if is_login(&path) || path.real().is_ok_and(|real| is_login(&real)) => {
                 coverage.skipped.push(Gap::new(&path, "it holds an agent's own login"));
             }
             Ok(_) => files.push(path),

@@ -13,6 +13,7 @@ use super::finder::{Secrets, touches};
 use super::obstacles::{self, Obstacles, obstacle};
 use super::plan::{ScrubPlan, ScrubTarget};
 use crate::agents::{self, HistoryFile, Obstacle, Overwrite, SignedThinking};
+use crate::base::path::PathExt;
 use crate::detect::Secret;
 use crate::secrets::erase;
 
@@ -65,7 +66,7 @@ impl<'a> ScrubPlan<'a> {
     }
 
     fn edit(&self, target: &ScrubTarget, spared: &Secrets, obstacles: &Obstacles) -> io::Result<u64> {
-        let path = target.path.canonicalize()?;
+        let path = target.path.real()?;
         let erasure =
             |records: &[u8], column: Option<&str>| self.erasure(records, &target.path, target.file, column, spared);
         if !target.is_database {

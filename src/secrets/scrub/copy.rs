@@ -14,6 +14,7 @@ use crate::agents::session::Session;
 use crate::agents::{self, ClientFolders};
 use crate::base::error::{Error, Result};
 use crate::base::host::Host;
+use crate::base::path::PathExt;
 use crate::formats::head;
 use crate::report::{Document, Outcome, Report, Row, Section, Tone};
 use crate::secrets::erase;
@@ -130,7 +131,7 @@ fn require_text(host: &Host, original: &Path) -> Result<()> {
 
 fn require_free(original: &Path, destination: &Path, may_replace: bool) -> Result<()> {
     let Ok(existing) = destination.symlink_metadata() else { return Ok(()) };
-    let (cause, next_step) = if destination.canonicalize().ok() == original.canonicalize().ok() {
+    let (cause, next_step) = if destination.real().ok() == original.real().ok() {
         ("is the original", "choose another name, or leave out -o to scrub it in place")
     } else if !existing.is_file() {
         ("exists, and is not a regular file", "choose another name")

@@ -10,6 +10,7 @@ use crate::agents::{HistoryFile, HistoryKind, Obstacle, WriteMode};
 use crate::base::error::Result;
 use crate::base::host::{Host, real_path};
 use crate::base::key::Key;
+use crate::base::path::PathExt;
 use crate::base::state;
 use crate::base::text;
 use crate::detect::Secret;
@@ -140,10 +141,10 @@ impl<'a> ScrubPlan<'a> {
     /// How many files outside `scope` hold the chosen secrets. `everything` is the search of all the history.
     pub fn files_outside(&self, scope: &SearchScope, everything: &Inventory) -> usize {
         let chosen: HashSet<_> = self.secrets.iter().map(|it| &it.found.secret).collect();
-        let selected: HashSet<_> = scope.paths.iter().filter_map(|path| path.canonicalize().ok()).collect();
+        let selected: HashSet<_> = scope.paths.iter().filter_map(|path| path.real().ok()).collect();
         let found = everything.found().filter(|it| chosen.contains(&it.secret));
         let others: HashSet<_> = found.flat_map(|it| &it.tallies).map(|it| owner(&it.path)).collect();
-        others.iter().filter(|path| !path.canonicalize().is_ok_and(|real| selected.contains(&real))).count()
+        others.iter().filter(|path| !path.real().is_ok_and(|real| selected.contains(&real))).count()
     }
 
     /// Notes the copies outside `scope` that a later scrub could erase, but would find only through those inside it.

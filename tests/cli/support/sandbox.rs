@@ -23,7 +23,7 @@ impl Sandbox {
     }
 
     pub fn inside(folder: tempfile::TempDir) -> Self {
-        let sandbox = Self { root: folder.path().canonicalize().unwrap(), _cleanup: folder };
+        let sandbox = Self { root: dunce::canonicalize(folder.path()).unwrap(), _cleanup: folder };
         fs::create_dir(sandbox.path("tmp")).unwrap();
         sandbox.write("home/.gitconfig", GIT_CONFIG);
         sandbox

@@ -9,6 +9,7 @@ use crate::agents::builder::{CommandResult, EventHandle, SessionBuilder};
 use crate::agents::session::{Action, Ending};
 use crate::agents::{number_after, tagged, text_of};
 use crate::base::host::{Host, system};
+use crate::base::path::PathExt;
 use crate::formats::{Json, file};
 
 /// The background commands of a session, which wait for their results.
@@ -82,10 +83,10 @@ impl<'a> BackgroundTasks<'a> {
     /// The `tasks` folder that holds `path`, if that really is in the client's part of the temp folder.
     fn client_folder<'p>(&self, path: &'p Path) -> Option<&'p Path> {
         let folder = path.parent().filter(|it| it.ends_with("tasks") && path.extension() == Some("output".as_ref()))?;
-        let real = folder.canonicalize().ok()?;
+        let real = folder.real().ok()?;
         let fixed = system::IS_MACOS.then(|| "/tmp".into());
         let bases = [self.host.path_var("CLAUDE_CODE_TMPDIR"), Some(self.host.temp_dir()), fixed];
-        let mut inner = bases.iter().flatten().filter_map(|base| real.strip_prefix(base.canonicalize().ok()?).ok());
+        let mut inner = bases.iter().flatten().filter_map(|base| real.strip_prefix(base.real().ok()?).ok());
         inner.any(|inner| inner.to_string_lossy().starts_with("claude")).then_some(folder)
     }
 }

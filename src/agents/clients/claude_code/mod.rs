@@ -36,6 +36,7 @@ use crate::agents::{
     recorded_path, text_of,
 };
 use crate::base::host::Host;
+use crate::base::path::PathExt;
 use crate::formats::{Json, jsonl};
 
 /// The client cuts a longer project name and adds a hash.
@@ -92,7 +93,7 @@ impl TranscriptFormat for ClaudeCode {
         let mut seen = HashSet::new();
         for projects in places::roots(host).iter().map(|root| root.join("projects")) {
             // One root may be a link to the other.
-            if projects.canonicalize().ok().is_none_or(|real| seen.insert(real)) {
+            if projects.real().ok().is_none_or(|real| seen.insert(real)) {
                 let files = catalog.jsonl_files(&projects, 2).into_iter().filter(|(_, id)| !id.starts_with("agent-"));
                 catalog.sessions.extend(files.map(|(path, id)| StoredSession::file(&path, &id)));
             }

@@ -16,6 +16,7 @@ use crate::activity::{Machine, RepositoryRef};
 use crate::agents::session::Action;
 use crate::base::host::real_path;
 use crate::base::observed::Observed;
+use crate::base::path::PathExt;
 use crate::base::{disk, encoding};
 use crate::claims::{Evidence, EvidenceSource, Judgement, Verdict};
 use crate::git::Repository;
@@ -204,8 +205,7 @@ impl<'a> ClaimedEdit<'a> {
 
     /// The paths that the file may have in a commit. A folder that is gone may have been a worktree's root.
     fn paths_in(&self, repository: &Repository) -> Vec<String> {
-        let Some((folder, real)) = self.file.ancestors().skip(1).find_map(|it| Some((it, it.canonicalize().ok()?)))
-        else {
+        let Some((folder, real)) = self.file.ancestors().skip(1).find_map(|it| Some((it, it.real().ok()?))) else {
             return Vec::new();
         };
         let rest = self.file.strip_prefix(folder).unwrap_or(self.file);

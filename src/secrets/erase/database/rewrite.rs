@@ -13,6 +13,7 @@ use rusqlite::{Connection, OpenFlags};
 
 use super::errors::explain;
 use super::{checks, purge};
+use crate::base::path::PathExt;
 use crate::formats::sqlite::{self, Database};
 
 /// Long enough for a passing reader.
@@ -24,7 +25,7 @@ static TEMPORARY_FOLDER: Mutex<()> = Mutex::new(());
 /// If `edit` fails, no row has changed.
 pub fn rewrite(path: &Path, edit: impl FnOnce(&Database) -> io::Result<u64>) -> io::Result<u64> {
     let _turn = TEMPORARY_FOLDER.lock().unwrap_or_else(PoisonError::into_inner);
-    let path = &path.canonicalize()?;
+    let path = &path.real()?;
     checks::require_rewritable(path)?;
     let modified = last_written(path);
     let database = Database::over(lock(path).map_err(explain)?, path);

@@ -15,6 +15,7 @@ use crate::agents::{
 };
 use crate::base::error::Result;
 use crate::base::host::Host;
+use crate::base::path::PathExt;
 use crate::base::state;
 use crate::base::text;
 use crate::secrets::SearchScope;
@@ -202,8 +203,8 @@ fn obstacle(all: &StoreContents, owned: &SessionFiles, live: &LiveClients) -> Op
 }
 
 fn lies_at(owned: &SessionFiles, path: &Path) -> bool {
-    let Ok(real) = path.canonicalize() else { return false };
-    owned.is_inseparable || places(owned).any(|own| own.canonicalize().is_ok_and(|own| own == real))
+    let Ok(real) = path.real() else { return false };
+    owned.is_inseparable || places(owned).any(|own| own.real().is_ok_and(|own| own == real))
 }
 
 /// Its files, and the databases in which it has rows.
