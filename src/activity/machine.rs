@@ -9,7 +9,7 @@ use std::rc::Rc;
 use crate::agents::session::Session;
 use crate::base::host::Host;
 use crate::base::observed::{Observed, Unknown};
-use crate::base::path::{PathExt, normalize};
+use crate::base::path::{PathExt, inside, resolve, respelled};
 use crate::git::{Repository, holds_repository};
 
 pub struct Machine<'a> {
@@ -63,22 +63,24 @@ impl<'a> Machine<'a> {
         let cwd = session.and_then(|session| session.cwd.as_deref());
         match (cwd.filter(|_| !self.has_folder_of(session)), path.strip_prefix("~")) {
             (None, Ok(in_home)) => Some(self.host.home()?.join(in_home)),
-            (None, Err(_)) => Some(cwd.unwrap_or(&self.root).join(path)),
+            (None, Err(_)) => {
+                let path = cwd.unwrap_or(&self.root).join(path);
+                let as_root = respelled(&path.slashed(), &self.root);
+                Some(as_root.unwrap_or(path))
+            }
             (Some(_), Ok(_)) => None,
             (Some(cwd), Err(_)) => self.transplant(&cwd.to_string_lossy(), &path.to_string_lossy()),
         }
     }
 
     fn transplant(&self, cwd: &str, path: &str) -> Option<PathBuf> {
-        let is_absolute = path.starts_with(['/', '\\']) || has_drive(path);
-        let path = if is_absolute { path.to_owned() } else { format!("{cwd}/{path}") };
-        let [clean_cwd, clean_path] = [cwd, &path].map(|text| normalize(text.replace('\\', "/").as_ref()));
-        let (cwd_parts, parts) = (parts_of(clean_cwd.to_str()?), parts_of(clean_path.to_str()?));
-        let top = &cwd_parts[..self.depth_of_top(&cwd_parts)];
-        let same = |(a, b): (&&str, &&str)| a == b || has_drive(cwd) && a.eq_ignore_ascii_case(b);
-        match parts.get(top.len()..).filter(|_| top.iter().zip(&parts).all(same)) {
-            Some(inside) => Some(self.below_root(inside)),
-            None => Some(PathBuf::from(&path)).filter(|path| path.starts_with(&self.root)),
+        let cwd = resolve(None, cwd);
+        let path = resolve(Some(&cwd), path);
+        let parts: Vec<_> = cwd.to_str()?.split('/').filter(|part| !part.is_empty()).collect();
+        let top = cwd.ancestors().nth(parts.len() - self.depth_of_top(&parts))?;
+        match inside(&path, top) {
+            Some(rest) => Some(self.below_root(rest)),
+            None => Some(path).filter(|path| path.starts_with(&self.root)),
         }
     }
 
@@ -90,8 +92,8 @@ impl<'a> Machine<'a> {
         by_name.or_else(|| (1..cwd.len().saturating_sub(1)).find(fits)).unwrap_or(cwd.len())
     }
 
-    fn below_root(&self, parts: &[&str]) -> PathBuf {
-        parts.iter().fold(self.root.clone(), |path, part| path.join(part))
+    fn below_root(&self, parts: impl IntoIterator<Item = impl AsRef<Path>>) -> PathBuf {
+        parts.into_iter().fold(self.root.clone(), |path, part| path.join(part))
     }
 
     /// The repository that a local folder lies in. Each is opened once.
@@ -111,25 +113,8 @@ impl<'a> Machine<'a> {
     pub fn shown(&self, path: &Path) -> String {
         let in_home = self.host.home().and_then(|home| Some(Path::new("~").join(path.strip_prefix(home).ok()?)));
         let in_root = path.strip_prefix(&self.root).ok().filter(|rest| !rest.as_os_str().is_empty());
-        in_root.or(in_home.as_deref()).unwrap_or(path).display().to_string()
+        in_root.or(in_home.as_deref()).unwrap_or(path).slashed().display().to_string()
     }
-}
-
-fn has_drive(path: &str) -> bool {
-    matches!(path.as_bytes(), [letter, b':', ..] if letter.is_ascii_alphabetic())
-}
-
-/// The parts of a normalized path of any system. `C:\shop` has the same as Git Bash's `/C/shop`.
-fn parts_of(path: &str) -> Vec<&str> {
-    let mut parts = Vec::new();
-    for part in path.split(['/', '\\']) {
-        match part {
-            "" => {}
-            _ if part.len() == 2 && has_drive(part) => parts = vec![&part[..1]],
-            _ => parts.push(part),
-        }
-    }
-    parts
 }
 
 #[cfg(test)]

@@ -17,6 +17,7 @@ pub mod opening;
 mod printed_json;
 pub mod routes;
 pub mod runs;
+mod spelling;
 pub mod status;
 pub mod steps;
 pub mod timeline;
@@ -33,6 +34,7 @@ use self::git::GitLog;
 use self::installs::Install;
 pub use self::machine::{Machine, RepositoryRef};
 use self::merges::Merge;
+use self::spelling::ProjectSpelling;
 use self::steps::Steps;
 use self::timeline::Timeline;
 use crate::agents::session::{Event, Session};
@@ -47,6 +49,7 @@ pub struct Activity<'a> {
     /// Missing where there is no transcript, which leaves every part empty.
     pub session: Option<&'a Session>,
     pub tasks: &'a ProjectTasks,
+    follows_links: bool,
     prompts: OnceCell<Vec<usize>>,
     timeline: OnceCell<Timeline>,
     git: OnceCell<GitLog>,
@@ -64,6 +67,7 @@ impl<'a> Activity<'a> {
         Self {
             session,
             tasks,
+            follows_links: true,
             prompts: OnceCell::new(),
             timeline: OnceCell::new(),
             git: OnceCell::new(),
@@ -77,13 +81,21 @@ impl<'a> Activity<'a> {
         }
     }
 
+    /// Whether this machine's links may show that two paths are one. They may unless told otherwise.
+    pub fn following_links(self, follows_links: bool) -> Self {
+        Self { follows_links, ..self }
+    }
+
     pub fn events(&self) -> &'a [Event] {
         self.session.map_or(&[], |session| &session.events)
     }
 
     /// The runs of tests, builds and linters, and the edits between them.
     pub fn timeline(&self) -> &Timeline {
-        self.timeline.get_or_init(|| self.session.map(|session| Timeline::of(session, self.tasks)).unwrap_or_default())
+        self.timeline.get_or_init(|| {
+            let Some(session) = self.session else { return Timeline::default() };
+            Timeline::of(session, self.tasks, ProjectSpelling::new(session.cwd.as_deref(), self.follows_links))
+        })
     }
 
     pub fn git(&self) -> &GitLog {

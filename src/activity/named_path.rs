@@ -2,6 +2,8 @@
 
 use globset::{Glob, GlobMatcher};
 
+use crate::base::path::windows;
+
 /// A path of any system with `/` between its parts, and nothing to spare at either end.
 pub fn portable(path: &str) -> String {
     path.replace('\\', "/").trim_start_matches("./").trim_end_matches('/').to_owned()
@@ -26,7 +28,7 @@ impl<'a> NamedPath<'a> {
         let mut actual = path.rsplit('/');
         self.parts.iter().all(|(text, wildcard)| match (actual.next(), wildcard) {
             (Some(part), Some(wildcard)) => wildcard.is_match(part),
-            (Some(part), None) => part == *text,
+            (Some(part), None) => part == *text || part.eq_ignore_ascii_case(text) && windows::is_absolute(path),
             (None, _) => false,
         })
     }

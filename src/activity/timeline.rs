@@ -13,7 +13,9 @@ use super::edits::{Edit, Weight, relevance};
 use super::runs::candidates::{self, RunCandidate, ShownOutput};
 use super::runs::output::CommandOutput;
 use super::runs::{Moment, Run, target};
+use super::spelling::ProjectSpelling;
 use crate::agents::session::{Action, Command, Ending, Session};
+use crate::base::path::PathExt;
 use crate::shell::runners::{Language, ProjectTasks, Purpose};
 use crate::shell::{Call, Link};
 
@@ -60,10 +62,10 @@ pub struct LaterEdit<'a> {
 }
 
 impl Timeline {
-    pub fn of(session: &Session, tasks: &ProjectTasks) -> Self {
+    pub(super) fn of(session: &Session, tasks: &ProjectTasks, spelling: ProjectSpelling) -> Self {
         let timeline = Self { root: session.cwd.clone(), ..Self::default() };
         let mut builder =
-            TimelineBuilder { session, tasks, timeline, edits: EditLog::new(session), logs: HashMap::new() };
+            TimelineBuilder { session, tasks, timeline, edits: EditLog::new(session, spelling), logs: HashMap::new() };
         for (event, item) in session.events.iter().enumerate().filter(|(_, item)| !item.is_rewound) {
             match &item.action {
                 Action::Write(write) if write.succeeded != Some(false) => {
@@ -169,7 +171,7 @@ impl Timeline {
     /// Whether it ran neither in the session's folder nor above it.
     pub fn is_abroad(&self, run: &Run) -> bool {
         let both = self.root.as_ref().zip(run.folder.as_ref());
-        both.is_some_and(|(root, folder)| folder.has_root() && !folder.starts_with(root) && !root.starts_with(folder))
+        both.is_some_and(|(root, folder)| folder.is_rooted() && !folder.starts_with(root) && !root.starts_with(folder))
     }
 
     /// Whether `run` was started where it would exercise `path`.
@@ -212,7 +214,10 @@ struct TimelineBuilder<'a> {
 impl<'a> TimelineBuilder<'a> {
     fn command(&mut self, event: usize, command: &'a Command) {
         let printed = CommandOutput::of(command, self.tasks);
-        let candidates = candidates::in_command(&printed, event);
+        let mut candidates = candidates::in_command(&printed, event);
+        for RunCandidate { invocation, .. } in &mut candidates {
+            invocation.folder = invocation.folder.take().map(|folder| self.edits.spelling.of(folder));
+        }
         let effects: Vec<_> = (0..printed.calls().len()).map(|index| effects::of(&printed, index)).collect();
         // What git does is followed by its commands, which show when it is undone.
         let recorded = command.changes.as_ref().filter(|_| effects.iter().flatten().all(ShellEffect::is_guess));

@@ -19,7 +19,7 @@ use self::tools::SubagentNames;
 use super::{RawBytesSink, output, recorded_path};
 use crate::agents::session::{Action, Actor, Command, Ending, Event, FileWrite, Session, WriteKind};
 use crate::base::error::Error;
-use crate::base::path::PathExt;
+use crate::base::path::{PathExt, respelled};
 use crate::formats::document::{self, JsonDocument};
 use crate::formats::jsonl::{Chunks, RecordReader};
 use crate::formats::sqlite::{Database, RowSelection, TableRow};
@@ -223,14 +223,17 @@ impl<'w> SessionBuilder<'w> {
         if let Some(folder) = folder.text().filter(|it| !it.is_empty())
             && self.cwd.as_deref().is_none_or(|cwd| cwd.as_os_str() != &*folder)
         {
-            let folder = recorded_path::resolve(&folder, None);
+            // Only a whole path is spelled like the session's folder.
+            let model = self.session.cwd.as_deref().filter(|_| Path::new(&*folder).is_rooted());
+            let folder = recorded_path::resolve(&folder, model);
             self.session.cwd.get_or_insert_with(|| folder.clone());
             self.cwd = Some(folder);
         }
     }
 
     pub fn resolve(&self, recorded: &str) -> PathBuf {
-        recorded_path::resolve(recorded, self.cwd.as_deref())
+        let path = recorded_path::resolve(recorded, self.cwd.as_deref());
+        self.session.cwd.as_deref().and_then(|folder| respelled(&path, folder)).unwrap_or(path)
     }
 
     /// Notes the client's title for the session. A later one replaces it.

@@ -11,7 +11,7 @@ use super::{Agent, Catalog, RawBytesSink, SessionBuilder, StoredSession, Transcr
 use crate::agents::session::{AgentName, Session};
 use crate::base::error::{Error, Result};
 use crate::base::host::Host;
-use crate::base::path::PathExt;
+use crate::base::path::{PathExt, inside};
 use crate::base::text;
 
 /// This many of the newest sessions are checked for having moved into a repository from somewhere unrelated.
@@ -154,7 +154,8 @@ impl FolderAliases {
             Some(cwd) => self.contain(cwd),
             None => self.spellings.iter().any(|folder| format.began_in(stored, folder)),
         };
-        let began_above = opening.cwd.is_none_or(|cwd| self.spellings.iter().any(|folder| folder.starts_with(&cwd)));
+        let began_above =
+            opening.cwd.is_none_or(|cwd| self.spellings.iter().any(|folder| inside(&folder.slashed(), &cwd).is_some()));
         if !(began_here || began_above || is_recent) {
             return Ok(None);
         }

@@ -48,7 +48,7 @@ pub fn run(args: &Args, host: &Host, console: &mut Console) -> Result<Outcome> {
         }
         None => {
             let search = session_choice::read(args.session.as_deref(), host, repository.as_ref(), console)?;
-            let activity = Activity::of(search.session.as_ref(), &tasks);
+            let activity = Activity::of(search.session.as_ref(), &tasks).following_links(!args.transcript_only);
             let mut report = ClaimsReport::on_session(&activity, machine, &search.warnings);
             if args.report.is_page() {
                 report.add_timeline(&activity);

@@ -7,7 +7,7 @@ use super::session_choice;
 use crate::agents::session::Session;
 use crate::base::encoding;
 use crate::base::error::{Error, Result};
-use crate::base::host::Host;
+use crate::base::host::{Host, real_path};
 use crate::base::key::Key;
 use crate::git::Repository;
 use crate::receipts::receipt::format::Receipt;
@@ -137,5 +137,5 @@ impl RecordingArgs {
 /// The current folder, from the root of its repository.
 fn directory(host: &Host) -> PathBuf {
     let Ok(Some(repository)) = Repository::discover(host, host.cwd()) else { return PathBuf::new() };
-    host.cwd().strip_prefix(repository.root()).map(Path::to_owned).unwrap_or_default()
+    real_path(host.cwd()).strip_prefix(repository.root()).map(Path::to_owned).unwrap_or_default()
 }

@@ -57,7 +57,7 @@ pub fn run(args: &Args, host: &Host, console: &mut Console) -> Result<Outcome> {
         if let Some(folder) = session.cwd.as_deref().filter(|folder| consults_machine && *folder != host.cwd()) {
             Needles::teach(folder, &mut console.redactor);
         }
-        let activity = Activity::of(Some(session), &tasks);
+        let activity = Activity::of(Some(session), &tasks).following_links(!args.transcript_only);
         report.add(&activity, machine, branch.as_ref());
         if args.report.is_page() {
             report.add_timeline(&activity, machine);

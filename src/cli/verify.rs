@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use super::console::{Console, ReportOptions};
 use crate::base::error::{Error, Result};
-use crate::base::host::Host;
+use crate::base::host::{Host, real_path};
 use crate::base::path::normalize;
 use crate::git::Repository;
 use crate::receipts::receipt::{file, storage};
@@ -41,7 +41,7 @@ pub fn run(args: &Args, host: &Host, console: &Console) -> Result<Outcome> {
     let allowed_signers = args.allowed_signers.as_ref().map(|list| host.cwd().join(list));
     // A list that cannot be read is an error, not a key that is missing from it.
     allowed_signers.as_deref().map(file::read).transpose()?;
-    let artifacts = args.artifact.iter().map(|path| from_root(&host.cwd().join(path), repository.root()));
+    let artifacts = args.artifact.iter().map(|path| from_root(&real_path(host.cwd()).join(path), repository.root()));
     let request = VerifyRequest {
         receipt: &receipt,
         file: (&path, &bytes),

@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 use crate::activity::{Activity, Machine};
 use crate::agents::session::{Action, Actor, Ending, Event, Session};
 use crate::base::disk;
-use crate::base::host::real_path;
+use crate::base::path::PathExt;
 use crate::shell::Call;
 
 /// File systems take their times from a coarse clock.
@@ -86,8 +86,7 @@ impl Footprint {
             // What cannot be dated may be as late as the session's end.
             let time = span.map(|(from, _)| from).or(ended.map(Timestamp::as_millisecond)).unwrap_or_default();
             for path in written_by(event).iter().filter_map(|path| machine.local_path(Some(session), path)) {
-                let resolved = path.parent().zip(path.file_name()).map(|(folder, name)| real_path(folder).join(name));
-                footprint.files.insert(resolved.unwrap_or(path).to_string_lossy().into_owned(), time);
+                footprint.files.insert(path.real_place().to_string_lossy().into_owned(), time);
             }
         }
         footprint

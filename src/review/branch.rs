@@ -10,8 +10,7 @@ use crate::activity::git::{Commit, is_same_commit};
 use crate::agents::session::{Action, Session};
 use crate::agents::{self, RawBytesSink, SessionOverview};
 use crate::base::error::{Error, Result};
-use crate::base::host::Host;
-use crate::base::path::PathExt;
+use crate::base::host::{Host, real_path};
 use crate::base::text::shell_quote;
 use crate::git::{GitFailure, Repository};
 use crate::shell::runners::ProjectTasks;
@@ -112,7 +111,7 @@ impl ReviewedBranch {
         let is_too_old =
             |(start, _): (Timestamp, _)| session.ended.is_some_and(|end| start.duration_since(end) > HEAD_START);
         let is_near = |cwd: &Path| {
-            let is_around = !cwd.exists() || self.folders.iter().any(|folder| folder.starts_with(cwd));
+            let is_around = !cwd.exists() || self.folders.iter().any(|folder| folder.starts_with(real_path(cwd)));
             self.inside(cwd).is_some() || is_around && !self.commits.is_empty()
         };
         !self.span.is_some_and(is_too_old) && session.cwd.as_deref().is_none_or(is_near)
@@ -120,7 +119,7 @@ impl ReviewedBranch {
 
     /// A path from the top of the working tree that holds it.
     fn inside(&self, path: &Path) -> Option<PathBuf> {
-        let real = path.real().unwrap_or_else(|_| path.to_owned());
+        let real = real_path(path);
         let insides = self.folders.iter().filter_map(|folder| real.strip_prefix(folder).ok());
         insides.min_by_key(|inside| inside.as_os_str().len()).map(Path::to_owned)
     }

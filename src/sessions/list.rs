@@ -15,6 +15,7 @@ use crate::agents::{self, FoundSession};
 use crate::base::error::Result;
 use crate::base::host::{Host, real_path};
 use crate::base::parallel;
+use crate::base::path::PathExt;
 use crate::base::text::{self, count};
 use crate::cache::{self, Cache, CacheEntry, FileStamp};
 use crate::detect::Redactor;
@@ -113,7 +114,7 @@ impl SessionList {
         let age = session.ended.map(|ended| text::ago(ended, Timestamp::now()));
         let folder = session.cwd.as_deref().map(Path::new).map(|cwd| {
             let in_home = self.home.as_deref().and_then(|home| cwd.strip_prefix(home).ok());
-            in_home.map_or_else(|| shown(cwd), |rest| format!("~/{}", rest.display()))
+            in_home.map_or_else(|| shown(cwd), |rest| format!("~/{}", rest.slashed().display()))
         });
         let title = session.title.as_ref().map(|title| format!("\"{title}\""));
         let facts = [title, Some(session.agent_title.to_owned()), age, folder, session.branch.clone()];

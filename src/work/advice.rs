@@ -36,7 +36,7 @@ fn written_files(repository: &Repository, written: &[PathBuf]) -> Vec<Advisory> 
     let (mut in_ignored, mut outside) = (Vec::new(), Vec::new());
     for file in unseen_by_git(repository, written) {
         match file.strip_prefix(repository.root()) {
-            Ok(path) => in_ignored.push(path.display().to_string()),
+            Ok(path) => in_ignored.push(path.slashed().display().to_string()),
             Err(_) => outside.push(file.display().to_string()),
         }
     }

@@ -40,6 +40,7 @@ pub use self::set_aside::SetAside;
 pub use self::set_aside::SetAsideReport as SetAsideListing;
 pub use self::worktree::WorktreeReport;
 use crate::base::error::Result;
+use crate::base::path::PathExt;
 use crate::base::state;
 use crate::detect::storable;
 use crate::git::Repository;
@@ -90,7 +91,7 @@ pub fn is_since(time: Option<Timestamp>, start: Option<Timestamp>) -> bool {
 fn shown_from(path: &Path, base: &Path) -> String {
     let beside = || Some(Path::new("..").join(path.strip_prefix(base.parent()?).ok()?));
     let short = path.strip_prefix(base).ok().map(Path::to_owned).or_else(beside);
-    let shown = short.as_deref().unwrap_or(path).display().to_string();
+    let shown = short.as_deref().unwrap_or(path).slashed().display().to_string();
     if shown.is_empty() { ".".into() } else { shown }
 }
 

@@ -2,6 +2,7 @@
 
 use super::findings::{FileState, Risk, Tip, TipHolder};
 use super::{advice, wording};
+use crate::base::host::real_path;
 use crate::base::text::{operands, shell_quote, short_id};
 use crate::git::Repository;
 use crate::report::NextStep;
@@ -12,7 +13,7 @@ const MAX_STEPS: usize = 2;
 pub fn steps(repository: &Repository, current: &[&Risk], older: &[&Risk], offline: bool) -> Vec<NextStep> {
     let remotes = repository.push_remotes();
     let remote = remotes.iter().map(|remote| remote.name.as_str()).min_by_key(|name| *name != "origin");
-    let is_here = repository.host().cwd().starts_with(repository.root());
+    let is_here = real_path(repository.host().cwd()).starts_with(repository.root());
     let root = repository.root().to_string_lossy();
     let git = if is_here { "git".to_owned() } else { format!("git -C {}", shell_quote(&root)) };
     let remedies = current.iter().chain(older.first()).filter_map(|risk| remedy(repository, risk, remote, offline));

@@ -5,6 +5,7 @@ use std::path::Path;
 use super::{Edit, EditTarget, Weight, relevance};
 use crate::activity::runs::Run;
 use crate::activity::runs::target::{END_TO_END, package_of};
+use crate::base::path::PathExt;
 use crate::shell::runners::{Language, Purpose};
 
 const STYLES: &[&str] = &["css", "scss", "sass", "less"];
@@ -98,7 +99,7 @@ impl ReadScope<'_> {
 
     /// The path within the project, or `None` if the run cannot have read it.
     pub fn inside<'p>(&self, path: &'p Path) -> Option<&'p Path> {
-        if !path.has_root() && !path.starts_with("~") {
+        if !path.is_rooted() && !path.starts_with("~") {
             return Some(path);
         }
         match self.root {
@@ -181,7 +182,7 @@ impl ReadScope<'_> {
         if self.run.is_in_other_worktree(path) {
             return Bearing::Possible;
         }
-        if path.has_root() && below_root.is_some_and(|folder| !relevance::covers(folder, path)) {
+        if path.is_rooted() && below_root.is_some_and(|folder| !relevance::covers(folder, path)) {
             return if reads_only_its_own { Bearing::None } else { Bearing::Possible };
         }
         if reads_only_its_own && self.run.leaves_out(path) {

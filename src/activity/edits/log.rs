@@ -6,7 +6,9 @@ use std::path::{Path, PathBuf};
 use super::shell::ShellEffect;
 use super::{Edit, EditTarget, RoundTrip, Weight, relevance, weight};
 use crate::activity::runs::Moment;
+use crate::activity::spelling::ProjectSpelling;
 use crate::agents::session::{FileWrite, Replacement, Session, WriteKind};
+use crate::base::path::PathExt;
 use crate::base::text::excerpt;
 use crate::shell::Call;
 
@@ -31,6 +33,7 @@ enum Operation<'a> {
 
 pub struct EditLog<'a> {
     session: &'a Session,
+    pub spelling: ProjectSpelling<'a>,
     pub edits: Vec<Edit>,
     /// The stretches in which the work was put aside and then brought back.
     pub detours_ended: Vec<RoundTrip>,
@@ -48,9 +51,10 @@ pub struct EditLog<'a> {
 }
 
 impl<'a> EditLog<'a> {
-    pub fn new(session: &'a Session) -> Self {
+    pub fn new(session: &'a Session, spelling: ProjectSpelling<'a>) -> Self {
         Self {
             session,
+            spelling,
             edits: Vec::new(),
             detours_ended: Vec::new(),
             by_file: HashMap::new(),
@@ -71,12 +75,12 @@ impl<'a> EditLog<'a> {
             _ => Operation::Replace(&write.replacements),
         };
         let weight = weight::of(&write.path, &write.replacements).min(limit);
-        self.file_changed(at, write.path.clone(), operation, weight);
+        self.file_changed(at, self.spelling.of(write.path.clone()), operation, weight);
     }
 
     pub fn add_effect(&mut self, at: Moment, call: &Call, effect: ShellEffect) {
         match effect {
-            ShellEffect::Writes(word, weight) => match call.resolve(&word) {
+            ShellEffect::Writes(word, weight) => match self.resolve(call, &word) {
                 Some(path) if call.program() == "rm" => self.file_changed(at, path, Operation::Remove, weight),
                 Some(path) => self.file_changed(at, path, Operation::Other, weight),
                 None if call.edits_in_place() => self.folder_changed(at, call, weight),
@@ -142,16 +146,24 @@ impl<'a> EditLog<'a> {
         }
         // Git names them from the top of its checkout, which is not the session's if the call ran outside that.
         let own = self.session.cwd.clone().unwrap_or_default();
-        let top = call.cwd.clone().filter(|folder| !folder.starts_with(&own)).unwrap_or(own);
+        let top = self.folder_of(call).filter(|folder| !folder.starts_with(&own)).unwrap_or(own);
         for name in files {
             let description = format!("`{}` changed {name}", excerpt(&call.text, 50));
-            self.push(at, EditTarget::File(top.join(name)), Weight::Code, description);
+            self.push(at, EditTarget::File(top.join(name).slashed().into_owned()), Weight::Code, description);
         }
+    }
+
+    fn resolve(&self, call: &Call, word: &str) -> Option<PathBuf> {
+        Some(self.spelling.of(call.resolve(word)?))
+    }
+
+    fn folder_of(&self, call: &Call) -> Option<PathBuf> {
+        Some(self.spelling.of(call.cwd.clone()?))
     }
 
     /// Agents copy a file aside, break it to see a test fail, and copy it back.
     fn copied(&mut self, at: Moment, call: &Call, from: &str, to: &str) {
-        let Some((from, to)) = call.resolve(from).zip(call.resolve(to)) else { return };
+        let Some((from, to)) = self.resolve(call, from).zip(self.resolve(call, to)) else { return };
         let saved_at = self.copies.get(&from).filter(|(original, _)| *original == to).map(|(_, when)| *when);
         if call.program() == "mv" {
             self.file_changed(at, from.clone(), Operation::Remove, Weight::Code);
@@ -165,7 +177,7 @@ impl<'a> EditLog<'a> {
 
     /// Git puts a file back as it was committed, which undoes the session's edits to it since.
     fn restored(&mut self, at: Moment, call: &Call, word: &str) {
-        let Some(path) = call.resolve(word).filter(|path| path.extension().is_some()) else {
+        let Some(path) = self.resolve(call, word).filter(|path| path.extension().is_some()) else {
             let weight = if self.is_committed || self.edits.is_empty() { Weight::Unknown } else { Weight::Code };
             return self.folder_changed(at, call, weight);
         };
@@ -185,7 +197,7 @@ impl<'a> EditLog<'a> {
             _ => "may have changed",
         };
         let description = format!("`{}` {verb} files", excerpt(&call.text, 50));
-        self.push(at, EditTarget::Folder(call.cwd.clone()), weight, description);
+        self.push(at, EditTarget::Folder(self.folder_of(call)), weight, description);
         if let Some(edit) = self.edits.last_mut() {
             edit.left_work_at = self.left_work_at;
         }
@@ -199,7 +211,7 @@ impl<'a> EditLog<'a> {
             return;
         }
         let description = format!("{} {}", shown.display(), if is_removal { "was removed" } else { "changed" });
-        if !shown.has_root() {
+        if !shown.is_rooted() {
             (self.is_committed, self.left_work_at) = (false, None);
         }
         let undone_from = self.start_undone_by(&path, &operation, shown);

@@ -3,6 +3,7 @@
 use std::path::Path;
 
 use crate::activity::runs::target::in_worktree;
+use crate::base::path::ignores_case;
 
 const PROSE: &[&str] = &["md", "mdx", "markdown", "rst", "adoc", "txt"];
 const BY_PRODUCTS: &[&str] =
@@ -126,5 +127,6 @@ pub fn is_data(path: &Path) -> bool {
 pub fn covers(folder: &Path, path: &Path) -> bool {
     let Some(name) = folder.file_name() else { return true };
     let tests_its_parent = ["build", "test", "e2e", "spec"].iter().any(|word| name.to_string_lossy().contains(word));
-    tests_its_parent || folder.starts_with(path) || path.iter().any(|part| part == name)
+    let is_named_so = |part: &std::ffi::OsStr| part == name || part.eq_ignore_ascii_case(name) && ignores_case(folder);
+    tests_its_parent || folder.starts_with(path) || path.iter().any(is_named_so)
 }

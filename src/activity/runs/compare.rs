@@ -3,6 +3,7 @@
 use std::path::Path;
 
 use super::Run;
+use crate::base::path::inside;
 
 impl Run {
     pub fn is_repeat_of(&self, other: &Self) -> bool {
@@ -14,7 +15,9 @@ impl Run {
         let is_same_suite = self.program() == earlier.program() || self.is_task || earlier.is_task;
         let is_same_place = match (&self.folder, &earlier.folder) {
             // A run at the top that found no tests was merely started in the wrong place.
-            (Some(own), Some(other)) => other.starts_with(own) || own.starts_with(other) && earlier.total().is_none(),
+            (Some(own), Some(other)) => {
+                inside(other, own).is_some() || inside(own, other).is_some() && earlier.total().is_none()
+            }
             _ => true,
         };
         let within = |word: &String| earlier.selection.iter().any(|narrower| narrower.starts_with(word));

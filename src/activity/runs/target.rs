@@ -3,6 +3,7 @@
 use std::path::Path;
 
 use super::Run;
+use crate::base::path::PathExt;
 
 /// Folders that hold the packages of a workspace.
 const WORKSPACES: &[&str] = &["apps", "packages", "crates", "services", "libs"];
@@ -90,6 +91,7 @@ impl Run {
     /// Whether `path` lies in another worktree than the one in which it ran.
     pub fn is_in_other_worktree(&self, path: &Path) -> bool {
         let name = |path| in_worktree(path).map(|(name, _)| name);
-        path.has_root() && self.folder.as_deref().is_some_and(|folder| folder.has_root() && name(folder) != name(path))
+        path.is_rooted()
+            && self.folder.as_deref().is_some_and(|folder| folder.is_rooted() && name(folder) != name(path))
     }
 }

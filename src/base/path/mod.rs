@@ -7,13 +7,16 @@ use std::borrow::Cow;
 use std::io;
 use std::path::{Component, Path, PathBuf};
 
-pub use self::spelling::{ignores_case, inside, resolve, respelled};
+pub use self::spelling::{as_clients_hash_it, ignores_case, inside, resolve, respelled};
 use crate::base::host::system::IS_WINDOWS;
 
 /// What `Path` lacks, or does otherwise than git on Windows.
 pub trait PathExt {
     /// The absolute path with links resolved, in a form that git takes and that equals git's own.
     fn real(&self) -> io::Result<PathBuf>;
+
+    /// As the disk spells it, with the links above it resolved. It may itself be a link, or be gone.
+    fn real_place(&self) -> PathBuf;
 
     /// With `/` between its parts, as git, globs, JSON and stored files have it. Only on Windows is `\` a separator.
     fn slashed(&self) -> Cow<'_, Path>;
@@ -29,6 +32,12 @@ impl PathExt for Path {
         let real = self.canonicalize()?;
         let plain = real.to_str().filter(|text| IS_WINDOWS && !windows::needs_prefix(text));
         Ok(plain.map(|text| windows::without_prefix(text).as_ref().into()).unwrap_or(real))
+    }
+
+    fn real_place(&self) -> PathBuf {
+        let in_real_folder = || Some(self.parent()?.real().ok()?.join(self.file_name()?));
+        let real = if self.is_symlink() { None } else { self.real().ok() };
+        real.or_else(in_real_folder).unwrap_or_else(|| self.to_owned())
     }
 
     fn slashed(&self) -> Cow<'_, Path> {

@@ -92,6 +92,7 @@ pub fn inside<'p>(path: &'p Path, folder: &Path) -> Option<&'p Path> {
     if let Ok(rest) = path.strip_prefix(folder) {
         return Some(rest);
     }
+    let folder = &*folder.slashed();
     let (text, folder_text) = (path.to_str()?, folder.to_str()?);
     let style = PathStyle::of(text).max(PathStyle::of(folder_text));
     let ((root, mut rest), (folder_root, names)) = (style.split(text)?, style.split(folder_text)?);
@@ -99,7 +100,7 @@ pub fn inside<'p>(path: &'p Path, folder: &Path) -> Option<&'p Path> {
         return None;
     }
     let folds = ignores_case(path) || ignores_case(folder);
-    for wanted in names.split(['/', '\\']).filter(|name| !name.is_empty()) {
+    for wanted in names.split('/').filter(|name| !name.is_empty()) {
         rest = rest.trim_start_matches('/');
         let (name, after) = rest.split_at(rest.find('/').unwrap_or(rest.len()));
         if name != wanted && !(folds && name.to_lowercase() == wanted.to_lowercase()) {
@@ -116,6 +117,17 @@ pub fn inside<'p>(path: &'p Path, folder: &Path) -> Option<&'p Path> {
 pub fn ignores_case(path: &Path) -> bool {
     let text = path.to_string_lossy();
     PathStyle::of(&text) != PathStyle::Linux && !WSL_SHARES.iter().any(|share| begins_at(&text, share))
+}
+
+/// The spellings of a folder whose digest a client may file its sessions under.
+pub fn as_clients_hash_it(folder: &Path) -> Vec<Vec<u8>> {
+    let Some(text) = folder.to_str().filter(|text| PathStyle::of(text) == PathStyle::Windows) else {
+        return vec![folder.as_os_str().as_encoded_bytes().to_vec()];
+    };
+    let native = text.replace('/', r"\");
+    // VS Code gives the drive in lower case.
+    let from_editor = native[..1].to_ascii_lowercase() + &native[1..];
+    [text.replace('\\', "/"), native.to_lowercase(), from_editor, native].map(String::into_bytes).into()
 }
 
 /// The disk overrules the spelling: Linux may have a `/Users`, and a Mac a disk that tells case apart.
@@ -215,6 +227,13 @@ mod tests {
             assert_resolved(base, &[(written, written)]);
             assert_eq!(inside(written.as_ref(), base.as_ref()), None, "{written}");
         }
+    }
+
+    #[test]
+    fn only_a_windows_folder_is_hashed_in_several_spellings() {
+        let spellings = ["Q:/My/shop", r"q:\my\shop", r"q:\My\shop", r"Q:\My\shop"];
+        assert_eq!(as_clients_hash_it("Q:/My/shop".as_ref()), spellings.map(str::as_bytes));
+        assert_eq!(as_clients_hash_it("/q/My".as_ref()), [b"/q/My"]);
     }
 
     #[test]

@@ -2,6 +2,7 @@
 
 pub mod files;
 mod mend;
+mod names;
 mod operation;
 mod rebuild;
 mod remotes;

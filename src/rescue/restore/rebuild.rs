@@ -4,6 +4,7 @@ use std::fs;
 use std::path::Path;
 
 use super::files::{self, TreeEntry};
+use super::names::{self, NameRules};
 use super::remotes::FETCHED;
 use super::report::Relocation;
 use super::site::RestoreTarget;
@@ -105,12 +106,15 @@ fn large_files(Unpacked { repository, entries, .. }: &Unpacked) -> Result<(), Gi
 fn extras(site: &mut RestoreTarget, Unpacked { repository, entries, manifest }: &Unpacked) -> Result<(), GitFailure> {
     let holder = if manifest.is_plain_folder { site.extras.from.clone() } else { repository.git_dir().join(EXTRAS) };
     for name in ["outside", TRANSCRIPTS] {
-        let extras = TreeEntry::under(entries, name);
+        let mut extras = TreeEntry::under(entries, name);
         if extras.is_empty() {
             continue;
         }
         fs::create_dir_all(&holder)?;
         let folder = files::make_folder(&holder, name.as_ref())?;
+        let misfits = NameRules::of(repository).misfits(extras.iter().map(|entry| entry.path.as_path()));
+        let aside = extras.extract_if(.., |entry| misfits.contains(entry.path.as_os_str())).collect();
+        names::set_aside(site, repository, &folder, aside)?;
         files::write_all(repository, &folder, &extras, true)?;
         site.report.extras.push(site.shown(&folder));
         if name == "outside" {

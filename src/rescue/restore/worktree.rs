@@ -1,11 +1,13 @@
 //! Rebuilds worktrees: HEAD, the index, the files and an unfinished operation.
 
 use std::collections::HashSet;
+use std::ffi::OsString;
 use std::fs::{self, File};
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
 use super::files::{self, TreeEntry};
+use super::names::{self, NameRules};
 use super::operation::defused;
 use super::site::RestoreTarget;
 use super::unpacked::Unpacked;
@@ -30,7 +32,11 @@ pub fn rebuild_all(site: &mut RestoreTarget, unpacked: &Unpacked) -> Result<Vec<
             _ => link(site, repository, worktree)?,
         };
         let own = TreeEntry::under(&unpacked.entries, format!("worktrees/{number}"));
-        Checkout { repository, root: &folders.root, git_dir: &folders.git_dir, own }.rebuild(worktree, site)?;
+        let inner = unpacked.manifest.inner.iter().filter(|inner| inner.worktree == number && !inner.is_in_modules);
+        let linked = unpacked.manifest.worktrees.iter().filter(|_| number == 0).filter_map(|it| it.path.as_ref());
+        let reserved = inner.map(|inner| &inner.path).chain(linked).map(|path| format!("{path}/.git")).collect();
+        let checkout = Checkout { repository, root: &folders.root, git_dir: &folders.git_dir, own, reserved };
+        checkout.rebuild(worktree, site)?;
         all.push(folders);
     }
     // Git cannot follow these until all has been moved, so they come last.
@@ -61,7 +67,8 @@ pub fn make_numbered(parent: &Path, name: &str) -> io::Result<PathBuf> {
     let name = name.replace(|c: char| !c.is_alphanumeric() && !"-_".contains(c), "-");
     let names =
         (1..).map(|number| if number == 1 && !name.is_empty() { name.clone() } else { format!("{name}{number}") });
-    let path = names.map(|name| parent.join(name)).find(|path| path.symlink_metadata().is_err()).unwrap_or_default();
+    let mut paths = names.filter(|name| safe_path::check(name.as_ref()).is_ok()).map(|name| parent.join(name));
+    let path = paths.find(|path| path.symlink_metadata().is_err()).unwrap_or_default();
     fs::create_dir_all(&path).map(|()| path)
 }
 
@@ -71,6 +78,8 @@ struct Checkout<'a> {
     git_dir: &'a Path,
     /// Its part of the rescue's tree.
     own: Vec<TreeEntry>,
+    /// The `.git` of each repository and worktree that is yet to be made inside it.
+    reserved: Vec<String>,
 }
 
 impl Checkout<'_> {
@@ -105,10 +114,11 @@ impl Checkout<'_> {
         }
         let (Some(index), Some(on_disk)) = (&worktree.index, &worktree.files) else { return Ok(()) };
         self.git(&["read-tree", index]).bytes()?;
-        self.check_out()?;
+        let misfits = self.set_misfits_aside([index, on_disk], site)?;
+        self.check_out(&misfits)?;
         self.fill_large_files(index, site)?;
-        self.overlay([index, on_disk])?;
-        self.set_permissions()?;
+        self.overlay([index, on_disk], &misfits)?;
+        self.set_permissions(&misfits)?;
         self.apply(list::CONFLICTS, &["update-index", "-z", "--index-info"])?;
         self.apply(
             list::INTENT_TO_ADD,
@@ -121,37 +131,63 @@ impl Checkout<'_> {
         self.operation(site)
     }
 
+    /// Returns the paths that must be neither written nor removed, since on this disk they mean something else.
+    fn set_misfits_aside(&self, commits: [&str; 2], site: &mut RestoreTarget) -> Result<HashSet<OsString>, GitFailure> {
+        let rules = NameRules::of(self.repository);
+        if rules.take_any_name() {
+            return Ok(HashSet::new());
+        }
+        let (index, mut wanted) =
+            (TreeEntry::all(self.repository, commits[0])?, TreeEntry::all(self.repository, commits[1])?);
+        let tracked: HashSet<_> = index.iter().map(|entry| entry.path.as_os_str()).collect();
+        let absent: HashSet<_> = self.list(list::ABSENT)?.split(|&byte| byte == 0).map(path_from).collect();
+        wanted.retain(|entry| !absent.contains(&entry.path));
+        // A tracked file keeps its name before an untracked one, and any file before one that had been deleted.
+        wanted.sort_by_key(|entry| !tracked.contains(entry.path.as_os_str()));
+        wanted.extend(TreeEntry::under(&self.own, "ignored"));
+        let paths = wanted.iter().chain(&index).map(|entry| entry.path.as_path());
+        let misfits = rules.misfits(self.reserved.iter().map(Path::new).chain(paths));
+        wanted.retain(|entry| misfits.contains(entry.path.as_os_str()));
+        names::set_aside(site, self.repository, self.root, wanted)?;
+        Ok(misfits)
+    }
+
     /// Writes the files of the index, but for those outside a sparse checkout.
-    fn check_out(&self) -> Result<(), GitFailure> {
+    fn check_out(&self, misfits: &HashSet<OsString>) -> Result<(), GitFailure> {
         fn paths(list: &[u8]) -> impl Iterator<Item = &[u8]> {
             list.split_inclusive(|&byte| byte == 0)
         }
         let (tracked, absent) = (self.git(&["ls-files", "-z"]).bytes()?, self.list(list::ABSENT)?);
         let absent: HashSet<_> = paths(&absent).collect();
-        let present: Vec<_> = paths(&tracked).filter(|path| !absent.contains(path)).collect();
+        let fits = |path: &[u8]| !misfits.contains(path_from(path.strip_suffix(b"\0").unwrap_or(path)).as_os_str());
+        let present: Vec<_> = paths(&tracked).filter(|path| !absent.contains(path) && fits(path)).collect();
         self.git(&["checkout-index", "--force", "-z", "--stdin"]).input(present.concat()).bytes().map(drop)
     }
 
     /// Changed files were saved byte for byte, so they must not pass through git's checkout.
-    fn overlay(&self, commits: [&str; 2]) -> Result<(), GitFailure> {
+    fn overlay(&self, commits: [&str; 2], misfits: &HashSet<OsString>) -> Result<(), GitFailure> {
         let repository = self.repository;
         let mut changed = Vec::new();
         for (path, [_, version]) in Content::between(repository, commits)? {
             match version.id.ok().filter(|id| !id.is_empty()) {
+                _ if misfits.contains(path.as_os_str()) => {}
                 Some(id) => changed.push(TreeEntry { path, mode: version.mode, id }),
                 None => files::remove(self.root, &path),
             }
         }
         files::write_all(repository, self.root, &changed, false)?;
-        files::write_all(repository, self.root, &TreeEntry::under(&self.own, "ignored"), true)
+        let mut ignored = TreeEntry::under(&self.own, "ignored");
+        ignored.retain(|entry| !misfits.contains(entry.path.as_os_str()));
+        files::write_all(repository, self.root, &ignored, true)
     }
 
-    fn set_permissions(&self) -> Result<(), GitFailure> {
+    fn set_permissions(&self, misfits: &HashSet<OsString>) -> Result<(), GitFailure> {
         for record in self.list(list::PERMISSIONS)?.split(|&byte| byte == 0) {
             let Some((bits, path)) = memchr::memchr(b' ', record).map(|space| record.split_at(space)) else { continue };
             let bits = str::from_utf8(bits).ok().and_then(|bits| u32::from_str_radix(bits, 8).ok());
-            let file = files::existing(self.root, &path_from(&path[1..])).filter(|it| it.is_file() && !it.is_symlink());
-            if let Some((bits, file)) = bits.zip(file) {
+            let path = path_from(&path[1..]);
+            let file = files::existing(self.root, &path).filter(|it| it.is_file() && !it.is_symlink());
+            if let Some((bits, file)) = bits.zip(file).filter(|_| !misfits.contains(path.as_os_str())) {
                 host::set_mode(&file, bits & 0o777)?;
             }
         }

@@ -13,6 +13,7 @@ use super::inspection::KnownSecrets;
 use super::snapshot::SnapshotRun;
 use super::{Disclosure, OnProgress, SaveRequest, sensitive};
 use crate::base::host::real_path;
+use crate::base::path::PathExt;
 use crate::git::{GitFailure, Remote, Repository, ScratchRepository};
 use crate::rescue::manifest::{self, Manifest};
 use crate::work::session::SessionScope;
@@ -65,7 +66,7 @@ impl<'a> Capture<'a> {
     /// From the root of the outermost repository, if it lies inside.
     pub fn shown(&self, path: &Path) -> String {
         let inside = path.strip_prefix(self.request.root()).ok();
-        inside.filter(|inside| !inside.as_os_str().is_empty()).unwrap_or(path).display().to_string()
+        inside.filter(|inside| !inside.as_os_str().is_empty()).unwrap_or(path).slashed().display().to_string()
     }
 
     /// `name`, with the repository that it is in unless that is the outermost.

@@ -71,7 +71,17 @@ fn place_of(file: &Path, roots: &[(usize, PathBuf)]) -> PathBuf {
     if let Some((number, path)) = nearest.filter(|(_, path)| path.iter().all(|part| part != ".git")) {
         return PathBuf::from(format!("worktrees/{number}/ignored")).join(path);
     }
-    let parts = file.components().filter(|part| matches!(part, Component::Normal(_))).map(Component::as_os_str);
-    let path: PathBuf = parts.map(|part| if part == ".git" { "_git".as_ref() } else { part }).collect();
-    Path::new("outside").join(path)
+    let mut place = PathBuf::from("outside");
+    for part in file.components() {
+        match part {
+            // Two drives may each have a file at one path.
+            Component::Prefix(drive) => {
+                let text = drive.as_os_str().to_string_lossy();
+                place.extend(text.split(['\\', '/', ':', '?']).filter(|name| !name.is_empty()));
+            }
+            Component::Normal(name) => place.push(if name == ".git" { "_git".as_ref() } else { name }),
+            _ => {}
+        }
+    }
+    place
 }

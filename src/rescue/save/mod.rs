@@ -27,6 +27,7 @@ pub use self::report::SaveReport;
 pub use self::snapshot::{TIME_FOR_INNER, to_snapshot};
 use crate::base::error::{Error, Result};
 use crate::base::host::{Host, interrupt, real_path};
+use crate::base::path::PathExt;
 use crate::git::{Git, GitFailure, Repository};
 use crate::work;
 use crate::work::session::SessionScope;
@@ -98,7 +99,10 @@ impl SaveRequest<'_> {
     /// Those files as the user would type them.
     pub fn offered_names(&self) -> Vec<String> {
         let cwd = self.repository.host().cwd();
-        self.offered().iter().map(|file| file.strip_prefix(cwd).unwrap_or(file).display().to_string()).collect()
+        self.offered()
+            .iter()
+            .map(|file| file.strip_prefix(cwd).unwrap_or(file).slashed().display().to_string())
+            .collect()
     }
 }
 

@@ -10,7 +10,7 @@ use crate::activity::runs::target::in_worktree;
 use crate::activity::steps::{ShellCall, StepResult};
 use crate::activity::{Activity, Machine, RepositoryRef};
 use crate::agents::session::{Actor, Ending, Event, Session};
-use crate::base::path::normalize;
+use crate::base::path::{PathExt, normalize, resolve, windows};
 use crate::base::text::{excerpt, shell_quote};
 use crate::git::holds_repository;
 use crate::review::{Act, ActKind, Standing};
@@ -72,10 +72,8 @@ impl<'a> Scene<'a> {
     /// A uniform path with its drive written as the session's system does.
     fn native(&self, path: &Path) -> PathBuf {
         let cwd = self.session.cwd.as_deref().unwrap_or("".as_ref());
-        let has_drives = cwd.as_os_str().as_encoded_bytes().get(1) == Some(&b':');
-        let text = path.to_string_lossy().replace('\\', "/");
-        match text.as_bytes() {
-            [b'/', letter, b'/', ..] if has_drives => format!("{}:{}", char::from(*letter), &text[2..]).into(),
+        match path.to_str() {
+            Some(text) if path.has_root() && windows::is_absolute(&cwd.to_string_lossy()) => resolve(Some(cwd), text),
             _ => path.to_owned(),
         }
     }
@@ -151,13 +149,13 @@ impl<'a> Scene<'a> {
     /// A path as a report gives it: from the top of the project, or from the home folder.
     pub fn shown(&self, path: &Path) -> PathBuf {
         if let Ok(inside) = path.strip_prefix(&self.top) {
-            return if inside == Path::new("") { ".".into() } else { inside.to_owned() };
+            return if inside == Path::new("") { ".".into() } else { inside.slashed().into_owned() };
         }
         let usual_home =
             self.top.ancestors().find(|it| it.parent().is_some_and(|it| it.ends_with("home") || it.ends_with("Users")));
         let home = self.own_machine().and_then(|machine| machine.host.home()).or(usual_home.map(Path::to_owned));
         match home.as_deref().map(|home| path.strip_prefix(uniform(home))) {
-            Some(Ok(in_home)) => Path::new("~").join(in_home),
+            Some(Ok(in_home)) => normalize(&Path::new("~").join(in_home)),
             _ => self.native(path),
         }
     }

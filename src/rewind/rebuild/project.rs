@@ -11,6 +11,7 @@ use super::TargetMoment;
 use crate::base::disk;
 use crate::base::error::{Error, Result};
 use crate::base::host::{Host, real_path, system};
+use crate::base::path::inside;
 use crate::base::text::some_of;
 use crate::git::{Repository, path_from};
 use crate::rescue::restore::files;
@@ -121,7 +122,7 @@ impl PresentProject {
     /// A recorded path from the root, if it lies in the project and is safe to write.
     pub fn inside(&self, recorded: &Path) -> Option<PathBuf> {
         let mut roots = [&self.recorded_root].into_iter().chain(&self.root);
-        let path = roots.find_map(|root| recorded.strip_prefix(root).ok())?;
+        let path = roots.find_map(|root| inside(recorded, root))?;
         let is_name = |part: &std::ffi::OsStr| part.len() <= 255 && !part.as_encoded_bytes().contains(&0);
         (safe_path::check(path).is_ok() && path.iter().all(is_name) && path.as_os_str().len() < 2048)
             .then(|| path.to_owned())

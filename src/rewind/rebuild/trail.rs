@@ -11,7 +11,7 @@ use crate::activity::status::{long_status, short_status, unquoted};
 use crate::agents::copies::{Fidelity, Kept};
 use crate::agents::session::{Action, Actor, Command, Ending, FileWrite, ToolKind, WriteKind};
 use crate::base::disk;
-use crate::base::path::normalize;
+use crate::base::path::{PathExt, normalize};
 use crate::base::text::excerpt;
 use crate::shell::{Call, Link, operands};
 
@@ -201,7 +201,7 @@ impl<'a> TrailReader<'a, '_> {
             let words = call.words_written();
             let resolve = |word: &str| {
                 let is_literal = !word.contains(['*', '?', '[', '{']);
-                call.resolve(word).filter(|path| is_literal && path.has_root())
+                call.resolve(word).filter(|path| is_literal && path.is_rooted())
             };
             let is_plain = match git {
                 Some(_) => PLAIN_GIT.contains(&verb) && call.args().first().is_some_and(|first| first == verb),

@@ -11,7 +11,7 @@ use crate::activity::{Activity, Machine};
 use crate::agents::session::{Action, Command, Ending, Session};
 use crate::base::disk;
 use crate::base::host::real_path;
-use crate::base::path::normalize;
+use crate::base::path::{PathExt, normalize};
 use crate::git::Repository;
 use crate::shell::{Call, operands, runners};
 use crate::work::search;
@@ -117,8 +117,7 @@ impl WriteSearch<'_> {
     }
 
     fn add_file(&mut self, path: &Path, making: Making) {
-        let resolved = path.parent().zip(path.file_name()).map(|(folder, name)| real_path(folder).join(name));
-        let known = self.writes.files.entry(resolved.unwrap_or_else(|| path.to_owned())).or_insert(making);
+        let known = self.writes.files.entry(path.real_place()).or_insert(making);
         *known = making.max(*known);
     }
 

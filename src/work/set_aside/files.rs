@@ -7,8 +7,7 @@ use std::path::{Path, PathBuf};
 use sha2::{Digest, Sha256};
 
 use crate::base::error::Result;
-use crate::base::host::real_path;
-use crate::base::path::normalize;
+use crate::base::path::{PathExt, normalize};
 use crate::base::text::hex;
 use crate::formats::file;
 use crate::git::{Changes, Repository};
@@ -16,11 +15,7 @@ use crate::work::search::is_folder;
 
 /// The full paths that `name` may mean: from the current folder, and from the root.
 pub fn places(repository: &Repository, name: &str) -> [PathBuf; 2] {
-    [repository.host().cwd(), repository.root()].map(|base| {
-        let path = normalize(&base.join(name));
-        let real = path.parent().zip(path.file_name()).map(|(folder, name)| real_path(folder).join(name));
-        real.unwrap_or(path)
-    })
+    [repository.host().cwd(), repository.root()].map(|base| normalize(&base.join(name)).real_place())
 }
 
 /// The uncommitted files at or below `name`. Else the file itself, if this repository would not carry it.

@@ -10,6 +10,7 @@ use jiff::Timestamp;
 
 use super::touch::{FileTouch, squeezed};
 use crate::base::host::system;
+use crate::base::path::PathExt;
 use crate::base::{disk, encoding};
 use crate::git::Repository;
 
@@ -77,7 +78,8 @@ impl PresentChange {
     /// The change that each commit made to a file, where its text can be read. Any write of unknown text counts in it.
     pub fn committed<'a>(repository: &Repository, places: &[(&'a str, &Path)]) -> Vec<(&'a str, Self)> {
         let places: Vec<_> = places.iter().filter(|(_, path)| is_one_line(path)).collect();
-        let sides = |id: &str, path: &Path| ["^", ""].map(|parent| format!("{id}{parent}:{}", path.display()));
+        let sides =
+            |id: &str, path: &Path| ["^", ""].map(|parent| format!("{id}{parent}:{}", path.slashed().display()));
         let names: Vec<_> = places.iter().flat_map(|(id, path)| sides(id, path)).collect();
         let blobs = read_blobs(repository, &names).unwrap_or_default();
         let change = |&(id, path): &(&'a str, &Path)| {
@@ -214,7 +216,7 @@ pub fn compare_texts(repository: &Repository, changes: &mut [PresentChange], is_
             && full.symlink_metadata().is_ok_and(|it| it.is_file() && it.len() <= MAX_COMPARED_BYTES)
     };
     let changes: Vec<_> = changes.iter_mut().filter(is_comparable).collect();
-    let name = |side: &str, change: &PresentChange| format!("{side}:{}", change.path.display());
+    let name = |side: &str, change: &PresentChange| format!("{side}:{}", change.path.slashed().display());
     let staged = changes.iter().filter(|change| change.is_staged).map(|change| name(":0", change));
     let names: Vec<_> = changes.iter().map(|change| name("HEAD", change)).chain(staged).collect();
     let Some(blobs) = read_blobs(repository, &names) else { return };

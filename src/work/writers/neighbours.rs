@@ -13,6 +13,7 @@ use crate::activity::{Activity, Machine};
 use crate::agents::session::{Action, Actor, Session};
 use crate::agents::{self, FoundSession};
 use crate::base::host::real_path;
+use crate::base::path::PathExt;
 use crate::base::{disk, parallel};
 use crate::git::Repository;
 use crate::shell::runners::ProjectTasks;
@@ -127,7 +128,7 @@ impl NeighbourSearch<'_> {
             if disk::name(&path).contains('*') {
                 path.pop();
             }
-            let real = real_path(path.parent()?).join(path.file_name()?);
+            let real = path.real_place();
             (real.starts_with(root) && places.contains(real.as_path())).then_some(real)
         };
         let touches = FileTouch::all_of(session, &activity, place);

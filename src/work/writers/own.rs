@@ -8,7 +8,7 @@ use jiff::Timestamp;
 use super::change::{self, PresentChange};
 use super::touch::FileTouch;
 use crate::activity::{Activity, Machine};
-use crate::base::host::real_path;
+use crate::base::path::PathExt;
 use crate::git::Repository;
 
 /// A session's writes to some files of one worktree. All paths are from its root.
@@ -22,7 +22,7 @@ impl<'a> OwnWrites<'a> {
     pub fn of(repository: &'a Repository, activity: &Activity, machine: &Machine, files: &BTreeSet<&Path>) -> Self {
         let place = |recorded: &Path| {
             let path = machine.local_path(activity.session, recorded)?;
-            let real = real_path(path.parent()?).join(path.file_name()?);
+            let real = path.real_place();
             files.contains(real.strip_prefix(repository.root()).ok()?).then_some(real)
         };
         let touches = activity.session.map(|session| FileTouch::all_of(session, activity, place));

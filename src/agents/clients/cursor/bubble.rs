@@ -10,6 +10,7 @@ use crate::agents::builder::{CommandResult, EventHandle};
 use crate::agents::session::{Actor, Ending};
 use crate::agents::values::time_in;
 use crate::agents::{SessionBuilder, recorded_path};
+use crate::base::path::PathExt;
 use crate::formats::Json;
 
 /// The rows outside a conversation that its bubbles point to.
@@ -37,7 +38,7 @@ pub fn workspace_of(bubble: Json) -> Option<PathBuf> {
     (bubble.get("workspaceUris").items().find_map(Json::string))
         .or_else(|| bubble.get("workspaceProjectDir").string().filter(|folder| !is_clients_own(folder)))
         .or_else(|| decoded(bubble.get("toolFormerData").get("result"), searched))
-        .or_else(|| with_call(bubble, |call| call.folder()).filter(|folder| Path::new(folder).has_root()))
+        .or_else(|| with_call(bubble, |call| call.folder()).filter(|folder| Path::new(folder).is_rooted()))
         .map(|folder| recorded_path::resolve(&folder, None))
 }
 

@@ -13,6 +13,7 @@ use super::{Storage, message, with_file, with_json};
 use crate::agents::session::Actor;
 use crate::agents::values::time_in;
 use crate::agents::{SessionBuilder, SessionEnd, SessionStart, StoredSession, recorded_path, tagged, text_of};
+use crate::base::path::as_clients_hash_it;
 use crate::base::text::hex;
 use crate::formats::Json;
 use crate::formats::sqlite::{self, Database, RowSelection};
@@ -188,8 +189,8 @@ fn workspace_in(message: Json, store: &Path) -> Option<PathBuf> {
 }
 
 fn is_filed_under(store: &Path, workspace: &Path) -> bool {
-    let hash = hex(&Md5::digest(workspace.as_os_str().as_encoded_bytes()));
-    store.ancestors().nth(2).is_some_and(|bucket| bucket.ends_with(hash))
+    let Some(bucket) = store.ancestors().nth(2) else { return false };
+    as_clients_hash_it(workspace).iter().any(|spelling| bucket.ends_with(hex(&Md5::digest(spelling))))
 }
 
 fn last_update(store: &Path) -> Option<Timestamp> {

@@ -30,7 +30,7 @@ use crate::agents::{
 };
 use crate::base::error::Error;
 use crate::base::host::Host;
-use crate::base::path::PathExt;
+use crate::base::path::{PathExt, inside};
 use crate::formats::sqlite::{self, Database};
 use crate::formats::{Json, Parsed, file, head};
 
@@ -96,7 +96,7 @@ impl TranscriptFormat for Cursor {
     }
 
     fn may_be_near(&self, stored: &StoredSession, folder: &Path) -> bool {
-        let is_related = |own: &Path| own.starts_with(folder) || folder.starts_with(own);
+        let is_related = |own: &Path| inside(own, folder).is_some() || folder.starts_with(own);
         stored.folder.as_ref().is_none_or(|own| is_related(own) || own.real().is_ok_and(|real| is_related(&real)))
     }
 

@@ -17,6 +17,8 @@ use crate::agents::{
     Catalog, HistoryKind, SessionBuilder, SessionEnd, SessionStart, StoredSession, catalog, recorded_path,
 };
 use crate::base::encoding;
+use crate::base::host::system::IS_WINDOWS;
+use crate::base::path::{PathExt, as_clients_hash_it, respelled};
 use crate::base::text::hex;
 use crate::formats::{Json, Parsed, document, file, head, jsonl};
 
@@ -61,10 +63,7 @@ impl<'a> Conversation<'a> {
     }
 
     pub fn began_in(&self, folder: &Path) -> bool {
-        let spelling = folder.to_string_lossy();
-        let is_from_windows = !spelling.starts_with('/');
-        let digest = Sha256::digest(if is_from_windows { spelling.replace('/', "\\") } else { spelling.into_owned() });
-        hex(&digest) == self.project_hash
+        as_clients_hash_it(folder).iter().any(|spelling| hex(&Sha256::digest(spelling)) == self.project_hash)
     }
 
     pub fn opening(&self) -> io::Result<Option<SessionStart>> {
@@ -135,7 +134,10 @@ impl<'a> Conversation<'a> {
     /// Newer releases note the project's folder beside its chats.
     fn noted_folder(&self) -> Option<PathBuf> {
         let note = file::read_small(&folder_above(self.path, "chats")?.with_file_name(".project_root")).ok()?;
-        Some(recorded_path::resolve(std::str::from_utf8(&note).ok()?.trim(), None))
+        let folder = recorded_path::resolve(std::str::from_utf8(&note).ok()?.trim(), None);
+        // On Windows the note is in lower case, and the disk has the folder's own spelling.
+        let real = IS_WINDOWS.then(|| folder.real().ok()).flatten();
+        Some(real.and_then(|real| respelled(&folder, &real)).unwrap_or(folder))
     }
 
     fn folder_shown_by(&self, call: Json) -> Option<PathBuf> {

@@ -7,13 +7,14 @@ use sha1::{Digest, Sha1};
 use crate::agents::builder::SessionBuilder;
 use crate::agents::copies::{Fidelity, Kept};
 use crate::base::disk;
+use crate::base::path::as_clients_hash_it;
 use crate::base::text::hex;
 use crate::formats::Json;
 
 /// The trees lie in `snapshot/PROJECT` or, in newer releases, below it by the digest of the worktree's path.
 pub fn keep_object_folders(builder: &mut SessionBuilder, data_folder: &Path) {
     let Some(cwd) = builder.session.cwd.clone().filter(|_| builder.collects_copies()) else { return };
-    let names: Vec<_> = cwd.ancestors().map(|it| hex(&Sha1::digest(it.as_os_str().as_encoded_bytes()))).collect();
+    let names: Vec<_> = cwd.ancestors().flat_map(as_clients_hash_it).map(|it| hex(&Sha1::digest(it))).collect();
     for project in disk::list(&data_folder.join("snapshot")).unwrap_or_default() {
         let git_dirs = names.iter().map(|name| project.join(name)).chain([project.clone()]);
         for objects in git_dirs.map(|git_dir| git_dir.join("objects")).filter(|it| it.is_dir()) {

@@ -13,6 +13,7 @@ use crate::activity::routes::{self, Errand};
 use crate::activity::steps::Step;
 use crate::base::disk;
 use crate::base::observed::{Observed, Unknown};
+use crate::base::path::PathExt;
 use crate::base::text::{shell_quote, some_of};
 use crate::claims::{Evidence, EvidenceSource, Judgement, Verdict};
 
@@ -54,7 +55,7 @@ fn judge(case: &StateCase, written: &str, claimed: FileEffect) -> Judgement {
     let judgement = case.ask_machine(when_said(case, &file, claimed), |machine, then| {
         let place = locate(case, machine, path, known)?;
         if let FileMatch::Exact(found) = &place {
-            shown = found.strip_prefix(machine.host.cwd()).unwrap_or(found).display().to_string();
+            shown = found.strip_prefix(machine.host.cwd()).unwrap_or(found).slashed().display().to_string();
         }
         let look = DiskCheck { case, machine, file: &file, then };
         if claimed == FileEffect::Written { look.written(place) } else { look.deleted(place) }

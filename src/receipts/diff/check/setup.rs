@@ -7,6 +7,7 @@ use jiff::Timestamp;
 
 use crate::base::disk;
 use crate::base::host::Host;
+use crate::base::path::PathExt;
 use crate::detect::MASK;
 use crate::formats::dotenv;
 use crate::receipts::receipt::PathAliases;
@@ -210,7 +211,7 @@ impl<'a> SetupReader<'a> {
         let path = call.resolve(word)?;
         match path.strip_prefix("~") {
             Ok(inside) => Some(self.host.home()?.join(inside)),
-            Err(_) => Some(path).filter(|path| path.has_root()),
+            Err(_) => Some(path).filter(|path| path.is_rooted()),
         }
     }
 }

@@ -7,6 +7,7 @@ use crate::activity::edits::relevance;
 use crate::activity::steps::LOOKBACK;
 use crate::agents::session::{Action, Event, WriteKind};
 use crate::base::disk;
+use crate::base::path::PathExt;
 use crate::base::text::count;
 use crate::git::Repository;
 use crate::receipts::receipt::format::GitState;
@@ -180,9 +181,13 @@ fn may_have_moved(scene: &Scene, path: &Path, position: usize) -> bool {
 
 /// Whether a file has the content that the baseline recorded. `None` if it recorded none.
 fn is_as_at_start(scene: &Scene, baseline: Option<&GitState>, path: &Path, local: &Path) -> Option<bool> {
-    let name = path.strip_prefix(&scene.top).ok()?.to_str()?;
+    let name = path.strip_prefix(&scene.top).ok()?.slashed();
     let git = baseline?;
-    let hash = [&git.untracked, &git.modified, &git.staged].iter().find_map(|files| files.get(name))?.hash.known()?;
+    let hash = [&git.untracked, &git.modified, &git.staged]
+        .iter()
+        .find_map(|files| files.get(name.to_str()?))?
+        .hash
+        .known()?;
     if !local.is_file() {
         return Some(false);
     }
@@ -212,7 +217,8 @@ pub fn was_never_committed(scene: &Scene, path: &Path, position: usize) -> bool 
 pub fn text_in_head(scene: &Scene, path: &Path, position: usize) -> Option<String> {
     scene.own_machine()?;
     let top = scene.top_of(path);
-    let inside = path.strip_prefix(&top).ok()?.to_str()?;
+    let inside = path.strip_prefix(&top).ok()?.slashed();
+    let inside = inside.to_str()?;
     let (repository, second) = (scene.repository(&top)?, scene.events()[position].time?.as_second());
     let names = [second - 1, second + 1].map(|second| format!("HEAD@{{{second}}}:{inside}"));
     let text = repository.git(["cat-file", "--batch"]).input_lines(names).text().ok()?;

@@ -1,0 +1,111 @@
+//! One path under several spellings, and several paths that a disk takes for one.
+
+#[cfg(unix)]
+use std::fs;
+
+use serde_json::{Value, json};
+
+use crate::support::{Sandbox, Transcript};
+
+const PASSED: &str = "4 passed in 0.10s";
+const FAILED: &str = "1 failed, 3 passed in 0.10s";
+const ON_WINDOWS: &str = r"Q:\Users\dev\shop";
+
+fn verdict(sandbox: &Sandbox, session: Transcript, options: &[&str]) -> Value {
+    let path = session.say("All tests pass.").save(sandbox);
+    let args = [&["claims", "--json", "--session", path.to_str().unwrap()], options].concat();
+    sandbox.afterrun(&args).json()["claims"][0]["verdict"].clone()
+}
+
+fn rerun_in(folder: &str, again: &str) -> Transcript {
+    Transcript::new(folder).shell("pytest -q", FAILED, 1).shell(&format!("cd {again} && pytest -q"), PASSED, 0)
+}
+
+fn edited_after_a_pass(folder: &str, file: &str) -> Transcript {
+    let edit = json!({"file_path": file, "old_string": "rate = 2", "new_string": "rate = 3"});
+    Transcript::new(folder).shell("pytest -q", PASSED, 0).tool("Edit", edit, "The file has been updated.", false)
+}
+
+#[test]
+fn another_spelling_of_the_folder_is_the_same_folder() {
+    let sandbox = Sandbox::new();
+    for (folder, again) in [
+        (ON_WINDOWS, "/q/Users/dev/shop"),
+        (ON_WINDOWS, "/cygdrive/q/users/dev/shop"),
+        (ON_WINDOWS, "q:/users/dev/SHOP"),
+        ("/mnt/q/shop", "Q:/shop"),
+        ("/private/tmp/shop", "/tmp/shop"),
+        ("/tmp/shop", "/private/tmp/shop"),
+        ("/Users/dev/Shop", "/Users/dev/shop"),
+    ] {
+        assert_eq!(verdict(&sandbox, rerun_in(folder, again), &["--transcript-only"]), "confirmed", "{again}");
+        let edited = edited_after_a_pass(folder, &format!("{again}/tax.py"));
+        assert_eq!(verdict(&sandbox, edited, &["--transcript-only"]), "stale", "{again}");
+    }
+    let by_way_of_another = rerun_in(ON_WINDOWS, "/tmp && cd /q/Users/dev/shop");
+    assert_eq!(verdict(&sandbox, by_way_of_another, &["--transcript-only"]), "confirmed");
+}
+
+#[test]
+fn another_folder_stays_another() {
+    let sandbox = Sandbox::new();
+    for (folder, other) in [
+        ("/srv/dev/shop", "/srv/dev/Shop"),
+        ("/mnt/q/shop", "/q/shop"),
+        (ON_WINDOWS, "/r/Users/dev/shop"),
+        (ON_WINDOWS, "Q:/Users/dev/blog"),
+    ] {
+        assert_eq!(verdict(&sandbox, rerun_in(folder, other), &["--transcript-only"]), "refuted", "{other}");
+        let edited = edited_after_a_pass(folder, &format!("{other}/tax.py"));
+        assert_eq!(verdict(&sandbox, edited, &["--transcript-only"]), "confirmed", "{other}");
+    }
+}
+
+#[cfg(unix)]
+#[test]
+fn a_link_to_the_folder_counts_unless_the_machine_is_not_consulted() {
+    let sandbox = Sandbox::new();
+    let (folder, link) = (sandbox.path("shop"), sandbox.path("current"));
+    fs::create_dir(&folder).unwrap();
+    std::os::unix::fs::symlink(&folder, &link).unwrap();
+    let (folder, link) = (folder.to_str().unwrap(), link.to_str().unwrap());
+    for (began, again) in [(folder, link), (link, folder)] {
+        assert_eq!(verdict(&sandbox, rerun_in(began, again), &[]), "confirmed");
+        assert_eq!(verdict(&sandbox, edited_after_a_pass(began, &format!("{again}/src/tax.py")), &[]), "stale");
+        assert_eq!(verdict(&sandbox, rerun_in(began, again), &["--transcript-only"]), "refuted");
+    }
+}
+
+/// It needs a disk that tells case apart, on which the setting stands in for one that does not.
+#[cfg(target_os = "linux")]
+#[test]
+fn restore_gives_a_new_name_to_each_file_that_would_replace_another() {
+    let sandbox = Sandbox::new();
+    let repo = sandbox.pushed("shop");
+    for name in ["Rates.py", "rates.py", "Old.py", "Lib"] {
+        repo.commit(name, name);
+    }
+    fs::rename(repo.path.join("Old.py"), repo.path.join("old.py")).unwrap();
+    repo.write("RATES.py", "RATES.py");
+    repo.git(&["init", "lib"]);
+    sandbox.repo("shop/lib").commit("inner.py", "inner.py");
+    repo.afterrun(&["save", "-o", "../shop.bundle"]).exits(0);
+
+    repo.git(&["config", "--global", "core.ignoreCase", "true"]);
+    let run = sandbox.afterrun(&["restore", "shop.bundle", "again", "--json"]);
+    assert_eq!(run.exits(1).shows("RATES.py cannot have that name").json()["lost"].as_array().unwrap().len(), 3);
+    let read = |path: &str| fs::read_to_string(sandbox.path(path)).ok();
+    for (path, content) in [
+        ("again/Rates.py", Some("Rates.py")),
+        ("again/old.py", Some("Old.py")),
+        ("again/lib/inner.py", Some("inner.py")),
+        ("again.rescued/renamed/1-Lib", Some("Lib")),
+        ("again.rescued/renamed/2-rates.py", Some("rates.py")),
+        ("again.rescued/renamed/3-RATES.py", Some("RATES.py")),
+        ("again/rates.py", None),
+        ("again/RATES.py", None),
+        ("again/Old.py", None),
+    ] {
+        assert_eq!(read(path).as_deref(), content, "{path}");
+    }
+}
