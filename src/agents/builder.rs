@@ -24,6 +24,7 @@ use crate::formats::document::{self, JsonDocument};
 use crate::formats::jsonl::{Chunks, RecordReader};
 use crate::formats::sqlite::{Database, RowSelection, TableRow};
 use crate::formats::{Json, Parsed, file};
+use crate::shell::ShellKind;
 
 /// Past this much output and written text, the oldest is cut down to `AGED_BYTES` each.
 const BUDGET_BYTES: usize = 40 << 20;
@@ -61,6 +62,8 @@ pub struct SessionBuilder<'w> {
     pub session: Session,
     /// The folder that the thread being read is in.
     pub cwd: Option<PathBuf>,
+    /// The shell that the client takes on Windows, unless its user chose another.
+    pub usual_windows_shell: ShellKind,
     sink: RawBytesSink<'w>,
     line: Option<usize>,
     time: Option<Timestamp>,
@@ -81,6 +84,7 @@ impl<'w> SessionBuilder<'w> {
         Self {
             session,
             cwd: None,
+            usual_windows_shell: ShellKind::POWERSHELL,
             sink,
             line: None,
             time: None,
@@ -259,10 +263,24 @@ impl<'w> SessionBuilder<'w> {
         (!text.trim().is_empty()).then(|| self.add(actor, Action::Message(text)))
     }
 
-    /// A command that began in `folder`, or else in the thread's.
+    /// A command that began in `folder`, or else in the thread's. Its shell is told from that folder and its wording.
     pub fn command(&mut self, actor: Actor, text: String, folder: Option<&str>) -> EventHandle {
+        self.command_in(None, actor, text, folder)
+    }
+
+    /// The same, for a client that may name the shell.
+    pub fn command_in(
+        &mut self,
+        shell: Option<ShellKind>,
+        actor: Actor,
+        text: String,
+        folder: Option<&str>,
+    ) -> EventHandle {
         let cwd = folder.map(|folder| self.resolve(folder)).or_else(|| self.cwd.clone());
-        self.add(actor, Action::Command(Command::new(text, cwd)))
+        let mut command = Command::new(text, cwd);
+        command.shell =
+            shell.unwrap_or_else(|| ShellKind::likely(&command.text, command.cwd.as_deref(), self.usual_windows_shell));
+        self.add(actor, Action::Command(command))
     }
 
     pub fn write(

@@ -7,6 +7,7 @@ use serde_json::{Value, json};
 use super::AGENTS;
 use crate::agents::session::AgentName;
 use crate::base::host::Host;
+use crate::shell::ShellKind;
 
 /// How long a client is told to wait for us.
 pub(super) const TIMEOUT_SECONDS: u64 = 30;
@@ -38,6 +39,8 @@ pub struct HookPayload {
     pub prefers_transcript: bool,
     /// A shell command that has run to its end.
     pub command: Option<String>,
+    /// The command's shell, if the client names it.
+    pub shell: Option<ShellKind>,
     pub exit_code: Option<i32>,
     pub duration_ms: Option<i64>,
     /// What the tool gave back, in any shape.

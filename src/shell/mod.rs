@@ -2,6 +2,7 @@
 
 mod call;
 mod files;
+mod kind;
 pub mod runners;
 mod syntax;
 mod walk;
@@ -9,6 +10,7 @@ mod words;
 
 use std::path::{Path, PathBuf};
 
+pub use kind::{ExitRule, ShellKind};
 pub use syntax::is_panic_expected;
 pub use words::{after_options, assignment, operands};
 

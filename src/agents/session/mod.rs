@@ -11,7 +11,7 @@ use jiff::Timestamp;
 
 use super::copies::Copies;
 use crate::formats::sqlite::RowSelections;
-use crate::shell::{self, Script};
+use crate::shell::{self, Script, ShellKind};
 
 /// What clients call the tools that wait for the user's answer.
 #[rustfmt::skip]
@@ -133,6 +133,7 @@ pub enum ToolKind {
 pub struct Command {
     /// As typed, without the client's shell wrapper.
     pub text: String,
+    pub shell: ShellKind,
     /// Where it began.
     pub cwd: Option<PathBuf>,
     /// Standard output and error, without the client's framing.
@@ -272,6 +273,7 @@ impl Command {
     pub fn new(text: String, cwd: Option<PathBuf>) -> Self {
         Self {
             text,
+            shell: ShellKind::Posix,
             cwd,
             output: String::new(),
             output_is_cut: false,

@@ -12,13 +12,15 @@ use crate::hooks::HookCall;
 use crate::receipts::conditions;
 use crate::receipts::receipt::ledger::{self, RecordedRun, RunLedger};
 use crate::receipts::receipt::{ReceiptOptions, ReceiptTaker, WatchList, content_now, file};
-use crate::shell::runners;
+use crate::shell::{ShellKind, runners};
 
 /// The agent waits for the hook.
 const HASHING_TIME: Duration = Duration::from_millis(250);
 
 pub fn record(call: &HookCall) -> Result<()> {
     let Some(command) = &call.notice.command else { return Ok(()) };
+    let shell =
+        call.notice.shell.unwrap_or_else(|| ShellKind::likely(command, Some(call.host.cwd()), ShellKind::POWERSHELL));
     let summary = || ledger::summary(&runners::read_output(&texts(&call.notice.output).join("\n")));
     let Some(summary) = ledger::summary_if_check(command, &call.settings.tasks, summary) else { return Ok(()) };
     let ended = Timestamp::now();
@@ -33,6 +35,7 @@ pub fn record(call: &HookCall) -> Result<()> {
         root: repository.root().to_string_lossy().into_owned(),
         folder: call.host.cwd().to_string_lossy().into_owned(),
         command: call.redactor.redact(command).into_owned(),
+        shell,
         began: ended
             .checked_sub(SignedDuration::from_millis(call.notice.duration_ms.unwrap_or(0).max(0)))
             .unwrap_or(ended),

@@ -10,8 +10,8 @@ use crate::base::error::Result;
 use crate::base::host::Host;
 use crate::base::state::{self, State};
 use crate::detect::{Redactor, storable};
-use crate::shell;
 use crate::shell::runners::{self, ProjectTasks, ResultLine};
+use crate::shell::{self, ShellKind};
 
 const MAX_RUNS: usize = 100;
 const MAX_SUMMARY_LINES: usize = 200;
@@ -39,6 +39,8 @@ pub struct RecordedRun {
     pub folder: String,
     /// Masked.
     pub command: String,
+    #[serde(default, skip_serializing_if = "ShellKind::is_posix")]
+    pub shell: ShellKind,
     pub began: Timestamp,
     pub ended: Timestamp,
     pub exit_code: Option<i32>,

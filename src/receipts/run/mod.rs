@@ -22,6 +22,7 @@ use crate::detect::Redactor;
 use crate::receipts::receipt::format::{Fact, Receipt, RunRecord, ToolVersion, command_line};
 use crate::receipts::receipt::ledger::{self, RecordedRun, RunLedger};
 use crate::receipts::receipt::{PathAliases, ReceiptTaker};
+use crate::shell::ShellKind;
 use crate::shell::runners::ProjectTasks;
 
 /// A command that has ended.
@@ -85,6 +86,7 @@ impl FinishedCommand {
             ledger::summary_if_check(&command, tasks, || output::summary(self.streams.as_deref().unwrap_or_default()));
         let Some((content, summary)) = receipt.git().zip(summary) else { return Ok(()) };
         let run = RecordedRun {
+            shell: ShellKind::Posix,
             root: places.root().to_string_lossy().into_owned(),
             folder: host.cwd().to_string_lossy().into_owned(),
             command,

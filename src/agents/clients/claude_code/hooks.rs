@@ -3,6 +3,7 @@
 use serde_json::{Value, json};
 
 use super::places;
+use super::shell_result::shell_of;
 use crate::agents::hooks::{self, HookEvent, HookPayload, HookProtocol, TIMEOUT_SECONDS, text};
 
 pub static PROTOCOL: HookProtocol = HookProtocol {
@@ -32,6 +33,7 @@ fn read(payload: &Value) -> Option<HookPayload> {
         return None;
     }
     let (mut notice, response) = (hooks::common_notice(payload), &payload["tool_response"]);
+    notice.shell = payload["tool_name"].as_str().map(shell_of);
     let is_unfinished =
         [&payload["tool_input"]["run_in_background"], &response["interrupted"], &payload["is_interrupt"]]
             .contains(&&Value::Bool(true))

@@ -9,6 +9,7 @@ use crate::agents::builder::{CommandResult, EventHandle, SessionBuilder};
 use crate::agents::recorded_path;
 use crate::agents::session::Ending;
 use crate::formats::Json;
+use crate::shell::{ExitRule, ShellKind};
 
 const INTERRUPTIONS: [&str; 4] =
     ["[Request interrupted", "Command timed out", "Command was aborted", "Command was interrupted"];
@@ -25,6 +26,11 @@ const REFUSALS: [&str; 9] = [
 ];
 /// The client does not flag an exit code of 1 from these.
 const EXCUSED_PROGRAMS: [&str; 6] = ["grep", "rg", "find", "diff", "test", "["];
+
+/// The shell behind a tool. On Windows, `Bash` is Git Bash.
+pub fn shell_of(tool: &str) -> ShellKind {
+    if tool == "PowerShell" { ShellKind::PowerShell(ExitRule::LastProgram) } else { ShellKind::Posix }
+}
 
 /// The recorded result of one call of the shell tool.
 pub struct BashResult<'a> {

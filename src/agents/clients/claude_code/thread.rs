@@ -8,6 +8,7 @@ use foldhash::HashSet;
 use super::background::BackgroundTasks;
 use super::classify::{UserText, reply_author};
 use super::shell_result::BashResult;
+use super::shell_result::shell_of;
 use super::{copies, edits, unseen_work};
 use crate::agents::builder::{CommandResult, EventHandle, SessionBuilder, TurnTree};
 use crate::agents::clients::file_history::FileHistory;
@@ -15,6 +16,7 @@ use crate::agents::session::{Action, Actor, WriteKind};
 use crate::agents::{replacements, tagged, text_of};
 use crate::base::host::Host;
 use crate::formats::Json;
+use crate::shell::ShellKind;
 
 pub const WRITING_TOOLS: [&str; 4] = ["Write", "Edit", "MultiEdit", "NotebookEdit"];
 
@@ -179,7 +181,7 @@ impl<'a> ClaudeReader<'a> {
         self.has_delegated |= matches!(tool, "Task" | "Agent");
         let path = input.get("file_path").or(input.get("notebook_path")).string().map(|path| builder.resolve(&path));
         match (tool, input.get("command").string(), path) {
-            ("Bash" | "PowerShell", Some(text), _) => builder.command(actor, text, None),
+            ("Bash" | "PowerShell", Some(text), _) => builder.command_in(Some(shell_of(tool)), actor, text, None),
             ("Read" | "NotebookRead", _, Some(path)) => builder.add(actor, Action::Read(path)),
             (_, _, Some(path)) if WRITING_TOOLS.contains(&tool) => {
                 let added =
@@ -216,6 +218,7 @@ impl<'a> ClaudeReader<'a> {
         let kind = UserText::of(&text);
         match kind {
             UserText::ShellCommand => {
+                builder.usual_windows_shell = ShellKind::Posix;
                 let command = tagged(&text, "bash-input").unwrap_or_default();
                 self.user_command = Some(builder.command(Actor::User, command.trim().to_owned(), None));
             }

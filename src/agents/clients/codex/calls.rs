@@ -10,7 +10,7 @@ use std::path::Path;
 
 use self::scripts::CodeModeCall;
 use super::classify::is_user_command;
-use super::rollout::{call_id, command_text, with_input};
+use super::rollout::{call_id, command_text, shell_of, with_input};
 use super::tool_output::{ToolOutput, is_cut};
 use super::unseen_work;
 use crate::agents::builder::{CommandResult, EventHandle, SessionBuilder};
@@ -18,10 +18,13 @@ use crate::agents::patch::{self, FileChange};
 use crate::agents::session::{Action, Actor, Ending};
 use crate::agents::{recorded_path, tagged};
 use crate::formats::Json;
+use crate::shell::ShellKind;
 
 /// The calls of one rollout that still wait for output or a result.
 #[derive(Default)]
 pub struct CodexCalls {
+    /// The shell of the commands that name none.
+    pub shell: Option<ShellKind>,
     /// Commands that have begun and not ended.
     open: Vec<EventHandle>,
     processes: HashMap<i32, EventHandle>,
@@ -48,10 +51,12 @@ impl CodexCalls {
         arguments: Json,
     ) -> Vec<EventHandle> {
         let tool = call.get("name").word();
-        match (tool, command_text(arguments.get("command").or(arguments.get("cmd")))) {
+        let recorded = arguments.get("command").or(arguments.get("cmd"));
+        match (tool, command_text(recorded)) {
             ("" | "shell" | "container.exec" | "local_shell" | "shell_command" | "exec_command", Some(command)) => {
                 let folder = arguments.get("workdir").or(arguments.get("working_directory")).text();
-                self.shell(builder, actor, command, folder.as_deref())
+                let shell = shell_of(recorded).or_else(|| ShellKind::of_program(&arguments.get("shell").text()?));
+                self.command(builder, actor, shell, command, folder.as_deref())
             }
             ("apply_patch", _) => {
                 let patch = arguments.get("input").or(arguments.get("patch")).text();
@@ -78,10 +83,11 @@ impl CodexCalls {
         }
     }
 
-    fn shell(
+    fn command(
         &mut self,
         builder: &mut SessionBuilder,
         actor: Actor,
+        shell: Option<ShellKind>,
         text: String,
         folder: Option<&str>,
     ) -> Vec<EventHandle> {
@@ -89,7 +95,7 @@ impl CodexCalls {
             let base = recorded_path::resolve(inner.unwrap_or("."), Some(&builder.resolve(folder.unwrap_or("."))));
             return add_writes(builder, actor, patch::parse(&text), Some(&base));
         }
-        let command = builder.command(actor, text, folder);
+        let command = builder.command_in(shell.or(self.shell), actor, text, folder);
         self.open.push(command);
         vec![command]
     }
@@ -147,6 +153,7 @@ impl CodexCalls {
         let Some((event, command)) = event.and_then(|event| Some((event, builder.command_mut(event)?))) else { return };
         // A hook may have rewritten it.
         (command.text, command.cwd) = (text, cwd.or(command.cwd.take()));
+        command.shell = shell_of(item.get("command")).unwrap_or(command.shell);
         command.marked_failed = item.get("status").word() == "failed";
         let earlier = builder.take_output(event).0;
         let output = item.get("aggregated_output").string().unwrap_or(earlier);
@@ -197,7 +204,7 @@ impl CodexCalls {
         let text = tagged(note, "command").unwrap_or_default().trim();
         let recorded = self.last_user_command.take().and_then(|event| builder.command_mut(event));
         if recorded.is_none_or(|command| command.text.trim() != text) {
-            let event = builder.command(Actor::User, text.to_owned(), None);
+            let event = builder.command_in(self.shell, Actor::User, text.to_owned(), None);
             builder.reply(event, ToolOutput::parse(tagged(note, "result").unwrap_or_default().trim_start()).reply);
         }
     }

@@ -1,5 +1,6 @@
 //! The parts of a rollout's records that more than one reader needs.
 
+use std::borrow::Cow;
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 
@@ -7,8 +8,7 @@ use crate::agents::{recorded_path, tagged, text_of};
 use crate::base::text::shell_quote;
 use crate::formats::jsonl::{self, Chunks, RecordReader};
 use crate::formats::{Json, Parsed, file};
-
-const SHELLS: [&str; 9] = ["sh", "bash", "zsh", "dash", "ksh", "fish", "pwsh", "powershell", "cmd"];
+use crate::shell::ShellKind;
 
 /// A record's type and content. The first rollouts had no envelope: a header, and then bare response items.
 pub fn open_envelope(record: Json<'_>) -> (&str, Json<'_>) {
@@ -68,18 +68,29 @@ pub fn with_input<T>(call: Json, look: impl FnOnce(&str, Json) -> T) -> T {
     look(&text, parsed.as_ref().map_or(call.get("action").or(call.get("arguments")), Parsed::root))
 }
 
+/// The shell that a message of context names for the commands that follow.
+pub fn shell_in_context(text: &str) -> Option<ShellKind> {
+    ShellKind::of_program(tagged(tagged(text, "environment_context")?, "shell")?.trim())
+}
+
+/// The shell in whose language [`command_text`] gives a command that was recorded as arguments.
+pub fn shell_of(command: Json) -> Option<ShellKind> {
+    let words: Vec<_> = command.items().filter_map(Json::text).collect();
+    (!words.is_empty()).then(|| wrapping_shell(&words).unwrap_or_default())
+}
+
+fn wrapping_shell(words: &[Cow<str>]) -> Option<ShellKind> {
+    let [shell, .., flag, _] = words else { return None };
+    let takes_script = ["-c", "-lc", "-command", "/c"].iter().any(|known| flag.eq_ignore_ascii_case(known));
+    ShellKind::of_program(shell).filter(|_| takes_script)
+}
+
 /// A command as typed, from a string or from arguments that may wrap it in a shell.
 pub fn command_text(command: Json) -> Option<String> {
     let words: Vec<_> = command.items().filter_map(Json::text).collect();
-    let is_shell = |path: &str| {
-        let name = path.rsplit(['/', '\\']).next().unwrap_or(path).to_ascii_lowercase();
-        SHELLS.contains(&name.trim_end_matches(".exe"))
-    };
     match words.as_slice() {
         [] => command.string(),
-        [shell, .., flag, script] if is_shell(shell) && matches!(&**flag, "-c" | "-lc" | "-Command" | "/c") => {
-            Some(script.to_string())
-        }
+        [.., script] if wrapping_shell(&words).is_some() => Some(script.to_string()),
         [program, patch] if program == "apply_patch" => Some(format!("{program}\n{patch}")),
         _ => Some(words.iter().map(|word| shell_quote(word)).collect::<Vec<_>>().join(" ")),
     }

@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 use super::calls::CodexCalls;
 use super::classify::{EventKind, ResponseKind, UserText};
 use super::discovery::RolloutName;
-use super::rollout::{folder_in, forked_from, open_envelope, records_in};
+use super::rollout::{folder_in, forked_from, open_envelope, records_in, shell_in_context};
 use super::unseen_work;
 use crate::agents::author::Author;
 use crate::agents::builder::{CopyPlace, EventHandle, SessionBuilder};
@@ -57,7 +57,10 @@ impl RolloutReader {
         inherited: Option<u64>,
         speaker: Actor,
     ) -> io::Result<()> {
+        // A fork does not repeat its parent's context.
+        let shell = self.calls.shell;
         (self.calls, self.last_prompt, self.last_answer) = Default::default();
+        self.calls.shell = shell;
         let mut positions = Vec::new();
         let visit = |builder: &mut SessionBuilder, record: Json| {
             positions.push(builder.position());
@@ -171,6 +174,7 @@ impl RolloutReader {
                 UserText::Typed => typed.push(text),
                 UserText::ShellCommand => self.calls.user_command(builder, &text),
                 UserText::Preamble | UserText::Context | UserText::Markup => {
+                    self.calls.shell = shell_in_context(&text).or(self.calls.shell);
                     unseen_work::note_notification(builder, speaker, &text);
                     builder.message(Actor::Client, text);
                 }

@@ -8,6 +8,7 @@ use crate::agents::builder::{CommandResult, EventHandle, SessionBuilder};
 use crate::agents::session::{Action, Actor, Ending, ToolKind, WriteKind};
 use crate::agents::{patch, replacements};
 use crate::formats::Json;
+use crate::shell::ShellKind;
 
 /// The shell commands of a session, and the calls that ask after them.
 pub struct CopilotCalls {
@@ -142,6 +143,14 @@ pub fn is_shell(tool: &str) -> bool {
     matches!(tool, "bash" | "powershell" | "local_shell")
 }
 
+pub fn shell_of(tool: &str) -> Option<ShellKind> {
+    match tool {
+        "bash" => Some(ShellKind::Posix),
+        "powershell" => Some(ShellKind::POWERSHELL),
+        _ => None,
+    }
+}
+
 pub fn change_by(tool: &str, arguments: Json) -> Option<WriteKind> {
     match file_operation(tool, arguments) {
         "create" => Some(WriteKind::Created),
@@ -158,7 +167,7 @@ fn file_operation<'a>(tool: &'a str, arguments: Json<'a>) -> &'a str {
 fn add_call(builder: &mut SessionBuilder, actor: Actor, tool: &str, arguments: Json) -> Vec<EventHandle> {
     let path = arguments.get("path").string().map(|path| builder.resolve(&path));
     let event = match (tool, arguments.get("command").string(), path, change_by(tool, arguments)) {
-        (_, Some(text), ..) if is_shell(tool) => builder.command(actor, text, None),
+        (_, Some(text), ..) if is_shell(tool) => builder.command_in(shell_of(tool), actor, text, None),
         (_, _, Some(path), Some(change)) => {
             let added_text = arguments.get("file_text").or(arguments.get("new_str")).string();
             let event = builder.write(actor, path, change, added_text);

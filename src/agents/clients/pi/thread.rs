@@ -10,6 +10,10 @@ use crate::agents::copies::{Fidelity, Kept};
 use crate::agents::session::{Action, Actor, Ending, ToolKind, WriteKind};
 use crate::agents::{number_after, recorded_path, replacements, text_of};
 use crate::formats::Json;
+use crate::shell::ShellKind;
+
+/// On Windows too, where it needs Git Bash.
+const SHELL: Option<ShellKind> = Some(ShellKind::Posix);
 
 /// Any other tool is an extension's.
 const OWN_TOOLS: [&str; 7] = ["bash", "read", "write", "edit", "grep", "find", "ls"];
@@ -43,7 +47,8 @@ pub fn add_line(builder: &mut SessionBuilder, line: Json, temp: &Path, existing_
             }
         }
         MessageKind::ShellCommand => {
-            let event = builder.command(Actor::User, message.get("command").string().unwrap_or_default(), None);
+            let event =
+                builder.command_in(SHELL, Actor::User, message.get("command").string().unwrap_or_default(), None);
             let output = message.get("output").string().unwrap_or_default();
             let reply = match message.get("cancelled").is_true() {
                 true => CommandResult::unfinished(Ending::Interrupted, output),
@@ -68,7 +73,7 @@ fn add_call(builder: &mut SessionBuilder, call: Json) -> EventHandle {
     let (name, arguments) = (call.get("name").word(), call.get("arguments"));
     let file = file_in(arguments).map(|file| builder.resolve(&file));
     match (name, arguments.get("command").string(), file) {
-        ("bash", Some(command), _) => builder.command(Actor::Agent, command, None),
+        ("bash", Some(command), _) => builder.command_in(SHELL, Actor::Agent, command, None),
         ("read", _, Some(file)) => builder.add(Actor::Agent, Action::Read(file)),
         ("write", _, Some(file)) => {
             builder.write(Actor::Agent, file, WriteKind::Created, arguments.get("content").string())

@@ -22,6 +22,7 @@ use crate::agents::{
 };
 use crate::base::host::Host;
 use crate::formats::jsonl;
+use crate::shell::ShellKind;
 
 pub static AGENT: Agent = Agent {
     session_of: conversation::session_of,
@@ -104,6 +105,7 @@ impl TranscriptFormat for Qwen {
     }
 
     fn read(&self, host: &Host, stored: &StoredSession, builder: &mut SessionBuilder) -> io::Result<()> {
+        builder.usual_windows_shell = ShellKind::Cmd;
         if let Some(early) = Conversation::at(&stored.path)? {
             return early.read(builder, host.cwd());
         }

@@ -47,7 +47,9 @@ impl CodexCalls {
 
     fn add_request(&mut self, builder: &mut SessionBuilder, actor: Actor, request: &ScriptRequest) -> Vec<EventHandle> {
         match request {
-            ScriptRequest::Command { text, folder } => self.shell(builder, actor, text.clone(), folder.as_deref()),
+            ScriptRequest::Command { text, folder } => {
+                self.command(builder, actor, None, text.clone(), folder.as_deref())
+            }
             ScriptRequest::Poll(process) => Vec::from_iter(self.processes.get(process).copied()),
             ScriptRequest::Patch(text) => add_writes(builder, actor, patch::parse(text), None),
         }
