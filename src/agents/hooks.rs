@@ -37,10 +37,15 @@ pub struct HookPayload {
     pub message: Option<String>,
     /// The transcript has the closing message, and a better copy than `message`.
     pub prefers_transcript: bool,
-    /// A shell command that has run to its end.
+    /// The shell command that the tool was given.
     pub command: Option<String>,
     /// The command's shell, if the client names it.
     pub shell: Option<ShellKind>,
+    /// Where it ran, if not in `cwd`.
+    pub command_folder: Option<PathBuf>,
+    /// It was refused or interrupted, or goes on in the background.
+    pub is_unfinished: bool,
+    /// Only what the client reports, or its format implies.
     pub exit_code: Option<i32>,
     pub duration_ms: Option<i64>,
     /// What the tool gave back, in any shape.
@@ -58,6 +63,8 @@ pub struct HookProtocol {
     pub project_file: &'static str,
     /// By the client's names.
     pub events: &'static [(&'static str, HookEvent)],
+    /// Those that an earlier release installed in place of the ones for the same moment.
+    pub former_events: &'static [(&'static str, HookEvent)],
     /// The entry for an event's list that runs a command.
     pub entry: fn(&str, HookEvent) -> Value,
     /// The `version` that its file must state.
@@ -108,6 +115,15 @@ pub(super) fn common_notice(payload: &Value) -> HookPayload {
 
 pub(super) fn common_entry(command: &str, timeout: u64) -> Value {
     json!({ "hooks": [{ "type": "command", "command": command, "timeout": timeout }] })
+}
+
+/// For a client whose shell on Windows is PowerShell only if the entry says so.
+pub(super) fn entry_naming_shell(command: &str) -> Value {
+    let mut entry = common_entry(command, TIMEOUT_SECONDS);
+    if command.starts_with('&') {
+        entry["hooks"][0]["shell"] = "powershell".into();
+    }
+    entry
 }
 
 pub(super) fn common_send_back(reason: &str) -> Value {

@@ -38,7 +38,8 @@ pub fn run(args: &[String]) {
         }));
         return hooks::record(&host, agent.id, FINISH, masked(&faults, &Console::for_host(&host)).as_deref());
     }
-    let Some(&(event, moment)) = protocol.events.iter().find(|(name, _)| name == event) else { return };
+    let mut events = protocol.events.iter().chain(protocol.former_events);
+    let Some(&(event, moment)) = events.find(|(name, _)| name == event) else { return };
     let seconds = settings.hooks.deadline_seconds.unwrap_or(DEADLINE_SECONDS);
     let ((sender, receiver), own_host) = (mpsc::channel(), host.clone());
     let worker = std::thread::Builder::new().stack_size(8 << 20).spawn(move || {
@@ -76,7 +77,9 @@ fn answer(
         .take(MAX_INPUT_BYTES)
         .read_to_end(&mut bytes)
         .map_err(|error| Error::io("read", "its input".as_ref(), &error))?;
-    let payload = parse(&encoding::decode(&bytes)).ok_or_else(|| Error::new("its input is not a JSON object", ""))?;
+    // Cursor on Windows sends two marks.
+    let payload = parse(encoding::strip_bom(&encoding::decode(&bytes)))
+        .ok_or_else(|| Error::new("its input is not a JSON object", ""))?;
     let Some(notice) = (protocol.read)(&payload) else { return Ok(None) };
     if notice.session.is_empty() {
         return Err(Error::new("its input names no session", ""));

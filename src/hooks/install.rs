@@ -6,18 +6,17 @@ use std::path::{Path, PathBuf};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
+use super::command::{launcher, our_command};
 use super::snapshots;
 use crate::agents::hooks::HookProtocol;
 use crate::agents::session::AgentName;
 use crate::base::error::{Error, Result};
-use crate::base::host::{self, Host};
+use crate::base::host::{self, Host, system};
 use crate::base::path::PathExt;
 use crate::base::state::{self, State};
-use crate::base::text::shell_quote;
 use crate::formats::edit::{self, AppliedChange, SettingChange, SettingsDraft};
 use crate::report::{Document, NextStep, Outcome, Report, Row, Section, Tone};
 use crate::rewind::shelf::{self, KeptSnapshots};
-use crate::shell::program_name;
 
 /// The changes made to clients' settings, from which uninstalling restores the same bytes.
 #[derive(Default, Serialize, Deserialize)]
@@ -70,29 +69,6 @@ struct HookFileEdit {
     made: Vec<AppliedChange>,
 }
 
-/// The command of an entry, if that is one of ours and holds nothing else.
-pub fn our_command(entry: &Value) -> Option<&str> {
-    let hook = match entry["hooks"].as_array().map(Vec::as_slice) {
-        Some([only]) => only,
-        Some(_) => return None,
-        None => entry,
-    };
-    // A command line that the user has built around ours is theirs.
-    let is_ours = |command: &&str| match crate::shell::parse(command, None).calls.as_slice() {
-        [call] => {
-            let is_whole = call.text == *command && call.assignments.is_empty() && call.argv.len() == 5;
-            is_whole && is_our_name(call.program()) && call.argv[1..3] == ["hooks", "run"]
-        }
-        _ => false,
-    };
-    hook["command"].as_str().filter(is_ours)
-}
-
-/// The program may have been renamed.
-fn is_our_name(name: &str) -> bool {
-    name.starts_with("afterrun") || host::own_path().is_ok_and(|path| program_name(&path.to_string_lossy()) == name)
-}
-
 /// A project's file is shared, so it names no path. Elsewhere one is needed: an editor's PATH is not the shell's.
 fn program(host: &Host, is_shared: bool) -> Result<String> {
     if is_shared {
@@ -101,7 +77,7 @@ fn program(host: &Host, is_shared: bool) -> Result<String> {
     let running = host::own_path()?;
     // A link on PATH outlives the version that it points to.
     let on_path = host.which("afterrun").filter(|link| link.real().ok() == running.real().ok());
-    Ok(shell_quote(&on_path.unwrap_or(running).to_string_lossy()).into_owned())
+    Ok(launcher(&on_path.unwrap_or(running).to_string_lossy(), system::IS_WINDOWS))
 }
 
 /// Every entry in a client's settings, ours or not, with its event.

@@ -1,5 +1,6 @@
 //! The checks that a client runs by itself: installing them, and what each does.
 
+mod command;
 mod conduct;
 mod finish;
 mod install;

@@ -13,8 +13,20 @@ use crate::formats::edit;
 use crate::shell;
 
 /// The fields that say what runs. Others, such as `env` and `headers`, hold secrets and are not looked at.
-const RUNNING: &[&str] =
-    &["command", "args", "bash", "powershell", "url", "httpUrl", "serverUrl", "prompt", "template"];
+const RUNNING: &[&str] = &[
+    "command",
+    "commandWindows",
+    "command_windows",
+    "exec",
+    "args",
+    "bash",
+    "powershell",
+    "url",
+    "httpUrl",
+    "serverUrl",
+    "prompt",
+    "template",
+];
 
 /// An extension that is defined in a file of settings.
 pub struct ConfiguredExtension {

@@ -6,6 +6,7 @@ use jiff::{SignedDuration, Timestamp};
 
 use super::texts;
 use crate::base::error::{Error, Result};
+use crate::base::host::real_path;
 use crate::base::key::Key;
 use crate::base::observed::Unknown;
 use crate::hooks::HookCall;
@@ -18,22 +19,24 @@ use crate::shell::{ShellKind, runners};
 const HASHING_TIME: Duration = Duration::from_millis(250);
 
 pub fn record(call: &HookCall) -> Result<()> {
-    let Some(command) = &call.notice.command else { return Ok(()) };
+    let Some(command) = call.notice.command.as_ref().filter(|_| !call.notice.is_unfinished) else { return Ok(()) };
     let shell =
         call.notice.shell.unwrap_or_else(|| ShellKind::likely(command, Some(call.host.cwd()), ShellKind::POWERSHELL));
     let summary = || ledger::summary(&runners::read_output(&texts(&call.notice.output).join("\n")));
     let Some(summary) = ledger::summary_if_check(command, &call.settings.tasks, summary) else { return Ok(()) };
     let ended = Timestamp::now();
     let unreadable = |Unknown(why)| Error::new(why, "run `git status` there");
+    let folder = call.notice.command_folder.as_ref().map(|folder| real_path(&call.host.cwd().join(folder)));
+    let host = &call.host.clone().with_cwd(folder.unwrap_or_else(|| call.host.cwd().to_owned()));
     let key = Key::of(call.host)?;
     // The hook at the session's start reports a bad pattern.
     let watch = WatchList::new(&call.settings.watch, "".as_ref()).unwrap_or_default();
     let options = ReceiptOptions { watch, hashing_time: Some(HASHING_TIME), ..ReceiptOptions::default() };
-    let taker = ReceiptTaker::new(call.host, &key, &options);
+    let taker = ReceiptTaker::new(host, &key, &options);
     let Some(repository) = taker.opened_repository().map_err(unreadable)? else { return Ok(()) };
     let run = RecordedRun {
         root: repository.root().to_string_lossy().into_owned(),
-        folder: call.host.cwd().to_string_lossy().into_owned(),
+        folder: host.cwd().to_string_lossy().into_owned(),
         command: call.redactor.redact(command).into_owned(),
         shell,
         began: ended

@@ -2,6 +2,7 @@
 #![cfg(unix)]
 
 mod install;
+mod runs;
 mod session;
 mod settings;
 mod snapshots;

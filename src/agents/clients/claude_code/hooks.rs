@@ -4,7 +4,7 @@ use serde_json::{Value, json};
 
 use super::places;
 use super::shell_result::shell_of;
-use crate::agents::hooks::{self, HookEvent, HookPayload, HookProtocol, TIMEOUT_SECONDS, text};
+use crate::agents::hooks::{self, HookEvent, HookPayload, HookProtocol, text};
 
 pub static PROTOCOL: HookProtocol = HookProtocol {
     user_file: |host| Some(places::root(host)?.join("settings.json")),
@@ -17,7 +17,8 @@ pub static PROTOCOL: HookProtocol = HookProtocol {
         ("Stop", HookEvent::Stop),
         ("SessionEnd", HookEvent::End),
     ],
-    entry: |command, _| hooks::common_entry(command, TIMEOUT_SECONDS),
+    former_events: &[],
+    entry: |command, _| hooks::entry_naming_shell(command),
     file_version: None,
     step_for_user: None,
     read,
@@ -34,11 +35,11 @@ fn read(payload: &Value) -> Option<HookPayload> {
     }
     let (mut notice, response) = (hooks::common_notice(payload), &payload["tool_response"]);
     notice.shell = payload["tool_name"].as_str().map(shell_of);
-    let is_unfinished =
+    notice.is_unfinished =
         [&payload["tool_input"]["run_in_background"], &response["interrupted"], &payload["is_interrupt"]]
             .contains(&&Value::Bool(true))
             || response["backgroundTaskId"].is_string();
-    notice.command = notice.command.filter(|_| payload["tool_name"] == "Bash" && !is_unfinished);
+    notice.command = notice.command.filter(|_| matches!(payload["tool_name"].as_str(), Some("Bash" | "PowerShell")));
     if let Some(error) = payload["error"].as_str() {
         // A rewrite of a failure is ignored.
         notice.exit_code = error.strip_prefix("Exit code ").and_then(|rest| rest.lines().next()?.parse().ok());

@@ -16,6 +16,7 @@ pub static PROTOCOL: HookProtocol = HookProtocol {
         ("Stop", HookEvent::Stop),
         ("SessionEnd", HookEvent::End),
     ],
+    former_events: &[],
     entry: |command, moment| {
         hooks::common_entry(command, if moment == HookEvent::End { END_SECONDS } else { TIMEOUT_SECONDS })
     },

@@ -1,10 +1,11 @@
-//! Cursor's hooks. They are told no exit code, cannot rewrite output, and cannot show the user anything.
+//! Cursor's hooks. They cannot rewrite output, and cannot show the user anything.
 
 use std::path::PathBuf;
 
 use serde_json::{Value, json};
 
 use crate::agents::hooks::{HookEvent, HookPayload, HookProtocol, text};
+use crate::formats::Parsed;
 
 pub static PROTOCOL: HookProtocol = HookProtocol {
     user_file: |host| Some(host.home()?.join(".cursor/hooks.json")),
@@ -12,11 +13,13 @@ pub static PROTOCOL: HookProtocol = HookProtocol {
     events: &[
         ("sessionStart", HookEvent::Start),
         ("beforeSubmitPrompt", HookEvent::Prompt),
-        ("afterShellExecution", HookEvent::Tool),
+        ("postToolUse", HookEvent::Tool),
+        ("postToolUseFailure", HookEvent::Tool),
         ("afterAgentResponse", HookEvent::Reply),
         ("stop", HookEvent::Stop),
         ("sessionEnd", HookEvent::End),
     ],
+    former_events: &[("afterShellExecution", HookEvent::Tool)],
     entry: |command, _| json!({ "command": command }),
     file_version: Some(1),
     step_for_user: Some("restart Cursor; a project's hooks run only in a workspace that you trust"),
@@ -29,7 +32,7 @@ pub static PROTOCOL: HookProtocol = HookProtocol {
 
 fn read(payload: &Value) -> Option<HookPayload> {
     let is_cut_short = payload["status"].as_str().is_some_and(|status| status != "completed");
-    Some(HookPayload {
+    let mut notice = HookPayload {
         session: text(&payload["conversation_id"]).or_else(|| text(&payload["session_id"])).unwrap_or_default(),
         transcript: path_in(&payload["transcript_path"]),
         cwd: path_in(&payload["cwd"]).or_else(|| path_in(&payload["workspace_roots"][0])),
@@ -39,7 +42,29 @@ fn read(payload: &Value) -> Option<HookPayload> {
         duration_ms: payload["duration"].as_f64().map(|milliseconds| milliseconds as i64),
         output: payload["output"].clone(),
         ..HookPayload::default()
-    })
+    };
+    if payload["tool_name"].is_string() {
+        add_tool_result(&mut notice, payload);
+    }
+    Some(notice)
+}
+
+fn add_tool_result(notice: &mut HookPayload, payload: &Value) {
+    let (input, given) = (&payload["tool_input"], &payload["tool_output"]);
+    // It is JSON in a string.
+    let result = given.as_str().and_then(Parsed::whole).map_or_else(|| given.clone(), |it| it.root().to_value());
+    notice.command = text(&input["command"]).filter(|_| payload["tool_name"] == "Shell");
+    if let Some(failure) = payload["failure_type"].as_str() {
+        notice.is_unfinished = failure != "error" || payload["is_interrupt"] == true;
+        notice.output = payload["error_message"].clone();
+        return;
+    }
+    // It also reports 0 for a command that it has stopped waiting for, so that counts only within a stated wait.
+    let is_in_time = input["timeout"].as_f64().zip(payload["duration"].as_f64()).map(|(wait, took)| took < wait);
+    let exit_code = result["exitCode"].as_i64().and_then(|code| i32::try_from(code).ok());
+    notice.is_unfinished = is_in_time == Some(false) || !result["shell_id"].is_null();
+    notice.exit_code = exit_code.filter(|&code| code != 0 || is_in_time == Some(true));
+    notice.output = result;
 }
 
 /// On Windows, paths may arrive as `/c:/…`.

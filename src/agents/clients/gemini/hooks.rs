@@ -3,6 +3,7 @@
 use serde_json::Value;
 
 use super::places;
+use crate::agents::clients::genai;
 use crate::agents::hooks::{self, HookEvent, HookPayload, HookProtocol, TIMEOUT_SECONDS, text};
 
 pub static PROTOCOL: HookProtocol = HookProtocol {
@@ -15,6 +16,7 @@ pub static PROTOCOL: HookProtocol = HookProtocol {
         ("AfterAgent", HookEvent::Stop),
         ("SessionEnd", HookEvent::End),
     ],
+    former_events: &[],
     entry: |command, _| hooks::common_entry(command, TIMEOUT_SECONDS * 1000),
     file_version: None,
     step_for_user: Some("it runs hooks only in folders that you trust"),
@@ -22,17 +24,17 @@ pub static PROTOCOL: HookProtocol = HookProtocol {
     send_back: hooks::common_send_back,
     user_message: Some("systemMessage"),
     prompt_permit: None,
-    can_mask: false,
+    can_mask: true,
 };
 
 fn read(payload: &Value) -> Option<HookPayload> {
-    let mut notice = hooks::common_notice(payload);
+    let mut notice = genai::hooks::read(payload);
     // The payload repeats fragments, and holds all that was said in the turn.
     (notice.message, notice.prefers_transcript) = (text(&payload["prompt_response"]), true);
-    let is_finished = payload["tool_input"]["is_background"] != true;
-    notice.command = notice.command.filter(|_| payload["tool_name"] == "run_shell_command" && is_finished);
-    notice.output = payload["tool_response"]["llmContent"].clone();
-    let lines = notice.output.as_str().unwrap_or_default().lines();
-    notice.exit_code = lines.rev().take(4).find_map(|line| line.strip_prefix("Exit Code: ")?.parse().ok());
+    // A replaced result loses its error, and the record of an edit.
+    let is_edit = matches!(payload["tool_name"].as_str(), Some("write_file" | "replace"));
+    if notice.output.is_string() && payload["tool_response"]["error"].is_null() && !is_edit {
+        notice.rewrite = Some(genai::hooks::replacement);
+    }
     Some(notice)
 }

@@ -3,6 +3,7 @@
 
 mod classify;
 pub mod conversation;
+pub mod hooks;
 pub mod origin;
 mod shell_result;
 
@@ -159,11 +160,18 @@ impl CallResponse<'_> {
     }
 
     fn is_error(self) -> bool {
-        self.response.get("error").exists() || matches!(self.status, "error" | "cancelled")
+        let is_marked = self.response.get("error").exists() || matches!(self.status, "error" | "cancelled");
+        is_marked && self.masked_text().is_none()
+    }
+
+    /// The result, if our hook has masked it.
+    fn masked_text(self) -> Option<String> {
+        hooks::replaced(&self.response.get("error").text()?).map(str::to_owned)
     }
 
     fn text(self) -> String {
-        self.response.get("output").or(self.response.get("error")).or(self.display).string().unwrap_or_default()
+        let told = self.response.get("output").or(self.response.get("error")).or(self.display);
+        self.masked_text().or_else(|| told.string()).unwrap_or_default()
     }
 }
 

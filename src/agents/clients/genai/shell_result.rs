@@ -36,13 +36,7 @@ pub fn apply(outcome: CallResponse, builder: &mut SessionBuilder, event: EventHa
     let whole = label.and_then(|label| spilled(builder, told.split_once(label)?.1.lines().next()?, temp?));
     let (text, output_is_cut) = whole.unwrap_or((told, label.is_some()));
 
-    let mut reply =
-        unframed(outcome, &text).or_else(|| framed(&text)).unwrap_or_else(|| CommandResult::finished(None, text));
-    if let Some(code) = outcome.display.get("exitCode").number().filter(|_| reply.ending == Ending::Finished) {
-        reply.exit_code = Some(code);
-    }
-    // A command that could not be started has no code either.
-    reply.exit_code = reply.exit_code.filter(|&code| code != 0 || !outcome.is_error());
+    let mut reply = parse(outcome, &text);
     // That is the code of the shell that sent it to the background.
     if was_detached && reply.ending == Ending::Finished && reply.exit_code.is_none_or(|code| code == 0) {
         (reply.ending, reply.exit_code) = (Ending::Background, None);
@@ -51,6 +45,18 @@ pub fn apply(outcome: CallResponse, builder: &mut SessionBuilder, event: EventHa
         command.marked_failed = outcome.is_error() && reply.ending == Ending::Finished;
     }
     builder.reply(event, CommandResult { output_is_cut, ..reply });
+}
+
+/// `text` is what the model was told.
+pub fn parse(outcome: CallResponse, text: &str) -> CommandResult {
+    let mut reply =
+        unframed(outcome, text).or_else(|| framed(text)).unwrap_or_else(|| CommandResult::finished(None, text));
+    if let Some(code) = outcome.display.get("exitCode").number().filter(|_| reply.ending == Ending::Finished) {
+        reply.exit_code = Some(code);
+    }
+    // A command that could not be started has no code either.
+    reply.exit_code = reply.exit_code.filter(|&code| code != 0 || !outcome.is_error());
+    reply
 }
 
 /// The store may have moved since `recorded` was written.
