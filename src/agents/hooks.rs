@@ -1,10 +1,11 @@
 //! How a client calls hooks, and how it is answered.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use serde_json::{Value, json};
 
 use super::AGENTS;
+use super::hook_switches::InstalledHook;
 use crate::agents::session::AgentName;
 use crate::base::host::Host;
 use crate::shell::ShellKind;
@@ -56,27 +57,43 @@ pub struct HookPayload {
     pub side_file: Option<PathBuf>,
 }
 
+/// What the file holds from which a client learns of our hooks.
+pub enum HookForm {
+    /// A list of entries for each event, among other settings.
+    Entries {
+        /// The entry that runs a command.
+        entry: fn(&str, HookEvent) -> Value,
+        /// The `version` that the file must state.
+        file_version: Option<u64>,
+    },
+    /// This script, which calls `afterrun`.
+    Script(&'static str),
+}
+
 /// One client's conventions for installing hooks and talking to them.
 pub struct HookProtocol {
-    pub user_file: fn(&Host) -> Option<PathBuf>,
+    /// What starts the client.
+    pub programs: &'static [&'static str],
+    pub user_folder: fn(&Host) -> Option<PathBuf>,
+    /// From that folder.
+    pub user_file: &'static str,
     /// From a project's root.
     pub project_file: &'static str,
     /// By the client's names.
     pub events: &'static [(&'static str, HookEvent)],
     /// Those that an earlier release installed in place of the ones for the same moment.
     pub former_events: &'static [(&'static str, HookEvent)],
-    /// The entry for an event's list that runs a command.
-    pub entry: fn(&str, HookEvent) -> Value,
-    /// The `version` that its file must state.
-    pub file_version: Option<u64>,
+    pub form: HookForm,
     /// What the user must do before the client runs new hooks.
     pub step_for_user: Option<&'static str>,
-    /// `None` for a call that is not this client's own.
+    /// What in the client's settings keeps these hooks from running, in the project with this root or in any.
+    pub switched_off: fn(&Host, Option<&Path>, &[InstalledHook]) -> Vec<String>,
+    /// `None` for a call that is not this client's own, or not the moment that its event stands for.
     pub read: fn(&Value) -> Option<HookPayload>,
     /// The answer that sends the agent back, with a reason.
     pub send_back: fn(&str) -> Value,
-    /// The field of an answer that the user is shown.
-    pub user_message: Option<&'static str>,
+    /// The answer that shows the user a message.
+    pub user_message: Option<fn(&str) -> Value>,
     /// The field of an answer that lets a prompt through, for a client that asks.
     pub prompt_permit: Option<&'static str>,
     /// Whether a hook may replace a tool's output.
@@ -86,8 +103,32 @@ pub struct HookProtocol {
 impl HookProtocol {
     /// Whether the client has a folder for the user's settings here.
     pub fn is_set_up(&self, host: &Host) -> bool {
-        (self.user_file)(host).is_some_and(|file| file.parent().is_some_and(|folder| folder.is_dir()))
+        (self.user_folder)(host).is_some_and(|folder| folder.is_dir())
     }
+
+    /// Whether the client is here, though it may not have run yet.
+    pub fn is_found(&self, host: &Host) -> bool {
+        self.is_set_up(host) || self.programs.iter().any(|program| host.which(program).is_some())
+    }
+
+    pub fn user_path(&self, host: &Host) -> Option<PathBuf> {
+        let folder = (self.user_folder)(host)?;
+        Some(self.user_file.split('/').fold(folder, |path, name| path.join(name)))
+    }
+
+    /// The user's file, and that of the project with this root.
+    pub fn files(&self, host: &Host, project: Option<&Path>) -> Vec<PathBuf> {
+        let mut files = Vec::from_iter(self.user_path(host));
+        files.extend(project.map(|root| root.join(self.project_file)));
+        files.dedup();
+        files
+    }
+}
+
+/// The agents on PATH for which we have no hooks.
+pub fn found_without_hooks(host: &Host) -> impl Iterator<Item = AgentName> {
+    let is_on_path = |launch: &str| launch.split(' ').next().is_some_and(|program| host.which(program).is_some());
+    AGENTS.iter().filter(move |agent| agent.hooks.is_none() && agent.launch.is_some_and(is_on_path)).map(|it| it.name)
 }
 
 pub fn protocols() -> impl Iterator<Item = (AgentName, &'static HookProtocol)> {
@@ -124,6 +165,10 @@ pub(super) fn entry_naming_shell(command: &str) -> Value {
         entry["hooks"][0]["shell"] = "powershell".into();
     }
     entry
+}
+
+pub(super) fn common_user_message(message: &str) -> Value {
+    json!({ "systemMessage": message })
 }
 
 pub(super) fn common_send_back(reason: &str) -> Value {

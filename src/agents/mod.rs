@@ -19,6 +19,7 @@ mod found;
 mod history;
 mod history_file;
 mod history_folder;
+pub mod hook_switches;
 pub mod hooks;
 mod layout;
 mod live;

@@ -27,6 +27,14 @@ const MAX_INPUT_BYTES: u64 = 64 << 20;
 /// Time for the work to end its programs and remove its files.
 const WINDING_DOWN: Duration = Duration::from_millis(500);
 
+/// What became of a call.
+enum CallOutcome {
+    /// With the answer, if there is anything to say.
+    Handled(Option<Value>),
+    /// It was not for this entry, and so is no sign that the entry works.
+    TurnedAway,
+}
+
 pub fn run(args: &[String]) {
     let (Ok(host), [agent, event, rest @ ..]) = (Host::real(), args) else { return };
     let Some((agent, protocol)) = protocols().find(|(name, _)| name.id == agent) else { return };
@@ -45,7 +53,10 @@ pub fn run(args: &[String]) {
     let worker = std::thread::Builder::new().stack_size(8 << 20).spawn(move || {
         let mut console = Console::for_host(&own_host);
         let answer = answer(&own_host, (agent, protocol, moment), settings, &mut console, &mut faults);
-        let answer = answer.map_err(|error| faults.push(error.cause)).ok().flatten();
+        let answer = answer.unwrap_or_else(|error| {
+            faults.push(error.cause);
+            CallOutcome::Handled(None)
+        });
         sender.send((answer, masked(&faults, &console)))
     });
     let (answer, fault) = receiver.recv_timeout(Duration::from_secs(seconds)).unwrap_or_else(|failure| {
@@ -53,10 +64,11 @@ pub fn run(args: &[String]) {
         let _ = receiver.recv_timeout(WINDING_DOWN);
         let is_late = worker.is_ok() && failure == mpsc::RecvTimeoutError::Timeout;
         let fault = if is_late { format!("it did not finish within {seconds} s") } else { BUG.to_owned() };
-        (None, Some(fault))
+        (CallOutcome::Handled(None), Some(fault))
     });
+    let CallOutcome::Handled(answer) = answer else { return };
     if let Some(answer) = answer {
-        let _ = Console::default().own_text(&render::escaped_json(&answer));
+        let _ = Console::default().own_text(&render::escaped_json_line(&answer));
     }
     hooks::record(&host, agent.id, event, fault.as_deref());
 }
@@ -71,7 +83,7 @@ fn answer(
     mut settings: Settings,
     console: &mut Console,
     faults: &mut Vec<String>,
-) -> Result<Option<Value>> {
+) -> Result<CallOutcome> {
     let mut bytes = Vec::new();
     std::io::stdin()
         .take(MAX_INPUT_BYTES)
@@ -80,7 +92,7 @@ fn answer(
     // Cursor on Windows sends two marks.
     let payload = parse(encoding::strip_bom(&encoding::decode(&bytes)))
         .ok_or_else(|| Error::new("its input is not a JSON object", ""))?;
-    let Some(notice) = (protocol.read)(&payload) else { return Ok(None) };
+    let Some(notice) = (protocol.read)(&payload) else { return Ok(CallOutcome::TurnedAway) };
     if notice.session.is_empty() {
         return Err(Error::new("its input names no session", ""));
     }
@@ -100,7 +112,7 @@ fn answer(
     };
     let answer = call.answer(moment);
     faults.append(&mut call.faults);
-    answer
+    answer.map(CallOutcome::Handled)
 }
 
 /// A client that cuts output in the middle of a character writes half a surrogate pair, which serde_json rejects.

@@ -29,7 +29,7 @@ enum HooksAction {
 
 #[derive(clap::Args)]
 struct HooksArgs {
-    /// Only this agent [default: each that is set up here]
+    /// Only this agent [default: each that is found here]
     #[arg(long, value_name = "A", value_delimiter = ',', value_parser = PossibleValuesParser::new(protocols().map(|(agent, _)| agent.id)))]
     agent: Vec<String>,
     /// In this project's settings, not the user's
@@ -50,17 +50,20 @@ pub fn run(args: &Args, host: &Host, console: &Console) -> Result<Outcome> {
     match args.action {
         HooksAction::Status(_) => return console.report(&HooksStatus::of(host, &clients, root), choice.report),
         HooksAction::Install(_) if choice.agent.is_empty() => {
-            clients.retain(|(_, protocol)| protocol.is_set_up(host));
+            clients.retain(|(_, protocol)| protocol.is_found(host));
         }
         _ => {}
     }
     if clients.is_empty() {
-        return Err(Error::new("no agent that takes hooks is set up here", "name one with --agent"));
+        return Err(Error::new("no agent that takes hooks was found here", "name one with --agent"));
     }
     let outside = || Error::new("this folder is in no git repository", "run it in the project, or leave out --project");
     let project = choice.project.then(|| root.ok_or_else(outside)).transpose()?;
     let mut installation =
         Installation::plan(host, &clients, project, matches!(args.action, HooksAction::Uninstall(_)))?;
+    if matches!(args.action, HooksAction::Install(_)) && choice.agent.is_empty() {
+        installation = installation.naming_the_rest(host);
+    }
     if installation.has_work() {
         if let Decision::Stop(outcome) = console.confirm_unless_yes(&installation, choice.consent, choice.report)? {
             return Ok(outcome);

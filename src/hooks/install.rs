@@ -7,8 +7,9 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::command::{launcher, our_command};
-use super::snapshots;
-use crate::agents::hooks::HookProtocol;
+use super::passed_over::{self, PassedOver};
+use super::{script, snapshots};
+use crate::agents::hooks::{HookForm, HookProtocol};
 use crate::agents::session::AgentName;
 use crate::base::error::{Error, Result};
 use crate::base::host::{self, Host, system};
@@ -40,6 +41,8 @@ pub struct Installation {
     is_uninstall: bool,
     applied: bool,
     agents: Vec<InstallTarget>,
+    /// Empty if the user has named the agents.
+    passed_over: Vec<PassedOver>,
     /// Where the hooks keep snapshots. Missing in an uninstall.
     snapshot_folder: Option<String>,
     /// Those that an uninstall leaves, since one may be the only copy of lost work.
@@ -77,7 +80,7 @@ fn program(host: &Host, is_shared: bool) -> Result<String> {
     let running = host::own_path()?;
     // A link on PATH outlives the version that it points to.
     let on_path = host.which("afterrun").filter(|link| link.real().ok() == running.real().ok());
-    Ok(launcher(&on_path.unwrap_or(running).to_string_lossy(), system::IS_WINDOWS))
+    Ok(on_path.unwrap_or(running).to_string_lossy().into_owned())
 }
 
 /// Every entry in a client's settings, ours or not, with its event.
@@ -106,19 +109,15 @@ impl Installation {
         let (journal, program) = (state::load::<InstallJournal>(host)?, program(host, project.is_some())?);
         let mut agents = Vec::new();
         for (agent, protocol) in clients {
-            let file = project.map(|root| root.join(protocol.project_file)).or_else(|| (protocol.user_file)(host));
+            let file = project.map(|root| root.join(protocol.project_file)).or_else(|| protocol.user_path(host));
             let file = file.ok_or_else(|| Error::new("there is no home folder", "set HOME"))?;
-            let entry = |&(event, moment): &(&str, _)| {
-                let command = format!("{program} hooks run {} {event}", agent.id);
-                SettingChange::append(&["hooks", event], (protocol.entry)(&command, moment))
-            };
-            let wanted: Vec<_> = protocol.events.iter().filter(|_| !is_uninstall).map(entry).collect();
-            let edit = HookFileEdit::towards(file, &wanted, protocol.file_version, &journal)?;
+            let program = (!is_uninstall).then_some(program.as_str());
+            let (edit, events) = HookFileEdit::plan(file, (*agent, *protocol), program, &journal)?;
             agents.push(InstallTarget {
                 agent: agent.id,
                 title: agent.title,
                 file: edit.file.display().to_string(),
-                events: if is_uninstall { &edit.undone } else { &edit.made }.iter().filter_map(event_of).collect(),
+                events,
                 changes_snapshots: journal.with_snapshots.contains(&edit.file) == is_uninstall,
                 step_for_user: protocol.step_for_user.filter(|_| !is_uninstall),
                 edit: Some(edit),
@@ -126,7 +125,12 @@ impl Installation {
         }
         let snapshot_folder = shelf::folder(host).ok().filter(|_| !is_uninstall).map(|it| it.display().to_string());
         let snapshots_left = KeptSnapshots::of(host).filter(|_| is_uninstall);
-        Ok(Self { is_uninstall, applied: false, agents, snapshot_folder, snapshots_left })
+        Ok(Self { is_uninstall, applied: false, agents, passed_over: Vec::new(), snapshot_folder, snapshots_left })
+    }
+
+    /// Adds the agents that an install for every one found here leaves out.
+    pub fn naming_the_rest(self, host: &Host) -> Self {
+        Self { passed_over: passed_over::all(host), ..self }
     }
 
     pub fn has_work(&self) -> bool {
@@ -179,6 +183,37 @@ impl Installation {
 }
 
 impl HookFileEdit {
+    /// Makes the hooks in `file` call `program`, or with `None` removes them. Also returns the events that this changes.
+    fn plan(
+        file: PathBuf,
+        (agent, protocol): (AgentName, &HookProtocol),
+        program: Option<&str>,
+        journal: &InstallJournal,
+    ) -> Result<(Self, Vec<String>)> {
+        match protocol.form {
+            HookForm::Entries { entry, file_version } => {
+                let mut wanted = Vec::new();
+                if let Some(launcher) = program.map(|program| launcher(program, system::IS_WINDOWS)) {
+                    for &(event, moment) in protocol.events {
+                        let command = format!("{launcher} hooks run {} {event}", agent.id);
+                        wanted.push(SettingChange::append(&["hooks", event], entry(&command, moment)));
+                    }
+                }
+                let edit = Self::towards(file, &wanted, file_version, journal)?;
+                let events =
+                    if program.is_some() { &edit.made } else { &edit.undone }.iter().filter_map(event_of).collect();
+                Ok((edit, events))
+            }
+            HookForm::Script(template) => {
+                let mut draft = SettingsDraft::open(&file)?;
+                let differs =
+                    script::change(&mut draft, &file, program.map(|program| script::text(template, program)))?;
+                let events = protocol.events.iter().filter(|_| differs).map(|(event, _)| (*event).to_owned()).collect();
+                Ok((Self { file, draft, undone: Vec::new(), made: Vec::new() }, events))
+            }
+        }
+    }
+
     /// Leaves `wanted` as our only entries in the file.
     fn towards(
         file: PathBuf,
@@ -239,6 +274,7 @@ impl Report for Installation {
         Document {
             sections: vec![
                 Section::new("", rows),
+                Section::new("Passed over", passed_over::rows(&self.passed_over)),
                 Section::new("Snapshots", self.snapshot_rows()),
                 Section::new("Left to you", steps),
             ],

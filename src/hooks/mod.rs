@@ -3,10 +3,13 @@
 mod command;
 mod conduct;
 mod finish;
+mod hook_file;
 mod install;
 mod log;
 pub mod memory;
 mod own_work;
+mod passed_over;
+mod script;
 mod snapshots;
 mod status;
 mod stop;

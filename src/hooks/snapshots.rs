@@ -19,7 +19,7 @@ pub fn take(call: &mut HookCall, is_prompt: bool) {
 fn is_agreed(HookCall { host, protocol, .. }: &HookCall) -> bool {
     let agreed = Installation::files_with_snapshots(host);
     let in_project = |folder: &Path| folder.join(protocol.project_file);
-    (protocol.user_file)(host).into_iter().chain(host.cwd().ancestors().map(in_project)).any(|it| agreed.contains(&it))
+    protocol.user_path(host).into_iter().chain(host.cwd().ancestors().map(in_project)).any(|it| agreed.contains(&it))
 }
 
 /// What the plan says of them, a line each.

@@ -4,17 +4,15 @@ use std::path::Path;
 
 use jiff::Timestamp;
 use serde::Serialize;
-use serde_json::Value;
 
 use super::FINISH;
-use super::command::{lacks_call_operator, our_command, program_in};
+use super::hook_file::HookFile;
 use super::install::Installation;
 use super::log::{self, LogTopic};
-use crate::agents::hooks::{HookEvent, HookProtocol};
+use crate::agents::hooks::HookProtocol;
 use crate::agents::session::AgentName;
-use crate::base::host::{Host, system};
+use crate::base::host::Host;
 use crate::base::text::{ago, count};
-use crate::formats::edit;
 use crate::report::{Document, NextStep, Outcome, Report, Row, Section, Tone};
 use crate::rewind::shelf::KeptSnapshots;
 use crate::settings::{self, Settings};
@@ -103,53 +101,6 @@ impl HookStatus {
     }
 }
 
-fn command_for<'a>(settings: &'a Value, event: &str) -> Option<&'a str> {
-    settings["hooks"][event].as_array()?.iter().find_map(our_command)
-}
-
-/// The events that these settings should have an entry for. One of an earlier release stands in for its successors.
-fn events_in(protocol: &HookProtocol, settings: &Value) -> Vec<(&'static str, HookEvent)> {
-    let mut events = protocol.events.to_vec();
-    for &(event, moment) in protocol.former_events.iter().filter(|(event, _)| command_for(settings, event).is_some()) {
-        events.iter_mut().filter(|it| it.1 == moment).for_each(|it| it.0 = event);
-    }
-    events.dedup();
-    events
-}
-
-/// What keeps our hooks in one file of settings from running. `None` if it has none of them.
-fn problems_in(
-    host: &Host,
-    protocol: &HookProtocol,
-    file: &Path,
-    settings: &Value,
-    has_run: bool,
-) -> Option<Vec<String>> {
-    let command = |event: &str| command_for(settings, event);
-    let first = protocol.events.iter().find_map(|(event, _)| command(event))?;
-    // The entry for prompts comes with snapshots.
-    let has_snapshots = Installation::files_with_snapshots(host).contains(file);
-    let events = events_in(protocol, settings);
-    let needed = events.iter().filter(|(_, moment)| has_snapshots || *moment != HookEvent::Prompt);
-    let missing = needed.filter(|(event, _)| command(event).is_none());
-    let mut problems: Vec<_> =
-        missing.map(|(event, _)| format!("{event} has no entry in {}; install again", file.display())).collect();
-    let program = program_in(first).unwrap_or_default();
-    let is_there =
-        if program.contains(['/', '\\']) { Path::new(&program).is_file() } else { host.which(&program).is_some() };
-    if !is_there {
-        problems.push(format!("{program} cannot be found; install again"));
-    }
-    // Some clients have another shell, or add what is missing.
-    if system::IS_WINDOWS && lacks_call_operator(first) && !has_run {
-        problems.push(format!("PowerShell cannot run the commands in {}; install again", file.display()));
-    }
-    if settings["disableAllHooks"] == true {
-        problems.push(format!("{} switches all hooks off", file.display()));
-    }
-    Some(problems)
-}
-
 impl ClientStatus {
     fn of(
         host: &Host,
@@ -161,17 +112,24 @@ impl ClientStatus {
         let (mut files, mut problems, mut events) = (Vec::new(), Vec::new(), protocol.events.to_vec());
         let hook = |event| HookStatus::of(host, agent, event);
         let has_run = events.iter().any(|(event, _)| hook(event).last_ran.is_some());
-        for file in (protocol.user_file)(host).into_iter().chain(project.map(|root| root.join(protocol.project_file))) {
-            let settings = edit::read(&file).map_err(|error| problems.push(error.cause)).unwrap_or_default();
-            if let Some(found) = problems_in(host, protocol, &file, &settings, has_run) {
-                events = events_in(protocol, &settings);
-                problems.extend(found);
-                files.push(file.display().to_string());
+        let mut entries = Vec::new();
+        for path in protocol.files(host, project) {
+            match HookFile::read(&path, protocol) {
+                Ok(Some(file)) => {
+                    problems.extend(file.problems(host, has_run));
+                    files.push(path.display().to_string());
+                    events = file.events;
+                    entries.extend(file.entries);
+                }
+                Ok(None) => {}
+                Err(error) => problems.push(error.cause),
             }
         }
         let finish = Some(hook(FINISH)).filter(|hook| hook.last_ran.is_some());
         let notice = log::read(host, agent.id, "secrets", LogTopic::Noticed);
-        files.dedup();
+        if !files.is_empty() {
+            problems.extend((protocol.switched_off)(host, project, &entries));
+        }
         let agreed = Installation::files_with_snapshots(host);
         let snapshots = if skips_snapshots || files.is_empty() {
             SnapshotSwitch::Off

@@ -136,6 +136,16 @@ impl SettingsDraft {
         Ok(Self { path: path.to_owned(), original, text })
     }
 
+    /// `None` if there is no file.
+    pub fn text(&self) -> Option<&str> {
+        self.text.as_deref()
+    }
+
+    /// For a file that is wholly ours. `None` removes it.
+    pub fn set_text(&mut self, text: Option<String>) {
+        self.text = text;
+    }
+
     /// `None` if it is so already.
     pub fn apply(&mut self, change: &SettingChange) -> Result<Option<AppliedChange>> {
         let (created_file, old) = (self.text.is_none(), self.text.clone().unwrap_or_default());

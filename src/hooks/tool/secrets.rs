@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use jiff::Timestamp;
-use serde_json::{Value, json};
+use serde_json::Value;
 
 use super::finder::OutputScanner;
 use super::texts;
@@ -57,10 +57,9 @@ pub fn answer(call: &mut HookCall) -> Result<Option<Value>> {
     }
     let entered: Vec<_> =
         printed.iter().chain(&typed).map(|it| (key.fingerprint(it.secret.expose()), it.rule.title)).collect();
-    let (Some(warning), Some(field)) = (warning(call, &entered), call.protocol.user_message) else { return Ok(answer) };
-    let mut answer = answer.unwrap_or_else(|| json!({}));
-    answer[field] = warning.into();
-    Ok(Some(answer))
+    let (Some(warning), Some(show)) = (warning(call, &entered), call.protocol.user_message) else { return Ok(answer) };
+    let parts = answer.into_iter().chain([show(&warning)]);
+    Ok(Some(parts.filter_map(|part| part.as_object().cloned()).flatten().collect()))
 }
 
 /// About those that the user has not yet been told of in this session. `entered` holds fingerprints and titles.

@@ -30,6 +30,11 @@ pub fn escaped(value: &Value) -> String {
     escape_display_controls(serde_json::to_string_pretty(value).unwrap_or_default() + "\n")
 }
 
+/// The same on one line.
+pub fn escaped_line(value: &Value) -> String {
+    escape_display_controls(format!("{value}\n"))
+}
+
 struct Mask<'a> {
     redactor: &'a Redactor,
     /// A long report repeats a few names and paths thousands of times.

@@ -10,7 +10,7 @@ mod terminal;
 
 use std::fmt::Write;
 
-pub use self::json::{escaped as escaped_json, masked as masked_json};
+pub use self::json::{escaped as escaped_json, escaped_line as escaped_json_line, masked as masked_json};
 pub use self::json_stream::write as json_stream;
 pub use self::sarif::render as sarif;
 pub use self::terminal::wrap;

@@ -1,12 +1,14 @@
 //! The hooks, and the settings behind them.
 #![cfg(unix)]
 
+mod clients;
 mod install;
 mod runs;
 mod session;
 mod settings;
 mod snapshots;
 mod stop;
+mod switches;
 mod tool;
 
 use serde_json::{Value, json};

@@ -5,6 +5,7 @@ mod backups;
 mod calls;
 mod classify;
 mod events;
+mod hooks;
 mod live;
 mod origin;
 mod ownership;
@@ -35,6 +36,7 @@ pub static AGENT: Agent = Agent {
     ownership: Some(&ownership::OWNERSHIP),
     setup: setup::setup,
     history_references: Some(&setup::HISTORY_REFERENCES),
+    hooks: Some(&hooks::PROTOCOL),
     shell: ClientShell {
         sets: &[
             "COPILOT_AGENT_SESSION_ID",

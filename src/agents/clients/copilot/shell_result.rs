@@ -20,14 +20,13 @@ pub fn parse(result: Json) -> ShellResult {
     let error = result.get("error");
     let text = result.get("result").get("content").or(error.get("message")).or(error).text().unwrap_or_default();
     let (output, status) = split_status(&text);
-    let exit_code = result.get("shellExecution").get("exitCode").number().or(number_after(status, "with exit code "));
+    let (ending, stated_code) = status_in(&text);
+    let exit_code = result.get("shellExecution").get("exitCode").number().or(stated_code);
     let ending = match error.get("code").word() {
         _ if exit_code.is_some() => Ending::Finished,
         "denied" | "rejected" => Ending::Denied,
         "aborted" | "cancelled" | "timeout" => Ending::Interrupted,
-        _ if status.contains("still running") || status.contains("background") => Ending::Background,
-        _ if status.is_empty() => Ending::Finished,
-        _ => Ending::Interrupted,
+        _ => ending,
     };
     let shell = status.split_once("Id: ").and_then(|(_, rest)| rest.split([' ', '>']).next());
     let output_is_cut = output.starts_with(SPILL_NOTICE) || output.contains("<output too long");
@@ -35,6 +34,18 @@ pub fn parse(result: Json) -> ShellResult {
         reply: CommandResult { ending, exit_code, output: output.to_owned(), output_is_cut },
         shell: shell.filter(|_| ending == Ending::Background).map(str::to_owned),
     }
+}
+
+/// How the command ended and with which code, by what the model was told.
+pub fn status_in(text: &str) -> (Ending, Option<i32>) {
+    let (_, status) = split_status(text);
+    let exit_code = number_after(status, "with exit code ");
+    let ending = match status {
+        _ if exit_code.is_some() || status.is_empty() => Ending::Finished,
+        _ if status.contains("still running") || status.contains("background") => Ending::Background,
+        _ => Ending::Interrupted,
+    };
+    (ending, exit_code)
 }
 
 /// The file that holds all of an output, of which `output` is the preview.

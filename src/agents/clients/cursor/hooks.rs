@@ -4,11 +4,13 @@ use std::path::PathBuf;
 
 use serde_json::{Value, json};
 
-use crate::agents::hooks::{HookEvent, HookPayload, HookProtocol, text};
+use crate::agents::hooks::{HookEvent, HookForm, HookPayload, HookProtocol, text};
 use crate::formats::Parsed;
 
 pub static PROTOCOL: HookProtocol = HookProtocol {
-    user_file: |host| Some(host.home()?.join(".cursor/hooks.json")),
+    programs: &["cursor", "cursor-agent"],
+    user_folder: |host| Some(host.home()?.join(".cursor")),
+    user_file: "hooks.json",
     project_file: ".cursor/hooks.json",
     events: &[
         ("sessionStart", HookEvent::Start),
@@ -20,9 +22,9 @@ pub static PROTOCOL: HookProtocol = HookProtocol {
         ("sessionEnd", HookEvent::End),
     ],
     former_events: &[("afterShellExecution", HookEvent::Tool)],
-    entry: |command, _| json!({ "command": command }),
-    file_version: Some(1),
+    form: HookForm::Entries { entry: |command, _| json!({ "command": command }), file_version: Some(1) },
     step_for_user: Some("restart Cursor; a project's hooks run only in a workspace that you trust"),
+    switched_off: |_, _, _| Vec::new(),
     read,
     send_back: |reason| json!({ "followup_message": reason }),
     user_message: None,

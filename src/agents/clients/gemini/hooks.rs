@@ -1,13 +1,22 @@
 //! Gemini CLI's hooks.
 
+use std::path::Path;
+
 use serde_json::Value;
 
 use super::places;
 use crate::agents::clients::genai;
-use crate::agents::hooks::{self, HookEvent, HookPayload, HookProtocol, TIMEOUT_SECONDS, text};
+use crate::agents::hook_switches::{InstalledHook, SettingsLayers};
+use crate::agents::hooks::{self, HookEvent, HookForm, HookPayload, HookProtocol, TIMEOUT_SECONDS, text};
+use crate::agents::setup::texts;
+use crate::base::host::Host;
+
+const MANAGED: [&str; 3] = ["/etc/gemini-cli", "/Library/Application Support/GeminiCli", "C:/ProgramData/gemini-cli"];
 
 pub static PROTOCOL: HookProtocol = HookProtocol {
-    user_file: |host| Some(places::root(host)?.join("settings.json")),
+    programs: &["gemini"],
+    user_folder: places::root,
+    user_file: "settings.json",
     project_file: ".gemini/settings.json",
     events: &[
         ("SessionStart", HookEvent::Start),
@@ -17,12 +26,15 @@ pub static PROTOCOL: HookProtocol = HookProtocol {
         ("SessionEnd", HookEvent::End),
     ],
     former_events: &[],
-    entry: |command, _| hooks::common_entry(command, TIMEOUT_SECONDS * 1000),
-    file_version: None,
+    form: HookForm::Entries {
+        entry: |command, _| hooks::common_entry(command, TIMEOUT_SECONDS * 1000),
+        file_version: None,
+    },
     step_for_user: Some("it runs hooks only in folders that you trust"),
+    switched_off,
     read,
     send_back: hooks::common_send_back,
-    user_message: Some("systemMessage"),
+    user_message: Some(hooks::common_user_message),
     prompt_permit: None,
     can_mask: true,
 };
@@ -37,4 +49,16 @@ fn read(payload: &Value) -> Option<HookPayload> {
         notice.rewrite = Some(genai::hooks::replacement);
     }
     Some(notice)
+}
+
+fn switched_off(host: &Host, project: Option<&Path>, ours: &[InstalledHook]) -> Vec<String> {
+    let files = genai::hooks::settings_files(host, "GEMINI_CLI", &MANAGED, PROTOCOL.files(host, project));
+    let layers = SettingsLayers::read(files);
+    let mut problems = Vec::from_iter(layers.switch(&["hooksConfig", "enabled"], false));
+    // These lists add up.
+    for (file, names) in layers.values(&["hooksConfig", "disabled"]) {
+        let named = ours.iter().filter(|hook| texts(names).any(|name| name == hook.command));
+        problems.extend(named.map(|hook| hook.switched_off_by(file)));
+    }
+    problems
 }

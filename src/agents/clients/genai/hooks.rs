@@ -1,10 +1,13 @@
-//! What a hook is told of a tool's result, and how a masked one is handed back.
+//! What a hook is told of a tool's result, how a masked one is handed back, and the settings that bear on hooks.
+
+use std::path::PathBuf;
 
 use serde_json::{Value, json};
 
 use super::{CallResponse, shell_result};
 use crate::agents::hooks::{self, HookPayload, text};
 use crate::agents::session::Ending;
+use crate::base::host::Host;
 use crate::formats::Json;
 
 /// The only way to replace a result is to refuse it, so the model is told what really happened.
@@ -38,4 +41,14 @@ pub fn replacement(output: Value) -> Value {
 /// The tool's own result, in the error that the client stores for a [`replacement`].
 pub fn replaced(error: &str) -> Option<&str> {
     error.strip_prefix(REFUSED).unwrap_or(error).strip_prefix(MASKED)
+}
+
+/// The files of settings, weakest first: the system's defaults, `own`, and the system's overrides. Variables whose names
+/// begin with `prefix` move the system's out of `folders`.
+pub fn settings_files(host: &Host, prefix: &str, folders: &[&str], own: Vec<PathBuf>) -> Vec<PathBuf> {
+    let usual = || Some(folders.iter().find_map(|path| host.system_folder(path))?.join("settings.json"));
+    let overrides = host.path_var(&format!("{prefix}_SYSTEM_SETTINGS_PATH")).or_else(usual);
+    let beside = overrides.as_ref().map(|file| file.with_file_name("system-defaults.json"));
+    let defaults = host.path_var(&format!("{prefix}_SYSTEM_DEFAULTS_PATH")).or(beside);
+    defaults.into_iter().chain(own).chain(overrides).collect()
 }

@@ -6,6 +6,7 @@ mod classify;
 mod copies;
 mod database;
 mod files;
+mod hooks;
 mod origin;
 mod ownership;
 mod parts;
@@ -33,6 +34,7 @@ pub static AGENT: Agent = Agent {
     setup: setup::setup,
     history_references: Some(&setup::HISTORY_REFERENCES),
     policy: setup::policy,
+    hooks: Some(&hooks::PROTOCOL),
     shell: ClientShell {
         sets: &["AGENT", "OPENCODE", "OPENCODE_PID", "npm_config_user_agent"],
         prefixes: &["OPENCODE_"],

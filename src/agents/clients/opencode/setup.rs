@@ -33,7 +33,7 @@ const FOLDERS: [(&str, FolderForm); 5] = [
 const SHARED: [(&str, FolderForm); 2] =
     [(".agents/skills", FolderForm::Skills), (borrowed(".claude/skills"), FolderForm::Skills)];
 
-fn roots(host: &Host) -> Vec<PathBuf> {
+pub fn roots(host: &Host) -> Vec<PathBuf> {
     let usual = folders::in_use(host, "XDG_CONFIG_HOME", ".config").map(|base| base.join("opencode"));
     usual.into_iter().chain(host.path_var("OPENCODE_CONFIG_DIR")).collect()
 }

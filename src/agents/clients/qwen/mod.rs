@@ -4,6 +4,7 @@
 //! A rewind starts a branch in the same file. All branches are read, since what was done on them stays done.
 
 mod classify;
+mod hooks;
 mod live;
 mod origin;
 mod places;
@@ -33,6 +34,7 @@ pub static AGENT: Agent = Agent {
     follow: origin::follow,
     marked_clients: Some(live::clients),
     ownership: Some(&Ownership::BY_PATH),
+    hooks: Some(&hooks::PROTOCOL),
     shell: ClientShell {
         sets: &[
             "PAGER",

@@ -1,5 +1,7 @@
 //! Where Qwen Code keeps what.
 
+use std::path::PathBuf;
+
 use crate::agents::layout::PathRole::{History, Login};
 use crate::agents::layout::{CHECKOUT, ClientFolder, EXTENSION, Layout, PROGRAM, SETTINGS, UNKNOWN};
 use crate::agents::{HistoryKind, folders};
@@ -51,9 +53,13 @@ static ROOT: Layout = Layout {
     ],
 };
 
-/// The second variable moves the histories alone, and leaves behind those written before it was set.
+pub fn root(host: &Host) -> Option<PathBuf> {
+    folders::in_use(host, "QWEN_HOME", ".qwen")
+}
+
+/// `QWEN_RUNTIME_DIR` moves the histories alone, and leaves behind those written before it was set.
 pub fn stores(host: &Host) -> Vec<ClientFolder> {
-    let root = folders::in_use(host, "QWEN_HOME", ".qwen");
+    let root = root(host);
     let runtime = host.path_var("QWEN_RUNTIME_DIR").filter(|folder| Some(folder) != root.as_ref());
     ROOT.at_each(root.into_iter().chain(runtime))
 }

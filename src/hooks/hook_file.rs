@@ -1,0 +1,68 @@
+//! Our hooks as they stand in one of a client's files.
+
+use std::path::{Path, PathBuf};
+
+use super::command::{lacks_call_operator, our_command, program_in};
+use super::{Installation, script};
+use crate::agents::hook_switches::InstalledHook;
+use crate::agents::hooks::{HookEvent, HookForm, HookProtocol};
+use crate::base::error::Result;
+use crate::base::host::{Host, system};
+use crate::formats::edit::{self, SettingsDraft};
+
+/// A file that has hooks of ours.
+pub struct HookFile {
+    path: PathBuf,
+    program: String,
+    /// Those that it should have hooks for. One of an earlier release stands in for its successors.
+    pub events: Vec<(&'static str, HookEvent)>,
+    /// Empty for a script, which serves every event.
+    pub entries: Vec<InstalledHook>,
+}
+
+impl HookFile {
+    /// `None` if it has none.
+    pub fn read(path: &Path, protocol: &HookProtocol) -> Result<Option<Self>> {
+        let (mut events, mut entries) = (protocol.events.to_vec(), Vec::new());
+        let program = if let HookForm::Script(_) = protocol.form {
+            SettingsDraft::open(path)?.text().and_then(script::program_in)
+        } else {
+            let settings = edit::read(path)?;
+            for &(event, _) in protocol.events.iter().chain(protocol.former_events) {
+                let mut list = settings["hooks"][event].as_array().into_iter().flatten().enumerate();
+                if let Some((position, command)) = list.find_map(|(at, entry)| Some((at, our_command(entry)?))) {
+                    entries.push(InstalledHook { file: path.to_owned(), event, position, command: command.to_owned() });
+                }
+            }
+            entries.first().and_then(|entry| program_in(&entry.command))
+        };
+        for &(former, moment) in protocol.former_events {
+            if entries.iter().any(|entry| entry.event == former) {
+                events.iter_mut().filter(|it| it.1 == moment).for_each(|it| it.0 = former);
+            }
+        }
+        events.dedup();
+        Ok(program.map(|program| Self { path: path.to_owned(), program, events, entries }))
+    }
+
+    /// What in the file keeps them from running. `has_run` tells whether the client has ever called one.
+    pub fn problems(&self, host: &Host, has_run: bool) -> Vec<String> {
+        let (file, program, mut problems) = (self.path.display(), &self.program, Vec::new());
+        let is_there =
+            if program.contains(['/', '\\']) { Path::new(program).is_file() } else { host.which(program).is_some() };
+        if !is_there {
+            problems.push(format!("{program} cannot be found; install again"));
+        }
+        let Some(first) = self.entries.first() else { return problems };
+        // The entry for prompts comes with snapshots.
+        let has_snapshots = Installation::files_with_snapshots(host).contains(&self.path);
+        let needed = self.events.iter().filter(|(_, moment)| has_snapshots || *moment != HookEvent::Prompt);
+        let missing = needed.filter(|(event, _)| self.entries.iter().all(|entry| entry.event != *event));
+        problems.extend(missing.map(|(event, _)| format!("{event} has no entry in {file}; install again")));
+        // Some clients have another shell, or add what is missing.
+        if system::IS_WINDOWS && lacks_call_operator(&first.command) && !has_run {
+            problems.push(format!("PowerShell cannot run the commands in {file}; install again"));
+        }
+        problems
+    }
+}
