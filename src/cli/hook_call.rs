@@ -77,7 +77,7 @@ fn answer(
         .take(MAX_INPUT_BYTES)
         .read_to_end(&mut bytes)
         .map_err(|error| Error::io("read", "its input".as_ref(), &error))?;
-    // Cursor on Windows sends two marks.
+    // One client sends two marks on Windows.
     let payload = parse(encoding::strip_bom(&encoding::decode(&bytes)))
         .ok_or_else(|| Error::new("its input is not a JSON object", ""))?;
     let Some(notice) = (protocol.read)(&payload) else { return Ok(None) };
