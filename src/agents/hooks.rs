@@ -10,6 +10,8 @@ use crate::agents::session::AgentName;
 use crate::base::host::Host;
 use crate::shell::ShellKind;
 
+/// How the words begin with which a hook sends the agent back. Some clients pass them on as a prompt of the user's.
+pub const SIGNATURE: &str = "afterrun: ";
 /// How long a client is told to wait for us.
 pub(super) const TIMEOUT_SECONDS: u64 = 30;
 
@@ -35,6 +37,8 @@ pub struct HookPayload {
     pub cwd: Option<PathBuf>,
     /// A hook has already sent the agent back in this turn, or the turn was cut short.
     pub must_not_block: bool,
+    /// The prompt is the reason with which we have sent the agent back.
+    pub is_our_prompt: bool,
     pub message: Option<String>,
     /// The transcript has the closing message, and a better copy than `message`.
     pub prefers_transcript: bool,
@@ -139,6 +143,10 @@ pub(super) fn text(value: &Value) -> Option<String> {
     value.as_str().filter(|text| !text.is_empty()).map(str::to_owned)
 }
 
+pub(super) fn is_our_prompt(payload: &Value) -> bool {
+    payload["prompt"].as_str().is_some_and(|prompt| prompt.starts_with(SIGNATURE))
+}
+
 /// The fields that most clients share.
 pub(super) fn common_notice(payload: &Value) -> HookPayload {
     HookPayload {
@@ -146,6 +154,7 @@ pub(super) fn common_notice(payload: &Value) -> HookPayload {
         transcript: text(&payload["transcript_path"]).map(PathBuf::from),
         cwd: text(&payload["cwd"]).map(PathBuf::from),
         must_not_block: payload["stop_hook_active"] == true,
+        is_our_prompt: is_our_prompt(payload),
         message: text(&payload["last_assistant_message"]),
         command: text(&payload["tool_input"]["command"]),
         duration_ms: payload["duration_ms"].as_i64(),

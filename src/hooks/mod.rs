@@ -53,7 +53,9 @@ impl HookCall<'_> {
             HookEvent::Reply => stop::remember_message(self)?,
             HookEvent::Start => self.start()?,
             HookEvent::Prompt => {
-                snapshots::take(self, true);
+                if !self.notice.is_our_prompt {
+                    snapshots::take(self, true);
+                }
                 return Ok(self.protocol.prompt_permit.map(|field| json!({ field: true })));
             }
             HookEvent::End => finish::begin(self, true)?,

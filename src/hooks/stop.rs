@@ -9,6 +9,7 @@ use super::conduct::{self, TurnFinding};
 use super::{HookCall, own_work};
 use crate::activity::{Activity, Machine};
 use crate::agents;
+use crate::agents::hooks::SIGNATURE;
 use crate::agents::session::{Action, Actor, Event, Session};
 use crate::base::error::Result;
 use crate::base::text::excerpt;
@@ -69,7 +70,7 @@ pub fn answer(call: &mut HookCall) -> Result<Option<Value>> {
             "This work exists only on this machine:\n{lines}Commit and push it, or tell the user what is left and why."
         ));
     }
-    Ok((!reasons.is_empty()).then(|| (call.protocol.send_back)(&format!("afterrun: {}", reasons.join("\n\n")))))
+    Ok((!reasons.is_empty()).then(|| (call.protocol.send_back)(&format!("{SIGNATURE}{}", reasons.join("\n\n")))))
 }
 
 /// The first few, a line each, fit to be shown.

@@ -117,7 +117,22 @@ fn copilots_runs_have_the_code_of_their_last_line_and_a_subagent_ends_no_turn() 
 }
 
 #[test]
-fn qwens_failure_has_its_code_and_its_empty_prompts_take_no_snapshot() {
+fn our_reason_is_not_taken_for_the_users_words_where_it_is_stored_as_a_prompt() {
+    let sandbox = Sandbox::new();
+    let repo = sandbox.pushed("app");
+    let mut events = vec![json!({"type": "session.start", "data": {"sessionId": "s", "context": {"cwd": repo.path}}})];
+    events.extend(
+        ["Fix it.", "afterrun: Push it."].map(|text| json!({"type": "user.message", "data": {"content": text}})),
+    );
+    sandbox.write(
+        "home/.copilot/session-state/s/events.jsonl",
+        events.iter().map(|it| format!("{it}\n")).collect::<String>(),
+    );
+    repo.afterrun(&["sessions", "s"]).exits(0).shows("Fix it.").hides("Push it.");
+}
+
+#[test]
+fn qwens_failure_has_its_code_and_only_the_users_prompts_take_a_snapshot() {
     let sandbox = Sandbox::new();
     let repo = sandbox.pushed("app");
     let failure = json!({
@@ -126,7 +141,7 @@ fn qwens_failure_has_its_code_and_its_empty_prompts_take_no_snapshot() {
     });
     assert_eq!(code_of(&recorded(&repo, "qwen", "PostToolUseFailure", &failure)), Some(Some(3)));
     repo.afterrun(&["hooks", "install", "--agent", "qwen", "--yes"]).exits(0);
-    for (prompt, is_taken) in [("", false), ("Go on.", true)] {
+    for (prompt, is_taken) in [("", false), ("afterrun: No.", false), ("Go on.", true)] {
         call(&repo, "qwen", "UserPromptSubmit", &json!({"session_id": "s", "cwd": repo.path, "prompt": prompt}));
         assert_eq!(repo.afterrun(&["hooks", "status", "--json"]).json()["kept_snapshots"].is_object(), is_taken);
     }

@@ -65,7 +65,7 @@ fn read(payload: &Value) -> Option<HookPayload> {
     Some(notice)
 }
 
-/// Cursor, Copilot CLI and VS Code load these settings too, and call the hooks in them with payloads of their own.
+/// Other clients load these settings too, and call the hooks in them with payloads of their own.
 fn is_anothers(payload: &Value) -> bool {
     // Claude Code may come to send such a field itself, so its transcript, `projects/PROJECT/ID.jsonl`, counts for more.
     let names: Vec<_> = payload["transcript_path"].as_str().unwrap_or_default().rsplit(['/', '\\']).take(3).collect();

@@ -59,7 +59,7 @@ fn switched_off(host: &Host, project: Option<&Path>, _: &[InstalledHook]) -> Vec
 }
 
 fn read(payload: &Value) -> Option<HookPayload> {
-    // VS Code loads these files too, and sends another shape.
+    // An editor loads these files too, and sends another shape.
     if payload["timestamp"].is_string() {
         return None;
     }

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use serde_json::{Value, json};
 
-use crate::agents::hooks::{HookEvent, HookForm, HookPayload, HookProtocol, text};
+use crate::agents::hooks::{HookEvent, HookForm, HookPayload, HookProtocol, is_our_prompt, text};
 use crate::formats::Parsed;
 
 pub static PROTOCOL: HookProtocol = HookProtocol {
@@ -39,6 +39,7 @@ fn read(payload: &Value) -> Option<HookPayload> {
         transcript: path_in(&payload["transcript_path"]),
         cwd: path_in(&payload["cwd"]).or_else(|| path_in(&payload["workspace_roots"][0])),
         must_not_block: is_cut_short || payload["loop_count"].as_u64().is_some_and(|count| count > 0),
+        is_our_prompt: is_our_prompt(payload),
         message: text(&payload["text"]),
         command: text(&payload["command"]),
         duration_ms: payload["duration"].as_f64().map(|milliseconds| milliseconds as i64),
