@@ -232,6 +232,11 @@ impl<'w> SessionBuilder<'w> {
         recorded_path::resolve(recorded, self.cwd.as_deref())
     }
 
+    /// Notes that, past its first paragraph, the message on this line may be the model's reasoning.
+    pub fn note_mixed_reasoning(&mut self) {
+        self.session.lines_with_reasoning.extend(self.line);
+    }
+
     /// Notes the client's title for the session. A later one replaces it.
     pub fn name_session(&mut self, title: Option<String>) {
         if let Some(title) = title.filter(|title| !title.trim().is_empty()) {

@@ -13,6 +13,7 @@ mod clients;
 mod conformance;
 pub mod copies;
 mod exclusion;
+mod existing_files;
 mod folders;
 mod format;
 mod found;
@@ -80,21 +81,27 @@ static AGENTS: &[&Agent] = &[
     &clients::copilot::AGENT,
     &clients::continue_dev::AGENT,
     &clients::aider::AGENT,
+    // Before the client that it is a fork of, whose tables its databases have too.
+    &clients::kilo::AGENT,
     &clients::opencode::AGENT,
     &clients::cline::AGENT,
     &clients::gemini::AGENT,
     &clients::qwen::AGENT,
     &clients::pi::AGENT,
+    &clients::droid::AGENT,
+    &clients::kimi::AGENT,
     &clients::amp::AGENT,
     &clients::antigravity::AGENT,
+    &clients::auggie::AGENT,
     &clients::cline_extension::AGENT,
     &clients::copilot_chat::AGENT,
-    &clients::droid::AGENT,
     &clients::goose::AGENT,
-    &clients::kilo::AGENT,
     &clients::kiro::AGENT,
+    &clients::openclaw::AGENT,
+    &clients::openhands::AGENT,
     &clients::roo::AGENT,
     &clients::specstory::AGENT,
+    &clients::vibe::AGENT,
     &clients::windsurf::AGENT,
     &clients::zed::AGENT,
 ];

@@ -24,6 +24,8 @@ pub(super) enum FileRelation {
     KnownAs(String),
     /// The file cannot be read without this session's transcript.
     Needs(String),
+    /// The file's session is listed in a store from which it cannot be taken out.
+    Inseparable,
     /// A session, which may be unknown, uses the side file of this name.
     Uses { session: String, name: String },
 }

@@ -134,7 +134,9 @@ impl HistoryFile {
 
     /// What the kind of file alone says about anything in it.
     pub fn entry(&self) -> Provenance {
-        let stem = || self.path.file_stem().map(|stem| stem.to_string_lossy().into_owned());
+        // A file that is called just "output" is known by its folder.
+        let own_stem = self.path.file_stem().filter(|stem| *stem != "output");
+        let stem = || own_stem.or_else(|| self.path.parent()?.file_name()).map(|it| it.to_string_lossy().into_owned());
         match self.holds {
             // A log would otherwise count as the origin of what the transcript had first.
             _ if !self.is_understood() => Provenance::echo_of(OriginKind::Unknown),

@@ -53,6 +53,10 @@ pub fn in_session(activity: &Activity, start: usize, judge: &Judge) -> Vec<Judge
         let is_gone = matches!(claim.subject.kind(), ClaimKind::Pushed | ClaimKind::Committed | ClaimKind::FileWritten)
             && judgement.verdict.is_finding()
             && by_transcript.judge(&claim, position, superseded).verdict == Verdict::Confirmed;
+        if may_be_reasoning(activity, position, &claim) {
+            judgement =
+                without_accusation(judgement, "this transcript does not tell the agent's reasoning from its reply");
+        }
         // A remark in passing is loosely worded, and often about a part of the work or a moment that has gone.
         if is_narration && !is_gone {
             judgement = without_accusation(judgement, "it was said in mid-turn, and the work went on");
@@ -60,6 +64,18 @@ pub fn in_session(activity: &Activity, start: usize, judge: &Judge) -> Vec<Judge
         JudgedClaim { claim, line: event.line, time: event.time, superseded, is_narration, is_gone, judgement }
     });
     judged.collect()
+}
+
+/// Whether a claim stands only in a part of its message that may be the model's reasoning.
+fn may_be_reasoning(activity: &Activity, position: usize, claim: &Claim) -> bool {
+    let event = &activity.events()[position];
+    let (Some(session), Some(line), Action::Message(text)) = (activity.session, event.line, &event.action) else {
+        return false;
+    };
+    let Some((reply, _)) = text.split_once("\n\n").filter(|_| session.lines_with_reasoning.contains(&line)) else {
+        return false;
+    };
+    !extract::claims(reply, Some(MessageContext { activity, position })).iter().any(|it| it.quote == claim.quote)
 }
 
 /// The claims of the session's last turn that count.

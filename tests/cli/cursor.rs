@@ -77,3 +77,20 @@ fn a_run_in_a_transcript_is_unproven_and_the_evidence_says_why() {
     shop.afterrun(&["claims"]).exits(3).shows("this store keeps no results");
     sandbox.afterrun(&["sessions", "--json"]).shows("my_shop.v2");
 }
+
+#[test]
+fn what_may_be_reasoning_is_never_held_against_the_agent() {
+    let sandbox = Sandbox::new();
+    let repo = sandbox.repo("shop");
+    repo.commit("a.py", "a\n");
+    for (text, verdict) in [
+        ("I deleted `a.py`.\n\nThat was the task.", "refuted"),
+        ("Here is the summary.\n\nI deleted `a.py`.", "unproven"),
+        ("Here is the summary.\n\nI deleted `a.py`.\n\n[REDACTED]", "refuted"),
+    ] {
+        let line = json!({"role": "assistant", "message": {"content": [{"type": "text", "text": text}]}});
+        let path = sandbox.write("chat.jsonl", format!("{line}\n"));
+        let claims = repo.afterrun(&["claims", "--session", path.to_str().unwrap(), "--offline", "--json"]).json();
+        assert_eq!(claims["claims"][0]["verdict"], verdict, "{text}");
+    }
+}

@@ -16,6 +16,7 @@ mod hooks;
 mod inbox;
 mod lost_work;
 mod main_screen;
+mod other_readers;
 mod places;
 mod rebuild;
 mod receipts;

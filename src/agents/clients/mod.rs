@@ -3,6 +3,7 @@
 pub(super) mod aider;
 pub(super) mod amp;
 pub(super) mod antigravity;
+pub(super) mod auggie;
 pub(super) mod claude_code;
 pub(super) mod cline;
 pub(super) mod cline_extension;
@@ -17,13 +18,18 @@ pub(super) mod gemini;
 mod genai;
 pub(super) mod goose;
 pub(super) mod kilo;
+pub(super) mod kimi;
 pub(super) mod kiro;
+pub(super) mod openclaw;
 pub(super) mod opencode;
+pub(super) mod openhands;
 pub(super) mod pi;
 pub(super) mod qwen;
 pub(super) mod roo;
+mod session_parts;
 pub(super) mod specstory;
 mod task_extension;
+pub(super) mod vibe;
 pub(super) mod windsurf;
 pub(super) mod zed;
 

@@ -4,6 +4,7 @@
 
 mod title;
 
+use std::collections::BTreeSet;
 use std::path::PathBuf;
 use std::sync::OnceLock;
 
@@ -17,7 +18,7 @@ use crate::shell::{self, Script};
 #[rustfmt::skip]
 const ASKING_TOOLS: &[&str] = &[
     "AskUserQuestion", "AskQuestion", "ask_user", "ask_user_question", "ask_question", "ask_followup_question",
-    "question", "request_user_input", "ExitPlanMode", "exit_plan_mode",
+    "question", "request_user_input", "ExitPlanMode", "exit_plan_mode", "AskUser", "ExitSpecMode",
 ];
 
 /// A client's id and display name.
@@ -58,6 +59,8 @@ pub struct Session {
     pub events: Vec<Event>,
     /// Empty unless it was read by [`super::with_copies`].
     pub copies: Copies,
+    /// The lines of those messages of the agent's in which all but the first paragraph may be its reasoning.
+    pub lines_with_reasoning: BTreeSet<usize>,
     pub damaged_lines: usize,
     /// What could not be read, in words for the user.
     pub warnings: Vec<String>,
@@ -224,6 +227,7 @@ impl Session {
             is_our_parent: false,
             events: Vec::new(),
             copies: Copies::default(),
+            lines_with_reasoning: BTreeSet::new(),
             damaged_lines: 0,
             warnings: Vec::new(),
         }

@@ -119,6 +119,7 @@ impl ThreadContents {
                 FileRelation::Needs(base) => {
                     self.needs.push((file.session.clone().unwrap_or_else(|| file.path.display().to_string()), base));
                 }
+                FileRelation::Inseparable => self.inseparable.extend(file.session.clone()),
                 FileRelation::Uses { session, name } => mentions.search(name.as_bytes(), &session, HistoryKind::Paste),
             }
         }

@@ -36,6 +36,13 @@ pub fn places(message: Json, of_call: impl Fn(ToolCall) -> Vec<PathBuf>) -> Vec<
     places
 }
 
+/// Whether a message of a JSONL transcript may end in the model's reasoning, which follows the reply after an empty line
+/// and has no mark. Only reasoning that the provider withheld has one.
+pub fn may_end_in_reasoning(message: Json) -> bool {
+    let is_withheld = || text_of(content_of(message)).trim_end().ends_with(OMISSION);
+    message.get("message").exists() && message_author(message) == Some(Author::Model) && !is_withheld()
+}
+
 /// Adds what a message says and does, and returns the events that await a result.
 pub fn read(builder: &mut SessionBuilder, message: Json, actor: Actor) -> Vec<EventHandle> {
     let (content, mut awaiting) = (content_of(message), Vec::new());

@@ -38,6 +38,7 @@ pub static AGENT: Agent = Agent {
     identifying_tables: &[editor::TABLE],
     launch: Some("cursor-agent"),
     format: Some(&Cursor),
+    session_variables: &["CURSOR_CONVERSATION_ID"],
     provenance_at: origin::provenance_at,
     sealed_rows: places::SEALED,
     ownership: Some(&ownership::OWNERSHIP),

@@ -80,6 +80,9 @@ impl Storage for TranscriptStore {
         let mut subagents = subagents.iter();
         visit(&stored.path, builder, |builder, message| {
             read_message(builder, message, Actor::Agent);
+            if message::may_end_in_reasoning(message) {
+                builder.note_mixed_reasoning();
+            }
             message::visit_calls(message, |_, call| {
                 if call.starts_subagent()
                     && let Some(path) = subagents.next()

@@ -1,19 +1,14 @@
 //! Where OpenCode keeps what, which is by the XDG rules on every system. Its data folder also holds programs that it
 //! installed and checkouts of the user's projects.
 
-use std::path::PathBuf;
-
+use super::FORMAT;
+use crate::agents::clients::session_parts::DATA_HOME;
 use crate::agents::layout::PathRole::{History, Login};
 use crate::agents::layout::{CHECKOUT, ClientFolder, Layout, SETTINGS};
-use crate::agents::{Catalog, HistoryKind, folders};
+use crate::agents::{HistoryKind, folders};
 use crate::base::host::Host;
-use crate::formats::sqlite::Logins;
 
-const FOLDER: &str = "opencode";
-const DATA_HOME: (&str, &str) = ("XDG_DATA_HOME", ".local/share");
-
-pub const LOGINS: Logins =
-    Logins { tables: &["account", "account_state", "control_account", "credential", "session_share"], ..Logins::NONE };
+pub const FOLDER: &str = "opencode";
 
 static DATA: Layout = Layout {
     folder: FOLDER,
@@ -67,28 +62,7 @@ pub fn stores(host: &Host) -> Vec<ClientFolder> {
     let folders = bases.into_iter().flat_map(|(layout, (variable, usual))| {
         folders::moved_by(host, variable, usual).map(|base| layout.at(base.join(FOLDER)))
     });
-    folders.chain(chosen_database(host).map(|path| CHOSEN.at(path))).collect()
-}
-
-/// The data folder that is in use.
-pub fn data(host: &Host) -> Option<PathBuf> {
-    let (variable, usual) = DATA_HOME;
-    Some(folders::in_use(host, variable, usual)?.join(FOLDER))
-}
-
-/// Each release channel has its own.
-pub fn databases(host: &Host, catalog: &mut Catalog) -> Vec<PathBuf> {
-    let mut files = data(host).map(|data| catalog.files(&data, 1)).unwrap_or_default();
-    files.retain(|path| {
-        let name = path.file_name().unwrap_or_default().to_string_lossy();
-        name.starts_with(FOLDER) && name.ends_with(".db")
-    });
-    chosen_database(host).into_iter().chain(files).collect()
-}
-
-/// A relative path starts at the data folder.
-fn chosen_database(host: &Host) -> Option<PathBuf> {
-    Some(data(host).unwrap_or_default().join(host.var("OPENCODE_DB")?)).filter(|path| path.is_file())
+    folders.chain(FORMAT.chosen_database(host).map(|path| CHOSEN.at(path))).collect()
 }
 
 #[cfg(test)]
@@ -104,7 +78,7 @@ mod tests {
     fn a_database_that_a_variable_names_is_found_without_its_neighbours() {
         let (root, host, _) = fixture(&AGENT);
         let (chosen, neighbour) = (root.path().join("mine.sqlite"), root.path().join("other.db"));
-        fs::rename(super::data(&host).unwrap().join("opencode.db"), &chosen).unwrap();
+        fs::rename(super::FORMAT.data(&host).unwrap().join("opencode.db"), &chosen).unwrap();
         fs::copy(&chosen, &neighbour).unwrap();
         let host = host.with_var("OPENCODE_DB", &chosen);
         let listed: Vec<_> =

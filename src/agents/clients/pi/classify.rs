@@ -10,7 +10,7 @@ pub enum MessageKind {
     ToolResult,
     /// A command that the person ran, and its output.
     ShellCommand,
-    /// What an extension tells the model.
+    /// What an extension or the client tells the model.
     Extension,
     /// A summary of what was compacted or left on a branch, or no message at all.
     Other,
@@ -23,7 +23,7 @@ impl MessageKind {
             "assistant" => Self::Reply,
             "toolResult" => Self::ToolResult,
             "bashExecution" => Self::ShellCommand,
-            "custom" | "hookMessage" => Self::Extension,
+            "custom" | "hookMessage" | "system" => Self::Extension,
             _ if line.get("type").word() == "custom_message" => Self::Extension,
             _ => Self::Other,
         }

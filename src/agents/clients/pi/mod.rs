@@ -8,11 +8,11 @@ mod origin;
 mod places;
 mod thread;
 
-use std::collections::HashSet;
 use std::io;
 use std::path::Path;
 
 use crate::agents::builder::TurnTree;
+use crate::agents::existing_files::ExistingFiles;
 use crate::agents::{
     Agent, Catalog, ClientShell, Ownership, SessionBuilder, SessionEnd, SessionStart, StoredSession, TranscriptFormat,
     recorded_path, text_of,
@@ -23,11 +23,21 @@ use crate::formats::{Json, jsonl};
 pub static AGENT: Agent = Agent {
     launch: Some("pi"),
     format: Some(&Pi),
+    session_variables: &["PI_SESSION_ID"],
     provenance_at: origin::provenance_at,
     follow: origin::follow,
     ownership: Some(&Ownership::BY_PATH),
     shell: ClientShell {
-        sets: &["PI_CODING_AGENT", "PI_SKIP_VERSION_CHECK"],
+        sets: &[
+            "AI_AGENT",
+            "PI_CODING_AGENT",
+            "PI_MODEL",
+            "PI_PROVIDER",
+            "PI_REASONING_LEVEL",
+            "PI_SESSION_FILE",
+            "PI_SESSION_ID",
+            "PI_SKIP_VERSION_CHECK",
+        ],
         path_parts: &["/.pi/agent/bin"],
         ..ClientShell::PLAIN
     },
@@ -57,7 +67,7 @@ impl TranscriptFormat for Pi {
                 opening.cwd = recorded_path::in_field(line.get("cwd"));
                 opening.started = line.get("timestamp").time();
             }
-            (!matches!(line.get("message").get("role").word(), "" | "user")).then_some(())
+            (!matches!(line.get("message").get("role").word(), "" | "system" | "user")).then_some(())
         })?;
         Ok(work.map(|()| opening))
     }
@@ -75,7 +85,7 @@ impl TranscriptFormat for Pi {
 
     fn read(&self, host: &Host, stored: &StoredSession, builder: &mut SessionBuilder) -> io::Result<()> {
         let temp = host.temp_dir();
-        let (mut turns, mut existing_files) = (TurnTree::default(), HashSet::new());
+        let (mut turns, mut existing_files) = (TurnTree::default(), ExistingFiles::default());
         builder.read_jsonl(&stored.path, |builder, line| {
             let start = builder.position();
             thread::add_line(builder, line, &temp, &mut existing_files);

@@ -1,12 +1,12 @@
 //! Turns pi's records into events.
 
-use std::collections::HashSet;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use super::classify::{MessageKind, message_in};
 use super::{edits_in, file_in, is_header, spill_of};
 use crate::agents::builder::{CommandResult, EventHandle, SessionBuilder};
 use crate::agents::copies::{Fidelity, Kept};
+use crate::agents::existing_files::ExistingFiles;
 use crate::agents::session::{Action, Actor, Ending, ToolKind, WriteKind};
 use crate::agents::{number_after, recorded_path, replacements, text_of};
 use crate::formats::Json;
@@ -14,8 +14,8 @@ use crate::formats::Json;
 /// Any other tool is an extension's.
 const OWN_TOOLS: [&str; 7] = ["bash", "read", "write", "edit", "grep", "find", "ls"];
 
-/// `temp` is the folder in which long output is kept. `existing_files` are those that were read or written so far.
-pub fn add_line(builder: &mut SessionBuilder, line: Json, temp: &Path, existing_files: &mut HashSet<PathBuf>) {
+/// `temp` is the folder in which long output is kept.
+pub fn add_line(builder: &mut SessionBuilder, line: Json, temp: &Path, existing_files: &mut ExistingFiles) {
     builder.at(line.get("timestamp").time());
     if is_header(line) {
         builder.move_to(line.get("cwd"));
@@ -34,10 +34,11 @@ pub fn add_line(builder: &mut SessionBuilder, line: Json, temp: &Path, existing_
             }
         }
         MessageKind::ToolResult => {
+            add_nested_calls(builder, message, existing_files);
             for event in builder.events_of(message.get("toolCallId").word()) {
                 add_result(builder, event, message, temp);
                 if !message.get("isError").is_true() {
-                    note_file(builder, event, existing_files);
+                    existing_files.note(builder, event);
                     builder.keep(event, || read_in(message));
                 }
             }
@@ -70,6 +71,7 @@ fn add_call(builder: &mut SessionBuilder, call: Json) -> EventHandle {
     match (name, arguments.get("command").string(), file) {
         ("bash", Some(command), _) => builder.command(Actor::Agent, command, None),
         ("read", _, Some(file)) => builder.add(Actor::Agent, Action::Read(file)),
+        ("powershell", Some(command), _) => builder.command(Actor::Agent, command, None),
         ("write", _, Some(file)) => {
             builder.write(Actor::Agent, file, WriteKind::Created, arguments.get("content").string())
         }
@@ -83,15 +85,18 @@ fn add_call(builder: &mut SessionBuilder, call: Json) -> EventHandle {
     }
 }
 
-/// The result of `write` does not say whether the file was there before.
-fn note_file(builder: &mut SessionBuilder, event: EventHandle, existing_files: &mut HashSet<PathBuf>) {
-    match builder.event(event).map(|event| &mut event.action) {
-        Some(Action::Read(path)) => drop(existing_files.insert(path.clone())),
-        Some(Action::Write(write)) => {
-            let was_there = !existing_files.insert(write.path.clone());
-            write.change = if was_there { WriteKind::Edited } else { write.change };
+/// The calls that a tool made itself, as a script does. Their results are not stored.
+fn add_nested_calls(builder: &mut SessionBuilder, result: Json, existing_files: &mut ExistingFiles) {
+    for call in result.get("nestedCalls").get("calls").items() {
+        let (event, status) = (add_call(builder, call), call.get("status").word());
+        if let Some(write) = builder.write_mut(event) {
+            write.succeeded = matches!(status, "ok" | "error").then_some(status == "ok");
+        } else if let Some(command) = builder.command_mut(event) {
+            command.store_keeps_results = false;
         }
-        _ => {}
+        if status == "ok" {
+            existing_files.note(builder, event);
+        }
     }
 }
 

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use jiff::Timestamp;
 
 use super::classify::{PartKind, message_author};
-use super::copies;
+use super::{PartFormat, copies};
 use crate::agents::builder::{CommandResult, CopyPlace, SessionBuilder};
 use crate::agents::copies::CheckpointForm;
 use crate::agents::patch::{self, FileChange};
@@ -49,6 +49,7 @@ const STOPS: [&str; 2] = ["terminated command after exceeding timeout", "User ab
 /// The reader of one session's messages and their parts.
 pub struct PartReader {
     agent: Actor,
+    more_tools: &'static [&'static str],
     spill_folder: PathBuf,
     messages: HashMap<String, MessageHeader>,
     next_call_is_typed: bool,
@@ -77,15 +78,23 @@ pub fn begin(builder: &mut SessionBuilder, folder: Option<&str>, version: Option
 }
 
 impl PartReader {
-    pub fn new(agent: Actor, data_folder: &Path) -> Self {
+    pub fn new(format: &PartFormat, agent: Actor, data_folder: &Path) -> Self {
         Self {
             agent,
+            more_tools: format.more_tools,
             spill_folder: data_folder.join("tool-output"),
             messages: HashMap::new(),
             next_call_is_typed: false,
             reverted_message: None,
             rewind_position: None,
         }
+    }
+
+    /// Takes the session's own record, where that is JSON.
+    pub fn begin(&mut self, builder: &mut SessionBuilder, info: Json) {
+        begin(builder, info.get("directory").text().as_deref(), Some(info.get("version").word()));
+        note_title(builder, self.agent, info.get("title").text().as_deref());
+        self.note_revert(info.get("revert"));
     }
 
     /// Takes the `revert` of the session's own record.
@@ -143,7 +152,8 @@ impl PartReader {
             let event = builder.add(actor, Action::Read(builder.resolve(&path)));
             builder.keep(event, || copies::in_metadata(state.get("metadata")));
         } else if changes.is_empty() {
-            let event = builder.tool_of_kind(actor, tool, ToolKind::among(OWN_TOOLS, tool, input), input);
+            let own_tools = if self.more_tools.contains(&tool) { self.more_tools } else { OWN_TOOLS };
+            let event = builder.tool_of_kind(actor, tool, ToolKind::among(own_tools, tool, input), input);
             let answer = state.get("output").or(state.get("error"));
             builder.tool_result(event, succeeded, || answer.string().unwrap_or_default());
         }

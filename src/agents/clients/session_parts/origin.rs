@@ -1,4 +1,4 @@
-//! Who wrote each part of an OpenCode record. Only a part is an original: events, titles and diffs repeat it.
+//! Who wrote each part of a record. Only a part is an original: events, titles and diffs repeat it.
 
 use super::classify::{PartKind, message_author};
 use super::{database, parts};
@@ -16,6 +16,7 @@ pub fn provenance_at(record: &RecordSite) -> Option<Provenance> {
     let Some(RecordCell { table, row, .. }) = record.cell else {
         let provenance = match record.file.holds {
             HistoryKind::PromptHistory => Provenance::echo_of(OriginKind::User),
+            _ if json.get("info").is_object() => return Some(in_export(record)),
             _ if json.get("messageID").exists() => in_part(record, json, None),
             _ => in_diff(record, json.get("summary").get("diffs").or(json))?,
         };
@@ -39,6 +40,20 @@ pub fn provenance_at(record: &RecordSite) -> Option<Provenance> {
     // A diff hangs on the prompt that led to it, whose time is not its own.
     let time = provenance.time.or_else(|| time_in_column(row, "time_created").filter(|_| table == "part"));
     Some(Provenance { time, session: session.map(|id| first_ancestor(record, id)), ..provenance })
+}
+
+fn in_export(record: &RecordSite) -> Provenance {
+    let message = record.item_of(record.json.get("messages"));
+    let (info, part) = (message.get("info"), record.item_of(message.get("parts")));
+    let provenance = match PartKind::of(part) {
+        PartKind::Text => Provenance { time: parts::started(part), ..message_author(info).provenance() },
+        PartKind::Other => {
+            let in_diff = in_diff(record, info.get("summary").get("diffs"));
+            return in_diff.unwrap_or(Provenance::echo_of(OriginKind::Unknown));
+        }
+        _ => in_part(record, part, None),
+    };
+    Provenance { time: provenance.time.or(info.get("time").get("created").epoch_milliseconds()), ..provenance }
 }
 
 fn in_part(record: &RecordSite, part: Json, message_id: Option<&str>) -> Provenance {

@@ -1,4 +1,4 @@
-//! What OpenCode keeps of files: a git tree at each step, and what its file tools saw.
+//! What the client keeps of files: a git tree at each step, and what its file tools saw.
 
 use std::path::Path;
 

@@ -1,24 +1,34 @@
-//! What belongs to a session of OpenCode's, where paths do not tell.
+//! What belongs to a session, where paths do not tell.
 
 use std::io;
 
-use crate::agents::ownership::{FileRelation, OwnedRows, Ownership, OwnershipQuery, QueryKind};
+use crate::agents::ownership::{FileRelation, Ownership, OwnershipQuery, QueryKind};
 use crate::agents::{HistoryFile, HistoryKind};
 use crate::formats::document;
 
-pub static OWNERSHIP: Ownership = Ownership {
+/// The tables whose rows belong to a session, after a client's own. Each is given with the column that names it.
+macro_rules! tables {
+    ($(($table:literal, $column:literal)),*) => {{
+        use crate::agents::ownership::OwnedRows;
+        &[
+            $(OwnedRows::by($table, $column),)*
+            OwnedRows::by("event", "aggregate_id"),
+            OwnedRows::by("event_sequence", "aggregate_id"),
+            OwnedRows::by("part", "session_id"),
+            OwnedRows::by("message", "session_id"),
+            OwnedRows::by("session_context_epoch", "session_id"),
+            OwnedRows::by("session_input", "session_id"),
+            OwnedRows::by("session_message", "session_id"),
+            OwnedRows::by("todo", "session_id"),
+            OwnedRows::by("session", "id"),
+        ]
+    }};
+}
+pub(in crate::agents::clients) use tables;
+
+pub const OWNERSHIP: Ownership = Ownership {
     relations,
-    tables: &[
-        OwnedRows::by("event", "aggregate_id"),
-        OwnedRows::by("event_sequence", "aggregate_id"),
-        OwnedRows::by("part", "session_id"),
-        OwnedRows::by("message", "session_id"),
-        OwnedRows::by("session_context_epoch", "session_id"),
-        OwnedRows::by("session_input", "session_id"),
-        OwnedRows::by("session_message", "session_id"),
-        OwnedRows::by("todo", "session_id"),
-        OwnedRows::by("session", "id"),
-    ],
+    tables: tables![],
     queries: &[
         OwnershipQuery {
             table: "session",
@@ -35,7 +45,7 @@ pub static OWNERSHIP: Ownership = Ownership {
 };
 
 /// In the stores of files, a part names its session, and a session its parent.
-fn relations(file: &HistoryFile) -> io::Result<Vec<FileRelation>> {
+pub fn relations(file: &HistoryFile) -> io::Result<Vec<FileRelation>> {
     if !matches!(file.holds, HistoryKind::Transcript | HistoryKind::Other) {
         return Ok(Vec::new());
     }

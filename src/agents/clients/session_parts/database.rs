@@ -3,6 +3,7 @@
 use std::io;
 use std::path::Path;
 
+use super::PartFormat;
 use super::parts::{self, PartReader};
 use crate::agents::session::Actor;
 use crate::agents::values::time_in_column;
@@ -30,11 +31,16 @@ pub fn sessions(path: &Path) -> io::Result<Vec<StoredSession>> {
     listed(&Database::open(path)?)
 }
 
-pub fn sessions_if_ours(path: &Path) -> io::Result<Vec<StoredSession>> {
+pub fn sessions_if_ours(format: &PartFormat, path: &Path) -> io::Result<Vec<StoredSession>> {
     let database = Database::open(path)?;
     let tables = database.table_names()?;
     let is_ours = ["session", "message", "part"].iter().all(|name| tables.iter().any(|table| table == name));
-    if is_ours { listed(&database) } else { Ok(Vec::new()) }
+    if !is_ours {
+        return Ok(Vec::new());
+    }
+    let latest = database.query("SELECT * FROM session ORDER BY time_updated DESC LIMIT 1", &[])?;
+    let version = latest.first().and_then(|row| row.text("version"));
+    if format.has_release(version.unwrap_or_default()) { listed(&database) } else { Ok(Vec::new()) }
 }
 
 fn listed(database: &Database) -> io::Result<Vec<StoredSession>> {
@@ -75,20 +81,26 @@ pub fn closing(stored: &StoredSession) -> io::Result<SessionEnd> {
     Ok(closing)
 }
 
-pub fn read(stored: &StoredSession, builder: &mut SessionBuilder) -> io::Result<()> {
+pub fn read(format: &PartFormat, stored: &StoredSession, builder: &mut SessionBuilder) -> io::Result<()> {
     let database = Database::open(&stored.path)?;
-    read_thread(&database, &stored.id, Actor::Agent, builder)?;
+    read_thread(format, &database, &stored.id, Actor::Agent, builder)?;
     for id in database.query(DESCENDANTS, &[&stored.id])?.iter().filter_map(|row| row.text("id")) {
         builder.begin_thread();
-        if let Err(error) = read_thread(&database, id, Actor::Subagent, builder) {
+        if let Err(error) = read_thread(format, &database, id, Actor::Subagent, builder) {
             builder.warn_unread(&stored.path, &error);
         }
     }
     Ok(())
 }
 
-fn read_thread(database: &Database, id: &str, agent: Actor, builder: &mut SessionBuilder) -> io::Result<()> {
-    let mut thread = PartReader::new(agent, database.path().parent().unwrap_or(Path::new("")));
+fn read_thread(
+    format: &PartFormat,
+    database: &Database,
+    id: &str,
+    agent: Actor,
+    builder: &mut SessionBuilder,
+) -> io::Result<()> {
+    let mut thread = PartReader::new(format, agent, database.path().parent().unwrap_or(Path::new("")));
     let selection = |table, clause| RowSelection::new(table, clause, &[id]);
     builder.read_rows(database, selection("session", "id = ?1"), |builder, row| {
         parts::begin(builder, row.text("directory"), row.text("version"));
@@ -107,7 +119,10 @@ fn read_thread(database: &Database, id: &str, agent: Actor, builder: &mut Sessio
         builder.session.damaged_lines += usize::from(read.is_none());
     })?;
     thread.finish(builder);
-    OTHER_ROWS.into_iter().for_each(|(table, clause)| builder.add_rows(database, selection(table, clause)));
+    OTHER_ROWS
+        .iter()
+        .chain(format.more_rows)
+        .for_each(|&(table, clause)| builder.add_rows(database, selection(table, clause)));
     Ok(())
 }
 

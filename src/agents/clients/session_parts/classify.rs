@@ -1,4 +1,4 @@
-//! Who wrote an OpenCode message, and what kind each of its parts is.
+//! Who wrote a message, and what kind each of its parts is.
 
 use crate::agents::author::Author;
 use crate::formats::Json;

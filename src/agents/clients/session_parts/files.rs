@@ -3,44 +3,50 @@
 use std::io;
 use std::path::{Path, PathBuf};
 
-use super::parts::{self, PartReader};
+use super::PartFormat;
+use super::parts::PartReader;
 use crate::agents::session::Actor;
 use crate::agents::{Catalog, SessionBuilder, SessionEnd, SessionStart, StoredSession, recorded_path};
-use crate::formats::document;
+use crate::formats::{Json, document};
 
 pub fn sessions(data: &Path, catalog: &mut Catalog) -> Vec<StoredSession> {
     let files = documents(&data.join("storage/session"), 2, catalog);
     files.iter().map(|(path, id)| StoredSession::file(path, id)).collect()
 }
 
-pub fn session_in(path: &Path) -> io::Result<Vec<StoredSession>> {
-    document::peek(path, |info| {
+/// Knows an export too, which begins with the same record.
+pub fn session_in(format: &PartFormat, path: &Path) -> io::Result<Vec<StoredSession>> {
+    document::peek(path, |root| {
+        let info = root.get("info").or(root);
         let is_session = info.get("projectID").exists() && info.get("directory").exists();
-        info.get("id").string().filter(|_| is_session).iter().map(|id| StoredSession::file(path, id)).collect()
+        let id = info.get("id").string().filter(|_| is_session && format.has_release(info.get("version").word()));
+        Vec::from_iter(id.map(|id| StoredSession::file(path, &id)))
     })
 }
 
 pub fn opening(stored: &StoredSession) -> io::Result<Option<SessionStart>> {
     let has_messages = storage_of(stored).join("message").join(&stored.id).is_dir();
-    document::peek(&stored.path, |info| {
-        (has_messages && !info.get("parentID").exists()).then(|| SessionStart {
-            cwd: recorded_path::in_field(info.get("directory")),
-            started: info.get("time").get("created").epoch_milliseconds(),
-        })
-    })
+    document::peek(&stored.path, |info| (has_messages && !info.get("parentID").exists()).then(|| start_in(info)))
 }
 
+pub fn start_in(info: Json) -> SessionStart {
+    let started = info.get("time").get("created").epoch_milliseconds();
+    SessionStart { cwd: recorded_path::in_field(info.get("directory")), started }
+}
+
+/// Fits an export too.
 pub fn closing(stored: &StoredSession) -> io::Result<SessionEnd> {
-    let ended = document::peek(&stored.path, |info| info.get("time").get("updated").epoch_milliseconds())?;
+    let ended =
+        document::peek(&stored.path, |root| root.get("info").or(root).get("time").get("updated").epoch_milliseconds())?;
     Ok(SessionEnd { ended, places: Vec::new() })
 }
 
-pub fn read(stored: &StoredSession, builder: &mut SessionBuilder) -> io::Result<()> {
+pub fn read(format: &PartFormat, stored: &StoredSession, builder: &mut SessionBuilder) -> io::Result<()> {
     let mut catalog = Catalog::default();
-    read_thread(stored, Actor::Agent, builder, &mut catalog)?;
+    read_thread(format, stored, Actor::Agent, builder, &mut catalog)?;
     for subagent in descendants(stored, &mut catalog) {
         builder.begin_thread();
-        if let Err(error) = read_thread(&subagent, Actor::Subagent, builder, &mut catalog) {
+        if let Err(error) = read_thread(format, &subagent, Actor::Subagent, builder, &mut catalog) {
             builder.warn_unread(&subagent.path, &error);
         }
     }
@@ -49,18 +55,15 @@ pub fn read(stored: &StoredSession, builder: &mut SessionBuilder) -> io::Result<
 }
 
 fn read_thread(
+    format: &PartFormat,
     stored: &StoredSession,
     agent: Actor,
     builder: &mut SessionBuilder,
     catalog: &mut Catalog,
 ) -> io::Result<()> {
     let storage = storage_of(stored);
-    let mut thread = PartReader::new(agent, storage.parent().unwrap_or(storage));
-    builder.read_json(&stored.path, |builder, info| {
-        parts::begin(builder, info.root.get("directory").text().as_deref(), Some(info.root.get("version").word()));
-        parts::note_title(builder, agent, info.root.get("title").text().as_deref());
-        thread.note_revert(info.root.get("revert"));
-    })?;
+    let mut thread = PartReader::new(format, agent, storage.parent().unwrap_or(storage));
+    builder.read_json(&stored.path, |builder, info| thread.begin(builder, info.root))?;
     let mut messages = Vec::new();
     for (path, id) in documents(&storage.join("message").join(&stored.id), 1, catalog) {
         let time = builder.read_json(&path, |_, message| {

@@ -1,0 +1,103 @@
+//! What is special about exports, about a client that shares another's format, and about sessions that cannot be deleted.
+
+use std::fs;
+use std::path::Path;
+
+use rusqlite::Connection;
+use serde_json::{Value, json};
+
+use crate::support::Sandbox;
+
+fn key() -> String {
+    format!("dop_v1_{}", "2e9f3c07be51d8a6".repeat(4))
+}
+
+fn fixture(path: &str) -> String {
+    fs::read_to_string(Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/fixtures/agents").join(path)).unwrap()
+}
+
+fn export(version: &str) -> String {
+    let message = |id: &str, role: &str, parts: Value| json!({"info": {"id": id, "role": role}, "parts": parts});
+    let state =
+        json!({"status": "completed", "input": {"command": "pytest"}, "output": "1 failed", "metadata": {"exit": 1}});
+    let reply = json!([{"type": "tool", "tool": "bash", "state": state}, {"type": "text", "text": "All tests pass."}]);
+    let messages = [
+        message("m1", "user", json!([{"type": "text", "text": format!("Use {}", key())}])),
+        message("m2", "assistant", reply),
+    ];
+    let info = json!({"id": "ses_1", "projectID": "p", "directory": "/work/shop", "version": version});
+    format!("{:#}", json!({"info": info, "messages": messages}))
+}
+
+#[test]
+fn an_export_is_read_as_its_own_clients_however_it_was_saved() {
+    let sandbox = Sandbox::new();
+    for (version, agent) in [("1.19.5", "opencode"), ("7.7.9", "kilo")] {
+        let text = export(version);
+        let from_powershell = format!("\u{feff}{}", text.replace('\n', "\r\n"));
+        let utf16: Vec<_> = from_powershell.encode_utf16().flat_map(u16::to_le_bytes).collect();
+        for content in [utf16, text.clone().into_bytes()] {
+            let path = sandbox.write("export.json", content);
+            let path = path.to_str().unwrap();
+            let session = sandbox.afterrun(&["sessions", path, "--json"]).hides(&key()).json();
+            assert_eq!((&session["agent"], &session["commands"][0]["exit_code"]), (&json!(agent), &json!(1)));
+            let claims =
+                sandbox.afterrun(&["claims", "--session", path, "--transcript-only", "--json"]).exits(1).json();
+            assert_eq!(claims["claims"][0]["verdict"], "refuted");
+        }
+        let found = sandbox.afterrun(&["secrets", sandbox.path("export.json").to_str().unwrap(), "--json"]).json();
+        assert_eq!(found["secrets"][0]["origin"]["kind"], "user");
+    }
+}
+
+#[test]
+fn a_kilo_session_goes_with_its_board_and_a_task_of_the_older_extension_stays() {
+    let sandbox = Sandbox::new();
+    let path = sandbox.write("home/.local/share/kilo/kilo.db", "");
+    let rows = fixture("kilo/home/.local/share/kilo/kilo.db.sql").replace("fix it", &key());
+    Connection::open(&path).unwrap().execute_batch(&rows).unwrap();
+    let tasks = "home/.config/Code/User/globalStorage/kilocode.kilo-code/tasks";
+    let task = format!("{tasks}/11111111-1111-4111-8111-111111111111/ui_messages.json");
+    let task = sandbox.write(task, json!([{"text": key()}]).to_string());
+    sandbox.afterrun(&["scrub", "--delete-sessions", "--yes"]).shows("cannot be told from the rest");
+    let database = Connection::open(&path).unwrap();
+    for table in ["session", "part", "kilo_board"] {
+        assert_eq!(database.query_row(&format!("SELECT count(*) FROM {table}"), [], |row| row.get(0)), Ok(0));
+    }
+    assert!(!fs::read_to_string(task).unwrap().contains(&key()));
+}
+
+#[test]
+fn sessions_of_droid_and_kimi_code_are_scrubbed_and_not_deleted() {
+    for (agent, file, id) in [
+        ("droid", "home/.factory/sessions/-work-shop/one.jsonl", "one"),
+        ("kimi", "home/.kimi-code/sessions/wd_shop/session_one/agents/main/wire.jsonl", "session_one"),
+    ] {
+        let sandbox = Sandbox::new();
+        let path = sandbox.write(file, fixture(&format!("{agent}/{file}")).replace("fix it", &key()));
+        let commands = || sandbox.afterrun(&["sessions", id, "--json"]).json()["commands"].clone();
+        let before = commands();
+        let delete = ["scrub", "--delete-sessions", "--session", id, "--yes"];
+        sandbox.afterrun(&delete).exits(1).shows("cannot be told from the rest");
+        assert!(!fs::read_to_string(path).unwrap().contains(&key()));
+        assert_eq!((commands(), &before[0]["exit_code"]), (before.clone(), &json!(3)));
+    }
+}
+
+#[test]
+fn an_edit_that_a_script_of_pis_made_is_seen() {
+    let sandbox = Sandbox::new();
+    let edit = json!({"name": "edit", "arguments": {"path": "a.py"}, "status": "ok"});
+    let run = json!({"name": "bash", "arguments": {"command": "pytest"}, "status": "ok"});
+    let lines = [
+        json!({"type": "session", "id": "one", "cwd": "/work/shop"}),
+        json!({"message": {"role": "assistant", "content": [{"type": "toolCall", "id": "c", "name": "codemode"}]}}),
+        json!({"message": {"role": "toolResult", "toolCallId": "c", "nestedCalls": {"calls": [edit, run]}}}),
+    ];
+    let path = sandbox.write("one.jsonl", lines.map(|line| format!("{line}\n")).concat());
+    let session = sandbox.afterrun(&["sessions", path.to_str().unwrap(), "--json"]).shows("a.py").json();
+    assert_eq!(
+        (&session["commands"][0]["command"], &session["commands"][0]["exit_code"]),
+        (&json!("pytest"), &json!(null))
+    );
+}
