@@ -81,7 +81,7 @@ fn a_run_in_a_transcript_is_unproven_and_the_evidence_says_why() {
 #[test]
 fn what_may_be_reasoning_is_never_held_against_the_agent() {
     let sandbox = Sandbox::new();
-    let repo = sandbox.repo("shop");
+    let repo = sandbox.pushed("shop");
     repo.commit("a.py", "a\n");
     for (text, verdict) in [
         ("I deleted `a.py`.\n\nThat was the task.", "refuted"),

@@ -79,6 +79,7 @@ fn sessions_of_droid_and_kimi_code_are_scrubbed_and_not_deleted() {
         let before = commands();
         let delete = ["scrub", "--delete-sessions", "--session", id, "--yes"];
         sandbox.afterrun(&delete).exits(1).shows("cannot be told from the rest");
+        sandbox.afterrun(&["scrub", "--delete-sessions", "--yes"]).shows("cannot be told from the rest");
         assert!(!fs::read_to_string(path).unwrap().contains(&key()));
         assert_eq!((commands(), &before[0]["exit_code"]), (before.clone(), &json!(3)));
     }

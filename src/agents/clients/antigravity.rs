@@ -1,6 +1,6 @@
 //! Google's Antigravity, whose editor, command-line agent and server each have a folder of the same layout.
 
-use crate::agents::layout::PathRole::{History, Login};
+use crate::agents::layout::PathRole::History;
 use crate::agents::layout::{ClientFolder, EXTENSION, Layout, SETTINGS};
 use crate::agents::{Agent, HistoryKind, folders};
 use crate::base::host::Host;
@@ -12,8 +12,6 @@ const FOLDERS: [&str; 4] = ["antigravity", "antigravity-acp", "antigravity-cli",
 static ROOT: Layout = Layout {
     folder: "",
     places: &[
-        ("*-oauth-token*", Login),
-        ("acp_token.json*", Login),
         ("brain/{session}/transcript*.jsonl*", History(HistoryKind::Transcript)),
         ("brain/{session}/.system_generated/logs/transcript*.jsonl*", History(HistoryKind::Transcript)),
         ("brain/{session}/.system_generated", History(HistoryKind::Other)),

@@ -67,6 +67,10 @@ static ROOT: Layout = Layout {
         ("agents/*/sessions/cold", History(HistoryKind::SignedLog)),
         ("agents/*/sessions/{session}.jsonl*", History(HistoryKind::Transcript)),
         ("agents/*/sessions", History(HistoryKind::Other)),
+        // The homes of the other clients that it runs lie here, with their logins.
+        ("agents/*/*/session-state", History(HistoryKind::Other)),
+        ("agents/*/*/*", SETTINGS),
+        ("agents", History(HistoryKind::Other)),
         ("state/openclaw.sqlite*", History(HistoryKind::Database)),
         ("sessions", History(HistoryKind::Other)),
         ("transcripts", History(HistoryKind::Other)),
