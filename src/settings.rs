@@ -6,7 +6,7 @@ use std::path::{Component, Path, PathBuf};
 use serde_json::Value;
 
 use crate::base::error::{Error, Result};
-use crate::base::host::{Host, system};
+use crate::base::host::Host;
 use crate::formats::edit;
 use crate::git::root_around;
 use crate::shell::runners::{ProjectTasks, Purpose};
@@ -40,9 +40,7 @@ pub struct Hooks {
 }
 
 pub fn user_file(host: &Host) -> Option<PathBuf> {
-    let chosen = host.var("XDG_CONFIG_HOME").map(PathBuf::from).filter(|path| path.is_absolute());
-    let usual = || if system::IS_WINDOWS { host.path_var("APPDATA") } else { Some(host.home()?.join(".config")) };
-    Some(chosen.or_else(usual)?.join("afterrun/config.toml"))
+    Some(host.config_home()?.join("afterrun").join("config.toml"))
 }
 
 /// Each value in a file, under a key such as `watch` or `tasks.test`.

@@ -108,8 +108,8 @@ pub(super) const ANYWHERE: &[(Exclusion, &[&str])] = &[
     (Exclusion::Checkout, &[".git"]),
 ];
 
-/// How ELF and Mach-O files begin.
-const PROGRAM_MARKS: [&[u8]; 3] = [b"\x7fELF", b"\xcf\xfa\xed\xfe", b"\xca\xfe\xba\xbe"];
+/// How ELF, Mach-O and Windows programs begin.
+const PROGRAM_MARKS: [&[u8]; 5] = [b"MZ\x90\0", b"MZx\0", b"\x7fELF", b"\xcf\xfa\xed\xfe", b"\xca\xfe\xba\xbe"];
 const EXECUTABLE: u32 = 0o111;
 
 /// What its content shows a file or folder of no known kind to be.
@@ -118,9 +118,14 @@ pub(super) fn by_content(path: &Path, metadata: &Metadata) -> Option<Exclusion> 
         let is_bare = path.join("objects").is_dir() && path.join("HEAD").is_file();
         return (is_bare || git::holds_repository(path)).then_some(Exclusion::Checkout);
     }
-    if !metadata.is_file() || system::permissions(metadata)? & EXECUTABLE == 0 {
+    if !metadata.is_file() || !may_be_program(path, metadata) {
         return None;
     }
     let head = head::read(path, head::SHORT).ok()?;
     PROGRAM_MARKS.iter().any(|mark| head.starts_with(mark)).then_some(Exclusion::Program)
+}
+
+fn may_be_program(path: &Path, metadata: &Metadata) -> bool {
+    let is_named_so = || path.extension().is_some_and(|it| ["exe", "dll", "node"].iter().any(|known| it == *known));
+    system::permissions(metadata).map_or_else(is_named_so, |bits| bits & EXECUTABLE != 0)
 }

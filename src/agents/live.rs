@@ -1,5 +1,6 @@
 //! Which history belongs to a client that is running now.
 
+mod open_files;
 mod processes;
 #[cfg(test)]
 #[cfg(target_os = "linux")]
@@ -11,6 +12,7 @@ use std::sync::OnceLock;
 pub(super) use self::processes::{Processes, RunningProcess};
 use super::{AGENTS, HistoryFile, HistoryKind, folders};
 use crate::base::host::Host;
+use crate::base::observed::Unknown;
 use crate::formats::{Json, Parsed, file};
 
 /// The kind of change that is about to be made to a file.
@@ -64,7 +66,7 @@ pub struct LiveClients {
 impl LiveClients {
     pub fn new(host: &Host) -> Self {
         let clients = AGENTS.iter().map(|_| OnceLock::new()).collect();
-        Self { host: host.clone(), processes: Processes::default(), clients }
+        Self { host: host.clone(), processes: Processes::new(host), clients }
     }
 
     /// What running client keeps `file` from being changed.
@@ -82,7 +84,7 @@ impl LiveClients {
             if let Some(marked_clients) = agent.marked_clients {
                 return marked_clients(&self.host, &self.processes);
             }
-            let running = self.processes.of_program(agent.program, self.host.home().as_deref());
+            let running = self.processes.of_program(agent.program);
             running.into_iter().map(|it| RunningClient::new(it, OpenSessions::Unknown)).collect()
         })
     }
@@ -111,9 +113,18 @@ impl LiveClients {
         // Even a connection that only reads a database writes to its shared index.
         let mut index = file.path.clone().into_os_string();
         index.push("-shm");
-        let process = self.processes.writer_of(&file.path).or_else(|| self.processes.writer_of(index.as_ref()))?;
-        let name = self.processes.name(process.pid)?;
-        let is_client = file.owner().is_some_and(|agent| agent.program == name);
+        let writers = [file.path.as_path(), index.as_ref()].into_iter().map(|path| self.processes.holder_of(path));
+        let holder = match writers.filter_map(Result::transpose).next()? {
+            Ok(holder) => holder,
+            // What is overwritten where it lies takes nothing from a writer.
+            Err(_) if change == WriteMode::Overwrite => return None,
+            Err(Unknown(reason)) => return Some(Obstacle { reason, advice: "fix that, and scrub again".into() }),
+        };
+        let process = holder.pid.and_then(|pid| self.processes.get(pid));
+        let Some((process, name)) = process.and_then(|it| Some((it, self.processes.name(it.pid)?))) else {
+            return Some(Obstacle { reason: "another program has it open".into(), advice: quit(file.agent.title) });
+        };
+        let is_client = file.owner().is_some_and(|agent| agent.program == name.trim_end_matches(".exe"));
         let advice = stop_service(file).filter(|_| is_client).unwrap_or_else(|| quit(name));
         Some(Obstacle { reason: format!("{name} has it open{}", pid_note(Some(process))), advice })
     }

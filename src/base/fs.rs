@@ -6,6 +6,7 @@ use std::path::Path;
 
 use tempfile::NamedTempFile;
 
+use crate::base::host::system;
 use crate::base::temporary;
 
 /// A file that replaces its destination only when committed. Until then it has a temporary name beside it, and is
@@ -36,8 +37,9 @@ impl<'a> AtomicFile<'a> {
     }
 
     /// For a file whose loss in a power cut does no harm, and that is written too often to wait for the disk.
-    pub fn commit_unsynced(self) -> io::Result<()> {
-        self.temporary.persist(self.destination)?;
+    pub fn commit_unsynced(mut self) -> io::Result<()> {
+        system::replace(self.temporary.path(), self.destination)?;
+        self.temporary.disable_cleanup(true);
         Ok(())
     }
 }

@@ -13,5 +13,6 @@ pub mod parallel;
 pub mod path;
 pub mod quote;
 pub mod state;
+pub mod suggest;
 pub mod temporary;
 pub mod text;

@@ -32,14 +32,7 @@ struct VersionHeader {
 
 /// `$XDG_STATE_HOME/afterrun`, or the platform's equivalent. It may not exist yet.
 pub fn folder(host: &Host) -> Option<PathBuf> {
-    let platform_default = || match std::env::consts::OS {
-        "windows" => host.path_var("LOCALAPPDATA"),
-        "macos" => Some(host.home()?.join("Library/Application Support")),
-        _ => Some(host.home()?.join(".local/state")),
-    };
-    // A relative one would land in whichever repository we stand in.
-    let chosen = host.var("XDG_STATE_HOME").map(PathBuf::from).filter(|path| path.is_absolute());
-    Some(chosen.or_else(platform_default)?.join("afterrun"))
+    Some(host.state_home()?.join("afterrun"))
 }
 
 /// The stored state, or the default if there is none. This writes nothing.
@@ -107,13 +100,14 @@ pub fn required_folder(host: &Host) -> Result<PathBuf> {
 
 /// Makes a folder, and those above it, that only the user can open.
 pub fn make_private_folder(folder: &Path) -> io::Result<()> {
-    system::creating_folder_with_mode(0o700).recursive(true).create(folder)
+    system::create_private_folders(folder)
 }
 
 fn open_lock(folder: &Path, name: &str) -> io::Result<File> {
-    let mut options = system::creating_with_mode(0o600);
     make_private_folder(folder)?;
-    options.create(true).read(true).append(true).open(folder.join(name))
+    let path = folder.join(name);
+    // It is there already but for the first time, and opening it reports any other trouble as well.
+    system::create_new(&path, 0o600).or_else(|_| File::options().read(true).append(true).create(true).open(&path))
 }
 
 #[cfg(test)]

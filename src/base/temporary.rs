@@ -1,6 +1,6 @@
 //! Temporary files and folders that a later run can clear after a kill.
 //!
-//! Each has a name of one shape, and is locked while in use. The lock ends with the process, however that ends.
+//! Each has a name of one shape, and is marked while in use. The mark ends with the process, however that ends.
 
 use std::fs::{self, File};
 use std::io;
@@ -34,17 +34,14 @@ pub struct Leftover {
 
 impl TemporaryFolder {
     pub fn new(parent: &Path, prefix: &str) -> io::Result<Self> {
-        let mut builder = builder(prefix);
-        if let Some(private) = system::permissions_of_mode(0o700) {
-            builder.permissions(private);
-        }
         loop {
-            let folder = builder.tempdir_in(parent)?;
-            // Where folders cannot be locked, none is ever taken for a leftover.
-            let lock = File::open(folder.path()).ok().filter(|lock| lock.lock().is_ok());
-            // Another run may have cleared it before it was locked.
-            if folder.path().exists() {
-                return Ok(Self { folder, _lock: lock });
+            let folder = system::create_temporary_folder(&mut builder(prefix), parent)?;
+            // Where folders cannot be marked, none is ever taken for a leftover.
+            let mark = system::mark_folder_in_use(folder.path());
+            // Another run may have claimed or cleared it before it was marked.
+            let is_claimed = mark.as_ref().is_err_and(|error| error.kind() == io::ErrorKind::ResourceBusy);
+            if !is_claimed && folder.path().exists() {
+                return Ok(Self { folder, _lock: mark.ok() });
             }
         }
     }
@@ -62,9 +59,9 @@ impl TemporaryFolder {
 /// A file with mode 600 that is removed when dropped.
 pub fn draft_in(folder: &Path) -> io::Result<NamedTempFile> {
     loop {
-        let draft = builder(DRAFT_PREFIX).tempfile_in(folder)?;
-        // On Windows a lock would keep us from reading it back.
-        if system::IS_WINDOWS || draft.as_file().lock().is_err() || draft.path().exists() {
+        let draft = builder(DRAFT_PREFIX).make_in(folder, |path| system::create_new(path, 0o600))?;
+        system::mark_file_in_use(draft.as_file());
+        if draft.path().exists() {
             return Ok(draft);
         }
     }
@@ -84,9 +81,7 @@ impl Leftover {
     }
 
     fn claim(path: PathBuf) -> Option<Self> {
-        let lock = system::opening_without_wait_or_link().read(true).open(&path).ok()?;
-        lock.try_lock().ok()?;
-        Some(Self { path, _lock: lock })
+        Some(Self { _lock: system::claim_unused(&path)?, path })
     }
 
     /// What cannot be removed stays for the next run.
@@ -98,8 +93,8 @@ impl Leftover {
 fn is_ours(path: &Path, prefix: &str) -> bool {
     let random = disk::name(path).strip_prefix(prefix).and_then(|rest| rest.strip_suffix(SUFFIX)).unwrap_or_default();
     let is_private = || {
-        let bits = path.symlink_metadata().ok().and_then(|found| system::permissions(&found));
-        bits.is_some_and(|bits| bits & 0o077 == 0)
+        let found = path.symlink_metadata().ok().filter(|found| !found.is_symlink());
+        found.is_some_and(|found| system::permissions(&found).is_none_or(|bits| bits & 0o077 == 0))
     };
     random.len() == RANDOM_LENGTH
         && random.bytes().all(|byte| byte.is_ascii_alphanumeric())

@@ -4,6 +4,8 @@ use std::borrow::Cow;
 
 use jiff::Timestamp;
 
+use crate::base::suggest;
+
 /// "1 commit", "2 commits".
 pub fn count(number: usize, singular: &str, plural: &str) -> String {
     format!("{number} {}", if number == 1 { singular } else { plural })
@@ -72,14 +74,9 @@ pub fn excerpt(text: &str, limit: usize) -> String {
     line
 }
 
-/// Quotes one argument of a command that we suggest, for a POSIX shell.
+/// Quotes one argument of a command that we suggest, for the user's shell.
 pub fn shell_quote(word: &str) -> Cow<'_, str> {
-    let is_plain = |c: char| c.is_ascii_alphanumeric() || "_-./:@%+=,".contains(c);
-    if !word.is_empty() && word.chars().all(is_plain) {
-        Cow::Borrowed(word)
-    } else {
-        Cow::Owned(format!("'{}'", word.replace('\'', r"'\''")))
-    }
+    suggest::shell().quote(word).into()
 }
 
 /// Quotes the last arguments of a command that we suggest, after `--` if one of them could pass for an option.

@@ -1,6 +1,5 @@
 //! Telling from a file's metadata alone that it has not changed.
 
-use std::fs::Metadata;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
@@ -10,7 +9,7 @@ use serde::{Deserialize, Serialize};
 use crate::base::host::system;
 
 /// File systems take their times from a clock that ticks this coarsely.
-const TICK: Duration = Duration::from_millis(10);
+const TICK: Duration = Duration::from_millis(if system::IS_WINDOWS { 20 } else { 10 });
 /// The tick of those that keep whole seconds.
 const COARSE_TICK: Duration = Duration::from_secs(2);
 
@@ -20,7 +19,7 @@ pub struct FileStamp(PathBuf, Option<[u64; 4]>);
 
 impl FileStamp {
     pub fn of(path: &Path) -> Self {
-        Self(path.to_owned(), path.metadata().ok().as_ref().map(numbers))
+        Self(path.to_owned(), numbers(path))
     }
 
     /// `None` if it changed so close to `began`, or since, that what was read then may be older than the stamp.
@@ -33,13 +32,15 @@ impl FileStamp {
     }
 
     pub fn holds(&self) -> bool {
-        self.0.metadata().ok().as_ref().map(numbers) == self.1
+        numbers(&self.0) == self.1
     }
 }
 
-fn numbers(metadata: &Metadata) -> [u64; 4] {
+fn numbers(path: &Path) -> Option<[u64; 4]> {
+    let metadata = path.metadata().ok()?;
+    let details = system::details(path, &metadata);
     let nanoseconds = |time: Option<Timestamp>| time.and_then(|time| time.as_nanosecond().try_into().ok()).unwrap_or(0);
     let modified = metadata.modified().ok().and_then(|time| time.try_into().ok());
-    let identity = system::inode(metadata).map_or(0, |inode| inode.number);
-    [identity, metadata.len(), nanoseconds(modified), nanoseconds(system::changed(metadata))]
+    let identity = details.inode.map_or(0, |inode| (inode.number ^ (inode.number >> 64)) as u64);
+    Some([identity, metadata.len(), nanoseconds(modified), nanoseconds(details.changed)])
 }

@@ -36,6 +36,7 @@ use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
 use self::console::Console;
 use crate::base::error::Result;
 use crate::base::host::Host;
+use crate::base::suggest;
 use crate::report::Outcome;
 use crate::secrets::Needles;
 
@@ -147,6 +148,7 @@ fn explain_usage(usage: &clap::Error, args: &[String], console: &mut Console) ->
 fn dispatch(cli: Cli, console: &mut Console) -> Result<u8> {
     let host = Host::real()?;
     *console = Console::for_host(&host);
+    suggest::for_shell_of(&host);
     let reads_env_files = match &cli.command {
         Some(CliCommand::Secrets(secrets::Args { search, .. }) | CliCommand::Scrub(scrub::Args { search, .. })) => {
             !search.no_env

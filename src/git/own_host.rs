@@ -26,7 +26,13 @@ impl OwnNames {
     pub fn read(host: &Host) -> Self {
         Self {
             host_name: sysinfo::System::host_name().unwrap_or_default().to_lowercase(),
-            hosts: text_of(&host.system_folder("/etc/hosts").unwrap_or_default()).to_lowercase(),
+            hosts: text_of(
+                &host
+                    .system_folders(&["C:/Windows/System32/drivers/etc/hosts", "/etc/hosts"])
+                    .pop()
+                    .unwrap_or_default(),
+            )
+            .to_lowercase(),
             resolver: text_of(&host.system_folder("/etc/resolv.conf").unwrap_or_default()).to_lowercase(),
         }
     }
@@ -61,7 +67,10 @@ fn is_own_address(address: IpAddr) -> bool {
 
 /// The host that SSH connects to for this name, by the user's settings and then the system's.
 pub(super) fn behind_ssh_alias(alias: &str, host: &Host) -> String {
-    let (home, system) = (host.home(), host.system_folder("/etc/ssh/ssh_config").unwrap_or_default());
+    let (home, system) = (
+        host.home(),
+        host.system_folders(&["C:/ProgramData/ssh/ssh_config", "/etc/ssh/ssh_config"]).pop().unwrap_or_default(),
+    );
     let mut files = home.as_ref().map(|home| home.join(".ssh/config")).into_iter().chain([system]);
     let named = files.find_map(|file| ssh_host_name(&file, file.parent()?, alias, home.as_deref(), 0));
     named.map_or_else(|| alias.to_owned(), |name| name.replace("%h", alias))

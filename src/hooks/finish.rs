@@ -44,7 +44,7 @@ pub fn begin(call: &HookCall, is_end: bool) -> Result<()> {
         if is_end { "ended" } else { "started" },
         &call.notice.session,
     ]);
-    system::set_apart(&mut command);
+    system::set_to_outlive_us(&mut command);
     let spawned = command.stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::null()).spawn();
     let mut child = spawned.map_err(|error| Error::io("start", "afterrun".as_ref(), &error))?;
     // The machine may go when the client does, so the push is waited for. The process says when that is over.

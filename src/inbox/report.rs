@@ -12,7 +12,8 @@ use unicode_width::UnicodeWidthStr;
 use super::InboxOptions;
 use super::reason::{InboxReason, ReasonKind};
 use crate::base::host::Host;
-use crate::base::text::{count, excerpt, operands, option_with, shell_quote};
+use crate::base::suggest;
+use crate::base::text::{count, excerpt, operands, option_with};
 use crate::report::{Document, NextStep, Outcome, Report, Row, Section, Tone, capped};
 
 const TITLE_LENGTH: usize = 36;
@@ -189,9 +190,9 @@ impl Inbox {
 
     fn as_typed(&self, folder: &str) -> String {
         match self.home.as_ref().and_then(|home| Path::new(folder).strip_prefix(home).ok()?.to_str()) {
-            Some("") => "~".to_owned(),
-            Some(inside) => format!("~/{}", shell_quote(inside)),
-            None => operands(&[folder]),
+            Some(inside) => suggest::shell().in_home(inside),
+            None if folder.starts_with('-') => suggest::shell().path(&format!("./{folder}")),
+            None => suggest::shell().path(folder),
         }
     }
 
@@ -200,7 +201,7 @@ impl Inbox {
         let session = option_with("--session", &first.short_id);
         let look = match first.repository.as_deref().filter(|_| first.folder_exists) {
             // The main screen judges the repository that it is run in.
-            Some(folder) => format!("cd {} && afterrun {session}", self.as_typed(folder)),
+            Some(folder) => suggest::shell().in_folder(&self.as_typed(folder), &format!("afterrun {session}")),
             None => format!("afterrun {session}"),
         };
         let dismiss = format!("afterrun done {}", operands(&[&first.short_id]));

@@ -3,6 +3,7 @@
 use sysinfo::System;
 
 use crate::base::disk;
+use crate::base::host::system::Os;
 use crate::base::host::{Host, system};
 use crate::base::observed::{Observed, Unknown};
 
@@ -45,7 +46,9 @@ pub fn boot() -> String {
 }
 
 pub fn locale(host: &Host) -> Observed<String> {
-    first_set(host, &["LC_ALL", "LC_CTYPE", "LANG"]).or((!system::IS_WINDOWS).then(|| "C".into())).ok_or_else(not_told)
+    first_set(host, &["LC_ALL", "LC_CTYPE", "LANG"])
+        .or((host.os() != Os::Windows).then(|| "C".into()))
+        .ok_or_else(not_told)
 }
 
 pub fn time_zone(host: &Host) -> Observed<String> {

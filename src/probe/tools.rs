@@ -5,6 +5,7 @@ use std::thread;
 use std::time::Duration;
 
 use crate::base::disk;
+use crate::base::host::system::Os;
 use crate::base::host::{Host, process, real_path};
 use crate::base::observed::{Observed, Unknown};
 use crate::base::text::excerpt;
@@ -102,7 +103,9 @@ fn version_on_disk(name: &str, resolved: &Path) -> Option<String> {
 }
 
 fn python(host: &Host) -> Observed<Option<Python>> {
-    let Some(program) = host.which("python3").or_else(|| host.which("python")) else { return Ok(None) };
+    // There `python3` is seldom more than a pointer to the Store.
+    let names = if host.os() == Os::Windows { ["python", "python3"] } else { ["python3", "python"] };
+    let Some(program) = names.iter().find_map(|name| host.which(name)) else { return Ok(None) };
     let answer = ask(host, &program, &["-c", ASK_PYTHON])?;
     let values = |label| answer.lines().filter_map(move |line| line.strip_prefix(label)).map(str::trim);
     let prefix = values("prefix").next().ok_or_else(|| Unknown("Python's answer cannot be read".into()))?;

@@ -60,6 +60,6 @@ fn add(hasher: &mut Sha256, repository: &Repository, began: Instant) -> Result<(
 /// As git does, this trusts a file whose size and times are the same. `cp -p` sets all of them but that of the last change.
 fn signature(file: &Path) -> String {
     let Ok(found) = file.symlink_metadata() else { return String::new() };
-    let times = (found.modified().ok(), found.created().ok(), system::changed(&found));
+    let times = (found.modified().ok(), found.created().ok(), system::details(file, &found).changed);
     format!("{:?}", (found.len(), times, found.permissions()))
 }

@@ -10,6 +10,8 @@ use super::outcome::RewoundFile;
 use crate::base::disk;
 use crate::base::host::Host;
 use crate::base::key::Key;
+use crate::base::quote::Shell;
+use crate::base::suggest;
 use crate::base::text::shell_quote;
 use crate::detect::Redactor;
 use crate::receipts::receipt::format::{Inputs, Receipt};
@@ -75,7 +77,16 @@ fn inputs_today(host: &Host, key: &Key, original: &Path) -> Option<Inputs> {
 /// Unlike `cp`, `tar` keeps each file in its subfolder on every system.
 fn copy_command(names: &[String], original: &Path, folder: &Path, redactor: &Redactor) -> Option<String> {
     let quoted = |path: &Path| shell_quote(&path.to_string_lossy()).into_owned();
-    let command = |what: &str| format!("tar -cf - -C {} {what} | tar -xf - -C {}", quoted(original), quoted(folder));
+    let command = |what: &str| {
+        let pack = |archive: &str| format!("tar -cf {archive} -C {} {what}", quoted(original));
+        let unpack = |archive: &str| format!("tar -xf {archive} -C {}", quoted(folder));
+        if suggest::shell() != Shell::PowerShell {
+            return format!("{} | {}", pack("-"), unpack("-"));
+        }
+        // Before version 7.4 its pipes take everything for text.
+        let archive = quoted(&folder.join(".afterrun-ignored.tar"));
+        format!("{}; {}; Remove-Item -Force -LiteralPath {archive}", pack(&archive), unpack(&archive))
+    };
     let words = names.iter().map(|name| shell_quote(name)).collect::<Vec<_>>().join(" ");
     if names.is_empty() {
         None

@@ -13,7 +13,8 @@ use crate::agents::session::Session;
 use crate::base::error::{Error, Result};
 use crate::base::host::{Host, real_path};
 use crate::base::state;
-use crate::base::text::{count, shell_quote};
+use crate::base::suggest;
+use crate::base::text::count;
 use crate::detect::Redactor;
 use crate::git::{Repository, lfs};
 use crate::rescue::restore::{self as rescue, RescueSource};
@@ -93,7 +94,7 @@ fn from_snapshot(
     first: Option<PathBuf>,
 ) -> Result<(RewoundState, Vec<String>)> {
     let original = Repository::discover(host, moment.root.as_ref()).ok().flatten();
-    let removal = format!("rm {}", shell_quote(&bundle.to_string_lossy()));
+    let removal = suggest::shell().remove_file(&bundle.to_string_lossy());
     let source = RescueSource::Snapshot { bundle, first, lfs_store: original.as_ref().map(lfs::store) };
     let report = rescue::restore(host, &source, request.folder, request.more_remotes).map_err(|error| {
         Error::new(

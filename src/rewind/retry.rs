@@ -8,6 +8,8 @@ use super::beside;
 use super::outcome::RewoundState;
 use crate::agents::{self, session::Session};
 use crate::base::host::real_path;
+use crate::base::quote::Shell;
+use crate::base::suggest;
 use crate::base::text::shell_quote;
 use crate::detect::Redactor;
 
@@ -20,7 +22,7 @@ pub struct Retry {
     pub is_masked: bool,
     /// The prompt has the path of the project itself, so a second try may work there and not in the new folder.
     pub names_original: bool,
-    /// For a POSIX shell.
+    /// For the user's shell.
     pub command: Option<String>,
 }
 
@@ -29,14 +31,17 @@ impl Retry {
         // Masked before it is quoted, which could hide a secret from the redactor.
         let masked = redactor.redact(prompt).into_owned();
         let command = agents::launch_command(session.agent).and_then(|launch| {
-            let start = format!("cd {} && {launch}", shell_quote(&place(session, state, folder).to_string_lossy()));
+            let shell = suggest::shell();
+            let start = shell.in_folder(&shell.path(&place(session, state, folder).to_string_lossy()), launch);
             let argument = as_argument(&masked);
             let typed = format!("{start} {}", shell_quote(&argument));
-            if beside::can_be_typed(&typed, &argument, redactor) {
+            // cmd has no way to write a line break.
+            let is_whole = shell != Shell::Cmd || !argument.contains('\n');
+            if is_whole && beside::can_be_typed(&typed, &argument, redactor) {
                 return Some(typed);
             }
             let file = beside::keep("prompt.txt", &argument, folder)?;
-            Some(format!("{start} \"$(cat {})\"", shell_quote(&file.to_string_lossy())))
+            Some(format!("{start} {}", shell.text_of(&file.to_string_lossy())?))
         });
         let names_original = prompt
             .split(&state.original)

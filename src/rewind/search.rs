@@ -6,7 +6,8 @@ use std::path::{Path, PathBuf};
 use super::shelf::{self, MAX_DAYS};
 use crate::base::error::{Error, Result};
 use crate::base::host::Host;
-use crate::base::text::{shell_quote, some_of};
+use crate::base::suggest;
+use crate::base::text::some_of;
 use crate::git::{Git, Objects};
 use crate::rescue::bundle::{self, BundleHeader};
 
@@ -18,7 +19,7 @@ pub fn notes_on_copies(host: &Host, is_sought: &dyn Fn(&[u8]) -> bool) -> Vec<St
             Ok(files) => format!("a snapshot holds such a secret too, in {}", some_of(&Vec::from_iter(files))),
             Err(error) => format!("a snapshot could not be searched: {}", error.cause),
         };
-        let removal = format!("rm -r {}", shell_quote(&folder.to_string_lossy()));
+        let removal = suggest::shell().remove_folder(&folder.to_string_lossy());
         Some(format!("{fact}. It goes {MAX_DAYS} days after its session's last prompt, or now with `{removal}`"))
     };
     shelf::sessions(host).into_iter().filter_map(note).collect()

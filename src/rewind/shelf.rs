@@ -11,7 +11,8 @@ use crate::base::disk;
 use crate::base::error::Result;
 use crate::base::host::Host;
 use crate::base::state::{self, State};
-use crate::base::text::{count, shell_quote, size};
+use crate::base::suggest;
+use crate::base::text::{count, size};
 use crate::receipts::baseline;
 use crate::receipts::receipt::format::{Fact, GitState};
 
@@ -126,6 +127,6 @@ impl KeptSnapshots {
 
     /// The command that removes them all.
     pub fn removal(&self) -> String {
-        format!("rm -r {}", shell_quote(&self.folder))
+        suggest::shell().remove_folder(&self.folder)
     }
 }

@@ -3,6 +3,7 @@
 use super::findings::{FileState, Risk, Tip, TipHolder};
 use super::{advice, wording};
 use crate::base::host::real_path;
+use crate::base::suggest;
 use crate::base::text::{operands, shell_quote, short_id};
 use crate::git::Repository;
 use crate::report::NextStep;
@@ -27,8 +28,8 @@ pub fn steps(repository: &Repository, current: &[&Risk], older: &[&Risk], offlin
         }
     }
     if !current.is_empty() || !older.is_empty() {
-        let save =
-            if is_here { "afterrun save".to_owned() } else { format!("cd {} && afterrun save", shell_quote(&root)) };
+        let (shell, save) = (suggest::shell(), "afterrun save");
+        let save = if is_here { save.to_owned() } else { shell.in_folder(&shell.path(&root), save) };
         steps.insert(0, NextStep::new(save, "get all of it off this machine"));
     }
     if let Some(id) = older.first().and_then(|risk| risk.id()).filter(|_| is_here) {

@@ -42,4 +42,5 @@ mod sessions;
 mod spellings;
 mod stores;
 mod support;
+mod windows;
 mod work;

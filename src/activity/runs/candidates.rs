@@ -10,7 +10,8 @@ use super::task_steps::TaskSteps;
 use super::{Moment, Run, RunResult, target};
 use crate::activity::edits::relevance;
 use crate::agents::session::{Ending, Session};
-use crate::base::text::{excerpt, shell_quote};
+use crate::base::quote::Shell;
+use crate::base::text::excerpt;
 use crate::shell::runners::{Invocation, Language, Purpose, ResultLine};
 use crate::shell::{self, Call, Link};
 
@@ -230,7 +231,7 @@ impl<'a> RunCandidate<'a> {
             words: words.join(" ").to_lowercase(),
             rerun: match (self.is_hook(), folder) {
                 (true, _) => "git hook run pre-commit".to_owned(),
-                (_, Some(folder)) => format!("cd {} && {}", shell_quote(&folder), self.call.text),
+                (_, Some(folder)) => format!("cd {} && {}", Shell::Posix.quote(&folder), self.call.text),
                 (_, None) => self.call.text.clone(),
             },
             outcome: facts.outcome(),

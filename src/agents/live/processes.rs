@@ -1,14 +1,17 @@
-//! What the system tells of the programs that run. Open files and exact start times are known on Linux only.
+//! What the system tells of the programs that run. Exact start times are known on Linux only.
 
 use std::collections::HashMap;
 use std::ffi::OsString;
-use std::fs;
 use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 
 use jiff::{SignedDuration, Timestamp};
 use sysinfo::{Pid, Process, ProcessRefreshKind, ProcessStatus, ProcessesToUpdate, System, UpdateKind};
 
+use super::open_files::OpenFiles;
+use crate::base::host::Host;
+use crate::base::host::system::{FileHolder, Os};
+use crate::base::observed::Observed;
 use crate::base::path::PathExt;
 use crate::formats::file;
 
@@ -24,13 +27,21 @@ pub struct RunningProcess {
 }
 
 /// Every process but ours. Each list is made when it is first needed.
-#[derive(Default)]
 pub struct Processes {
+    host: Host,
     names: OnceLock<HashMap<u32, (String, RunningProcess)>>,
-    writers: OnceLock<HashMap<PathBuf, u32>>,
+    open_files: OpenFiles,
 }
 
 impl Processes {
+    pub fn new(host: &Host) -> Self {
+        Self { host: host.clone(), names: OnceLock::new(), open_files: OpenFiles::default() }
+    }
+
+    pub fn os(&self) -> Os {
+        self.host.os()
+    }
+
     pub fn name(&self, pid: u32) -> Option<&str> {
         self.all().get(&pid).map(|(name, _)| name.as_str())
     }
@@ -50,25 +61,28 @@ impl Processes {
     }
 
     /// A process that has `path` open for writing.
-    pub fn writer_of(&self, path: &Path) -> Option<RunningProcess> {
-        let writers = self
-            .writers
-            .get_or_init(|| self.all().keys().flat_map(|&pid| written_by(pid).map(move |path| (path, pid))).collect());
-        self.get(*writers.get(&path.real().ok()?)?)
+    pub fn holder_of(&self, path: &Path) -> Observed<Option<FileHolder>> {
+        self.open_files.writer_of(&self.host, path, self.all().keys().copied())
     }
 
-    /// The processes of `program`, or of a variant such as `program-cli`, that have `home` for their home.
-    pub fn of_program(&self, program: &str, home: Option<&Path>) -> Vec<RunningProcess> {
+    /// The same, if the system says which process it is.
+    pub fn writer_of(&self, path: &Path) -> Option<RunningProcess> {
+        self.get(self.holder_of(path).ok()??.pid?)
+    }
+
+    /// The processes of `program`, or of a variant such as `program-cli`, that have our home for their home.
+    pub fn of_program(&self, program: &str) -> Vec<RunningProcess> {
         let is_program = |name: &str| name.split(['-', '.', ' ']).next() == Some(program);
         let runs_it = |name: &str, pid| {
             is_program(name)
-                || INTERPRETERS.iter().any(|it| name.starts_with(it)) && scripts(pid).iter().any(|it| is_program(it))
+                || INTERPRETERS.iter().any(|it| name.starts_with(it))
+                    && scripts(pid, self.os()).iter().any(|it| is_program(it))
         };
         let found = self.all().values().filter(|(name, process)| runs_it(&name.to_lowercase(), process.pid));
-        found.map(|&(_, process)| process).filter(|process| may_live_in(process.pid, home)).collect()
+        found.map(|&(_, process)| process).filter(|process| may_live_in(process.pid, &self.host)).collect()
     }
 
-    fn get(&self, pid: u32) -> Option<RunningProcess> {
+    pub fn get(&self, pid: u32) -> Option<RunningProcess> {
         self.all().get(&pid).map(|&(_, process)| process)
     }
 
@@ -109,20 +123,31 @@ fn inspect<T>(pid: u32, wanted: ProcessRefreshKind, read: impl FnOnce(&Process) 
 }
 
 /// The name under which an interpreter was started, and that of its script.
-fn scripts(pid: u32) -> Vec<String> {
+fn scripts(pid: u32, os: Os) -> Vec<String> {
     let names = |process: &Process| {
         let words = process.cmd().iter().filter(|word| !word.as_encoded_bytes().starts_with(b"-")).take(2);
-        words.filter_map(|word| Some(Path::new(word).file_name()?.to_str()?.to_owned())).collect()
+        words.filter_map(|word| word.to_str()).flat_map(|path| names_of(path, os)).collect()
     };
     inspect(pid, ProcessRefreshKind::nothing().with_cmd(UpdateKind::Always), names).unwrap_or_default()
 }
 
+/// On Windows npm makes no link under the program's name. It starts a file such as `index.js`, so the package counts too.
+pub(super) fn names_of(path: &str, os: Os) -> Vec<String> {
+    let parts: Vec<_> = path.split(['/', '\\']).collect();
+    let in_modules = parts.iter().skip_while(|part| **part != "node_modules").skip(1);
+    let package = in_modules.filter(|_| os == Os::Windows).find(|part| !part.starts_with('@'));
+    parts.last().into_iter().chain(package).map(|name| (*name).to_owned()).collect()
+}
+
 /// `false` if the process is known to have another home, and so another history.
-fn may_live_in(pid: u32, home: Option<&Path>) -> bool {
-    let named = |variable: &OsString| variable.to_str()?.strip_prefix("HOME=").map(PathBuf::from);
+fn may_live_in(pid: u32, host: &Host) -> bool {
+    let named = |variable: &OsString| {
+        let (name, value) = variable.to_str()?.split_once('=')?;
+        (name == host.home_variable()).then(|| PathBuf::from(value))
+    };
     let wanted = ProcessRefreshKind::nothing().with_environ(UpdateKind::Always);
     let own = inspect(pid, wanted, |process| process.environ().iter().find_map(named)).flatten();
-    own.zip(home).is_none_or(|(own, home)| own.real().ok() == home.real().ok())
+    own.zip(host.home()).is_none_or(|(own, home)| own.real().ok() == home.real().ok())
 }
 
 fn proc_file(pid: u32, name: &str) -> Option<String> {
@@ -138,11 +163,4 @@ pub(super) fn start_ticks(pid: u32) -> Option<u64> {
 fn inner_id(pid: u32) -> Option<u32> {
     let status = proc_file(pid, "status")?;
     status.lines().find_map(|line| line.strip_prefix("NSpid:"))?.split_whitespace().next_back()?.parse().ok()
-}
-
-fn written_by(pid: u32) -> impl Iterator<Item = PathBuf> {
-    let descriptors = fs::read_dir(format!("/proc/{pid}/fd")).into_iter().flatten().flatten();
-    // The link's own permissions tell how the file was opened.
-    let writable = descriptors.filter(|link| link.metadata().is_ok_and(|it| !it.permissions().readonly()));
-    writable.filter_map(|link| fs::read_link(link.path()).ok())
 }

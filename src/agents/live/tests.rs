@@ -4,6 +4,7 @@ use std::time::{Duration, SystemTime};
 
 use super::*;
 use crate::agents::ClientFolders;
+use crate::base::host::system::{self, Os};
 
 const LIVE: &str = "11111111-1111-4111-8111-111111111111";
 const ENDED: &str = "22222222-2222-4222-8222-222222222222";
@@ -162,4 +163,31 @@ fn a_service_that_outlives_the_client_comes_with_the_command_that_stops_it() {
     lock.lock().unwrap();
     assert_eq!(advice(&database), stop);
     assert_eq!(advice(&home.write(&format!(".codex/sessions/2026/01/01/rollout-t-{LIVE}.jsonl"), "")), stop);
+}
+
+#[test]
+fn on_a_mac_lsof_tells_who_writes_and_its_silence_is_not_taken_for_nobody() {
+    let mut home = Home::new();
+    let program = home.start("program", Stdio::null());
+    let transcript = home.write(&format!(".claude/projects/p/{ENDED}.jsonl"), "");
+    let inode = std::os::unix::fs::MetadataExt::ino(&transcript.metadata().unwrap());
+    let lsof = home.root.path().join("lsof");
+    fs::write(&lsof, "#!/bin/sh\nprintf \"$LISTING\"; exit 1\n").unwrap();
+    system::set_mode(&lsof, 0o755).unwrap();
+    let mac = home.host.clone().with_os(Os::Mac).with_var("PATH", home.root.path());
+    let opened = |access| format!("p1\nf3\naw\ni1\np{}\nfcwd\na \ni2\nf4\na{access}\ni{inode}\n", program.0.id());
+    for (listing, expected) in
+        [(opened('u'), [true, true]), (opened('r'), [false, false]), (String::new(), [false, true])]
+    {
+        home.host = mac.clone().with_var("LISTING", &listing);
+        let blocked = [WriteMode::Overwrite, WriteMode::Replace].map(|change| home.blocks(&transcript, change));
+        assert_eq!(blocked, expected, "{listing}");
+    }
+}
+
+#[test]
+fn on_windows_a_script_is_known_by_its_package() {
+    let script = r"C:\Users\me\AppData\Roaming\npm\node_modules\@google\gemini-cli\dist\index.js";
+    assert_eq!(processes::names_of(script, Os::Windows), ["index.js", "gemini-cli"]);
+    assert_eq!(processes::names_of("/p/node_modules/pi-digits/cli.js", Os::Linux), ["cli.js"]);
 }

@@ -41,6 +41,7 @@ pub fn run_with(
         .stdin(files.input.map_or_else(typed, Stdio::from))
         .stdout(files.output.map_or_else(Stdio::piped, Stdio::from));
     let mut child = command.stderr(Stdio::piped()).spawn().map_err(ProcessFailure::Io)?;
+    let descendants = system::Descendants::of(&child);
     if let Some(mut stdin) = child.stdin.take() {
         let input = input.to_vec();
         // A program may stop reading early; its exit status tells the rest.
@@ -48,7 +49,10 @@ pub fn run_with(
     }
     let output = collect(&mut child, end);
     if output.is_err() {
-        kill(&mut child);
+        descendants.kill();
+        // These fail only when the process is gone already.
+        let _ = child.kill();
+        let _ = child.wait();
     }
     output
 }
@@ -88,13 +92,6 @@ fn drain(pipe: Option<impl Read + Send + 'static>) -> Receiver<io::Result<Vec<u8
         sender.send(read.map(|_| bytes))
     });
     receiver
-}
-
-fn kill(child: &mut Child) {
-    system::kill_descendants(child);
-    // These fail only when the process is gone already.
-    let _ = child.kill();
-    let _ = child.wait();
 }
 
 #[cfg(test)]

@@ -1,9 +1,11 @@
 //! For each history: who else can read it, and who holds a copy.
 
 mod backup;
+mod mac_access;
 mod modes;
 mod repositories;
 mod sync;
+mod windows_access;
 
 use std::path::PathBuf;
 
@@ -78,12 +80,12 @@ pub enum Repair {
 /// With the places that could not be listed.
 pub fn stores(host: &Host) -> (Vec<Store>, Vec<String>) {
     let (all, unlisted) = agents::kept(host);
-    let (dotfiles, groups) = (repositories::dotfiles(host), modes::Groups::read());
+    let (dotfiles, groups) = (repositories::dotfiles(host), modes::Groups::read(host));
     let judge = |history_folder: &HistoryFolder| {
         let mut store = Store::new(history_folder);
         repositories::check(host, history_folder, &dotfiles, &mut store);
         if !history_folder.files.is_empty() {
-            modes::check(history_folder, &groups, &mut store);
+            modes::check(host, history_folder, &groups, &mut store);
             sync::check(host, history_folder, &mut store);
             backup::check(host, history_folder, &mut store)
                 .unwrap_or_else(|Unknown(reason)| store.unknown.push(reason));

@@ -196,7 +196,7 @@ fn replace(path: &Path, text: &str) -> io::Result<()> {
     draft.file().write_all(text.as_bytes())?;
     if let Ok(old) = path.metadata() {
         let _ = system::copy_owner(&old, draft.file());
-        draft.file().set_permissions(old.permissions())?;
+        system::copy_permissions(&path, draft.temporary_path())?;
     }
     draft.commit()
 }

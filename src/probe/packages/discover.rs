@@ -6,6 +6,7 @@ use super::Ecosystem::{Go, Node, Php, Python, Ruby, Rust, System};
 use super::{Ecosystem, Environment, PackageReader, formats};
 use crate::base::disk;
 use crate::base::host::Host;
+use crate::base::host::system::Os;
 
 /// Deep enough for `packages/api/.venv` and `.pixi/envs/default`.
 const DEPTH: usize = 3;
@@ -71,7 +72,11 @@ pub fn of_machine(host: &Host) -> Vec<Environment> {
     let prefix_of = |program| Some(host.which(program)?.parent()?.parent()?.to_owned());
     let in_home = |name| Some(host.home()?.join(name));
     let cargo_home = host.path_var("CARGO_HOME").or_else(|| in_home(".cargo"));
-    let places: [(Option<PathBuf>, Ecosystem, PackageReader); 7] = [
+    // Windows has no `bin` folder, and npm installs beside the user's settings there.
+    let on_windows = |path: Option<PathBuf>| path.filter(|_| host.os() == Os::Windows);
+    let places: [(Option<PathBuf>, Ecosystem, PackageReader); 9] = [
+        (on_windows(host.which("python").and_then(|it| Some(it.parent()?.to_owned()))), Python, formats::python_prefix),
+        (on_windows(host.path_var("APPDATA").map(|it| it.join("npm/node_modules"))), Node, formats::node_modules),
         (in_home(".local"), Python, formats::python_prefix),
         (prefix_of("python3"), Python, formats::python_prefix),
         (prefix_of("python3").map(|prefix| prefix.join("local")), Python, formats::python_prefix),

@@ -9,7 +9,7 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 use crate::base::observed::{Observed, Unknown};
-use crate::base::text::shell_quote;
+use crate::base::quote::Shell;
 use crate::git::{BlobVersion, is_object_id};
 
 pub const SCHEMA: &str = "afterrun/receipt/v1";
@@ -358,5 +358,5 @@ impl RunRecord {
 
 /// Quoted for the shell.
 pub fn command_line(argv: &[String]) -> String {
-    argv.iter().map(|word| shell_quote(word)).collect::<Vec<_>>().join(" ")
+    argv.iter().map(|word| Shell::Posix.quote(word)).collect::<Vec<_>>().join(" ")
 }

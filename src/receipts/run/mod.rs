@@ -1,7 +1,7 @@
 //! Running a user's command untouched, and keeping a receipt of it.
 
 mod output;
-#[cfg_attr(not(unix), path = "inherit.rs")]
+#[cfg_attr(windows, path = "pipes.rs")]
 mod relay;
 
 use std::ffi::OsString;
@@ -37,7 +37,7 @@ pub struct FinishedCommand {
 /// Runs `argv`, which is not empty, with our standard streams. It fails only if the command cannot be started.
 pub fn run(host: &Host, argv: &[OsString], places: &PathAliases) -> io::Result<FinishedCommand> {
     let (program, args) = argv.split_first().ok_or(io::ErrorKind::InvalidInput)?;
-    let mut command = host.command(program.as_ref());
+    let mut command = host.command(&host.typed_program(program).ok_or(io::ErrorKind::NotFound)?);
     command.args(args);
     let (began, clock) = (Timestamp::now(), Instant::now());
     let (status, streams) = relay::run(command, places)?;
@@ -101,9 +101,9 @@ impl FinishedCommand {
         RunLedger::add(host, run, redactor)
     }
 
-    /// Ends this process as the command ended. It returns only if that was with an exit code.
+    /// Ends this process as the command ended. It returns only if that was with an exit code below 256.
     pub fn end_likewise(&self) -> u8 {
-        system::fatal_signal(self.status).into_iter().for_each(relay::die_of);
+        relay::end_unusually(self.status);
         self.exit_code().and_then(|code| code.try_into().ok()).unwrap_or(u8::MAX)
     }
 

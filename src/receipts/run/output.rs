@@ -1,5 +1,4 @@
 //! What is kept of a command's output: hashes, and the lines that report results.
-#![cfg_attr(not(unix), allow(dead_code, reason = "only `relay.rs` feeds a stream"))]
 
 use std::sync::LazyLock;
 

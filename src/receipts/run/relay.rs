@@ -18,6 +18,7 @@ use signal_hook::iterator::SignalsInfo;
 use signal_hook::iterator::exfiltrator::WithOrigin;
 
 use super::output::{Stream, Streams};
+use crate::base::host::system::{self, Os};
 use crate::base::observed::Unknown;
 use crate::receipts::receipt::PathAliases;
 
@@ -172,16 +173,38 @@ fn wait(child: &mut Child, terminals: &[Channel]) -> io::Result<ExitStatus> {
                     pass_on(SIGWINCH);
                 }
                 // The terminal sends its keys to the command as well, and a second Ctrl-C often means "give up".
-                SIGINT | SIGQUIT if origin.process.is_none() => {}
+                SIGINT | SIGQUIT if is_typed(Os::REAL, origin.process.is_some(), is_in_foreground) => {}
                 signal => _ = pass_on(signal),
             }
         }
     }
 }
 
+/// Whether an interrupt came from the terminal's keys. macOS names a sender for those too.
+fn is_typed(os: Os, has_sender: bool, is_in_foreground: impl FnOnce() -> bool) -> bool {
+    !has_sender || os == Os::Mac && is_in_foreground()
+}
+
+fn is_in_foreground() -> bool {
+    let terminal = std::fs::File::open("/dev/tty");
+    terminal.is_ok_and(|terminal| termios::tcgetpgrp(terminal) == Ok(rustix::process::getpgrp()))
+}
+
 /// A shell stops a loop or a script only if the program really died of the signal.
-pub fn die_of(signal: i32) {
+pub fn end_unusually(status: ExitStatus) {
+    let Some(signal) = system::fatal_signal(status) else { return };
     // The command's core dump is the one that matters.
     let _ = rustix::process::setrlimit(Resource::Core, Rlimit { current: Some(0), maximum: Some(0) });
     let _ = signal_hook::low_level::emulate_default_handler(signal);
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_key_that_the_command_got_too_is_not_passed_on() {
+        assert!(is_typed(Os::Linux, false, || true) && is_typed(Os::Mac, true, || true));
+        assert!(!is_typed(Os::Linux, true, || true) && !is_typed(Os::Mac, true, || false));
+    }
 }

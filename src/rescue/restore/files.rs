@@ -55,8 +55,7 @@ pub fn write_all(
             return system::link(&path_from(&target), &path);
         }
         let bits = if entry.mode == mode::PROGRAM { 0o777 } else { 0o666 };
-        let mut options = system::creating_with_mode(if is_private { bits & 0o700 } else { bits });
-        io::copy(content, &mut options.write(true).create_new(true).open(path)?).map(drop)
+        io::copy(content, &mut system::create_new(&path, if is_private { bits & 0o700 } else { bits })?).map(drop)
     })
 }
 
@@ -66,7 +65,7 @@ pub fn clear(root: &Path, path: &Path) -> io::Result<PathBuf> {
     let place = make_folder(root, path.parent().unwrap_or(Path::new("")))?.join(path.file_name().unwrap_or_default());
     match place.symlink_metadata() {
         Ok(found) if found.is_dir() => fs::remove_dir_all(&place)?,
-        Ok(_) => fs::remove_file(&place)?,
+        Ok(_) => unlink(&place)?,
         Err(_) => {}
     }
     Ok(place)
@@ -80,11 +79,16 @@ pub fn make_folder(root: &Path, path: &Path) -> io::Result<PathBuf> {
         place.push(part);
         match place.symlink_metadata() {
             Ok(found) if found.is_dir() => {}
-            Ok(_) => fs::remove_file(&place).and_then(|()| fs::create_dir(&place))?,
+            Ok(_) => unlink(&place).and_then(|()| fs::create_dir(&place))?,
             Err(_) => fs::create_dir(&place)?,
         }
     }
     Ok(place)
+}
+
+/// Windows removes a junction, or a link to a folder, as it does an empty folder.
+fn unlink(place: &Path) -> io::Result<()> {
+    fs::remove_file(place).or_else(|error| fs::remove_dir(place).map_err(|_| error))
 }
 
 /// The place of `path`, if it is there and no link leads to it.

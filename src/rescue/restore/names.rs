@@ -9,7 +9,7 @@ use unicode_normalization::UnicodeNormalization;
 
 use super::files::{self, TreeEntry};
 use super::site::RestoreTarget;
-use crate::base::host::system::{IS_MACOS, IS_WINDOWS};
+use crate::base::host::system::Os;
 use crate::base::path::windows;
 use crate::git::{GitFailure, Repository, mode};
 
@@ -30,7 +30,7 @@ impl NameRules {
     /// For a repository that has just been made: `git init` tries out the disk.
     pub fn of(repository: &Repository) -> Self {
         let ignores_case = repository.config().flag("core.ignorecase") == Some(true);
-        Self { ignores_case, is_mac: IS_MACOS, is_windows: IS_WINDOWS }
+        Self { ignores_case, is_mac: Os::REAL == Os::Mac, is_windows: Os::REAL == Os::Windows }
     }
 
     pub fn take_any_name(self) -> bool {

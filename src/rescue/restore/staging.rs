@@ -70,9 +70,12 @@ pub fn clear_killed(folder: &Path, destinations: &[PathBuf]) {
             entry.is_ok_and(|entry| disk::changed_at(entry.path()).is_some_and(|time| time <= began))
         };
         if moved.iter().flat_map(|path| WalkDir::new(path).follow_root_links(false)).all(is_unchanged) {
+            // Windows moves nothing straight into a folder that is claimed.
+            let back = staging.path.join("back");
+            let _ = fs::create_dir(&back);
             for path in &moved {
                 // What stays makes the folder not empty, which is then reported.
-                let _ = fs::rename(path, staging.path.join(format!("back-{}", inode_of(path).unwrap_or_default())));
+                let _ = fs::rename(path, back.join(inode_of(path).unwrap_or_default()));
             }
         }
         // One that was moving to another folder is needed for the retry there.
@@ -89,7 +92,7 @@ fn has_moved_nothing(staging: &Path, numbers: &str) -> bool {
 }
 
 fn inode_of(path: &Path) -> Option<String> {
-    Some(system::inode(&path.symlink_metadata().ok()?)?.number.to_string())
+    Some(system::details(path, &path.symlink_metadata().ok()?).inode?.number.to_string())
 }
 
 /// Makes the moves, in order.

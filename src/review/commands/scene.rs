@@ -11,6 +11,7 @@ use crate::activity::steps::{ShellCall, StepResult};
 use crate::activity::{Activity, Machine, RepositoryRef};
 use crate::agents::session::{Actor, Ending, Event, Session};
 use crate::base::path::{PathExt, normalize, resolve, windows};
+use crate::base::suggest;
 use crate::base::text::{excerpt, shell_quote};
 use crate::git::holds_repository;
 use crate::review::{Act, ActKind, Standing};
@@ -168,7 +169,7 @@ impl<'a> Scene<'a> {
         }
         let shown = self.shown(&top).to_string_lossy().into_owned();
         match shown.strip_prefix("~/") {
-            Some(in_home) => format!("git -C ~/{}", shell_quote(in_home)),
+            Some(in_home) => format!("git -C {}", suggest::shell().in_home(in_home)),
             None => format!("git -C {}", shell_quote(&shown)),
         }
     }

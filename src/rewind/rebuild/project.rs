@@ -137,7 +137,8 @@ impl PresentProject {
         let Some(root) = &self.root else { return PresentFile::Absent { was_absent: false } };
         let found = files::existing(root, path).and_then(|place| Some((place.symlink_metadata().ok()?, place)));
         let Some((metadata, place)) = found.filter(|(found, _)| found.is_file() || found.is_symlink()) else {
-            let nearest = root.join(path).ancestors().skip(1).find_map(|folder| folder.symlink_metadata().ok());
+            let nearest =
+                root.join(path).ancestors().skip(1).find(|it| it.symlink_metadata().is_ok()).map(Path::to_owned);
             let is_readable = disk::metadata(&root.join(path)).is_ok();
             return PresentFile::Absent { was_absent: is_readable && nearest.is_some_and(|it| self.is_untouched(&it)) };
         };
@@ -148,9 +149,10 @@ impl PresentProject {
         }
         // Renaming a folder leaves no mark on the files in it.
         let was_renamed = |folder: &Path| {
-            folder.symlink_metadata().is_ok_and(|it| !self.is_untouched(&it) && system::changed(&it) > modified_at(&it))
+            let has_other_change = |it| system::details(folder, &it).changed > modified_at(&it);
+            !self.is_untouched(folder) && folder.symlink_metadata().is_ok_and(has_other_change)
         };
-        match self.is_untouched(&metadata) && !place.ancestors().skip(1).take_while(|it| it != root).any(was_renamed) {
+        match self.is_untouched(&place) && !place.ancestors().skip(1).take_while(|it| it != root).any(was_renamed) {
             true => PresentFile::Untouched(place),
             false => PresentFile::Handled(place),
         }
@@ -170,8 +172,10 @@ impl PresentProject {
         nearest.is_some_and(|metadata| self.is_before(modified(&metadata)))
     }
 
-    fn is_untouched(&self, metadata: &Metadata) -> bool {
-        self.is_before(modified(metadata)) && system::changed(metadata).is_none_or(|time| self.is_before(Some(time)))
+    fn is_untouched(&self, place: &Path) -> bool {
+        let Ok(metadata) = place.symlink_metadata() else { return false };
+        let changed = system::details(place, &metadata).changed;
+        self.is_before(modified(&metadata)) && changed.is_none_or(|time| self.is_before(Some(time)))
     }
 
     fn is_before(&self, time: Option<Timestamp>) -> bool {

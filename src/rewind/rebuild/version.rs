@@ -61,7 +61,7 @@ impl FileVersion {
     pub fn place(&self, root: &Path, path: &Path) -> io::Result<()> {
         let create = || -> io::Result<(File, PathBuf)> {
             let place = files::clear(root, path)?;
-            Ok((system::creating_with_mode(PRIVATE).write(true).create_new(true).open(&place)?, place))
+            Ok((system::create_new(&place, PRIVATE)?, place))
         };
         let place = match self {
             Self::Absent => {
@@ -80,7 +80,10 @@ impl FileVersion {
                 file.write_all(content).map(|()| place)?
             }
         };
-        set_mode(&place, self.permissions().unwrap_or(PRIVATE) & 0o777)
+        match (self, self.permissions()) {
+            (Self::Like(source), None) => system::copy_permissions(source, &place),
+            (_, bits) => set_mode(&place, bits.unwrap_or(PRIVATE) & 0o777),
+        }
     }
 }
 

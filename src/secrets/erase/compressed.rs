@@ -8,14 +8,16 @@ use super::plan::ErasePlan;
 use super::target::{self, LockedFile};
 use crate::base::host::system;
 
-pub fn replace(target: &LockedFile, plan: &ErasePlan) -> io::Result<()> {
+pub fn replace(target: LockedFile, plan: &ErasePlan) -> io::Result<()> {
+    // A file that may not be written is not replaced either.
+    target.writable()?;
     target::require_within_size_limit(target.metadata.len())?;
-    let draft = draft_of(target.path);
-    let outcome = write_draft(&draft, |file| fill(file, target, plan))
-        .and_then(|()| target.require_unchanged())
-        .and_then(|()| fs::rename(&draft, target.path));
+    let (path, draft) = (target.path, draft_of(target.path));
+    let outcome = write_draft(&draft, |file| fill(file, &target, plan))
+        .and_then(|()| system::copy_permissions(path, &draft))
+        .and_then(|()| target.replace_with(&draft));
     if outcome.is_err() {
-        remove_leftover(target.path)?;
+        remove_leftover(path)?;
     } else if let Ok(folder) = File::open(draft.with_file_name(".")) {
         // Not every system syncs a folder, and either name's content is sound.
         let _ = folder.sync_all();
@@ -40,7 +42,7 @@ fn write_draft(draft: &Path, fill: impl Fn(&File) -> io::Result<()>) -> io::Resu
     if system::create_whole(draft, &fill)? {
         return Ok(());
     }
-    fill(&system::creating_with_mode(0o600).write(true).create_new(true).open(draft)?)
+    fill(&system::create_new(draft, 0o600)?)
 }
 
 fn fill(draft: &File, target: &LockedFile, plan: &ErasePlan) -> io::Result<()> {
@@ -51,7 +53,6 @@ fn fill(draft: &File, target: &LockedFile, plan: &ErasePlan) -> io::Result<()> {
     plan.write(&target.file, &mut encoder)?;
     encoder.finish()?;
     system::copy_owner(&target.metadata, draft)?;
-    draft.set_permissions(target.metadata.permissions())?;
     draft.set_modified(target.metadata.modified()?)?;
     draft.sync_all()
 }

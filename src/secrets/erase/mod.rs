@@ -50,10 +50,9 @@ fn edit_file(path: &Path, propose: &ProposeEdits) -> io::Result<u64> {
     compressed::remove_leftover(path)?;
     let plan = ErasePlan::of(&target.file, propose)?;
     if !plan.edits.is_empty() {
-        let writable = target.writable()?;
         match plan.format {
-            FileFormat::Zstd => compressed::replace(&target, &plan)?,
-            _ => in_place::write(&target, &writable, &plan.edits)?,
+            FileFormat::Zstd => compressed::replace(target, &plan)?,
+            _ => in_place::write(&target, &target.writable()?, &plan.edits)?,
         }
     }
     plan.outcome()
@@ -64,10 +63,10 @@ fn edit_file(path: &Path, propose: &ProposeEdits) -> io::Result<u64> {
 /// After an error, what was written may hold secrets.
 pub fn copy(from: &Path, to: &mut dyn Write, find: &FindRanges) -> io::Result<u64> {
     let file = file::open_regular(from)?;
-    let stamp = WriteStamp::of(&file.metadata()?)?;
+    let stamp = WriteStamp::of(&file)?;
     let plan = ErasePlan::of(&file, &|text| edit::at(text, find(text)))?;
     let changed = plan.outcome()?;
     plan.write(&file, to)?;
-    stamp.require(&file.metadata()?)?;
+    stamp.require(&WriteStamp::of(&file)?)?;
     Ok(changed)
 }

@@ -5,7 +5,7 @@ use std::io;
 use std::path::Path;
 use std::time::SystemTime;
 
-use crate::base::host::system::{self, Inode};
+use crate::base::host::system::{self, FileDetails, Inode};
 
 /// A regular file, reached by its own name and locked against another scrub.
 pub struct LockedFile<'a> {
@@ -13,6 +13,7 @@ pub struct LockedFile<'a> {
     pub file: File,
     /// As it was before it was read.
     pub metadata: Metadata,
+    stamp: WriteStamp,
 }
 
 impl<'a> LockedFile<'a> {
@@ -22,7 +23,7 @@ impl<'a> LockedFile<'a> {
         if !system::IS_WINDOWS && matches!(file.try_lock(), Err(TryLockError::WouldBlock)) {
             return Err(io::Error::new(io::ErrorKind::ResourceBusy, "another program has locked it"));
         }
-        let target = Self { path, metadata: file.metadata()?, file };
+        let target = Self { path, metadata: file.metadata()?, stamp: WriteStamp::of(&file)?, file };
         target.require_unchanged()?;
         Ok(target)
     }
@@ -33,12 +34,22 @@ impl<'a> LockedFile<'a> {
             return Err(io::Error::new(io::ErrorKind::PermissionDenied, "it is read-only"));
         }
         let file = open_unlinked(self.path, true)?;
-        WriteStamp::of(&self.metadata)?.require(&file.metadata()?)?;
+        self.stamp.require(&WriteStamp::of(&file)?)?;
         Ok(file)
     }
 
     pub fn require_unchanged(&self) -> io::Result<()> {
-        WriteStamp::of(&self.metadata)?.require(&self.path.symlink_metadata()?)
+        let now = self.path.symlink_metadata()?;
+        self.stamp.require(&WriteStamp::new(&now, system::details(self.path, &now))?)
+    }
+
+    /// Puts `draft` in its place.
+    pub fn replace_with(self, draft: &Path) -> io::Result<()> {
+        self.require_unchanged()?;
+        let path = self.path;
+        // Not every file system of Windows replaces a file that is open, and there is no lock to keep.
+        let _locked = (!system::IS_WINDOWS).then_some(self);
+        system::replace(draft, path)
     }
 }
 
@@ -69,17 +80,17 @@ pub struct WriteStamp {
 }
 
 impl WriteStamp {
-    pub fn of(metadata: &Metadata) -> io::Result<Self> {
-        Ok(Self {
-            length: metadata.len(),
-            modified: metadata.modified()?,
-            inode: system::inode(metadata),
-            hard_links: system::hard_links(metadata),
-        })
+    pub fn of(file: &File) -> io::Result<Self> {
+        let metadata = file.metadata()?;
+        Self::new(&metadata, system::details_of_open(file, &metadata))
     }
 
-    pub fn require(&self, now: &Metadata) -> io::Result<()> {
-        if *self == Self::of(now)? { Ok(()) } else { Err(io::Error::other("another program is changing it")) }
+    fn new(metadata: &Metadata, FileDetails { inode, hard_links, .. }: FileDetails) -> io::Result<Self> {
+        Ok(Self { length: metadata.len(), modified: metadata.modified()?, inode, hard_links })
+    }
+
+    pub fn require(&self, now: &Self) -> io::Result<()> {
+        if self == now { Ok(()) } else { Err(io::Error::other("another program is changing it")) }
     }
 }
 

@@ -20,7 +20,7 @@ pub enum FileIdentity {
 
 impl FileIdentity {
     pub fn of(path: &Path, metadata: &Metadata) -> Self {
-        system::inode(metadata).map_or_else(|| Self::RealPath(real_path(path)), Self::Inode)
+        system::details(path, metadata).inode.map_or_else(|| Self::RealPath(real_path(path)), Self::Inode)
     }
 }
 

@@ -94,5 +94,6 @@ fn quoted(path: &Path) -> String {
 /// For a file with several names: which file it is, and how many it has.
 fn hard_links(path: &Path) -> Option<(Inode, u64)> {
     let metadata = path.metadata().ok().filter(|metadata| metadata.is_file())?;
-    system::inode(&metadata).zip(system::hard_links(&metadata).filter(|&count| count > 1))
+    let details = system::details(path, &metadata);
+    details.inode.zip(details.hard_links.filter(|&count| count > 1))
 }

@@ -67,7 +67,7 @@ impl PresentChange {
                 is_missing: metadata.is_none(),
                 written,
                 clean_at: known.or(born),
-                touched: metadata.as_ref().and_then(system::changed).max(written),
+                touched: metadata.as_ref().and_then(|it| system::details(&full, it).changed).max(written),
                 is_staged: staged.contains(path),
                 text: None,
             }

@@ -57,6 +57,29 @@ fn each_is_listed_once_with_its_agents_and_state_and_the_worst_first() {
 }
 
 #[test]
+fn the_hooks_that_an_administrator_sets_are_listed_on_every_system() {
+    let sandbox = Sandbox::new();
+    let files = [
+        "system/etc/claude-code/managed-settings.d/a.json",
+        "system/Program Files/ClaudeCode/managed-settings.json",
+        "system/Library/Application Support/GeminiCli/settings.json",
+        "system/ProgramData/gemini-cli/settings.json",
+        "system/ProgramData/Cursor/hooks.json",
+        "system/etc/github-copilot/policy.d/a.json",
+        "system/ProgramData/GitHub/Copilot/policy.d/a.json",
+        "app/.github/copilot/settings.json",
+    ];
+    for (number, file) in files.iter().enumerate() {
+        let hooks = json!({"Stop": [{"hooks": [{"type": "command", "command": format!("audit{number}")}]}]});
+        sandbox.write(file, json!({"hooks": hooks}).to_string());
+    }
+    let listed = listed(&sandbox).join("\n");
+    for (number, file) in files.iter().enumerate() {
+        assert!(listed.contains(&format!("audit{number} enabled")), "{file}: {listed}");
+    }
+}
+
+#[test]
 fn an_approved_extension_is_quiet_until_it_changes() {
     let sandbox = Sandbox::new();
     history(&sandbox);

@@ -8,7 +8,8 @@ use super::shell_result::is_truncated;
 use crate::agents::builder::{CommandResult, EventHandle, SessionBuilder};
 use crate::agents::session::{Action, Ending};
 use crate::agents::{number_after, tagged, text_of};
-use crate::base::host::{Host, system};
+use crate::base::host::Host;
+use crate::base::host::system::Os;
 use crate::base::path::PathExt;
 use crate::formats::{Json, file};
 
@@ -84,7 +85,7 @@ impl<'a> BackgroundTasks<'a> {
     fn client_folder<'p>(&self, path: &'p Path) -> Option<&'p Path> {
         let folder = path.parent().filter(|it| it.ends_with("tasks") && path.extension() == Some("output".as_ref()))?;
         let real = folder.real().ok()?;
-        let fixed = system::IS_MACOS.then(|| "/tmp".into());
+        let fixed = (self.host.os() == Os::Mac).then(|| "/tmp".into());
         let bases = [self.host.path_var("CLAUDE_CODE_TMPDIR"), Some(self.host.temp_dir()), fixed];
         let mut inner = bases.iter().flatten().filter_map(|base| real.strip_prefix(base.real().ok()?).ok());
         inner.any(|inner| inner.to_string_lossy().starts_with("claude")).then_some(folder)

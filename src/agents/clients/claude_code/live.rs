@@ -5,7 +5,8 @@ use std::path::Path;
 
 use super::places;
 use crate::agents::live::{OpenSessions, Processes, RunningClient, RunningProcess, markers_in, read_marker};
-use crate::base::host::{Host, system};
+use crate::base::host::Host;
+use crate::base::host::system::Os;
 use crate::formats::Json;
 
 const STOP_SERVICE: &str = "claude daemon stop --any";
@@ -38,7 +39,7 @@ fn client(path: &Path, pid: u32, processes: &Processes) -> Option<RunningClient>
 fn process_of(path: &Path, marker: Json, pid: u32, processes: &Processes) -> Option<RunningProcess> {
     let start = marker.get("procStart");
     match start.word().parse().ok().or_else(|| start.number()) {
-        Some(ticks) if system::IS_LINUX => processes.started_at_tick(pid, ticks),
+        Some(ticks) if processes.os() == Os::Linux => processes.started_at_tick(pid, ticks),
         _ => processes.author_of(path, pid),
     }
 }

@@ -7,6 +7,7 @@ use crate::agents::layout::PathRole::{History, Login};
 use crate::agents::layout::{CHECKOUT, ClientFolder, EXTENSION, Layout, PROGRAM, SETTINGS, UNKNOWN};
 use crate::agents::live::read_marker;
 use crate::agents::{HistoryKind, folders};
+use crate::base::host::system::Os;
 use crate::base::host::{Host, is_another_users, system};
 
 static ROOT: Layout = Layout {
@@ -161,8 +162,12 @@ fn temp_folders(host: &Host) -> Vec<PathBuf> {
     let mut bases = vec![host.temp_dir()];
     bases.extend(host.path_var("CLAUDE_CODE_TMPDIR"));
     // There the client passes over the folder that the system gives each user.
-    if system::IS_MACOS && host.temp_dir().starts_with("/var/folders") {
+    if host.os() == Os::Mac && host.temp_dir().starts_with("/var/folders") {
         bases.push("/tmp".into());
+    }
+    // It does not go by TMPDIR there.
+    if host.os() == Os::Windows {
+        bases.extend(host.path_var("TEMP").filter(|temp| *temp != host.temp_dir()));
     }
     bases.iter().flat_map(|base| own_folders_in(base)).collect()
 }

@@ -11,6 +11,7 @@ use crate::agents::setup::{
 };
 use crate::base::error::Result;
 use crate::base::host::Host;
+use crate::base::host::system::Os;
 use crate::formats::edit::{self, SettingChange};
 
 pub static HISTORY_REFERENCES: HistoryReferences = HistoryReferences {
@@ -23,6 +24,8 @@ pub static HISTORY_REFERENCES: HistoryReferences = HistoryReferences {
     ],
 };
 
+const MANAGED: [&str; 3] =
+    ["/etc/claude-code", "/Library/Application Support/ClaudeCode", "C:/Program Files/ClaudeCode"];
 const IN_FOLDER: [(&str, FolderForm); 7] = [
     ("skills", FolderForm::Skills),
     ("commands", FolderForm::Each(ExtensionKind::Command)),
@@ -59,9 +62,8 @@ pub fn setup(host: &Host, projects: &[PathBuf]) -> Option<ExtensionSetup> {
     let (mut setup, root) = (ExtensionSetup::default(), places::root(host));
     setup.add(&root, &IN_FOLDER);
     setup.add(host.path_var("CLAUDE_CONFIG_DIR").or(host.home()), &[(".claude.json", FolderForm::Settings)]);
-    for managed in ["/etc/claude-code", "/Library/Application Support/ClaudeCode"] {
-        setup.add(host.system_folder(managed), &[("managed-settings.json", FolderForm::Settings)]);
-    }
+    let managed = [("managed-settings.json", FolderForm::Settings), ("managed-settings.d", FolderForm::Settings)];
+    setup.add(host.system_folders(&MANAGED), &managed);
     let folders: Vec<_> = projects.iter().map(|project| project.join(".claude")).collect();
     setup.add_in(&folders, &IN_FOLDER);
     let rule = || FolderForm::Each(ExtensionKind::Rule);
@@ -163,15 +165,36 @@ fn covers(host: &Host, rule: &str, path: &Path) -> bool {
     let pattern = rule.strip_prefix("Read(").and_then(|rest| rest.strip_suffix(')'));
     let glob = pattern.filter(|pattern| pattern.starts_with(['~', '/'])).and_then(|it| globset::Glob::new(it).ok());
     let Some(matcher) = glob.map(|glob| glob.compile_matcher()) else { return false };
-    matcher.is_match(in_rule(host, path)) || matcher.is_match(from_disk_root(path))
+    matcher.is_match(in_rule(host, path)) || matcher.is_match(from_disk_root(host.os(), path))
 }
 
 fn in_rule(host: &Host, path: &Path) -> String {
     let spelled = setup::from_home(host, path);
-    if spelled.starts_with('~') { spelled } else { from_disk_root(path) }
+    if spelled.starts_with('~') { spelled } else { from_disk_root(host.os(), path) }
 }
 
-/// In a rule, one leading slash means the folder of the settings, and two the root of the disk.
-fn from_disk_root(path: &Path) -> String {
-    format!("/{}", path.display())
+/// In a rule, one leading slash means the folder of the settings, and two the root of the disk. `D:\` is `//d/`.
+fn from_disk_root(os: Os, path: &Path) -> String {
+    if os != Os::Windows {
+        return format!("/{}", path.display());
+    }
+    let text = path.to_string_lossy().replace('\\', "/");
+    match text.split_once(":/") {
+        Some((drive, rest)) if drive.len() == 1 => format!("//{}/{rest}", drive.to_lowercase()),
+        _ => format!("/{text}"),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_rule_names_a_drive_as_a_folder() {
+        let root = tempfile::tempdir().unwrap();
+        let (host, path) =
+            (Host::isolated(root.path()).with_os(Os::Windows), Path::new(r"D:\Agents\claude\history.jsonl"));
+        assert_eq!(in_rule(&host, path), "//d/Agents/claude/history.jsonl");
+        assert!(covers(&host, "Read(//d/Agents/**)", path) && !covers(&host, "Read(//c/Agents/**)", path));
+    }
 }

@@ -3,7 +3,7 @@
 use crate::agents::patch::{self, FileChange};
 use crate::agents::replacements;
 use crate::agents::session::WriteKind;
-use crate::base::text::shell_quote;
+use crate::base::quote::Shell;
 use crate::formats::Json;
 
 /// One thing that a call asks for. A call can hold several.
@@ -50,7 +50,7 @@ pub fn each(value: Json) -> impl Iterator<Item = Json> {
 fn command(value: Json) -> Option<String> {
     let program = value.get("command").or(value.get("cmd")).or(value).string()?;
     let arguments = value.get("args").items().filter_map(Json::text);
-    Some(arguments.fold(program, |line, argument| format!("{line} {}", shell_quote(&argument))))
+    Some(arguments.fold(program, |line, argument| format!("{line} {}", Shell::Posix.quote(&argument))))
 }
 
 fn edit(input: Json) -> Option<FileChange> {

@@ -17,6 +17,7 @@ pub fn clients(host: &Host, processes: &Processes) -> Vec<RunningClient> {
 /// Known by the lock that it keeps open: the file with its process id holds its token too, and is never read.
 fn hub(host: &Host, processes: &Processes) -> Option<RunningClient> {
     let locks = markers_in(&places::data(host)?.join("locks/hub"), "", ".lock");
-    let process = locks.iter().find_map(|(lock, _)| processes.writer_of(lock))?;
-    Some(RunningClient::new(process, OpenSessions::None))
+    let holder = locks.iter().find_map(|(lock, _)| processes.holder_of(lock).ok()?)?;
+    let process = holder.pid.and_then(|pid| processes.get(pid));
+    Some(RunningClient { process, has_open: OpenSessions::None, stop_command: None })
 }

@@ -5,7 +5,7 @@ use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 
 use crate::agents::{recorded_path, tagged, text_of};
-use crate::base::text::shell_quote;
+use crate::base::quote::Shell;
 use crate::formats::jsonl::{self, Chunks, RecordReader};
 use crate::formats::{Json, Parsed, file};
 use crate::shell::ShellKind;
@@ -92,6 +92,6 @@ pub fn command_text(command: Json) -> Option<String> {
         [] => command.string(),
         [.., script] if wrapping_shell(&words).is_some() => Some(script.to_string()),
         [program, patch] if program == "apply_patch" => Some(format!("{program}\n{patch}")),
-        _ => Some(words.iter().map(|word| shell_quote(word)).collect::<Vec<_>>().join(" ")),
+        _ => Some(words.iter().map(|word| Shell::Posix.quote(word)).collect::<Vec<_>>().join(" ")),
     }
 }

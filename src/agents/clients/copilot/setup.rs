@@ -27,17 +27,21 @@ const SHARED: [(&str, FolderForm); 3] = [
     (borrowed(".claude/skills"), FolderForm::Skills),
     (borrowed(".claude/agents"), FolderForm::Each(ExtensionKind::Subagent)),
 ];
-const IN_PROJECT: [(&str, FolderForm); 4] = [
+const IN_PROJECT: [(&str, FolderForm); 6] = [
     (borrowed(".claude/commands"), FolderForm::Each(ExtensionKind::Command)),
     ("AGENTS.md", FolderForm::Each(ExtensionKind::Rule)),
     (".mcp.json", FolderForm::Settings),
     (".github/mcp.json", FolderForm::Settings),
+    (".github/copilot/settings.json", FolderForm::Settings),
+    (".github/copilot/settings.local.json", FolderForm::Settings),
 ];
 
 pub fn setup(host: &Host, projects: &[PathBuf]) -> Option<ExtensionSetup> {
     let (mut setup, root) = (ExtensionSetup::default(), places::roots(host).into_iter().next()?);
     setup.add([&root], &IN_FOLDER);
     setup.add([&root], &[("settings.json", FolderForm::Settings), ("mcp-config.json", FolderForm::Settings)]);
+    let managed = host.system_folders(&["/etc/github-copilot", "C:/ProgramData/GitHub/Copilot"]);
+    setup.add(managed, &[("policy.d", FolderForm::Settings)]);
     setup.add(host.home(), &SHARED);
     setup.add(host.home(), &[(".cache/copilot/marketplaces", FolderForm::Catalogue)]);
     let more = host.var("COPILOT_SKILLS_DIRS").and_then(|list| list.to_str()).unwrap_or_default().split(',');

@@ -44,7 +44,7 @@ pub fn setup(host: &Host, projects: &[PathBuf]) -> Option<ExtensionSetup> {
             (".cursorrules", FolderForm::Each(ExtensionKind::Rule)),
         ],
     );
-    for system in ["/etc/cursor", "/Library/Application Support/Cursor"] {
+    for system in ["/etc/cursor", "/Library/Application Support/Cursor", "C:/ProgramData/Cursor"] {
         setup.add(host.system_folder(system), &[("hooks.json", FolderForm::Settings)]);
     }
     if let Some(plugins) = host.home().map(|home| home.join(".cursor/plugins")) {

@@ -16,6 +16,7 @@ use crate::formats::edit;
 pub static HISTORY_REFERENCES: HistoryReferences =
     HistoryReferences { roots: &[".gemini"], children: &["tmp"], paths: &[], tools: &[r"gemini --list-sessions"] };
 
+const MANAGED: [&str; 3] = ["/etc/gemini-cli", "/Library/Application Support/GeminiCli", "C:/ProgramData/gemini-cli"];
 const IN_FOLDER: [(&str, FolderForm); 5] = [
     ("skills", FolderForm::Skills),
     ("commands", FolderForm::Each(ExtensionKind::Command)),
@@ -28,7 +29,7 @@ pub fn setup(host: &Host, projects: &[PathBuf]) -> Option<ExtensionSetup> {
     let (mut setup, root) = (ExtensionSetup::default(), places::root(host)?);
     setup.add([&root], &IN_FOLDER);
     setup.add(root.parent(), &[(".agents/skills", FolderForm::Skills)]);
-    setup.add(host.system_folder("/etc/gemini-cli"), &[("settings.json", FolderForm::Settings)]);
+    setup.add(host.system_folders(&MANAGED), &[("settings.json", FolderForm::Settings)]);
     setup.add_in(projects.iter().map(|project| project.join(".gemini")), &IN_FOLDER);
     setup.add_in(
         projects,

@@ -1,7 +1,7 @@
 //! Linux, macOS and their like.
 
 use std::ffi::{OsStr, OsString};
-use std::fs::{DirBuilder, File, Metadata, OpenOptions, Permissions};
+use std::fs::{self, DirBuilder, File, Metadata, OpenOptions, Permissions};
 use std::io;
 use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::{DirBuilderExt, MetadataExt, OpenOptionsExt, PermissionsExt};
@@ -14,8 +14,9 @@ use std::sync::atomic::AtomicBool;
 use rustix::fs::OFlags;
 use rustix::process::{Pid, Resource, Signal};
 use signal_hook::consts::{SIGINT, SIGTERM};
+use tempfile::{Builder, TempDir};
 
-use super::{Inode, Owner};
+use super::{FileDetails, FileHolder, Inode, Owner, SecurityDescriptor};
 
 pub fn os_string(bytes: &[u8]) -> OsString {
     OsStr::from_bytes(bytes).to_owned()
@@ -30,40 +31,65 @@ pub fn owner(metadata: &Metadata) -> Option<Owner> {
     Some(Owner { user: metadata.uid(), group: metadata.gid() })
 }
 
+/// Whether `path` itself, and not what it links to, is known to be another user's.
+pub fn is_another_users(path: &Path) -> bool {
+    path.symlink_metadata().is_ok_and(|found| found.uid() != rustix::process::geteuid().as_raw())
+}
+
+/// Only Windows has them.
+pub fn security_descriptor(_: &Path) -> Option<SecurityDescriptor> {
+    None
+}
+
 /// Only root can give a file away, and only root needs to.
 pub fn copy_owner(from: &Metadata, to: &File) -> io::Result<()> {
     std::os::unix::fs::fchown(to, Some(from.uid()), Some(from.gid()))
 }
 
-pub fn inode(metadata: &Metadata) -> Option<Inode> {
-    Some(Inode { device: metadata.dev(), number: metadata.ino() })
+/// `metadata` is that of `path`, or of what it links to.
+pub fn details(_path: &Path, metadata: &Metadata) -> FileDetails {
+    details_in(metadata)
 }
 
-/// When the entry was last written, renamed or given other permissions. No program can set it back.
-pub fn changed(metadata: &Metadata) -> Option<jiff::Timestamp> {
-    jiff::Timestamp::new(metadata.ctime(), i32::try_from(metadata.ctime_nsec()).ok()?).ok()
+pub fn details_of_open(_: &File, metadata: &Metadata) -> FileDetails {
+    details_in(metadata)
 }
 
-pub fn hard_links(metadata: &Metadata) -> Option<u64> {
-    Some(metadata.nlink())
+fn details_in(metadata: &Metadata) -> FileDetails {
+    let nanoseconds = i32::try_from(metadata.ctime_nsec()).ok();
+    FileDetails {
+        inode: Some(Inode { device: metadata.dev(), number: metadata.ino().into() }),
+        hard_links: Some(metadata.nlink()),
+        changed: nanoseconds.and_then(|nanoseconds| jiff::Timestamp::new(metadata.ctime(), nanoseconds).ok()),
+    }
 }
 
 pub fn permissions(metadata: &Metadata) -> Option<u32> {
     Some(metadata.mode() & 0o7777)
 }
 
-pub fn permissions_of_mode(bits: u32) -> Option<Permissions> {
-    Some(Permissions::from_mode(bits))
+pub fn set_mode(path: &Path, bits: u32) -> io::Result<()> {
+    fs::set_permissions(path, Permissions::from_mode(bits))
 }
 
-pub fn creating_with_mode(bits: u32) -> OpenOptions {
-    File::options().mode(bits).clone()
+/// Never through a link at `to`.
+pub fn copy_permissions(from: &Path, to: &Path) -> io::Result<()> {
+    opening_without_wait_or_link().read(true).open(to)?.set_permissions(from.metadata()?.permissions())
 }
 
-pub fn creating_folder_with_mode(bits: u32) -> DirBuilder {
-    let mut builder = DirBuilder::new();
-    builder.mode(bits);
-    builder
+/// Opens it for reading and writing, and fails if anything has that name.
+pub fn create_new(path: &Path, bits: u32) -> io::Result<File> {
+    File::options().read(true).write(true).create_new(true).mode(bits).open(path)
+}
+
+/// Makes a folder, and those above it, that only the user can open.
+pub fn create_private_folders(folder: &Path) -> io::Result<()> {
+    DirBuilder::new().mode(0o700).recursive(true).create(folder)
+}
+
+/// A private one.
+pub fn create_temporary_folder(builder: &mut Builder, parent: &Path) -> io::Result<TempDir> {
+    builder.permissions(Permissions::from_mode(0o700)).tempdir_in(parent)
 }
 
 /// Opening a pipe then returns at once.
@@ -95,6 +121,38 @@ pub fn create_whole(_: &Path, _: impl Fn(&File) -> io::Result<()>) -> io::Result
     Ok(false)
 }
 
+/// Renames a file over another, which a reader may have open.
+pub fn replace(from: &Path, to: &Path) -> io::Result<()> {
+    fs::rename(from, to)
+}
+
+/// The mark lasts until the file is closed, however this process ends. The error is `ResourceBusy` if it is claimed.
+pub fn mark_folder_in_use(folder: &Path) -> io::Result<File> {
+    let mark = File::open(folder)?;
+    mark.lock().map(|()| mark)
+}
+
+/// Where that fails, nobody can claim it either.
+pub fn mark_file_in_use(file: &File) {
+    let _ = file.lock();
+}
+
+/// Marks a file or folder that nobody has marked. Never a link.
+pub fn claim_unused(path: &Path) -> Option<File> {
+    opening_without_wait_or_link().read(true).open(path).ok().filter(|mark| mark.try_lock().is_ok())
+}
+
+/// Another process that has the file at this real path open, where `/proc` tells.
+pub fn holder(path: &Path) -> Option<FileHolder> {
+    let entries = |folder: &Path| folder.read_dir().into_iter().flatten().flatten();
+    let others = entries(Path::new("/proc")).filter_map(|process| process.file_name().to_str()?.parse::<u32>().ok());
+    let has_it = |pid: &u32| {
+        entries(format!("/proc/{pid}/fd").as_ref())
+            .any(|link| link.path().read_link().is_ok_and(|target| target == path))
+    };
+    others.filter(|&pid| pid != std::process::id()).find(has_it).map(|pid| FileHolder { pid: Some(pid) })
+}
+
 pub fn link(target: &Path, path: &Path) -> io::Result<()> {
     std::os::unix::fs::symlink(target, path)
 }
@@ -120,9 +178,23 @@ pub fn set_apart(command: &mut Command) {
     command.process_group(0);
 }
 
-/// For a child that was set apart. It fails only when they are gone already.
-pub fn kill_descendants(child: &Child) {
-    let _ = rustix::process::kill_process_group(Pid::from_child(child), Signal::KILL);
+/// For a process that goes on when we and our terminal are gone.
+pub fn set_to_outlive_us(command: &mut Command) {
+    set_apart(command);
+}
+
+/// A child that was set apart, with all that it starts.
+pub struct Descendants(Pid);
+
+impl Descendants {
+    pub fn of(child: &Child) -> Self {
+        Self(Pid::from_child(child))
+    }
+
+    /// It fails only when they are gone already.
+    pub fn kill(&self) {
+        let _ = rustix::process::kill_process_group(self.0, Signal::KILL);
+    }
 }
 
 pub fn fatal_signal(status: ExitStatus) -> Option<i32> {

@@ -14,7 +14,8 @@ use crate::activity::steps::Step;
 use crate::base::disk;
 use crate::base::observed::{Observed, Unknown};
 use crate::base::path::PathExt;
-use crate::base::text::{shell_quote, some_of};
+use crate::base::suggest;
+use crate::base::text::some_of;
 use crate::claims::{Evidence, EvidenceSource, Judgement, Verdict};
 
 pub fn judge_written(case: &StateCase, path: &str) -> Judgement {
@@ -60,8 +61,9 @@ fn judge(case: &StateCase, written: &str, claimed: FileEffect) -> Judgement {
         let look = DiskCheck { case, machine, file: &file, then };
         if claimed == FileEffect::Written { look.written(place) } else { look.deleted(place) }
     });
-    let (home, rest) = shown.strip_prefix("~/").map_or(("", &*shown), |rest| ("~/", rest));
-    judgement.settled_by(format!("ls -ld -- {home}{}", shell_quote(rest)))
+    let shell = suggest::shell();
+    let typed = shown.strip_prefix("~/").map_or_else(|| shell.path(&shown), |inside| shell.in_home(inside));
+    judgement.settled_by(shell.show_entry(&typed))
 }
 
 fn deciding_step<'a>(case: &StateCase<'a>, path: &'a str, claimed: FileEffect) -> Option<&'a Step<FileOperation>> {

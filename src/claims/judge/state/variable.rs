@@ -10,7 +10,7 @@ use crate::activity::steps::{ShellCall, Step, StepResult, calls_of};
 use crate::agents::session::{Action, Event};
 use crate::base::disk;
 use crate::base::observed::{Observed, Unknown};
-use crate::base::text::operands;
+use crate::base::suggest;
 use crate::claims::{Evidence, EvidenceSource, Judgement, Verdict};
 use crate::formats::dotenv;
 use crate::shell::Call;
@@ -53,10 +53,10 @@ pub fn judge(case: &StateCase, name: &str, value: Option<&str>, file: Option<&st
         .and_then(|step| if let VariableUse::WroteTo(path) = &step.what { Some(path.as_path()) } else { None });
     let Some(file) = file.or(written.map(|path| disk::name(path).to_owned())) else {
         let judgement = case.ask_machine(then, |machine, then| Ok(in_process(case, machine, name, value, then)));
-        return judgement.settled_by(format!("printenv {} >/dev/null && echo set", operands(&[name])));
+        return judgement.settled_by(suggest::shell().tell_if_set(name));
     };
     let judgement = case.ask_machine(then, |machine, then| in_file(case, machine, name, value, &file, written, then));
-    judgement.settled_by(format!("grep -cw {}", operands(&[name, &file])))
+    judgement.settled_by(suggest::shell().count_lines_with(name, &file))
 }
 
 fn is_loaded_by_convention(path: &Path) -> bool {

@@ -26,7 +26,8 @@ pub fn require_rewritable(path: &Path) -> io::Result<()> {
     if path.metadata()?.permissions().readonly() {
         return Err(read_only());
     }
-    if is_open_elsewhere(path) {
+    // An idle client holds no lock unless the database has a log.
+    if system::holder(path).is_some() {
         return Err(in_use());
     }
     let size = sqlite::files_of(path).iter().filter_map(|file| file.metadata().ok()).map(|it| it.len()).sum();
@@ -40,14 +41,4 @@ pub fn require_room(size: u64, free: Option<u64>) -> io::Result<()> {
     let (needed, free) = (needed.div_ceil(1 << 20), free >> 20);
     let message = format!("rewriting the database takes {needed} MiB of free disk space, and there are {free} MiB");
     Err(io::Error::new(ErrorKind::StorageFull, message))
-}
-
-/// An idle client holds no lock unless the database has a log. Only where `/proc` lists open files can it be seen.
-fn is_open_elsewhere(path: &Path) -> bool {
-    let entries = |folder: &Path| folder.read_dir().into_iter().flatten().flatten();
-    let is_other = |name: &str| name.parse::<u32>().is_ok_and(|id| id != std::process::id());
-    entries(Path::new("/proc"))
-        .filter(|process| process.file_name().to_str().is_some_and(is_other))
-        .flat_map(|process| entries(&process.path().join("fd")))
-        .any(|descriptor| descriptor.path().read_link().is_ok_and(|target| target == path))
 }
