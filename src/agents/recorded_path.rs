@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use percent_encoding::percent_decode_str;
 
-use crate::base::path::{self, windows};
+use crate::base::path;
 use crate::formats::Json;
 
 /// The path that a field holds.
@@ -14,13 +14,8 @@ pub fn in_field(field: Json) -> Option<PathBuf> {
 
 /// As [`path::resolve`], for what may also be a `file://` URL.
 pub fn resolve(recorded: &str, base: Option<&Path>) -> PathBuf {
-    let decoded = recorded.strip_prefix("file://").map(from_url);
+    let decoded = recorded.strip_prefix("file://").map(|url| percent_decode_str(url).decode_utf8_lossy());
     path::resolve(base, decoded.as_deref().unwrap_or(recorded))
-}
-
-fn from_url(encoded: &str) -> String {
-    let path = percent_decode_str(encoded).decode_utf8_lossy();
-    path.strip_prefix('/').filter(|path| windows::is_absolute(path)).unwrap_or(&path).to_owned()
 }
 
 #[cfg(test)]

@@ -14,7 +14,7 @@ use crate::agents::session::AgentName;
 use crate::base::encoding;
 use crate::base::error::{Error, Result};
 use crate::base::host::{Host, interrupt};
-use crate::base::path::PathExt;
+use crate::base::path::{PathExt, resolve};
 use crate::formats::Parsed;
 use crate::hooks::{self, FINISH, HookCall};
 use crate::report::render;
@@ -84,7 +84,8 @@ fn answer(
     if notice.session.is_empty() {
         return Err(Error::new("its input names no session", ""));
     }
-    let cwd = notice.cwd.as_ref().and_then(|cwd| cwd.real().ok()).filter(|cwd| cwd.is_dir());
+    let cwd = notice.cwd.as_deref().and_then(|cwd| cwd.to_str()).map(|cwd| resolve(Some(host.cwd()), cwd));
+    let cwd = cwd.and_then(|cwd| cwd.real().ok()).filter(|cwd| cwd.is_dir());
     let host = host.clone().with_cwd(cwd.unwrap_or_else(|| host.cwd().to_owned()));
     // A project's file must not be able to switch the user's settings off.
     faults.extend(settings.add_projects(&host).err().map(|error| error.cause));

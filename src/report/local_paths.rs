@@ -6,6 +6,8 @@ use std::sync::LazyLock;
 
 use regex::{Captures, Regex};
 
+use crate::base::path::windows;
+
 /// User names that tell nothing of a person, and that commands use as plain words.
 #[rustfmt::skip]
 const COMMON_NAMES: &[&str] = &[
@@ -58,7 +60,8 @@ impl LocalPaths {
         let folder = folder.trim_end_matches(['/', '\\']);
         if folder.contains(['/', '\\']) {
             // A Windows path is also written with slashes, and with its backslashes escaped.
-            let spellings = [folder.to_owned(), folder.replace('\\', "/"), folder.replace('\\', r"\\")];
+            let native = if windows::is_absolute(folder) { folder.replace('/', r"\") } else { folder.to_owned() };
+            let spellings = [native.replace('\\', "/"), native.replace('\\', r"\\"), native];
             self.folders.extend(spellings.map(|spelling| (spelling, sign)));
             self.folders.sort_by_key(|(folder, _)| Reverse(folder.len()));
         }

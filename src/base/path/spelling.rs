@@ -52,18 +52,21 @@ impl PathStyle {
 /// `base` are spelled as there, so that the two can be compared as they stand.
 pub fn resolve(base: Option<&Path>, written: &str) -> PathBuf {
     let written = windows::without_prefix(written);
-    let on_windows = base.and_then(Path::to_str).filter(|base| PathStyle::of(base) == PathStyle::Windows);
+    // Editors give the path of a URL: `/c:/shop`.
+    let written = written.strip_prefix('/').filter(|rest| windows::drive(rest).is_some()).unwrap_or(&written);
+    let on_windows = base.map(Path::slashed);
+    let on_windows = on_windows.as_deref().and_then(Path::to_str).filter(|it| PathStyle::of(it) == PathStyle::Windows);
     let path = match (on_windows, base) {
-        _ if windows::is_absolute(&written) => from_windows(&written),
+        _ if windows::is_absolute(written) => from_windows(written),
         (Some(base), _) if !written.starts_with(['/', '\\']) => return from_windows(&format!("{base}/{written}")),
         // Git Bash has a root of its own, with `/tmp` in it. A backslash begins at the root of the drive.
-        (Some(base), _) => match (windows::mounted_drive(&written), windows::drive(base)) {
+        (Some(base), _) => match (windows::mounted_drive(written), windows::drive(base)) {
             (Some((letter, rest)), _) => from_windows(&format!("{letter}:{rest}")),
             (None, Some((letter, _))) if written.starts_with('\\') => from_windows(&format!("{letter}:{written}")),
-            _ => from_windows(&written),
+            _ => from_windows(written),
         },
-        (None, Some(base)) if !written.starts_with('/') => return normalize(&base.join(&*written)),
-        (None, _) => normalize(Path::new(&*written)),
+        (None, Some(base)) if !written.starts_with('/') => return normalize(&base.join(written)),
+        (None, _) => normalize(Path::new(written)),
     };
     base.and_then(|base| respelled(&path, base)).unwrap_or(path)
 }
@@ -181,6 +184,7 @@ mod tests {
             r"\\?\q:\USERS\ZOË\Shop\A.py",
             "q:/users/zoë/shop/src/../A.py",
             "/q/Users/Zoë/shop/A.py",
+            "/q:/Users/Zoë/shop/A.py",
             "/cygdrive/q/Users/Zoë/shop/A.py",
             "/mnt/q/users/zoë/shop/A.py",
             r"\Users\Zoë\shop\A.py",

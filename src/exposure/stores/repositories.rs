@@ -7,6 +7,7 @@ use super::{ExposureKind, Repair, Store, escaped};
 use crate::agents::HistoryFolder;
 use crate::base::disk;
 use crate::base::host::{Host, real_path};
+use crate::base::path::PathExt;
 use crate::base::text::count;
 use crate::formats::edit::SettingChange;
 use crate::git::{GitFailure, Repository, holds_repository, is_git_dir, path_from};
@@ -71,10 +72,11 @@ impl TrackedHistory<'_> {
     /// The history files among those that a command lists.
     fn listed(&self, args: &[&str]) -> Result<Vec<PathBuf>, GitFailure> {
         let globs = if self.within.as_os_str().is_empty() { self.history_folder.globs() } else { vec!["*".to_owned()] };
-        let prefix = escaped(&self.prefix.to_string_lossy());
+        let prefix = escaped(&self.prefix.slashed().to_string_lossy());
         let pathspecs = globs.iter().map(|glob| match glob.as_str() {
             "*" => format!(":(top){prefix}*"),
-            _ => format!(":(top){}", Path::new(&prefix).join(glob).display()),
+            _ if prefix.is_empty() => format!(":(top){glob}"),
+            _ => format!(":(top){}/{glob}", prefix.trim_end_matches('/')),
         });
         let listing =
             self.repository.git(args).env("GIT_LITERAL_PATHSPECS", "0").args(["--"]).args(pathspecs).bytes()?;

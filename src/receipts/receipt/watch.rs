@@ -10,7 +10,7 @@ use super::file;
 use super::places::spelled;
 use crate::base::error::{Error, Result};
 use crate::base::host::Host;
-use crate::base::path::normalize;
+use crate::base::path::{PathExt, normalize};
 
 /// The patterns given with `--watch`.
 #[derive(Default)]
@@ -65,6 +65,8 @@ impl WatchList {
 
 impl WatchPattern {
     fn new(typed: &str, directory: &Path) -> Result<Self> {
+        let slashed = Path::new(typed).slashed();
+        let typed = slashed.to_str().unwrap_or(typed);
         let start =
             typed.find(['*', '?', '[', '{']).map(|wildcard| typed[..wildcard].rfind('/').map_or(0, |at| at + 1));
         let (literal, rest) = typed.split_at(start.unwrap_or(typed.len()));

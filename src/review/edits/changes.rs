@@ -105,9 +105,11 @@ fn in_project(path: &Path, root: &str) -> Option<String> {
     let inside = path.strip_prefix(root).filter(|rest| rest.is_empty() || rest.starts_with('/') && !root.is_empty());
     let is_beside =
         root.rsplit_once('/').is_some_and(|(above, _)| above.len() > "/tmp".len() && path.starts_with(above));
+    let is_temporary =
+        TEMPORARY_FOLDERS.iter().any(|folder| path.starts_with(folder)) || path.contains("/AppData/Local/Temp/");
     let path = match inside {
         Some(rest) => rest.trim_start_matches('/'),
-        None if !is_beside && TEMPORARY_FOLDERS.iter().any(|folder| path.starts_with(folder)) => return None,
+        None if !is_beside && is_temporary => return None,
         None => &path,
     };
     (!path.split('/').any(|part| FOREIGN_FOLDERS.contains(&part))).then(|| path.to_owned())
