@@ -43,4 +43,5 @@ mod sessions;
 mod spellings;
 mod stores;
 mod support;
+mod windows;
 mod work;
