@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use crate::base::host;
+use crate::base::host::{self, system::Os};
 use crate::base::quote::Shell;
 use crate::shell::{self, program_name};
 
@@ -13,8 +13,8 @@ const CALL_OPERATOR: &str = "& ";
 ///
 /// On Windows a client may use PowerShell, Git Bash or cmd, and all take a plain path with forward slashes. No quoting
 /// suits all three, so any other path is written for PowerShell, which each client uses or can be told to.
-pub fn launcher(path: &str, is_windows: bool) -> String {
-    if !is_windows {
+pub fn launcher(path: &str, os: Os) -> String {
+    if os != Os::Windows {
         return Shell::Posix.quote(path);
     }
     let forward = path.replace('\\', "/");
@@ -82,15 +82,15 @@ mod tests {
 
     #[test]
     fn a_path_is_written_for_the_shell_that_runs_it_and_read_back() {
-        for (path, is_windows, expected) in [
-            ("/opt/bin/afterrun", false, "/opt/bin/afterrun"),
-            ("/it's here/afterrun", false, r"'/it'\''s here/afterrun'"),
-            (r"C:\tools\afterrun.exe", true, "C:/tools/afterrun.exe"),
-            (r"C:\Program Files (x86)\afterrun.exe", true, r"& 'C:\Program Files (x86)\afterrun.exe'"),
-            (r"C:\O'Neil’s $x\afterrun.exe", true, r"& 'C:\O''Neil’’s $x\afterrun.exe'"),
-            (r"C:\a=b\afterrun.exe", true, r"& C:\a=b\afterrun.exe"),
+        for (path, os, expected) in [
+            ("/opt/bin/afterrun", Os::Linux, "/opt/bin/afterrun"),
+            ("/it's here/afterrun", Os::Linux, r"'/it'\''s here/afterrun'"),
+            (r"C:\tools\afterrun.exe", Os::Windows, "C:/tools/afterrun.exe"),
+            (r"C:\Program Files (x86)\afterrun.exe", Os::Windows, r"& 'C:\Program Files (x86)\afterrun.exe'"),
+            (r"C:\O'Neil’s $x\afterrun.exe", Os::Windows, r"& 'C:\O''Neil’’s $x\afterrun.exe'"),
+            (r"C:\a=b\afterrun.exe", Os::Windows, r"& C:\a=b\afterrun.exe"),
         ] {
-            assert_eq!(launcher(path, is_windows), expected);
+            assert_eq!(launcher(path, os), expected);
             let command = format!("{expected} hooks run codex Stop");
             assert_eq!(program_in(&command).unwrap().replace('\\', "/"), path.replace('\\', "/"));
             assert!(our_command(&json!({ "command": command })).is_some(), "{command}");

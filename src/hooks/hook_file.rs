@@ -7,7 +7,8 @@ use super::{Installation, script};
 use crate::agents::hook_switches::InstalledHook;
 use crate::agents::hooks::{HookEvent, HookForm, HookProtocol};
 use crate::base::error::Result;
-use crate::base::host::{Host, system};
+use crate::base::host::Host;
+use crate::base::host::system::Os;
 use crate::formats::edit::{self, SettingsDraft};
 
 /// A file that has hooks of ours.
@@ -60,9 +61,36 @@ impl HookFile {
         let missing = needed.filter(|(event, _)| self.entries.iter().all(|entry| entry.event != *event));
         problems.extend(missing.map(|(event, _)| format!("{event} has no entry in {file}; install again")));
         // Some clients have another shell, or add what is missing.
-        if system::IS_WINDOWS && lacks_call_operator(&first.command) && !has_run {
+        if host.os() == Os::Windows && lacks_call_operator(&first.command) && !has_run {
             problems.push(format!("PowerShell cannot run the commands in {file}; install again"));
         }
         problems
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+    use crate::agents::hooks::protocols;
+    use crate::hooks::command::launcher;
+
+    #[test]
+    fn on_windows_a_quoted_path_is_a_problem_unless_it_is_written_for_powershell_or_has_run() {
+        let root = tempfile::tempdir().unwrap();
+        let (host, path) = (Host::isolated(root.path()).with_os(Os::Windows), root.path().join("settings.json"));
+        let (_, protocol) = protocols().find(|(agent, _)| agent.id == "claude-code").unwrap();
+        let HookForm::Entries { entry, .. } = protocol.form else { panic!("it has entries") };
+        let program = r"C:\My Tools\afterrun.exe";
+        for (os, has_run, is_problem) in
+            [(Os::Linux, false, true), (Os::Linux, true, false), (Os::Windows, false, false)]
+        {
+            let entry = entry(&format!("{} hooks run claude-code Stop", launcher(program, os)), HookEvent::Stop);
+            assert_eq!(entry["hooks"][0]["shell"] == "powershell", os == Os::Windows);
+            std::fs::write(&path, json!({"hooks": {"Stop": [entry]}}).to_string()).unwrap();
+            let problems = HookFile::read(&path, protocol).unwrap().unwrap().problems(&host, has_run);
+            assert_eq!(problems.iter().any(|problem| problem.starts_with("PowerShell")), is_problem);
+        }
     }
 }

@@ -12,7 +12,8 @@ use super::{script, snapshots};
 use crate::agents::hooks::{HookForm, HookProtocol};
 use crate::agents::session::AgentName;
 use crate::base::error::{Error, Result};
-use crate::base::host::{self, Host, system};
+use crate::base::host::system::Os;
+use crate::base::host::{self, Host};
 use crate::base::path::PathExt;
 use crate::base::state::{self, State};
 use crate::formats::edit::{self, AppliedChange, SettingChange, SettingsDraft};
@@ -112,7 +113,7 @@ impl Installation {
             let file = project.map(|root| root.join(protocol.project_file)).or_else(|| protocol.user_path(host));
             let file = file.ok_or_else(|| Error::new("there is no home folder", "set HOME"))?;
             let program = (!is_uninstall).then_some(program.as_str());
-            let (edit, events) = HookFileEdit::plan(file, (*agent, *protocol), program, &journal)?;
+            let (edit, events) = HookFileEdit::plan(file, (*agent, *protocol), program, host.os(), &journal)?;
             agents.push(InstallTarget {
                 agent: agent.id,
                 title: agent.title,
@@ -188,12 +189,13 @@ impl HookFileEdit {
         file: PathBuf,
         (agent, protocol): (AgentName, &HookProtocol),
         program: Option<&str>,
+        os: Os,
         journal: &InstallJournal,
     ) -> Result<(Self, Vec<String>)> {
         match protocol.form {
             HookForm::Entries { entry, file_version } => {
                 let mut wanted = Vec::new();
-                if let Some(launcher) = program.map(|program| launcher(program, system::IS_WINDOWS)) {
+                if let Some(launcher) = program.map(|program| launcher(program, os)) {
                     for &(event, moment) in protocol.events {
                         let command = format!("{launcher} hooks run {} {event}", agent.id);
                         wanted.push(SettingChange::append(&["hooks", event], entry(&command, moment)));

@@ -5,14 +5,12 @@ use std::path::Path;
 use serde_json::{Value, json};
 
 use super::places;
+use super::setup::MANAGED;
 use super::shell_result::shell_of;
 use crate::agents::folders;
 use crate::agents::hook_switches::{InstalledHook, SettingsLayers};
 use crate::agents::hooks::{self, HookEvent, HookForm, HookPayload, HookProtocol, text};
 use crate::base::host::Host;
-
-const MANAGED: [&str; 3] =
-    ["/etc/claude-code", "/Library/Application Support/ClaudeCode", "C:/Program Files/ClaudeCode"];
 
 pub static PROTOCOL: HookProtocol = HookProtocol {
     programs: &["claude"],
@@ -76,7 +74,7 @@ fn is_anothers(payload: &Value) -> bool {
 
 fn switched_off(host: &Host, project: Option<&Path>, ours: &[InstalledHook]) -> Vec<String> {
     let mut managed = Vec::new();
-    for folder in MANAGED.iter().filter_map(|path| host.system_folder(path)) {
+    for folder in host.system_folders(&MANAGED) {
         let mut parts = folders::children(&folder.join("managed-settings.d"));
         parts.retain(|part| part.extension().is_some_and(|extension| extension == "json"));
         parts.sort();

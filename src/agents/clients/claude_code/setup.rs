@@ -24,7 +24,7 @@ pub static HISTORY_REFERENCES: HistoryReferences = HistoryReferences {
     ],
 };
 
-const MANAGED: [&str; 3] =
+pub const MANAGED: [&str; 3] =
     ["/etc/claude-code", "/Library/Application Support/ClaudeCode", "C:/Program Files/ClaudeCode"];
 const IN_FOLDER: [(&str, FolderForm); 7] = [
     ("skills", FolderForm::Skills),

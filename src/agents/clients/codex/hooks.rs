@@ -43,8 +43,7 @@ pub static PROTOCOL: HookProtocol = HookProtocol {
 };
 
 fn switched_off(host: &Host, project: Option<&Path>, ours: &[InstalledHook]) -> Vec<String> {
-    let system: Vec<_> =
-        ["/etc/codex", "C:/ProgramData/OpenAI/Codex"].iter().filter_map(|path| host.system_folder(path)).collect();
+    let system = host.system_folders(&["/etc/codex", "C:/ProgramData/OpenAI/Codex"]);
     let in_system = |name: &'static str| system.iter().map(move |folder| folder.join(name));
     let own = PROTOCOL.files(host, project).into_iter().map(|file| file.with_file_name("config.toml"));
     let managed = in_system("managed_config.toml").chain(in_system("requirements.toml"));

@@ -5,13 +5,12 @@ use std::path::Path;
 use serde_json::Value;
 
 use super::places;
+use super::setup::MANAGED;
 use crate::agents::clients::genai;
 use crate::agents::hook_switches::{InstalledHook, SettingsLayers};
 use crate::agents::hooks::{self, HookEvent, HookForm, HookPayload, HookProtocol, TIMEOUT_SECONDS, text};
 use crate::agents::setup::texts;
 use crate::base::host::Host;
-
-const MANAGED: [&str; 3] = ["/etc/gemini-cli", "/Library/Application Support/GeminiCli", "C:/ProgramData/gemini-cli"];
 
 pub static PROTOCOL: HookProtocol = HookProtocol {
     programs: &["gemini"],

@@ -16,7 +16,8 @@ use crate::formats::edit;
 pub static HISTORY_REFERENCES: HistoryReferences =
     HistoryReferences { roots: &[".gemini"], children: &["tmp"], paths: &[], tools: &[r"gemini --list-sessions"] };
 
-const MANAGED: [&str; 3] = ["/etc/gemini-cli", "/Library/Application Support/GeminiCli", "C:/ProgramData/gemini-cli"];
+pub const MANAGED: [&str; 3] =
+    ["/etc/gemini-cli", "/Library/Application Support/GeminiCli", "C:/ProgramData/gemini-cli"];
 const IN_FOLDER: [(&str, FolderForm); 5] = [
     ("skills", FolderForm::Skills),
     ("commands", FolderForm::Each(ExtensionKind::Command)),

@@ -46,7 +46,7 @@ pub fn replaced(error: &str) -> Option<&str> {
 /// The files of settings, weakest first: the system's defaults, `own`, and the system's overrides. Variables whose names
 /// begin with `prefix` move the system's out of `folders`.
 pub fn settings_files(host: &Host, prefix: &str, folders: &[&str], own: Vec<PathBuf>) -> Vec<PathBuf> {
-    let usual = || Some(folders.iter().find_map(|path| host.system_folder(path))?.join("settings.json"));
+    let usual = || Some(host.system_folders(folders).first()?.join("settings.json"));
     let overrides = host.path_var(&format!("{prefix}_SYSTEM_SETTINGS_PATH")).or_else(usual);
     let beside = overrides.as_ref().map(|file| file.with_file_name("system-defaults.json"));
     let defaults = host.path_var(&format!("{prefix}_SYSTEM_DEFAULTS_PATH")).or(beside);
