@@ -17,12 +17,15 @@ pub use self::copies::CopyPlace;
 pub use self::rewinds::TurnTree;
 use self::tools::SubagentNames;
 use super::{RawBytesSink, output, recorded_path};
+use crate::agents::hooks::SIGNATURE;
 use crate::agents::session::{Action, Actor, Command, Ending, Event, FileWrite, Session, WriteKind};
 use crate::base::error::Error;
+use crate::base::path::{PathExt, respelled};
 use crate::formats::document::{self, JsonDocument};
 use crate::formats::jsonl::{Chunks, RecordReader};
 use crate::formats::sqlite::{Database, RowSelection, TableRow};
 use crate::formats::{Json, Parsed, file};
+use crate::shell::ShellKind;
 
 /// Past this much output and written text, the oldest is cut down to `AGED_BYTES` each.
 const BUDGET_BYTES: usize = 40 << 20;
@@ -60,6 +63,8 @@ pub struct SessionBuilder<'w> {
     pub session: Session,
     /// The folder that the thread being read is in.
     pub cwd: Option<PathBuf>,
+    /// The shell that the client takes on Windows, unless its user chose another.
+    pub usual_windows_shell: ShellKind,
     sink: RawBytesSink<'w>,
     line: Option<usize>,
     time: Option<Timestamp>,
@@ -80,6 +85,7 @@ impl<'w> SessionBuilder<'w> {
         Self {
             session,
             cwd: None,
+            usual_windows_shell: ShellKind::POWERSHELL,
             sink,
             line: None,
             time: None,
@@ -175,8 +181,8 @@ impl<'w> SessionBuilder<'w> {
     /// Reads output that the client kept in a file of its own, and whether it was cut. Transcripts are not to be
     /// trusted, so the file must really lie in `folder`.
     pub fn read_side_file(&mut self, path: &Path, folder: &Path) -> Option<(String, bool)> {
-        let real = path.canonicalize().ok()?;
-        real.strip_prefix(folder.canonicalize().ok()?).ok()?;
+        let real = path.real().ok()?;
+        real.strip_prefix(folder.real().ok()?).ok()?;
         let file = file::open_regular(&real).ok()?;
         self.session.side_files.push(path.to_owned());
         let length = file.metadata().ok().map(|metadata| metadata.len()).filter(|&it| it <= MAX_SIDE_FILE_BYTES)?;
@@ -222,14 +228,22 @@ impl<'w> SessionBuilder<'w> {
         if let Some(folder) = folder.text().filter(|it| !it.is_empty())
             && self.cwd.as_deref().is_none_or(|cwd| cwd.as_os_str() != &*folder)
         {
-            let folder = recorded_path::resolve(&folder, None);
+            // Only a whole path is spelled like the session's folder.
+            let model = self.session.cwd.as_deref().filter(|_| Path::new(&*folder).is_rooted());
+            let folder = recorded_path::resolve(&folder, model);
             self.session.cwd.get_or_insert_with(|| folder.clone());
             self.cwd = Some(folder);
         }
     }
 
     pub fn resolve(&self, recorded: &str) -> PathBuf {
-        recorded_path::resolve(recorded, self.cwd.as_deref())
+        let path = recorded_path::resolve(recorded, self.cwd.as_deref());
+        self.session.cwd.as_deref().and_then(|folder| respelled(&path, folder)).unwrap_or(path)
+    }
+
+    /// Notes that, past its first paragraph, the message on this line may be the model's reasoning.
+    pub fn note_mixed_reasoning(&mut self) {
+        self.session.lines_with_reasoning.extend(self.line);
     }
 
     /// Notes the client's title for the session. A later one replaces it.
@@ -248,6 +262,7 @@ impl<'w> SessionBuilder<'w> {
     }
 
     pub fn message(&mut self, actor: Actor, mut text: String) -> Option<EventHandle> {
+        let actor = if actor == Actor::User && text.starts_with(SIGNATURE) { Actor::Client } else { actor };
         // An agent's words are kept whole, since any of them may be a claim.
         if matches!(actor, Actor::User | Actor::Client) {
             output::shorten(&mut text, output::KEPT_BYTES);
@@ -255,10 +270,24 @@ impl<'w> SessionBuilder<'w> {
         (!text.trim().is_empty()).then(|| self.add(actor, Action::Message(text)))
     }
 
-    /// A command that began in `folder`, or else in the thread's.
+    /// A command that began in `folder`, or else in the thread's. Its shell is told from that folder and its wording.
     pub fn command(&mut self, actor: Actor, text: String, folder: Option<&str>) -> EventHandle {
+        self.command_in(None, actor, text, folder)
+    }
+
+    /// The same, for a client that may name the shell.
+    pub fn command_in(
+        &mut self,
+        shell: Option<ShellKind>,
+        actor: Actor,
+        text: String,
+        folder: Option<&str>,
+    ) -> EventHandle {
         let cwd = folder.map(|folder| self.resolve(folder)).or_else(|| self.cwd.clone());
-        self.add(actor, Action::Command(Command::new(text, cwd)))
+        let mut command = Command::new(text, cwd);
+        command.shell =
+            shell.unwrap_or_else(|| ShellKind::likely(&command.text, command.cwd.as_deref(), self.usual_windows_shell));
+        self.add(actor, Action::Command(command))
     }
 
     pub fn write(

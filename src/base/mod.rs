@@ -11,6 +11,8 @@ pub mod key;
 pub mod observed;
 pub mod parallel;
 pub mod path;
+pub mod quote;
 pub mod state;
+pub mod suggest;
 pub mod temporary;
 pub mod text;

@@ -6,18 +6,19 @@ use std::path::{Path, PathBuf};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
+use super::command::{launcher, our_command};
+use super::passed_over::{self, PassedOver};
 use super::program::{self, ProgramCopy};
-use super::{plugin, snapshots};
-use crate::agents::hooks::HookProtocol;
+use super::{plugin, script, snapshots};
+use crate::agents::hooks::{HookForm, HookProtocol};
 use crate::agents::session::AgentName;
 use crate::base::error::{Error, Result};
-use crate::base::host::{self, Host};
+use crate::base::host::Host;
+use crate::base::host::system::Os;
 use crate::base::state::{self, State};
-use crate::base::text::shell_quote;
 use crate::formats::edit::{self, AppliedChange, SettingChange, SettingsDraft};
 use crate::report::{Document, NextStep, Outcome, Report, Row, Section, Tone};
 use crate::rewind::shelf::{self, KeptSnapshots};
-use crate::shell::program_name;
 
 /// The changes made to clients' settings, from which uninstalling restores the same bytes.
 #[derive(Default, Serialize, Deserialize)]
@@ -41,6 +42,8 @@ pub struct Installation {
     is_uninstall: bool,
     applied: bool,
     agents: Vec<InstallTarget>,
+    /// Empty if the user has named the agents.
+    passed_over: Vec<PassedOver>,
     /// Where the hooks keep snapshots. Missing in an uninstall.
     snapshot_folder: Option<String>,
     /// Those that an uninstall leaves, since one may be the only copy of lost work.
@@ -72,35 +75,12 @@ struct HookFileEdit {
     made: Vec<AppliedChange>,
 }
 
-/// The command of an entry, if that is one of ours and holds nothing else.
-pub fn our_command(entry: &Value) -> Option<&str> {
-    let hook = match entry["hooks"].as_array().map(Vec::as_slice) {
-        Some([only]) => only,
-        Some(_) => return None,
-        None => entry,
-    };
-    // A command line that the user has built around ours is theirs.
-    let is_ours = |command: &&str| match crate::shell::parse(command, None).calls.as_slice() {
-        [call] => {
-            let is_whole = call.text == *command && call.assignments.is_empty() && call.argv.len() == 5;
-            is_whole && is_our_name(call.program()) && call.argv[1..3] == ["hooks", "run"]
-        }
-        _ => false,
-    };
-    hook["command"].as_str().filter(is_ours)
-}
-
-/// The program may have been renamed.
-fn is_our_name(name: &str) -> bool {
-    name.starts_with("afterrun") || host::own_path().is_ok_and(|path| program_name(&path.to_string_lossy()) == name)
-}
-
 /// A project's file is shared, so it names no path. Elsewhere one is needed: an editor's PATH is not the shell's.
 fn program(host: &Host, is_shared: bool) -> Result<String> {
     if is_shared {
         return Ok("afterrun".to_owned());
     }
-    Ok(shell_quote(&program::lasting_path(host)?.to_string_lossy()).into_owned())
+    Ok(program::lasting_path(host)?.to_string_lossy().into_owned())
 }
 
 /// Every entry in a client's settings, ours or not, with its event.
@@ -129,19 +109,15 @@ impl Installation {
         let (journal, program) = (state::load::<InstallJournal>(host)?, program(host, project.is_some())?);
         let mut agents = Vec::new();
         for (agent, protocol) in clients {
-            let file = project.map(|root| root.join(protocol.project_file)).or_else(|| (protocol.user_file)(host));
+            let file = project.map(|root| root.join(protocol.project_file)).or_else(|| protocol.user_path(host));
             let file = file.ok_or_else(|| Error::new("there is no home folder", "set HOME"))?;
-            let entry = |&(event, moment): &(&str, _)| {
-                let command = format!("{program} hooks run {} {event}", agent.id);
-                SettingChange::append(&["hooks", event], (protocol.entry)(&command, moment))
-            };
-            let wanted: Vec<_> = protocol.events.iter().filter(|_| !is_uninstall).map(entry).collect();
-            let edit = HookFileEdit::towards(file, &wanted, protocol.file_version, &journal)?;
+            let program = (!is_uninstall).then_some(program.as_str());
+            let (edit, events) = HookFileEdit::plan(file, (*agent, *protocol), program, host.os(), &journal)?;
             agents.push(InstallTarget {
                 agent: agent.id,
                 title: agent.title,
                 file: edit.file.display().to_string(),
-                events: if is_uninstall { &edit.undone } else { &edit.made }.iter().filter_map(event_of).collect(),
+                events,
                 changes_snapshots: journal.with_snapshots.contains(&edit.file) == is_uninstall,
                 step_for_user: if is_uninstall { plugin::step_to_remove(host, *agent) } else { protocol.step_for_user },
                 edit: Some(edit),
@@ -151,7 +127,20 @@ impl Installation {
         let snapshots_left = KeptSnapshots::of(host).filter(|_| is_uninstall);
         let ids = agents.iter().map(|target| target.agent);
         let program_copy = if project.is_none() { ProgramCopy::plan(host, ids, is_uninstall)? } else { None };
-        Ok(Self { is_uninstall, applied: false, agents, snapshot_folder, snapshots_left, program_copy })
+        Ok(Self {
+            is_uninstall,
+            applied: false,
+            agents,
+            passed_over: Vec::new(),
+            snapshot_folder,
+            snapshots_left,
+            program_copy,
+        })
+    }
+
+    /// Adds the agents that an install for every one found here leaves out.
+    pub fn naming_the_rest(self, host: &Host) -> Self {
+        Self { passed_over: passed_over::all(host), ..self }
     }
 
     pub fn has_work(&self) -> bool {
@@ -210,6 +199,38 @@ impl Installation {
 }
 
 impl HookFileEdit {
+    /// Makes the hooks in `file` call `program`, or with `None` removes them. Also returns the events that this changes.
+    fn plan(
+        file: PathBuf,
+        (agent, protocol): (AgentName, &HookProtocol),
+        program: Option<&str>,
+        os: Os,
+        journal: &InstallJournal,
+    ) -> Result<(Self, Vec<String>)> {
+        match protocol.form {
+            HookForm::Entries { entry, file_version } => {
+                let mut wanted = Vec::new();
+                if let Some(launcher) = program.map(|program| launcher(program, os)) {
+                    for &(event, moment) in protocol.events {
+                        let command = format!("{launcher} hooks run {} {event}", agent.id);
+                        wanted.push(SettingChange::append(&["hooks", event], entry(&command, moment)));
+                    }
+                }
+                let edit = Self::towards(file, &wanted, file_version, journal)?;
+                let events =
+                    if program.is_some() { &edit.made } else { &edit.undone }.iter().filter_map(event_of).collect();
+                Ok((edit, events))
+            }
+            HookForm::Script(template) => {
+                let mut draft = SettingsDraft::open(&file)?;
+                let differs =
+                    script::change(&mut draft, &file, program.map(|program| script::text(template, program)))?;
+                let events = protocol.events.iter().filter(|_| differs).map(|(event, _)| (*event).to_owned()).collect();
+                Ok((Self { file, draft, undone: Vec::new(), made: Vec::new() }, events))
+            }
+        }
+    }
+
     /// Leaves `wanted` as our only entries in the file.
     fn towards(
         file: PathBuf,
@@ -273,6 +294,7 @@ impl Report for Installation {
         Document {
             sections: vec![
                 Section::new("", rows),
+                Section::new("Passed over", passed_over::rows(&self.passed_over)),
                 Section::new("Program", self.program_copy.as_ref().and_then(ProgramCopy::row)),
                 Section::new("Snapshots", self.snapshot_rows()),
                 Section::new("Left to you", steps),

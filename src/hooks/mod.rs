@@ -1,14 +1,18 @@
 //! The checks that a client runs by itself: installing them, and what each does.
 
+mod command;
 mod conduct;
 mod finish;
+mod hook_file;
 mod install;
 mod log;
 pub mod memory;
 mod once;
 mod own_work;
+mod passed_over;
 mod plugin;
 mod program;
+mod script;
 mod snapshots;
 mod status;
 mod stop;
@@ -53,7 +57,9 @@ impl HookCall<'_> {
             HookEvent::Reply => stop::remember_message(self)?,
             HookEvent::Start => self.start()?,
             HookEvent::Prompt => {
-                snapshots::take(self, true);
+                if !self.notice.is_our_prompt {
+                    snapshots::take(self, true);
+                }
                 return Ok(self.protocol.prompt_permit.map(|field| json!({ field: true })));
             }
             HookEvent::End => finish::begin(self, true)?,

@@ -4,20 +4,18 @@ use std::path::Path;
 
 use jiff::Timestamp;
 use serde::Serialize;
-use serde_json::Value;
 
-use super::install::{Installation, our_command};
+use super::hook_file::HookFile;
+use super::install::Installation;
 use super::log::{self, LogTopic};
 use super::{FINISH, plugin, program};
-use crate::agents::hooks::{HookEvent, HookProtocol};
+use crate::agents::hooks::HookProtocol;
 use crate::agents::session::AgentName;
 use crate::base::host::Host;
 use crate::base::text::{ago, count};
-use crate::formats::edit;
 use crate::report::{Document, NextStep, Outcome, Report, Row, Section, Tone};
 use crate::rewind::shelf::KeptSnapshots;
 use crate::settings::{self, Settings};
-use crate::shell;
 
 #[derive(Serialize)]
 #[cfg_attr(test, derive(schemars::JsonSchema))]
@@ -107,29 +105,6 @@ impl HookStatus {
     }
 }
 
-/// What keeps our hooks in one file of settings from running. `None` if it has none of them.
-fn problems_in(host: &Host, protocol: &HookProtocol, file: &Path, settings: &Value) -> Option<Vec<String>> {
-    let command = |event: &str| settings["hooks"][event].as_array()?.iter().find_map(our_command);
-    let first = protocol.events.iter().find_map(|(event, _)| command(event))?;
-    // The entry for prompts comes with snapshots.
-    let has_snapshots = Installation::files_with_snapshots(host).contains(file);
-    let needed = protocol.events.iter().filter(|(_, moment)| has_snapshots || *moment != HookEvent::Prompt);
-    let missing = needed.filter(|(event, _)| command(event).is_none());
-    let mut problems: Vec<_> =
-        missing.map(|(event, _)| format!("{event} has no entry in {}; install again", file.display())).collect();
-    let program =
-        shell::parse(first, None).calls.first().and_then(|call| call.argv.first().cloned()).unwrap_or_default();
-    let is_there =
-        if program.contains(['/', '\\']) { Path::new(&program).is_file() } else { host.which(&program).is_some() };
-    if !is_there {
-        problems.push(format!("{program} cannot be found; install again"));
-    }
-    if settings["disableAllHooks"] == true {
-        problems.push(format!("{} switches all hooks off", file.display()));
-    }
-    Some(problems)
-}
-
 impl ClientStatus {
     fn of(
         host: &Host,
@@ -138,23 +113,32 @@ impl ClientStatus {
         project: Option<&Path>,
         skips_snapshots: bool,
     ) -> Self {
-        let (mut files, mut problems) = (Vec::new(), Vec::new());
-        for file in (protocol.user_file)(host).into_iter().chain(project.map(|root| root.join(protocol.project_file))) {
-            let settings = edit::read(&file).map_err(|error| problems.push(error.cause)).unwrap_or_default();
-            if let Some(found) = problems_in(host, protocol, &file, &settings) {
-                problems.extend(found);
-                files.push(file.display().to_string());
+        let (mut files, mut problems, mut events) = (Vec::new(), Vec::new(), protocol.events.to_vec());
+        let hook = |event| HookStatus::of(host, agent, event);
+        let has_run = events.iter().any(|(event, _)| hook(event).last_ran.is_some());
+        let mut entries = Vec::new();
+        for path in protocol.files(host, project) {
+            match HookFile::read(&path, protocol) {
+                Ok(Some(file)) => {
+                    problems.extend(file.problems(host, has_run));
+                    files.push(path.display().to_string());
+                    events = file.events;
+                    entries.extend(file.entries);
+                }
+                Ok(None) => {}
+                Err(error) => problems.push(error.cause),
             }
         }
-        let hook = |event| HookStatus::of(host, agent, event);
         let finish = Some(hook(FINISH)).filter(|hook| hook.last_ran.is_some());
         let notice = log::read(host, agent.id, "secrets", LogTopic::Noticed);
-        files.dedup();
         let plugin = plugin::folder(host, agent, project).map(|folder| folder.display().to_string());
         if plugin.is_some() && !plugin::finds_program(host) {
             problems.push("the plugin cannot find afterrun; put it on PATH".to_owned());
         }
         let installed = !files.is_empty() || plugin.is_some();
+        if installed {
+            problems.extend((protocol.switched_off)(host, project, &entries));
+        }
         let agreed = Installation::files_with_snapshots(host);
         let snapshots = if skips_snapshots || !installed {
             SnapshotSwitch::Off
@@ -172,7 +156,7 @@ impl ClientStatus {
             plugin,
             runs_another_build: program::runs_another_build(host, agent.id),
             files,
-            hooks: protocol.events.iter().map(|(event, _)| hook(event)).chain(finish).collect(),
+            hooks: events.iter().map(|(event, _)| hook(event)).chain(finish).collect(),
             problems,
             snapshots,
             is_in_projects_only,

@@ -15,6 +15,7 @@ use crate::base::error::{Error, Result};
 use crate::base::fs::AtomicFile;
 use crate::base::host::system;
 use crate::base::observed::Unknown;
+use crate::base::path::PathExt;
 
 /// A change to a file of settings. Files whose names end in `.toml` are TOML. Any other is JSON, with comments allowed,
 /// or lines.
@@ -135,6 +136,16 @@ impl SettingsDraft {
         Ok(Self { path: path.to_owned(), original, text })
     }
 
+    /// `None` if there is no file.
+    pub fn text(&self) -> Option<&str> {
+        self.text.as_deref()
+    }
+
+    /// For a file that is wholly ours. `None` removes it.
+    pub fn set_text(&mut self, text: Option<String>) {
+        self.text = text;
+    }
+
     /// `None` if it is so already.
     pub fn apply(&mut self, change: &SettingChange) -> Result<Option<AppliedChange>> {
         let (created_file, old) = (self.text.is_none(), self.text.clone().unwrap_or_default());
@@ -188,14 +199,14 @@ impl SettingsDraft {
 }
 
 fn replace(path: &Path, text: &str) -> io::Result<()> {
-    let path = if path.is_symlink() { path.canonicalize()? } else { path.to_owned() };
+    let path = if path.is_symlink() { path.real()? } else { path.to_owned() };
     let folder = path.parent().unwrap_or(&path);
     std::fs::create_dir_all(folder)?;
     let draft = AtomicFile::create(&path)?;
     draft.file().write_all(text.as_bytes())?;
     if let Ok(old) = path.metadata() {
         let _ = system::copy_owner(&old, draft.file());
-        draft.file().set_permissions(old.permissions())?;
+        system::copy_permissions(&path, draft.temporary_path())?;
     }
     draft.commit()
 }

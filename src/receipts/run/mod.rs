@@ -1,7 +1,7 @@
 //! Running a user's command untouched, and keeping a receipt of it.
 
 mod output;
-#[cfg_attr(not(unix), path = "inherit.rs")]
+#[cfg_attr(windows, path = "pipes.rs")]
 mod relay;
 
 use std::ffi::OsString;
@@ -17,10 +17,12 @@ use crate::base::error::Result;
 use crate::base::host::{Host, system};
 use crate::base::key::Key;
 use crate::base::observed::Unknown;
+use crate::base::path::PathExt;
 use crate::detect::Redactor;
 use crate::receipts::receipt::format::{Fact, Receipt, RunRecord, ToolVersion, command_line};
 use crate::receipts::receipt::ledger::{self, RecordedRun, RunLedger};
 use crate::receipts::receipt::{PathAliases, ReceiptTaker};
+use crate::shell::ShellKind;
 use crate::shell::runners::ProjectTasks;
 
 /// A command that has ended.
@@ -35,7 +37,7 @@ pub struct FinishedCommand {
 /// Runs `argv`, which is not empty, with our standard streams. It fails only if the command cannot be started.
 pub fn run(host: &Host, argv: &[OsString], places: &PathAliases) -> io::Result<FinishedCommand> {
     let (program, args) = argv.split_first().ok_or(io::ErrorKind::InvalidInput)?;
-    let mut command = host.command(program.as_ref());
+    let mut command = host.command(&host.typed_program(program).ok_or(io::ErrorKind::NotFound)?);
     command.args(args);
     let (began, clock) = (Timestamp::now(), Instant::now());
     let (status, streams) = relay::run(command, places)?;
@@ -50,7 +52,7 @@ impl FinishedCommand {
         let places = &after.places;
         let neutral: Vec<_> = self.argv.iter().map(|word| places.neutral(word)).collect();
         if let (Fact::Known(runner), Some(name)) = (&mut receipt.runner, self.argv.first()) {
-            let found = host.which(name).filter(|_| !name.contains(['/', '\\'])).and_then(|it| it.canonicalize().ok());
+            let found = host.which(name).filter(|_| !name.contains(['/', '\\'])).and_then(|it| it.real().ok());
             if let Some(path) = found {
                 let tool = ToolVersion { path: places.shown_path(&path), version: Fact::Unknown("not asked".into()) };
                 runner.tools.entry(name.clone()).or_insert(Some(tool));
@@ -84,6 +86,7 @@ impl FinishedCommand {
             ledger::summary_if_check(&command, tasks, || output::summary(self.streams.as_deref().unwrap_or_default()));
         let Some((content, summary)) = receipt.git().zip(summary) else { return Ok(()) };
         let run = RecordedRun {
+            shell: ShellKind::Posix,
             root: places.root().to_string_lossy().into_owned(),
             folder: host.cwd().to_string_lossy().into_owned(),
             command,
@@ -98,9 +101,9 @@ impl FinishedCommand {
         RunLedger::add(host, run, redactor)
     }
 
-    /// Ends this process as the command ended. It returns only if that was with an exit code.
+    /// Ends this process as the command ended. It returns only if that was with an exit code below 256.
     pub fn end_likewise(&self) -> u8 {
-        system::fatal_signal(self.status).into_iter().for_each(relay::die_of);
+        relay::end_unusually(self.status);
         self.exit_code().and_then(|code| code.try_into().ok()).unwrap_or(u8::MAX)
     }
 

@@ -11,6 +11,7 @@ use super::site::PendingMove;
 use crate::base::disk;
 use crate::base::error::{Error, Result};
 use crate::base::host::system;
+use crate::base::path::PathExt;
 use crate::base::temporary::{Leftover, TemporaryFolder};
 
 const PREFIX: &str = ".afterrun-restore-";
@@ -24,7 +25,7 @@ pub fn begin(folder: &Path) -> Result<(TemporaryFolder, PathBuf)> {
     let unwritable = |error| Error::io("write", folder, &error);
     let parent =
         if exists { folder } else { folder.ancestors().skip(1).find(|above| above.exists()).unwrap_or(folder) };
-    let real_parent = parent.canonicalize().map_err(unwritable)?;
+    let real_parent = parent.real().map_err(unwritable)?;
     let real = real_parent.join(folder.strip_prefix(parent).unwrap_or(folder)).components().collect();
     Ok((TemporaryFolder::new(&real_parent, PREFIX).map_err(unwritable)?, real))
 }
@@ -69,9 +70,12 @@ pub fn clear_killed(folder: &Path, destinations: &[PathBuf]) {
             entry.is_ok_and(|entry| disk::changed_at(entry.path()).is_some_and(|time| time <= began))
         };
         if moved.iter().flat_map(|path| WalkDir::new(path).follow_root_links(false)).all(is_unchanged) {
+            // Windows moves nothing straight into a folder that is claimed.
+            let back = staging.path.join("back");
+            let _ = fs::create_dir(&back);
             for path in &moved {
                 // What stays makes the folder not empty, which is then reported.
-                let _ = fs::rename(path, staging.path.join(format!("back-{}", inode_of(path).unwrap_or_default())));
+                let _ = fs::rename(path, back.join(inode_of(path).unwrap_or_default()));
             }
         }
         // One that was moving to another folder is needed for the retry there.
@@ -88,7 +92,7 @@ fn has_moved_nothing(staging: &Path, numbers: &str) -> bool {
 }
 
 fn inode_of(path: &Path) -> Option<String> {
-    Some(system::inode(&path.symlink_metadata().ok()?)?.number.to_string())
+    Some(system::details(path, &path.symlink_metadata().ok()?).inode?.number.to_string())
 }
 
 /// Makes the moves, in order.

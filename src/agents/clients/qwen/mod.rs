@@ -4,6 +4,7 @@
 //! A rewind starts a branch in the same file. All branches are read, since what was done on them stays done.
 
 mod classify;
+mod hooks;
 mod live;
 mod origin;
 mod places;
@@ -22,6 +23,7 @@ use crate::agents::{
 };
 use crate::base::host::Host;
 use crate::formats::jsonl;
+use crate::shell::ShellKind;
 
 pub static AGENT: Agent = Agent {
     session_of: conversation::session_of,
@@ -32,6 +34,7 @@ pub static AGENT: Agent = Agent {
     follow: origin::follow,
     marked_clients: Some(live::clients),
     ownership: Some(&Ownership::BY_PATH),
+    hooks: Some(&hooks::PROTOCOL),
     shell: ClientShell {
         sets: &[
             "PAGER",
@@ -104,6 +107,7 @@ impl TranscriptFormat for Qwen {
     }
 
     fn read(&self, host: &Host, stored: &StoredSession, builder: &mut SessionBuilder) -> io::Result<()> {
+        builder.usual_windows_shell = ShellKind::Cmd;
         if let Some(early) = Conversation::at(&stored.path)? {
             return early.read(builder, host.cwd());
         }

@@ -13,7 +13,9 @@ use crate::activity::routes::{self, Errand};
 use crate::activity::steps::Step;
 use crate::base::disk;
 use crate::base::observed::{Observed, Unknown};
-use crate::base::text::{shell_quote, some_of};
+use crate::base::path::PathExt;
+use crate::base::suggest;
+use crate::base::text::some_of;
 use crate::claims::{Evidence, EvidenceSource, Judgement, Verdict};
 
 pub fn judge_written(case: &StateCase, path: &str) -> Judgement {
@@ -54,13 +56,14 @@ fn judge(case: &StateCase, written: &str, claimed: FileEffect) -> Judgement {
     let judgement = case.ask_machine(when_said(case, &file, claimed), |machine, then| {
         let place = locate(case, machine, path, known)?;
         if let FileMatch::Exact(found) = &place {
-            shown = found.strip_prefix(machine.host.cwd()).unwrap_or(found).display().to_string();
+            shown = found.strip_prefix(machine.host.cwd()).unwrap_or(found).slashed().display().to_string();
         }
         let look = DiskCheck { case, machine, file: &file, then };
         if claimed == FileEffect::Written { look.written(place) } else { look.deleted(place) }
     });
-    let (home, rest) = shown.strip_prefix("~/").map_or(("", &*shown), |rest| ("~/", rest));
-    judgement.settled_by(format!("ls -ld -- {home}{}", shell_quote(rest)))
+    let shell = suggest::shell();
+    let typed = shown.strip_prefix("~/").map_or_else(|| shell.path(&shown), |inside| shell.in_home(inside));
+    judgement.settled_by(shell.show_entry(&typed))
 }
 
 fn deciding_step<'a>(case: &StateCase<'a>, path: &'a str, claimed: FileEffect) -> Option<&'a Step<FileOperation>> {
