@@ -82,7 +82,8 @@ fn places(known: &KnownCommand) -> Vec<Range<usize>> {
     if let (true, Some((index, _))) = (context.after_name, known.name) {
         let is_assigned = known.word(index).is_some_and(|word| word.contains(&b'='));
         if !is_assigned && is_setter(known, index) {
-            places.extend(words.get(index + 1).cloned());
+            let has_label = known.word(index + 1) == Some(b"-Value");
+            places.extend(words.get(index + 1 + usize::from(has_label)).cloned());
         }
     }
     if let (true, [_, .., last, _file]) = (context.to_file, &words[..]) {
@@ -96,7 +97,7 @@ fn places(known: &KnownCommand) -> Vec<Range<usize>> {
 
 /// Whether only options and keys stand between a word such as `set` and the name.
 fn is_setter(known: &KnownCommand, name: usize) -> bool {
-    const SETTERS: &[&str] = &["set", "SET", "setx", "setenv", "config", "env:set"];
+    const SETTERS: &[&str] = &["set", "SET", "setx", "setenv", "config", "env:set", "Set-Content"];
     let last = (0..name).rev().filter_map(|index| known.word(index)).find(|word| !word.starts_with(b"-"));
     // "set the password to …" is prose.
     last.is_some_and(|word| is_among(word, SETTERS)) && known.word(name + 1) != Some(b"to")
@@ -110,8 +111,17 @@ fn echoed(known: &KnownCommand) -> Option<Range<usize>> {
     if text[pipe] != b'|' || text[pipe + 1..program].trim_ascii_start().contains(&b'\n') {
         return None;
     }
-    let echo =
-        plain_words(text, from..pipe).filter(|word| is_among(&text[word.clone()], &["echo", "printf"])).last()?;
+    // In PowerShell a string needs no `echo`.
+    let start = (from..pipe).rfind(|&at| b";\n".contains(&text[at])).map_or(from, |at| at + 1);
+    if let [quote @ (b'"' | b'\''), inside @ .., last] = text[start..pipe].trim_ascii()
+        && quote == last
+        && !inside.contains(quote)
+    {
+        let first = pipe - text[start..pipe].trim_ascii_start().len() + 1;
+        return Some(first..first + inside.len());
+    }
+    let is_echo = |word: &Range<usize>| is_among(&text[word.clone()], &["echo", "printf", "Write-Output"]);
+    let echo = plain_words(text, from..pipe).filter(is_echo).last()?;
     let echo = CommandWords::read(known.layer, echo);
     (echo.end == pipe && echo.words.len() > 1).then(|| echo.words[echo.words.len() - 1].clone())
 }

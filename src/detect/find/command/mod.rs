@@ -240,7 +240,10 @@ fn name_kind(word: &[u8], value: CommandValue) -> Option<NameKind> {
     if value == CommandValue::Expanded && !is_expanded || is_flag || is_text || word == b"/etc/passwd" {
         return None;
     }
-    let mut parts = bare_name(word.strip_suffix(b".txt").unwrap_or(word)).rsplit(|&byte| byte == b'/');
+    // Elsewhere a backslash is more often a pattern's.
+    let is_windows_path = matches!(word, [b'.', b'\\', ..] | [_, b':', b'\\', ..]) || word.starts_with(b"secrets\\");
+    let is_separator = |&byte: &u8| byte == b'/' || is_windows_path && byte == b'\\';
+    let mut parts = bare_name(word.strip_suffix(b".txt").unwrap_or(word)).rsplit(is_separator);
     let last = parts.next()?;
     // Alone, these are as often a folder, a branch or a subcommand.
     if is_among(last, &["auth", "credentials", "credential", "pass"]) {

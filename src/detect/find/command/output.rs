@@ -12,9 +12,17 @@ use crate::detect::wording::{self, Wording};
 use crate::detect::{SecretOwner, stock, value};
 
 /// Programs that pass a value on as it is, or decoded.
-const FILTERS: &[&str] = &["base64", "head", "tail", "tr", "jq", "yq", "cat", "tee", "cut", "awk", "sed", "xargs"];
+#[rustfmt::skip]
+const FILTERS: &[&str] = &[
+    "base64", "head", "tail", "tr", "jq", "yq", "cat", "tee", "cut", "awk", "sed", "xargs", "Select-Object", "select",
+    "Out-String",
+];
 /// Commands that print nothing that could pass for a secret.
-const SILENT: &[&str] = &["cd", "export", "source", ".", "set", "unset", "true", "echo", "sleep", "whoami", "eval"];
+#[rustfmt::skip]
+const SILENT: &[&str] = &[
+    "cd", "export", "source", ".", "set", "unset", "true", "echo", "sleep", "whoami", "eval", "Set-Location",
+    "Push-Location", "Pop-Location",
+];
 /// Programs that run the command among their arguments.
 #[rustfmt::skip]
 const WRAPPERS: &[&str] = &[
@@ -147,6 +155,7 @@ fn is_run(known: &KnownCommand) -> bool {
     // The earlier commands of a list, or the program's own folder.
     let is_first = matches!(stage, [.., b',', b'"'] | [.., b' ', b' ', b'"'] | [.., b'/']);
     is_first
+        || matches!(stage.trim_ascii_start(), [b'[', .., b']', b':', b':'])
         || first_word(stage)
             .is_none_or(|first| is_among(first, WRAPPERS) || literal::is_setting(stage.trim_ascii(), false))
 }

@@ -33,6 +33,11 @@ impl<'a> CommandWords<'a> {
         match text[end..] {
             [b'"' | b'\'', b',', ..] => command.read_list(layer),
             [b' ' | b'\t', ..] => command.read_line(layer),
+            [b':', ..] if text[..end].ends_with(b"$env") => command.read_lone_variable(),
+            [b'(', ..] if text[..end].ends_with(b"]::GetEnvironmentVariable") => {
+                command.words.extend(closing_quote(layer, end + 1).map(|close| end + 2..close));
+                command.end = text.len().min(run_end(text, end, MAX_WORD_LENGTH, |byte| !b")\n".contains(&byte)) + 1);
+            }
             _ => {}
         }
         command
@@ -42,6 +47,19 @@ impl<'a> CommandWords<'a> {
     pub fn arguments(&self) -> impl DoubleEndedIterator<Item = &'a [u8]> + Clone {
         let text = self.text;
         self.words[1..].iter().map(move |word| &text[word.clone()])
+    }
+
+    /// PowerShell prints a variable that is a statement of its own. Its words are `env`, `$env` and the name.
+    fn read_lone_variable(&mut self) {
+        let drive = self.end - "$env".len()..self.end;
+        let name = self.end + 1..run_end(self.text, self.end + 1, MAX_WORD_LENGTH, is_in_program);
+        let is_end = |byte: Option<&u8>| byte.is_none_or(|byte| b";\r\n".contains(byte));
+        let is_mark = |byte: &&u8| **byte != b' ';
+        if is_end(self.text[..drive.start].iter().rfind(is_mark)) && is_end(self.text[name.end..].iter().find(is_mark))
+        {
+            self.end = name.end;
+            self.words.extend([drive, name]);
+        }
     }
 
     /// `"mongosh", "-p", "…"`
@@ -60,7 +78,10 @@ impl<'a> CommandWords<'a> {
         let text = self.text;
         while self.words.len() < MAX_WORDS {
             let mut start = self.end;
-            while matches!(text[start..], [b' ' | b'\t', ..] | [b'\\', b'\n', ..]) || is_continued(layer, start) {
+            while matches!(text[start..], [b' ' | b'\t', ..] | [b'\\', b'\n', ..])
+                || text[start..].starts_with(b"`\n") && is_continued(layer, start + 1)
+                || is_continued(layer, start)
+            {
                 start += 1;
             }
             let operator = run_end(
@@ -89,10 +110,13 @@ impl<'a> CommandWords<'a> {
     }
 }
 
-/// Whether a backslash stands before the line break at `at`. Decoding takes it for a part of the break's own escape.
+/// Whether a backslash, or PowerShell's backtick, stands before the line break at `at`. Decoding takes a backslash for
+/// a part of the break's own escape.
 pub fn is_continued(layer: &DecodedText, at: usize) -> bool {
     layer.text.get(at) == Some(&b'\n')
-        && (layer.text[..at].ends_with(b"\\") || layer.escape_at(at).backslashes.count_ones() > 1)
+        && (layer.text[..at].ends_with(b"\\")
+            || layer.text[..at].ends_with(b" `")
+            || layer.escape_at(at).backslashes.count_ones() > 1)
 }
 
 fn next_line(text: &[u8], from: usize) -> Option<Range<usize>> {
