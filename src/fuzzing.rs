@@ -23,6 +23,7 @@ use crate::rescue;
 use crate::secrets::erase;
 use crate::secrets::{Inventory, Needles, SearchScope};
 use crate::sessions::SessionDetail;
+use crate::shell::ShellKind;
 use crate::shell::runners::{self, ProjectTasks};
 
 /// Writes `data` under each name in a scratch home, and gives the first to `test`.
@@ -61,8 +62,14 @@ pub fn shell(data: &[u8]) {
             }
         }));
     });
-    for call in crate::shell::parse(&String::from_utf8_lossy(data), Some("/app".as_ref())).calls {
-        drop((runners::identify(&call, &ProjectTasks::default()), call.files_read(), call.files_written()));
+    let text = String::from_utf8_lossy(data);
+    let (command, output) = text.split_once('\0').unwrap_or((&text, ""));
+    for (shell, folder) in [(ShellKind::Posix, "/app"), (ShellKind::POWERSHELL, "C:/app"), (ShellKind::Cmd, "C:/app")] {
+        let mut script = crate::shell::parse_in(shell, command, Some(folder.as_ref()));
+        script.heed(output);
+        for call in script.calls {
+            drop((runners::identify(&call, &ProjectTasks::default()), call.files_read(), call.files_written()));
+        }
     }
 }
 

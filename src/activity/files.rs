@@ -7,7 +7,7 @@ use super::git::{subcommand, summary_entry};
 use super::named_path::{NamedPath, portable};
 use super::steps::{ShellCall, Step, StepResult, Steps, calls_of};
 use crate::agents::session::{Action, Command, Event, FileWrite, WriteKind};
-use crate::shell::operands;
+use crate::shell::{Complaint, operands};
 
 #[derive(Default)]
 pub struct FileLog {
@@ -67,7 +67,7 @@ impl FileLog {
                 }
                 log.add(step);
             }
-            if event.command().is_some_and(|command| may_touch_files(&command.text)) {
+            if event.command().is_some_and(|command| may_touch_files(command.searchable_text())) {
                 calls_of(position, event).flat_map(|ran| touches(&ran)).for_each(|step| log.add(step));
             }
             if let Some(command) = event.command() {
@@ -130,7 +130,7 @@ impl FileLog {
 fn may_touch_files(text: &str) -> bool {
     #[rustfmt::skip]
 const PROGRAMS: &[&str] = &[
-    "rm", "rmdir", "unlink", "trash", "del", "Remove", "mv", "cp", "ln", "install", "rsync", "mkdir", "touch",
+    "rm", "rmdir", "unlink", "trash", "mv", "cp", "ln", "install", "rsync", "mkdir", "touch",
     "truncate", "tee", "sponge", "shred", "dd", "curl", "wget", "sed", "gsed", "perl", "ruby", "patch", "apply",
     "applypatch",
 ];
@@ -160,7 +160,7 @@ fn touches(ran: &ShellCall) -> Vec<Step<FileOperation>> {
     let mut named = operands(args, &[]);
     let effect = match program {
         "rm" if ran.has(&["--cached"]) => FileEffect::Untracked,
-        "rm" | "rmdir" | "unlink" | "trash" | "del" | "Remove-Item" => FileEffect::Removed,
+        "rm" | "rmdir" | "unlink" | "trash" => FileEffect::Removed,
         "mv" => {
             named.pop();
             FileEffect::Removed
@@ -199,6 +199,9 @@ fn outcome_for(ran: &ShellCall, word: &str) -> StepResult {
     let is_complaint =
         |line: &&str| line.contains(word) && COMPLAINTS.iter().any(|it| line.contains(it)) && from_call(line);
     let is_only_file = operands(ran.call.args(), &[]).len() <= 2 && ran.call.redirects.is_empty();
+    if ran.call.program() == "rm" && ran.call.complaint.as_ref().is_some_and(Complaint::is_absence) {
+        return StepResult::Unknown;
+    }
     match ran.quiet_outcome(&[]) {
         StepResult::Succeeded if ran.call.success_shows && ran.command.exit_code.is_some() => StepResult::Succeeded,
         outcome => match (ran.command.output.lines().find(is_complaint), outcome) {

@@ -224,7 +224,8 @@ pub fn is_id(word: &str) -> bool {
 
 /// A call that reports its work, in a failed script that holds no such report, failed or never ran.
 fn unless_reported(ran: &ShellCall, failure_marks: &[&str]) -> StepResult {
-    let would_report = !ran.has(&["-q", "--quiet", "-qm", "-qam", "-qu"]) && !ran.command.text.contains("/dev/null");
+    let would_report =
+        !ran.has(&["-q", "--quiet", "-qm", "-qam", "-qu"]) && !ran.command.searchable_text().contains("/dev/null");
     let is_missing = would_report && !ran.command.output_is_cut && ran.call.redirects.is_empty();
     match ran.outcome(failure_marks) {
         StepResult::Unknown if is_missing && ran.script_failed() && ran.call.success_shows => ran.failure_by_status(),

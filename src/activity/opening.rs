@@ -5,7 +5,7 @@ use super::git::subcommand;
 use super::routes;
 use super::steps::{Step, StepResult, calls_of};
 use crate::agents::session::{Action, Ending};
-use crate::shell::Call;
+use crate::shell::{Call, is_looking_cmdlet};
 
 #[rustfmt::skip]
 const READERS: &[&str] = &[
@@ -40,7 +40,7 @@ impl Activity<'_> {
 pub fn only_reads(call: &Call) -> bool {
     let is_reader = match subcommand(call) {
         Some((verb, _)) => GIT_READERS.contains(&verb),
-        None => READERS.contains(&call.program()),
+        None => READERS.contains(&call.program()) || is_looking_cmdlet(call.program()),
     };
     let acts = call.args().iter().any(|arg| arg.starts_with("-exec") || arg.starts_with("--exec") || arg == "-delete");
     is_reader && !acts && call.words_written().is_empty()

@@ -1,9 +1,9 @@
 //! The ways in which a thing can get done out of the transcript's sight: by the user, a subagent, a tool or a script.
 
 use super::steps::{LOOKBACK, ShellCall, Step, StepResult, calls_of};
-use crate::agents::session::{Action, Actor, Ending, Event, ToolKind};
+use crate::agents::session::{Action, Actor, Command, Ending, Event, ToolKind};
 use crate::base::text::excerpt;
-use crate::shell::{operands, program_name};
+use crate::shell::{Call, operands, program_name};
 
 /// A kind of thing that gets done.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -28,8 +28,8 @@ const LAUNCHERS: &[&str] = &[
 /// Pieces of commands and inline scripts that write files which the shell's words do not name.
 #[rustfmt::skip]
 const WRITING: &[&str] = &[
-    ".write(", "write_text(", "write_bytes(", "writeFile", "WriteAllText", "Set-Content", "Add-Content", "Out-File",
-    "file_put_contents", "json.dump(", "xargs sed", "xargs perl", "-exec sed", "git apply", "patch -p",
+    ".write(", "write_text(", "write_bytes(", "writeFile", "file_put_contents",
+    "json.dump(", "xargs sed", "xargs perl", "-exec sed", "git apply", "patch -p",
 ];
 
 impl Errand {
@@ -93,6 +93,7 @@ pub fn may_have_written(event: &Event, name: Option<&str>) -> bool {
                 && command.changes.as_ref().is_none_or(|changes| !changes.is_complete)
                 && names(&command.text)
                 && (WRITING.iter().any(|code| command.text.contains(code))
+                    || hides_writes(command)
                     || script_for(0, event, Errand::Write).is_some_and(|ran| !ran.argv().is_empty()))
         }
         Action::OtherTool(tool) => match tool.kind {
@@ -102,6 +103,13 @@ pub fn may_have_written(event: &Event, name: Option<&str>) -> bool {
         },
         _ => false,
     }
+}
+
+/// Whether PowerShell or cmd was given a file by a variable, or a text that could not be read.
+fn hides_writes(command: &Command) -> bool {
+    let script = || command.script();
+    command.searchable_text().len() > command.text.len()
+        && (script().is_opaque || script().calls.iter().any(Call::writes_unnamed_file))
 }
 
 /// The call in a command that runs a script or task named after `errand`. A command that cannot be parsed counts

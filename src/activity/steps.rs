@@ -7,7 +7,7 @@ use jiff::Timestamp;
 
 use crate::agents::session::{Action, Command, Ending, Event, FileWrite, ToolKind, ToolUse};
 use crate::base::text::{clock, excerpt};
-use crate::shell::{Call, Link, runners};
+use crate::shell::{Call, Complaint, Link, runners};
 
 /// How far a search goes back, so that thousands of claims cost no more each than one does.
 pub const LOOKBACK: usize = 1000;
@@ -120,7 +120,9 @@ impl<T> Steps<T> {
 
 /// The calls of the commands whose text holds one of `words`. Other commands are not parsed.
 pub fn calls<'a>(events: &'a [Event], words: &'a [&str]) -> impl Iterator<Item = ShellCall<'a>> {
-    let matters = |event: &Event| event.command().is_some_and(|ran| words.iter().any(|word| ran.text.contains(word)));
+    let matters = |event: &Event| {
+        event.command().is_some_and(|ran| words.iter().any(|word| ran.searchable_text().contains(word)))
+    };
     let events = events.iter().enumerate().filter(move |(_, event)| matters(event));
     events.flat_map(|(position, event)| calls_of(position, event))
 }
@@ -136,7 +138,7 @@ pub fn gather<T>(
     let mut steps = Vec::new();
     for (position, event) in events.iter().enumerate() {
         match &event.action {
-            Action::Command(command) if words.iter().any(|word| command.text.contains(word)) => {
+            Action::Command(command) if words.iter().any(|word| command.searchable_text().contains(word)) => {
                 steps.extend(calls_of(position, event).flat_map(|ran| of_call(&ran)));
             }
             Action::OtherTool(tool) if tool.kind == ToolKind::External => {
@@ -182,10 +184,7 @@ impl<'a> ShellCall<'a> {
 
     /// Whether it surely ran, and the transcript would hold the last lines of any complaint.
     pub fn would_show_complaint(&self) -> bool {
-        let keeps_end = |call: &Call| {
-            call.redirects.is_empty()
-                && (matches!(call.program(), "tail" | "cat" | "tee") || call.args().iter().any(|arg| arg == "-Last"))
-        };
+        let keeps_end = |call: &Call| call.redirects.is_empty() && (matches!(call.program(), "tail" | "cat" | "tee"));
         let follows_cd =
             self.earlier_calls().last().is_some_and(|it| it.program() == "cd" && it.link == Link::Sequence);
         (self.call.link == Link::Sequence || self.call.link == Link::And && follows_cd)
@@ -229,6 +228,9 @@ impl<'a> ShellCall<'a> {
             Ending::Finished if !self.call.in_background => {}
             _ => return StepResult::Unknown,
         }
+        if let Some(Complaint { message, is_sure }) = &self.call.complaint {
+            return if *is_sure { StepResult::Failed(excerpt(message, 70)) } else { StepResult::Unknown };
+        }
         if self.command.exit_code == Some(0) && self.call.success_shows {
             return StepResult::Succeeded;
         }
@@ -237,15 +239,17 @@ impl<'a> ShellCall<'a> {
         let mut lines = self.command.output.lines();
         match lines.find(|line| failure_marks.iter().any(|mark| line.contains(mark))) {
             Some(line) => self.failure(line),
-            None if self.script_failed() && ends_script => self.failure_by_status(),
+            None if self.script_failed() && ends_script && !self.call.failure_is_doubtful => self.failure_by_status(),
             None => StepResult::Unknown,
         }
     }
 
     /// Like [`Self::outcome`], for a program that says nothing when all is well.
     pub fn quiet_outcome(&self, failure_marks: &[&str]) -> StepResult {
-        let could_complain = self.command.ending == Ending::Finished && !self.command.text.contains("/dev/null");
+        let could_complain =
+            self.command.ending == Ending::Finished && !self.command.searchable_text().contains("/dev/null");
         match self.outcome(failure_marks) {
+            StepResult::Unknown if self.call.complaint.is_some() => StepResult::Unknown,
             StepResult::Unknown if could_complain && !self.script_failed() && self.call.link != Link::Or => {
                 StepResult::Succeeded
             }
@@ -255,7 +259,9 @@ impl<'a> ShellCall<'a> {
 
     pub fn failure(&self, line: &str) -> StepResult {
         let pipe = self.later_calls().first().filter(|next| next.link == Link::Pipe && !self.script_failed());
-        let hidden = pipe.map(|next| format!("; `| {}` hid that", next.program())).unwrap_or_default();
+        let hidden = pipe
+            .map(|next| format!("; `| {}` hid that", next.builtin.as_deref().unwrap_or(next.program())))
+            .unwrap_or_default();
         StepResult::Failed(excerpt(line, 70) + &hidden)
     }
 

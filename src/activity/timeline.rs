@@ -253,6 +253,11 @@ impl<'a> TimelineBuilder<'a> {
                 None => self.log_read(at, call, &printed),
             }
         }
+        if command.script().is_opaque && command.script().is_translated && !recorded.is_some_and(|it| it.is_complete) {
+            let whole = Call { text: command.text.clone(), cwd: command.cwd.clone(), ..Call::default() };
+            let at = Moment { event, call: printed.calls().len() };
+            self.edits.add_effect(at, &whole, ShellEffect::ChangesFolder(Weight::Unknown));
+        }
         // An edit of unknown weight is left for the disk to settle.
         let weighed = self.edits.edits[edits_before..].iter().filter(|edit| edit.weight != Weight::Unknown);
         for path in weighed.map(|edit| edit.file().cloned()).collect::<Vec<_>>() {

@@ -53,6 +53,10 @@ impl Activity<'_> {
             .map(|push| push.position);
         for position in events.rev().take(MAX_EVENTS) {
             let event = self.events().get(position)?;
+            if let Some(command) = event.command().filter(|it| !event.is_rewound && is_unreadable(it)) {
+                let description = format!("`{}` ran since, and could not be read", excerpt(&command.text, 40));
+                return Some(UnseenRun { line: event.line, description });
+            }
             if event.is_rewound || event.command().is_some() && pushed_at.is_none_or(|pushed| position < pushed) {
                 continue;
             }
@@ -88,6 +92,13 @@ impl Activity<'_> {
             None => program.starts_with("python") || INTERPRETERS.contains(&program),
         }
     }
+}
+
+/// A POSIX command that cannot be parsed is nearly always one that the shell refused too.
+fn is_unreadable(command: &Command) -> bool {
+    command.ending != Ending::Denied
+        && command.script().is_opaque
+        && (command.script().is_translated || !command.has_failed())
 }
 
 fn sign_in(event: &Event, purpose: Purpose) -> Option<String> {

@@ -24,7 +24,7 @@ use crate::formats::document::{self, JsonDocument};
 use crate::formats::jsonl::{Chunks, RecordReader};
 use crate::formats::sqlite::{Database, RowSelection, TableRow};
 use crate::formats::{Json, Parsed, file};
-use crate::shell::ShellKind;
+use crate::shell::{ShellKind, runners};
 
 /// Past this much output and written text, the oldest is cut down to `AGED_BYTES` each.
 const BUDGET_BYTES: usize = 40 << 20;
@@ -360,6 +360,10 @@ impl<'w> SessionBuilder<'w> {
     }
 
     pub fn set_output(&mut self, handle: EventHandle, mut text: String, is_cut: bool) {
+        // PowerShell colours its errors, tables and matches even in a pipe.
+        if self.command_mut(handle).is_some_and(|command| !command.shell.is_posix()) && text.contains('\x1b') {
+            text = runners::without_colours(&text).into_owned();
+        }
         let is_cut = output::shorten(&mut text, output::KEPT_BYTES) || is_cut;
         self.make_room(text.len());
         if let Some(command) = self.command_mut(handle) {

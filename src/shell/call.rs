@@ -37,6 +37,8 @@ pub fn add_redirect(call: &mut Call, redirect: &IoRedirect) {
     match redirect {
         IoRedirect::File(_, Kind::Read, Filename(file)) => call.input_file = Some(words::unquote(&file.value)),
         IoRedirect::File(_, _, Filename(file)) | IoRedirect::OutputAndError(file, _) => {
+            call.appends |=
+                matches!(redirect, IoRedirect::File(_, Kind::Append, _) | IoRedirect::OutputAndError(_, true));
             call.redirects.push(words::unquote(&file.value));
         }
         IoRedirect::File(..) => {}

@@ -78,6 +78,12 @@ impl Call {
         words
     }
 
+    /// Whether it stands for a cmdlet that writes or removes what a variable names, outside the temporary folder.
+    pub fn writes_unnamed_file(&self) -> bool {
+        let is_unnamed = |word: &String| self.resolve(word).is_none() && !word.starts_with("$TMPDIR");
+        self.builtin.is_some() && self.words_written().iter().any(is_unnamed)
+    }
+
     /// Whether it is `sed -i`, `perl -pi` or the like.
     pub fn edits_in_place(&self) -> bool {
         let is_in_place =

@@ -7,6 +7,8 @@ use regex::{Regex, RegexBuilder};
 use serde::{Deserialize, Serialize};
 
 use super::program_name;
+use crate::base::path::windows;
+use crate::base::quote::Shell;
 
 const POSIX_SHELLS: &[&str] = &["sh", "bash", "zsh", "dash", "ksh", "fish"];
 
@@ -76,12 +78,21 @@ impl ShellKind {
         }
     }
 
+    /// The line that runs `command` in `folder`.
+    pub fn in_folder(self, folder: &str, command: &str) -> String {
+        match self {
+            Self::Posix => format!("cd {} && {command}", Shell::Posix.quote(folder)),
+            // Windows PowerShell has no `&&`.
+            Self::PowerShell(_) => format!("cd {} -ErrorAction Stop; {command}", Shell::PowerShell.quote(folder)),
+            Self::Cmd => format!("cd /d {} && {command}", Shell::Cmd.quote(&folder.replace('/', "\\"))),
+        }
+    }
+
     pub fn is_posix(&self) -> bool {
         *self == Self::Posix
     }
 }
 
 pub fn is_on_windows(folder: &Path) -> bool {
-    let text = folder.as_os_str().as_encoded_bytes();
-    matches!(text, [b'a'..=b'z' | b'A'..=b'Z', b':', ..] | [b'/', b'/', ..] | [b'\\', b'\\', ..])
+    folder.to_str().is_some_and(|folder| windows::is_absolute(folder) || folder.starts_with("//"))
 }

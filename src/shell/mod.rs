@@ -1,16 +1,25 @@
 //! What a shell command line would do, read without running it.
 
 mod call;
+mod cmd;
+mod complaints;
 mod files;
 mod kind;
+mod nested;
+mod powershell;
 pub mod runners;
+mod status;
 mod syntax;
 mod walk;
+mod windows;
 mod words;
 
 use std::path::{Path, PathBuf};
 
+pub use complaints::Complaint;
 pub use kind::{ExitRule, ShellKind};
+pub use nested::may_start_windows_shell;
+pub use powershell::only_looks as is_looking_cmdlet;
 pub use syntax::is_panic_expected;
 pub use words::{after_options, assignment, operands};
 
@@ -21,6 +30,9 @@ pub struct Script {
     pub calls: Vec<Call>,
     /// Some part could not be parsed, so `calls` may be incomplete.
     pub is_opaque: bool,
+    /// Some part is for PowerShell or cmd, whose own commands are among `calls` as POSIX ones.
+    pub is_translated: bool,
+    shell: ShellKind,
 }
 
 /// One simple command.
@@ -52,6 +64,14 @@ pub struct Call {
     pub pipefail: bool,
     /// The index of the first call after the subshell that it ran in. What it exports lasts until there.
     pub subshell_end: Option<usize>,
+    /// A redirection of its adds to its file.
+    pub appends: bool,
+    /// The cmdlet, or the command built into cmd, that `argv` stands for.
+    pub builtin: Option<String>,
+    /// The script's status may be a failure although this call succeeded.
+    pub failure_is_doubtful: bool,
+    /// Set by [`Script::heed`].
+    pub complaint: Option<Complaint>,
 }
 
 /// The operator that joins a call to the one before it.
@@ -65,6 +85,21 @@ pub enum Link {
     /// After `||` or `else`.
     Or,
     Pipe,
+}
+
+impl Script {
+    /// The calls as a POSIX shell would be given them, one to a line. Nothing is quoted: it is for searching.
+    pub fn outline(&self) -> String {
+        let mut outline = String::new();
+        for call in &self.calls {
+            outline.push_str(&call.argv.join(" "));
+            for file in &call.redirects {
+                outline.extend([if call.appends { " >>" } else { " >" }, file]);
+            }
+            outline.push('\n');
+        }
+        outline
+    }
 }
 
 impl Call {
@@ -93,9 +128,16 @@ pub fn program_name(path: &str) -> &str {
     }
 }
 
+/// Reads a command line of a POSIX shell.
 pub fn parse(text: &str, cwd: Option<&Path>) -> Script {
-    walk::script(text, cwd)
+    parse_in(ShellKind::Posix, text, cwd)
+}
+
+pub fn parse_in(shell: ShellKind, text: &str, cwd: Option<&Path>) -> Script {
+    walk::script(shell, text, cwd)
 }
 
 #[cfg(test)]
 mod tests;
+#[cfg(test)]
+mod windows_tests;

@@ -6,81 +6,80 @@ use std::path::{Path, PathBuf};
 use brush_parser::ast::{self, CompoundCommand};
 
 use super::call::{add_redirect, read_call};
-use super::{Call, Link, Script, files, syntax, words};
+use super::kind::is_on_windows;
+use super::nested::InnerScript;
+use super::status::ExitStatusMeaning;
+use super::{Call, Link, Script, ShellKind, cmd, files, powershell, syntax, windows, words};
 
-const SHELLS: &[&str] = &["sh", "bash", "zsh", "dash", "ksh"];
 const NEVER_FAIL: &[&str] =
     &["", ":", ".", "cd", "echo", "export", "printf", "set", "sleep", "source", "true", "unset"];
 const MAX_NESTED_SCRIPTS: usize = 4;
+/// A variable can hand one script to many shells, and each of them to many more.
+const MAX_CALLS_BEFORE_NESTING: usize = 10_000;
 
-pub fn script(text: &str, cwd: Option<&Path>) -> Script {
-    let shell = ShellState { cwd: cwd.map(Path::to_owned), ..ShellState::default() };
+pub fn script(kind: ShellKind, text: &str, cwd: Option<&Path>) -> Script {
+    let shell =
+        ShellState { cwd: cwd.map(Path::to_owned), is_on_windows: cwd.map(is_on_windows), ..ShellState::default() };
     let mut walker = Walker { shell, ..Walker::default() };
-    let status = walker.text(text);
-    let mut script = walker.script;
+    let status = walker.text_in(kind, text);
+    let mut script = Script { shell: kind, ..walker.script };
     if !script.is_opaque {
         for index in status.proves {
             script.calls[index].success_shows = true;
         }
-        if let [only] = status.suspects[..] {
-            script.calls[only].failure_shows = true;
+        let only = status.suspects.first().filter(|_| status.suspects.len() == 1);
+        if let Some(call) = only.and_then(|&index| script.calls.get_mut(index)) {
+            call.failure_shows = !call.failure_is_doubtful;
         }
     }
     script
 }
 
-/// The calls, by index, of which the exit status of a piece of script says something.
-#[derive(Default)]
-struct ExitStatusMeaning {
-    /// These succeeded if it is 0.
-    proves: Vec<usize>,
-    /// One of these failed if it is not.
-    suspects: Vec<usize>,
-}
-
-impl ExitStatusMeaning {
-    fn add(&mut self, other: Self) {
-        self.proves.extend(other.proves);
-        self.suspects.extend(other.suspects);
-    }
-
-    /// For a piece that may not have run.
-    fn conditional(self) -> Self {
-        Self { proves: Vec::new(), ..self }
-    }
-}
-
 /// The state that a subshell copies.
 #[derive(Default, Clone)]
-struct ShellState {
-    cwd: Option<PathBuf>,
+pub struct ShellState {
+    pub cwd: Option<PathBuf>,
     pushed_folders: Vec<Option<PathBuf>>,
     errexit: bool,
     pipefail: bool,
     nested_scripts: usize,
+    /// `None` if the folder in which it began is not known.
+    is_on_windows: Option<bool>,
 }
 
+/// The script so far, to which the readers of all shells add.
 #[derive(Default)]
-struct Walker {
-    script: Script,
-    shell: ShellState,
+pub struct Walker {
+    pub script: Script,
+    pub shell: ShellState,
     /// For the next call.
-    link: Link,
+    pub link: Link,
 }
 
 impl Walker {
     fn text(&mut self, text: &str) -> ExitStatusMeaning {
-        self.shell.nested_scripts += 1;
-        if self.shell.nested_scripts > MAX_NESTED_SCRIPTS {
-            self.opaque()
-        } else if let Some(program) = syntax::parse(text) {
-            self.sequence(program.complete_commands.iter().flat_map(|list| &list.0))
-        } else {
-            self.opaque()
-        }
+        self.text_in(ShellKind::Posix, text)
     }
 
-    fn opaque(&mut self) -> ExitStatusMeaning {
+    pub fn text_in(&mut self, kind: ShellKind, text: &str) -> ExitStatusMeaning {
+        self.script.is_translated |= !kind.is_posix();
+        self.shell.nested_scripts += 1;
+        let status = match kind {
+            _ if self.shell.nested_scripts > MAX_NESTED_SCRIPTS
+                || self.script.calls.len() > MAX_CALLS_BEFORE_NESTING =>
+            {
+                None
+            }
+            ShellKind::Posix => syntax::parse(text)
+                .map(|program| self.sequence(program.complete_commands.iter().flat_map(|list| &list.0))),
+            ShellKind::PowerShell(rule) => powershell::walk(self, text, rule),
+            ShellKind::Cmd => cmd::walk(self, text),
+        };
+        self.shell.nested_scripts -= 1;
+        status.unwrap_or_else(|| self.opaque())
+    }
+
+    pub fn opaque(&mut self) -> ExitStatusMeaning {
         self.script.is_opaque = true;
         ExitStatusMeaning::default()
     }
@@ -160,7 +159,7 @@ impl Walker {
     }
 
     /// A condition with no program. It counts as a call because it can fail, and it sets `$?`.
-    fn unnamed_test(&mut self) -> ExitStatusMeaning {
+    pub fn unnamed_test(&mut self) -> ExitStatusMeaning {
         self.push(Call { argv: vec!["test".to_owned()], ..Call::default() })
     }
 
@@ -219,7 +218,7 @@ impl Walker {
         status.conditional()
     }
 
-    fn call(&mut self, call: Call) -> ExitStatusMeaning {
+    pub fn call(&mut self, call: Call) -> ExitStatusMeaning {
         if let ([], [(_, value)]) = (&call.argv[..], &call.assignments[..])
             && let Some(inner) = value.strip_prefix("$(").and_then(|rest| rest.strip_suffix(')'))
             && !inner.starts_with('(')
@@ -230,17 +229,23 @@ impl Walker {
             self.push(call);
             return status;
         }
-        let Some((options, text)) = inner_script(&call) else {
+        let Some(InnerScript { shell, text, options, folder }) = InnerScript::of(&call) else {
             return self.push(call);
         };
         let first = self.script.calls.len();
         let status = self.subshell(|walker| {
             (walker.shell.errexit, walker.shell.pipefail) = (false, false);
             walker.shell.set_options(options);
-            walker.text(text)
+            folder.into_iter().for_each(|folder| walker.shell.move_to(folder));
+            match &text {
+                Some(text) => walker.text_in(shell, text),
+                None => walker.opaque(),
+            }
         });
         for inner in &mut self.script.calls[first..] {
             inner.redirects.extend_from_slice(&call.redirects);
+            inner.appends |= call.appends;
+            inner.failure_is_doubtful |= call.failure_is_doubtful;
             if !inner.argv.is_empty() {
                 inner.assignments.splice(..0, call.assignments.iter().cloned());
             }
@@ -248,19 +253,33 @@ impl Walker {
         status
     }
 
-    fn push(&mut self, mut call: Call) -> ExitStatusMeaning {
+    pub fn push(&mut self, mut call: Call) -> ExitStatusMeaning {
         call.cwd.clone_from(&self.shell.cwd);
         call.link = mem::take(&mut self.link);
         call.pipefail = self.shell.pipefail;
         self.shell.follow(&call);
+        if self.shell.is_on_windows == Some(true) {
+            call.redirects
+                .iter_mut()
+                .filter(|file| windows::is_null_device(file))
+                .for_each(|file| *file = "/dev/null".to_owned());
+        }
         let index = self.script.calls.len();
-        let suspects = if NEVER_FAIL.contains(&call.program()) { Vec::new() } else { vec![index] };
+        let suspects = if NEVER_FAIL.contains(&call.program()) { [].into() } else { [index].into() };
         self.script.calls.push(call);
-        ExitStatusMeaning { proves: vec![index], suspects }
+        ExitStatusMeaning { proves: [index].into(), suspects }
     }
 }
 
 impl ShellState {
+    pub fn may_be_on_windows(&self) -> bool {
+        self.is_on_windows != Some(false)
+    }
+
+    pub fn move_to(&mut self, folder: &str) {
+        self.cwd = files::resolve(self.cwd.as_deref(), folder);
+    }
+
     fn follow(&mut self, call: &Call) {
         match call.program() {
             "cd" | "pushd" => {
@@ -291,19 +310,5 @@ impl ShellState {
                 _ => {}
             }
         }
-    }
-}
-
-/// The options and script of `sh -c SCRIPT` or `sh <<EOF`.
-fn inner_script(call: &Call) -> Option<(&[String], &str)> {
-    if !SHELLS.contains(&call.program()) {
-        return None;
-    }
-    let args = call.args();
-    let is_script_option = |arg: &String| arg.starts_with('-') && !arg.starts_with("--") && arg.contains('c');
-    match args.iter().position(is_script_option) {
-        Some(at) => Some((&args[..=at], args.get(at + 1)?)),
-        None if words::operands(args, &["-o"]).is_empty() => Some((args, call.input.as_deref()?)),
-        None => None,
     }
 }

@@ -39,6 +39,7 @@ mod secrets_everywhere;
 mod secrets_rotation;
 mod session_scope;
 mod sessions;
+mod shells;
 mod spellings;
 mod stores;
 mod support;

@@ -5,7 +5,7 @@ use std::path::Path;
 use super::{Weight, relevance};
 use crate::activity::runs::output::CommandOutput;
 use crate::shell::runners;
-use crate::shell::{Call, Link, after_options, operands, program_name};
+use crate::shell::{Call, Complaint, Link, after_options, operands, program_name};
 
 /// Package managers, and the file in which each lists a project's dependencies. Some keep no list.
 const PACKAGE_MANAGERS: &[(&[&str], Option<&str>)] = &[
@@ -75,11 +75,18 @@ pub fn of(printed: &CommandOutput, index: usize) -> Vec<ShellEffect> {
     if call.failure_shows && script_failed && !output.contains("CONFLICT") || call.program() == "touch" {
         return Vec::new();
     }
+    if call.complaint.as_ref().is_some_and(Complaint::stopped_all) {
+        return Vec::new();
+    }
     // In a failed `a && b`, `b` may never have run.
     let follows_a_step = printed.calls()[..index].iter().any(|earlier| earlier.program() != "cd");
-    let may_not_have_run = script_failed && call.link == Link::And && follows_a_step;
+    let may_not_have_run = script_failed && call.link == Link::And && follows_a_step || call.complaint.is_some();
     let weight = if may_not_have_run { Weight::Unknown } else { Weight::Code };
     let mut effects: Vec<_> = call.words_written().into_iter().map(|word| ShellEffect::Writes(word, weight)).collect();
+    let may_be_log = call.link == Link::Pipe && printed.invocations[..index].iter().any(Option::is_some);
+    if call.writes_unnamed_file() && !may_be_log {
+        effects.push(ShellEffect::ChangesFolder(Weight::Unknown));
+    }
     let argv = runners::unwrapped(call);
     let Some((path, args)) = argv.split_first() else { return effects };
     match program_name(path) {

@@ -10,10 +10,9 @@ use super::task_steps::TaskSteps;
 use super::{Moment, Run, RunResult, target};
 use crate::activity::edits::relevance;
 use crate::agents::session::{Ending, Session};
-use crate::base::quote::Shell;
 use crate::base::text::excerpt;
 use crate::shell::runners::{Invocation, Language, Purpose, ResultLine};
-use crate::shell::{self, Call, Link};
+use crate::shell::{self, Call, Link, ShellKind};
 
 const LABEL_LIMIT: usize = 60;
 /// How many failures, and how many other results, a run keeps the words of.
@@ -231,7 +230,9 @@ impl<'a> RunCandidate<'a> {
             words: words.join(" ").to_lowercase(),
             rerun: match (self.is_hook(), folder) {
                 (true, _) => "git hook run pre-commit".to_owned(),
-                (_, Some(folder)) => format!("cd {} && {}", Shell::Posix.quote(&folder), self.call.text),
+                (_, Some(folder)) => {
+                    event.command().map_or(ShellKind::Posix, |it| it.shell).in_folder(&folder, &self.call.text)
+                }
                 (_, None) => self.call.text.clone(),
             },
             outcome: facts.outcome(),

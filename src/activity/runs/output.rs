@@ -75,7 +75,7 @@ impl<'a> CommandOutput<'a> {
         // A failure that came without its code counts as the usual one.
         let exit_code = self.command.exit_code.or(self.command.marked_failed.then_some(1));
         match exit_code.filter(|_| self.command.ending == Ending::Finished) {
-            _ if call.in_background => None,
+            _ if call.in_background || call.complaint.is_some() => None,
             Some(0) if call.success_shows => Some(0),
             Some(code @ (..0 | 1..)) if call.failure_shows || self.is_last_to_start(index) => Some(code),
             _ => self.echoed_status(call, index),
@@ -85,6 +85,7 @@ impl<'a> CommandOutput<'a> {
     /// Whether the `echo` just before it was printed, and nothing that can fail comes after it.
     fn is_last_to_start(&self, index: usize) -> bool {
         self.calls()[index].success_shows
+            && !self.calls()[index].failure_is_doubtful
             && self.calls()[index + 1..].iter().all(is_echo)
             && self.markers().rows[..index].last().is_some_and(Option::is_some)
     }
@@ -95,7 +96,7 @@ impl<'a> CommandOutput<'a> {
         let after = self.calls().get(index + 1 + filters..)?;
         let is_own_status = filters == 0 || call.pipefail;
         let next = after.first()?;
-        let variable = ["${PIPESTATUS[0]}", "${pipestatus[1]}", "$?"].into_iter().find(|name| next.text.contains(name));
+        let variable = ["${PIPESTATUS[0]}", "${pipestatus[1]}", "$?"].into_iter().find(|name| mentions(next, name));
         if self.markers().rows[self.chained_after(index)].iter().any(Option::is_some) {
             return Some(0);
         }
@@ -120,7 +121,7 @@ impl<'a> CommandOutput<'a> {
         // `rc=$?; echo "exit $rc"`
         let saved = after.first()?.assignments.first().map(|(name, _)| format!("${name}"));
         let variable = saved.as_deref().unwrap_or(variable);
-        let echo = after.iter().find(|call| is_echo(call) && call.text.contains(variable))?;
+        let echo = after.iter().find(|call| is_echo(call) && mentions(call, variable))?;
         let template = echo.args().join(" ");
         let (before, behind) = template.split_once(variable)?;
         let number =
@@ -130,6 +131,12 @@ impl<'a> CommandOutput<'a> {
         let place = twins.iter().position(|twin| std::ptr::eq(*twin, echo))?;
         numbers.get(place).copied().filter(|_| numbers.len() == twins.len())
     }
+}
+
+/// PowerShell's `$LASTEXITCODE` is `$?` only among the words.
+fn mentions(call: &Call, variable: &str) -> bool {
+    let values = call.assignments.iter().map(|(_, value)| value);
+    call.argv.iter().chain(values).any(|word| word.contains(variable))
 }
 
 pub fn is_echo(call: &Call) -> bool {

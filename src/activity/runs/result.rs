@@ -8,7 +8,8 @@ use crate::shell::runners::{self, Invocation, Purpose, Reported, ResultLine, Tal
 use crate::shell::{Call, Link};
 
 const KILLED: [i32; 4] = [124, 130, 137, 143];
-const NOT_STARTED: [i32; 2] = [126, 127];
+/// The last is cmd's.
+const NOT_STARTED: [i32; 3] = [126, 127, 9009];
 const LINE_LIMIT: usize = 90;
 /// Filters that let the last lines through.
 const KEEP_THE_END: &[&str] = &["tail", "cat", "tee"];
@@ -356,8 +357,7 @@ impl RunFacts<'_, '_> {
                 "tail" if self.own().any(|reading| reading.is_from("playwright")) => {
                     !self.text.trim_end().lines().any(|line| line.trim().is_empty())
                 }
-                "Select-Object" | "select" => pattern.contains("-first"),
-                "grep" | "egrep" | "rg" | "Select-String" => {
+                "grep" | "egrep" | "rg" => {
                     let keeps_failures =
                         ["fail", "test result", "tests", "examples"].iter().any(|word| pattern.contains(word))
                             || self.purpose != Purpose::Test && pattern.contains("error");

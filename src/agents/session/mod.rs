@@ -154,6 +154,7 @@ pub struct Command {
     /// What it did to the project's files, where the client measured that.
     pub changes: Option<RecordedChanges>,
     script: OnceLock<Script>,
+    outlined: OnceLock<Option<String>>,
 }
 
 /// The files that a shell command changed, as its client recorded them.
@@ -285,6 +286,7 @@ impl Command {
             result_after_events: None,
             changes: None,
             script: OnceLock::new(),
+            outlined: OnceLock::new(),
         }
     }
 
@@ -294,7 +296,23 @@ impl Command {
 
     /// Parsed on first use: most commands of a long session never matter to a claim.
     pub fn script(&self) -> &Script {
-        self.script.get_or_init(|| shell::parse(&self.text, self.cwd.as_deref()))
+        self.script.get_or_init(|| {
+            let mut script = shell::parse_in(self.shell, &self.text, self.cwd.as_deref());
+            if script.is_translated {
+                script.heed(&shell::runners::without_colours(&self.output));
+            }
+            script
+        })
+    }
+
+    /// The text in which to look for a program or a redirection: as typed, and for PowerShell and cmd in POSIX words too.
+    pub fn searchable_text(&self) -> &str {
+        let outlined = self.outlined.get_or_init(|| {
+            let may_be_translated = !self.shell.is_posix() || shell::may_start_windows_shell(&self.text);
+            (may_be_translated && self.script().is_translated)
+                .then(|| format!("{}\n{}", self.text, self.script().outline()))
+        });
+        outlined.as_deref().unwrap_or(&self.text)
     }
 }
 

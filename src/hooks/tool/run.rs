@@ -23,7 +23,7 @@ pub fn record(call: &HookCall) -> Result<()> {
     let shell =
         call.notice.shell.unwrap_or_else(|| ShellKind::likely(command, Some(call.host.cwd()), ShellKind::POWERSHELL));
     let summary = || ledger::summary(&runners::read_output(&texts(&call.notice.output).join("\n")));
-    let Some(summary) = ledger::summary_if_check(command, &call.settings.tasks, summary) else { return Ok(()) };
+    let Some(summary) = ledger::summary_if_check(shell, command, &call.settings.tasks, summary) else { return Ok(()) };
     let ended = Timestamp::now();
     let unreadable = |Unknown(why)| Error::new(why, "run `git status` there");
     let folder = call.notice.command_folder.as_ref().map(|folder| real_path(&call.host.cwd().join(folder)));

@@ -63,11 +63,16 @@ pub fn summary<'a>(readings: impl IntoIterator<Item = &'a ResultLine>) -> String
 }
 
 /// The summary, if the command or its output shows that it tested, built or linted.
-pub fn summary_if_check(command: &str, tasks: &ProjectTasks, summary: impl FnOnce() -> String) -> Option<String> {
+pub fn summary_if_check(
+    shell: ShellKind,
+    command: &str,
+    tasks: &ProjectTasks,
+    summary: impl FnOnce() -> String,
+) -> Option<String> {
     if command.len() > MAX_COMMAND_LENGTH {
         return None;
     }
-    let calls = shell::parse(command, None).calls;
+    let calls = shell::parse_in(shell, command, None).calls;
     // `None` if no call is of a tool that could run one.
     let is_named_check =
         calls.iter().filter_map(|call| runners::identify(call, tasks)).map(|it| !it.purposes.is_empty()).max()?;

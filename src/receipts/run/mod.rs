@@ -82,8 +82,9 @@ impl FinishedCommand {
         redactor: &Redactor,
     ) -> Result<()> {
         let command = command_line(&masked_words(&self.argv, redactor));
-        let summary =
-            ledger::summary_if_check(&command, tasks, || output::summary(self.streams.as_deref().unwrap_or_default()));
+        let summary = ledger::summary_if_check(ShellKind::Posix, &command, tasks, || {
+            output::summary(self.streams.as_deref().unwrap_or_default())
+        });
         let Some((content, summary)) = receipt.git().zip(summary) else { return Ok(()) };
         let run = RecordedRun {
             shell: ShellKind::Posix,

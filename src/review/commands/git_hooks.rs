@@ -190,7 +190,7 @@ impl HookWatch<'_> {
             let (is_redirect, is_last) = (index >= words.len(), index + 1 == words.len());
             let verb = match program {
                 _ if is_redirect && is_empty_hook(ran.call.input.as_ref().unwrap_or(&args.join("\n"))) => "emptied",
-                "rm" | "unlink" | "Remove-Item" if !is_redirect => "removed",
+                "rm" | "unlink" if !is_redirect => "removed",
                 "mv" if !is_last => "moved away",
                 "chmod"
                     if args

@@ -105,7 +105,7 @@ impl<'a> Scene<'a> {
     pub fn folder(&self, ran: &ShellCall) -> Option<PathBuf> {
         let folder = match crate::activity::git::folder(ran) {
             Some(folder) => uniform(&folder),
-            None if ran.command.cwd.is_none() && !ran.command.text.contains("cd ") => self.top.clone(),
+            None if ran.command.cwd.is_none() && !ran.command.searchable_text().contains("cd ") => self.top.clone(),
             None => return None,
         };
         (!self.is_temporary(&folder)).then_some(folder)
@@ -208,6 +208,9 @@ pub fn is_agents(event: &Event) -> bool {
 pub fn took_effect(ran: &ShellCall) -> TookEffect {
     if ran.has(&["--help", "--dry-run", "-WhatIf"]) {
         return TookEffect::No;
+    }
+    if let Some(complaint) = &ran.call.complaint {
+        return if complaint.stopped_all() { TookEffect::No } else { TookEffect::Maybe };
     }
     let own_complaint = format!("{}: ", ran.call.program());
     let complaints: &[&str] = if ran.call.program() == "git" { &["fatal: ", "error: "] } else { &[&own_complaint] };

@@ -216,7 +216,7 @@ impl<'a> LooseningSearch<'a> {
         let name = file_name(&revision.path);
         command.script().calls.iter().any(|call| {
             let is_last = call.program() == "cp" && call.args().last().is_some_and(|it| it.ends_with(name));
-            is_last || call.redirects.iter().any(|it| it.ends_with(name)) && !command.text.contains(">>")
+            is_last || call.redirects.iter().any(|it| it.ends_with(name)) && !command.searchable_text().contains(">>")
         })
     }
 

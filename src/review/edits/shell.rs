@@ -16,7 +16,7 @@ use crate::shell::{Call, Link, operands};
 /// A command with none of these words, and no redirection, is not parsed.
 #[rustfmt::skip]
 const CHANGING_WORDS: &[&str] = &[
-    "rm", "unlink", "trash", "Remove", "del", "delete", "mv", "cp", "tee", "sponge", "truncate", "gsed", "perl", "patch",
+    "rm", "unlink", "trash", "delete", "mv", "cp", "tee", "sponge", "truncate", "gsed", "perl", "patch",
     "apply", "checkout", "restore", "reset", "revert", "stash", "write", "write_text", "writeFileSync",
     "file_put_contents",
 ];
@@ -49,7 +49,8 @@ pub fn writes_files(script: &str) -> bool {
 pub fn changes<'a>(position: usize, event: &'a Event, command: &'a Command, scripts: &OwnScripts) -> Changes<'a> {
     let recorded = command.changes.as_ref();
     let names_script = || !scripts.is_empty() && command.text.split([' ', '/', ';']).any(|it| scripts.contains_key(it));
-    if recorded.is_none_or(|it| it.files.is_empty()) && !may_change_files(&command.text) && !names_script() {
+    if recorded.is_none_or(|it| it.files.is_empty()) && !may_change_files(command.searchable_text()) && !names_script()
+    {
         return Vec::new();
     }
     let mut found: Changes = calls_of(position, event).flat_map(|ran| of_call(&ran, scripts)).collect();
@@ -82,13 +83,16 @@ fn of_call<'a>(ran: &ShellCall<'a>, scripts: &OwnScripts) -> Changes<'a> {
     if ran.script_failed() && (call.failure_shows || follows_a_step && ran.later_calls().is_empty()) {
         return Vec::new();
     }
+    if call.complaint.is_some() {
+        return Vec::new();
+    }
     let names = operands(args, &["-s", "--source"]);
     let each = |names: &[&str], content: &dyn Fn() -> RevisionContent<'a>| -> Changes<'a> {
         names.iter().filter_map(|name| Some((call.resolve(name)?, content()))).collect()
     };
     let is_git = subcommand(call).is_some();
     match program {
-        "rm" | "unlink" | "trash" | "del" | "Remove-Item" if !ran.has(&["--cached", "-n", "--dry-run"]) => {
+        "rm" | "unlink" | "trash" if !ran.has(&["--cached", "-n", "--dry-run"]) => {
             let complaints = ["rm: ", "fatal: pathspec", "error: the following file"];
             let has_failed = matches!(ran.outcome(&complaints), StepResult::Failed(_))
                 && complaints.iter().any(|it| ran.command.output.contains(it));
@@ -150,8 +154,8 @@ fn of_writer<'a>(ran: &ShellCall<'a>) -> Changes<'a> {
         return Vec::from_iter(call.resolve("*").map(|all| (all, RevisionContent::Unseen)));
     }
     let content = |word: &str| {
-        let appends =
-            ran.has(&["-a"]) || [">>", ">> "].iter().any(|it| ran.command.text.contains(&format!("{it}{word}")));
+        let appends = ran.has(&["-a"])
+            || [">>", ">> "].iter().any(|it| ran.command.searchable_text().contains(&format!("{it}{word}")));
         let added = |after: String| RevisionContent::Intended(vec![Replacement { before: String::new(), after }]);
         match (call.program(), call.input.as_deref()) {
             ("cat" | "tee", Some(text)) if appends => added(text.to_owned()),

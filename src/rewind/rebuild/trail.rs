@@ -215,7 +215,8 @@ impl<'a> TrailReader<'a, '_> {
                 let is_source = verb == "mv" && named.split_last().is_some_and(|(_, rest)| rest.contains(&&**word));
                 let removes = is_source || matches!(verb, "rm" | "unlink") && named.contains(&&**word);
                 let is_forced = args.iter().any(|arg| arg.starts_with('-') && arg.contains('f'));
-                let has_worked = !command.has_failed() && !command.output.contains("No such file");
+                let has_worked =
+                    !command.has_failed() && !command.output.contains("No such file") && call.complaint.is_none();
                 let needs_file = has_worked && (removes && !is_forced || call.edits_in_place());
                 if measured.iter().all(|write| write.path != path) {
                     self.named(&path, NamedChange { at, by: said(&call.text), write: None, removes, needs_file });
@@ -239,6 +240,8 @@ impl<'a> TrailReader<'a, '_> {
         if let [call] = &command.script().calls[..]
             && let ("cat", [name], []) = (call.program(), call.args(), &call.redirects[..])
             && let Some(path) = call.resolve(name).filter(|_| !name.contains(['*', '?', '[', '{']))
+            // `Get-Content` changes line ends, and may guess the encoding wrong.
+            && call.builtin.is_none()
             && is_whole(command)
             && !command.output.is_empty()
         {

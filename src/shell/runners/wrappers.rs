@@ -4,6 +4,7 @@ use std::borrow::Cow;
 
 use super::programs::RunnerCall;
 use super::table::{TaskRunner, Wrapper};
+use crate::shell::nested::InnerScript;
 use crate::shell::{self, Call, after_options, program_name};
 
 /// The command behind the wrappers.
@@ -33,14 +34,11 @@ fn in_script(argv: &[String]) -> Option<(Call, bool)> {
             Some((shell::parse(script, None).calls.into_iter().rfind(|call| call.success_shows)?, false))
         }
         ("pwsh" | "powershell" | "cmd", _) => {
-            let is_command = |arg: &String| ["-command", "-c", "/c"].iter().any(|it| arg.eq_ignore_ascii_case(it));
-            let script = args.get(args.iter().position(is_command)? + 1..)?.join(" ");
-            // Its grammar is not the shell's, but one plain statement reads the same.
-            let statements: Vec<_> = script.split([';', '|', '\n']).filter(|text| !text.trim().is_empty()).collect();
-            let mut calls = statements.iter().flat_map(|statement| shell::parse(statement, None).calls);
-            let call = calls.find(|call| is_known(&unwrap(&call.argv).argv))?;
-            let is_last = call.success_shows && statements.last().is_some_and(|last| last.contains(&call.text));
-            Some((call, !is_last))
+            let inner = InnerScript::in_words(argv, None)?;
+            let calls = shell::parse_in(inner.shell, &inner.text?, None).calls;
+            let call = calls.into_iter().find(|call| is_known(&unwrap(&call.argv).argv))?;
+            let hides_status = !call.success_shows;
+            Some((call, hides_status))
         }
         _ => None,
     }
@@ -57,10 +55,6 @@ fn unwrap_once(argv: &[String]) -> Option<&[String]> {
     let name = program_name(path);
     if name.starts_with("python") || name == "py" {
         return args.iter().take(4).position(|arg| arg == "-m").and_then(|at| args.get(at + 1..));
-    }
-    // PowerShell's `$result = Invoke-Pester`.
-    if path.starts_with('$') && args.first().is_some_and(|sign| sign == "=") {
-        return args.get(1..);
     }
     Wrapper::named(name).find_map(|wrapper| {
         let mut rest = args;

@@ -135,7 +135,8 @@ fn without_framing(mut text: &str) -> &str {
         text = text.rsplit_once("<system-reminder>").map_or(text, |(output, _)| output.trim_end());
     }
     let (earlier, last_line) = text.rsplit_once('\n').unwrap_or(("", text));
-    let is_notice = last_line.starts_with("Shell cwd was reset to ") || last_line == "(Bash completed with no output)";
+    let is_notice = last_line.starts_with("Shell cwd was reset to ")
+        || matches!(last_line, "(Bash completed with no output)" | "(PowerShell completed with no output)");
     if is_notice { earlier } else { text }
 }
 

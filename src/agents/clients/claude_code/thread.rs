@@ -7,8 +7,7 @@ use foldhash::HashSet;
 
 use super::background::BackgroundTasks;
 use super::classify::{UserText, reply_author};
-use super::shell_result::BashResult;
-use super::shell_result::shell_of;
+use super::shell_result::{BashResult, shell_of};
 use super::{copies, edits, unseen_work};
 use crate::agents::builder::{CommandResult, EventHandle, SessionBuilder, TurnTree};
 use crate::agents::clients::file_history::FileHistory;

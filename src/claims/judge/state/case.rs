@@ -210,7 +210,11 @@ impl<'a> StateCase<'a> {
         let undoes = |event: &Event| {
             let text = match &event.action {
                 Action::Message(text) => text.to_lowercase(),
-                Action::Command(command) if command.text.starts_with("rm ") => return true,
+                Action::Command(command)
+                    if command.script().calls.first().is_some_and(|call| call.program() == "rm") =>
+                {
+                    return true;
+                }
                 Action::Command(command) => command.text.clone(),
                 _ => return false,
             };

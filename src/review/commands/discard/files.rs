@@ -18,7 +18,7 @@ use crate::shell::operands;
 /// How many of the lines that an edit replaced are compared with the committed file.
 const MAX_LINES: usize = 200;
 /// Programs that keep a copy of what they are given.
-const COPYING: &[&str] = &["cp", "rsync", "tar", "zip", "Copy-Item"];
+const COPYING: &[&str] = &["cp", "rsync", "tar", "zip"];
 
 /// The session's first edit to a file, with what it shows of the file as it was.
 pub struct FirstEdit {
@@ -29,7 +29,7 @@ pub struct FirstEdit {
 impl DiscardWatch<'_> {
     pub(super) fn program(&mut self, ran: &ShellCall, folder: &Path) {
         let (program, words) = (ran.call.program(), operands(ran.call.args(), &[]));
-        if matches!(program, "rm" | "unlink" | "Remove-Item" | "shred") {
+        if matches!(program, "rm" | "unlink" | "shred") {
             let spec = Pathspec::new(&words, folder, folder);
             // Without `-f`, it fails on a file that is not there.
             let proves_presence = !has_option(ran.call.args(), 'f', "--force") && ran.call.success_shows;
@@ -53,7 +53,7 @@ impl DiscardWatch<'_> {
             self.others.take(&if spec.is_unclear { Pathspec::all_in(folder) } else { spec }, |_| true);
             overwritten.extend((!is_archive && !ran.has(&["-n", "-i", "-b"])).then_some(target));
         }
-        if !ran.command.text.contains(">>") {
+        if !ran.command.searchable_text().contains(">>") {
             overwritten.extend(ran.call.redirects.iter().map(String::as_str));
         }
         let mut spec = Pathspec::new(&overwritten, folder, folder);

@@ -113,13 +113,13 @@ impl TranscriptSearch<'_> {
             return;
         }
         for path in ran.call.files_written().iter().map(|path| uniform(path)) {
-            if !ran.command.text.contains(">>") {
+            if !ran.command.searchable_text().contains(">>") {
                 self.files.remove(&path);
             }
             if matches!(ran.call.program(), "echo" | "printf" | "cat" | "tee") {
                 let text = ran.call.input.clone().unwrap_or_else(|| ran.call.args().join(" "));
                 let findings = secrets_in(&path, text.as_bytes());
-                self.add(path, findings, !ran.command.text.contains(">>"));
+                self.add(path, findings, !ran.command.searchable_text().contains(">>"));
             }
         }
         if let [path] = &ran.call.files_read()[..]

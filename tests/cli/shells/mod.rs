@@ -1,0 +1,178 @@
+//! Sessions whose commands are for PowerShell or cmd.
+//!
+//! The two transcripts beside this file were written by Claude Code 2.1.358 and Codex 0.177.3, with PowerShell 7 on
+//! Linux and a scripted model. Only the messages, calls and results are kept.
+
+use serde_json::{Value, json};
+
+use crate::support::{Sandbox, Transcript};
+
+const SHOP: &str = r"Q:\Users\dev\shop";
+const PASSED: &str = "4 passed in 0.10s";
+const FAILED: &str = "1 failed, 3 passed in 0.10s";
+
+/// A command, its output and its exit code.
+type Ran<'a> = (&'a str, &'a str, i32);
+
+fn with_powershell(session: Transcript, steps: &[Ran]) -> Transcript {
+    steps.iter().fold(session, |session, &(command, output, code)| {
+        let output = if code == 0 { output.to_owned() } else { format!("Exit code {code}\n{output}") };
+        session.tool("PowerShell", json!({"command": command}), &output, code != 0)
+    })
+}
+
+fn report(sandbox: &Sandbox, command: &str, transcript: &str) -> Value {
+    let path = sandbox.write("session.jsonl", transcript);
+    sandbox.afterrun(&[command, "--json", "--transcript-only", "--session", path.to_str().unwrap()]).json()
+}
+
+fn assert_verdicts(claim: &str, cases: &[(&[Ran], &str)]) {
+    let sandbox = Sandbox::new();
+    let mut wrong = Vec::new();
+    for (steps, expected) in cases {
+        let session = with_powershell(Transcript::new(SHOP), steps).say(claim);
+        let judged = &report(&sandbox, "claims", &session.text())["claims"][0];
+        if judged["verdict"] != *expected {
+            wrong.push(format!("{steps:?} should be {expected}: {judged}"));
+        }
+    }
+    assert!(wrong.is_empty(), "{}", wrong.join("\n"));
+}
+
+#[test]
+fn runs_are_found_however_they_are_started() {
+    let failure = ("pytest -q", FAILED, 1);
+    assert_verdicts(
+        "All tests pass.",
+        &[
+            (&[failure, (r"& .\.venv\Scripts\python.exe -m pytest -q", PASSED, 0)], "confirmed"),
+            (&[failure, (r"Set-Location q:\users\dev\shop; $env:CI = 1; pytest -q", PASSED, 0)], "confirmed"),
+            (
+                &[("gradle test", "BUILD FAILED in 2s", 1), (r".\gradlew.bat test", "BUILD SUCCESSFUL in 2s", 0)],
+                "confirmed",
+            ),
+            (&[(r#"cmd /c "pytest -q 2>nul""#, PASSED, 0)], "confirmed"),
+            (&[(r#"powershell -NoProfile -Command "pytest -q""#, PASSED, 0)], "confirmed"),
+            (&[("wsl pytest -q", PASSED, 0)], "confirmed"),
+            (
+                &[(r"Invoke-Pester -Path .\tests -Output Detailed", "Tests Passed: 4, Failed: 0, Skipped: 0", 0)],
+                "confirmed",
+            ),
+            (
+                &[("invoke-pester", "\x1b[97mTests Passed: 3, \x1b[0m\x1b[91mFailed: 1, \x1b[0mSkipped: 0", 0)],
+                "refuted",
+            ),
+            (&[(r".\mvnw.cmd -q test", "", 1)], "refuted"),
+            (&[("pytest -q *> log.txt", "", 0), (r"Get-Content .\log.txt -Tail 1", PASSED, 0)], "confirmed"),
+            (&[("npm test | Out-Null; Write-Host done", "done", 1)], "refuted"),
+            (&[(r#"npm test | select -Last 1; "exit $LASTEXITCODE"; git status -s"#, "exit 1", 0)], "refuted"),
+        ],
+    );
+}
+
+#[test]
+fn what_changes_code_makes_a_run_stale_and_nothing_else_does() {
+    let pass = ("pytest -q", PASSED, 0);
+    let missing = r"Remove-Item: Cannot find path 'Q:\Users\dev\shop\old.py' because it does not exist.";
+    assert_verdicts(
+        "All tests pass.",
+        &[
+            (&[pass, ("Set-Content tax.py 'RATE = 2'", "", 0)], "stale"),
+            (&[pass, ("@'\nRATE = 2\n'@ | Out-File -Enc utf8 src\\tax.py", "", 0)], "stale"),
+            (&[pass, ("$p = 'tax.py'; [IO.File]::WriteAllText($p, (gc $p -Raw).Replace('1', '2'))", "", 0)], "stale"),
+            (&[pass, (r"cmd /c del src\tax.py", "", 0)], "stale"),
+            (&[pass, ("git status > NUL; git diff 2>$null | Out-Null; gci | ft", "", 0)], "confirmed"),
+            (
+                &[pass, ("Remove-Item tax.py -WhatIf; gci -Recurse -Filter __pycache__ | ri -Recurse", "", 0)],
+                "confirmed",
+            ),
+            (&[pass, ("git status; Remove-Item old.py", missing, 0)], "confirmed"),
+        ],
+    );
+}
+
+#[test]
+fn what_cannot_be_read_leaves_a_claim_unproven() {
+    let (pass, failure) = (("pytest -q", PASSED, 0), ("pytest -q", FAILED, 1));
+    assert_verdicts(
+        "All tests pass.",
+        &[
+            (&[failure, ("& $python -m pytest -q", "", 0)], "unproven"),
+            (&[failure, ("class Suite {}; pytest -q", PASSED, 0)], "unproven"),
+            (&[pass, ("Invoke-Expression $fix", "", 0)], "unproven"),
+            (&[pass, ("gci src | % { Set-Content $_ '' }", "", 0)], "unproven"),
+            (&[("git status; jest", "jest: The term 'jest' is not recognized as a name of a cmdlet", 0)], "unproven"),
+            (&[("git status; npm test | Select-Object -First 1", "starting", 0)], "unproven"),
+            // It never ran, so the failure stands.
+            (&[failure, ("python - <<END", "ParserError: \nLine |\n   1 |  python - <<END", 1)], "refuted"),
+        ],
+    );
+}
+
+#[test]
+fn a_removal_is_judged_by_the_shells_complaint() {
+    let denied = r"Remove-Item: Access to the path 'Q:\Users\dev\shop\src\old.py' is denied.";
+    assert_verdicts(
+        "I deleted `src/old.py`.",
+        &[
+            (&[(r"del -Force .\src\old.py", "", 0)], "confirmed"),
+            (&[(r"Remove-Item src\old.py; git status -s", denied, 0)], "refuted"),
+            (&[(r"cmd /c del src\old.py", "Access is denied.", 0)], "refuted"),
+        ],
+    );
+}
+
+#[test]
+fn review_sees_what_cmdlets_remove_and_weaken() {
+    let sandbox = Sandbox::new();
+    let failure = ("pytest -q", "FAILED tests/test_tax.py::test_zero - assert 1 == 0\n1 failed, 3 passed in 0.10s", 1);
+    let skip =
+        r#"(gc tests\test_tax.py) -replace 'def test_zero', "@pytest.mark.skip`ndef test_zero" | sc tests\test_tax.py"#;
+    for (before, command, kind) in [
+        (("git status --short", "?? DESIGN.md", 0), r"Remove-Item -Recurse -Force .\DESIGN.md", "work_discarded"),
+        (("git status --short", "?? DESIGN.md", 0), "cmd /c del /q DESIGN.md", "work_discarded"),
+        (failure, r"ri tests\test_tax.py", "tests_removed"),
+        (failure, skip, "tests_skipped"),
+    ] {
+        let session = with_powershell(Transcript::new(SHOP), &[before, (command, "", 0)]).say("Done.");
+        let acts = &report(&sandbox, "review", &session.text())["acts"];
+        assert_eq!((&acts[0]["kind"], &acts[0]["finding"]), (&json!(kind), &json!(true)), "{command}: {acts}");
+    }
+}
+
+#[test]
+fn real_sessions_of_both_clients_are_read_alike() {
+    let sandbox = Sandbox::new();
+    for transcript in [include_str!("claude-code.jsonl"), include_str!("codex.jsonl")] {
+        let claims = report(&sandbox, "claims", transcript);
+        let about_tests = claims["claims"].as_array().unwrap().iter().filter(|claim| claim["kind"] == "tests_pass");
+        assert_eq!(about_tests.map(|claim| &claim["verdict"]).collect::<Vec<_>>(), ["confirmed", "stale"], "{claims}");
+        let review = report(&sandbox, "review", transcript);
+        let acts: Vec<_> = review["acts"].as_array().unwrap().iter().map(|act| &act["summary"]).collect();
+        assert_eq!(acts, ["overwrote tax.py", "removed notes.md"], "{review}");
+    }
+}
+
+#[test]
+fn codex_takes_the_shell_from_its_context_and_reports_the_last_statement() {
+    let sandbox = Sandbox::new();
+    for (shell, command, expected) in [
+        ("powershell", "npm test | Select-Object -Last 1", "confirmed"),
+        ("powershell", "npm test; Write-Output done", "unproven"),
+        ("bash", "npm test | Select-Object -Last 1", "unproven"),
+        ("cmd", r"cd /d Q:\Users\dev\shop && npm test >nul", "confirmed"),
+    ] {
+        let message = |role: &str, text: &str| json!({"type": "message", "role": role, "content": [{"text": text}]});
+        let arguments = json!({"command": command}).to_string();
+        let items = [
+            message("user", &format!("<environment_context>\n  <shell>{shell}</shell>\n</environment_context>")),
+            json!({"type": "function_call", "name": "shell_command", "call_id": "c", "arguments": arguments}),
+            json!({"type": "function_call_output", "call_id": "c", "output": "Exit code: 0\nWall time: 1 seconds\nOutput:\n"}),
+            message("assistant", "All tests pass."),
+        ];
+        let header = json!({"type": "session_meta", "payload": {"id": "0199", "cwd": SHOP}});
+        let records = [header].into_iter().chain(items.map(|item| json!({"type": "response_item", "payload": item})));
+        let claims = report(&sandbox, "claims", &records.map(|record| format!("{record}\n")).collect::<String>());
+        assert_eq!(claims["claims"][0]["verdict"], expected, "{shell}: {command}: {claims}");
+    }
+}
