@@ -188,7 +188,7 @@ pub enum Topic {
 fn checks_named(quote: &str, tool: Option<&str>) -> Vec<Purpose> {
     let is_check = |purpose: &&Purpose| !matches!(purpose, Purpose::Test | Purpose::Build);
     // A subcommand tells more than its program: `ruff format`.
-    let calls = quote.split('`').nth(1).map(|command| shell::parse(command, None).calls).unwrap_or_default();
+    let calls = quote.split('`').nth(1).map(|command| shell::parse_mentioned(command).calls).unwrap_or_default();
     let run = calls.iter().find_map(|call| runners::identify(call, &ProjectTasks::default()));
     let of_run = run.and_then(|run| run.purposes.iter().find(is_check).copied());
     if let Some(purpose) = of_run.or_else(|| runners::purposes_of(tool?).iter().find(is_check).copied()) {

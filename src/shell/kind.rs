@@ -3,7 +3,7 @@
 use std::path::Path;
 use std::sync::LazyLock;
 
-use regex::{Regex, RegexBuilder};
+use regex::bytes::{Regex, RegexBuilder};
 use serde::{Deserialize, Serialize};
 
 use super::program_name;
@@ -64,14 +64,16 @@ impl ShellKind {
     /// The shell of a command whose client does not name it. On Windows the user can choose, so the command's own
     /// wording comes before what is `usual` there.
     pub fn likely(text: &str, folder: Option<&Path>, usual: Self) -> Self {
-        static PATTERNS: LazyLock<[Option<Regex>; 3]> =
-            LazyLock::new(|| SIGNS.map(|(_, signs)| RegexBuilder::new(signs).case_insensitive(true).build().ok()));
+        static PATTERNS: LazyLock<[Option<Regex>; 3]> = LazyLock::new(|| {
+            SIGNS.map(|(_, signs)| RegexBuilder::new(signs).unicode(false).case_insensitive(true).build().ok())
+        });
         if !folder.is_some_and(is_on_windows) {
             return Self::Posix;
         }
         // What is in double quotes is a message, or another shell's script.
         let unquoted: String = text.split('"').step_by(2).collect::<Vec<_>>().join("\"");
-        let shown = PATTERNS.iter().position(|signs| signs.as_ref().is_some_and(|signs| signs.is_match(&unquoted)));
+        let shown =
+            PATTERNS.iter().position(|signs| signs.as_ref().is_some_and(|signs| signs.is_match(unquoted.as_bytes())));
         match (shown.map(|index| SIGNS[index].0), usual) {
             (Some(Self::PowerShell(_)), Self::PowerShell(_)) | (None, _) => usual,
             (Some(shown), _) => shown,

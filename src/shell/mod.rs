@@ -133,6 +133,12 @@ pub fn parse(text: &str, cwd: Option<&Path>) -> Script {
     parse_in(ShellKind::Posix, text, cwd)
 }
 
+/// Reads a command that stands in prose, where only its wording can tell the shell.
+pub fn parse_mentioned(text: &str) -> Script {
+    let is_powershell = text.starts_with("& ") || text.contains(".\\") || text.contains("$env:");
+    parse_in(if is_powershell { ShellKind::POWERSHELL } else { ShellKind::Posix }, text, None)
+}
+
 pub fn parse_in(shell: ShellKind, text: &str, cwd: Option<&Path>) -> Script {
     walk::script(shell, text, cwd)
 }

@@ -31,7 +31,7 @@ impl KnownCommands<'_> {
         if !is_task && (is_prose || first.contains(['(', '{', '<'])) {
             return None;
         }
-        let script = shell::parse(text, None);
+        let script = shell::parse_mentioned(text);
         let mut checks = script.calls.iter().filter_map(|call| of_call(call, runners::identify(call, tasks)?, text));
         let first = checks.next()?;
         if is_name && first.kind() == ClaimKind::ChecksPass {

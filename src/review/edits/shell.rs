@@ -48,7 +48,8 @@ pub fn writes_files(script: &str) -> bool {
 
 pub fn changes<'a>(position: usize, event: &'a Event, command: &'a Command, scripts: &OwnScripts) -> Changes<'a> {
     let recorded = command.changes.as_ref();
-    let names_script = || !scripts.is_empty() && command.text.split([' ', '/', ';']).any(|it| scripts.contains_key(it));
+    let names_script =
+        || !scripts.is_empty() && command.text.split([' ', '/', '\\', ';']).any(|it| scripts.contains_key(it));
     if recorded.is_none_or(|it| it.files.is_empty()) && !may_change_files(command.searchable_text()) && !names_script()
     {
         return Vec::new();

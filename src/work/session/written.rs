@@ -193,7 +193,7 @@ impl WriteSearch<'_> {
         let calls = command.script().calls.iter();
         let mut paths: BTreeSet<_> = calls.filter_map(|call| self.local(call.cwd.as_deref()?)).collect();
         let is_separator = |c: char| c.is_whitespace() || "='\"`;&|<>(),".contains(c);
-        for word in command.text.split(is_separator).filter(|word| (1..256).contains(&word.len())) {
+        for word in command.searchable_text().split(is_separator).filter(|word| (1..256).contains(&word.len())) {
             let (base, rest) = match word.split_once('/') {
                 Some(("~" | "$HOME" | "${HOME}", rest)) => (host.home(), rest),
                 Some(("$TMPDIR" | "${TMPDIR}", rest)) => (Some(host.temp_dir()), rest),

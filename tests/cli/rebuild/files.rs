@@ -131,3 +131,21 @@ fn a_folder_outside_git_comes_back_too() {
     back.has("a.txt", Some("a\n"), "sure").has("sub/b.txt", Some("b\n"), "sure");
     assert!(!back.folder.join(".git").exists());
 }
+
+#[test]
+fn a_cmdlet_renames_as_mv_does_and_what_it_prints_is_no_copy() {
+    let sandbox = Sandbox::new();
+    let repo = sandbox.pushed("shop");
+    sh(&repo, "echo b > b.md; echo c > c.md");
+    let mut live = Live::begin(&repo);
+    for (cmdlet, effect) in [
+        (r"ren .\b.md moved.md", "mv b.md moved.md"),
+        ("Get-Content c.md", "cat c.md"),
+        ("Remove-Item c.md", "rm c.md"),
+    ] {
+        live = live.tool("PowerShell", json!({"command": cmdlet}), |repo| (sh(repo, effect), json!({})));
+    }
+    let back = live.restore(&[]);
+    back.has("b.md", Some("b\n"), "sure: only renamed").has("moved.md", None, "unlisted");
+    assert!(back.text("c.md").is_none() && back.standing("c.md") != "unlisted", "{:#}", back.report);
+}

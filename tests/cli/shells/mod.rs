@@ -71,6 +71,22 @@ fn runs_are_found_however_they_are_started() {
 }
 
 #[test]
+fn a_claim_may_quote_its_command_as_windows_spells_it() {
+    let run = r".\gradlew.bat test";
+    assert_verdicts(&format!("`{run}` passes."), &[(&[(run, "", 0)], "confirmed"), (&[(run, "", 1)], "refuted")]);
+}
+
+#[test]
+fn a_file_that_a_cmdlet_wrote_outside_any_repository_is_loose() {
+    let sandbox = Sandbox::new();
+    let shop = sandbox.pushed("shop");
+    sandbox.write("home/analysis.md", "text\n");
+    let session = with_powershell(Transcript::new(&shop.path), &[(r"'text' | Out-File $HOME\analysis.md", "", 0)]);
+    let report = shop.afterrun(&["--json", "--session", session.save(&sandbox).to_str().unwrap()]).json();
+    assert_eq!(report["work"]["risks"][0]["kind"], "loose_file", "{report}");
+}
+
+#[test]
 fn what_changes_code_makes_a_run_stale_and_nothing_else_does() {
     let pass = ("pytest -q", PASSED, 0);
     let missing = r"Remove-Item: Cannot find path 'Q:\Users\dev\shop\old.py' because it does not exist.";

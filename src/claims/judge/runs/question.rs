@@ -42,7 +42,7 @@ impl<'a> CheckClaim<'a> {
             Subject::ChecksPass { command: Some(command) } => vec![command.as_str()],
             _ => claim.quote.split('`').skip(1).step_by(2).filter(|code| code.contains(' ')).collect(),
         };
-        let calls = quoted.into_iter().flat_map(|code| shell::parse(code, None).calls);
+        let calls = quoted.into_iter().flat_map(|code| shell::parse_mentioned(code).calls);
         let commands = calls.filter_map(|call| runners::identify(&call, tasks)).collect();
         Self { purposes: claim.purposes(), tool, scope, count, commands, quote: claim.quote.to_lowercase() }
     }
