@@ -109,8 +109,7 @@ fn folders_and_texts_are_followed() {
     assert_eq!(script.calls[1].files_written(), [Path::new("D:/my shop/a")]);
 }
 
-/// The columns are Codex, Claude Code and a client whose rule is not known. The first two agree with what those
-/// clients reported with PowerShell 7.
+/// The columns are the three exit rules. The first two are those of real clients with PowerShell 7.
 #[test]
 fn what_an_exit_status_shows_depends_on_the_client() {
     for (text, expected) in [

@@ -5,7 +5,7 @@
 
 use serde_json::{Value, json};
 
-use crate::support::{Sandbox, Transcript};
+use crate::support::{Run, Sandbox, Transcript};
 
 const SHOP: &str = r"Q:\Users\dev\shop";
 const PASSED: &str = "4 passed in 0.10s";
@@ -84,6 +84,22 @@ fn a_file_that_a_cmdlet_wrote_outside_any_repository_is_loose() {
     let session = with_powershell(Transcript::new(&shop.path), &[(r"'text' | Out-File $HOME\analysis.md", "", 0)]);
     let report = shop.afterrun(&["--json", "--session", session.save(&sandbox).to_str().unwrap()]).json();
     assert_eq!(report["work"]["risks"][0]["kind"], "loose_file", "{report}");
+}
+
+#[test]
+fn a_run_that_a_hook_records_keeps_its_shell() {
+    for (tool, expected) in [("PowerShell", "confirmed"), ("Bash", "unproven")] {
+        let sandbox = Sandbox::new();
+        let shop = sandbox.pushed("shop");
+        let payload = json!({
+            "session_id": "s", "cwd": shop.path, "tool_name": tool, "tool_input": {"command": "npm test; echo done"},
+            "tool_response": {"stdout": "done", "interrupted": false},
+        });
+        let mut hook = sandbox.program(&["hooks", "run", "claude-code", "PostToolUse"]);
+        Run::with_input(&mut hook, payload.to_string().as_bytes()).exits(0);
+        let report = shop.afterrun(&["claims", "--json", "--say", "All tests pass."]).json();
+        assert_eq!(report["claims"][0]["verdict"], expected, "{tool}: {report}");
+    }
 }
 
 #[test]
