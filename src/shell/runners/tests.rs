@@ -3,7 +3,9 @@ use crate::shell;
 
 fn described(text: &str) -> String {
     let script = shell::parse(text, None);
-    let Some(found) = identify(&script.calls[0], &ProjectTasks::default()) else { return "none".to_owned() };
+    let Some(found) = script.calls.iter().find_map(|call| identify(call, &ProjectTasks::default())) else {
+        return "none".to_owned();
+    };
     let is_partial_bundle = found.purposes == [Purpose::Umbrella] && !found.partial_bundles.is_empty();
     let marks = [(!found.selection.is_empty() || is_partial_bundle, " part"), (found.rewrites, " rewrites")];
     let marks: String = marks.iter().filter(|(applies, _)| *applies).map(|(_, mark)| *mark).collect();
