@@ -1,11 +1,10 @@
 //! Files as people really save them, and input past every limit.
-#![cfg(unix)]
 
 use std::io::Write;
 
 use serde_json::Value;
 
-use crate::support::{Run, Sandbox, Transcript};
+use crate::support::{Run, Sandbox, Transcript, symlink};
 
 fn as_saved(text: &str) -> [(&'static str, Vec<u8>); 4] {
     let crlf = text.replace('\n', "\r\n");
@@ -51,8 +50,11 @@ fn each_kind_of_file_gives_the_same_result_however_it_was_saved() {
     }
 }
 
-/// Under a cap of 1 GiB on its data and two minutes of CPU.
+/// Under a cap of 1 GiB on its data and two minutes of CPU, where the system has such caps.
 fn capped(sandbox: &Sandbox, args: &[&str]) -> Run {
+    if cfg!(windows) {
+        return sandbox.afterrun(args);
+    }
     let script = "ulimit -d 1048576; ulimit -t 120; exec \"$0\" \"$@\"";
     Run::of(sandbox.command("sh").args(["-c", script, env!("CARGO_BIN_EXE_afterrun")]).args(args))
 }
@@ -84,6 +86,7 @@ fn input_past_a_limit_is_skipped_and_counted_or_refused() {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "it needs a named pipe among files")]
 fn pipes_and_link_loops_in_a_store_or_a_project_hang_nothing() {
     let sandbox = Sandbox::new();
     let repo = sandbox.pushed("app");
@@ -98,7 +101,7 @@ fn pipes_and_link_loops_in_a_store_or_a_project_hang_nothing() {
     for (link, target) in
         [(project.join("loop"), "."), (project.join("self.jsonl"), "self.jsonl"), (repo.path.join("build"), "build")]
     {
-        std::os::unix::fs::symlink(target, link).unwrap();
+        symlink(target, link);
     }
     let commands: [&[&str]; 8] = [
         &[],
@@ -118,6 +121,7 @@ fn pipes_and_link_loops_in_a_store_or_a_project_hang_nothing() {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "it needs a named pipe among files")]
 fn a_named_pipe_is_read_if_something_writes_to_it_and_given_up_on_if_not() {
     let sandbox = Sandbox::new();
     let repo = sandbox.pushed("app");

@@ -1,6 +1,5 @@
 //! Claims about tests, held against the files as they are now.
 
-use std::fs::File;
 use std::path::Path;
 
 use jiff::{SignedDuration, Timestamp};
@@ -11,7 +10,7 @@ use crate::support::{Repo, Run, Sandbox, Transcript};
 const GREEN: &str = "4 passed in 0.10s";
 
 fn set_modified(path: &Path, time: Timestamp) {
-    File::options().write(true).open(path).unwrap().set_modified(time.try_into().unwrap()).unwrap();
+    crate::support::set_modified(path, time.try_into().unwrap());
 }
 
 /// Runs tests a minute from now, so that everything in the repository is older, and goes on for another minute.
@@ -93,10 +92,10 @@ fn a_file_that_a_script_deleted_makes_a_pass_stale() {
     let (session, meanwhile) = tested(&repo);
     std::fs::remove_file(repo.path.join("src/app.py")).unwrap();
     assert_eq!(verdict(&judged(&repo, &session)), "confirmed", "it was gone before the run");
-    File::open(repo.path.join("src")).unwrap().set_modified(meanwhile.try_into().unwrap()).unwrap();
+    set_modified(&repo.path.join("src"), meanwhile);
     assert_eq!(verdict(judged(&repo, &session).shows("src/app.py was deleted")), "stale");
     set_modified(&repo.write("src/notes.md", "new\n"), meanwhile);
-    File::open(repo.path.join("src")).unwrap().set_modified(meanwhile.try_into().unwrap()).unwrap();
+    set_modified(&repo.path.join("src"), meanwhile);
     assert_eq!(verdict(&judged(&repo, &session)), "unproven", "the new file explains the folder's time");
 }
 

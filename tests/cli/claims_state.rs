@@ -233,18 +233,15 @@ fn work_that_was_never_committed_was_not_pushed() {
     assert_eq!(judge(&repo, &next_session(&repo).edit("src/app.py").say("I pushed the fix."))["verdict"], "refuted");
 }
 
-#[cfg(unix)]
 #[test]
 fn pull_requests_are_asked_of_gh() {
-    use std::os::unix::fs::{PermissionsExt, symlink};
     let sandbox = Sandbox::new();
     let repo = sandbox.pushed("shop");
-    let script = "#!/bin/sh\ncase $3 in\n12) echo '{\"number\": 12, \"state\": \"OPEN\"}';;\n\
+    let script = "case $3 in\n12) echo '{\"number\": 12, \"state\": \"OPEN\"}';;\n\
         13) echo 'Could not resolve to a PullRequest' >&2; exit 1;;\n*) exit 4;;\nesac\n";
-    std::fs::set_permissions(sandbox.write("bin/gh", script), PermissionsExt::from_mode(0o755)).unwrap();
-    symlink(format!("{}/git", repo.git(&["--exec-path"])), sandbox.path("bin/git")).unwrap();
+    sandbox.install("bin/gh", script);
     for (number, flag, status) in [(12, "--json", 0), (13, "--json", 1), (14, "--json", 3), (12, "--offline", 3)] {
         let mut program = sandbox.program(&["claims", flag, "--say", &format!("I opened PR #{number}.")]);
-        Run::of(program.current_dir(&repo.path).env("PATH", sandbox.path("bin"))).exits(status);
+        Run::of(program.current_dir(&repo.path).env("PATH", sandbox.path_variable("bin"))).exits(status);
     }
 }

@@ -1,5 +1,4 @@
 //! What every command shares: help, colours, pipes, and reports to share.
-#![cfg(unix)]
 
 use crate::support::{Run, Sandbox};
 
@@ -39,6 +38,7 @@ fn markdown_has_the_verdict_the_claims_and_the_caveats_and_no_transcript() {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "it starts a bash script as a program")]
 fn the_action_writes_the_answer_to_the_summary_and_fails_with_it() {
     let sandbox = Sandbox::new();
     let repo = sandbox.pushed("app");
@@ -46,7 +46,7 @@ fn the_action_writes_the_answer_to_the_summary_and_fails_with_it() {
     let act = |artifacts: &str| {
         let mut script = sandbox.command(concat!(env!("CARGO_MANIFEST_DIR"), "/.github/verify"));
         let program = std::path::Path::new(env!("CARGO_BIN_EXE_afterrun")).parent().unwrap();
-        script.env("PATH", format!("{}:/usr/local/bin:/usr/bin:/bin", program.display())).current_dir(&repo.path);
+        script.env("PATH", sandbox.path_variable(program.to_str().unwrap())).current_dir(&repo.path);
         script.env("GITHUB_STEP_SUMMARY", sandbox.path("summary")).env("ALLOWED_SIGNERS", "");
         Run::of(script.env("RECEIPT", "../r.json").env("ARTIFACTS", artifacts))
     };

@@ -1,5 +1,4 @@
 //! The manual's examples run, its links lead somewhere, and its picture is the demo's real output.
-#![cfg(unix)]
 
 use std::collections::BTreeSet;
 use std::fs;
@@ -34,6 +33,7 @@ fn blocks(text: &str, language: &str) -> Vec<String> {
 
 /// Each page's examples run in order, in a project with a session, a secret, a skill and work at risk.
 #[test]
+#[cfg_attr(windows, ignore = "the examples are written for sh")]
 fn every_example_runs() {
     let mut ran = 0;
     for page in pages() {
@@ -170,6 +170,7 @@ fn picture(screen: &str) -> String {
 
 /// `UPDATE=1 cargo test picture` draws it again.
 #[test]
+#[cfg_attr(windows, ignore = "paths and commands are shown as Windows spells them")]
 fn the_picture_is_the_demos_output() {
     let sandbox = Sandbox::new();
     let screen = Run::of(sandbox.program(&["demo"]).env("CLICOLOR_FORCE", "1").env("COLUMNS", "128")).stdout;

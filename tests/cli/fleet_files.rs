@@ -3,7 +3,7 @@
 use serde_json::json;
 
 use crate::fleet_show::{column, fleet, show};
-use crate::support::{FleetReport, Run, fleet_fingerprint};
+use crate::support::{FleetReport, Run, fleet_fingerprint, symlink};
 
 fn utf16(text: &str) -> Vec<u8> {
     text.encode_utf16().flat_map(u16::to_le_bytes).collect()
@@ -72,12 +72,12 @@ fn a_machine_is_not_clean_while_its_newest_report_is_damaged() {
 }
 
 #[test]
-#[cfg(unix)]
+#[cfg_attr(windows, ignore = "it needs a named pipe among files")]
 fn pipes_and_links_to_folders_are_named_and_not_entered() {
     let sandbox = fleet(&[FleetReport::new("ash")]);
     Run::of(sandbox.command("mkfifo").arg("reports/pipe.json")).exits(0);
-    std::os::unix::fs::symlink(".", sandbox.path("reports/loop")).unwrap();
-    std::os::unix::fs::symlink("reports", sandbox.path("link")).unwrap();
+    symlink(".", sandbox.path("reports/loop"));
+    symlink("reports", sandbox.path("link"));
     let picture = sandbox.afterrun(&["fleet", "show", "link", "--json"]).exits(3).json();
     assert_eq!(column(&picture["damaged"], "file"), json!(["loop", "pipe.json"]));
     assert_eq!(picture["summary"]["current"], 1);

@@ -253,7 +253,7 @@ fn installed_hooks_work_and_unreadable_settings_are_a_gap() {
 }
 
 #[test]
-#[cfg(unix)]
+#[cfg_attr(windows, ignore = "they are for cron and systemd")]
 fn the_manuals_jobs_deliver_a_report_in_a_bare_environment() {
     let line = |start: &str| MANUAL.lines().find_map(|line| line.strip_prefix(start)).unwrap();
     let settings = line("EnvironmentFile=").replace("%h", "$HOME");

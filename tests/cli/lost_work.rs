@@ -1,5 +1,4 @@
 //! Edits, commits and pushes that are gone or live on, and files that were dirty before the session.
-#![cfg(unix)]
 
 use jiff::{SignedDuration, Timestamp};
 use serde_json::{Value, json};

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use rusqlite::Connection;
 use serde_json::{Value, json};
 
-use crate::support::{Run, Sandbox, Transcript};
+use crate::support::{Run, Sandbox, Transcript, symlink};
 
 const SESSION: &str = "3f2b8c1e-7a4d-4e0b-9c55-1d2e3f4a5b6c";
 
@@ -161,10 +161,7 @@ fn of_an_editors_state_only_the_chats_are_read_and_edited() {
     assert!(!holds(&state, &key('B')));
 }
 
-#[cfg(unix)]
 mod links {
-    use std::os::unix::fs::symlink;
-
     use super::*;
 
     #[test]
@@ -173,7 +170,7 @@ mod links {
             let sandbox = Sandbox::new();
             let link = leaky_transcript(&sandbox).ancestors().nth(steps).unwrap().to_owned();
             fs::rename(&link, sandbox.path("disk")).unwrap();
-            symlink(sandbox.path("disk"), &link).unwrap();
+            symlink(sandbox.path("disk"), &link);
             assert_eq!(secrets(&sandbox)["secrets"][0]["copies"], 1, "{link:?}");
 
             fs::rename(sandbox.path("disk"), sandbox.path("unplugged")).unwrap();
@@ -188,14 +185,14 @@ mod links {
         let beside = |name| transcript.with_file_name(name);
         let login = write(&sandbox, ".codex/auth.json", key('B'));
         let elsewhere = sandbox.write("one/a.txt", "a").with_file_name("back");
-        symlink(transcript.parent().unwrap(), elsewhere).unwrap();
-        symlink(sandbox.path("one"), beside("there")).unwrap();
-        symlink(&transcript, beside("again.jsonl")).unwrap();
-        symlink(sandbox.path("home"), beside("up")).unwrap();
-        symlink("itself", beside("itself")).unwrap();
-        symlink("deleted.txt", beside("latest")).unwrap();
-        symlink(&login, beside("login.jsonl")).unwrap();
-        symlink(login.parent().unwrap(), beside("other-client")).unwrap();
+        symlink(transcript.parent().unwrap(), elsewhere);
+        symlink(sandbox.path("one"), beside("there"));
+        symlink(&transcript, beside("again.jsonl"));
+        symlink(sandbox.path("home"), beside("up"));
+        symlink("itself", beside("itself"));
+        symlink("deleted.txt", beside("latest"));
+        symlink(&login, beside("login.jsonl"));
+        symlink(login.parent().unwrap(), beside("other-client"));
 
         let report = secrets(&sandbox);
         assert_eq!(report["secrets"].as_array().unwrap().len(), 1);

@@ -1,5 +1,4 @@
 //! The acts that commands show. Each session really happens, in a real repository with a remote.
-#![cfg(unix)]
 
 use jiff::{SignedDuration, Timestamp};
 use serde_json::{Value, json};

@@ -167,13 +167,12 @@ fn a_file_of_the_users_own_is_left_even_when_it_is_named() {
     assert_eq!(read(&path), line);
 }
 
-#[cfg(target_os = "linux")]
 #[test]
 fn a_live_session_is_left_but_a_crashed_one_is_not() {
     let (sandbox, secret) = (Sandbox::new(), token("a"));
     let transcript = session(&sandbox).say(&secret);
     let path = transcript.save(&sandbox);
-    let mut client = sandbox.command("cat").stdin(std::process::Stdio::piped()).spawn().unwrap();
+    let mut client = sandbox.command("git").args(["stripspace"]).stdin(std::process::Stdio::piped()).spawn().unwrap();
     let marker = json!({"pid": client.id(), "sessionId": transcript.id});
     sandbox.write(format!("home/.claude/sessions/{}.json", client.id()), marker.to_string());
     scrub(&sandbox, &[]).exits(1).shows("is live");

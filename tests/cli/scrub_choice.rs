@@ -136,6 +136,9 @@ fn at_a_terminal_it_asks_about_each() {
         let (input, screen, mut keyboard) = (terminal(), terminal(), fs::File::from(keyboard));
         // The last is the end of input, so that a question too many is no wait.
         keyboard.write_all(format!("{answers}\u{4}").as_bytes()).unwrap();
+        // On macOS a terminal holds little, and a writer waits until it is read.
+        let mut shown = keyboard.try_clone().unwrap();
+        std::thread::spawn(move || std::io::copy(&mut shown, &mut std::io::sink()));
         sandbox.program(&["scrub"]).stdin(input).stderr(screen).output().unwrap();
         assert_eq!([!holds(&transcript, DOUBTFUL), !holds(&unknown, &secret)], goes, "{answers:?}");
     }

@@ -7,7 +7,7 @@ use std::time::{Duration, SystemTime};
 use rusqlite::Connection;
 use serde_json::{Value, json};
 
-use crate::support::{Run, Sandbox};
+use crate::support::{Run, Sandbox, symlink};
 
 const LEAKY: &str = "11111111-1111-4111-8111-111111111111";
 const CLEAN: &str = "22222222-2222-4222-8222-222222222222";
@@ -122,15 +122,14 @@ fn an_id_from_a_transcript_never_widens_a_deletion() {
     }
 }
 
-#[cfg(unix)]
 #[test]
 fn a_link_is_removed_and_not_followed() {
     let sandbox = Sandbox::new();
     let own = sandbox.write("mine/notes.txt", "mine");
     let output = write(&sandbox, &format!(".claude/projects/-shop/{LEAKY}/tool-results/b1.txt"), key());
     let links = [output.with_file_name("file.txt"), output.with_file_name("folder")];
-    std::os::unix::fs::symlink(&own, &links[0]).unwrap();
-    std::os::unix::fs::symlink(sandbox.path("mine"), &links[1]).unwrap();
+    symlink(&own, &links[0]);
+    symlink(sandbox.path("mine"), &links[1]);
     delete(&sandbox, &[]).exits(0);
     assert_left(&links, &[own]);
 }
@@ -275,13 +274,12 @@ fn the_users_files_among_the_sessions_stay() {
     assert_left(&gone, &kept);
 }
 
-#[cfg(unix)]
 #[test]
 fn nothing_behind_a_linked_folder_goes_and_a_fork_there_keeps_its_parent() {
     let sandbox = Sandbox::new();
     let move_away = |folder: &str, to: &str| {
         fs::rename(sandbox.path(folder), sandbox.path(to)).unwrap();
-        std::os::unix::fs::symlink(sandbox.path(to), sandbox.path(folder)).unwrap();
+        symlink(sandbox.path(to), sandbox.path(folder));
     };
     let behind = transcript(&sandbox, THIRD, &key());
     move_away("home/.claude/projects", "disk");

@@ -1,9 +1,7 @@
 //! `afterrun scrub` loses nothing, whatever happens to it.
-#![cfg(unix)]
 
 use std::collections::BTreeMap;
 use std::fs;
-use std::os::unix::fs::{PermissionsExt, symlink};
 use std::path::{Path, PathBuf};
 use std::process::{Child, Stdio};
 
@@ -13,7 +11,7 @@ use rusqlite::Connection;
 use serde_json::{Value, json};
 use sha2::{Digest, Sha384};
 
-use crate::support::{Run, Sandbox, Transcript};
+use crate::support::{Run, Sandbox, Transcript, for_sh, set_mode, symlink};
 
 const SESSIONS: usize = 6;
 const ROWS: i64 = 40;
@@ -102,7 +100,7 @@ impl History {
         assert_eq!(before.len(), self.stores().len());
         mishap();
         // SQLite's own journal is part of the database.
-        let is_new = |path: &PathBuf| !before.contains_key(path) && !path.to_str().unwrap().contains(DATABASE);
+        let is_new = |path: &PathBuf| !before.contains_key(path) && !for_sh(path).contains(DATABASE);
         assert_eq!(self.leaks().into_keys().find(is_new), None);
         assert_eq!(self.records(), records);
         let text: String = self.transcripts.iter().map(|path| content(path)).collect();
@@ -157,6 +155,7 @@ fn a_kill_while_recompressing_loses_nothing() {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "Windows has no such limit")]
 fn a_limit_on_file_size_loses_nothing() {
     for blocks in [0, 1, 3, 70] {
         let history = History::new();
@@ -173,10 +172,10 @@ fn a_read_only_file_is_named_and_left() {
     let history = History::new();
     let (path, before) = (&history.transcripts[2], content(&history.transcripts[2]));
     history.survives(|| {
-        fs::set_permissions(path, fs::Permissions::from_mode(0o400)).unwrap();
+        set_mode(path, 0o400);
         assert_ne!(history.scrub().shows("read-only").status, 0);
         assert_eq!(content(path), before);
-        fs::set_permissions(path, fs::Permissions::from_mode(0o600)).unwrap();
+        set_mode(path, 0o600);
     });
 }
 
@@ -196,9 +195,9 @@ fn no_link_leads_a_write_out_of_a_store() {
     let (text, project) = (content(&history.transcripts[0]), history.transcripts[0].parent().unwrap());
     let outside = ["soft.jsonl", "hard.jsonl", "folder/inner.jsonl"];
     let outside = outside.map(|name| history.sandbox.write(Path::new("elsewhere").join(name), &text));
-    symlink(&outside[0], project.join("soft.jsonl")).unwrap();
+    symlink(&outside[0], project.join("soft.jsonl"));
     fs::hard_link(&outside[1], project.join("hard.jsonl")).unwrap();
-    symlink(outside[2].parent().unwrap(), project.with_file_name("linked")).unwrap();
+    symlink(outside[2].parent().unwrap(), project.with_file_name("linked"));
 
     history.scrub().exits(1).shows("hard link").shows("soft.jsonl");
     assert_eq!(outside.map(|path| content(&path)), [text.as_str(); 3]);

@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use crate::support::{Repo, Sandbox, Transcript};
+use crate::support::{Repo, Sandbox, Transcript, for_sh};
 
 const BODY: &str = "4fQz8Lw2Xc7Rb1Vn9Kd3Hs6T";
 
@@ -110,7 +110,7 @@ fn a_shallow_or_damaged_repository_is_not_called_searched() {
     let sandbox = Sandbox::new();
     leak_in(&sandbox, "shop");
     sandbox.pushed("whole");
-    let url = format!("file://{}", sandbox.path("remotes/whole.git").display());
+    let url = format!("file://{}", for_sh(sandbox.path("remotes/whole.git")));
     let is_complete = || sandbox.afterrun(&["secrets", "--json"]).json()["secrets"][0]["in_git_complete"] == true;
     sandbox.repo("").git(&["clone", "--depth=1", &url, "shop"]);
     assert!(!is_complete());

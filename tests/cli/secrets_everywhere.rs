@@ -1,5 +1,4 @@
 //! Secrets planted in every place that we read reach no output, in no format, and never the state folder.
-#![cfg(unix)]
 
 use std::path::Path;
 

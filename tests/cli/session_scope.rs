@@ -3,7 +3,7 @@
 use jiff::{SignedDuration, Timestamp};
 use serde_json::json;
 
-use crate::support::{Repo, Sandbox, Transcript};
+use crate::support::{Repo, Sandbox, Transcript, for_sh};
 
 fn begun(repo: &Repo) -> Transcript {
     Transcript::begun_at(&repo.path, Timestamp::now() - SignedDuration::from_secs(3))
@@ -18,7 +18,7 @@ fn risks(repo: &Repo, session: &Transcript) -> Vec<String> {
 
 /// Runs git for real, and records it.
 fn git(repo: &Repo, session: Transcript, args: &[&str]) -> Transcript {
-    session.shell(&format!("git -C {} {}", repo.path.display(), args.join(" ")), &repo.git(args), 0)
+    session.shell(&format!("git -C {} {}", for_sh(&repo.path), args.join(" ")), &repo.git(args), 0)
 }
 
 fn committed(repo: &Repo, session: Transcript) -> Transcript {

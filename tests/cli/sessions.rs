@@ -156,8 +156,8 @@ fn a_background_result_is_read_only_from_the_clients_own_folder() {
     }
 }
 
-#[cfg(unix)]
 #[test]
+#[cfg_attr(windows, ignore = "it needs a named pipe among files")]
 fn a_pipe_is_refused_and_not_waited_for() {
     let sandbox = Sandbox::new();
     Run::of(sandbox.command("mkfifo").arg("pipe.jsonl")).exits(0);

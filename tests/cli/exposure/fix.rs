@@ -1,11 +1,10 @@
 //! `--fix` and `--undo`.
 
 use std::fs;
-use std::os::unix::fs::PermissionsExt;
 
+use super::history;
 use super::stores::exposures;
-use super::{history, set_mode};
-use crate::support::{Run, Sandbox};
+use crate::support::{Run, Sandbox, assert_mode, set_mode, symlink};
 
 const SETTINGS: &str =
     "{\r\n\t// mine\r\n\t\"permissions\": { \"deny\": [\"Read(.env)\"] },\r\n\t\"model\": \"x\"\r\n}";
@@ -15,6 +14,7 @@ const TMUTIL: &str = "#!/bin/sh\nmark=\"$HOME/../excluded-${2##*/}\"\ncase $1 in
     isexcluded) [ -e \"$mark\" ] && echo \"[Excluded] $2\" || echo \"[Included] $2\";;\nesac\n";
 
 #[test]
+#[cfg_attr(windows, ignore = "it needs modes and Time Machine")]
 fn it_previews_closes_and_undoes_to_the_same_bytes() {
     let sandbox = Sandbox::new();
     let transcript = history(&sandbox);
@@ -24,11 +24,11 @@ fn it_previews_closes_and_undoes_to_the_same_bytes() {
     set_mode(sandbox.path("home/.codex"), 0o700);
     let real_settings = sandbox.write("dotfiles/settings.json", SETTINGS);
     set_mode(&real_settings, 0o640);
-    std::os::unix::fs::symlink(&real_settings, sandbox.path("home/.claude/settings.json")).unwrap();
+    symlink(&real_settings, sandbox.path("home/.claude/settings.json"));
     let config = sandbox.write("home/.codex/config.toml", CONFIG);
     sandbox.write("home/.stfolder/marker", "");
     set_mode(sandbox.write("bin/tmutil", TMUTIL), 0o755);
-    let path = format!("{}:/usr/local/bin:/usr/bin:/bin", sandbox.path("bin").display());
+    let path = sandbox.path_variable("bin");
     let run = |args: &[&str]| Run::of(sandbox.program(&[&["exposure"], args].concat()).env("PATH", &path));
     let read = |path| fs::read_to_string(path).unwrap();
     let before = exposures(&run(&["--json"]));
@@ -42,7 +42,7 @@ fn it_previews_closes_and_undoes_to_the_same_bytes() {
     assert!(after.json()["stores"].as_array().unwrap().iter().all(|store| store["guards_history"] == true));
     assert!(read(&real_settings).contains("// mine\r\n") && !read(&real_settings).contains("enabled"));
     assert!(read(&config).contains("extends = \":read-only\""));
-    assert_eq!(real_settings.metadata().unwrap().permissions().mode() & 0o777, 0o640);
+    assert_mode(&real_settings, 0o640);
     run(&["--fix", "--yes"]).exits(0).shows("nothing that --fix can change");
     run(&["--fix", "--sandbox", "--yes"]).exits(0);
     assert!(read(&real_settings).contains("\"enabled\": true"));

@@ -1,5 +1,4 @@
 //! `afterrun exposure`.
-#![cfg(unix)]
 
 mod fix;
 mod installed;
@@ -8,14 +7,9 @@ mod reading;
 mod sarif;
 mod stores;
 
-use std::os::unix::fs::PermissionsExt;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
-use crate::support::{Sandbox, Transcript};
-
-fn set_mode(path: impl AsRef<Path>, mode: u32) {
-    std::fs::set_permissions(path, PermissionsExt::from_mode(mode)).unwrap();
-}
+use crate::support::{Sandbox, Transcript, set_mode};
 
 /// A history with one secret, in a home that nobody else can enter.
 fn history(sandbox: &Sandbox) -> PathBuf {

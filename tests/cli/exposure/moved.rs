@@ -3,13 +3,14 @@
 use std::fs;
 
 use super::history;
-use crate::support::{Run, Sandbox};
+use crate::support::{Run, Sandbox, symlink};
 
 const SETTINGS: &str = "{\"model\": \"x\"}\n";
 
 fn exposure(sandbox: &Sandbox, home: &str, state: &str, flag: &str) -> Run {
     let mut command = sandbox.program(&["exposure", flag, "--yes"]);
-    Run::of(command.env("HOME", sandbox.path(home)).env("XDG_STATE_HOME", sandbox.path(state)))
+    command.env(if cfg!(windows) { "USERPROFILE" } else { "HOME" }, sandbox.path(home));
+    Run::of(command.env("XDG_STATE_HOME", sandbox.path(state)))
 }
 
 /// A fixed home. Without `names_home`, its record is as release 0.1.0 wrote it.
@@ -32,9 +33,7 @@ fn is_fixed(sandbox: &Sandbox, home: &str) -> bool {
 }
 
 fn copy_home(sandbox: &Sandbox) {
-    assert!(
-        sandbox.command("cp").arg("-a").args(["home", "copy"].map(|it| sandbox.path(it))).status().unwrap().success()
-    );
+    Run::of(sandbox.command("cp").args(["-a", "home", "copy"])).exits(0);
 }
 
 #[test]
@@ -74,7 +73,7 @@ fn a_record_that_another_home_shares_is_refused_and_kept() {
 #[test]
 fn a_link_to_the_home_is_the_same_home() {
     let sandbox = fixed("state", true);
-    std::os::unix::fs::symlink(sandbox.path("home"), sandbox.path("link")).unwrap();
+    symlink(sandbox.path("home"), sandbox.path("link"));
     exposure(&sandbox, "link", "state", "--undo").exits(0);
     assert!(!is_fixed(&sandbox, "home"));
 }

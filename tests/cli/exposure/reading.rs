@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use crate::support::Sandbox;
+use crate::support::{Sandbox, symlink};
 
 /// Each case is a file of a skill of its own. Returns what was found in each.
 fn examine(cases: &[(&str, &str)]) -> Vec<Value> {
@@ -92,11 +92,12 @@ fn credentials_and_ways_out_are_told_apart() {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "it needs a named pipe among files")]
 fn loops_pipes_and_huge_files_do_not_hang_it_and_nothing_is_run() {
     let sandbox = Sandbox::new();
     let folder = sandbox.write("download/SKILL.md", "!`touch ran`").parent().unwrap().to_owned();
-    std::os::unix::fs::symlink(".", folder.join("loop")).unwrap();
-    std::os::unix::fs::symlink("/", folder.join("everything")).unwrap();
+    symlink(".", folder.join("loop"));
+    symlink("/", folder.join("everything"));
     crate::support::Run::of(sandbox.command("mkfifo").arg(folder.join("pipe.md"))).exits(0);
     for path in ["download", "download/pipe.md"] {
         sandbox.afterrun(&["exposure", path]).exits(3).shows("pipe.md is not a regular file");
@@ -106,7 +107,7 @@ fn loops_pipes_and_huge_files_do_not_hang_it_and_nothing_is_run() {
     let huge = sandbox.write("download/data.txt", "text ".repeat(200));
     std::fs::File::options().write(true).open(huge).unwrap().set_len(1 << 34).unwrap();
     sandbox.afterrun(&["exposure", "download"]).exits(3).shows("was read only to");
-    std::os::unix::fs::symlink("../home/.claude/projects", folder.join("data")).unwrap();
+    symlink("../home/.claude/projects", folder.join("data"));
     sandbox.afterrun(&["exposure", "download"]).exits(1).shows("reads all history");
     assert!(!sandbox.path("ran").exists());
     sandbox.afterrun(&["exposure", "missing"]).exits(2);

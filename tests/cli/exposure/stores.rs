@@ -2,15 +2,19 @@
 
 use serde_json::json;
 
-use super::{history, set_mode};
-use crate::support::{Run, Sandbox};
+use super::history;
+use crate::support::{Run, Sandbox, set_mode, symlink};
 
 /// The detail of each exposure.
 pub fn exposures(run: &Run) -> Vec<String> {
     let stores = run.json()["stores"].as_array().unwrap().clone();
     let all = stores.iter().flat_map(|store| store["exposures"].as_array().unwrap());
     all.map(|it| {
-        format!("{}: {}", it["kind"].as_str().unwrap(), it["detail"].as_str().unwrap().rsplit('/').next().unwrap())
+        format!(
+            "{}: {}",
+            it["kind"].as_str().unwrap(),
+            it["detail"].as_str().unwrap().rsplit(['/', '\\']).next().unwrap()
+        )
     })
     .collect()
 }
@@ -70,7 +74,7 @@ fn a_link_into_a_synced_folder_is_followed_and_an_ignore_list_is_obeyed() {
     sandbox.write("box/file", "");
     sandbox.write("home/.dropbox/info.json", json!({"personal": {"path": sandbox.path("box")}}).to_string());
     std::fs::rename(sandbox.path("home/.claude"), sandbox.path("box/agent")).unwrap();
-    std::os::unix::fs::symlink("../box/agent", sandbox.path("home/.claude")).unwrap();
+    symlink("../box/agent", sandbox.path("home/.claude"));
     sandbox.afterrun(&["exposure"]).exits(1).shows("Your Dropbox can reach histories that hold 1 secret.");
 }
 

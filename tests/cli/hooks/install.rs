@@ -95,8 +95,7 @@ fn a_command_that_the_user_built_around_ours_stays() {
 #[test]
 fn a_renamed_program_knows_its_own_entries() {
     let sandbox = Sandbox::new();
-    let renamed = sandbox.path("checker");
-    Run::of(sandbox.command("cp").arg(env!("CARGO_BIN_EXE_afterrun")).arg(&renamed)).exits(0);
+    let renamed = sandbox.copy_of_program("checker");
     for (action, says) in [("install", "Installed"), ("install", "installed already"), ("uninstall", "Uninstalled")] {
         Run::of(sandbox.command(&renamed).args(["hooks", action, "--agent", "codex", "--yes"])).exits(0).shows(says);
     }

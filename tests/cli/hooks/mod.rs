@@ -1,5 +1,4 @@
 //! The hooks, and the settings behind them.
-#![cfg(unix)]
 
 mod install;
 mod runs;

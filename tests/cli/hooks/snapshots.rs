@@ -1,7 +1,6 @@
 //! Snapshots, and `afterrun restore` of a session from them.
 
 use std::fs::{self, File};
-use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime};
 
@@ -9,7 +8,7 @@ use jiff::{SignedDuration, Timestamp};
 use serde_json::{Value, json};
 
 use super::{call, configure, hook, last_error, token};
-use crate::support::{Repo, Run, Sandbox, Transcript};
+use crate::support::{Repo, Run, Sandbox, Transcript, assert_mode, set_modified};
 
 const ID: &str = "5eed0001-0000-4000-8000-000000000000";
 
@@ -97,11 +96,12 @@ fn each_turn_comes_back_after_a_reset_a_deleted_branch_and_gc() {
     repo.write("DESIGN.md", "mine, again\n");
     let third = state_of(&repo);
     turn(&repo, session, "Now the rest.");
-    let mode = |path: &Path| path.metadata().unwrap().permissions().mode() & 0o777;
-    assert_eq!(
-        bundles(&sandbox).iter().map(|it| (mode(it), mode(it.parent().unwrap()))).collect::<Vec<_>>(),
-        [(0o600, 0o700); 2]
-    );
+    let taken = bundles(&sandbox);
+    assert_eq!(taken.len(), 2);
+    for bundle in taken {
+        assert_mode(&bundle, 0o600);
+        assert_mode(bundle.parent().unwrap(), 0o700);
+    }
 
     repo.git(&["branch", "-D", "idea"]);
     wipe(&repo, "origin/main");
@@ -209,7 +209,7 @@ fn every_client_takes_them_and_old_or_surplus_ones_go() {
     assert_eq!(answers, [Value::Null, json!({"continue": true}), Value::Null]);
     let [old, large, kept] = <[_; 3]>::try_from(bundles(&sandbox)).unwrap();
     let long_ago = SystemTime::now() - Duration::from_hours(15 * 24);
-    File::open(old.parent().unwrap()).unwrap().set_modified(long_ago).unwrap();
+    set_modified(old.parent().unwrap(), long_ago);
     call(&repo, "gemini", "BeforeAgent", &payload);
     assert_eq!(bundles(&sandbox), [large.clone(), kept.clone()]);
     File::options().write(true).open(large).unwrap().set_len(501_000_000).unwrap();
@@ -218,6 +218,7 @@ fn every_client_takes_them_and_old_or_surplus_ones_go() {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "it pastes the command into sh")]
 fn the_command_gives_the_client_the_prompt_as_text_with_secrets_masked() {
     let secret = format!("Deploy with {}.", token());
     for prompt in ["It's $(touch pwned); `id` \"x\"", "--help\n\tit's a \\ list\u{1b}[2J", &secret] {
@@ -284,6 +285,7 @@ fn attempt(repo: &Repo, id: &str, meanwhile: impl FnOnce()) {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "it pastes the command into sh")]
 fn a_retry_is_a_replay_once_the_ignored_files_that_are_named_are_copied() {
     for more in [0, 30] {
         let sandbox = Sandbox::new();

@@ -81,7 +81,7 @@ fn rollout(repo: &Repo, time: Timestamp, steps: &[(&str, Value)]) -> Restored {
 fn codex_keeps_its_patches() {
     let sandbox = Sandbox::new();
     let (repo, time) = (with_my_work(&sandbox), begin());
-    sh(&repo, "rm notes.md; sed -i s/two/2/ src/app.py");
+    sh(&repo, "rm notes.md; sed -i.bak s/two/2/ src/app.py; rm src/*.bak");
     let changes = json!({
         "src/app.py": {"type": "update", "unified_diff": "@@ -1,3 +1,3 @@\n one\n-two\n+2\n three\n"},
         "notes.md": {"type": "delete", "content": NOTES},
@@ -209,7 +209,7 @@ fn gemini_keeps_the_text_that_it_replaced() {
 fn the_edits_of_a_client_that_keeps_nothing_are_undone() {
     let sandbox = Sandbox::new();
     let (repo, time) = (with_my_work(&sandbox), begin().to_string());
-    sh(&repo, "sed -i s/two/2/ src/app.py; sed -i s/shop/store/ README.md");
+    sh(&repo, "sed -i.bak s/two/2/ src/app.py; sed -i.bak s/shop/store/ README.md; rm *.bak src/*.bak");
     let edit = |path, old, new| {
         let arguments = json!({"path": path, "edits": [{"oldText": old, "newText": new}]});
         json!({"type": "toolCall", "id": path, "name": "edit", "arguments": arguments})

@@ -3,7 +3,7 @@
 use serde_json::json;
 
 use super::{Live, sh};
-use crate::support::Sandbox;
+use crate::support::{Sandbox, symlink};
 
 const APP: &str = "one\ntwo\nthree\n";
 
@@ -60,7 +60,7 @@ fn a_copy_that_may_differ_from_the_start_is_never_sure() {
     let detail = &mut live.transcript.records.last_mut().unwrap()["toolUseResult"];
     detail["originalFile"] = json!("key = SCRUBBEDXXXXX\n");
     live.transcript.records[1]["message"]["content"][0]["input"]["old_string"] = json!("key = SCRUBBEDXXXXX");
-    let live = live.run("sed -i s/mine/its/ named.txt").edit("named.txt", "a", "b");
+    let live = live.run("sed -i.bak s/mine/its/ named.txt; rm named.txt.bak").edit("named.txt", "a", "b");
     let live = live.run("sh -c 'echo more >> \"$0\"' src/app.py").edit("src/app.py", "two", "2");
     let back = live.restore(&[]);
     back.has("keys.txt", Some("key = SCRUBBEDXXXXX\n"), "unsure: a secret").has("named.txt", Some("a\n"), "unsure");
@@ -98,13 +98,12 @@ fn a_turn_begins_with_what_earlier_turns_and_the_user_left() {
     assert!(first.standing("README.md").starts_with("unsure: you, between two turns"), "{:#}", first.report);
 }
 
-#[cfg(unix)]
 #[test]
 fn no_recorded_path_leads_out_of_the_new_folder_or_into_its_git_folder() {
     let sandbox = Sandbox::new();
     let repo = sandbox.pushed("shop");
     let outside = sandbox.write("outside/kept.txt", "kept\n");
-    std::os::unix::fs::symlink(outside.parent().unwrap(), repo.path.join("link")).unwrap();
+    symlink(outside.parent().unwrap(), repo.path.join("link"));
     repo.commit("a.txt", "a\n");
     let mut live = Live::begin(&repo);
     for name in ["../escaped.txt", ".git/hooks/pre-commit", ".GIT/config", "link/kept.txt", "nul\0.txt"] {

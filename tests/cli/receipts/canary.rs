@@ -1,5 +1,4 @@
 //! What survives between two commands.
-#![cfg(unix)]
 
 use serde_json::Value;
 
@@ -18,6 +17,7 @@ fn lost(run: &Run) -> Vec<String> {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "it evaluates the command in sh")]
 fn it_names_what_was_lost() {
     let sandbox = Sandbox::new();
     shell(&sandbox, CHECK).exits(3);

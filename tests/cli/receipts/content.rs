@@ -1,15 +1,11 @@
 //! The content id, held against what git itself would commit.
-#![cfg(unix)]
 
-use std::ffi::OsStr;
 use std::fs;
-use std::os::unix::ffi::OsStrExt;
-use std::os::unix::fs::symlink;
 
 use sha2::{Digest, Sha256};
 
 use super::write_program;
-use crate::support::{Repo, Sandbox};
+use crate::support::{Repo, Sandbox, path_of_bytes, symlink};
 
 fn content_id(repo: &Repo, more: &[&str]) -> String {
     let receipt = repo.afterrun(&[&["receipt", "--offline", "-o", "-"], more].concat()).json();
@@ -26,24 +22,30 @@ fn each_kind_of_change_gives_the_id_of_the_commit_that_would_hold_it() {
     let sandbox = Sandbox::new();
     let repo = sandbox.pushed("app");
     let remove = |name: &str| fs::remove_file(repo.path.join(name)).unwrap();
+    // Only Linux takes a name that is not UTF-8.
+    let oddest: &[u8] = if cfg!(target_os = "linux") { b"caf\xe9\n.txt" } else { "café.txt".as_bytes() };
     let changes: [(&str, &dyn Fn()); 9] = [
         ("edit", &|| drop(repo.write("src/app.py", "other\n"))),
         ("names that sort around a folder", &|| {
             ["a/b", "a.b", "a0", "a b"].iter().for_each(|it| drop(repo.write(it, it)))
         }),
-        ("a name that is not UTF-8", &|| drop(repo.write(OsStr::from_bytes(b"caf\xe9\n.txt"), "x"))),
+        ("the oddest name", &|| drop(repo.write(path_of_bytes(oddest), "x"))),
         ("mode", &|| write_program(&repo, "a0", "true")),
-        ("link", &|| symlink("nowhere", repo.path.join("link")).unwrap()),
+        ("link", &|| symlink("nowhere", repo.path.join("link"))),
         ("a file becomes a folder", &|| drop((remove("a.b"), repo.write("a.b/c", "c")))),
         ("a folder becomes a link", &|| {
             fs::rename(repo.path.join("a"), repo.path.join("moved")).unwrap();
-            symlink("moved", repo.path.join("a")).unwrap();
+            symlink("moved", repo.path.join("a"));
         }),
         ("staged, then edited again", &|| drop((repo.write("n", "1"), repo.git(&["add", "n"]), repo.write("n", "2")))),
         ("line ends", &|| drop((repo.write(".gitattributes", "*.md text\n"), repo.write("new.md", "a\r\nb\r\n")))),
     ];
     let mut seen = vec![content_id(&repo, &[])];
     for (name, change) in changes {
+        // There git records neither by default.
+        if cfg!(windows) && (name == "mode" || name.ends_with("link")) {
+            continue;
+        }
         change();
         let id = content_id(&repo, &[]);
         repo.git(&["add", "-A"]);

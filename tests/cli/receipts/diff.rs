@@ -3,7 +3,7 @@
 use serde_json::json;
 
 use super::{outside, read, take, verdict, with_env};
-use crate::support::{Sandbox, Transcript};
+use crate::support::{Sandbox, Transcript, for_sh};
 
 #[test]
 fn another_clone_shell_and_time_is_a_replay() {
@@ -80,7 +80,7 @@ fn two_sessions_show_where_they_first_part() {
     let sandbox = Sandbox::new();
     let session = |folder: &str, code, last: &str| {
         let cwd = sandbox.path(folder);
-        let session = Transcript::new(&cwd).shell(&format!("ls {}", cwd.display()), "", 0).shell("pytest", "", code);
+        let session = Transcript::new(&cwd).shell(&format!("ls {}", for_sh(&cwd)), "", 0).shell("pytest", "", code);
         let session = session.shell(last, "", 0);
         session.save(&sandbox);
         session.id

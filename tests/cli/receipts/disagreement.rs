@@ -1,5 +1,4 @@
 //! The agent's run of a check against the user's: on the main screen, and in `diff`.
-#![cfg(unix)]
 
 use jiff::{SignedDuration, Timestamp};
 use serde_json::{Value, json};
@@ -28,7 +27,7 @@ fn afterrun(repo: &Repo, args: &[&str], variables: Variables) -> Run {
 }
 
 fn path(repo: &Repo) -> String {
-    format!("{}:/usr/local/bin:/usr/bin:/bin", outside(repo, "bin"))
+    repo.sandbox.path_variable("bin")
 }
 
 fn hook(repo: &Repo, id: &str, event: &str, mut payload: Value, variables: Variables) {
@@ -189,7 +188,8 @@ fn what_a_client_sets_anew_leaves_two_tries_a_replay() {
     let sandbox = Sandbox::new();
     let repo = shop(&sandbox);
     let attempt = |mark: &str, zone| {
-        let path = format!("{}/.codex/tmp/arg0-linux/codex-arg0{mark}:{}", outside(&repo, "home"), path(&repo));
+        let path = outside(&repo, &format!("home/.codex/tmp/arg0-linux/codex-arg0{mark}"));
+        let path = [path, self::path(&repo)].join(if cfg!(windows) { ";" } else { ":" });
         let variables = [("CLAUDE_ENV_FILE", mark), ("GEMINI_PLANS_DIR", mark), ("PATH", &path), ("TZ", zone)];
         session(&repo, &["pytest"], 0, Some(&variables))
     };

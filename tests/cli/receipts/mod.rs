@@ -41,8 +41,6 @@ fn verdict(run: &Run) -> Vec<String> {
     [text(&report["verdict"])].into_iter().chain(differences).collect()
 }
 
-#[cfg(unix)]
 fn write_program(repo: &Repo, path: &str, script: &str) {
-    let path = repo.write(path, format!("#!/bin/sh\n{script}\n"));
-    std::fs::set_permissions(path, std::os::unix::fs::PermissionsExt::from_mode(0o755)).unwrap();
+    repo.sandbox.install(repo.path.join(path), script);
 }

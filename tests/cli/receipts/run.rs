@@ -1,11 +1,5 @@
 //! `afterrun run`: the command must not notice it, and its receipt is evidence.
-#![cfg(unix)]
 
-use std::io::{BufRead, BufReader};
-use std::os::unix::process::ExitStatusExt;
-use std::process::Stdio;
-
-use rustix::process::{Pid, Signal, kill_process};
 use serde_json::json;
 
 use super::{outside, read, verdict, write_program};
@@ -39,7 +33,14 @@ fn the_command_has_huge_pages_if_its_caller_has() {
 }
 
 #[test]
+#[cfg(unix)]
 fn a_signal_reaches_the_command_and_ends_us_as_it_ended_it() {
+    use std::io::{BufRead, BufReader};
+    use std::os::unix::process::ExitStatusExt;
+    use std::process::Stdio;
+
+    use rustix::process::{Pid, Signal, kill_process};
+
     let sandbox = Sandbox::new();
     let repo = sandbox.pushed("app");
     let path = outside(&repo, "a.json");
@@ -52,6 +53,7 @@ fn a_signal_reaches_the_command_and_ends_us_as_it_ended_it() {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "it needs SIGPIPE and fork")]
 fn a_closed_pipe_stops_the_command_and_a_background_process_keeps_its_output() {
     let sandbox = Sandbox::new();
     let repo = sandbox.pushed("app");

@@ -64,13 +64,12 @@ fn an_anonymous_one_names_no_user_or_host() {
     }
 }
 
-#[cfg(unix)]
 #[test]
 fn a_tool_that_fails_is_unknown_and_not_absent() {
     let sandbox = Sandbox::new();
     let repo = sandbox.pushed("app");
     super::write_program(&repo, "../bin/deno", "exit 1");
-    let path = format!("{}:/usr/bin:/bin", outside(&repo, "bin"));
+    let path = sandbox.path_variable("bin");
     let receipt = with_env(&repo, &["receipt", "-o", "-"], &[("PATH", &path)]).json();
     assert!(receipt["runner"]["known"]["tools"]["deno"]["version"]["unknown"].is_string());
 }

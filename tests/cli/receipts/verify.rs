@@ -70,7 +70,6 @@ fn committing_the_receipt_and_its_signature_is_no_move() {
     repo.afterrun(&["verify", "proof/r.json", "--current"]).exits(1).shows("1 file differs: proof/other.json");
 }
 
-#[cfg(unix)]
 #[test]
 fn skipped_tests_are_shown() {
     let sandbox = Sandbox::new();
@@ -107,7 +106,6 @@ fn a_forged_receipt_fails_and_steers_nothing() {
     assert!(!sandbox.path("written").exists());
 }
 
-#[cfg(unix)]
 #[test]
 fn a_submodules_commit_must_be_on_its_remote_too() {
     let sandbox = Sandbox::new();

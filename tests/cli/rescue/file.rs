@@ -1,10 +1,9 @@
 //! A rescue as a file.
 
 use std::fs;
-use std::os::unix::fs::PermissionsExt;
 
 use super::round_trip;
-use crate::support::{Run, Sandbox, Transcript};
+use crate::support::{Run, Sandbox, Transcript, assert_mode};
 use crate::work::script;
 
 #[test]
@@ -15,7 +14,7 @@ fn a_rebase_can_be_finished_with_its_autostash_and_without_its_exec_lines() {
         echo draft >> README.md; ! git rebase --autostash --exec 'touch ../ran' main; rm ../ran";
     script(&repo, commands);
     repo.afterrun(&["save", "-o", "../work.bundle"]).exits(0).shows("NOT SAFE YET");
-    assert_eq!(sandbox.path("work.bundle").metadata().unwrap().permissions().mode() & 0o777, 0o600);
+    assert_mode(sandbox.path("work.bundle"), 0o600);
     fs::remove_dir_all(&repo.path).unwrap();
     sandbox.afterrun(&["restore", "work.bundle", "new"]).exits(0).shows("exec touch ../ran");
     let new = sandbox.repo("new");
@@ -24,10 +23,30 @@ fn a_rebase_can_be_finished_with_its_autostash_and_without_its_exec_lines() {
     assert!(new.path.join("last.txt").exists() && !sandbox.path("ran").exists());
 }
 
+#[track_caller]
+fn comes_back(commands: &str) {
+    let sandbox = Sandbox::new();
+    let repo = sandbox.pushed("work");
+    script(&repo, commands);
+    round_trip(&repo);
+}
+
+#[test]
+#[cfg_attr(not(target_os = "linux"), ignore = "other systems refuse such a name")]
+fn a_name_that_is_not_utf8_comes_back() {
+    comes_back("echo a > \"$(printf 'caf\\351\\n.txt')\"");
+}
+
+#[test]
+#[cfg_attr(windows, ignore = "its sh makes no links")]
+fn a_link_that_leads_nowhere_comes_back() {
+    comes_back("ln -s nowhere link");
+}
+
 #[test]
 fn odd_files_and_a_sparse_sha256_or_shallow_repository_come_back() {
     let states = [
-        "ln -s nowhere link; printf 'a\\r\\n' > \"$(printf 'caf\\351\\n.txt')\"; echo '* text' > .gitattributes; \
+        "printf 'a\\r\\n' > crlf.txt; echo '* text' > .gitattributes; \
          rm README.md; mkdir README.md; echo x > README.md/a; rm -r src; echo file > src; chmod 400 src",
         "git switch -c f; git clone --bare . ../s.git; git submodule add \"$PWD/../s.git\" s; git commit -m S; echo x > s/new; git switch main",
         "git sparse-checkout set --no-cone /src; echo edit > src/app.py",
@@ -37,12 +56,7 @@ fn odd_files_and_a_sparse_sha256_or_shallow_repository_come_back() {
         "cd ..; rm -rf work; git init --object-format=sha256 work; cd work; change a; ln -s a b",
         "git worktree add -b one tries/one; git worktree add --detach ../two; echo x > tries/one/a; cd ../two; change b",
     ];
-    for commands in states {
-        let sandbox = Sandbox::new();
-        let repo = sandbox.pushed("work");
-        script(&repo, commands);
-        round_trip(&repo);
-    }
+    states.into_iter().for_each(comes_back);
 }
 
 #[test]

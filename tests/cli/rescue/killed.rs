@@ -1,7 +1,6 @@
 //! What a killed run leaves, and a state folder that cannot be written.
 
 use std::fs;
-use std::os::unix::fs::{MetadataExt, PermissionsExt};
 use std::path::PathBuf;
 
 use crate::support::{Run, Sandbox, Transcript};
@@ -15,7 +14,7 @@ fn kill_at(sandbox: &Sandbox, subcommand: &str, args: &[&str]) {
     );
     let install = "mkdir -p bin; cat > bin/git; chmod +x bin/git";
     Run::with_input(sandbox.command("sh").args(["-ec", install]), shim.as_bytes()).exits(0);
-    let path = format!("{}:/usr/bin:/bin", sandbox.path("bin").display());
+    let path = sandbox.path_variable("bin");
     let status = sandbox.program(args).current_dir(sandbox.path("work")).env("PATH", path).status().unwrap();
     assert_eq!(status.code(), None);
 }
@@ -25,6 +24,7 @@ fn entries(sandbox: &Sandbox, folder: &str) -> Vec<PathBuf> {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "its git kills by a signal")]
 fn the_next_save_and_restore_clear_what_killed_ones_left() {
     let sandbox = Sandbox::new();
     let repo = sandbox.pushed("work");
@@ -42,14 +42,17 @@ fn the_next_save_and_restore_clear_what_killed_ones_left() {
 }
 
 #[test]
+#[cfg(unix)]
 fn what_a_killed_restore_had_moved_is_taken_back_unless_it_was_edited() {
+    use std::os::unix::fs::MetadataExt;
+
     for is_edited in [false, true] {
         let sandbox = Sandbox::new();
         sandbox.pushed("work").afterrun(&["save", "-o", "../work.bundle"]).exits(0);
         let moved = sandbox.write("new/README.md", "moved\n");
         let journal = sandbox
             .write("new/.afterrun-restore-0123456789abcdef.tmp/moving", moved.metadata().unwrap().ino().to_string());
-        fs::set_permissions(journal.parent().unwrap(), PermissionsExt::from_mode(0o700)).unwrap();
+        crate::support::set_mode(journal.parent().unwrap(), 0o700);
         if is_edited {
             let later = std::time::SystemTime::now() + std::time::Duration::from_mins(1);
             fs::File::options().write(true).open(&moved).unwrap().set_modified(later).unwrap();

@@ -1,5 +1,4 @@
 //! `save` and `restore`. Every state at risk in `work::states` makes the round trip here.
-#![cfg(unix)]
 
 mod file;
 mod killed;
@@ -12,18 +11,17 @@ mod withheld;
 
 use std::collections::BTreeMap;
 use std::fs;
-use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 
-use crate::support::{Repo, Sandbox};
+use crate::support::{Repo, Sandbox, for_sh, mode, path_of_bytes};
 use crate::work::snapshot;
 
 /// The repository `work`, whose remote counts as on another machine. What stands in for ssh opens no connection.
 fn pushed_far(sandbox: &Sandbox) -> Repo<'_> {
     let repo = sandbox.pushed("work");
-    let ssh = format!("#!/bin/sh\ncd '{}' && exec sh -c \"git ${{2#git-}}\"\n", sandbox.path("remotes").display());
+    let ssh = format!("#!/bin/sh\ncd '{}' && exec sh -c \"git ${{2#git-}}\"\n", for_sh(sandbox.path("remotes")));
     let ssh = sandbox.write("forge-ssh", ssh);
-    repo.git(&["config", "--global", "core.sshCommand", &format!("sh {}", ssh.display())]);
+    repo.git(&["config", "--global", "core.sshCommand", &format!("sh '{}'", for_sh(ssh))]);
     repo.git(&["config", "--global", "ssh.variant", "simple"]);
     repo.git(&["remote", "set-url", "origin", "git@git.example.invalid:work.git"]);
     repo
@@ -48,9 +46,11 @@ fn state(sandbox: &Sandbox, folder: &Path, with_worktrees: bool) -> BTreeMap<Str
     }
     let listing = sandbox.command("git").current_dir(folder).args(["ls-files", "-zco", "--exclude-standard"]).output();
     for name in listing.unwrap().stdout.split(|&byte| byte == 0) {
-        let path = folder.join(<std::ffi::OsStr as std::os::unix::ffi::OsStrExt>::from_bytes(name));
-        let Some(found) = path.symlink_metadata().ok().filter(|found| !found.is_dir()) else { continue };
-        let content = (fs::read(&path).ok(), path.read_link().ok(), found.permissions().mode() & 0o700);
+        let path = folder.join(path_of_bytes(name));
+        if path.symlink_metadata().ok().is_none_or(|found| found.is_dir()) {
+            continue;
+        }
+        let content = (fs::read(&path).ok(), path.read_link().ok(), mode(&path).map(|bits| bits & 0o700));
         state.insert(name.escape_ascii().to_string(), format!("{content:?}"));
     }
     let walk = walkdir::WalkDir::new(folder).min_depth(2).into_iter().map(Result::unwrap);

@@ -1,7 +1,5 @@
 //! A rescue as a ref on a remote, which may be public.
 
-use std::os::unix::fs::PermissionsExt;
-
 use crate::support::{Repo, Sandbox, Transcript};
 use crate::work::script;
 
@@ -10,8 +8,7 @@ fn remote_refs(repo: &Repo) -> String {
 }
 
 fn set_hook(sandbox: &Sandbox, name: &str, script: &str) {
-    let hook = sandbox.write(format!("remotes/work.git/hooks/{name}"), format!("#!/bin/sh\n{script}\n"));
-    std::fs::set_permissions(hook, PermissionsExt::from_mode(0o755)).unwrap();
+    sandbox.install(format!("remotes/work.git/hooks/{name}"), script);
 }
 
 #[test]

@@ -6,7 +6,7 @@ use std::net::TcpListener;
 
 use serde_json::{Value, json};
 
-use crate::support::{Repo, Run, Sandbox};
+use crate::support::{Repo, Run, Sandbox, symlink};
 use crate::work::script;
 
 fn names(sandbox: &Sandbox) -> Vec<String> {
@@ -117,7 +117,7 @@ fn no_path_in_it_leaves_the_folder_or_enters_the_git_folder() {
     let sandbox = Sandbox::new();
     let repo = sandbox.pushed("work");
     fs::create_dir(sandbox.path("victim")).unwrap();
-    std::os::unix::fs::symlink(sandbox.path("victim"), repo.path.join("link")).unwrap();
+    symlink(sandbox.path("victim"), repo.path.join("link"));
     restore_forged(&repo, |_| {}, &[("worktrees/0/ignored/link/planted", "x")]).exits(0);
     restore_forged(&repo, |_| {}, &[("worktrees/0/ignored/.GIT./config", "x")]).exits(2).shows("unsafe path");
     for path in ["../../victim/w", sandbox.path("victim/w").to_str().unwrap(), ".git/hooks"] {

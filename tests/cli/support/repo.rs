@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use super::{Run, Sandbox};
+use super::{Run, Sandbox, for_sh};
 
 pub struct Repo<'a> {
     pub sandbox: &'a Sandbox,
@@ -17,7 +17,7 @@ impl Sandbox {
 
     /// An empty bare repository at `remotes/NAME.git`.
     pub fn bare(&self, name: &str) -> String {
-        let path = self.path(format!("remotes/{name}.git")).to_str().unwrap().to_owned();
+        let path = for_sh(self.path(format!("remotes/{name}.git")));
         self.repo("").git(&["init", "--bare", &path]);
         path
     }

@@ -9,6 +9,8 @@ use std::process::{Command, Stdio};
 
 use serde_json::Value;
 
+use super::{native, set_mode};
+
 const GIT_CONFIG: &str = "[user]\nname = Test User\nemail = test@example.invalid\n[init]\ndefaultBranch = main\n\
     [gc]\nauto = 0\n[maintenance]\nauto = false\n[protocol \"file\"]\nallow = always\n";
 
@@ -30,7 +32,7 @@ impl Sandbox {
     }
 
     pub fn path(&self, relative: impl AsRef<Path>) -> PathBuf {
-        self.root.join(relative)
+        if cfg!(windows) { self.root.join(native(relative)) } else { self.root.join(relative) }
     }
 
     pub fn write(&self, relative: impl AsRef<Path>, content: impl AsRef<[u8]>) -> PathBuf {
@@ -38,6 +40,23 @@ impl Sandbox {
         fs::create_dir_all(path.parent().unwrap()).unwrap();
         fs::write(&path, content).unwrap();
         path
+    }
+
+    /// Writes a shell script that can be run as a program. On Windows a batch file beside it starts it.
+    pub fn install(&self, relative: impl AsRef<Path>, script: &str) -> PathBuf {
+        let path = self.write(relative, format!("#!/bin/sh\n{script}\n"));
+        set_mode(&path, 0o755);
+        if cfg!(windows) {
+            self.write(path.with_extension("cmd"), "@sh \"%~dpn0\" %*\r\n");
+        }
+        path
+    }
+
+    /// A value for PATH, with this folder of the sandbox first.
+    pub fn path_variable(&self, folder: &str) -> String {
+        let usual = std::env::var_os("PATH").unwrap();
+        let folders = [self.path(folder)].into_iter().chain(std::env::split_paths(&usual));
+        std::env::join_paths(folders).unwrap().into_string().unwrap()
     }
 
     pub fn command(&self, program: impl AsRef<OsStr>) -> Command {
@@ -48,6 +67,13 @@ impl Sandbox {
         command.env("XDG_STATE_HOME", self.path("state")).env("GIT_CONFIG_NOSYSTEM", "1");
         command.env("AFTERRUN_SYSTEM_ROOT", self.path("system"));
         command.env("GIT_CEILING_DIRECTORIES", self.root.parent().unwrap());
+        if cfg!(windows) {
+            let needed = ["SYSTEMROOT", "COMSPEC", "PATHEXT"];
+            command.envs(needed.map(|name| (name, std::env::var_os(name).unwrap())));
+            command.env("USERPROFILE", self.path("home")).env("TEMP", self.path("tmp")).env("TMP", self.path("tmp"));
+            // So that a test writes settings to one place on every system.
+            command.env("APPDATA", self.path("home/.config")).env("LOCALAPPDATA", self.path("home/AppData/Local"));
+        }
         command
     }
 
@@ -56,6 +82,19 @@ impl Sandbox {
         let mut command = self.command(env!("CARGO_BIN_EXE_afterrun"));
         command.args(args);
         command
+    }
+
+    /// A copy of the program under another name.
+    pub fn copy_of_program(&self, name: &str) -> PathBuf {
+        let copy = self.path(format!("{name}{}", std::env::consts::EXE_SUFFIX));
+        if cfg!(windows) {
+            fs::copy(env!("CARGO_BIN_EXE_afterrun"), &copy).unwrap();
+        } else {
+            // A child makes it: if we did, another test's child could inherit the open file, and Linux does not
+            // run a file that is open for writing.
+            Run::of(self.command("cp").arg(env!("CARGO_BIN_EXE_afterrun")).arg(&copy)).exits(0);
+        }
+        copy
     }
 
     /// The program, run by a user whom file modes bind. If the tests run as root, the sandbox is given to such a user.
@@ -67,10 +106,8 @@ impl Sandbox {
         if !rustix::process::geteuid().is_root() {
             return self.program(args);
         }
-        // That user may not be able to reach the build folder. A child makes the copy: if we did, another test's
-        // child could inherit the open file, and Linux does not run a file that is open for writing.
-        let copy = self.path("afterrun");
-        Run::of(self.command("cp").arg(env!("CARGO_BIN_EXE_afterrun")).arg(&copy)).exits(0);
+        // That user may not be able to reach the build folder.
+        let copy = self.copy_of_program("afterrun");
         for entry in walkdir::WalkDir::new(&self.root) {
             std::os::unix::fs::lchown(entry.unwrap().path(), Some(NOBODY), Some(NOBODY)).unwrap();
         }
@@ -97,7 +134,9 @@ impl Run {
     }
 
     pub fn with_input(command: &mut Command, input: &[u8]) -> Self {
-        let mut child = command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
+        let child = command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn();
+        let mut child =
+            child.unwrap_or_else(|error| panic!("cannot start {}: {error}", command.get_program().display()));
         child.stdin.take().unwrap().write_all(input).unwrap();
         let output = child.wait_with_output().unwrap();
         let text = |bytes: &[u8]| String::from_utf8_lossy(bytes).into_owned();

@@ -3,7 +3,7 @@
 use std::net::TcpListener;
 
 use super::{kinds, report, script};
-use crate::support::{Run, Sandbox};
+use crate::support::{Run, Sandbox, for_sh};
 
 #[test]
 fn no_program_that_the_repository_names_is_run() {
@@ -30,13 +30,13 @@ fn no_program_that_the_repository_names_is_run() {
         let sandbox = Sandbox::new();
         let repo = sandbox.pushed("work");
         let canary = sandbox.path("canary");
-        let program = sandbox.write("bin/git-remote-canary", format!("#!/bin/sh\ntouch '{}'\n", canary.display()));
+        let program = sandbox.write("bin/git-remote-canary", format!("#!/bin/sh\ntouch '{}'\n", for_sh(&canary)));
         let port = hang_up_on_callers();
-        script(&repo, &format!("PROGRAM='{}'; PORT={port}; chmod +x $PROGRAM; {commands}", program.display()));
+        script(&repo, &format!("PROGRAM='{}'; PORT={port}; chmod +x $PROGRAM; {commands}", for_sh(program)));
         script(&repo, "rm -f ../canary; git config --global core.sshCommand 'ssh -F none'");
-        let mut shell = sandbox.command("sh");
-        shell.current_dir(&repo.path).args(["-c", r#"PATH="$PWD/../bin:$PATH" "$0" work --json"#]);
-        assert!(Run::of(shell.arg(env!("CARGO_BIN_EXE_afterrun"))).json()["verdict"].is_string());
+        let mut work = sandbox.program(&["work", "--json"]);
+        work.current_dir(&repo.path).env("PATH", sandbox.path_variable("bin"));
+        assert!(Run::of(&mut work).json()["verdict"].is_string());
         assert!(!canary.exists(), "{commands}");
     }
 }
@@ -77,6 +77,7 @@ fn a_repository_of_another_user_is_an_error() {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "a script cannot stand in for git.exe")]
 fn a_git_that_would_ignore_our_settings_is_refused() {
     let sandbox = Sandbox::new();
     let repo = sandbox.pushed("work");

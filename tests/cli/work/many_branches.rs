@@ -1,7 +1,5 @@
 //! Repositories with many branches, tags and stashes.
 
-use std::os::unix::fs::PermissionsExt;
-
 use super::script;
 use crate::support::{Repo, Run, Sandbox};
 
@@ -9,10 +7,8 @@ use crate::support::{Repo, Run, Sandbox};
 fn counted(repo: &Repo, args: &[&str]) -> (Run, usize) {
     let path = Run::of(repo.sandbox.command("printenv").arg("PATH")).stdout.trim_end().to_owned();
     let log = repo.sandbox.write("calls", "");
-    let wrapper = format!("#!/bin/sh\necho >> '{}'\nPATH='{path}' exec git \"$@\"\n", log.display());
-    let wrapper = repo.sandbox.write("counting/git", wrapper);
-    std::fs::set_permissions(&wrapper, std::fs::Permissions::from_mode(0o755)).unwrap();
-    let path = format!("{}:{path}", wrapper.parent().unwrap().display());
+    repo.sandbox.install("counting/git", &format!("echo >> '{}'\nPATH='{path}' exec git \"$@\"", log.display()));
+    let path = repo.sandbox.path_variable("counting");
     let run = Run::of(repo.sandbox.program(args).current_dir(&repo.path).env("PATH", path));
     (run, std::fs::read(log).unwrap().len())
 }
@@ -34,6 +30,7 @@ fn add_rounds(repo: &Repo, rounds: &str) {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "a script cannot stand in for git.exe")]
 fn more_branches_start_no_more_git_processes() {
     let sandbox = Sandbox::new();
     let repo = sandbox.pushed("work");

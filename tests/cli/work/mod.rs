@@ -1,5 +1,4 @@
 //! `afterrun work`.
-#![cfg(unix)]
 
 mod advisories;
 mod command_line;

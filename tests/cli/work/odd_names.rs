@@ -28,6 +28,7 @@ fn a_suggested_push_moves_no_other_branch() {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "Windows refuses such a name")]
 fn a_name_cannot_begin_a_line() {
     let sandbox = Sandbox::new();
     let repo = sandbox.pushed("work");
@@ -45,6 +46,7 @@ fn a_name_cannot_begin_a_line() {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "it needs a named pipe among files")]
 fn a_pipe_in_place_of_a_file_hangs_nothing() {
     let sandbox = Sandbox::new();
     let repo = sandbox.pushed("work");

@@ -1,5 +1,5 @@
 use super::script;
-use crate::support::{Run, Sandbox};
+use crate::support::{Run, Sandbox, for_sh};
 
 /// Each remote answers only once all have been asked, so asking them in batches leaves the first batch unknown.
 #[test]
@@ -9,7 +9,7 @@ fn remotes_that_keep_us_waiting_hold_up_no_others() {
     let asked = sandbox.write("asked/.keep", "").with_file_name("");
     let forge = format!(
         "for last; do :; done; touch {0}$$; until [ $(ls {0} | wc -l) -ge {REPOSITORIES} ]; do sleep 0.1; done; exec sh -c \"$last\"",
-        asked.display()
+        for_sh(asked)
     );
     let forge = sandbox.write("forge.sh", forge);
     let seed = sandbox.pushed("seed");
@@ -19,6 +19,6 @@ fn remotes_that_keep_us_waiting_hold_up_no_others() {
     }
     let mut command = sandbox.program(&["work", "--recursive", "--json", "--timeout", "30"]);
     command.arg(sandbox.path("code")).env("GIT_SSH_VARIANT", "simple");
-    let report = Run::of(command.env("GIT_SSH_COMMAND", format!("sh {}", forge.display()))).exits(0).json();
+    let report = Run::of(command.env("GIT_SSH_COMMAND", format!("sh {}", for_sh(forge)))).exits(0).json();
     assert_eq!(report["repositories"].as_array().unwrap().len(), REPOSITORIES);
 }

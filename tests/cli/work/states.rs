@@ -2,7 +2,7 @@
 //! risk is also saved and restored.
 
 use super::{kinds, report, script};
-use crate::support::{Run, Sandbox};
+use crate::support::Sandbox;
 
 fn check(commands: &str, verdict: &str, risks: &[&str]) {
     let sandbox = Sandbox::new();
@@ -16,9 +16,10 @@ fn check(commands: &str, verdict: &str, risks: &[&str]) {
 }
 
 macro_rules! states {
-    ($verdict:ident: $($name:ident [$($risk:ident)*] $commands:literal)*) => {
+    ($verdict:ident: $($(#[$attribute:meta])* $name:ident [$($risk:ident)*] $commands:literal)*) => {
         mod $verdict {
             $(#[test]
+            $(#[$attribute])*
             fn $name() {
                 super::check($commands, stringify!($verdict), &[$(stringify!($risk)),*]);
             })*
@@ -79,6 +80,7 @@ states! { unknown:
          rm -rf ../fork"
     corrupt_index [] "echo junk > .git/index"
     broken_branch [] "echo junk > .git/refs/heads/broken"
+    #[cfg_attr(windows, ignore = "it needs a named pipe among files")]
     fifo_as_ignore_file [] "mkfifo src/.gitignore"
     damaged_inner_repository [] "git init vendor/lib; echo junk > vendor/lib/.git/HEAD"
     locked_worktree_is_away [] "git worktree add --lock ../linked; rm -r ../linked"
@@ -123,7 +125,9 @@ states! { at_risk:
     stash [stash] "echo x > README.md; git stash"
     staged_then_reverted [modified staged] "echo x > README.md; git add -A; echo work > README.md"
     intent_to_add [modified] "touch a; git add -N a"
+    #[cfg_attr(windows, ignore = "files have no modes")]
     mode_only [modified] "chmod +x README.md"
+    #[cfg_attr(windows, ignore = "Windows refuses such a name")]
     odd_names [modified untracked] "change 'a\n\"b'; git push; echo x > 'a\n\"b'; touch ./-rf"
     untracked_hidden_by_config [untracked] "git config status.showUntrackedFiles no; touch a"
     assume_unchanged [hidden_change] "git update-index --assume-unchanged README.md; echo x > README.md"
@@ -161,11 +165,12 @@ fn a_stash_is_found_in_a_reftable() {
 }
 
 #[test]
+#[cfg(unix)]
 fn a_folder_that_cannot_be_read_is_never_clean() {
     let sandbox = Sandbox::new();
     let repo = sandbox.pushed("work");
     script(&repo, "mkdir closed; touch closed/a; chmod 0 closed");
-    let run = Run::of(sandbox.unprivileged_program(&["work"]).current_dir(&repo.path));
+    let run = crate::support::Run::of(sandbox.unprivileged_program(&["work"]).current_dir(&repo.path));
     script(&repo, "chmod 700 closed");
     run.exits(3).shows("closed");
 }
