@@ -2,7 +2,7 @@ name: CI
 
 on:
   push:
-    branches: [main]
+    branches: ["**"]
   pull_request:
 
 permissions:
@@ -22,8 +22,23 @@ jobs:
           node-version: 22
       - run: .ci/run
 
+  # `checks` runs them on Linux.
+  tests:
+    strategy:
+      fail-fast: false
+      matrix:
+        os: [macos-latest, windows-latest]
+    runs-on: ${{ matrix.os }}
+    timeout-minutes: 90
+    steps:
+      - uses: actions/checkout@v4
+      - run: rustup update stable
+      # On Windows this puts Git's sh on PATH, with which many tests set their scene.
+      - shell: bash
+        run: cargo test --locked --no-fail-fast
+
   action:
-    if: github.event_name == 'push'
+    if: github.ref == 'refs/heads/main'
     runs-on: ubuntu-latest
     permissions:
       contents: read
