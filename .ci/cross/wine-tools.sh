@@ -25,9 +25,12 @@ install_git() (
     sed -i 's/NTSecAPI.h/ntsecapi.h/' wrapper.c
     sed -i 's/Psapi.h/psapi.h/; s/tlHelp32.h/tlhelp32.h/' compat/win32/trace2_win32_process_info.c
     sed -i 's/ifdef DETECT_MSYS_TTY/if 0/' compat/winansi.c
+    # These would load user32.dll, which doubles the cost of each start.
+    sed -i 's/-fstack-protector-strong//' config.mak.uname
+    sed -i -E 's/Msg(WaitForMultipleObjects)/\1/; s/, QS_ALLINPUT//; /(Peek|Translate|Dispatch)Message/d' compat/poll/poll.c
     make -s -j "$(nproc)" git.exe uname_S=MINGW uname_O=Msys uname_R=3 MSYSTEM=MINGW64 \
         CC=x86_64-w64-mingw32-gcc AR=x86_64-w64-mingw32-ar RC='x86_64-w64-mingw32-windres -O coff' \
-        CFLAGS='-O0 -w' LDFLAGS='-static -s' \
+        CFLAGS='-O0 -w' LDFLAGS='-static -s -Wl,--file-alignment=4096' \
         NO_OPENSSL=1 NO_CURL=1 NO_EXPAT=1 NO_GETTEXT=1 NO_ICONV=1 USE_LIBPCRE= USE_NED_ALLOCATOR=
     for name in git git-upload-pack git-receive-pack; do
         ln git.exe "$1/mingw64/bin/$name.exe"
