@@ -2,6 +2,7 @@
 
 /// A language of command lines.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[expect(clippy::enum_variant_names, reason = "it is the product's name")]
 pub enum Shell {
     Posix,
     PowerShell,

@@ -62,7 +62,6 @@ fn words_lose_their_quotes_and_keep_their_expansions() {
 }
 
 #[test]
-#[cfg(unix)]
 fn written_files_are_resolved_against_the_folder() {
     for (text, expected) in [
         ("echo a >> .env 2>/dev/null; make | tee -a /tmp/log", "/shop/.env /tmp/log"),
@@ -78,7 +77,6 @@ fn written_files_are_resolved_against_the_folder() {
 }
 
 #[test]
-#[cfg(unix)]
 fn read_files_leave_out_patterns_and_option_values() {
     let text = "head -n 5 a; grep -A 2 key b; sed -n 1,4p c; wc < d; cat ~/.netrc";
     assert_eq!(paths(text, Call::files_read), "/shop/a /shop/b /shop/c /shop/d ~/.netrc");

@@ -1,11 +1,10 @@
 //! One path under several spellings, and several paths that a disk takes for one.
 
-#[cfg(unix)]
 use std::fs;
 
 use serde_json::{Value, json};
 
-use crate::support::{Sandbox, Transcript};
+use crate::support::{Sandbox, Transcript, symlink};
 
 const PASSED: &str = "4 passed in 0.10s";
 const FAILED: &str = "1 failed, 3 passed in 0.10s";
@@ -61,13 +60,12 @@ fn another_folder_stays_another() {
     }
 }
 
-#[cfg(unix)]
 #[test]
 fn a_link_to_the_folder_counts_unless_the_machine_is_not_consulted() {
     let sandbox = Sandbox::new();
     let (folder, link) = (sandbox.path("shop"), sandbox.path("current"));
     fs::create_dir(&folder).unwrap();
-    std::os::unix::fs::symlink(&folder, &link).unwrap();
+    symlink(&folder, &link);
     let (folder, link) = (folder.to_str().unwrap(), link.to_str().unwrap());
     for (began, again) in [(folder, link), (link, folder)] {
         assert_eq!(verdict(&sandbox, rerun_in(began, again), &[]), "confirmed");

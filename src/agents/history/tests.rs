@@ -4,7 +4,6 @@ use std::collections::BTreeMap;
 use std::fs;
 
 use super::*;
-use crate::agents::layout::ClientFolder;
 use crate::agents::names;
 use crate::agents::planted::Planted;
 
@@ -97,6 +96,9 @@ fn the_filter_leaves_out_other_agents_and_older_files() {
 #[test]
 fn a_root_may_be_a_link_and_so_may_a_file_in_it() {
     use std::os::unix::fs::symlink;
+
+    use crate::agents::layout::ClientFolder;
+
     for (_, planted) in Planted::all() {
         let (root, host) = planted.build();
         let mut paths = listed(&host);

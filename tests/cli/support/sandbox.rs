@@ -12,7 +12,7 @@ use serde_json::Value;
 use super::{native, set_mode};
 
 const GIT_CONFIG: &str = "[user]\nname = Test User\nemail = test@example.invalid\n[init]\ndefaultBranch = main\n\
-    [gc]\nauto = 0\n[maintenance]\nauto = false\n[protocol \"file\"]\nallow = always\n";
+    [gc]\nauto = 0\n[receive]\nautogc = false\n[maintenance]\nauto = false\n[protocol \"file\"]\nallow = always\n";
 
 pub struct Sandbox {
     root: PathBuf,

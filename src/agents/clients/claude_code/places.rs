@@ -161,8 +161,8 @@ pub fn session_of(path: &Path, holds: HistoryKind) -> Option<String> {
 fn temp_folders(host: &Host) -> Vec<PathBuf> {
     let mut bases = vec![host.temp_dir()];
     bases.extend(host.path_var("CLAUDE_CODE_TMPDIR"));
-    // There the client passes over the folder that the system gives each user.
-    if host.os() == Os::Mac && host.temp_dir().starts_with("/var/folders") {
+    // There the client passes over the folder that the system gives each user. One below it is a scratch folder.
+    if host.os() == Os::Mac && host.temp_dir().starts_with("/var/folders") && host.temp_dir().ends_with("T") {
         bases.push("/tmp".into());
     }
     // It does not go by TMPDIR there.
