@@ -6,7 +6,7 @@ use std::fs::{self, File};
 use std::io;
 use std::path::{Path, PathBuf};
 
-use tempfile::{Builder, NamedTempFile, TempDir};
+use tempfile::{Builder, NamedTempFile};
 
 use crate::base::disk;
 use crate::base::host::{self, system};
@@ -22,7 +22,7 @@ const DRAFT_NOTE: &str = "afterrun-draft-in";
 
 /// A private folder that is removed when dropped.
 pub struct TemporaryFolder {
-    folder: TempDir,
+    folder: PathBuf,
     _lock: Option<File>,
 }
 
@@ -41,18 +41,25 @@ impl TemporaryFolder {
             // Another run may have claimed or cleared it before it was marked.
             let is_claimed = mark.as_ref().is_err_and(|error| error.kind() == io::ErrorKind::ResourceBusy);
             if !is_claimed && folder.path().exists() {
-                return Ok(Self { folder, _lock: mark.ok() });
+                return Ok(Self { folder: folder.keep(), _lock: mark.ok() });
             }
         }
     }
 
     pub fn path(&self) -> &Path {
-        self.folder.path()
+        &self.folder
     }
 
     /// Has [`clear_leftovers`] look into `folder` too, if this one is left over.
     pub fn note_draft_in(&self, folder: &Path) -> io::Result<()> {
         fs::write(self.path().join(DRAFT_NOTE), folder.as_os_str().as_encoded_bytes())
+    }
+}
+
+impl Drop for TemporaryFolder {
+    fn drop(&mut self) {
+        // What cannot be removed stays for the next run.
+        let _ = system::remove_folder(&self.folder);
     }
 }
 
@@ -86,7 +93,7 @@ impl Leftover {
 
     /// What cannot be removed stays for the next run.
     pub fn remove(self) {
-        let _ = fs::remove_file(&self.path).or_else(|_| fs::remove_dir_all(&self.path));
+        let _ = fs::remove_file(&self.path).or_else(|_| system::remove_folder(&self.path));
     }
 }
 
@@ -128,9 +135,9 @@ mod tests {
         let (root, beside) = (root.path(), root.path().join("afterrun-notes"));
         fs::create_dir(&beside).unwrap();
         let in_use = (TemporaryFolder::new(root, SCRATCH_PREFIX).unwrap(), draft_in(root).unwrap());
-        let killed = TemporaryFolder::new(root, SCRATCH_PREFIX).unwrap();
+        let mut killed = std::mem::ManuallyDrop::new(TemporaryFolder::new(root, SCRATCH_PREFIX).unwrap());
         killed.note_draft_in(&beside).unwrap();
-        let (killed, lock) = (killed.folder.keep(), killed._lock.unwrap());
+        let (killed, lock) = (killed.path().to_owned(), killed._lock.take().unwrap());
         let (file, draft) = draft_in(&beside).unwrap().keep().unwrap();
         // A child that another test is starting may hold a copy of each for a moment.
         lock.unlock().and(file.unlock()).unwrap();

@@ -84,7 +84,8 @@ fn a_killed_runs_folder_is_cleared_and_a_running_ones_is_not() {
     let [killed, running] = [killed, running].map(|file| sandbox.write(file, "").parent().unwrap().to_owned());
     let _mark = File::options().write(true).custom_flags(BACKUP_SEMANTICS).open(&running).unwrap();
     repo.afterrun(&["save", "-o", "../work.bundle"]);
-    assert_eq!([killed.exists(), running.exists()], [false, true]);
+    let left: Vec<_> = sandbox.path("tmp").read_dir().unwrap().map(|entry| entry.unwrap().path()).collect();
+    assert!(!killed.exists() && left == [running], "{left:?}");
 }
 
 #[test]

@@ -37,7 +37,8 @@ pub struct FinishedCommand {
 /// Runs `argv`, which is not empty, with our standard streams. It fails only if the command cannot be started.
 pub fn run(host: &Host, argv: &[OsString], places: &PathAliases) -> io::Result<FinishedCommand> {
     let (program, args) = argv.split_first().ok_or(io::ErrorKind::InvalidInput)?;
-    let mut command = host.command(&host.typed_program(program).ok_or(io::ErrorKind::NotFound)?);
+    let not_found = || io::Error::new(io::ErrorKind::NotFound, "there is no such program");
+    let mut command = host.command(&host.typed_program(program).ok_or_else(not_found)?);
     command.args(args);
     let (began, clock) = (Timestamp::now(), Instant::now());
     let (status, streams) = relay::run(command, places)?;

@@ -92,6 +92,11 @@ pub fn create_temporary_folder(builder: &mut Builder, parent: &Path) -> io::Resu
     builder.permissions(Permissions::from_mode(0o700)).tempdir_in(parent)
 }
 
+/// With all that is in it.
+pub fn remove_folder(folder: &Path) -> io::Result<()> {
+    fs::remove_dir_all(folder)
+}
+
 /// Opening a pipe then returns at once.
 pub fn opening_without_wait() -> OpenOptions {
     File::options().custom_flags(OFlags::NONBLOCK.bits().cast_signed()).clone()

@@ -133,6 +133,20 @@ pub fn create_temporary_folder(builder: &mut Builder, parent: &Path) -> io::Resu
     set_mode(folder.path(), 0o700).map(|()| folder)
 }
 
+/// Git makes its objects read-only, and some file systems will not delete those.
+pub fn remove_folder(folder: &Path) -> io::Result<()> {
+    fs::remove_dir_all(folder).or_else(|_| {
+        let entries = walkdir::WalkDir::new(folder).follow_root_links(false).into_iter().flatten();
+        for file in entries.filter(|entry| entry.file_type().is_file()) {
+            let mut permissions = file.path().symlink_metadata()?.permissions();
+            #[allow(clippy::permissions_set_readonly_false, reason = "here that opens it to nobody")]
+            permissions.set_readonly(false);
+            fs::set_permissions(file.path(), permissions)?;
+        }
+        fs::remove_dir_all(folder)
+    })
+}
+
 /// A pipe has no name among the files here.
 pub fn opening_without_wait() -> OpenOptions {
     File::options()

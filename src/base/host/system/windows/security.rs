@@ -18,8 +18,8 @@ use windows_sys::Win32::Security::Authorization::{
 };
 use windows_sys::Win32::Security::{
     DACL_SECURITY_INFORMATION, GetSecurityDescriptorDacl, GetTokenInformation, OWNER_SECURITY_INFORMATION,
-    PROTECTED_DACL_SECURITY_INFORMATION, SECURITY_DESCRIPTOR, TOKEN_QUERY, TOKEN_USER, TokenUser,
-    UNPROTECTED_DACL_SECURITY_INFORMATION,
+    PROTECTED_DACL_SECURITY_INFORMATION, SECURITY_DESCRIPTOR, SetKernelObjectSecurity, TOKEN_QUERY, TOKEN_USER,
+    TokenUser, UNPROTECTED_DACL_SECURITY_INFORMATION,
 };
 use windows_sys::Win32::Storage::FileSystem::{
     FILE_FLAG_BACKUP_SEMANTICS, FILE_FLAG_OPEN_REPARSE_POINT, FILE_READ_ATTRIBUTES, READ_CONTROL, WRITE_DAC,
@@ -85,11 +85,6 @@ fn read(path: &Path, part: u32) -> io::Result<String> {
 
 /// Unless `list` has the flag `P`, the folder's entries are inherited too.
 pub fn set_access_list(path: &Path, list: &str) -> io::Result<()> {
-    let inheritance = if list.starts_with("D:P") {
-        PROTECTED_DACL_SECURITY_INFORMATION
-    } else {
-        UNPROTECTED_DACL_SECURITY_INFORMATION
-    };
     let text: Vec<_> = OsStr::new(list).encode_wide().chain([0]).collect();
     let (file, mut descriptor) = (open(path, WRITE_DAC)?, Allocation(null_mut()));
     let (mut is_present, mut entries, mut is_default) = (0, null_mut(), 0);
@@ -102,7 +97,16 @@ pub fn set_access_list(path: &Path, list: &str) -> io::Result<()> {
         if is_present == 0 || entries.is_null() {
             return Err(io::ErrorKind::InvalidInput.into());
         }
-        let (handle, parts) = (file.as_raw_handle(), DACL_SECURITY_INFORMATION | inheritance);
+        let (handle, part) = (file.as_raw_handle(), DACL_SECURITY_INFORMATION);
+        if list.starts_with("D:P") {
+            // It is complete, so it is stored as it is. Wine would add the folder's entries in the other call.
+            return succeeded(SetKernelObjectSecurity(
+                handle,
+                part | PROTECTED_DACL_SECURITY_INFORMATION,
+                descriptor.0,
+            ));
+        }
+        let parts = part | UNPROTECTED_DACL_SECURITY_INFORMATION;
         no_error(SetSecurityInfo(handle, SE_FILE_OBJECT, parts, null_mut(), null_mut(), entries, null_mut()))
     }
 }
