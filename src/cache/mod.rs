@@ -108,11 +108,21 @@ impl<T: Serialize + DeserializeOwned> Cache<T> {
                 body.push(b'\n');
             }
         }
-        state::make_private_folder(path.parent().unwrap_or(path))?;
-        let draft = AtomicFile::create(path)?;
-        draft.file().write_all(header(&body).as_bytes())?;
-        draft.file().write_all(&body)?;
-        draft.commit_unsynced()
+        write_lines(path, &body)
+    }
+}
+
+/// Takes out of every cache the entries that hold a value which `redactor` has learnt since they were stored.
+pub fn forget_secrets(host: &Host, redactor: &Redactor) {
+    let Some(folder) = state::folder(host).map(|folder| folder.join(FOLDER)) else { return };
+    for path in disk::list(&folder).unwrap_or_default() {
+        let Ok(Some(text)) = disk::read_text(&path) else { continue };
+        if redactor.knows_part_of(&text) {
+            // Another build's entries must not come under this one's header.
+            let lines = lines_of(text.as_bytes()).unwrap_or_default().split_inclusive('\n');
+            let kept: String = lines.filter(|line| !redactor.knows_part_of(line)).collect();
+            let _ = write_lines(&path, kept.as_bytes()).or_else(|_| std::fs::remove_file(&path));
+        }
     }
 }
 
@@ -136,12 +146,22 @@ pub fn clear(host: &Host) -> Result<()> {
 
 fn read<T: DeserializeOwned>(path: &Path) -> Option<BTreeMap<String, CacheEntry<T>>> {
     let bytes = disk::read(path).ok()??;
-    let (first_line, body) = bytes.split_at(memchr::memchr(b'\n', &bytes)? + 1);
-    if first_line != header(body).as_bytes() {
-        return None;
-    }
-    let lines = serde_json::Deserializer::from_str(std::str::from_utf8(body).ok()?);
+    let lines = serde_json::Deserializer::from_str(lines_of(&bytes)?);
     lines.into_iter::<(String, CacheEntry<T>)>().map(std::result::Result::ok).collect()
+}
+
+/// The entries of a file, one on a line, if this build wrote it and it is whole.
+fn lines_of(file: &[u8]) -> Option<&str> {
+    let (first_line, body) = file.split_at(memchr::memchr(b'\n', file)? + 1);
+    std::str::from_utf8(body).ok().filter(|_| first_line == header(body).as_bytes())
+}
+
+fn write_lines(path: &Path, body: &[u8]) -> io::Result<()> {
+    state::make_private_folder(path.parent().unwrap_or(path))?;
+    let draft = AtomicFile::create(path)?;
+    draft.file().write_all(header(body).as_bytes())?;
+    draft.file().write_all(body)?;
+    draft.commit_unsynced()
 }
 
 /// The first line. It names the program's own file too, since two builds of one version may judge differently.

@@ -22,6 +22,8 @@ pub struct SpanListing {
     /// Of every session on the machine, in the span or not.
     pub keys: HashSet<String>,
     pub ids: BTreeSet<String>,
+    /// Where they began, and where we stand. Some clients keep their history there.
+    pub folders: BTreeSet<PathBuf>,
     /// What could not be listed or read.
     pub warnings: Vec<String>,
 }
@@ -45,16 +47,14 @@ struct SpanSearch<'a> {
     since: Timestamp,
     redactor: &'a Redactor,
     cache: Cache<Option<SessionEnds>>,
-    /// Where any session began. Some clients keep their history there.
-    folders: BTreeSet<PathBuf>,
 }
 
 impl SpanListing {
     pub fn take(host: &Host, since: Timestamp, redactor: &Redactor, progress: &dyn Fn(u64, u64)) -> Self {
-        let (cache, folders) = (Cache::open(host, CACHE), BTreeSet::from([host.cwd().to_owned()]));
-        let mut search = SpanSearch { listing: Self::default(), since, redactor, cache, folders };
+        let listing = Self { folders: BTreeSet::from([host.cwd().to_owned()]), ..Self::default() };
+        let mut search = SpanSearch { listing, since, redactor, cache: Cache::open(host, CACHE) };
         search.add(agents::found_in_stores(host), progress);
-        search.add(agents::found_in_projects(search.folders.iter().map(PathBuf::as_path)), &|_, _| {});
+        search.add(agents::found_in_projects(search.listing.folders.iter().map(PathBuf::as_path)), &|_, _| {});
 
         let SpanSearch { mut listing, mut cache, .. } = search;
         cache.retain(|key| listing.keys.contains(key));
@@ -76,7 +76,7 @@ impl SpanSearch<'_> {
             let key = found.key();
             if let Some(SessionEnds { cwd, ended }) = self.ends_of(&found, &key) {
                 self.listing.ids.insert(found.id().to_owned());
-                self.folders.extend(cwd.clone());
+                self.listing.folders.extend(cwd.clone());
                 if self.is_in_span(ended) {
                     self.listing.sessions.push(ListedSession { found, key: key.clone(), cwd, ended });
                 }

@@ -7,6 +7,7 @@ mod done;
 mod folder;
 mod footprint;
 mod listing;
+mod masking;
 mod question;
 mod reading;
 mod reason;
@@ -36,7 +37,7 @@ use self::verdict::ReadSession;
 use crate::base::error::{Error, Result};
 use crate::base::host::Host;
 use crate::base::parallel;
-use crate::cache::{Cache, CacheEntry};
+use crate::cache::{self, Cache, CacheEntry};
 use crate::detect::Redactor;
 use crate::settings::Settings;
 
@@ -67,10 +68,7 @@ pub fn gather(
     for cwd in listing.sessions.iter().map(|session| session.cwd.as_deref()) {
         folders.entry(cwd).or_insert_with(|| SessionFolder::at(host, cwd, &settings));
     }
-    // One project's password may have been typed into another's session.
-    for needle in folders.values().flat_map(|folder| &folder.needles.findings) {
-        redactor.learn_secret(needle.rule, &needle.secret);
-    }
+    masking::learn_projects(&listing.folders, redactor);
     let mut cache = Cache::<SessionReading>::open(host, CACHE);
     cache.retain(|key| listing.keys.contains(key));
 
@@ -103,12 +101,14 @@ pub fn gather(
         reading.basis = reading.basis_now(host, folder, &repositories);
     }
     sessions.extend(fresh.iter().map(|(listed, folder, it)| ReadSession { listed, folder, reading: &it.reading }));
+    masking::learn_shared_secrets(host, &sessions, redactor);
     let inbox = verdict::inbox(host, options, &sessions, &mut repositories, &listing.ids, warnings);
 
     for (listed, _, FreshReading { reading, sources }) in fresh {
         cache.set(&listed.key, sources.and_then(|files| CacheEntry::new(reading, &files, began, redactor)));
     }
     cache.save();
+    cache::forget_secrets(host, redactor);
     inbox
 }
 

@@ -6,6 +6,7 @@ use super::scope::SearchScope;
 use crate::agents::HistoryFilter;
 use crate::agents::session::Session;
 use crate::base::host::Host;
+use crate::cache;
 use crate::detect::{Gitleaks, Redactor};
 use crate::secrets::scan::ScanProgress;
 
@@ -35,7 +36,10 @@ impl Searcher<'_> {
     ) -> Inventory {
         let needles = self.needles.with_found(earlier.into_iter().flat_map(Inventory::found));
         let mut bar = onlooker.progress_bar();
-        Inventory::take(self.host, scope, needles, self.gitleaks.as_ref(), onlooker.redactor(), &mut bar)
+        let redactor = onlooker.redactor();
+        let inventory = Inventory::take(self.host, scope, needles, self.gitleaks.as_ref(), redactor, &mut bar);
+        cache::forget_secrets(self.host, redactor);
+        inventory
     }
 
     /// Searches every agent's history, and `session` wherever it lies. A value may stand bare in the files at hand,

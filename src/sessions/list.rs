@@ -98,6 +98,7 @@ impl SessionList {
         let SessionLister { mut cache, keys, mut sessions, warnings, .. } = lister;
         cache.retain(|key| keys.contains(key));
         cache.save();
+        cache::forget_secrets(host, redactor);
         sessions.retain(|session| session.ended.is_none() || session.ended >= request.since);
         sessions.sort_by_key(|session| Reverse(session.ended));
         Self { sessions, warnings, here: request.here, home: host.home(), is_narrowed: request.since.is_some() }
