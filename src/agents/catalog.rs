@@ -8,6 +8,7 @@ use walkdir::WalkDir;
 
 use super::folders;
 use crate::base::error::Error;
+use crate::base::path::normalize;
 use crate::formats::file;
 
 /// The location and id of a session that has not been read yet.
@@ -39,6 +40,7 @@ pub struct Catalog {
 impl Catalog {
     /// What lies directly in `folder`. A missing one is just empty.
     pub fn entries(&mut self, folder: &Path) -> Vec<PathBuf> {
+        self.note_broken_link(folder, folder);
         folders::all_children(folder).unwrap_or_else(|error| {
             self.warnings.push(Error::io("list", folder, &error).cause);
             Vec::new()
@@ -65,15 +67,27 @@ impl Catalog {
             match entry {
                 Ok(entry) if entry.file_type().is_file() => files.push(entry.into_path()),
                 Ok(_) => {}
-                Err(error) => {
-                    if let Some(cause) = error.io_error().filter(|cause| cause.kind() != io::ErrorKind::NotFound) {
-                        self.warnings.push(Error::io("list", error.path().unwrap_or(root), cause).cause);
-                    }
-                }
+                Err(error) => match (error.path().unwrap_or(root), error.io_error()) {
+                    (path, Some(cause)) if cause.kind() == io::ErrorKind::NotFound => self.note_broken_link(path, root),
+                    (path, Some(cause)) => self.warnings.push(Error::io("list", path, cause).cause),
+                    (_, None) => {}
+                },
             }
         }
         files.sort();
         files
+    }
+
+    /// Warns if `path` is missing because a link leads out of `store` to nothing: sessions that were moved to a disk
+    /// which is not there now still exist.
+    fn note_broken_link(&mut self, path: &Path, store: &Path) {
+        let Some(link) = path.ancestors().find(|above| above.symlink_metadata().is_ok()) else { return };
+        let Some(target) = link.read_link().ok().filter(|_| !link.exists()) else { return };
+        let target = normalize(&link.parent().unwrap_or(link).join(target));
+        let warning = format!("{} is a link to {}, which is not there", link.display(), target.display());
+        if !target.starts_with(store) && !self.warnings.contains(&warning) {
+            self.warnings.push(warning);
+        }
     }
 }
 
