@@ -60,13 +60,20 @@ pub fn left_open(session: &Session) -> Option<String> {
     let last = events.find(|event| matches!(event.actor, Actor::User | Actor::Agent))?;
     match &last.action {
         _ if last.actor == Actor::User => None,
-        Action::Message(text) => in_message(text).map(|it| format!("asks you: {}", excerpt(&it, QUOTE_LENGTH))),
+        Action::Message(text) => in_message(text).map(|it| quoted(&it)),
         Action::OtherTool(tool) if tool.asks_the_user() && tool.result.is_empty() && tool.succeeded.is_none() => {
-            let is_plan = tool.name.to_lowercase().contains("plan");
-            Some(if is_plan { "waits for you to approve its plan" } else { "asks you a question" }.to_owned())
+            Some(match tool.question() {
+                Some(question) => quoted(&question),
+                None if tool.name.to_lowercase().contains("plan") => "waits for you to approve its plan".to_owned(),
+                None => "asks you a question".to_owned(),
+            })
         }
         _ => None,
     }
+}
+
+fn quoted(question: &str) -> String {
+    format!("asks you: {}", excerpt(question, QUOTE_LENGTH))
 }
 
 /// The sentence with which a message hands a decision to the user.

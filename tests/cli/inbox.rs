@@ -237,7 +237,64 @@ fn a_title_is_masked_once_an_env_file_holds_its_value() {
         sandbox.afterrun(args).shows("Try ").hides(&own).hides(&other);
     }
     shop.afterrun(&[]).shows("\"Try ").hides(&own);
-    assert!(!cache_text(&sandbox).contains(&own));
+    assert!(!cache_text(&sandbox).contains(&own) && !cache_text(&sandbox).contains(&other));
+}
+
+#[test]
+fn any_command_that_learns_a_secret_takes_it_out_of_every_cache() {
+    for command in [&["inbox", "--since", "1h"][..], &["sessions"], &["secrets"]] {
+        let sandbox = Sandbox::new();
+        let [shop, api] = ["shop", "api"].map(|name| project(&sandbox, name));
+        let password = ["hT5kw2Qz", "8Rbn4Yc0"].concat();
+        for (id, repo, prompt) in [("a", &shop, "Round the tax"), ("b", &api, &format!("Try {password} there"))] {
+            Transcript::with_id(id, &repo.path, minutes_ago(300)).prompt(prompt).say("Done.").save(&sandbox);
+        }
+        listed(&sandbox);
+        sandbox.afterrun(&["sessions"]);
+        assert_eq!(cache_text(&sandbox).matches(&password).count(), 2);
+        shop.write(".env", format!("DB_PASSWORD={password}\n"));
+        sandbox.afterrun(command).hides(&password);
+        let cache = cache_text(&sandbox);
+        assert!(!cache.contains(&password) && cache.contains("Round the tax"), "{command:?}");
+    }
+}
+
+#[test]
+fn a_bare_word_that_is_a_secret_in_another_session_is_masked() {
+    let sandbox = Sandbox::new();
+    let (gone, password) = (sandbox.path("gone"), ["hT5kw2Qz", "8Rbn4Yc0"].concat());
+    let told = Transcript::with_id("a", &gone, minutes_ago(300));
+    told.prompt(&format!("Try `{password}`, please")).say("Done.").save(&sandbox);
+    listed(&sandbox);
+    let url = format!("postgres://app:{password}@db.shop.dev/app");
+    Transcript::with_id("b", &gone, minutes_ago(60)).shell("./url", &url, 0).save(&sandbox);
+    for _ in 0..2 {
+        sandbox.afterrun(&["inbox", "--all"]).shows("Try ").hides(&password);
+        assert!(!cache_text(&sandbox).contains(&password));
+    }
+}
+
+#[test]
+#[cfg(unix)]
+fn history_behind_a_broken_link_never_reads_as_no_session() {
+    for link in [".claude", ".claude/projects", ".claude/projects/shop", ".claude/projects/shop/a.jsonl"] {
+        let sandbox = Sandbox::new();
+        let link = sandbox.path("home").join(link);
+        fs::create_dir_all(link.parent().unwrap()).unwrap();
+        std::os::unix::fs::symlink(sandbox.path("unmounted"), &link).unwrap();
+        for command in ["inbox", "sessions"] {
+            sandbox.afterrun(&[command]).exits(3).shows("unmounted");
+        }
+    }
+}
+
+#[test]
+fn a_question_that_is_asked_with_a_tool_is_quoted() {
+    let sandbox = Sandbox::new();
+    let input = json!({"questions": [{"question": "Which licence?", "options": []}]});
+    let call = json!([{"type": "tool_use", "id": "ask", "name": "AskUserQuestion", "input": input}]);
+    Transcript::new(sandbox.path("gone")).add("assistant", call).save(&sandbox);
+    sandbox.afterrun(&["inbox"]).exits(1).shows("asks you: Which licence?");
 }
 
 #[test]

@@ -256,6 +256,13 @@ impl ToolUse {
     pub fn asks_the_user(&self) -> bool {
         ASKING_TOOLS.contains(&self.name.as_str())
     }
+
+    /// The first thing that it asks, if its arguments were kept whole.
+    pub fn question(&self) -> Option<String> {
+        let parsed = crate::formats::Parsed::whole(&self.arguments)?;
+        let first = parsed.root().get("questions").items().next().unwrap_or(parsed.root());
+        first.get("question").or(first.get("prompt")).string()
+    }
 }
 
 impl Event {
