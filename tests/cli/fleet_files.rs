@@ -46,6 +46,8 @@ fn a_damaged_report_is_named_with_its_cause_and_never_quoted() {
         ("long.json", text_of(&"n".repeat(1025)).into(), "longer than 1024"),
         ("nameless.json", text_of(" ").into(), "names no machine"),
         ("unmarked.json", utf16(&whole), "byte order mark"),
+        ("office.zip", [&b"PK\x03\x04"[..], &[7; 60]].concat(), "unpack it"),
+        ("packed", zstd::encode_all(whole.repeat(9).as_bytes(), 3).unwrap(), "unpack it"),
         ("deep.json", "[".repeat(100_000).into(), "not a fleet report"),
         ("huge.json", vec![b' '; (16 << 20) + 1], "larger than 16 MiB"),
         ("1/2/3/4/5/6/7/8/9/a.json", whole.clone().into(), "more than 8 deep"),

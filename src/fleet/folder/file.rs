@@ -17,6 +17,9 @@ const MAX_BYTES: u64 = 16 << 20;
 const MAX_TEXT_BYTES: usize = 1024;
 /// What the schemas of all versions begin with.
 const FAMILY: &str = "afterrun/fleet-report/";
+/// The kinds of file that may have reports packed in them.
+const ARCHIVES: &[&str] =
+    &["7z", "Z", "bz2", "bz3", "cab", "cpio", "gz", "lz", "lz4", "rar", "tar", "xz", "zip", "zst"];
 
 #[derive(Deserialize)]
 struct AnySchema {
@@ -36,11 +39,15 @@ impl From<String> for FileFlaw {
 }
 
 /// The whole reports in a file, and what is wrong with the rest. A file that has neither `.json` in its name nor a
-/// report's schema in its text is something else, and has no flaw, unless it ends before a report would have said so.
+/// report's schema in its text is something else, and has no flaw, unless it is an archive or ends before a report would
+/// have said so.
 pub fn read(path: &Path, buffer: &mut Vec<u8>) -> (Vec<MachineSnapshot>, Option<FileFlaw>) {
     buffer.clear();
     if let Err(error) = open_regular(path).and_then(|file| file.take(MAX_BYTES + 1).read_to_end(buffer)) {
         return (Vec::new(), Some(unreadable(&error).into()));
+    }
+    if infer::get(buffer).is_some_and(|kind| ARCHIVES.contains(&kind.extension())) {
+        return (Vec::new(), Some("it is an archive, or compressed: unpack it".to_owned().into()));
     }
     let text = encoding::decode(buffer);
     let mut reports = Vec::new();
