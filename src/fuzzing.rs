@@ -12,6 +12,7 @@ use crate::base::host::Host;
 use crate::claims::ClaimsReport;
 use crate::detect::{Detector, Gitleaks, Redactor};
 use crate::exposure;
+use crate::fleet::picture::FleetCriteria;
 use crate::formats::dotenv;
 use crate::formats::edit::{self, SettingChange, SettingsDraft};
 use crate::probe::packages;
@@ -163,6 +164,18 @@ pub fn rescue(data: &[u8]) {
     with_files(&["bundle"], data, |_, path| drop(rescue::bundle::BundleHeader::read(path)));
 }
 
+pub fn fleet(data: &[u8]) {
+    let criteria = FleetCriteria {
+        now: jiff::Timestamp::now(),
+        stale_after: jiff::SignedDuration::from_hours(1),
+        expected: Vec::new(),
+        revoked: Default::default(),
+    };
+    with_files(&["report.json"], data, |_, path| {
+        show(&crate::fleet::folder::picture(path, String::new(), &criteria).unwrap());
+    });
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -172,10 +185,11 @@ mod tests {
     /// Each target's folder holds its seeds, and the inputs with which it once failed.
     #[test]
     fn every_kept_input_passes() {
-        let targets: [(&str, Target); 14] = [
+        let targets: [(&str, Target); _] = [
             ("claims", claims),
             ("dotenv", dotenv),
             ("extension", extension),
+            ("fleet", fleet),
             ("json", json),
             ("manifests", manifests),
             ("output", output),
