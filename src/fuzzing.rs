@@ -12,6 +12,7 @@ use crate::base::host::Host;
 use crate::claims::ClaimsReport;
 use crate::detect::{Detector, Gitleaks, Redactor};
 use crate::exposure;
+use crate::fleet::picture::FleetCriteria;
 use crate::formats::dotenv;
 use crate::formats::edit::{self, SettingChange, SettingsDraft};
 use crate::probe::packages;
@@ -23,6 +24,7 @@ use crate::rescue;
 use crate::secrets::erase;
 use crate::secrets::{Inventory, Needles, SearchScope};
 use crate::sessions::SessionDetail;
+use crate::shell::ShellKind;
 use crate::shell::runners::{self, ProjectTasks};
 
 /// Writes `data` under each name in a scratch home, and gives the first to `test`.
@@ -61,8 +63,14 @@ pub fn shell(data: &[u8]) {
             }
         }));
     });
-    for call in crate::shell::parse(&String::from_utf8_lossy(data), Some("/app".as_ref())).calls {
-        drop((runners::identify(&call, &ProjectTasks::default()), call.files_read(), call.files_written()));
+    let text = String::from_utf8_lossy(data);
+    let (command, output) = text.split_once('\0').unwrap_or((&text, ""));
+    for (shell, folder) in [(ShellKind::Posix, "/app"), (ShellKind::POWERSHELL, "C:/app"), (ShellKind::Cmd, "C:/app")] {
+        let mut script = crate::shell::parse_in(shell, command, Some(folder.as_ref()));
+        script.heed(output);
+        for call in script.calls {
+            drop((runners::identify(&call, &ProjectTasks::default()), call.files_read(), call.files_written()));
+        }
     }
 }
 
@@ -163,6 +171,18 @@ pub fn rescue(data: &[u8]) {
     with_files(&["bundle"], data, |_, path| drop(rescue::bundle::BundleHeader::read(path)));
 }
 
+pub fn fleet(data: &[u8]) {
+    let criteria = FleetCriteria {
+        now: jiff::Timestamp::now(),
+        stale_after: jiff::SignedDuration::from_hours(1),
+        expected: Vec::new(),
+        revoked: Default::default(),
+    };
+    with_files(&["report.json"], data, |_, path| {
+        show(&crate::fleet::folder::picture(path, String::new(), &criteria).unwrap());
+    });
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -172,10 +192,11 @@ mod tests {
     /// Each target's folder holds its seeds, and the inputs with which it once failed.
     #[test]
     fn every_kept_input_passes() {
-        let targets: [(&str, Target); 14] = [
+        let targets: [(&str, Target); _] = [
             ("claims", claims),
             ("dotenv", dotenv),
             ("extension", extension),
+            ("fleet", fleet),
             ("json", json),
             ("manifests", manifests),
             ("output", output),

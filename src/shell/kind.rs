@@ -3,10 +3,12 @@
 use std::path::Path;
 use std::sync::LazyLock;
 
-use regex::{Regex, RegexBuilder};
+use regex::bytes::{Regex, RegexBuilder};
 use serde::{Deserialize, Serialize};
 
 use super::program_name;
+use crate::base::path::windows;
+use crate::base::quote::Shell;
 
 const POSIX_SHELLS: &[&str] = &["sh", "bash", "zsh", "dash", "ksh", "fish"];
 
@@ -62,17 +64,29 @@ impl ShellKind {
     /// The shell of a command whose client does not name it. On Windows the user can choose, so the command's own
     /// wording comes before what is `usual` there.
     pub fn likely(text: &str, folder: Option<&Path>, usual: Self) -> Self {
-        static PATTERNS: LazyLock<[Option<Regex>; 3]> =
-            LazyLock::new(|| SIGNS.map(|(_, signs)| RegexBuilder::new(signs).case_insensitive(true).build().ok()));
+        static PATTERNS: LazyLock<[Option<Regex>; 3]> = LazyLock::new(|| {
+            SIGNS.map(|(_, signs)| RegexBuilder::new(signs).unicode(false).case_insensitive(true).build().ok())
+        });
         if !folder.is_some_and(is_on_windows) {
             return Self::Posix;
         }
         // What is in double quotes is a message, or another shell's script.
         let unquoted: String = text.split('"').step_by(2).collect::<Vec<_>>().join("\"");
-        let shown = PATTERNS.iter().position(|signs| signs.as_ref().is_some_and(|signs| signs.is_match(&unquoted)));
+        let shown =
+            PATTERNS.iter().position(|signs| signs.as_ref().is_some_and(|signs| signs.is_match(unquoted.as_bytes())));
         match (shown.map(|index| SIGNS[index].0), usual) {
             (Some(Self::PowerShell(_)), Self::PowerShell(_)) | (None, _) => usual,
             (Some(shown), _) => shown,
+        }
+    }
+
+    /// The line that runs `command` in `folder`.
+    pub fn in_folder(self, folder: &str, command: &str) -> String {
+        match self {
+            Self::Posix => format!("cd {} && {command}", Shell::Posix.quote(folder)),
+            // Windows PowerShell has no `&&`.
+            Self::PowerShell(_) => format!("cd {} -ErrorAction Stop; {command}", Shell::PowerShell.quote(folder)),
+            Self::Cmd => format!("cd /d {} && {command}", Shell::Cmd.quote(&folder.replace('/', "\\"))),
         }
     }
 
@@ -82,6 +96,5 @@ impl ShellKind {
 }
 
 pub fn is_on_windows(folder: &Path) -> bool {
-    let text = folder.as_os_str().as_encoded_bytes();
-    matches!(text, [b'a'..=b'z' | b'A'..=b'Z', b':', ..] | [b'/', b'/', ..] | [b'\\', b'\\', ..])
+    folder.to_str().is_some_and(|folder| windows::is_absolute(folder) || folder.starts_with("//"))
 }

@@ -1,5 +1,4 @@
 //! The hooks, and the settings behind them.
-#![cfg(unix)]
 
 mod clients;
 mod install;
