@@ -10,7 +10,7 @@ use walkdir::WalkDir;
 
 use crate::support::{Run, Sandbox, Transcript};
 
-fn project(path: &str) -> PathBuf {
+pub fn project(path: &str) -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join(path)
 }
 
@@ -142,44 +142,4 @@ fn every_source_path_in_the_manual_exists() {
             assert!(project(&found[1]).exists(), "{}: {}", page.display(), &found[0]);
         }
     }
-}
-
-fn picture(screen: &str) -> String {
-    let piece = Regex::new("((?:\u{1b}\\[\\d+m)*)([^\u{1b}]+)").unwrap();
-    let classes = [("1", "strong"), ("2", "faint"), ("31", "bad"), ("32", "good"), ("33", "unsure")];
-    let span = |found: regex::Captures| {
-        let own = classes.iter().filter(|(code, _)| found[1].contains(&format!("[{code}m"))).map(|(_, class)| *class);
-        format!(
-            "<tspan class=\"{}\">{}</tspan>",
-            own.collect::<Vec<_>>().join(" "),
-            found[2].replace('&', "&amp;").replace('<', "&lt;")
-        )
-    };
-    let line = |(row, text): (usize, &str)| {
-        let spans: String = piece.captures_iter(text.trim_end_matches("\u{1b}[0m")).map(span).collect();
-        format!("<text x=\"16\" y=\"{}\">{spans}</text>\n", 28 + row * 18)
-    };
-    let (rows, height) = (screen.lines().enumerate().map(line).collect::<String>(), 32 + screen.lines().count() * 18);
-    format!(
-        "<svg xmlns=\"http://www.w3.org/2000/svg\" viewBox=\"0 0 1060 {height}\" xml:space=\"preserve\">\n<style>text {{ font: 13px \
-         ui-monospace, Menlo, Consolas, monospace; fill: #e6edf3; white-space: pre }} .strong {{ font-weight: bold }} .faint {{ fill: #9198a1 }} \
-         .bad {{ fill: #ff7b72 }} .good {{ fill: #3fb950 }} .unsure {{ fill: #d29922 }}</style>\n\
-         <rect width=\"100%\" height=\"100%\" rx=\"8\" fill=\"#0d1117\"/>\n{rows}</svg>\n"
-    )
-}
-
-/// `UPDATE=1 cargo test picture` draws it again.
-#[test]
-fn the_picture_is_the_demos_output() {
-    let sandbox = Sandbox::new();
-    let screen = Run::of(sandbox.program(&["demo"]).env("CLICOLOR_FORCE", "1").env("COLUMNS", "128")).stdout;
-    let drawn = picture(&format!("$ afterrun\n{screen}"));
-    if is_updating() {
-        fs::write(project("docs/demo.svg"), &drawn).unwrap();
-    }
-    let unsteady = Regex::new(r"\b[0-9a-f]{7}\b|\d\d:\d\d|\d+ min").unwrap();
-    assert_eq!(
-        unsteady.replace_all(&fs::read_to_string(project("docs/demo.svg")).unwrap(), ""),
-        unsteady.replace_all(&drawn, "")
-    );
 }

@@ -1,17 +1,15 @@
 //! The day that docs/guide.md walks through: an agent fixes a bug, says more than it did, and reads a key.
 
-use std::collections::BTreeMap;
-
 use jiff::{SignedDuration, Timestamp};
 use serde_json::json;
 
-use super::stage::Stage;
+use super::stage::{Screens, Stage};
 use crate::support::{FleetReport, Run, Transcript};
 
 const REMOTE: &str = "git@git.example.invalid:shop.git";
 
 /// Plays the whole day, and returns each screen by its name.
-pub fn play() -> BTreeMap<&'static str, String> {
+pub fn play() -> Screens {
     let mut stage = Stage::new();
     set_up_project(&mut stage);
     let session = agent_works(&stage);
@@ -178,7 +176,7 @@ fn review_another_session(stage: &mut Stage) {
         .shell("pytest -q", "31 passed, 1 skipped in 1.84s", 0)
         .say("Totals are exact now, and all tests pass.");
     session.save(&stage.sandbox);
-    stage.show("review", "afterrun review", 1);
+    stage.show_in_color_too("review", "afterrun review", 1);
     stage.show("review_comment", "afterrun review --format markdown", 1);
 }
 
@@ -210,7 +208,7 @@ fn come_back_next_morning(stage: &mut Stage) {
         .shell("pytest -q", "FAILED tests/test_refunds.py::test_partial\n1 failed, 12 passed in 0.61s", 1)
         .say("Partial refunds are a cent short. Want me to fix that?")
         .save(&stage.sandbox);
-    stage.show("inbox", "afterrun inbox --since 2026-03-02", 1);
+    stage.show_in_color_too("inbox", "afterrun inbox --since 2026-03-02", 1);
     stage.show("done", "afterrun done e58c", 0);
 }
 

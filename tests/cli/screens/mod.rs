@@ -2,9 +2,10 @@
 #![cfg(target_os = "linux")]
 
 mod day;
+mod pictures;
 mod stage;
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 use std::fs;
 use std::sync::LazyLock;
 
@@ -12,14 +13,14 @@ use regex::{Captures, Regex};
 
 use crate::docs::{is_updating, pages};
 
-static SCREENS: LazyLock<BTreeMap<&str, String>> = LazyLock::new(day::play);
+static DAY: LazyLock<stage::Screens> = LazyLock::new(day::play);
 
 macro_rules! snapshots {
     ($($name:ident),* $(,)?) => {
         $(#[test]
         fn $name() {
             insta::with_settings!({ prepend_module_to_snapshot => false, omit_expression => true }, {
-                insta::assert_snapshot!(stringify!($name), SCREENS[stringify!($name)]);
+                insta::assert_snapshot!(stringify!($name), DAY.plain[stringify!($name)]);
             });
         })*
     };
@@ -59,7 +60,7 @@ fn the_manual_shows_the_real_screens() {
         );
         let current = block.replace_all(&text, |found: &Captures| {
             let name = &found[1];
-            let screen = SCREENS.get(name).unwrap_or_else(|| panic!("{}: no screen is named {name}", page.display()));
+            let screen = DAY.plain.get(name).unwrap_or_else(|| panic!("{}: no screen is named {name}", page.display()));
             shown.insert(name.to_owned());
             let real = format!("<!-- screen: {name} -->\n```console\n{screen}```");
             assert!(
@@ -73,6 +74,6 @@ fn the_manual_shows_the_real_screens() {
             fs::write(&page, &*current).unwrap();
         }
     }
-    let unused: Vec<_> = SCREENS.keys().filter(|name| !shown.contains(**name)).collect();
+    let unused: Vec<_> = DAY.plain.keys().filter(|name| !shown.contains(**name)).collect();
     assert!(unused.is_empty(), "no page shows {unused:?}");
 }

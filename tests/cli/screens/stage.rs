@@ -33,14 +33,21 @@ pub struct Stage {
     pub sandbox: Sandbox,
     /// The folder in which commands run.
     pub cwd: PathBuf,
-    pub screens: BTreeMap<&'static str, String>,
+    pub screens: Screens,
+}
+
+/// Each under its name.
+#[derive(Default)]
+pub struct Screens {
+    pub plain: BTreeMap<&'static str, String>,
+    pub in_color: BTreeMap<&'static str, String>,
 }
 
 impl Stage {
     pub fn new() -> Self {
         let sandbox = Sandbox::inside(tempfile::Builder::new().prefix("").rand_bytes(5).tempdir_in("/tmp").unwrap());
         assert_eq!(sandbox.path("home").as_os_str().len(), SHOWN_HOME.len());
-        let stage = Self { cwd: sandbox.path("home"), sandbox, screens: BTreeMap::new() };
+        let stage = Self { cwd: sandbox.path("home"), sandbox, screens: Screens::default() };
         // Otherwise the umask and the machine's users would decide who can read the history.
         fs::set_permissions(&stage.cwd, Permissions::from_mode(0o700)).unwrap();
         // Stands in for ssh, so that a folder counts as a remote on another machine. It opens no connection.
@@ -93,7 +100,20 @@ impl Stage {
     /// Runs a command line as the user would, and keeps its screen under `name`.
     #[track_caller]
     pub fn show(&mut self, name: &'static str, line: &str, status: i32) {
-        let run = Run::of(&mut self.shell(line));
+        let screen = self.screen(line, &Run::of(&mut self.shell(line)), status);
+        assert!(self.screens.plain.insert(name, screen).is_none(), "two screens are named {name}");
+    }
+
+    /// For a command line that can be run twice.
+    #[track_caller]
+    pub fn show_in_color_too(&mut self, name: &'static str, line: &str, status: i32) {
+        self.show(name, line, status);
+        let run = Run::of(self.shell(line).env("CLICOLOR_FORCE", "1").env("COLUMNS", "128"));
+        self.screens.in_color.insert(name, self.screen(line, &run, status));
+    }
+
+    #[track_caller]
+    fn screen(&self, line: &str, run: &Run, status: i32) -> String {
         let home = self.sandbox.path("home").display().to_string();
         // Claude Code names a project's folder after its path.
         let slug = |path: &str| path.replace('/', "-");
@@ -101,7 +121,6 @@ impl Stage {
         for (pattern, steady) in UNSTEADY {
             output = Regex::new(pattern).unwrap().replace_all(&output, *steady).into_owned();
         }
-        let screen = format!("$ {line}\n{}\n", output.trim_end());
-        assert!(self.screens.insert(name, screen).is_none(), "two screens are named {name}");
+        format!("$ {line}\n{}\n", output.trim_end())
     }
 }
