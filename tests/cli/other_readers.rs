@@ -102,3 +102,40 @@ fn an_edit_that_a_script_of_pis_made_is_seen() {
         (&json!("pytest"), &json!(null))
     );
 }
+
+/// Saves a journal of Kimi Code's with one call of `Bash`, and returns its path.
+fn kimi_journal(sandbox: &Sandbox, folder: &str, command: &str, result: Value) -> String {
+    let events = [
+        json!({"type": "tool.call", "toolCallId": "c", "name": "Bash", "args": {"command": command}}),
+        json!({"type": "tool.result", "toolCallId": "c", "result": result}),
+        json!({"type": "content.part", "part": {"type": "text", "text": "All tests pass."}}),
+    ];
+    let header = json!({"protocol_version": "1", "created_at": 1, "environmentDisclosure": {"cwd": folder}});
+    let lines = events.map(|event| format!("{}\n", json!({"type": "context.append_loop_event", "event": event})));
+    sandbox.write("wire.jsonl", format!("{header}\n{}", lines.concat())).to_str().unwrap().to_owned()
+}
+
+#[test]
+fn a_long_output_of_kimi_codes_neither_invents_an_exit_code_nor_hides_one() {
+    let sandbox = Sandbox::new();
+    let preview = "Tool output exceeded 50000 characters\ntool_name: Bash\n\n[preview: chars [0, 4096)]\n";
+    let lines_cut = "\n[Per-line truncation occurred; saved.\noutput_path: /a\nnext_step: Read it.]\n\ntask_id: bash-1";
+    for (output, is_error, code) in [
+        (format!("{preview}task_id: bash-1\npid: 7\nstatus: running\n\nforeground_output:\n..."), false, json!(null)),
+        (format!("{preview}...\n\nCommand executed successfully.\ntask_id: bash-1"), false, json!(0)),
+        (format!("E [...truncated]\nCommand failed with exit code: 1.{lines_cut}"), true, json!(1)),
+    ] {
+        let result = json!({"output": output, "isError": is_error, "truncated": true});
+        let path = kimi_journal(&sandbox, "/work/shop", "pytest", result);
+        assert_eq!(sandbox.afterrun(&["sessions", &path, "--json"]).json()["commands"][0]["exit_code"], code);
+    }
+}
+
+#[test]
+fn a_command_of_kimi_codes_is_read_as_bash_on_windows_too() {
+    let sandbox = Sandbox::new();
+    // In PowerShell a backslash escapes nothing, and pytest would not be called.
+    let path = kimi_journal(&sandbox, r"C:\shop", r"py\test", json!({"output": "3 passed in 0.1s"}));
+    let claims = sandbox.afterrun(&["claims", "--session", &path, "--transcript-only", "--json"]).json();
+    assert_eq!(claims["claims"][0]["verdict"], "confirmed");
+}

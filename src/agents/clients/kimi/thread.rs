@@ -12,6 +12,7 @@ use crate::agents::existing_files::ExistingFiles;
 use crate::agents::session::{Action, Actor, Ending, ToolKind, WriteKind};
 use crate::agents::{replacements, tagged, text_of};
 use crate::formats::Json;
+use crate::shell::ShellKind;
 
 /// Any other tool is an MCP server's or a plugin's, or starts a swarm of subagents.
 #[rustfmt::skip]
@@ -21,6 +22,8 @@ const OWN_TOOLS: &[&str] = &[
     "TaskOutput", "TaskStop", "TodoList", "UpdateGoal", "WaitFor", "WebSearch",
 ];
 const BACKUPS: &str = "file-history";
+/// On Windows it is Git Bash.
+const SHELL: Option<ShellKind> = Some(ShellKind::Posix);
 
 /// The reader of one agent's journal.
 pub struct KimiThread {
@@ -56,7 +59,7 @@ impl KimiThread {
         match JournalRecord::of(line) {
             JournalRecord::Message(author, message) => self.add_message(builder, author, message),
             JournalRecord::TypedCommand(message) => {
-                self.typed_command = Some(builder.command(Actor::User, framed(message, "bash-input"), None));
+                self.typed_command = Some(builder.command_in(SHELL, Actor::User, framed(message, "bash-input"), None));
             }
             JournalRecord::TypedOutput(message) => self.add_typed_output(builder, message),
             JournalRecord::Part(part) => {
@@ -101,7 +104,9 @@ impl KimiThread {
         let (name, arguments) = (call.get("name").word(), call.get("args"));
         let file = arguments.get("path").text().map(|path| builder.resolve(&path));
         match (name, arguments.get("command").string(), file) {
-            ("Bash", Some(command), _) => builder.command(self.agent, command, arguments.get("cwd").text().as_deref()),
+            ("Bash", Some(command), _) => {
+                builder.command_in(SHELL, self.agent, command, arguments.get("cwd").text().as_deref())
+            }
             ("Read", _, Some(file)) => builder.add(self.agent, Action::Read(file)),
             ("Write", _, Some(file)) => {
                 let change =

@@ -76,7 +76,9 @@ fn add_call(builder: &mut SessionBuilder, call: Json) -> EventHandle {
     match (name, arguments.get("command").string(), file) {
         ("bash", Some(command), _) => builder.command_in(SHELL, Actor::Agent, command, None),
         ("read", _, Some(file)) => builder.add(Actor::Agent, Action::Read(file)),
-        ("powershell", Some(command), _) => builder.command(Actor::Agent, command, None),
+        ("powershell", Some(command), _) => {
+            builder.command_in(Some(ShellKind::POWERSHELL), Actor::Agent, command, None)
+        }
         ("write", _, Some(file)) => {
             builder.write(Actor::Agent, file, WriteKind::Created, arguments.get("content").string())
         }
