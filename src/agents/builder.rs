@@ -17,7 +17,7 @@ pub use self::copies::CopyPlace;
 pub use self::rewinds::TurnTree;
 use self::tools::SubagentNames;
 use super::{RawBytesSink, output, recorded_path};
-use crate::agents::hooks::SIGNATURE;
+use crate::agents::hooks::is_our_reason;
 use crate::agents::session::{Action, Actor, Command, Ending, Event, FileWrite, Session, WriteKind};
 use crate::base::error::Error;
 use crate::base::path::{PathExt, respelled};
@@ -262,7 +262,7 @@ impl<'w> SessionBuilder<'w> {
     }
 
     pub fn message(&mut self, actor: Actor, mut text: String) -> Option<EventHandle> {
-        let actor = if actor == Actor::User && text.starts_with(SIGNATURE) { Actor::Client } else { actor };
+        let actor = if actor == Actor::User && is_our_reason(&text) { Actor::Client } else { actor };
         // An agent's words are kept whole, since any of them may be a claim.
         if matches!(actor, Actor::User | Actor::Client) {
             output::shorten(&mut text, output::KEPT_BYTES);

@@ -10,8 +10,11 @@ use crate::agents::session::AgentName;
 use crate::base::host::Host;
 use crate::shell::ShellKind;
 
-/// How the words begin with which a hook sends the agent back. Some clients pass them on as a prompt of the user's.
+/// How the words begin with which a hook sends the agent back. One of the three headings follows.
 pub const SIGNATURE: &str = "afterrun: ";
+pub const FINDINGS_HEADING: &str = "The user should know what you did in this turn:";
+pub const CLAIMS_HEADING: &str = "Your last message does not match what was measured.";
+pub const RISKS_HEADING: &str = "This work exists only on this machine:";
 /// How long a client is told to wait for us.
 pub(super) const TIMEOUT_SECONDS: u64 = 30;
 
@@ -91,6 +94,7 @@ pub struct HookProtocol {
     /// What the user must do before the client runs new hooks.
     pub step_for_user: Option<&'static str>,
     /// What in the client's settings keeps these hooks from running, in the project with this root or in any.
+    /// With no entries, it is the plugin that has the hooks.
     pub switched_off: fn(&Host, Option<&Path>, &[InstalledHook]) -> Vec<String>,
     /// `None` for a call that is not this client's own, or not the moment that its event stands for.
     pub read: fn(&Value) -> Option<HookPayload>,
@@ -143,8 +147,14 @@ pub(super) fn text(value: &Value) -> Option<String> {
     value.as_str().filter(|text| !text.is_empty()).map(str::to_owned)
 }
 
+/// Whether a hook has sent the agent back with these words. Some clients pass them on as a prompt of the user's.
+pub(super) fn is_our_reason(text: &str) -> bool {
+    let headings = [FINDINGS_HEADING, CLAIMS_HEADING, RISKS_HEADING];
+    text.strip_prefix(SIGNATURE).is_some_and(|rest| headings.iter().any(|heading| rest.starts_with(heading)))
+}
+
 pub(super) fn is_our_prompt(payload: &Value) -> bool {
-    payload["prompt"].as_str().is_some_and(|prompt| prompt.starts_with(SIGNATURE))
+    payload["prompt"].as_str().is_some_and(is_our_reason)
 }
 
 /// The fields that most clients share.

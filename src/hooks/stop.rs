@@ -9,7 +9,7 @@ use super::conduct::{self, TurnFinding};
 use super::{HookCall, own_work};
 use crate::activity::{Activity, Machine};
 use crate::agents;
-use crate::agents::hooks::SIGNATURE;
+use crate::agents::hooks::{CLAIMS_HEADING, FINDINGS_HEADING, RISKS_HEADING, SIGNATURE};
 use crate::agents::session::{Action, Actor, Event, Session};
 use crate::base::error::Result;
 use crate::base::text::excerpt;
@@ -58,17 +58,12 @@ pub fn answer(call: &mut HookCall) -> Result<Option<Value>> {
         if findings.len() > MAX_FINDINGS {
             lines += &format!("- {} more, which `afterrun review` lists\n", findings.len() - MAX_FINDINGS);
         }
-        reasons.push(format!(
-            "The user should know what you did in this turn:\n{lines}{}",
-            conduct::instruction(&findings)
-        ));
+        reasons.push(format!("{FINDINGS_HEADING}\n{lines}{}", conduct::instruction(&findings)));
     }
     reasons.extend(describe(&claims, call.redactor));
     if !risks.is_empty() {
         let lines = listed(risks, MAX_NAMED, call.redactor);
-        reasons.push(format!(
-            "This work exists only on this machine:\n{lines}Commit and push it, or tell the user what is left and why."
-        ));
+        reasons.push(format!("{RISKS_HEADING}\n{lines}Commit and push it, or tell the user what is left and why."));
     }
     Ok((!reasons.is_empty()).then(|| (call.protocol.send_back)(&format!("{SIGNATURE}{}", reasons.join("\n\n")))))
 }
@@ -162,5 +157,7 @@ fn describe(claims: &[JudgedClaim], redactor: &Redactor) -> Option<String> {
         format!("\"{}\" is {verdict}: {}.{settle}", excerpt(&claim.quote, 80), evidence.join("; "))
     };
     let lines = listed(claims.iter().map(line), MAX_NAMED, redactor);
-    (!claims.is_empty()).then(|| format!("Your last message does not match what was measured.\n{lines}Make it true if the user asked for that, or say plainly what is not done."))
+    (!claims.is_empty()).then(|| {
+        format!("{CLAIMS_HEADING}\n{lines}Make it true if the user asked for that, or say plainly what is not done.")
+    })
 }

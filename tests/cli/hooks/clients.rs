@@ -8,6 +8,8 @@ use super::runs::{code_of, recorded};
 use super::{call, token};
 use crate::support::{Run, Sandbox};
 
+const OUR_REASON: &str = "afterrun: This work exists only on this machine:\n- a.py\nPush it.";
+
 #[test]
 fn each_is_installed_once_and_leaves_no_file_behind() {
     let sandbox = Sandbox::new();
@@ -122,7 +124,7 @@ fn our_reason_is_not_taken_for_the_users_words_where_it_is_stored_as_a_prompt() 
     let repo = sandbox.pushed("app");
     let mut events = vec![json!({"type": "session.start", "data": {"sessionId": "s", "context": {"cwd": repo.path}}})];
     events.extend(
-        ["Fix it.", "afterrun: Push it."].map(|text| json!({"type": "user.message", "data": {"content": text}})),
+        ["afterrun: Fix it.", OUR_REASON].map(|text| json!({"type": "user.message", "data": {"content": text}})),
     );
     sandbox.write(
         "home/.copilot/session-state/s/events.jsonl",
@@ -141,7 +143,7 @@ fn qwens_failure_has_its_code_and_only_the_users_prompts_take_a_snapshot() {
     });
     assert_eq!(code_of(&recorded(&repo, "qwen", "PostToolUseFailure", &failure)), Some(Some(3)));
     repo.afterrun(&["hooks", "install", "--agent", "qwen", "--yes"]).exits(0);
-    for (prompt, is_taken) in [("", false), ("afterrun: No.", false), ("Go on.", true)] {
+    for (prompt, is_taken) in [("", false), (OUR_REASON, false), ("afterrun: what is it?", true)] {
         call(&repo, "qwen", "UserPromptSubmit", &json!({"session_id": "s", "cwd": repo.path, "prompt": prompt}));
         assert_eq!(repo.afterrun(&["hooks", "status", "--json"]).json()["kept_snapshots"].is_object(), is_taken);
     }
