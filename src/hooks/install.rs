@@ -125,8 +125,8 @@ impl Installation {
         }
         let snapshot_folder = shelf::folder(host).ok().filter(|_| !is_uninstall).map(|it| it.display().to_string());
         let snapshots_left = KeptSnapshots::of(host).filter(|_| is_uninstall);
-        let ids = agents.iter().map(|target| target.agent);
-        let program_copy = if project.is_none() { ProgramCopy::plan(host, ids, is_uninstall)? } else { None };
+        let files = agents.iter().map(|target| target.file.as_str());
+        let program_copy = if project.is_none() { ProgramCopy::plan(host, files, is_uninstall)? } else { None };
         Ok(Self {
             is_uninstall,
             applied: false,

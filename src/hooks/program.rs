@@ -13,10 +13,10 @@ use crate::base::host::{self, Host, real_path};
 use crate::base::state::{self, State};
 use crate::report::{Row, Tone};
 
-/// The agents whose hooks run the kept copy.
+/// The files whose hooks run the kept copy. An agent has one for each of its profiles.
 #[derive(Default, Serialize, Deserialize)]
 struct CopyUsers {
-    agents: BTreeSet<String>,
+    files: BTreeSet<String>,
 }
 
 impl State for CopyUsers {
@@ -54,7 +54,8 @@ pub fn copy_path(host: &Host) -> Result<PathBuf> {
 /// The running program's most lasting name. That of the kept copy, if the program itself may vanish.
 pub fn lasting_path(host: &Host) -> Result<PathBuf> {
     let running = real_path(&host::own_path()?);
-    if is_transient(host, &running) {
+    // The state folder may lie behind a link.
+    if is_transient(host, &running) || copy_path(host).is_ok_and(|copy| real_path(&copy) == running) {
         return copy_path(host);
     }
     // A link outlives the version that it points to.
@@ -97,25 +98,25 @@ fn is_running_build(copy: &Path) -> bool {
     running.is_some() && running == fs::read(copy).ok()
 }
 
-/// Whether `agent`'s hooks run a kept copy that is another build than this one. No package manager upgrades it.
-pub fn runs_another_build(host: &Host, agent: &str) -> bool {
-    state::load::<CopyUsers>(host).is_ok_and(|users| users.agents.contains(agent))
+/// Whether the hooks in one of `files` run a kept copy that is another build than this one. No package manager upgrades it.
+pub fn runs_another_build(host: &Host, files: &[String]) -> bool {
+    state::load::<CopyUsers>(host).is_ok_and(|users| files.iter().any(|file| users.files.contains(file)))
         && copy_path(host).is_ok_and(|copy| copy.is_file() && !is_running_build(&copy))
 }
 
 impl ProgramCopy {
-    /// For a change to these agents' user-wide hooks. `None` if no copy is needed or kept.
-    pub fn plan<'a>(host: &Host, agents: impl Iterator<Item = &'a str>, is_uninstall: bool) -> Result<Option<Self>> {
+    /// For a change to the user-wide hooks in these files. `None` if no copy is needed or kept.
+    pub fn plan<'a>(host: &Host, files: impl Iterator<Item = &'a str>, is_uninstall: bool) -> Result<Option<Self>> {
         let (path, mut users) = (copy_path(host)?, state::load::<CopyUsers>(host)?);
         let is_named = !is_uninstall && lasting_path(host)? == path;
-        if !is_named && users.agents.is_empty() {
+        if !is_named && users.files.is_empty() {
             return Ok(None);
         }
-        for agent in agents {
-            users.agents.remove(agent);
-            users.agents.extend(is_named.then(|| agent.to_owned()));
+        for file in files {
+            users.files.remove(file);
+            users.files.extend(is_named.then(|| file.to_owned()));
         }
-        let action = if users.agents.is_empty() {
+        let action = if users.files.is_empty() {
             CopyAction::Remove
         } else if is_named && !is_running_build(&path) {
             CopyAction::Write
@@ -162,7 +163,7 @@ impl ProgramCopy {
             fs::remove_file(&self.path).map_err(|error| Error::io("remove", &self.path, &error))?;
         }
         state::update(host, |users: &mut CopyUsers| {
-            users.agents.clone_from(&self.users.agents);
+            users.files.clone_from(&self.users.files);
             Ok(())
         })
     }

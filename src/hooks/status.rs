@@ -154,7 +154,7 @@ impl ClientStatus {
             title: agent.title,
             installed,
             plugin,
-            runs_another_build: program::runs_another_build(host, agent.id),
+            runs_another_build: program::runs_another_build(host, &files),
             files,
             hooks: events.iter().map(|(event, _)| hook(event)).chain(finish).collect(),
             problems,

@@ -84,3 +84,26 @@ fn the_copy_is_planned_upgraded_and_removed_with_its_last_hook() {
     hooks(&sandbox, &program, "uninstall --yes").exits(0).shows("this copy goes");
     assert!(!copy.exists());
 }
+
+#[test]
+fn the_copy_stays_while_another_profile_names_it() {
+    let sandbox = Sandbox::new();
+    let program = place(&sandbox, IN_NPX);
+    hooks(&sandbox, &program, "install --agent claude-code --yes").exits(0);
+    for action in ["install", "uninstall"] {
+        let mut command = sandbox.command(&program);
+        command.args(["hooks", action, "--agent", "claude-code", "--yes"]);
+        Run::of(command.env("CLAUDE_CONFIG_DIR", sandbox.path("home/.claude-work"))).exits(0);
+    }
+    assert!(sandbox.path(COPY).exists());
+}
+
+#[test]
+fn the_copy_does_not_remove_itself_from_a_linked_state_folder() {
+    let sandbox = Sandbox::new();
+    fs::create_dir_all(sandbox.path("state")).unwrap();
+    fs::create_dir(sandbox.path("disk")).unwrap();
+    symlink(sandbox.path("disk"), sandbox.path("state/afterrun")).unwrap();
+    let copy = named_after_install(&sandbox, &place(&sandbox, IN_NPX));
+    assert!(named_after_install(&sandbox, &copy).exists());
+}
