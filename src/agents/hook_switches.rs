@@ -36,9 +36,7 @@ impl SettingsLayers {
     }
 }
 
-impl InstalledHook {
-    /// The problem, in words, if `file` switches this entry off.
-    pub(super) fn switched_off_by(&self, file: &Path) -> String {
-        format!("{} switches the hook for {} off", file.display(), self.event)
-    }
+/// The problem, in words, if `file` switches our hook for `event` off.
+pub(super) fn one_switched_off(file: &Path, event: &str) -> String {
+    format!("{} switches the hook for {event} off", file.display())
 }

@@ -146,6 +146,31 @@ fn status_knows_the_plugin_and_whether_it_can_run() {
 }
 
 #[test]
+fn status_sees_its_hooks_switched_off() {
+    let sandbox = Sandbox::new();
+    let repo = sandbox.pushed("shop");
+    install_plugin(&sandbox);
+    install_program(&sandbox);
+    let status = |agent| repo.afterrun(&["hooks", "status", "--agent", agent]);
+
+    let off = "[hooks.state.'afterrun@afterrun:hooks/codex.json:stop:0:0']\nenabled = false\n";
+    sandbox.write("home/.codex/config.toml", format!("[plugins.'afterrun@afterrun']\nenabled = true\n{off}"));
+    status("codex").exits(1).shows("config.toml");
+
+    let here = format!("{}/*", repo.path.display());
+    for (rules, code) in [(json!(["/*", format!("!{here}")]), 1), (json!(["!/*", here]), 0), (json!(["!/other/*"]), 0)]
+    {
+        let enablement = json!({"afterrun": {"overrides": rules}});
+        sandbox.write("home/.gemini/extensions/extension-enablement.json", enablement.to_string());
+        status("gemini").exits(code);
+    }
+    let command = read(source(AGENTS[2].1))["hooks"]["AfterAgent"][0]["hooks"][0]["command"].take();
+    let command = command.as_str().unwrap().replace("${extensionPath}", "/home/.gemini/extensions/afterrun");
+    sandbox.write("home/.gemini/settings.json", json!({"hooksConfig": {"disabled": [command]}}).to_string());
+    status("gemini").exits(1).shows("settings.json");
+}
+
+#[test]
 fn exposure_has_nothing_against_it() {
     let sandbox = Sandbox::new();
     install_plugin(&sandbox);

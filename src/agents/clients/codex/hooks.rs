@@ -3,12 +3,14 @@
 use std::path::Path;
 
 use super::places;
-use crate::agents::hook_switches::{InstalledHook, SettingsLayers};
+use crate::agents::hook_switches::{InstalledHook, SettingsLayers, one_switched_off};
 use crate::agents::hooks::{self, HookEvent, HookForm, HookProtocol, TIMEOUT_SECONDS};
 use crate::base::host::Host;
 
 /// It allows no longer at the end of a session.
 const END_SECONDS: u64 = 3;
+/// How its settings name our plugin's file of hooks.
+const PLUGIN_HOOKS: &str = "afterrun@afterrun:hooks/codex.json";
 
 pub static PROTOCOL: HookProtocol = HookProtocol {
     programs: &["codex"],
@@ -53,11 +55,14 @@ fn switched_off(host: &Host, project: Option<&Path>, ours: &[InstalledHook]) -> 
     let required = SettingsLayers::read(in_system("requirements.toml"));
     let mut problems = Vec::from_iter(layers.switch(&["features", feature], false));
     problems.extend(required.switch(&["allow_managed_hooks_only"], true));
-    for hook in ours {
-        let key = format!("{}:{}:{}:0", hook.file.display(), in_snake_case(hook.event), hook.position);
+    let of_entries = ours.iter().map(|hook| (hook.file.display().to_string(), hook.event, hook.position));
+    let of_plugin =
+        PROTOCOL.events.iter().filter(|_| ours.is_empty()).map(|&(event, _)| (PLUGIN_HOOKS.to_owned(), event, 0));
+    for (source, event, position) in of_entries.chain(of_plugin) {
+        let key = format!("{source}:{}:{position}:0", in_snake_case(event));
         let keys = ["hooks", "state", &key, "enabled"];
         let choice = layers.values(&keys).last().filter(|(_, is_on)| **is_on == false);
-        problems.extend(choice.map(|(file, _)| hook.switched_off_by(file)));
+        problems.extend(choice.map(|(file, _)| one_switched_off(file, event)));
     }
     problems
 }

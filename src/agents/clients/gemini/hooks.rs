@@ -7,9 +7,9 @@ use serde_json::Value;
 use super::places;
 use super::setup::MANAGED;
 use crate::agents::clients::genai;
-use crate::agents::hook_switches::{InstalledHook, SettingsLayers};
+use crate::agents::hook_switches::{InstalledHook, SettingsLayers, one_switched_off};
 use crate::agents::hooks::{self, HookEvent, HookForm, HookPayload, HookProtocol, TIMEOUT_SECONDS, text};
-use crate::agents::setup::texts;
+use crate::agents::setup::{settings, texts};
 use crate::base::host::Host;
 
 pub static PROTOCOL: HookProtocol = HookProtocol {
@@ -57,7 +57,25 @@ fn switched_off(host: &Host, project: Option<&Path>, ours: &[InstalledHook]) -> 
     // These lists add up.
     for (file, names) in layers.values(&["hooksConfig", "disabled"]) {
         let named = ours.iter().filter(|hook| texts(names).any(|name| name == hook.command));
-        problems.extend(named.map(|hook| hook.switched_off_by(file)));
+        problems.extend(named.map(|hook| one_switched_off(file, hook.event)));
+        let of_plugin = texts(names).filter(|name| ours.is_empty() && name.contains("afterrun"));
+        let events = of_plugin.filter_map(|name| Some(name.split_once("run.cmd\" gemini ")?.1));
+        problems.extend(events.map(|event| one_switched_off(file, event)));
     }
+    problems.extend(plugin_off_here(host).filter(|_| ours.is_empty()));
     problems
+}
+
+/// The last rule that fits the folder holds. With `!` it switches off, and with `*` it covers the folders below.
+fn plugin_off_here(host: &Host) -> Option<String> {
+    let file = places::root(host)?.join("extensions/extension-enablement.json");
+    let here = format!("{}/", host.cwd().display()).replace('\\', "/");
+    let here = here.trim_start_matches('/');
+    let fits = |rule: &&str| {
+        let folder = rule.trim_start_matches(['!', '/']);
+        folder.strip_suffix('*').map_or(here == folder, |above| here.starts_with(above))
+    };
+    let rules = settings(&file);
+    let is_off = texts(&rules["afterrun"]["overrides"]).filter(fits).last()?.starts_with('!');
+    is_off.then(|| format!("{} switches the plugin off in this folder", file.display()))
 }
