@@ -3,7 +3,7 @@
 use std::cell::OnceCell;
 use std::path::{Path, PathBuf};
 
-use crate::base::path::{self, PathExt};
+use crate::base::path::{self, PathExt, is_local};
 
 /// The session's own spelling of its folder, to which other spellings are brought.
 pub struct ProjectSpelling<'a> {
@@ -24,8 +24,17 @@ impl<'a> ProjectSpelling<'a> {
         self.through_links(&path, folder).unwrap_or(path)
     }
 
+    /// The same for an entry that is made or removed. If it is a link, what it leads to stays as it was.
+    pub fn of_entry(&self, path: PathBuf) -> PathBuf {
+        match path.parent().zip(path.file_name()).filter(|_| self.follows_links && is_local(&path) && path.is_symlink())
+        {
+            Some((folder, name)) => path::normalize(&self.of(folder.to_owned()).join(name)),
+            None => self.of(path),
+        }
+    }
+
     fn through_links(&self, path: &Path, folder: &Path) -> Option<PathBuf> {
-        if !self.follows_links || !path.is_absolute() || !folder.is_absolute() || path.starts_with(folder) {
+        if !self.follows_links || !is_local(path) || !is_local(folder) || path.starts_with(folder) {
             return None;
         }
         let real_folder = self.real_folder.get_or_init(|| folder.real().ok()).as_ref()?;

@@ -154,7 +154,9 @@ impl<'a> EditLog<'a> {
     }
 
     fn resolve(&self, call: &Call, word: &str) -> Option<PathBuf> {
-        Some(self.spelling.of(call.resolve(word)?))
+        let path = call.resolve(word)?;
+        let is_about_entry = matches!(call.program(), "ln" | "rm" | "unlink");
+        Some(if is_about_entry { self.spelling.of_entry(path) } else { self.spelling.of(path) })
     }
 
     fn folder_of(&self, call: &Call) -> Option<PathBuf> {

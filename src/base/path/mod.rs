@@ -7,7 +7,7 @@ use std::borrow::Cow;
 use std::io;
 use std::path::{Component, Path, PathBuf};
 
-pub use self::spelling::{as_clients_hash_it, ignores_case, inside, resolve, respelled};
+pub use self::spelling::{as_clients_hash_it, ignores_case, inside, is_local, resolve, respelled};
 use crate::base::host::system::IS_WINDOWS;
 
 /// What `Path` lacks, or does otherwise than git on Windows.

@@ -133,10 +133,14 @@ pub fn as_clients_hash_it(folder: &Path) -> Vec<Vec<u8>> {
     [text.replace('\\', "/"), native.to_lowercase(), from_editor, native].map(String::into_bytes).into()
 }
 
+/// Whether this machine's disk may be asked about it. To ask about a share is to connect to it, with the user's login.
+pub fn is_local(path: &Path) -> bool {
+    path.is_absolute() && !is_share(&path.to_string_lossy().replace('\\', "/"))
+}
+
 /// The disk overrules the spelling: Linux may have a `/Users`, and a Mac a disk that tells case apart.
 fn are_two_here(a: &Path, b: &Path) -> bool {
-    // To ask about a share is to connect to it.
-    let real = |path: &Path| (path.is_absolute() && !is_share(&path.to_string_lossy())).then(|| path.real().ok())?;
+    let real = |path: &Path| is_local(path).then(|| path.real().ok())?;
     real(a).zip(real(b)).is_some_and(|(a, b)| a != b)
 }
 
@@ -248,5 +252,6 @@ mod tests {
         assert!(!are_two_here(&a, &b) && !are_two_here(&a, &a.join(".")));
         std::fs::create_dir(&b).unwrap();
         assert!(are_two_here(&a, &b));
+        assert!(is_local(&a) && !is_local("//nas/team/a".as_ref()) && !is_local(r"\\nas\team\a".as_ref()));
     }
 }
