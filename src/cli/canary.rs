@@ -21,7 +21,7 @@ pub fn run(args: &Args, host: &Host, console: &Console) -> Result<Outcome> {
     }
     let marker = canary::plant(host)?;
     console.own_text(&marker.shell_code())?;
-    console.note("Planted, if run as: eval \"$(afterrun canary)\"");
+    console.note(&format!("Planted, if run as: {}", canary::planting_command()));
     console.note(&format!("Later, run: afterrun canary --check {marker}"));
     Ok(Outcome::Clean)
 }

@@ -13,7 +13,9 @@ use crate::base::error::{Error, Result};
 use crate::base::fs::write_atomically;
 use crate::base::host::Host;
 use crate::base::key::random_text;
+use crate::base::quote::Shell;
 use crate::base::state::{self, State};
+use crate::base::suggest;
 use crate::base::text::{ago, hex};
 use crate::probe::{self, platform};
 use crate::report::{Document, NextStep, Outcome, Report, Row, Section, Tone};
@@ -62,9 +64,20 @@ impl CanaryMarker {
         host.temp_dir().join(format!("{TEMP_PREFIX}{self}"))
     }
 
-    /// For a POSIX shell to evaluate. `$$` is the shell itself, where our parent may be only a copy of it.
+    /// For the user's shell to evaluate. `$$` is the shell itself, where our parent may be only a copy of it.
     pub fn shell_code(&self) -> String {
-        format!("export {VARIABLE}={self} {VARIABLE}_SHELL=$$\n")
+        match suggest::shell() {
+            Shell::PowerShell => format!("$env:{VARIABLE} = '{self}'; $env:{VARIABLE}_SHELL = $PID\n"),
+            Shell::Posix | Shell::Cmd => format!("export {VARIABLE}={self} {VARIABLE}_SHELL=$$\n"),
+        }
+    }
+}
+
+/// The command that plants a marker. There is none for cmd, which cannot name its own process.
+pub fn planting_command() -> &'static str {
+    match suggest::shell() {
+        Shell::PowerShell => "afterrun canary | Invoke-Expression",
+        Shell::Posix | Shell::Cmd => "eval \"$(afterrun canary)\"",
     }
 }
 
@@ -178,7 +191,7 @@ impl Report for CanaryReport {
 
     fn document(&self) -> Document {
         let Some(survived) = &self.survived else {
-            let plant = NextStep::new("eval \"$(afterrun canary)\"", "plant one");
+            let plant = NextStep::new(planting_command(), "plant one");
             let headline = "No marker found: none was planted, or nothing survived.";
             return Document { next: vec![plant], ..Document::new(Tone::Unsure, headline) };
         };

@@ -26,3 +26,10 @@ fn it_names_what_was_lost() {
     assert_eq!(lost(&shell(&sandbox, &format!("rm -r state; cd home; {CHECK}"))), ["variable", "shell", "disk"]);
     assert_eq!(lost(&shell(&sandbox, &format!("{PLANT}; rm -r state tmp; {CHECK}"))), ["temp_folder", "disk"]);
 }
+
+#[test]
+fn powershell_gets_code_of_its_own() {
+    let sandbox = Sandbox::new();
+    let run = Run::of(sandbox.program(&["canary"]).env("SHELL", "pwsh"));
+    run.exits(0).shows("$env:AFTERRUN_CANARY_SHELL = $PID").shows("canary | Invoke-Expression").hides("export");
+}
