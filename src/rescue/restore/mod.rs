@@ -2,7 +2,7 @@
 
 pub mod files;
 mod mend;
-mod names;
+pub mod names;
 mod operation;
 mod rebuild;
 mod remotes;

@@ -17,6 +17,7 @@ use crate::git::{GitFailure, Head, Repository, UNHURRIED, is_object_id, mode, op
 use crate::rescue::manifest::is_portable;
 use crate::rescue::restore::files::TreeEntry;
 use crate::rescue::restore::init;
+use crate::rescue::restore::names::NameRules;
 use crate::rewind::outcome::RewoundState;
 
 const ALTERNATES: &str = "objects/info/alternates";
@@ -189,6 +190,10 @@ impl<'a> NewCheckout<'a> {
                 .filter(|it| stored.source == StoredSource::Checkpoint && !matches!(it, FileVersion::Absent)),
         };
         self.stored.iter().filter_map(|stored| Some((stored, version_in(stored)?))).collect()
+    }
+
+    pub fn name_rules(&self) -> NameRules {
+        NameRules::of(&self.repository)
     }
 
     /// Stages what was staged, and copies the borrowed objects.

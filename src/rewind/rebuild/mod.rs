@@ -96,7 +96,7 @@ pub fn rebuild(host: &Host, session: &Session, before_event: usize, folder: &Pat
 /// Puts each file that may have differed from the commit in its place, and in one of the lists.
 fn place_files(evidence: &FileEvidence, state: &mut RewoundState) -> std::io::Result<()> {
     let paths: BTreeSet<PathBuf> = evidence.paths();
-    let (mut changes, mut passed_over) = (Vec::new(), Vec::new());
+    let (mut changes, mut passed_over, mut present) = (Vec::new(), Vec::new(), Vec::new());
     for path in &paths {
         let (version, standing) = evidence.weigh(path);
         let is_as_committed = version.is_same_as(&evidence.committed(path));
@@ -111,6 +111,9 @@ fn place_files(evidence: &FileEvidence, state: &mut RewoundState) -> std::io::Re
             FileStanding::Missing(reason) => state.missing.push(file(reason)),
             FileStanding::MayHaveExisted => passed_over.push(path.display().to_string()),
         }
+        if !matches!(version, FileVersion::Absent) {
+            present.push(path.as_path());
+        }
         if !is_as_committed {
             changes.push((path, version));
         }
@@ -119,6 +122,12 @@ fn place_files(evidence: &FileEvidence, state: &mut RewoundState) -> std::io::Re
     changes.sort_by_key(|(_, version)| !matches!(version, FileVersion::Absent));
     for (path, version) in changes {
         version.place(evidence.root, path)?;
+    }
+    let misfits = evidence.checkout.map(NewCheckout::name_rules).unwrap_or_default().misfits(present.iter().copied());
+    present.retain(|path| misfits.contains(path.as_os_str()));
+    if !present.is_empty() {
+        let names: Vec<_> = present.iter().map(|path| path.display().to_string()).collect();
+        state.doubts.push(format!("which file has these names, which this disk takes for others: {}", some_of(&names)));
     }
     let thinned = evidence.thinned_folders(&paths);
     if !thinned.is_empty() {

@@ -148,3 +148,17 @@ fn a_cmdlet_renames_as_mv_does_and_what_it_prints_is_no_copy() {
     back.has("b.md", Some("b\n"), "sure: only renamed").has("moved.md", None, "unlisted");
     assert!(back.text("c.md").is_none() && back.standing("c.md") != "unlisted", "{:#}", back.report);
 }
+
+/// It needs a disk that tells case apart, on which the setting stands in for one that does not.
+#[cfg(target_os = "linux")]
+#[test]
+fn two_names_that_the_disk_takes_for_one_are_a_doubt() {
+    let sandbox = Sandbox::new();
+    let repo = sandbox.pushed("shop");
+    sh(&repo, "echo a > Notes.md; echo b > notes.md");
+    let live = Live::begin(&repo).edit("src/app.py", "two", "2");
+    repo.git(&["config", "core.ignoreCase", "false"]);
+    repo.git(&["config", "--global", "core.ignoreCase", "true"]);
+    let doubts = live.restore(&[]).report["doubts"].to_string();
+    assert!(doubts.contains("this disk takes for others: notes.md"), "{doubts}");
+}
