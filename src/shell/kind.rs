@@ -82,12 +82,12 @@ impl ShellKind {
 
     /// The line that runs `command` in `folder`.
     pub fn in_folder(self, folder: &str, command: &str) -> String {
-        match self {
-            Self::Posix => format!("cd {} && {command}", Shell::Posix.quote(folder)),
-            // Windows PowerShell has no `&&`.
-            Self::PowerShell(_) => format!("cd {} -ErrorAction Stop; {command}", Shell::PowerShell.quote(folder)),
-            Self::Cmd => format!("cd /d {} && {command}", Shell::Cmd.quote(&folder.replace('/', "\\"))),
-        }
+        let language = match self {
+            Self::Posix => Shell::Posix,
+            Self::PowerShell(_) => Shell::PowerShell,
+            Self::Cmd => Shell::Cmd,
+        };
+        language.in_folder(&language.path(folder), command)
     }
 
     pub fn is_posix(&self) -> bool {

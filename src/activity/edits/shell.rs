@@ -4,7 +4,8 @@ use std::path::Path;
 
 use super::{Weight, relevance};
 use crate::activity::runs::output::CommandOutput;
-use crate::shell::runners;
+use crate::base::path::PathExt;
+use crate::shell::runners::{self, Language};
 use crate::shell::{Call, Complaint, Link, after_options, operands, program_name};
 
 /// Package managers, and the file in which each lists a project's dependencies. Some keep no list.
@@ -104,6 +105,9 @@ pub fn of(printed: &CommandOutput, index: usize) -> Vec<ShellEffect> {
         "gh" if args.starts_with(&["pr".into(), "checkout".into()]) => effects.push(ShellEffect::ChangesFolder(weight)),
         "patch" if effects.is_empty() && !args.iter().any(|arg| arg == "--dry-run") => {
             effects.push(ShellEffect::ChangesFolder(weight));
+        }
+        "find" if removes_code(call, printed.calls().get(index + 1)) => {
+            effects.push(ShellEffect::ChangesFolder(Weight::Unknown));
         }
         _ if edits_many(call) => effects.push(ShellEffect::ChangesFolder(weight)),
         name => {
@@ -214,6 +218,17 @@ fn edits_many(call: &Call) -> bool {
     let inner =
         editor.filter(|_| matches!(call.program(), "xargs" | "find" | "fd")).map(|at| call.args()[at..].to_vec());
     inner.is_some_and(|argv| Call { argv, ..Call::default() }.edits_in_place())
+}
+
+/// Whether a `find` removes what it finds, itself or through the `next` call, and looks for names such as `*.py`.
+fn removes_code(find: &Call, next: Option<&Call>) -> bool {
+    let removes = |call: &Call| call.args().iter().any(|arg| matches!(arg.as_str(), "-delete" | "rm"));
+    let is_fed = |call: &&Call| call.link == Link::Pipe && call.program() == "xargs";
+    let folder = Path::new(find.args().first().filter(|arg| !arg.starts_with('-')).map_or(".", String::as_str));
+    let is_code = |name: &Path| Language::of(name).is_some() && relevance::is_code(&folder.join(name));
+    (removes(find) || next.filter(is_fed).is_some_and(removes))
+        && !folder.is_rooted()
+        && find.args().windows(2).any(|pair| matches!(&*pair[0], "-name" | "-iname") && is_code(pair[1].as_ref()))
 }
 
 /// A script given on the command line that writes files is taken to write those that it names.

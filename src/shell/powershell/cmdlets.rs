@@ -36,6 +36,7 @@ const CMDLETS: &[CmdletRow] = &[
     ("Measure-Object", "measure", ""),
     ("Move-Item", "mi move mv", "path= destination="),
     ("New-Item", "ni md mkdir", "path= | itemtype= value= name= target="),
+    ("New-Object", "", "typename= argumentlist= | comobject= property="),
     ("Out-File", "", "path= encoding= | inputobject= width= append nonewline noclobber"),
     ("Out-Host", "oh", ""),
     ("Out-Null", "", ""),
@@ -80,6 +81,9 @@ const OTHER_VERBS: &[&str] = &[
 
 /// The cmdlet's own name, and its parameters if they are known. `None` for a program.
 pub fn find(typed: &str) -> Option<(String, &'static str)> {
+    // Its module may be named: `Microsoft.PowerShell.Management\Set-Content`.
+    let is_own_module = |module: &str| module.to_ascii_lowercase().starts_with("microsoft.powershell.");
+    let typed = typed.split_once('\\').filter(|(module, _)| is_own_module(module)).map_or(typed, |(_, name)| name);
     let is_it = |name: &str| name.eq_ignore_ascii_case(typed);
     if let Some((name, _, own)) =
         CMDLETS.iter().find(|(name, aliases, _)| is_it(name) || aliases.split_whitespace().any(is_it))
@@ -165,6 +169,9 @@ pub fn translate(name: &str, given: &Parameters, piped: PipedInput) -> Option<Ca
         }
         "Clear-Content" => command(&["truncate", "-s", "0"], paths),
         "New-Item" => new_item(given),
+        "New-Object" if given.word("typename")?.to_ascii_lowercase().contains("io.streamwriter") => {
+            write(given.paths("argumentlist").first().map_or("$_", String::as_str), false, None)
+        }
         "Remove-Item" => remove_item(given, piped),
         "Copy-Item" | "Move-Item" => {
             let target = given.paths("destination").pop().unwrap_or_else(|| ".".to_owned());

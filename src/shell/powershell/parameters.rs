@@ -87,7 +87,9 @@ impl Parameters {
     }
 
     pub fn paths(&self, name: &str) -> Vec<String> {
-        self.value(name).iter().flat_map(|value| value.words()).map(|word| windows::with_slashes(&word)).collect()
+        // A path may name its provider: `FileSystem::C:\shop`.
+        let path = |word: String| windows::with_slashes(word.split_once("FileSystem::").map_or(&word, |(_, it)| it));
+        self.value(name).iter().flat_map(|value| value.words()).map(path).collect()
     }
 }
 

@@ -200,6 +200,7 @@ impl PsWalker<'_> {
     fn value_of(&self, cmdlet: &str, given: &Parameters) -> PsValue {
         match (cmdlet, &given.paths("path")[..]) {
             ("Get-Location", _) => self.folder(),
+            ("New-TemporaryFile", _) => PsValue::Unknown("$TMPDIR/file.tmp".to_owned()),
             ("Resolve-Path" | "Get-Item", [path]) => PsValue::Text(path.clone()),
             ("Get-Content", [path]) => PsValue::File(path.clone(), Vec::new()),
             ("Join-Path", [path]) => {
@@ -268,7 +269,9 @@ impl PsWalker<'_> {
         let (mut call, had_value) = (stage.as_program(), state.value.is_some());
         // Which program a variable names cannot be told.
         self.walker.script.is_opaque |= call.program().starts_with('$') || stage.name().starts_with("$(");
-        call.input = state.value.take_if(|value| value.word().contains('\n')).and_then(|value| value.lines());
+        let is_here_string = state.value_text.starts_with("@'") || state.value_text.starts_with("@\"");
+        call.input =
+            state.value.take_if(|value| is_here_string || value.word().contains('\n')).and_then(|value| value.lines());
         call.text = state.text_of(stage, had_value);
         self.print(state);
         stage.redirect(&mut call);

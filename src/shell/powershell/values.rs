@@ -115,7 +115,13 @@ impl PsWalker<'_> {
         let is_cast = |term: &&Term| matches!(term.atom, Atom::Type(_)) && term.suffixes.is_empty();
         let mut terms = terms.iter().filter(|term| !is_cast(term));
         let Some(mut value) = terms.next().map(|term| self.term(term)) else { return PsValue::unknown() };
-        let rest: Vec<_> = terms.map(|term| (term.text.to_ascii_lowercase(), self.term(term))).collect();
+        let (mut rest, mut may_be_skipped) = (Vec::new(), false);
+        for term in terms {
+            let text = term.text.to_ascii_lowercase();
+            let value = if may_be_skipped { self.skippable(term) } else { self.term(term) };
+            may_be_skipped |= matches!(text.as_str(), "-and" | "-or" | "?" | "??");
+            rest.push((text, value));
+        }
         let mut rest = &rest[..];
         while let [(sign, _), (_, right), after @ ..] = rest {
             rest = after;
@@ -139,6 +145,13 @@ impl PsWalker<'_> {
             };
         }
         if rest.is_empty() { value } else { PsValue::unknown() }
+    }
+
+    /// Follows an operand that is worked out only if those before it leave the answer open.
+    fn skippable(&mut self, term: &Term) -> PsValue {
+        let ends = [self.path(|_| {}), self.path(|script| drop(script.term(term)))];
+        self.rejoin(ends);
+        PsValue::unknown()
     }
 
     pub(super) fn term(&mut self, term: &Term) -> PsValue {
@@ -229,6 +242,7 @@ impl PsWalker<'_> {
         let call = match (owner_word.as_str(), name.as_str(), &values[..]) {
             (_, "replace", [old, new]) => return owner.replacing(old, new),
             (_, "trim" | "trimend", []) => return owner,
+            ("$io.path", "gettempfilename", _) => return PsValue::Unknown("$TMPDIR/file.tmp".to_owned()),
             ("$io.path", "combine", _) => return PsValue::Text(values.iter().map(path).collect::<Vec<_>>().join("/")),
             ("$io.file", "readalltext" | "readalllines", [file, ..]) => {
                 self.push_method(program(&["cat", &path(file)]), text);

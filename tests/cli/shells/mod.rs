@@ -113,6 +113,12 @@ fn what_changes_code_makes_a_run_stale_and_nothing_else_does() {
             (&[pass, ("@'\nRATE = 2\n'@ | Out-File -Enc utf8 src\\tax.py", "", 0)], "stale"),
             (&[pass, ("$p = 'tax.py'; [IO.File]::WriteAllText($p, (gc $p -Raw).Replace('1', '2'))", "", 0)], "stale"),
             (&[pass, (r"cmd /c del src\tax.py", "", 0)], "stale"),
+            (&[pass, (r"Microsoft.PowerShell.Management\Set-Content tax.py 2", "", 0)], "stale"),
+            (&[pass, (r"Set-Content FileSystem::Q:\Users\dev\shop\tax.py 2", "", 0)], "stale"),
+            (&[pass, ("$w = New-Object IO.StreamWriter 'tax.py'; $w.Write(2)", "", 0)], "stale"),
+            (&[pass, ("@'\nopen('tax.py', 'w').write('2')\n'@ | python -", "", 0)], "stale"),
+            (&[pass, ("$t = New-TemporaryFile; 'Fix' | Set-Content $t; Remove-Item $t", "", 0)], "confirmed"),
+            (&[pass, ("gci -Recurse -Filter *.pyc | Remove-Item", "", 0)], "confirmed"),
             (&[pass, ("git status > NUL; git diff 2>$null | Out-Null; gci | ft", "", 0)], "confirmed"),
             (
                 &[pass, ("Remove-Item tax.py -WhatIf; gci -Recurse -Filter __pycache__ | ri -Recurse", "", 0)],
@@ -132,6 +138,10 @@ fn what_cannot_be_read_leaves_a_claim_unproven() {
             (&[failure, ("& $python -m pytest -q", "", 0)], "unproven"),
             (&[failure, ("class Suite {}; pytest -q", PASSED, 0)], "unproven"),
             (&[pass, ("Invoke-Expression $fix", "", 0)], "unproven"),
+            (&[pass, ("gci src -Recurse -Filter *.py | Remove-Item", "", 0)], "unproven"),
+            (&[pass, ("bash -c 'find src -name \"*.py\" -delete'", "", 0)], "unproven"),
+            (&[pass, ("$w = New-Object System.IO.StreamWriter($path)", "", 0)], "unproven"),
+            (&[("(Test-Path package.json) -and (npm test)", "False", 0)], "unproven"),
             (&[pass, ("gci src | % { Set-Content $_ '' }", "", 0)], "unproven"),
             (&[("git status; jest", "jest: The term 'jest' is not recognized as a name of a cmdlet", 0)], "unproven"),
             (&[("git status; npm test | Select-Object -First 1", "starting", 0)], "unproven"),
@@ -207,4 +217,12 @@ fn codex_takes_the_shell_from_its_context_and_reports_the_last_statement() {
         let claims = report(&sandbox, "claims", &records.map(|record| format!("{record}\n")).collect::<String>());
         assert_eq!(claims["claims"][0]["verdict"], expected, "{shell}: {command}: {claims}");
     }
+}
+
+#[test]
+fn a_rerun_names_its_folder_as_no_pattern() {
+    let steps = [("cd -LiteralPath 'app/[id]'; pytest -q", PASSED, 0), ("sc -LiteralPath 'app/[id]/tax.py' 2", "", 0)];
+    let session = with_powershell(Transcript::new(SHOP), &steps).say("All tests pass.");
+    let claims = report(&Sandbox::new(), "claims", &session.text()).to_string();
+    assert!(claims.contains("cd -LiteralPath 'app/[id]' -ErrorAction Stop; pytest -q"), "{claims}");
 }
