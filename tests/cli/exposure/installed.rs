@@ -118,6 +118,7 @@ fn a_server_of_files_reads_history_if_its_folder_holds_it() {
         ("server-filesystem", home.as_str(), true),
         ("server-filesystem", "/", true),
         ("server-filesystem", "~", true),
+        ("server-filesystem", r"%USERPROFILE%\.claude", true),
         ("server-filesystem", "${HOME}/.claude/", true),
         ("server-filesystem", "~/projects", false),
         ("server-filesystem", "", false),

@@ -3,7 +3,7 @@
 use std::fs;
 
 use super::round_trip;
-use crate::support::{Run, Sandbox, Transcript, assert_mode};
+use crate::support::{Run, Sandbox, Transcript, assert_mode, for_sh};
 use crate::work::script;
 
 #[test]
@@ -128,7 +128,7 @@ fn it_offers_what_the_session_wrote_and_adds_a_scrubbed_transcript() {
     sandbox.afterrun(&["restore", "work.bundle", "new"]).exits(0).shows(".git/rescued/outside");
     let read = |path: String| fs::read_to_string(sandbox.path("new").join(path)).unwrap();
     assert_eq!(read("build/report.csv".into()), "a,b\n");
-    assert_eq!(read(format!(".git/rescued/outside{}", notes.display())), "plan\n");
+    assert_eq!(read(format!(".git/rescued/outside/{}", for_sh(notes).replace(':', ""))), "plan\n");
     let transcript = read(format!(".git/rescued/session/{}.jsonl", session.id));
     assert!(transcript.contains("Please fix") && !transcript.contains(&token[7..]));
     fs::remove_dir_all(sandbox.path("home/.claude")).unwrap();

@@ -9,7 +9,7 @@ use std::process::{Command, Stdio};
 
 use serde_json::Value;
 
-use super::{native, set_mode};
+use super::{for_sh, native, set_mode};
 
 const GIT_CONFIG: &str = "[user]\nname = Test User\nemail = test@example.invalid\n[init]\ndefaultBranch = main\n\
     [gc]\nauto = 0\n[receive]\nautogc = false\n[maintenance]\nauto = false\n[protocol \"file\"]\nallow = always\n";
@@ -52,11 +52,14 @@ impl Sandbox {
         path
     }
 
-    /// A value for PATH, with this folder of the sandbox first.
+    /// A value for PATH, with this folder of the sandbox first. On Unix it leaves out the developer's own tools.
     pub fn path_variable(&self, folder: &str) -> String {
-        let usual = std::env::var_os("PATH").unwrap();
-        let folders = [self.path(folder)].into_iter().chain(std::env::split_paths(&usual));
-        std::env::join_paths(folders).unwrap().into_string().unwrap()
+        let rest = if cfg!(windows) {
+            format!(";{}", std::env::var("PATH").unwrap())
+        } else {
+            ":/usr/local/bin:/usr/bin:/bin".into()
+        };
+        format!("{}{rest}", self.path(folder).display())
     }
 
     pub fn command(&self, program: impl AsRef<OsStr>) -> Command {
@@ -150,25 +153,22 @@ impl Run {
         value
     }
 
+    /// On Windows, a path in `text` may be printed with either separator.
+    fn has(&self, text: &str) -> bool {
+        [&self.stdout, &self.stderr]
+            .iter()
+            .any(|output| output.contains(text) || for_sh(output).contains(&for_sh(text)))
+    }
+
     #[track_caller]
     pub fn shows(&self, text: &str) -> &Self {
-        assert!(
-            self.stdout.contains(text) || self.stderr.contains(text),
-            "no {text:?} in\n{}{}",
-            self.stdout,
-            self.stderr
-        );
+        assert!(self.has(text), "no {text:?} in\n{}{}", self.stdout, self.stderr);
         self
     }
 
     #[track_caller]
     pub fn hides(&self, text: &str) -> &Self {
-        assert!(
-            !self.stdout.contains(text) && !self.stderr.contains(text),
-            "{text:?} in\n{}{}",
-            self.stdout,
-            self.stderr
-        );
+        assert!(!self.has(text), "{text:?} in\n{}{}", self.stdout, self.stderr);
         self
     }
 
