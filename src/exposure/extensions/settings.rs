@@ -92,11 +92,13 @@ fn running_words(definition: &Value) -> Vec<String> {
 fn served_history(words: &[String], host: &Host) -> Option<String> {
     let home = host.home()?;
     let holds_history = |word: &&String| {
-        let (start, rest) = word.split_once('/').unwrap_or((word, ""));
-        let is_in_home = matches!(start, "~" | "$HOME" | "${HOME}" | "${userHome}");
+        let (start, rest) = word.split_once(['/', '\\']).unwrap_or((word, ""));
+        let is_in_home =
+            matches!(start, "~" | "$HOME" | "${HOME}" | "${userHome}" | "%USERPROFILE%" | "${USERPROFILE}");
         let folder = if is_in_home { home.join(rest) } else { PathBuf::from(word) };
         let is_a_clients = signs().flat_map(|it| it.roots).any(|root| folder == home.join(root));
-        folder.is_absolute() && (home.starts_with(&folder) || is_a_clients)
+        // On Windows a bare `/` is the root of the drive.
+        folder.has_root() && (home.starts_with(home.join(&folder)) || is_a_clients)
     };
     words.iter().find(holds_history).filter(|_| words.iter().any(|word| word.contains("filesystem"))).cloned()
 }

@@ -131,7 +131,7 @@ impl TrackedHistory<'_> {
             (self.repository.common_dir().join("info/exclude"), self.history_folder.root.join(self.within));
         let entry = |top: &PathBuf| {
             let path = self.prefix.join(top.strip_prefix(&folder).ok()?);
-            let pattern = escaped(path.to_string_lossy().trim_end_matches('/'));
+            let pattern = escaped(path.slashed().to_string_lossy().trim_end_matches('/'));
             (!pattern.is_empty()).then(|| Repair::Edit(file.clone(), SettingChange::Line(format!("/{pattern}"))))
         };
         self.history_folder.tops().iter().filter_map(entry).collect()

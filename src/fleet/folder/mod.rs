@@ -11,6 +11,7 @@ use self::file::FileFlaw;
 use self::store::ReportStore;
 use super::picture::{DamagedReport, FleetCriteria, FleetPicture, FleetTally};
 use crate::base::error::{Error, Result};
+use crate::base::path::PathExt;
 
 /// How deep folders may lie inside the one that was named.
 const MAX_DEPTH: usize = 8;
@@ -50,7 +51,7 @@ fn load(folder: &Path, source: &str, criteria: &FleetCriteria, tally: &mut Fleet
         };
         if let Some(FileFlaw { reason, sender }) = flaw {
             let inside = path.strip_prefix(folder).ok().filter(|inside| !inside.as_os_str().is_empty());
-            let file = inside.map_or_else(|| source.to_owned(), |inside| inside.display().to_string());
+            let file = inside.map_or_else(|| source.to_owned(), |inside| inside.slashed().display().to_string());
             tally.add_damaged(DamagedReport { file, reason }, sender);
         }
     }

@@ -16,7 +16,7 @@ fn look_up(files: Files, name: &str) -> Observed<Option<String>> {
     }
     for environment in of_project(&Host::isolated(root.path()), root.path()) {
         if let Some(package) = environment.find(name)?.first() {
-            let place = environment.path.strip_prefix(root.path()).unwrap().display();
+            let place = environment.path.strip_prefix(root.path()).unwrap().display().to_string().replace('\\', "/");
             return Ok(Some(format!("{} in {place}", package.version.as_deref().unwrap())));
         }
     }

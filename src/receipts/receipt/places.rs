@@ -4,6 +4,7 @@ use std::fmt::Write;
 use std::path::{Path, PathBuf};
 
 use crate::base::host::{Host, real_path};
+use crate::base::path::{PathExt, windows};
 use crate::probe::platform;
 
 /// The stand-ins, such as `~`, for folders and names that differ between machines.
@@ -54,7 +55,7 @@ impl PathAliases {
     }
 
     pub fn shown_path(&self, path: &Path) -> String {
-        self.shown(&path.to_string_lossy())
+        self.shown(&path.slashed().to_string_lossy())
     }
 
     /// From the root if it lies inside.
@@ -66,9 +67,19 @@ impl PathAliases {
 fn spellings(folders: impl Iterator<Item = (PathBuf, &'static str)>) -> Vec<(String, &'static str)> {
     let folders = folders.filter(|(path, _)| path.parent().is_some_and(|parent| !parent.as_os_str().is_empty()));
     let mut folders: Vec<_> =
-        folders.map(|(path, sign)| (path.to_string_lossy().trim_end_matches('/').to_owned(), sign)).collect();
+        folders.flat_map(|(path, sign)| texts_of(&path).into_iter().map(move |text| (text, sign))).collect();
     folders.sort_by_key(|(path, _)| std::cmp::Reverse(path.len()));
+    folders.dedup();
     folders
+}
+
+/// On Windows, programs print `C:\shop`, git `C:/shop` and Git Bash `/c/shop`.
+fn texts_of(folder: &Path) -> Vec<String> {
+    let text = folder.slashed().to_string_lossy().trim_end_matches('/').to_owned();
+    match text.split_once(':').filter(|_| windows::is_absolute(&text)) {
+        Some((drive, rest)) => vec![text.replace('/', "\\"), format!("/{}{rest}", drive.to_lowercase()), text],
+        None => vec![folder.to_string_lossy().trim_end_matches('/').to_owned(), text],
+    }
 }
 
 /// Replaces `old` where no letter, digit or one of `joiners` touches it.
@@ -107,5 +118,12 @@ mod tests {
         let places = PathAliases::new(&host, Path::new("/nowhere/home/app"), false);
         let path = "/nowhere/home/app/bin:/nowhere/home/app2:/srv/nowhere/home:/nowhere/home";
         assert_eq!(places.neutral(path), "./bin:~/app2:/srv/nowhere/home:~");
+    }
+
+    #[test]
+    fn a_windows_folder_is_replaced_in_each_spelling() {
+        let host = Host::isolated(Path::new("/nowhere"));
+        let places = PathAliases::new(&host, Path::new("/nowhere/app"), false).with_root(Path::new("Q:/kim/app"));
+        assert_eq!(places.neutral(r"Q:\kim\app\a Q:/kim/app/b /q/kim/app/c"), r".\a ./b ./c");
     }
 }

@@ -12,6 +12,7 @@ use super::unpacked::Unpacked;
 use super::worktree::{self, WorktreeFolders};
 use super::{EXTRAS, RescueSource, TRANSCRIPTS, unusable};
 use crate::base::error::Result;
+use crate::base::path::resolve;
 use crate::git::{GitFailure, Repository, lfs, missing_among, mode};
 use crate::rescue::{manifest, safe_path};
 
@@ -119,7 +120,9 @@ fn extras(site: &mut RestoreTarget, Unpacked { repository, entries, manifest }: 
         site.report.extras.push(site.shown(&folder));
         if name == "outside" {
             for TreeEntry { path, .. } in &extras {
-                let (was, now) = (format!("/{}", path.display()), site.shown(&folder.join(path)));
+                // On Windows the first name is the drive.
+                let was = resolve(Some(&folder), &format!("/{}", path.display())).display().to_string();
+                let now = site.shown(&folder.join(path));
                 site.report.outside_files.push(Relocation { was, now });
             }
         }

@@ -200,7 +200,8 @@ pub fn was_never_committed(scene: &Scene, path: &Path, position: usize) -> bool 
     let ask = || {
         scene.own_machine()?;
         let top = scene.top_of(path);
-        let inside = path.strip_prefix(&top).ok()?.to_str().filter(|inside| !inside.is_empty())?;
+        let inside = path.strip_prefix(&top).ok()?.slashed();
+        let inside = inside.to_str().filter(|inside| !inside.is_empty())?;
         let repository = scene.repository(&top)?;
         for second in [scene.started_second()?, scene.events()[position].time?.as_second()] {
             if was_in_head(&repository, inside, second - 1)? || was_in_head(&repository, inside, second + 1)? {
