@@ -7,7 +7,9 @@
 expect() {
     local wanted=$1 text=$2 status=0
     shift 2
-    output=$("$@" 2>&1) || status=$?
+    # Not a pipe, which a service that Wine starts on the way would keep open.
+    "$@" >"$CARGO_TARGET_DIR/output" 2>&1 || status=$?
+    output=$(<"$CARGO_TARGET_DIR/output")
     [[ $status = "$wanted" && $output = *"$text"* ]] ||
         fail "\`$*\` should exit $wanted and print \"$text\". It exited $status, and printed:"$'\n'"$output"
 }

@@ -1,4 +1,5 @@
-# Reads a test program's output. Prints each failure, but only counts those that match `lacks`.
+# Reads a test program's output. Prints each failure and adds its name to the file `names`, but only counts
+# those that match `lacks`.
 function end_failure() {
     if (failure == "") return
     if (match(failure, lacks)) {
@@ -6,11 +7,12 @@ function end_failure() {
         excused++
     } else {
         print failure
+        print name >names
     }
     failure = ""
 }
 
-/^---- .* stdout ----$/ { end_failure(); failure = $0; next }
+/^---- .* stdout ----$/ { end_failure(); failure = $0; name = $2; next }
 /^failures:$/ { end_failure() }
 /^test result: / { passed = $4; failed = $6; ignored = $8; skipped = $12 }
 failure != "" { failure = failure "\n" $0 }
@@ -22,5 +24,5 @@ END {
     }
     printf "%d passed, %d failed, %d ignored on Windows, %d in not-under-wine\n", passed, failed - excused, ignored, skipped
     for (reason in lacking) printf "%d not run to their end: %s\n", lacking[reason], reason
-    exit passed == 0 || failed != excused
+    exit passed + excused == 0 || failed != excused
 }

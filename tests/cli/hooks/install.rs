@@ -39,7 +39,7 @@ fn each_client_gets_one_entry_an_event_after_the_users_own_and_its_bytes_back() 
         parsed(0)["hooks"]["Stop"][1]["hooks"][0]["command"]
             .as_str()
             .unwrap()
-            .ends_with("afterrun hooks run claude-code Stop")
+            .ends_with(&format!("afterrun{} hooks run claude-code Stop", std::env::consts::EXE_SUFFIX))
     );
     assert_eq!(parsed(2)["version"], 1);
     sandbox.afterrun(&["hooks", "uninstall", "--yes"]).exits(0);
