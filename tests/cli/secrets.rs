@@ -66,7 +66,9 @@ fn env_values_are_needles_and_those_still_in_use_come_first() {
     let env = sandbox.write("shop/.env.local", format!("PORT=8080\nDB_PASSWORD={SHAPELESS}\nAPI_TOKEN={unused}\n"));
     leak(&sandbox).shell(&format!("./connect 8080 {SHAPELESS}"), "ok", 0).save(&sandbox);
     let found = secrets(&sandbox, &[]);
-    let expected = json!([[{"path": env, "line": 2, "name": "DB_PASSWORD"}], []]);
+    let path = found[0]["env"][0]["path"].as_str().unwrap();
+    assert_eq!(std::path::Path::new(path), env);
+    let expected = json!([[{"path": path, "line": 2, "name": "DB_PASSWORD"}], []]);
     assert_eq!(Value::from_iter(found.iter().map(|secret| secret["env"].clone())), expected);
     sandbox.afterrun(&["secrets"]).shows("1 still in a .env").shows("./connect 8080").hides(SHAPELESS);
     assert_eq!(secrets(&sandbox, &["--no-env"]).len(), 1);
