@@ -47,7 +47,8 @@ fn a_deadline_ends_what_a_program_has_started() {
     // The probe of node starts a second afterrun, which waits for this lock with its output open.
     let lock = File::open(sandbox.write("other/afterrun/lock", "")).unwrap();
     lock.lock().unwrap();
-    let (state, program) = (sandbox.path("other"), env!("CARGO_BIN_EXE_afterrun").replace('/', "\\"));
+    let (state, program) = (sandbox.path("other"), dunce::canonicalize(env!("CARGO_BIN_EXE_afterrun")).unwrap());
+    let program = program.display();
     sandbox.write(
         "bin/node.cmd",
         format!("@set XDG_STATE_HOME={}\r\n@\"{program}\" receipt >output\r\n", state.display()),
