@@ -122,7 +122,7 @@ mod tests {
     #[test]
     fn the_shell_is_known_by_what_it_leaves_in_the_environment() {
         let root = tempfile::tempdir().unwrap();
-        let cases: [(Os, &[(&str, &str)], Shell); 7] = [
+        let cases: [(Os, &[_], Shell); 7] = [
             (Os::Linux, &[("PROMPT", "%~")], Shell::Posix),
             (Os::Mac, &[("SHELL", "/usr/local/bin/pwsh")], Shell::PowerShell),
             (Os::Windows, &[], Shell::PowerShell),

@@ -107,7 +107,10 @@ impl<'t> PsParser<'t> {
 
     fn with_suffixes(&mut self, start: &'t str, atom: Atom<'t>) -> Option<Term<'t>> {
         let mut suffixes = Vec::new();
-        while !matches!(atom, Atom::Comma) {
+        if matches!(atom, Atom::Comma) {
+            return Some(Term { text: self.since(start), atom, suffixes });
+        }
+        loop {
             let member = [".", "::", "?."].iter().find_map(|sign| self.rest.strip_prefix(sign));
             if let Some(member) = member.filter(|it| it.starts_with(|c| is_in_name(c) || is_quote(c) || c == '$')) {
                 self.rest = member;
