@@ -77,7 +77,7 @@ fn a_link_to_the_folder_counts_unless_the_machine_is_not_consulted() {
 #[test]
 fn making_a_link_changes_nothing_but_writing_through_it_does() {
     let sandbox = Sandbox::new();
-    symlink(&sandbox.write("shop/tax.py", "rate = 2\n"), &sandbox.path("tax.py"));
+    symlink(sandbox.write("shop/tax.py", "rate = 2\n"), sandbox.path("tax.py"));
     for (command, expected) in [("ln -s shop/tax.py ../tax.py", "confirmed"), ("echo 3 > ../tax.py", "stale")] {
         let session = Transcript::new(sandbox.path("shop")).shell("pytest -q", PASSED, 0).shell(command, "", 0);
         assert_eq!(verdict(&sandbox, session, &[]), expected, "{command}");

@@ -52,9 +52,9 @@ fn a_script_is_replaced_only_if_it_is_ours() {
 #[test]
 fn a_client_on_path_is_found_before_its_first_run_and_the_others_are_named() {
     let sandbox = Sandbox::new();
-    fs::create_dir_all(sandbox.path("bin")).unwrap();
     for program in ["qwen", "aider"] {
-        std::os::unix::fs::symlink("/bin/sh", sandbox.path("bin").join(program)).unwrap();
+        let extension = if cfg!(windows) { ".cmd" } else { "" };
+        crate::support::set_mode(sandbox.write(format!("bin/{program}{extension}"), ""), 0o755);
     }
     let install = |form| Run::of(sandbox.program(&["hooks", "install", form]).env("PATH", sandbox.path("bin")));
     let plan = install("--json").json();

@@ -1,4 +1,5 @@
 //! The plugin in `plugin/`, run by its own command lines.
+#![cfg(unix)]
 
 use std::fs;
 use std::os::unix::fs::{PermissionsExt, symlink};
@@ -45,7 +46,7 @@ fn bare_path(sandbox: &Sandbox) -> PathBuf {
     let folder = sandbox.path("tools");
     if fs::create_dir(&folder).is_ok() {
         for tool in ["bash", "cat", "git", "grep", "sh"] {
-            let path = std::env::var_os("PATH").unwrap();
+            let path = sandbox.path_variable("bin");
             let found = std::env::split_paths(&path).map(|it| it.join(tool)).find(|it| it.exists());
             symlink(found.unwrap(), folder.join(tool)).unwrap();
         }

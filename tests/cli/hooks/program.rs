@@ -1,4 +1,5 @@
 //! The path by which hooks name the program, however that was started.
+#![cfg(unix)]
 
 use std::fs;
 use std::os::unix::fs::symlink;
