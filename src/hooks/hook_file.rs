@@ -15,6 +15,7 @@ use crate::formats::edit::{self, SettingsDraft};
 pub struct HookFile {
     path: PathBuf,
     program: String,
+    is_cut_off: bool,
     /// Those that it should have hooks for. One of an earlier release stands in for its successors.
     pub events: Vec<(&'static str, HookEvent)>,
     /// Empty for a script, which serves every event.
@@ -25,8 +26,11 @@ impl HookFile {
     /// `None` if it has none.
     pub fn read(path: &Path, protocol: &HookProtocol) -> Result<Option<Self>> {
         let (mut events, mut entries) = (protocol.events.to_vec(), Vec::new());
-        let program = if let HookForm::Script(_) = protocol.form {
-            SettingsDraft::open(path)?.text().and_then(script::program_in)
+        let mut is_cut_off = false;
+        let program = if let HookForm::Script(template) = protocol.form {
+            let draft = SettingsDraft::open(path)?;
+            let present = draft.text().unwrap_or_default();
+            script::program_in(present).inspect(|program| is_cut_off = script::is_cut_off(present, template, program))
         } else {
             let settings = edit::read(path)?;
             for &(event, _) in protocol.events.iter().chain(protocol.former_events) {
@@ -43,7 +47,7 @@ impl HookFile {
             }
         }
         events.dedup();
-        Ok(program.map(|program| Self { path: path.to_owned(), program, events, entries }))
+        Ok(program.map(|program| Self { path: path.to_owned(), program, is_cut_off, events, entries }))
     }
 
     /// What in the file keeps them from running. `has_run` tells whether the client has ever called one.
@@ -53,6 +57,9 @@ impl HookFile {
             if program.contains(['/', '\\']) { Path::new(program).is_file() } else { host.which(program).is_some() };
         if !is_there {
             problems.push(format!("{program} cannot be found; install again"));
+        }
+        if self.is_cut_off {
+            problems.push(format!("{file} is cut off; install again"));
         }
         let Some(first) = self.entries.first() else { return problems };
         // The entry for prompts comes with snapshots.

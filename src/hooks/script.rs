@@ -23,6 +23,12 @@ pub fn program_in(text: &str) -> Option<String> {
     serde_json::from_str(value.strip_suffix(';')?).ok()
 }
 
+/// Whether `present` is only the start of the script, as a full disk may leave it.
+pub fn is_cut_off(present: &str, template: &str, program: &str) -> bool {
+    let (present, whole) = (present.replace("\r\n", "\n"), text(template, program));
+    whole.trim_end().strip_prefix(present.trim_end()).is_some_and(|rest| !rest.is_empty())
+}
+
 /// Makes the draft of `file` into `wanted`, or with `None` removes our script. Returns whether that is a change.
 pub fn change(draft: &mut SettingsDraft, file: &Path, wanted: Option<String>) -> Result<bool> {
     let present = draft.text().map(|text| text.replace("\r\n", "\n"));

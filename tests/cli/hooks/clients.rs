@@ -47,6 +47,9 @@ fn a_script_is_replaced_only_if_it_is_ours() {
     hooks("status").exits(1).shows("/gone/afterrun cannot be found");
     hooks("install").exits(0);
     hooks("status").exits(0);
+    let whole = fs::read(&file).unwrap();
+    fs::write(&file, &whole[..whole.len() - 9]).unwrap();
+    hooks("status").exits(1).shows("cut off");
 }
 
 #[test]
