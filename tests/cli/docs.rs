@@ -20,12 +20,6 @@ pub fn pages() -> Vec<PathBuf> {
     paths.filter(|path| path.extension().is_some_and(|it| it == "md")).collect()
 }
 
-/// Whether generated parts of the manual are to be written again, not compared.
-#[expect(clippy::disallowed_methods, reason = "the developer's own switch")]
-pub fn is_updating() -> bool {
-    std::env::var_os("UPDATE").is_some()
-}
-
 fn blocks(text: &str, language: &str) -> Vec<String> {
     let block = Regex::new(&format!("(?s)```{language}\n(.*?)```")).unwrap();
     block.captures_iter(text).map(|found| found[1].to_owned()).collect()

@@ -12,10 +12,8 @@ use crate::support::{Run, Sandbox, Transcript};
 
 /// The program, with the sandbox's `bin` first on PATH.
 fn with_bin(sandbox: &Sandbox, args: &[&str]) -> Command {
-    let usual = std::env::var_os("PATH").unwrap();
-    let path = std::env::join_paths([sandbox.path("bin")].into_iter().chain(std::env::split_paths(&usual)));
     let mut command = sandbox.program(args);
-    command.env("PATH", path.unwrap());
+    command.env("PATH", sandbox.path_variable("bin"));
     command
 }
 

@@ -11,9 +11,15 @@ use std::sync::LazyLock;
 
 use regex::{Captures, Regex};
 
-use crate::docs::{is_updating, pages};
+use crate::docs::pages;
 
 static DAY: LazyLock<stage::Screens> = LazyLock::new(day::play);
+
+/// Whether generated parts of the manual are to be written again, not compared.
+#[expect(clippy::disallowed_methods, reason = "the developer's own switch")]
+fn is_updating() -> bool {
+    std::env::var_os("UPDATE").is_some()
+}
 
 macro_rules! snapshots {
     ($($name:ident),* $(,)?) => {

@@ -4,8 +4,8 @@ use std::fs;
 
 use regex::Regex;
 
-use super::DAY;
-use crate::docs::{is_updating, project};
+use super::{DAY, is_updating};
+use crate::docs::project;
 use crate::support::{Run, Sandbox};
 
 fn picture(screen: &str) -> String {
