@@ -67,6 +67,39 @@ in_wine() {
     wine_environment wine "$@"
 }
 
+# The processor cores that we may use.
+mapfile -t cores < <(awk '/^Cpus_allowed_list/ { print $2 }' /proc/self/status | tr , '\n' |
+    awk -F- '{ for (core = $1; core <= $NF; core++) print core }')
+
+# on_core CORE COMMAND...: a program starts with a thousand calls to its server, which take twice as long across cores.
+# So each core has a server of its own, on the same C: drive.
+on_core() {
+    local prefix=$tools/wine/prefix
+    [ "$1" = "${cores[0]}" ] || prefix+=-$1
+    wine_environment WINEPREFIX="$prefix" taskset --cpu-list "$@"
+}
+
+start_servers() {
+    local first=$tools/wine/prefix core
+    for core in "${cores[@]:1}"; do
+        mkdir -p "$first-$core"
+        cp "$first"/{*.reg,.update-timestamp} "$first-$core"
+        ln -sf "$first"/{dosdevices,drive_c} "$first-$core"
+    done
+    # Their services must not inherit a pipe of ours, which they would keep open.
+    for core in "${cores[@]}"; do
+        on_core "$core" wineserver --persistent
+        on_core "$core" wine cmd /c exit
+    done </dev/null >/dev/null 2>&1
+}
+
+stop_servers() {
+    local core
+    for core in "${cores[@]}"; do
+        on_core "$core" wineserver --kill || true
+    done
+}
+
 use_wine() {
     apt_install wine wine64 gcc-mingw-w64-x86-64-win32 libz-mingw-w64-dev make xz-utils
     once git
