@@ -109,6 +109,10 @@ pub fn of(printed: &CommandOutput, index: usize) -> Vec<ShellEffect> {
         "find" if removes_code(call, printed.calls().get(index + 1)) => {
             effects.push(ShellEffect::ChangesFolder(Weight::Unknown));
         }
+        _ if let Some(folder) = unpacks_into(call) => effects.push(match folder {
+            "." | "./" => ShellEffect::ChangesFolder(Weight::Unknown),
+            _ => ShellEffect::Writes(folder.to_owned(), Weight::Unknown),
+        }),
         _ if edits_many(call) => effects.push(ShellEffect::ChangesFolder(weight)),
         name => {
             if name.starts_with("python") || INTERPRETERS.contains(&name) && !call.edits_in_place() {
@@ -210,6 +214,29 @@ fn changes_dependencies(program: &str, args: &[String]) -> bool {
         ),
         [] => false,
     }
+}
+
+/// The folder into which it unpacks an archive. The files keep their old times, so the disk does not show them as changed.
+fn unpacks_into(call: &Call) -> Option<&str> {
+    let args = call.args();
+    let after = |options: &[&str]| Some(args.windows(2).find(|pair| options.contains(&&*pair[0]))?[1].as_str());
+    let joined = |option: &str| args.iter().find_map(|arg| arg.strip_prefix(option).filter(|value| !value.is_empty()));
+    let has_letter = |arg: &String, letters: &str| {
+        arg.strip_prefix('-').is_some_and(|it| !it.starts_with('-') && it.contains(|c| letters.contains(c)))
+    };
+    let folder = match call.program() {
+        "unzip" if !args.iter().any(|arg| has_letter(arg, "clptvZ")) => after(&["-d"]),
+        "tar" | "bsdtar" | "gtar" => {
+            // Its first word is options, with a dash or without.
+            let first = args.first().map(|word| format!("-{}", word.strip_prefix('-').unwrap_or(word)));
+            let has = |letter, long| first.iter().chain(args).any(|arg| has_letter(arg, letter) || arg == long);
+            (has("x", "--extract") && !has("O", "--to-stdout")).then_some(())?;
+            after(&["-C", "--directory"]).or_else(|| joined("--directory="))
+        }
+        "7z" | "7za" if matches!(args.first()?.as_str(), "x" | "e") => joined("-o"),
+        _ => return None,
+    };
+    Some(folder.unwrap_or("."))
 }
 
 /// `xargs sed -i` and `find -exec sed -i`.
