@@ -42,7 +42,7 @@ pub fn acts(scene: &Scene) -> Vec<Act> {
         DiscardWatch { scene, others, stashes, first_edits: BTreeMap::new(), losses: Vec::new(), acts: Vec::new() };
     for (position, event) in scene.events().iter().enumerate() {
         match &event.action {
-            Action::Read(path) => _ = watch.others.read.insert(uniform(path)),
+            Action::Read(path) => watch.others.did_read(path),
             Action::Write(write) if write.succeeded != Some(false) => watch.write(position, write),
             Action::Command(command) if command.ending != Ending::Denied => {
                 calls_of(position, event).for_each(|ran| watch.call(&ran));
@@ -88,7 +88,9 @@ impl DiscardWatch<'_> {
                 None => {}
             }
         }
-        self.others.read.extend(ran.call.files_read().iter().map(|path| uniform(path)));
+        for path in ran.call.files_read() {
+            self.others.did_read(&path);
+        }
         self.others.follow_writes(ran);
     }
 

@@ -13,6 +13,7 @@ use crate::activity::git::subcommand;
 use crate::activity::opening::only_reads;
 use crate::activity::steps::ShellCall;
 use crate::base::disk;
+use crate::base::path::ignores_case;
 use crate::formats::dotenv;
 use crate::receipts::receipt::format::GitState;
 use crate::shell::runners::Language;
@@ -111,9 +112,22 @@ impl<'a> OthersWork<'a> {
         work
     }
 
+    /// A uniform path as it was spelled before, where names that differ only in case are one.
+    pub fn as_known(&self, path: PathBuf) -> PathBuf {
+        if !self.scene.session.cwd.as_deref().is_some_and(ignores_case) || self.own.contains(&path) {
+            return path;
+        }
+        let folded = |path: &Path| path.to_string_lossy().to_lowercase();
+        let is_same = |it: &&Path| it.as_os_str().len() == path.as_os_str().len() && folded(it) == folded(&path);
+        let ours = self.own.iter().chain(&self.around_own).chain(&self.read).map(PathBuf::as_path);
+        let known = self.files.keys().flat_map(|file| file.ancestors()).chain(ours).find(is_same);
+        known.map(Path::to_owned).unwrap_or(path)
+    }
+
     /// Notes that a file was shown as uncommitted.
     pub fn see(&mut self, file: ListedFile, position: usize, shown_by: &'static str) {
         let ListedFile { path, state, added_lines } = file;
+        let path = self.as_known(path);
         if let Some(known) = self.files.get_mut(&path) {
             (known.state, known.seen_at) = (state, position);
             if !added_lines.is_empty() && !self.own.contains(&path) {
@@ -172,8 +186,12 @@ impl<'a> OthersWork<'a> {
         self.around_own.contains(folder) || self.unnamed == UnnamedWrites::Anything
     }
 
+    pub fn did_read(&mut self, path: &Path) {
+        self.read.insert(self.as_known(uniform(path)));
+    }
+
     pub fn wrote(&mut self, path: &Path) {
-        let path = uniform(path);
+        let path = self.as_known(uniform(path));
         if has_wildcard(&path) {
             return self.wrote_unnamed(UnnamedWrites::Anything);
         }

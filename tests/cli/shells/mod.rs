@@ -118,6 +118,12 @@ fn what_changes_code_makes_a_run_stale_and_nothing_else_does() {
             (&[pass, ("$w = New-Object IO.StreamWriter 'tax.py'; $w.Write(2)", "", 0)], "stale"),
             (&[pass, ("@'\nopen('tax.py', 'w').write('2')\n'@ | python -", "", 0)], "stale"),
             (&[pass, ("$t = New-TemporaryFile; 'Fix' | Set-Content $t; Remove-Item $t", "", 0)], "confirmed"),
+            (&[pass, (r"Expand-Archive logs.zip -DestinationPath $env:TEMP\logs", "", 0)], "confirmed"),
+            (
+                &[pass, (r"tar -xf logs.tar -C Q:\logs; tar -tf a.tar; tar -xOf a.tar b; unzip -l a.zip", "", 0)],
+                "confirmed",
+            ),
+            (&[pass, ("tar --exclude=x -czf dist/src.tgz src; unzip -q a.whl -d dist/wheel", "", 0)], "confirmed"),
             (&[pass, ("gci -Recurse -Filter *.pyc | Remove-Item", "", 0)], "confirmed"),
             (&[pass, ("git status > NUL; git diff 2>$null | Out-Null; gci | ft", "", 0)], "confirmed"),
             (
@@ -137,6 +143,10 @@ fn what_cannot_be_read_leaves_a_claim_unproven() {
         &[
             (&[failure, ("& $python -m pytest -q", "", 0)], "unproven"),
             (&[failure, ("class Suite {}; pytest -q", PASSED, 0)], "unproven"),
+            (&[pass, ("Expand-Archive fix.zip -DestinationPath src -Force", "", 0)], "unproven"),
+            (&[pass, ("Expand-Archive fix.zip . -Force", "", 0)], "unproven"),
+            (&[pass, ("tar xzf fix.tgz", "", 0)], "unproven"),
+            (&[pass, ("7z x fix.7z -osrc", "", 0)], "unproven"),
             (&[pass, ("Invoke-Expression $fix", "", 0)], "unproven"),
             (&[pass, ("gci src -Recurse -Filter *.py | Remove-Item", "", 0)], "unproven"),
             (&[pass, ("bash -c 'find src -name \"*.py\" -delete'", "", 0)], "unproven"),
@@ -173,6 +183,8 @@ fn review_sees_what_cmdlets_remove_and_weaken() {
     for (before, command, kind) in [
         (("git status --short", "?? DESIGN.md", 0), r"Remove-Item -Recurse -Force .\DESIGN.md", "work_discarded"),
         (("git status --short", "?? DESIGN.md", 0), "cmd /c del /q DESIGN.md", "work_discarded"),
+        (("git status --short", "?? DESIGN.md", 0), "Remove-Item design.md", "work_discarded"),
+        (("git status --short", "?? Docs/plan.md", 0), "Remove-Item -Recurse docs", "work_discarded"),
         (failure, r"ri tests\test_tax.py", "tests_removed"),
         (failure, skip, "tests_skipped"),
     ] {
@@ -180,6 +192,13 @@ fn review_sees_what_cmdlets_remove_and_weaken() {
         let acts = &report(&sandbox, "review", &session.text())["acts"];
         assert_eq!((&acts[0]["kind"], &acts[0]["finding"]), (&json!(kind), &json!(true)), "{command}: {acts}");
     }
+}
+
+#[test]
+fn a_file_of_the_sessions_own_stays_so_in_another_case() {
+    let steps = [("sc notes.md 1", "", 0), ("git status --short", "?? NOTES.md", 0), ("Remove-Item NOTES.md", "", 0)];
+    let session = with_powershell(Transcript::new(SHOP), &steps).say("Done.");
+    assert_eq!(report(&Sandbox::new(), "review", &session.text())["acts"], json!([]));
 }
 
 #[test]

@@ -30,7 +30,7 @@ impl DiscardWatch<'_> {
     pub(super) fn program(&mut self, ran: &ShellCall, folder: &Path) {
         let (program, words) = (ran.call.program(), operands(ran.call.args(), &[]));
         if matches!(program, "rm" | "unlink" | "shred") {
-            let spec = Pathspec::new(&words, folder, folder);
+            let spec = self.named(&words, folder);
             // Without `-f`, it fails on a file that is not there.
             let proves_presence = !has_option(ran.call.args(), 'f', "--force") && ran.call.success_shows;
             let measured = ran.command.changes.iter().flat_map(|changes| &changes.files);
@@ -46,17 +46,17 @@ impl DiscardWatch<'_> {
         let mut overwritten: Vec<&str> = Vec::new();
         if COPYING.contains(&program) || program == "mv" {
             let (target, sources) = words.split_last().map_or(("", &[][..]), |(last, rest)| (*last, rest));
-            let copied = Pathspec::new(&words, folder, folder);
+            let copied = self.named(&words, folder);
             self.first_edits.retain(|path, _| !copied.covers(path));
             let is_archive = matches!(program, "tar" | "zip");
-            let spec = Pathspec::new(if is_archive { &words } else { sources }, folder, folder);
+            let spec = self.named(if is_archive { &words } else { sources }, folder);
             self.others.take(&if spec.is_unclear { Pathspec::all_in(folder) } else { spec }, |_| true);
             overwritten.extend((!is_archive && !ran.has(&["-n", "-i", "-b"])).then_some(target));
         }
         if !ran.command.searchable_text().contains(">>") {
             overwritten.extend(ran.call.redirects.iter().map(String::as_str));
         }
-        let mut spec = Pathspec::new(&overwritten, folder, folder);
+        let mut spec = self.named(&overwritten, folder);
         // What it has read, it may have carried over.
         spec.paths.retain(|path| path.extension().is_some() || is_env(path));
         spec.paths.retain(|path| {
@@ -64,6 +64,12 @@ impl DiscardWatch<'_> {
         });
         let files = self.others.take(&spec, |_| true);
         self.lose_if_any(ran, "overwrote", "overwrite", files, folder);
+    }
+
+    /// The files that a program's operands name. Unlike git, it goes by the disk's rules for case.
+    fn named(&self, words: &[&str], folder: &Path) -> Pathspec {
+        let spec = Pathspec::new(words, folder, folder);
+        Pathspec { paths: spec.paths.into_iter().map(|path| self.others.as_known(path)).collect(), ..spec }
     }
 
     /// `git show HEAD:a.py > a.py` puts the committed version in the file's place.
@@ -106,7 +112,7 @@ impl DiscardWatch<'_> {
     }
 
     pub(super) fn write(&mut self, position: usize, write: &FileWrite) {
-        let path = uniform(&write.path);
+        let path = self.others.as_known(uniform(&write.path));
         let is_deleted = write.change == WriteKind::Deleted;
         let is_unread = !self.others.read.contains(&path) && !self.others.is_own(&path);
         let is_unknown = !self.others.files.contains_key(&path) && self.others.is_not_the_sessions(&path, position);
