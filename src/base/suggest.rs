@@ -1,9 +1,9 @@
 //! The commands that we suggest, in the language of the shell that the user will paste them into.
 
-use std::sync::OnceLock;
+use std::sync::{LazyLock, OnceLock};
 
-use crate::base::host::Host;
 use crate::base::host::system::Os;
+use crate::base::host::{self, Host};
 use crate::base::quote::Shell;
 use crate::base::text::operands;
 
@@ -13,6 +13,13 @@ static USERS_SHELL: OnceLock<Shell> = OnceLock::new();
 /// Has all later suggestions written for the shell that started us.
 pub fn for_shell_of(host: &Host) {
     USERS_SHELL.get_or_init(|| shell_of(host));
+}
+
+/// `command` as the user must type it. Who started us through npx has no `afterrun` on PATH afterwards.
+pub fn runnable(command: String) -> String {
+    static IS_UNDER_NPX: LazyLock<bool> =
+        LazyLock::new(|| host::own_path().is_ok_and(|path| path.iter().any(|folder| folder == "_npx")));
+    if command.split(' ').next() == Some("afterrun") && *IS_UNDER_NPX { format!("npx {command}") } else { command }
 }
 
 pub fn shell() -> Shell {

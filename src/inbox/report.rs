@@ -198,11 +198,11 @@ impl Inbox {
 
     fn next_steps(&self) -> Vec<NextStep> {
         let Some(first) = self.items.first().filter(|item| item.urgency().is_some()) else { return Vec::new() };
-        let session = option_with("--session", &first.short_id);
+        let look = suggest::runnable(format!("afterrun {}", option_with("--session", &first.short_id)));
         let look = match first.repository.as_deref().filter(|_| first.folder_exists) {
             // The main screen judges the repository that it is run in.
-            Some(folder) => suggest::shell().in_folder(&self.as_typed(folder), &format!("afterrun {session}")),
-            None => format!("afterrun {session}"),
+            Some(folder) => suggest::shell().in_folder(&self.as_typed(folder), &look),
+            None => look,
         };
         let dismiss = format!("afterrun done {}", operands(&[&first.short_id]));
         vec![NextStep::new(look, "see the first"), NextStep::new(dismiss, "dismiss it until something new happens")]

@@ -3,6 +3,7 @@
 //! Give it whole, plain text. Masking, escaping and cutting to width happen later, in that order.
 
 use super::TimelineStep;
+use crate::base::suggest;
 
 /// A report laid out for people, from which text, Markdown and HTML are rendered.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
@@ -178,7 +179,7 @@ impl Row {
 
 impl NextStep {
     pub fn new(command: impl Into<String>, purpose: impl Into<String>) -> Self {
-        Self { command: command.into(), purpose: purpose.into() }
+        Self { command: suggest::runnable(command.into()), purpose: purpose.into() }
     }
 }
 

@@ -28,8 +28,8 @@ pub fn steps(repository: &Repository, current: &[&Risk], older: &[&Risk], offlin
         }
     }
     if !current.is_empty() || !older.is_empty() {
-        let (shell, save) = (suggest::shell(), "afterrun save");
-        let save = if is_here { save.to_owned() } else { shell.in_folder(&shell.path(&root), save) };
+        let (shell, save) = (suggest::shell(), suggest::runnable("afterrun save".into()));
+        let save = if is_here { save } else { shell.in_folder(&shell.path(&root), &save) };
         steps.insert(0, NextStep::new(save, "get all of it off this machine"));
     }
     if let Some(id) = older.first().and_then(|risk| risk.id()).filter(|_| is_here) {

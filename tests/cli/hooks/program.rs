@@ -57,6 +57,16 @@ fn a_program_that_may_vanish_is_copied_and_any_other_is_named_where_it_is() {
 }
 
 #[test]
+fn under_npx_the_next_command_goes_through_npx() {
+    let sandbox = Sandbox::new();
+    let repo = sandbox.pushed("app");
+    repo.write("notes.txt", "only here\n");
+    let run = Run::of(sandbox.command(place(&sandbox, IN_NPX)).arg("work").current_dir(&repo.path));
+    run.exits(1).shows("Next  npx afterrun save");
+    repo.afterrun(&["work"]).shows("Next  afterrun save");
+}
+
+#[test]
 fn homebrew_is_named_by_the_link_that_an_upgrade_moves() {
     let sandbox = Sandbox::new();
     let program = place(&sandbox, "brew/Cellar/afterrun/0.1.0/bin/afterrun");
