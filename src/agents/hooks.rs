@@ -4,8 +4,8 @@ use std::path::{Path, PathBuf};
 
 use serde_json::{Value, json};
 
-use super::AGENTS;
 use super::hook_switches::InstalledHook;
+use super::{AGENTS, Agent};
 use crate::agents::session::AgentName;
 use crate::base::host::Host;
 use crate::shell::ShellKind;
@@ -135,8 +135,11 @@ impl HookProtocol {
 
 /// The agents on PATH for which we have no hooks.
 pub fn found_without_hooks(host: &Host) -> impl Iterator<Item = AgentName> {
-    let is_on_path = |launch: &str| launch.split(' ').next().is_some_and(|program| host.which(program).is_some());
-    AGENTS.iter().filter(move |agent| agent.hooks.is_none() && agent.launch.is_some_and(is_on_path)).map(|it| it.name)
+    let is_on_path = |agent: &Agent| {
+        let program = agent.launch.and_then(|launch| launch.split(' ').next());
+        host.which(program.unwrap_or(agent.name.id)).is_some()
+    };
+    super::readers().filter(move |(agent, _)| agent.hooks.is_none() && is_on_path(agent)).map(|(agent, _)| agent.name)
 }
 
 pub fn protocols() -> impl Iterator<Item = (AgentName, &'static HookProtocol)> {

@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 
 use super::runs::{code_of, recorded};
 use super::{call, token};
-use crate::support::{Run, Sandbox};
+use crate::support::{Run, Sandbox, for_sh};
 
 const OUR_REASON: &str = "afterrun: This work exists only on this machine:\n- a.py\nPush it.";
 
@@ -26,8 +26,11 @@ fn each_is_installed_once_and_leaves_no_file_behind() {
             repo.afterrun(&args)
         };
         hooks("install").exits(0).shows("Installed");
-        let program = if scope == "--project" { "\"afterrun" } else { env!("CARGO_BIN_EXE_afterrun") };
-        assert!(files.iter().all(|file| fs::read_to_string(file).unwrap().contains(program)));
+        let program = if scope == "--project" { "\"afterrun".into() } else { for_sh(env!("CARGO_BIN_EXE_afterrun")) };
+        for file in &files {
+            let text = fs::read_to_string(file).unwrap();
+            assert!(text.replace(r"\\", "/").contains(&program), "{text}");
+        }
         hooks("install").exits(0).shows("installed already");
         repo.afterrun(&["hooks", "status"]).shows("Copilot CLI ·").shows("Qwen Code ·").shows("OpenCode ·");
         hooks("uninstall").exits(0);
@@ -55,7 +58,7 @@ fn a_script_is_replaced_only_if_it_is_ours() {
 #[test]
 fn a_client_on_path_is_found_before_its_first_run_and_the_others_are_named() {
     let sandbox = Sandbox::new();
-    for program in ["qwen", "aider"] {
+    for program in ["qwen", "aider", "kimi"] {
         let extension = if cfg!(windows) { ".cmd" } else { "" };
         crate::support::set_mode(sandbox.write(format!("bin/{program}{extension}"), ""), 0o755);
     }
@@ -65,7 +68,7 @@ fn a_client_on_path_is_found_before_its_first_run_and_the_others_are_named() {
     let passed_over = plan["passed_over"].as_array().unwrap();
     assert!(passed_over.contains(&json!({"agent": "codex", "reason": "not_found"})));
     assert!(passed_over.contains(&json!({"agent": "aider", "reason": "no_hooks"})));
-    install("--yes").exits(0).shows("Passed over").shows("Codex").shows("Aider");
+    install("--yes").exits(0).shows("Passed over").shows("Codex").shows("Aider").shows("Kimi Code");
     assert!(sandbox.path("home/.qwen/settings.json").exists() && !sandbox.path("home/.codex").exists());
 }
 
