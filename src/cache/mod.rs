@@ -19,7 +19,7 @@ use serde_json::Value;
 pub use self::stamp::FileStamp;
 use crate::base::error::{Error, Result};
 use crate::base::fs::AtomicFile;
-use crate::base::host::{self, Host};
+use crate::base::host::{self, Host, system};
 use crate::base::{disk, state};
 use crate::detect::Redactor;
 
@@ -136,7 +136,7 @@ pub fn digest(value: &impl Hash) -> String {
 /// Deletes every cache.
 pub fn clear(host: &Host) -> Result<()> {
     let Some(folder) = state::folder(host).map(|folder| folder.join(FOLDER)) else { return Ok(()) };
-    match std::fs::remove_dir_all(&folder) {
+    match system::remove_folder(&folder) {
         Err(error) if !matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory) => {
             Err(Error::io("delete", &folder, &error))
         }

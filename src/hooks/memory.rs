@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use crate::agents::session::AgentName;
 use crate::base::disk;
 use crate::base::error::{Error, Result};
-use crate::base::host::Host;
+use crate::base::host::{Host, system};
 use crate::base::state::{self, State};
 use crate::receipts::baseline::{self, shelf};
 
@@ -74,5 +74,5 @@ pub fn prune(host: &Host) {
     let mut folders = shelf(host).ok().and_then(|shelf| disk::list(&shelf).ok()).unwrap_or_default();
     folders.sort_by_cached_key(|folder| std::cmp::Reverse(disk::changed_at(folder)));
     // Another hook may be removing the same ones.
-    folders.iter().skip(MAX_SESSIONS - 1).for_each(|folder| _ = std::fs::remove_dir_all(folder));
+    folders.iter().skip(MAX_SESSIONS - 1).for_each(|folder| _ = system::remove_folder(folder));
 }

@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 use crate::agents::session::AgentName;
 use crate::base::disk;
 use crate::base::error::Result;
-use crate::base::host::Host;
+use crate::base::host::{Host, system};
 use crate::base::state::{self, State};
 use crate::base::suggest;
 use crate::base::text::{count, size};
@@ -101,7 +101,7 @@ pub fn prune(host: &Host) {
         total += bundles.iter().map(|bundle| bundle.bytes).sum::<u64>();
         // Another hook may be removing the same ones.
         if changed.is_some_and(|time| time < oldest_kept) || rank > 0 && total > MAX_BYTES {
-            let _ = fs::remove_dir_all(folder);
+            let _ = system::remove_folder(folder);
         } else if let [_, between @ .., _] = bundles.as_slice() {
             for bundle in between {
                 if total > MAX_BYTES && fs::remove_file(&bundle.path).is_ok() {

@@ -7,7 +7,7 @@ use std::time::{Duration, SystemTime};
 use regex::Regex;
 use serde_json::{Value, json};
 
-use crate::support::{Run, Sandbox, Transcript};
+use crate::support::{Run, Sandbox, Transcript, remove_folder};
 
 const KEY: &str = "a key that the whole fleet has";
 const PASSWORD: &str = "Vq7rTz0pLm3Xw9";
@@ -232,7 +232,7 @@ fn a_partial_report_in_a_folder_keeps_what_earlier_ones_found() {
     fs::create_dir(sandbox.path("fleet")).unwrap();
     let send = || _ = under(KEY, &sandbox, &["fleet", "report", "--name", "ash", "-o", "fleet"]).exits(0);
     send();
-    fs::remove_dir_all(sandbox.path("home/.claude/projects")).unwrap();
+    remove_folder(sandbox.path("home/.claude/projects"));
     let settings = sandbox.write("home/.claude/settings.json", "{");
     send();
     send();

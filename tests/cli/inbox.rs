@@ -5,7 +5,7 @@ use std::fs;
 use jiff::{SignedDuration, Timestamp};
 use serde_json::{Value, json};
 
-use crate::support::{Repo, Run, Sandbox, Transcript};
+use crate::support::{Repo, Run, Sandbox, Transcript, remove_folder};
 
 const FAILED: &str = "FAILED tests/test_tax.py::test_rate\n1 failed, 30 passed in 1.90s";
 
@@ -61,7 +61,7 @@ fn inbox(sandbox: &Sandbox, args: &[&str]) -> Value {
 #[track_caller]
 fn listed(sandbox: &Sandbox) -> Vec<(String, String)> {
     let items = inbox(sandbox, &[])["items"].clone();
-    let _ = fs::remove_dir_all(sandbox.path("state/afterrun/cache"));
+    remove_folder(sandbox.path("state/afterrun/cache"));
     for _ in 0..2 {
         assert_eq!(inbox(sandbox, &[])["items"], items);
     }

@@ -4,7 +4,7 @@ use std::fs;
 
 use serde_json::Value;
 
-use crate::support::{Repo, Run, Sandbox};
+use crate::support::{Repo, Run, Sandbox, remove_folder};
 
 const SHADOW: &str = "home/.config/Code/User/globalStorage/saoudrizwan.claude-dev/checkpoints/1";
 const CHECKPOINT: &str = "refs/cline/checkpoints/s1/1";
@@ -47,7 +47,7 @@ fn a_clients_own_objects_are_read_loose_or_packed_and_borrowed_ones_are_not() {
     let sandbox = Sandbox::new();
     let shadow = shadow(&sandbox);
     let steps: [&dyn Fn(); 3] =
-        [&|| (), &|| drop(shadow.git(&["repack", "-adl"])), &|| fs::remove_dir_all(sandbox.path("shop")).unwrap()];
+        [&|| (), &|| drop(shadow.git(&["repack", "-adl"])), &|| remove_folder(sandbox.path("shop"))];
     for step in steps {
         step();
         for args in [&["secrets", "--json"][..], &["secrets", "--json", "home"]] {

@@ -64,7 +64,7 @@ pub fn clear(root: &Path, path: &Path) -> io::Result<PathBuf> {
     check(path)?;
     let place = make_folder(root, path.parent().unwrap_or(Path::new("")))?.join(path.file_name().unwrap_or_default());
     match place.symlink_metadata() {
-        Ok(found) if found.is_dir() => fs::remove_dir_all(&place)?,
+        Ok(found) if found.is_dir() => system::remove_folder(&place)?,
         Ok(_) => unlink(&place)?,
         Err(_) => {}
     }

@@ -12,6 +12,7 @@ use super::unpacked::Unpacked;
 use super::worktree::{self, WorktreeFolders};
 use super::{EXTRAS, RescueSource, TRANSCRIPTS, unusable};
 use crate::base::error::Result;
+use crate::base::host::system;
 use crate::base::path::resolve;
 use crate::git::{GitFailure, Repository, lfs, missing_among, mode};
 use crate::rescue::{manifest, safe_path};
@@ -43,7 +44,7 @@ pub fn repository(site: &mut RestoreTarget, source: &RescueSource, root: &Path, 
         others(site, &unpacked)?;
     }
     if depth == 0 && unpacked.manifest.is_plain_folder {
-        fs::remove_dir_all(unpacked.repository.git_dir()).map_err(unusable)?;
+        system::remove_folder(unpacked.repository.git_dir()).map_err(unusable)?;
     } else if unpacked.manifest.worktrees.first().is_some_and(|first| first.index.is_none()) {
         make_bare(&unpacked.repository).map_err(unusable)?;
     }

@@ -43,7 +43,8 @@ fn rewind(scene: &Scene, position: usize) -> String {
     let (id, turn) = (short_session_id(&scene.session.id), turns::number_at(scene.session, position));
     let (option, suffix) = if turn > 1 { (format!(" --turn {turn}"), format!("-{turn}")) } else { Default::default() };
     let here = scene.machine.map(|machine| real_path(machine.host.cwd())).unwrap_or_default();
-    let depth = here.strip_prefix(real_path(&scene.top)).map_or(0, |inside| inside.iter().count());
+    let inside = scene.local(&scene.top).and_then(|top| here.strip_prefix(real_path(&top)).ok());
+    let depth = inside.map_or(0, |inside| inside.iter().count());
     let folder = format!("{}{}-before{suffix}", "../".repeat(depth + 1), disk::name(&scene.top));
     format!("afterrun restore {} {}{option}", shell_quote(id), shell_quote(&folder))
 }

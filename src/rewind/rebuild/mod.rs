@@ -27,6 +27,7 @@ use crate::agents;
 use crate::agents::session::{Actor, Session};
 use crate::base::error::{Error, Result};
 use crate::base::host::Host;
+use crate::base::path::PathExt;
 use crate::base::text::some_of;
 use crate::rescue::restore::build_aside;
 
@@ -100,7 +101,7 @@ fn place_files(evidence: &FileEvidence, state: &mut RewoundState) -> std::io::Re
     for path in &paths {
         let (version, standing) = evidence.weigh(path);
         let is_as_committed = version.is_same_as(&evidence.committed(path));
-        let file = |reason| RewoundFile { path: path.display().to_string(), reason };
+        let file = |reason| RewoundFile { path: path.slashed().display().to_string(), reason };
         match standing {
             FileStanding::Sure(_) if is_as_committed => {}
             FileStanding::Sure(_) if matches!(version, FileVersion::Absent) => {

@@ -5,7 +5,7 @@ use std::fs;
 use serde_json::{Value, json};
 
 use super::{call, stop};
-use crate::support::{Run, Sandbox, Transcript};
+use crate::support::{Run, Sandbox, Transcript, remove_folder};
 
 #[test]
 fn each_client_gets_one_entry_an_event_after_the_users_own_and_its_bytes_back() {
@@ -53,7 +53,7 @@ fn a_projects_entries_name_no_path_and_go_without_a_record_of_them() {
     let file = repo.write(".claude/settings.json", "{\n  \"model\": \"x\"\n}\n");
     repo.afterrun(&["hooks", "install", "--project", "--agent", "claude-code", "--yes"]).exits(0);
     assert!(fs::read_to_string(&file).unwrap().contains("\"afterrun hooks run claude-code Stop\""));
-    fs::remove_dir_all(sandbox.path("state")).unwrap();
+    remove_folder(sandbox.path("state"));
     repo.afterrun(&["hooks", "uninstall", "--project", "--yes"]).exits(0);
     assert_eq!(fs::read_to_string(&file).unwrap(), "{\n  \"model\": \"x\"\n}\n");
     repo.write(".claude/settings.json", "{");

@@ -8,7 +8,7 @@ use jiff::{SignedDuration, Timestamp};
 use serde_json::{Value, json};
 
 use super::{call, configure, hook, last_error, token};
-use crate::support::{Repo, Run, Sandbox, Transcript, assert_mode, set_modified};
+use crate::support::{Repo, Run, Sandbox, Transcript, assert_mode, remove_folder, set_modified};
 
 const ID: &str = "5eed0001-0000-4000-8000-000000000000";
 
@@ -105,7 +105,7 @@ fn each_turn_comes_back_after_a_reset_a_deleted_branch_and_gc() {
 
     repo.git(&["branch", "-D", "idea"]);
     wipe(&repo, "origin/main");
-    fs::remove_dir_all(sandbox.path("remotes")).unwrap();
+    remove_folder(sandbox.path("remotes"));
     let untouched = fingerprint(&repo.path);
     let run = repo.afterrun(&["restore", "5eed", "../start"]);
     run.exits(0).shows("Restored the start of the session").shows("start && claude 'Clean up.'");
@@ -170,7 +170,7 @@ fn they_begin_with_a_plan_that_names_them_and_end_with_the_setting_or_an_uninsta
     let repo = sandbox.pushed("app");
     install(&repo);
     // As after an upgrade: the entries are there, but for that of prompts, and nothing was agreed to.
-    fs::remove_dir_all(sandbox.path("state")).unwrap();
+    remove_folder(sandbox.path("state"));
     let file = sandbox.path("home/.claude/settings.json");
     let mut settings: Value = serde_json::from_slice(&fs::read(&file).unwrap()).unwrap();
     settings["hooks"].as_object_mut().unwrap().remove("UserPromptSubmit").unwrap();
@@ -193,7 +193,8 @@ fn they_begin_with_a_plan_that_names_them_and_end_with_the_setting_or_an_uninsta
     let session = turn(&repo, session, "Off.");
     repo.afterrun(&["hooks", "status"]).exits(0).shows("switched off");
     configure(&repo, "");
-    repo.afterrun(&["hooks", "uninstall", "--yes"]).exits(0).shows("these stay").shows("rm -r ");
+    let removal = if cfg!(windows) { "Remove-Item -Recurse " } else { "rm -r " };
+    repo.afterrun(&["hooks", "uninstall", "--yes"]).exits(0).shows("these stay").shows(removal);
     turn(&repo, session, "Gone.");
     assert_eq!(bundles(&sandbox).len(), 1);
 }

@@ -105,9 +105,12 @@ fn a_file_that_is_written_late_counts() {
 fn after_a_recorded_run_stale_goes_by_content() {
     let sandbox = Sandbox::new();
     let repo = sandbox.pushed("app");
-    let now = jiff::Timestamp::now() - jiff::SignedDuration::from_secs(3);
-    let session = Transcript::begun_at(&repo.path, now).shell("pytest", "3 passed in 0.1s", 0);
+    let began = jiff::Timestamp::now() - jiff::SignedDuration::from_secs(3);
+    let mut session = Transcript::begun_at(&repo.path, began).shell("pytest", "3 passed in 0.1s", 0);
     assert_eq!(hook(&repo, &session, "PostToolUse", shell_result("pytest", "3 passed in 0.1s")), Value::Null);
+    // The client stores the result once the hook has ended, however long that took.
+    session.clock = jiff::Timestamp::now();
+    session.records.last_mut().unwrap()["timestamp"] = json!(session.clock);
     std::fs::remove_file(repo.path.join("src/app.py")).unwrap();
     assert!(
         stop(&repo, &session, "All tests pass.")["reason"]

@@ -1,6 +1,6 @@
 //! Hooks that a client's settings switch off.
 
-use serde_json::json;
+use serde_json::{Value, json};
 
 use crate::support::{Repo, Run, Sandbox};
 
@@ -18,7 +18,9 @@ fn a_switch_in_any_layer_is_a_problem() {
     repo.afterrun(&["hooks", "install", "--agent", "claude-code,codex,gemini,qwen,copilot", "--yes"]).exits(0);
     let codex_hooks = sandbox.path("home/.codex/hooks.json");
     let one_of_codex = format!("[hooks.state.'{}:post_tool_use:0:0']\nenabled = false\n", codex_hooks.display());
-    let command = format!("{} hooks run gemini AfterAgent", env!("CARGO_BIN_EXE_afterrun"));
+    let of_gemini: Value =
+        serde_json::from_slice(&std::fs::read(sandbox.path("home/.gemini/settings.json")).unwrap()).unwrap();
+    let command = &of_gemini["hooks"]["AfterAgent"][0]["hooks"][0]["command"];
     let one_of_gemini = json!({"hooksConfig": {"disabled": [command]}}).to_string();
     for (agent, name, text) in [
         ("claude-code", ".claude/settings.json", ALL_OFF),

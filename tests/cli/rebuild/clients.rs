@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 use sha2::{Digest, Sha256};
 
 use super::{Live, Restored, next_second, sh};
-use crate::support::{Repo, Sandbox};
+use crate::support::{Repo, Sandbox, remove_folder};
 
 const MINE: &str = "one\ntwo\nthree\nmine\n";
 const NOTES: &str = "notes\n";
@@ -106,7 +106,7 @@ fn codex_keeps_a_ghost_commit_until_git_prunes_it() {
     ];
     let back = rollout(&repo, time, &steps);
     has_my_work(&back, "sure: from the client's checkpoint");
-    std::fs::remove_dir_all(back.folder).unwrap();
+    remove_folder(back.folder);
     repo.git(&["prune"]);
     let back = rollout(&repo, time, &steps);
     back.has("src/app.py", Some("one\ntwo\nthree\n"), "unsure");

@@ -3,7 +3,7 @@
 use serde_json::json;
 
 use super::{Live, sh};
-use crate::support::{Sandbox, symlink};
+use crate::support::{Sandbox, remove_folder, symlink};
 
 const APP: &str = "one\ntwo\nthree\n";
 
@@ -30,7 +30,7 @@ fn files_come_from_the_checkout_and_the_transcript_and_the_project_stays_as_it_i
         .has("new.py", None, "unlisted")
         .has(".env", None, "unlisted")
         .has("README.md", Some("shop\n"), "unlisted");
-    std::fs::remove_dir_all(&repo.path).unwrap();
+    remove_folder(&repo.path);
     assert_eq!(back.git(&sandbox, &["rev-parse", "main", "HEAD"]), format!("{start}\n{start}"));
     back.git(&sandbox, &["fsck", "--strict"]);
 }

@@ -3,7 +3,7 @@
 use serde_json::json;
 
 use super::{outside, read, take, with_env};
-use crate::support::{Sandbox, Transcript};
+use crate::support::{Run, Sandbox, Transcript};
 
 #[test]
 fn it_holds_names_and_digests_and_no_secret() {
@@ -55,8 +55,10 @@ fn it_replaces_a_receipt_and_no_other_file() {
 fn an_anonymous_one_names_no_user_or_host() {
     let sandbox = Sandbox::new();
     let repo = sandbox.pushed("app");
-    let named = read(&take(&repo, "a.json"));
-    let run = repo.afterrun(&["receipt", "--anonymous", "-o", "-"]);
+    // Only Linux lists its users in a file.
+    let receipt = |args| Run::of(sandbox.program(args).current_dir(&repo.path).env("USERNAME", "tester"));
+    let named = receipt(&["receipt", "--offline", "-o", "-"]).json();
+    let run = receipt(&["receipt", "--anonymous", "-o", "-"]);
     run.hides("Test User").hides("test@example.invalid");
     for field in ["user", "host"] {
         assert!(named["runner"]["known"][field]["known"].is_string());

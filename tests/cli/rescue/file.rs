@@ -3,7 +3,7 @@
 use std::fs;
 
 use super::round_trip;
-use crate::support::{Run, Sandbox, Transcript, assert_mode, for_sh};
+use crate::support::{Run, Sandbox, Transcript, assert_mode, for_sh, remove_folder};
 use crate::work::script;
 
 #[test]
@@ -15,7 +15,7 @@ fn a_rebase_can_be_finished_with_its_autostash_and_without_its_exec_lines() {
     script(&repo, commands);
     repo.afterrun(&["save", "-o", "../work.bundle"]).exits(0).shows("NOT SAFE YET");
     assert_mode(sandbox.path("work.bundle"), 0o600);
-    fs::remove_dir_all(&repo.path).unwrap();
+    remove_folder(&repo.path);
     sandbox.afterrun(&["restore", "work.bundle", "new"]).exits(0).shows("exec touch ../ran");
     let new = sandbox.repo("new");
     script(&new, "echo resolved > src/app.py; git add src; git rebase --continue");
@@ -131,7 +131,7 @@ fn it_offers_what_the_session_wrote_and_adds_a_scrubbed_transcript() {
     assert_eq!(read(format!(".git/rescued/outside/{}", for_sh(notes).replace(':', ""))), "plan\n");
     let transcript = read(format!(".git/rescued/session/{}.jsonl", session.id));
     assert!(transcript.contains("Please fix") && !transcript.contains(&token[7..]));
-    fs::remove_dir_all(sandbox.path("home/.claude")).unwrap();
+    remove_folder(sandbox.path("home/.claude"));
     assert_eq!(sandbox.repo("new").afterrun(&["claims", "--json"]).json()["session"]["id"], session.id);
 }
 

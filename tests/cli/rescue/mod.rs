@@ -13,7 +13,7 @@ use std::collections::BTreeMap;
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use crate::support::{Repo, Sandbox, for_sh, mode, path_of_bytes};
+use crate::support::{Repo, Sandbox, for_sh, mode, path_of_bytes, remove_folder};
 use crate::work::snapshot;
 
 /// The repository `work`, whose remote counts as on another machine. What stands in for ssh opens no connection.
@@ -97,7 +97,7 @@ pub fn round_trip(repo: &Repo) {
         repo.afterrun(&["work"]).exits(0).shows("saved in a rescue");
         format!("{}#{}", destination["url"].as_str().unwrap(), destination["ref"].as_str().unwrap())
     });
-    fs::remove_dir_all(&repo.path).unwrap();
+    remove_folder(&repo.path);
     assert_restores(sandbox, "work.bundle", "from-file", &wanted);
     pushed.inspect(|source| assert_restores(sandbox, source, "from-ref", &wanted));
 }

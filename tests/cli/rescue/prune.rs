@@ -1,6 +1,6 @@
 //! Listing and pruning rescues.
 
-use crate::support::{Repo, Sandbox};
+use crate::support::{Repo, Sandbox, remove_folder};
 use crate::work::script;
 
 /// Why each is kept, sorted. A spare one has no reason.
@@ -58,7 +58,7 @@ fn a_fresh_clone_mentions_a_rescue_and_a_silent_remote_is_a_doubt() {
     repo.afterrun(&["work"]).hides("save --list");
     script(&repo, "elsewhere");
     sandbox.repo("teammate").afterrun(&["work"]).exits(0).shows("save --list").shows("origin#refs/rescue/");
-    std::fs::remove_dir_all(sandbox.path("remotes")).unwrap();
+    remove_folder(sandbox.path("remotes"));
     repo.afterrun(&["save", "--list"]).exits(3).shows("origin did not answer");
 }
 

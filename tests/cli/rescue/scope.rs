@@ -2,7 +2,7 @@
 
 use std::fs;
 
-use crate::support::{Repo, Sandbox, Transcript};
+use crate::support::{Repo, Sandbox, Transcript, remove_folder};
 use crate::work::script;
 
 /// A session in `folder` that committed in `api`, and wrote a report and a key in the home folder.
@@ -69,7 +69,7 @@ fn the_current_folder_need_be_in_no_repository() {
         .shows("new.rescued/outside")
         .shows("new.repositories/api");
     assert_eq!(Vec::from_iter(sandbox.path("new").read_dir().unwrap().map(|it| it.unwrap().file_name())), ["plan.md"]);
-    fs::remove_dir_all(sandbox.path("home/.claude")).unwrap();
+    remove_folder(sandbox.path("home/.claude"));
     assert_eq!(sandbox.repo("new").afterrun(&["claims", "--json"]).json()["session"]["id"], session.id);
 }
 

@@ -3,7 +3,7 @@
 use std::fs;
 
 use super::{assert_restores, pushed_far, state};
-use crate::support::{Repo, Sandbox};
+use crate::support::{Repo, Sandbox, remove_folder};
 use crate::work::script;
 
 /// Bytes that do not compress.
@@ -78,7 +78,7 @@ fn an_operation_that_lost_its_base_leaves_its_files_and_its_autostash() {
         ! git rebase --autostash main";
     script(&repo, work);
     size(&repo, &["../work.bundle", "--thin"]);
-    fs::remove_dir_all(sandbox.path("remotes")).unwrap();
+    remove_folder(sandbox.path("remotes"));
     sandbox.afterrun(&["restore", "work.bundle", "new"]).exits(1).shows("the unfinished operation");
     let new = sandbox.repo("new");
     assert!(fs::read_to_string(new.path.join("src/app.py")).unwrap().contains("<<<<<<<"));

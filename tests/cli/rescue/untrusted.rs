@@ -6,7 +6,7 @@ use std::net::TcpListener;
 
 use serde_json::{Value, json};
 
-use crate::support::{Repo, Run, Sandbox, symlink};
+use crate::support::{Repo, Run, Sandbox, remove_folder, symlink};
 use crate::work::script;
 
 fn names(sandbox: &Sandbox) -> Vec<String> {
@@ -57,7 +57,7 @@ fn a_token_in_the_url_of_a_remote_that_refuses_it_stays_hidden() {
     let sandbox = Sandbox::new();
     sandbox.afterrun(&["restore", &url, "new"]).exits(2).shows("cannot read").hides("opensesame");
     super::pushed_far(&sandbox).afterrun(&["save", "--thin", "-o", "../work.bundle"]).exits(0);
-    fs::remove_dir_all(sandbox.path("remotes")).unwrap();
+    remove_folder(sandbox.path("remotes"));
     sandbox
         .afterrun(&["restore", "work.bundle", "new", "--from", &url])
         .exits(1)
@@ -68,7 +68,7 @@ fn a_token_in_the_url_of_a_remote_that_refuses_it_stays_hidden() {
 /// Restores a rescue of `repo` whose manifest was edited, and to whose tree files were added.
 fn restore_forged(repo: &Repo, edit: impl Fn(&mut Value), files: &[(&str, &str)]) -> Run {
     let sandbox = repo.sandbox;
-    ["forge", "new"].iter().for_each(|folder| _ = fs::remove_dir_all(sandbox.path(folder)));
+    ["forge", "new"].iter().for_each(|folder| remove_folder(sandbox.path(folder)));
     repo.afterrun(&["save", "--full", "--yes", "-o", "../work.bundle"]).exits(0);
     sandbox.repo("").git(&["init", "--bare", "forge"]);
     let forge = sandbox.repo("forge");

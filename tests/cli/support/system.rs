@@ -20,6 +20,16 @@ pub fn set_modified(path: impl AsRef<Path>, time: SystemTime) {
     open_for_its_times(path.as_ref()).set_modified(time).unwrap();
 }
 
+/// If it is there. Git's objects are read-only, which can keep Windows from removing them.
+#[expect(clippy::disallowed_methods, reason = "the one place that removes a folder")]
+pub fn remove_folder(folder: impl AsRef<Path>) {
+    if folder.as_ref().exists() {
+        let files = walkdir::WalkDir::new(&folder).into_iter().flatten().filter(|entry| entry.file_type().is_file());
+        files.filter(|_| cfg!(windows)).for_each(|file| set_mode(file.path(), 0o600));
+        fs::remove_dir_all(folder).unwrap();
+    }
+}
+
 #[cfg(unix)]
 pub use self::unix::*;
 #[cfg(windows)]

@@ -93,6 +93,7 @@ pub fn create_temporary_folder(builder: &mut Builder, parent: &Path) -> io::Resu
 }
 
 /// With all that is in it.
+#[expect(clippy::disallowed_methods, reason = "the one place that removes a folder")]
 pub fn remove_folder(folder: &Path) -> io::Result<()> {
     fs::remove_dir_all(folder)
 }

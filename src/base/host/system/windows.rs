@@ -134,6 +134,7 @@ pub fn create_temporary_folder(builder: &mut Builder, parent: &Path) -> io::Resu
 }
 
 /// Git makes its objects read-only, and some file systems will not delete those.
+#[expect(clippy::disallowed_methods, reason = "the one place that removes a folder")]
 pub fn remove_folder(folder: &Path) -> io::Result<()> {
     fs::remove_dir_all(folder).or_else(|_| {
         let entries = walkdir::WalkDir::new(folder).follow_root_links(false).into_iter().flatten();
