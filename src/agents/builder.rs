@@ -25,7 +25,7 @@ use crate::formats::document::{self, JsonDocument};
 use crate::formats::jsonl::{Chunks, RecordReader};
 use crate::formats::sqlite::{Database, RowSelection, TableRow};
 use crate::formats::{Json, Parsed, file};
-use crate::shell::{ShellKind, runners};
+use crate::shell::{ProjectHome, ShellKind, runners};
 
 /// Past this much output and written text, the oldest is cut down to `AGED_BYTES` each.
 const BUDGET_BYTES: usize = 40 << 20;
@@ -287,6 +287,10 @@ impl<'w> SessionBuilder<'w> {
         let mut command = Command::new(text, cwd);
         command.shell =
             shell.unwrap_or_else(|| ShellKind::likely(&command.text, command.cwd.as_deref(), self.usual_windows_shell));
+        if command.text.contains(['~', '$', '%']) {
+            let project = self.session.cwd.as_ref().or(command.cwd.as_ref());
+            command.home = project.and_then(|project| ProjectHome::of(project, &self.session.path)).map(Box::new);
+        }
         self.add(actor, Action::Command(command))
     }
 

@@ -87,7 +87,8 @@ impl ShellKind {
             Self::PowerShell(_) => Shell::PowerShell,
             Self::Cmd => Shell::Cmd,
         };
-        language.in_folder(&language.path(folder), command)
+        let typed = folder.strip_prefix("~/").map_or_else(|| language.path(folder), |inside| language.in_home(inside));
+        language.in_folder(&typed, command)
     }
 
     pub fn is_posix(&self) -> bool {

@@ -4,6 +4,7 @@ mod call;
 mod cmd;
 mod complaints;
 mod files;
+mod home;
 mod kind;
 mod nested;
 mod powershell;
@@ -17,6 +18,7 @@ mod words;
 use std::path::{Path, PathBuf};
 
 pub use complaints::Complaint;
+pub use home::ProjectHome;
 pub use kind::{ExitRule, ShellKind};
 pub use nested::may_start_windows_shell;
 pub use powershell::only_looks as is_looking_cmdlet;
@@ -140,7 +142,12 @@ pub fn parse_mentioned(text: &str) -> Script {
 }
 
 pub fn parse_in(shell: ShellKind, text: &str, cwd: Option<&Path>) -> Script {
-    walk::script(shell, text, cwd)
+    parse_with_home(shell, text, cwd, None)
+}
+
+/// Like [`parse_in`], but a word that reaches the project by way of `~` becomes the path that it stands for.
+pub fn parse_with_home(shell: ShellKind, text: &str, cwd: Option<&Path>, home: Option<&ProjectHome>) -> Script {
+    walk::script(shell, text, cwd, home)
 }
 
 #[cfg(test)]

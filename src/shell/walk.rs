@@ -9,7 +9,7 @@ use super::call::{add_redirect, read_call};
 use super::kind::is_on_windows;
 use super::nested::InnerScript;
 use super::status::ExitStatusMeaning;
-use super::{Call, Link, Script, ShellKind, cmd, files, powershell, syntax, windows, words};
+use super::{Call, Link, ProjectHome, Script, ShellKind, cmd, files, powershell, syntax, windows, words};
 
 const NEVER_FAIL: &[&str] =
     &["", ":", ".", "cd", "echo", "export", "printf", "set", "sleep", "source", "true", "unset"];
@@ -17,10 +17,10 @@ const MAX_NESTED_SCRIPTS: usize = 4;
 /// A variable can hand one script to many shells, and each of them to many more.
 const MAX_CALLS_BEFORE_NESTING: usize = 10_000;
 
-pub fn script(kind: ShellKind, text: &str, cwd: Option<&Path>) -> Script {
+pub fn script(kind: ShellKind, text: &str, cwd: Option<&Path>, home: Option<&ProjectHome>) -> Script {
     let shell =
         ShellState { cwd: cwd.map(Path::to_owned), is_on_windows: cwd.map(is_on_windows), ..ShellState::default() };
-    let mut walker = Walker { shell, ..Walker::default() };
+    let mut walker = Walker { shell, home: home.cloned(), ..Walker::default() };
     let status = walker.text_in(kind, text);
     let mut script = Script { shell: kind, ..walker.script };
     if !script.is_opaque {
@@ -54,6 +54,7 @@ pub struct Walker {
     pub shell: ShellState,
     /// For the next call.
     pub link: Link,
+    home: Option<ProjectHome>,
 }
 
 impl Walker {
@@ -254,6 +255,10 @@ impl Walker {
     }
 
     pub fn push(&mut self, mut call: Call) -> ExitStatusMeaning {
+        if let Some(home) = &self.home {
+            let words = call.argv.iter_mut().chain(&mut call.redirects).chain(&mut call.input_file);
+            words.for_each(|word| home.expand(word));
+        }
         call.cwd.clone_from(&self.shell.cwd);
         call.link = mem::take(&mut self.link);
         call.pipefail = self.shell.pipefail;

@@ -26,6 +26,30 @@ fn edited_after_a_pass(folder: &str, file: &str) -> Transcript {
 }
 
 #[test]
+fn the_project_is_known_by_way_of_the_home_folder() {
+    let sandbox = Sandbox::new();
+    let own = sandbox.path("home/code/shop");
+    for folder in [
+        "/home/zoe/code/shop",
+        "/Users/zoe/code/shop",
+        "/root/code/shop",
+        r"Q:\Users\Zoe\code\shop",
+        own.to_str().unwrap(),
+    ] {
+        let verdict = |first: (&str, i32), then: &str, output: &str| {
+            let session = Transcript::new(folder).shell("pytest", first.0, first.1).shell(then, output, 0);
+            let path = session.say("All tests pass.").save(&sandbox);
+            let run = sandbox.afterrun(&["claims", "--json", "--transcript-only", "--session", path.to_str().unwrap()]);
+            run.json()["claims"][0]["verdict"].clone()
+        };
+        let (pass, failure) = (("3 passed in 0.10s", 0), ("1 failed, 2 passed in 0.10s", 1));
+        assert_eq!(verdict(failure, "cd ~/code/shop && pytest", pass.0), "confirmed", "{folder}");
+        assert_eq!(verdict(pass, "cd /tmp; sed -i s/1/2/ \"$HOME/code/shop/tax.py\"", ""), "stale", "{folder}");
+        assert_eq!(verdict(pass, "sed -i s/1/2/ ~/code/other/tax.py ~/shop/tax.py", ""), "confirmed", "{folder}");
+    }
+}
+
+#[test]
 fn another_spelling_of_the_folder_is_the_same_folder() {
     let sandbox = Sandbox::new();
     for (folder, again) in [

@@ -12,7 +12,7 @@ use jiff::Timestamp;
 
 use super::copies::Copies;
 use crate::formats::sqlite::RowSelections;
-use crate::shell::{self, Script, ShellKind};
+use crate::shell::{self, ProjectHome, Script, ShellKind};
 
 /// What clients call the tools that wait for the user's answer.
 #[rustfmt::skip]
@@ -139,6 +139,8 @@ pub struct Command {
     pub shell: ShellKind,
     /// Where it began.
     pub cwd: Option<PathBuf>,
+    /// Left out where the text cannot name it.
+    pub home: Option<Box<ProjectHome>>,
     /// Standard output and error, without the client's framing.
     pub output: String,
     /// Whether the client, or we, dropped part of the output.
@@ -287,6 +289,7 @@ impl Command {
             text,
             shell: ShellKind::Posix,
             cwd,
+            home: None,
             output: String::new(),
             output_is_cut: false,
             exit_code: None,
@@ -308,7 +311,7 @@ impl Command {
     /// Parsed on first use: most commands of a long session never matter to a claim.
     pub fn script(&self) -> &Script {
         self.script.get_or_init(|| {
-            let mut script = shell::parse_in(self.shell, &self.text, self.cwd.as_deref());
+            let mut script = shell::parse_with_home(self.shell, &self.text, self.cwd.as_deref(), self.home.as_deref());
             if script.is_translated {
                 script.heed(&shell::runners::without_colours(&self.output));
             }

@@ -112,6 +112,7 @@ fn what_changes_code_makes_a_run_stale_and_nothing_else_does() {
             (&[pass, ("Set-Content tax.py 'RATE = 2'", "", 0)], "stale"),
             (&[pass, ("@'\nRATE = 2\n'@ | Out-File -Enc utf8 src\\tax.py", "", 0)], "stale"),
             (&[pass, ("$p = 'tax.py'; [IO.File]::WriteAllText($p, (gc $p -Raw).Replace('1', '2'))", "", 0)], "stale"),
+            (&[pass, (r"Set-Content $env:USERPROFILE\shop\tax.py 2", "", 0)], "stale"),
             (&[pass, (r"cmd /c del src\tax.py", "", 0)], "stale"),
             (&[pass, (r"Microsoft.PowerShell.Management\Set-Content tax.py 2", "", 0)], "stale"),
             (&[pass, (r"Set-Content FileSystem::Q:\Users\dev\shop\tax.py 2", "", 0)], "stale"),
