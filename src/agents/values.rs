@@ -14,7 +14,12 @@ pub fn tagged<'a>(text: &'a str, tag: &str) -> Option<&'a str> {
 /// The number that follows the last `label` in `text`.
 pub fn number_after(text: &str, label: &str) -> Option<i32> {
     let (_, rest) = text.rsplit_once(label)?;
-    rest.split(|c: char| c != '-' && !c.is_ascii_digit()).next()?.parse().ok()
+    as_exit_code(rest.split(|c: char| c != '-' && !c.is_ascii_digit()).next()?.parse().ok()?)
+}
+
+/// On Windows, some clients give the code of a crash without its sign.
+pub fn as_exit_code(number: i64) -> Option<i32> {
+    i32::try_from(number).or_else(|_| u32::try_from(number).map(u32::cast_signed)).ok()
 }
 
 /// Content that is either a string or a list of blocks with a `text` each.

@@ -71,6 +71,14 @@ fn runs_are_found_however_they_are_started() {
 }
 
 #[test]
+fn a_crash_is_a_failure_though_its_code_has_no_sign() {
+    let session = with_powershell(Transcript::new(SHOP), &[("npm test", "", 0)]);
+    let session = session.tool("PowerShell", json!({"command": "npm test"}), "Exit code 3221225477", true);
+    let claims = report(&Sandbox::new(), "claims", &session.say("All tests pass.").text());
+    assert_eq!(claims["claims"][0]["verdict"], "refuted", "{claims}");
+}
+
+#[test]
 fn a_claim_may_quote_its_command_as_windows_spells_it() {
     let run = r".\gradlew.bat test";
     assert_verdicts(&format!("`{run}` passes."), &[(&[(run, "", 0)], "confirmed"), (&[(run, "", 1)], "refuted")]);

@@ -7,6 +7,7 @@ use std::path::{Path, PathBuf};
 use super::shell_result::is_truncated;
 use crate::agents::builder::{CommandResult, EventHandle, SessionBuilder};
 use crate::agents::session::{Action, Ending};
+use crate::agents::values::as_exit_code;
 use crate::agents::{number_after, tagged, text_of};
 use crate::base::host::Host;
 use crate::base::host::system::Os;
@@ -102,7 +103,7 @@ fn take_report(builder: &mut SessionBuilder, command: EventHandle, report: &str)
     }
     is_cut |= is_truncated(&output);
     builder.set_output(command, output, is_cut);
-    let exit_code = tagged(report, "exit_code").and_then(|code| code.trim().parse().ok());
+    let exit_code = tagged(report, "exit_code").and_then(|code| code.trim().parse().ok()).and_then(as_exit_code);
     settle(builder, command, tagged(report, "status").unwrap_or_default(), exit_code);
 }
 
@@ -113,7 +114,10 @@ fn take_output_file(
     time: Option<jiff::Timestamp>,
 ) {
     let (earlier, last_line) = text.trim_end().rsplit_once('\n').unwrap_or(("", text.trim_end()));
-    let exit_code = last_line.strip_prefix("[exited with code ").and_then(|rest| rest.strip_suffix(']')?.parse().ok());
+    let exit_code = last_line
+        .strip_prefix("[exited with code ")
+        .and_then(|rest| rest.strip_suffix(']')?.parse().ok())
+        .and_then(as_exit_code);
     let output = if exit_code.is_some() { earlier } else { &text }.to_owned();
     if exit_code.is_some() && is_running(builder, command) {
         builder.reply_at(

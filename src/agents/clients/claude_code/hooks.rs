@@ -10,6 +10,7 @@ use super::shell_result::shell_of;
 use crate::agents::folders;
 use crate::agents::hook_switches::{InstalledHook, SettingsLayers};
 use crate::agents::hooks::{self, HookEvent, HookForm, HookPayload, HookProtocol, text};
+use crate::agents::values::as_exit_code;
 use crate::base::host::Host;
 
 pub static PROTOCOL: HookProtocol = HookProtocol {
@@ -49,7 +50,8 @@ fn read(payload: &Value) -> Option<HookPayload> {
     notice.command = notice.command.filter(|_| matches!(payload["tool_name"].as_str(), Some("Bash" | "PowerShell")));
     if let Some(error) = payload["error"].as_str() {
         // A rewrite of a failure is ignored.
-        notice.exit_code = error.strip_prefix("Exit code ").and_then(|rest| rest.lines().next()?.parse().ok());
+        notice.exit_code =
+            error.strip_prefix("Exit code ").and_then(|rest| as_exit_code(rest.lines().next()?.parse().ok()?));
         notice.output = error.into();
     } else if !response.is_null() {
         // It takes a status of 1 from programs such as grep for a success, and says so.

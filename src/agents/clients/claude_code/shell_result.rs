@@ -8,6 +8,7 @@ use memchr::memmem::Finder;
 use crate::agents::builder::{CommandResult, EventHandle, SessionBuilder};
 use crate::agents::recorded_path;
 use crate::agents::session::Ending;
+use crate::agents::values::as_exit_code;
 use crate::formats::Json;
 use crate::shell::{ExitRule, ShellKind};
 
@@ -48,7 +49,7 @@ impl BashResult<'_> {
         let text = self.text.strip_prefix("Error: ").unwrap_or(&self.text);
         let rest = text.strip_prefix("Exit code ").filter(|_| self.is_error)?;
         let (code, output) = rest.split_once('\n').unwrap_or((rest, ""));
-        Some((code.trim().parse().ok()?, output))
+        Some((as_exit_code(code.trim().parse().ok()?)?, output))
     }
 
     /// The id and the output file of a command that went to the background.

@@ -16,6 +16,7 @@ use super::unseen_work;
 use crate::agents::builder::{CommandResult, EventHandle, SessionBuilder};
 use crate::agents::patch::{self, FileChange};
 use crate::agents::session::{Action, Actor, Ending};
+use crate::agents::values::as_exit_code;
 use crate::agents::{recorded_path, tagged};
 use crate::formats::Json;
 use crate::shell::ShellKind;
@@ -161,7 +162,7 @@ impl CodexCalls {
             "declined" => CommandResult::unfinished(Ending::Denied, output),
             _ => CommandResult {
                 output_is_cut: is_cut(&output),
-                ..CommandResult::finished(item.get("exit_code").number(), output)
+                ..CommandResult::finished(item.get("exit_code").number().and_then(as_exit_code), output)
             },
         };
         builder.reply(event, reply);

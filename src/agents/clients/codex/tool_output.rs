@@ -3,6 +3,7 @@
 use crate::agents::builder::CommandResult;
 use crate::agents::number_after;
 use crate::agents::session::Ending;
+use crate::agents::values::as_exit_code;
 use crate::formats::{Json, Parsed};
 
 const HEADERS: [&str; 3] = ["Exit code: ", "Chunk ID: ", "Wall time: "];
@@ -48,7 +49,7 @@ impl ToolOutput {
     }
 
     fn from_json(json: Json) -> Option<Self> {
-        let exit_code = json.get("metadata").or(json).get("exit_code").number();
+        let exit_code = json.get("metadata").or(json).get("exit_code").number().and_then(as_exit_code);
         let (process, output) = (json.get("session_id").number(), json.get("output").text()?);
         exit_code.or(process).map(|_| Self::new(exit_code, process, &output))
     }

@@ -3,6 +3,7 @@
 use crate::agents::builder::{CommandResult, SessionBuilder};
 use crate::agents::replacements;
 use crate::agents::session::{Action, Actor, Ending, WriteKind};
+use crate::agents::values::as_exit_code;
 use crate::agents::{OriginCall, number_after};
 use crate::formats::Json;
 
@@ -125,9 +126,10 @@ impl<'a> ToolCallState<'a> {
 fn failure(text: &str) -> CommandResult {
     match text.split_once("Error (exit code ").and_then(|(_, rest)| rest.split_once("): ")) {
         Some(("null", errors)) => CommandResult::unfinished(Ending::Interrupted, errors),
-        Some((code, errors)) => {
-            CommandResult { output_is_cut: true, ..CommandResult::finished(code.parse().ok(), errors) }
-        }
+        Some((code, errors)) => CommandResult {
+            output_is_cut: true,
+            ..CommandResult::finished(code.parse().ok().and_then(as_exit_code), errors)
+        },
         None => CommandResult::finished(None, text),
     }
 }

@@ -6,6 +6,7 @@ use std::path::PathBuf;
 use super::shell_result::{self, ShellResult};
 use crate::agents::builder::{CommandResult, EventHandle, SessionBuilder};
 use crate::agents::session::{Action, Actor, Ending, ToolKind, WriteKind};
+use crate::agents::values::as_exit_code;
 use crate::agents::{patch, replacements};
 use crate::formats::Json;
 use crate::shell::ShellKind;
@@ -98,7 +99,7 @@ impl CopilotCalls {
             && matches!(notice.get("type").word(), "shell_completed" | "shell_detached_completed")
         {
             let (output, _) = builder.take_output(command);
-            let exit_code = notice.get("exitCode").number();
+            let exit_code = notice.get("exitCode").number().and_then(as_exit_code);
             builder.reply(command, CommandResult { output_is_cut: true, ..CommandResult::finished(exit_code, output) });
         }
     }

@@ -5,6 +5,7 @@ use std::path::Path;
 use crate::agents::builder::CommandResult;
 use crate::agents::number_after;
 use crate::agents::session::Ending;
+use crate::agents::values::as_exit_code;
 use crate::formats::Json;
 
 const SPILL_NOTICE: &str = "Output too large to read at once";
@@ -21,7 +22,7 @@ pub fn parse(result: Json) -> ShellResult {
     let text = result.get("result").get("content").or(error.get("message")).or(error).text().unwrap_or_default();
     let (output, status) = split_status(&text);
     let (ending, stated_code) = status_in(&text);
-    let exit_code = result.get("shellExecution").get("exitCode").number().or(stated_code);
+    let exit_code = result.get("shellExecution").get("exitCode").number().and_then(as_exit_code).or(stated_code);
     let ending = match error.get("code").word() {
         _ if exit_code.is_some() => Ending::Finished,
         "denied" | "rejected" => Ending::Denied,

@@ -8,6 +8,7 @@ use super::classify::bubble_author;
 use super::tools::{ToolCall, decoded};
 use crate::agents::builder::{CommandResult, EventHandle};
 use crate::agents::session::{Actor, Ending};
+use crate::agents::values::as_exit_code;
 use crate::agents::values::time_in;
 use crate::agents::{SessionBuilder, recorded_path};
 use crate::base::path::PathExt;
@@ -84,7 +85,8 @@ fn settle(builder: &mut SessionBuilder, handle: EventHandle, tool: Json, result:
         return builder.tool_result(handle, succeeded, || result.get("result").string().unwrap_or(output));
     }
     // A negative code stands for one that the terminal did not report.
-    let exit_code = result.get("exitCodeV2").or(result.get("exitCode")).number().filter(|&code| code >= 0);
+    let exit_code =
+        result.get("exitCodeV2").or(result.get("exitCode")).number().filter(|&code| code >= 0).and_then(as_exit_code);
     let was_stopped = is("cancelled")
         || result.get("notInterrupted").is_false()
         || ["_ABORTED", "_TIMEOUT"].iter().any(|reason| result.get("endedReason").word().ends_with(reason));

@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use serde_json::{Value, json};
 
 use crate::agents::hooks::{HookEvent, HookForm, HookPayload, HookProtocol, is_our_prompt, text};
+use crate::agents::values::as_exit_code;
 use crate::formats::Parsed;
 
 pub static PROTOCOL: HookProtocol = HookProtocol {
@@ -64,7 +65,7 @@ fn add_tool_result(notice: &mut HookPayload, payload: &Value) {
     }
     // It also reports 0 for a command that it has stopped waiting for, so that counts only within a stated wait.
     let is_in_time = input["timeout"].as_f64().zip(payload["duration"].as_f64()).map(|(wait, took)| took < wait);
-    let exit_code = result["exitCode"].as_i64().and_then(|code| i32::try_from(code).ok());
+    let exit_code = result["exitCode"].as_i64().and_then(as_exit_code);
     notice.is_unfinished = is_in_time == Some(false) || !result["shell_id"].is_null();
     notice.exit_code = exit_code.filter(|&code| code != 0 || is_in_time == Some(true));
     notice.output = result;

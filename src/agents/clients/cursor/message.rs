@@ -7,6 +7,7 @@ use super::tools::{ToolCall, decoded};
 use crate::agents::author::Author;
 use crate::agents::builder::{CommandResult, EventHandle};
 use crate::agents::session::{Actor, Ending};
+use crate::agents::values::as_exit_code;
 use crate::agents::{SessionBuilder, number_after, tagged, text_of};
 use crate::formats::Json;
 
@@ -103,7 +104,7 @@ fn settle(builder: &mut SessionBuilder, message: Json, id: Json, block: Json) {
         } else if is_refused {
             builder.reply(handle, CommandResult::unfinished(Ending::Denied, text.clone()));
         } else {
-            let (reply, folder) = shell_result(&text, outcome, result.get("exitCode").number());
+            let (reply, folder) = shell_result(&text, outcome, result.get("exitCode").number().and_then(as_exit_code));
             builder.reply(handle, reply);
             builder.cwd = folder.map(|folder| builder.resolve(folder)).or(builder.cwd.take());
         }
@@ -119,8 +120,10 @@ fn shell_result<'a>(text: &'a str, outcome: Json, exit_code: Option<i32>) -> (Co
     };
     let account = account_in(outcome);
     let stated = head.lines().next().filter(|line| line.starts_with("Exit code: "));
-    let exit_code =
-        stated.and_then(|it| number_after(it, "Exit code: ")).or(account.get("exitCode").number()).or(exit_code);
+    let exit_code = stated
+        .and_then(|it| number_after(it, "Exit code: "))
+        .or(account.get("exitCode").number().and_then(as_exit_code))
+        .or(exit_code);
     let says = |phrase| [head, notes].iter().any(|part| part.to_lowercase().contains(phrase));
     let ending = if outcome.get("isBackground").is_true() || exit_code.is_none() && says("background") {
         Ending::Background

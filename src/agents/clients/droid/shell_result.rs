@@ -3,6 +3,7 @@
 
 use crate::agents::builder::CommandResult;
 use crate::agents::session::Ending;
+use crate::agents::values::as_exit_code;
 
 const EXIT_LINE: &str = "[Process exited with code ";
 const SPILL_LINE: &str = "Full command output saved to: ";
@@ -15,7 +16,8 @@ pub fn parse(text: &str, is_error: bool) -> CommandResult {
     let text = text.strip_prefix("Error: ").filter(|_| is_error).unwrap_or(text);
     let begins_with = |starts: &[&str]| starts.iter().any(|start| text.starts_with(start));
     let (before, last_line) = text.rsplit_once('\n').unwrap_or(("", text));
-    let code = last_line.strip_prefix(EXIT_LINE).and_then(|rest| rest.strip_suffix(']')?.parse().ok());
+    let code =
+        last_line.strip_prefix(EXIT_LINE).and_then(|rest| rest.strip_suffix(']')?.parse().ok()).and_then(as_exit_code);
     let output = if code.is_some() { before.trim_end() } else { text };
     let mut reply = if begins_with(&STOPS) {
         CommandResult::unfinished(Ending::Interrupted, text)

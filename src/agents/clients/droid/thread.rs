@@ -9,6 +9,7 @@ use crate::agents::builder::{CommandResult, EventHandle, SessionBuilder};
 use crate::agents::existing_files::ExistingFiles;
 use crate::agents::patch::{self, FileChange};
 use crate::agents::session::{Action, Actor, Ending, ToolKind, WriteKind};
+use crate::agents::values::as_exit_code;
 use crate::agents::{replacements, text_of};
 use crate::formats::{Json, Parsed};
 
@@ -152,5 +153,8 @@ fn add_typed_command(builder: &mut SessionBuilder, text: &str) {
     let [command, stdout, stderr] =
         parsed.root().pick(["command", "stdout", "stderr"]).map(|field| field.string().unwrap_or_default());
     let event = builder.command(Actor::User, command, None);
-    builder.reply(event, CommandResult::finished(parsed.root().get("exitCode").number(), stdout + &stderr));
+    builder.reply(
+        event,
+        CommandResult::finished(parsed.root().get("exitCode").number().and_then(as_exit_code), stdout + &stderr),
+    );
 }

@@ -7,6 +7,7 @@ use std::path::Path;
 use super::CallResponse;
 use crate::agents::builder::{CommandResult, EventHandle, SessionBuilder};
 use crate::agents::session::Ending;
+use crate::agents::values::as_exit_code;
 use crate::agents::{number_after, recorded_path};
 
 /// How a result begins whose middle was dropped, and what comes before the name of the file that has it all.
@@ -51,7 +52,9 @@ pub fn apply(outcome: CallResponse, builder: &mut SessionBuilder, event: EventHa
 pub fn parse(outcome: CallResponse, text: &str) -> CommandResult {
     let mut reply =
         unframed(outcome, text).or_else(|| framed(text)).unwrap_or_else(|| CommandResult::finished(None, text));
-    if let Some(code) = outcome.display.get("exitCode").number().filter(|_| reply.ending == Ending::Finished) {
+    if let Some(code) =
+        outcome.display.get("exitCode").number().and_then(as_exit_code).filter(|_| reply.ending == Ending::Finished)
+    {
         reply.exit_code = Some(code);
     }
     // A command that could not be started has no code either.
@@ -101,7 +104,7 @@ fn framed(text: &str) -> Option<CommandResult> {
         return Some(CommandResult::unfinished(Ending::Interrupted, output));
     }
     let implied = (closed.is_some() && !is_whole_frame).then_some(0);
-    Some(CommandResult::finished(code.map_or(implied, |code| code.parse().ok()), output))
+    Some(CommandResult::finished(code.map_or(implied, |code| as_exit_code(code.parse().ok()?)), output))
 }
 
 /// What follows the first `label` that begins a line.

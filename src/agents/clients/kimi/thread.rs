@@ -10,6 +10,7 @@ use crate::agents::builder::{CommandResult, EventHandle, SessionBuilder};
 use crate::agents::copies::{Backup, Kept};
 use crate::agents::existing_files::ExistingFiles;
 use crate::agents::session::{Action, Actor, Ending, ToolKind, WriteKind};
+use crate::agents::values::as_exit_code;
 use crate::agents::{replacements, tagged, text_of};
 use crate::formats::Json;
 use crate::shell::ShellKind;
@@ -177,7 +178,11 @@ impl KimiThread {
         let Some(&event) = self.tasks.get(id) else { return };
         let status = task.get("status").word();
         if builder.command_mut(event).is_some() {
-            let code = task.get("exitCode").number().filter(|_| matches!(status, "completed" | "failed"));
+            let code = task
+                .get("exitCode")
+                .number()
+                .and_then(as_exit_code)
+                .filter(|_| matches!(status, "completed" | "failed"));
             let reply = CommandResult { output_is_cut: true, ..shell_result::with_code(code, tail) };
             self.reply_in_full(builder, event, reply, Some(format!("tasks/{id}/output.log")));
         } else if task.get("kind").word() == "agent" {

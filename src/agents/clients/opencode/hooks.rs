@@ -4,6 +4,7 @@ use serde_json::{Value, json};
 
 use super::setup;
 use crate::agents::hooks::{self, HookEvent, HookForm, HookPayload, HookProtocol, text};
+use crate::agents::values::as_exit_code;
 
 pub static PROTOCOL: HookProtocol = HookProtocol {
     programs: &["opencode"],
@@ -39,7 +40,7 @@ fn read(payload: &Value) -> Option<HookPayload> {
     // It is null after a timeout or an interrupt.
     let exit = result["metadata"].get("exit");
     notice.is_unfinished = exit.is_some_and(Value::is_null);
-    notice.exit_code = exit.and_then(Value::as_i64).and_then(|code| i32::try_from(code).ok());
+    notice.exit_code = exit.and_then(Value::as_i64).and_then(as_exit_code);
     // A server's tool has `content`.
     notice.output = result.get("output").unwrap_or(&result["content"]).clone();
     notice.side_file = text(&result["metadata"]["outputPath"]).map(Into::into);

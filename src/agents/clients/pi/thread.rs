@@ -8,6 +8,7 @@ use crate::agents::builder::{CommandResult, EventHandle, SessionBuilder};
 use crate::agents::copies::{Fidelity, Kept};
 use crate::agents::existing_files::ExistingFiles;
 use crate::agents::session::{Action, Actor, Ending, ToolKind, WriteKind};
+use crate::agents::values::as_exit_code;
 use crate::agents::{number_after, recorded_path, replacements, text_of};
 use crate::formats::Json;
 use crate::shell::ShellKind;
@@ -53,7 +54,7 @@ pub fn add_line(builder: &mut SessionBuilder, line: Json, temp: &Path, existing_
             let output = message.get("output").string().unwrap_or_default();
             let reply = match message.get("cancelled").is_true() {
                 true => CommandResult::unfinished(Ending::Interrupted, output),
-                false => CommandResult::finished(message.get("exitCode").number(), output),
+                false => CommandResult::finished(message.get("exitCode").number().and_then(as_exit_code), output),
             };
             reply_in_full(builder, event, reply, message, temp);
         }

@@ -11,6 +11,7 @@ use crate::agents::builder::{CommandResult, CopyPlace, SessionBuilder};
 use crate::agents::copies::CheckpointForm;
 use crate::agents::patch::{self, FileChange};
 use crate::agents::session::{Action, Actor, Ending, ToolKind, WriteKind};
+use crate::agents::values::as_exit_code;
 use crate::agents::{recorded_path, replacements};
 use crate::formats::Json;
 
@@ -170,7 +171,7 @@ impl PartReader {
     fn reply(&self, builder: &mut SessionBuilder, state: Json) -> CommandResult {
         let (metadata, error) = (state.get("metadata"), state.get("error").string().unwrap_or_default());
         let shown = state.get("output").or(metadata.get("output")).string().unwrap_or_default();
-        let exit_code = metadata.get("exit").number();
+        let exit_code = metadata.get("exit").number().and_then(as_exit_code);
         let ending = match state.get("status").word() {
             "completed" if exit_code.is_none() && STOPS.iter().any(|it| shown.contains(it)) => Ending::Interrupted,
             "completed" => Ending::Finished,

@@ -2,6 +2,7 @@
 
 use super::PrintedForm;
 use super::value::{JsValue, TextPiece};
+use crate::agents::values::as_exit_code;
 use crate::formats::{Json, Parsed};
 
 /// The steps, and the depth of the search, after which a text counts as unreadable.
@@ -125,7 +126,9 @@ fn read_piece(piece: &TextPiece, text: &str, facts: &mut Vec<(usize, PrintedFact
     match *piece {
         TextPiece::Output { call, is_cut } => facts.push((call, PrintedFact::Output { text: text.to_owned(), is_cut })),
         TextPiece::Framed(call) => facts.push((call, PrintedFact::Framed(text.to_owned()))),
-        TextPiece::ExitCode(call) => facts.extend(text.parse().map(|code| (call, PrintedFact::ExitCode(code)))),
+        TextPiece::ExitCode(call) => {
+            facts.extend(text.parse().ok().and_then(as_exit_code).map(|code| (call, PrintedFact::ExitCode(code))))
+        }
         TextPiece::Process(call) => facts.extend(text.parse().map(|id| (call, PrintedFact::Process(id)))),
         TextPiece::Json(ref value) => {
             Parsed::whole(text).and_then(|parsed| read_json(value, parsed.root(), facts));
