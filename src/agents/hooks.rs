@@ -55,6 +55,8 @@ pub struct HookPayload {
     pub is_unfinished: bool,
     /// Only what the client reports, or its format implies.
     pub exit_code: Option<i32>,
+    /// The client says that the command failed, with a code or without.
+    pub marked_failed: bool,
     pub duration_ms: Option<i64>,
     /// What the tool gave back, in any shape.
     pub output: Value,

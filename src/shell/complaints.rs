@@ -16,6 +16,8 @@ const CMD_COMPLAINTS: &[&str] = &[
     "The process cannot access the file",
     "The directory is not empty",
 ];
+const CMD_NAME: &str = "Microsoft Windows [Version";
+const CMD_COPYRIGHT: &str = " Microsoft Corporation.";
 const CMD_FILE_COMMANDS: &[&str] = &["cd", "copy", "del", "erase", "move", "rd", "ren", "rmdir", "type"];
 
 /// An error that the shell printed about a call.
@@ -50,6 +52,11 @@ impl Script {
         {
             self.calls.clear();
             self.is_opaque = false;
+        }
+        // Git Bash takes the `/c` of `cmd /c` for a folder, so cmd only greets and leaves.
+        if output.contains(CMD_NAME) && output.contains(CMD_COPYRIGHT) {
+            self.calls.retain(|_| !start.starts_with(CMD_NAME));
+            self.calls.iter_mut().for_each(|call| call.success_shows = false);
         }
         let lines: Vec<_> = output.lines().collect();
         let mut left = MAX_COMPLAINTS;

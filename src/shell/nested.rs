@@ -38,8 +38,7 @@ impl<'a> InnerScript<'a> {
             ShellKind::Posix => Self::of_sh(args, input),
             ShellKind::Cmd => {
                 // Git Bash would take `/c` for a folder.
-                let at =
-                    args.iter().position(|arg| ["/c", "//c", "/k"].iter().any(|it| arg.eq_ignore_ascii_case(it)))?;
+                let at = args.iter().position(|arg| ["/c", "//c"].iter().any(|it| arg.eq_ignore_ascii_case(it)))?;
                 Some(Self::new(ShellKind::Cmd, joined(&args[at + 1..], '"')))
             }
             shell => Self::of_powershell(shell, program_name(path).eq_ignore_ascii_case("pwsh"), args, input),
@@ -101,6 +100,28 @@ impl<'a> InnerScript<'a> {
         };
         Some(Self { folder, ..Self::new(ShellKind::Posix, joined(command, '\'')) })
     }
+}
+
+/// Whether the shell for which `typed` is written puts its own last status into it, before an inner shell sees it.
+pub fn takes_outer_status(shell: ShellKind, typed: &str) -> bool {
+    let escape = match shell {
+        ShellKind::Posix => '\\',
+        ShellKind::PowerShell(_) => '`',
+        ShellKind::Cmd => return false,
+    };
+    let (typed, mut quote) = (typed.to_ascii_lowercase(), None);
+    let mut rest = typed.chars();
+    while let Some(character) = rest.next() {
+        match character {
+            _ if quote == Some(character) => quote = None,
+            _ if quote == Some('\'') => {}
+            '\'' | '"' if quote.is_none() => quote = Some(character),
+            '$' if ["?", "lastexitcode"].iter().any(|name| rest.as_str().starts_with(name)) => return true,
+            _ if character == escape => _ = rest.next(),
+            _ => {}
+        }
+    }
+    false
 }
 
 /// The command line that these words were part of. A single word is a whole line already.

@@ -7,7 +7,7 @@ use brush_parser::ast::{self, CompoundCommand};
 
 use super::call::{add_redirect, read_call};
 use super::kind::is_on_windows;
-use super::nested::InnerScript;
+use super::nested::{InnerScript, takes_outer_status};
 use super::status::ExitStatusMeaning;
 use super::{Call, Link, ProjectHome, Script, ShellKind, cmd, files, powershell, syntax, windows, words};
 
@@ -39,6 +39,7 @@ pub fn script(kind: ShellKind, text: &str, cwd: Option<&Path>, home: Option<&Pro
 #[derive(Default, Clone)]
 pub struct ShellState {
     pub cwd: Option<PathBuf>,
+    kind: ShellKind,
     pushed_folders: Vec<Option<PathBuf>>,
     errexit: bool,
     pipefail: bool,
@@ -65,6 +66,7 @@ impl Walker {
     pub fn text_in(&mut self, kind: ShellKind, text: &str) -> ExitStatusMeaning {
         self.script.is_translated |= !kind.is_posix();
         self.shell.nested_scripts += 1;
+        let outer = mem::replace(&mut self.shell.kind, kind);
         let status = match kind {
             _ if self.shell.nested_scripts > MAX_NESTED_SCRIPTS
                 || self.script.calls.len() > MAX_CALLS_BEFORE_NESTING =>
@@ -77,6 +79,7 @@ impl Walker {
             ShellKind::Cmd => cmd::walk(self, text),
         };
         self.shell.nested_scripts -= 1;
+        self.shell.kind = outer;
         status.unwrap_or_else(|| self.opaque())
     }
 
@@ -251,7 +254,7 @@ impl Walker {
                 inner.assignments.splice(..0, call.assignments.iter().cloned());
             }
         }
-        status
+        if takes_outer_status(self.shell.kind, &call.text) { ExitStatusMeaning::default() } else { status }
     }
 
     pub fn push(&mut self, mut call: Call) -> ExitStatusMeaning {

@@ -1,5 +1,6 @@
 //! Records what a test, a build or a linter ran on.
 
+use std::cell::LazyCell;
 use std::time::Duration;
 
 use jiff::{SignedDuration, Timestamp};
@@ -13,7 +14,7 @@ use crate::hooks::HookCall;
 use crate::receipts::conditions;
 use crate::receipts::receipt::ledger::{self, RecordedRun, RunLedger};
 use crate::receipts::receipt::{ReceiptOptions, ReceiptTaker, WatchList, content_now, file};
-use crate::shell::{ShellKind, runners};
+use crate::shell::{self, ShellKind, runners};
 
 /// The agent waits for the hook.
 const HASHING_TIME: Duration = Duration::from_millis(250);
@@ -22,8 +23,17 @@ pub fn record(call: &HookCall) -> Result<()> {
     let Some(command) = call.notice.command.as_ref().filter(|_| !call.notice.is_unfinished) else { return Ok(()) };
     let shell =
         call.notice.shell.unwrap_or_else(|| ShellKind::likely(command, Some(call.host.cwd()), ShellKind::POWERSHELL));
-    let summary = || ledger::summary(&runners::read_output(&texts(&call.notice.output).join("\n")));
+    let output = LazyCell::new(|| texts(&call.notice.output).join("\n"));
+    let summary = || ledger::summary(&runners::read_output(&output));
     let Some(summary) = ledger::summary_if_check(shell, command, &call.settings.tasks, summary) else { return Ok(()) };
+    // Only a summary is kept, which would not show that the shell never began it.
+    let mut script = shell::parse_in(shell, command, None);
+    if script.is_translated {
+        script.heed(&runners::without_colours(&output));
+    }
+    if script.calls.is_empty() {
+        return Ok(());
+    }
     let ended = Timestamp::now();
     let unreadable = |Unknown(why)| Error::new(why, "run `git status` there");
     let folder = call.notice.command_folder.as_ref().map(|folder| real_path(&call.host.cwd().join(folder)));
@@ -44,6 +54,7 @@ pub fn record(call: &HookCall) -> Result<()> {
             .unwrap_or(ended),
         ended,
         exit_code: call.notice.exit_code,
+        marked_failed: call.notice.marked_failed && call.notice.exit_code.is_none(),
         summary: call.redactor.redact(&summary).into_owned(),
         content: content_now(repository).map_err(unreadable)?,
         lists_files: true,

@@ -44,6 +44,9 @@ pub struct RecordedRun {
     pub began: Timestamp,
     pub ended: Timestamp,
     pub exit_code: Option<i32>,
+    /// The client said that it failed, and gave no code.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub marked_failed: bool,
     /// The lines of its output that report results, masked.
     pub summary: String,
     /// What it ran on.

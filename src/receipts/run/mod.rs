@@ -95,6 +95,7 @@ impl FinishedCommand {
             began: self.began,
             ended: Timestamp::now(),
             exit_code: self.exit_code(),
+            marked_failed: false,
             summary: redactor.redact(&summary).into_owned(),
             content: content.clone(),
             lists_files: true,

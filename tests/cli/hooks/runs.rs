@@ -102,6 +102,26 @@ fn cursors_zero_counts_only_for_a_command_that_ended_within_its_wait() {
 }
 
 #[test]
+fn a_failure_without_a_code_overrules_an_earlier_pass() {
+    let sandbox = Sandbox::new();
+    let repo = sandbox.pushed("app");
+    let passed = json!({"tool_output": json!({"exitCode": 0}).to_string()});
+    let failed = json!({"failure_type": "error", "error_message": "Command failed"});
+    for (event, mut payload, verdict) in
+        [("postToolUse", passed, "confirmed"), ("postToolUseFailure", failed, "refuted")]
+    {
+        let common = json!({
+            "conversation_id": "c", "cwd": repo.path, "duration": 1, "tool_name": "Shell",
+            "tool_input": {"command": "npm test", "timeout": 30_000},
+        });
+        payload.as_object_mut().unwrap().extend(common.as_object().unwrap().clone());
+        call(&repo, "cursor", event, &payload);
+        let report = repo.afterrun(&["claims", "--json", "--say", "All tests pass."]).json();
+        assert_eq!(report["claims"][0]["verdict"], verdict, "{report}");
+    }
+}
+
+#[test]
 fn cursors_entries_of_the_first_release_work_until_they_are_replaced() {
     let sandbox = Sandbox::new();
     let repo = sandbox.pushed("app");

@@ -79,6 +79,31 @@ fn a_crash_is_a_failure_though_its_code_has_no_sign() {
 }
 
 #[test]
+fn a_status_that_is_not_the_runs_own_proves_nothing() {
+    let greeting = "Microsoft Windows [Version 10.0.26100.1]\n(c) Microsoft Corporation. All rights reserved.\n\nQ:\\>";
+    let sandbox = Sandbox::new();
+    for (tool, command, output, expected) in [
+        ("Bash", r#"pwsh -Command 'npm test; exit $LASTEXITCODE'"#, "", "confirmed"),
+        ("Bash", r#"pwsh -Command "npm test; exit \$LASTEXITCODE""#, "", "confirmed"),
+        ("Bash", r#"pwsh -Command "npm test; exit $LASTEXITCODE""#, "", "unproven"),
+        ("PowerShell", r#"pwsh -Command "npm test; exit $LASTEXITCODE""#, "", "unproven"),
+        ("Bash", r#"cmd //c "npm test""#, "", "confirmed"),
+        ("Bash", r#"cmd /c "npm test""#, greeting, "unproven"),
+    ] {
+        let session = Transcript::new(SHOP).tool(tool, json!({"command": command}), output, false);
+        let claims = report(&sandbox, "claims", &session.say("All tests pass.").text());
+        assert_eq!(claims["claims"][0]["verdict"], expected, "{command}: {claims}");
+    }
+    let payload = json!({
+        "session_id": "s", "cwd": sandbox.pushed("shop").path, "tool_name": "Bash",
+        "tool_input": {"command": r#"cmd /c "npm test""#}, "tool_response": {"stdout": greeting},
+    });
+    let mut hook = sandbox.program(&["hooks", "run", "claude-code", "PostToolUse"]);
+    Run::with_input(&mut hook, payload.to_string().as_bytes()).exits(0);
+    assert!(!sandbox.path("state/afterrun/runs.json").exists());
+}
+
+#[test]
 fn a_claim_may_quote_its_command_as_windows_spells_it() {
     let run = r".\gradlew.bat test";
     assert_verdicts(&format!("`{run}` passes."), &[(&[(run, "", 0)], "confirmed"), (&[(run, "", 1)], "refuted")]);

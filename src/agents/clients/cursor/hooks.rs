@@ -60,7 +60,7 @@ fn add_tool_result(notice: &mut HookPayload, payload: &Value) {
     notice.command = text(&input["command"]).filter(|_| payload["tool_name"] == "Shell");
     if let Some(failure) = payload["failure_type"].as_str() {
         notice.is_unfinished = failure != "error" || payload["is_interrupt"] == true;
-        notice.output = payload["error_message"].clone();
+        (notice.output, notice.marked_failed) = (payload["error_message"].clone(), true);
         return;
     }
     // It also reports 0 for a command that it has stopped waiting for, so that counts only within a stated wait.

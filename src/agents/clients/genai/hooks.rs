@@ -27,7 +27,7 @@ pub fn read(payload: &Value) -> HookPayload {
         let result = shell_result::parse(outcome, notice.output.as_str().unwrap_or_default());
         notice.is_unfinished =
             result.ending != Ending::Finished || input["is_background"] == true || payload["is_interrupt"] == true;
-        notice.exit_code = result.exit_code;
+        (notice.exit_code, notice.marked_failed) = (result.exit_code, is_error);
         notice.command_folder = text(&input["dir_path"]).or_else(|| text(&input["directory"])).map(Into::into);
     }
     notice

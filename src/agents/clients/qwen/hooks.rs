@@ -1,9 +1,12 @@
 //! Qwen Code's hooks. They cannot rewrite output.
 
+use serde_json::Value;
+
 use super::places;
 use crate::agents::clients::genai;
 use crate::agents::hook_switches::SettingsLayers;
-use crate::agents::hooks::{self, HookEvent, HookForm, HookProtocol};
+use crate::agents::hooks::{self, HookEvent, HookForm, HookPayload, HookProtocol};
+use crate::shell::ShellKind;
 
 const MANAGED: [&str; 3] = ["/etc/qwen-code", "/Library/Application Support/QwenCode", "C:/ProgramData/qwen-code"];
 const PROJECT_FILE: &str = ".qwen/settings.json";
@@ -28,10 +31,17 @@ pub static PROTOCOL: HookProtocol = HookProtocol {
         let files = genai::hooks::settings_files(host, "QWEN_CODE", &MANAGED, PROTOCOL.files(host, project));
         Vec::from_iter(SettingsLayers::read(files).switch(&["disableAllHooks"], true))
     },
-    // It submits an empty prompt with each tool's result.
-    read: |payload| (payload["prompt"] != "").then(|| genai::hooks::read(payload)),
+    read,
     send_back: hooks::common_send_back,
     user_message: Some(hooks::common_user_message),
     prompt_permit: None,
     can_mask: false,
 };
+
+fn read(payload: &Value) -> Option<HookPayload> {
+    // It submits an empty prompt with each tool's result.
+    let mut notice = (payload["prompt"] != "").then(|| genai::hooks::read(payload))?;
+    let shell_of = |command| ShellKind::likely(command, notice.cwd.as_deref(), super::WINDOWS_SHELL);
+    notice.shell = notice.command.as_deref().map(shell_of);
+    Some(notice)
+}

@@ -59,6 +59,8 @@ pub static AGENT: Agent = Agent {
     ..Agent::new("qwen", "Qwen Code", places::stores)
 };
 
+const WINDOWS_SHELL: ShellKind = ShellKind::Cmd;
+
 struct Qwen;
 
 impl TranscriptFormat for Qwen {
@@ -107,7 +109,7 @@ impl TranscriptFormat for Qwen {
     }
 
     fn read(&self, host: &Host, stored: &StoredSession, builder: &mut SessionBuilder) -> io::Result<()> {
-        builder.usual_windows_shell = ShellKind::Cmd;
+        builder.usual_windows_shell = WINDOWS_SHELL;
         if let Some(early) = Conversation::at(&stored.path)? {
             return early.read(builder, host.cwd());
         }

@@ -95,7 +95,7 @@ pub fn as_session(runs: &[&RecordedRun], root: &Path) -> Session {
     session.cwd = Some(root.to_owned());
     for run in runs {
         let mut command = Command::new(run.command.clone(), Some(run.folder.as_str().into()));
-        command.shell = run.shell;
+        (command.shell, command.marked_failed) = (run.shell, run.marked_failed);
         (command.output, command.exit_code) = (run.summary.clone(), run.exit_code);
         (command.ending, command.ended) = (Ending::Finished, Some(run.ended));
         session.events.push(Event {
