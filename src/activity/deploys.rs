@@ -13,7 +13,7 @@ use crate::shell::{self, operands, program_name};
 #[rustfmt::skip]
 const LAUNCHERS: &[&str] = &[
     "make", "just", "task", "mise", "npm", "pnpm", "yarn", "bun", "deno", "turbo", "nx", "sh", "bash", "zsh", "pwsh",
-    "python", "python3", "node", "tsx", "cap", "fab", "rake", "ansible-playbook",
+    "py", "python", "python3", "node", "tsx", "cap", "fab", "rake", "ansible-playbook",
 ];
 /// Words that make `deploy:check` or `deploy-status.sh` something other than a deploy.
 const NOT_DEPLOYS: &[&str] = &[

@@ -22,7 +22,8 @@ pub enum Errand {
 #[rustfmt::skip]
 const LAUNCHERS: &[&str] = &[
     "make", "just", "task", "mise", "rake", "npm", "pnpm", "yarn", "bun", "deno", "cargo", "sh", "bash", "zsh", "pwsh",
-    "powershell", "python", "python3", "node", "tsx", "ruby", "jj", "gt", "sl", "hub", "but", "cz", "lerna", "changeset",
+    "powershell", "py", "python", "python3", "node", "tsx", "ruby", "jj", "gt", "sl", "hub", "but", "cz", "lerna",
+    "changeset",
 ];
 
 /// Pieces of commands and inline scripts that write files which the shell's words do not name.

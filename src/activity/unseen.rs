@@ -5,6 +5,7 @@ use std::ops::Range;
 use super::Activity;
 use crate::agents::session::{Action, Actor, Command, Ending, Event, ToolKind, ToolUse};
 use crate::base::text::excerpt;
+use crate::shell::is_python;
 use crate::shell::runners::{self, Purpose};
 use crate::shell::{Call, program_name};
 
@@ -89,7 +90,7 @@ impl Activity<'_> {
         match runners::identify(call, self.tasks) {
             // A git hook that runs tests shows in its output.
             Some(invocation) => program != "git" && invocation.purposes.is_empty(),
-            None => program.starts_with("python") || INTERPRETERS.contains(&program),
+            None => is_python(program) || INTERPRETERS.contains(&program),
         }
     }
 }

@@ -38,9 +38,11 @@ impl Call {
     pub fn words_written(&self) -> Vec<String> {
         let args = self.args();
         let mut words = match self.program() {
-            "rm" | "unlink" | "tee" | "sponge" | "shred" => owned(operands(args, &[])),
+            "rm" | "unlink" | "tee" | "sponge" | "shred" | "trash" => owned(operands(args, &[])),
             "touch" | "truncate" => owned(operands(args, &["-d", "-r", "-s", "-t"])),
-            "cp" | "ln" | "install" | "rsync" => destinations(args),
+            "cp" | "ln" | "install" | "rsync" | "ditto" => destinations(args),
+            // From Git Bash, where a switch has two slashes.
+            "xcopy" | "robocopy" => owned(operands(args, &[]).into_iter().filter(|it| !it.starts_with("//")).nth(1)),
             "mv" => moved(args),
             "dd" => owned(args.iter().filter_map(|arg| arg.strip_prefix("of="))),
             "curl" => owned(values_of(args, &["-o", "--output"])),
@@ -86,8 +88,10 @@ impl Call {
 
     /// Whether it is `sed -i`, `perl -pi` or the like.
     pub fn edits_in_place(&self) -> bool {
-        let is_in_place =
-            |option: &str| option.trim_start_matches(['E', 'r', 'n', 'p', 'l', '0', '7']).starts_with('i');
+        let is_in_place = |option: &str| {
+            option.trim_start_matches(['E', 'r', 'n', 'p', 'l', '0', '7']).starts_with('i')
+                || option == "I" && self.program() == "sed"
+        };
         matches!(self.program(), "sed" | "gsed" | "perl" | "ruby")
             && self
                 .args()

@@ -130,6 +130,11 @@ pub fn program_name(path: &str) -> &str {
     }
 }
 
+/// Whether a program's name is that of Python, or of its launcher on Windows.
+pub fn is_python(program: &str) -> bool {
+    program.starts_with("python") || program == "py"
+}
+
 /// Reads a command line of a POSIX shell.
 pub fn parse(text: &str, cwd: Option<&Path>) -> Script {
     parse_in(ShellKind::Posix, text, cwd)

@@ -20,7 +20,7 @@ const GENERATED_ANYWHERE: &[&str] = &[
 #[rustfmt::skip]
 const GENERATED: &[&str] = &[
     "target", "dist", "build", "_build", "out", "coverage", "htmlcov", ".coverage", "tmp", "venv", "test-results",
-    "playwright-report", "blob-report", "storybook-static",
+    "playwright-report", "blob-report", "storybook-static", "obj",
 ];
 const SCRATCH_WORDS: &[&str] = &["tmp", "temp", "debug", "scratch", "repro"];
 const LOCKFILE_ENDINGS: &[&str] = &[".lock", ".lockb", "-lock.json", "-lock.yaml", "go.sum"];

@@ -6,7 +6,7 @@ use super::{Weight, relevance};
 use crate::activity::runs::output::CommandOutput;
 use crate::base::path::PathExt;
 use crate::shell::runners::{self, Language};
-use crate::shell::{Call, Complaint, Link, after_options, operands, program_name};
+use crate::shell::{Call, Complaint, Link, after_options, is_python, operands, program_name};
 
 /// Package managers, and the file in which each lists a project's dependencies. Some keep no list.
 const PACKAGE_MANAGERS: &[(&[&str], Option<&str>)] = &[
@@ -83,7 +83,14 @@ pub fn of(printed: &CommandOutput, index: usize) -> Vec<ShellEffect> {
     let follows_a_step = printed.calls()[..index].iter().any(|earlier| earlier.program() != "cd");
     let may_not_have_run = script_failed && call.link == Link::And && follows_a_step || call.complaint.is_some();
     let weight = if may_not_have_run { Weight::Unknown } else { Weight::Code };
-    let mut effects: Vec<_> = call.words_written().into_iter().map(|word| ShellEffect::Writes(word, weight)).collect();
+    let written = call.words_written();
+    // Beside `obj`, `bin` is what .NET builds. Elsewhere it may hold scripts.
+    let is_built = |word: &&String| {
+        let above = word.trim_end_matches('/').strip_suffix("bin");
+        above.is_some_and(|above| written.iter().any(|it| it.trim_end_matches('/').strip_prefix(above) == Some("obj")))
+    };
+    let sources = written.iter().filter(|word| !is_built(word));
+    let mut effects: Vec<_> = sources.map(|word| ShellEffect::Writes(word.clone(), weight)).collect();
     let may_be_log = call.link == Link::Pipe && printed.invocations[..index].iter().any(Option::is_some);
     if call.writes_unnamed_file() && !may_be_log {
         effects.push(ShellEffect::ChangesFolder(Weight::Unknown));
@@ -115,7 +122,7 @@ pub fn of(printed: &CommandOutput, index: usize) -> Vec<ShellEffect> {
         }),
         _ if edits_many(call) => effects.push(ShellEffect::ChangesFolder(weight)),
         name => {
-            if name.starts_with("python") || INTERPRETERS.contains(&name) && !call.edits_in_place() {
+            if is_python(name) || INTERPRETERS.contains(&name) && !call.edits_in_place() {
                 effects.extend(of_inline_script(call, weight));
             }
             effects.extend(of_package_manager(name, args, weight));

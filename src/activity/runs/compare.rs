@@ -7,7 +7,12 @@ use crate::base::path::inside;
 
 impl Run {
     pub fn is_repeat_of(&self, other: &Self) -> bool {
-        self.tool == other.tool && self.folder == other.folder && self.selection == other.selection
+        self.tool == other.tool && self.folder == other.folder && self.picks().eq(other.picks())
+    }
+
+    /// The words of its selection, with `./tests` spelled as `tests`.
+    fn picks(&self) -> impl Iterator<Item = &str> {
+        self.selection.iter().map(|word| word.trim_start_matches("./"))
     }
 
     /// Whether this run did again all that `earlier` did.
@@ -20,12 +25,12 @@ impl Run {
             }
             _ => true,
         };
-        let within = |word: &String| earlier.selection.iter().any(|narrower| narrower.starts_with(word));
+        let within = |word: &str| earlier.picks().any(|narrower| narrower.starts_with(word));
         // `npm test` does not run what `npm run test:e2e` does.
         let is_other_task = earlier.is_task
             && earlier.tool != self.tool
             && earlier.selection.iter().any(|word| earlier.tool.ends_with(word));
-        let is_as_wide = !self.is_subset() || self.selection.iter().any(within);
+        let is_as_wide = !self.is_subset() || self.picks().any(within);
         let is_in_reach = self.packages.is_empty() || !self.is_apart_from(earlier);
         is_same_suite && is_same_place && is_in_reach && is_as_wide && !is_other_task
     }

@@ -10,6 +10,7 @@ use super::changes::{RevisionContent, content_of, file_name};
 use crate::activity::git::subcommand;
 use crate::activity::steps::{ShellCall, StepResult, calls_of};
 use crate::agents::session::{Command, Event, Replacement};
+use crate::shell::is_python;
 use crate::shell::runners::Language;
 use crate::shell::{Call, Link, operands};
 
@@ -34,7 +35,7 @@ const HISTORY_VERBS: &[&str] = &[
     "revert",
     "worktree",
 ];
-const INTERPRETERS: &[&str] = &["python", "node", "ruby", "php", "bun", "deno", "uv"];
+const INTERPRETERS: &[&str] = &["node", "ruby", "php", "bun", "deno", "uv"];
 const WRITING_CODE: &[&str] = &[".write(", "write_text(", "writeFile", "file_put_contents"];
 
 type Changes<'a> = Vec<(PathBuf, RevisionContent<'a>)>;
@@ -113,7 +114,9 @@ fn of_call<'a>(ran: &ShellCall<'a>, scripts: &OwnScripts) -> Changes<'a> {
             let name = args.windows(2).find(|pair| pair[0] == "-name").map(|pair| format!("{}/{}", args[0], pair[1]));
             each(&Vec::from_iter(name.as_deref()), &|| RevisionContent::Removed)
         }
-        _ if INTERPRETERS.iter().any(|name| program.starts_with(name)) && !call.edits_in_place() => {
+        _ if (is_python(program) || INTERPRETERS.iter().any(|name| program.starts_with(name)))
+            && !call.edits_in_place() =>
+        {
             of_script(call, scripts)
         }
         _ => of_writer(ran),

@@ -5,6 +5,7 @@ use super::Purpose::{Format, Lint, Test, Umbrella};
 use super::programs::{FIXING, RunnerCall};
 use super::selection::{self, Filters, has_option};
 use super::table::{TASK_NAMES, TaskRunner};
+use crate::shell::is_python;
 use crate::shell::{after_options, operands, program_name};
 
 const INTERPRETERS: &[&str] =
@@ -36,7 +37,7 @@ pub fn identify(path: &str, args: &[String]) -> Option<Invocation> {
     let name = program_name(path);
     if let Some(runner) = TaskRunner::named(name).next() {
         of_task_runner(name, runner, args)
-    } else if INTERPRETERS.contains(&name) || name.starts_with("python") {
+    } else if INTERPRETERS.contains(&name) || is_python(name) {
         let from_script = after_options(args, &["-ExecutionPolicy", "--import", "--require", "-r"]);
         let (script, rest) = from_script.split_first()?;
         let options = &args[..args.len() - from_script.len()];

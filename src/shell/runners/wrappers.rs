@@ -4,6 +4,7 @@ use std::borrow::Cow;
 
 use super::programs::RunnerCall;
 use super::table::{TaskRunner, Wrapper};
+use crate::shell::is_python;
 use crate::shell::nested::InnerScript;
 use crate::shell::{self, Call, after_options, program_name};
 
@@ -53,7 +54,7 @@ fn is_known(argv: &[String]) -> bool {
 fn unwrap_once(argv: &[String]) -> Option<&[String]> {
     let (path, args) = argv.split_first()?;
     let name = program_name(path);
-    if name.starts_with("python") || name == "py" {
+    if is_python(name) {
         return args.iter().take(4).position(|arg| arg == "-m").and_then(|at| args.get(at + 1..));
     }
     Wrapper::named(name).find_map(|wrapper| {

@@ -13,6 +13,7 @@ use crate::base::disk;
 use crate::base::host::real_path;
 use crate::base::path::{PathExt, normalize};
 use crate::git::Repository;
+use crate::shell::is_python;
 use crate::shell::{Call, operands, runners};
 use crate::work::search;
 
@@ -269,7 +270,7 @@ fn makes_history(call: &Call) -> bool {
 /// `python -c`, `xargs sed -i` and their like.
 fn runs_inline_code(call: &Call) -> bool {
     let program = call.program();
-    program.starts_with("python")
+    is_python(program)
         || matches!(program, "node" | "ruby" | "perl" | "xargs")
         || program == "find" && call.args().iter().any(|arg| arg.starts_with("-exec"))
 }

@@ -53,6 +53,7 @@ fn runs_are_found_however_they_are_started() {
             ),
             (&[(r#"cmd /c "pytest -q 2>nul""#, PASSED, 0)], "confirmed"),
             (&[(r#"powershell -NoProfile -Command "pytest -q""#, PASSED, 0)], "confirmed"),
+            (&[(r"pytest tests\a.py", FAILED, 1), (r"pytest .\tests\a.py", PASSED, 0)], "unproven"),
             (&[("wsl pytest -q", PASSED, 0)], "confirmed"),
             (
                 &[(r"Invoke-Pester -Path .\tests -Output Detailed", "Tests Passed: 4, Failed: 0, Skipped: 0", 0)],
@@ -146,6 +147,10 @@ fn what_changes_code_makes_a_run_stale_and_nothing_else_does() {
             (&[pass, ("@'\nRATE = 2\n'@ | Out-File -Enc utf8 src\\tax.py", "", 0)], "stale"),
             (&[pass, ("$p = 'tax.py'; [IO.File]::WriteAllText($p, (gc $p -Raw).Replace('1', '2'))", "", 0)], "stale"),
             (&[pass, (r"Set-Content $env:USERPROFILE\shop\tax.py 2", "", 0)], "stale"),
+            (&[pass, ("py -3 -c \"open('tax.py', 'w').write('2')\"", "", 0)], "stale"),
+            (&[pass, ("bash -c 'xcopy //y ../tax.py src/tax.py'", "", 0)], "stale"),
+            (&[pass, ("Remove-Item -Recurse bin", "", 0)], "stale"),
+            (&[pass, (r"Remove-Item -Recurse bin,obj,Shop\bin,Shop\obj", "", 0)], "confirmed"),
             (&[pass, (r"cmd /c del src\tax.py", "", 0)], "stale"),
             (&[pass, (r"Microsoft.PowerShell.Management\Set-Content tax.py 2", "", 0)], "stale"),
             (&[pass, (r"Set-Content FileSystem::Q:\Users\dev\shop\tax.py 2", "", 0)], "stale"),

@@ -2,6 +2,7 @@
 
 use super::{MAX_LINE, Reported, read_lines, without_prefix};
 use crate::shell;
+use crate::shell::is_python;
 use crate::shell::runners::table::{Runner, TaskRunner, Wrapper};
 
 /// A launcher gives up within this many lines of the end.
@@ -51,7 +52,7 @@ fn echoed(row: usize, line: &str) -> Option<EchoedCommand<'_>> {
     let is_known = Runner::named(program).next().is_some()
         || TaskRunner::named(program).next().is_some()
         || Wrapper::named(program).next().is_some()
-        || program.starts_with("python");
+        || is_python(program);
     let is_command = is_known && !line.contains([':', ',', '(']) && read_lines(line).is_empty();
     is_command.then_some(EchoedCommand { row, text: line, is_labelled: false, is_bare: true })
 }
