@@ -9,7 +9,8 @@ use memchr::memchr;
 
 use super::command::{Git, GitFailure};
 use super::layout::read_small;
-use crate::base::host::Host;
+use super::path_from;
+use crate::base::host::{Host, real_path};
 use crate::base::text::shell_quote;
 
 const DEADLINE: Duration = Duration::from_mins(5);
@@ -101,10 +102,22 @@ impl ObjectReader<'_> {
             .args(args)
     }
 
-    /// Git's own listing would add all that `alternates` lends.
+    /// Git's own listing would add all that `alternates` lends. Only a lender inside the git folder is its own.
     fn own_ids(&self) -> io::Result<BTreeSet<String>> {
-        let (objects, mut ids) = (self.git_dir.join("objects"), BTreeSet::new());
-        for folder in names_in(&objects)?.into_iter().filter(|name| name.len() == 2) {
+        let (objects, own) = (self.git_dir.join("objects"), real_path(&self.git_dir));
+        let alternates = read_small(&objects.join("info/alternates")).unwrap_or_default();
+        let lenders = alternates.split(|&byte| byte == b'\n').filter(|line| !line.is_empty());
+        let lenders = lenders.map(|line| real_path(&objects.join(path_from(line))));
+        let mut ids = self.ids_in(&objects)?;
+        for lender in lenders.filter(|lender| lender.starts_with(&own)) {
+            ids.append(&mut self.ids_in(&lender)?);
+        }
+        Ok(ids)
+    }
+
+    fn ids_in(&self, objects: &Path) -> io::Result<BTreeSet<String>> {
+        let mut ids = BTreeSet::new();
+        for folder in names_in(objects)?.into_iter().filter(|name| name.len() == 2) {
             let loose = names_in(&objects.join(&folder))?.into_iter().map(|rest| format!("{folder}{rest}"));
             ids.extend(loose.filter(|id| id.bytes().all(|byte| byte.is_ascii_hexdigit())));
         }

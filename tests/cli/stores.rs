@@ -43,6 +43,17 @@ fn shadow(sandbox: &Sandbox) -> Repo<'_> {
 }
 
 #[test]
+fn objects_that_a_client_lends_itself_are_its_own() {
+    let sandbox = Sandbox::new();
+    let shadow = shadow(&sandbox);
+    let (objects, seed) = (shadow.path.join(".git/objects"), shadow.path.join(".git/seed-objects"));
+    fs::rename(&objects, &seed).unwrap();
+    let lenders = format!("{}\n{}\n", sandbox.path("shop/.git/objects").display(), seed.display());
+    shadow.write(".git/objects/info/alternates", lenders);
+    assert_eq!(only_place(&sandbox.afterrun(&["secrets", "--json"]))["git_object"]["path"], "conf/new.txt");
+}
+
+#[test]
 fn a_clients_own_objects_are_read_loose_or_packed_and_borrowed_ones_are_not() {
     let sandbox = Sandbox::new();
     let shadow = shadow(&sandbox);
