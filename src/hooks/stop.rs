@@ -1,6 +1,6 @@
 //! When the agent wants to stop: does its closing message hold, and did the turn do harm?
 
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use jiff::Timestamp;
 use serde_json::Value;
@@ -20,6 +20,7 @@ use crate::report::render;
 
 /// A client writes its transcript a little after the fact.
 const SETTLING: Duration = Duration::from_millis(250);
+const MAX_WAIT_FOR_MESSAGE: Duration = Duration::from_millis(1500);
 const MAX_KEPT_LENGTH: usize = 64 << 10;
 const MAX_NAMED: usize = 5;
 /// A finding is raised only once, so the agent cannot tell the user of one that is left out.
@@ -41,7 +42,8 @@ pub fn answer(call: &mut HookCall) -> Result<Option<Value>> {
     }
     let has_claims = call.notice.message.as_deref().map_or(repeats_message, claims::are_in);
     // Most stops end at this first look. It prints nothing, and so need not learn the session's secrets.
-    let session = read_session(call, false);
+    let awaits_message = repeats_message && call.notice.message.is_none();
+    let session = if awaits_message { read_with_message(call) } else { read_session(call, false) };
     let first = objections(call, &session, has_claims, true)?;
     if first.claims.is_empty() && first.findings.is_empty() && first.risks.is_empty() {
         return Ok(None);
@@ -105,6 +107,21 @@ fn objections(call: &mut HookCall, session: &Session, judges_claims: bool, judge
         found.risks = own_work::at_risk(&activity, &machine)?;
     }
     Ok(found)
+}
+
+/// The session once it has its closing message, for a client that does not hand that over. A turn may end without one.
+fn read_with_message(call: &mut HookCall) -> Session {
+    let (deadline, faults) = (Instant::now() + MAX_WAIT_FOR_MESSAGE, call.faults.len());
+    loop {
+        // At once, the last message could still be that of the turn before.
+        std::thread::sleep(SETTLING);
+        call.faults.truncate(faults);
+        let session = read_session(call, false);
+        let is_message = |event: &Event| matches!(&event.action, Action::Message(text) if !text.is_empty());
+        if session.events.last().is_some_and(is_message) || Instant::now() >= deadline {
+            return session;
+        }
+    }
 }
 
 /// The session as of now, with the closing message as its last event. Without a transcript, that is all it holds.

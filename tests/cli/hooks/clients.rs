@@ -1,6 +1,7 @@
 //! Copilot CLI, Qwen Code and OpenCode, and calls that reach another client's entries.
 
 use std::fs;
+use std::time::Duration;
 
 use serde_json::{Value, json};
 
@@ -122,6 +123,28 @@ fn copilots_runs_have_the_code_of_their_last_line_and_a_subagent_ends_no_turn() 
         let stop = json!({"sessionId": id, "cwd": repo.path, "transcriptPath": file, "stop_hook_active": is_again});
         assert_eq!(call(&repo, "copilot", "agentStop", &stop)["decision"] == "block", is_sent_back, "{id}");
     }
+}
+
+#[test]
+fn a_closing_message_that_is_stored_after_the_hook_has_begun_is_judged() {
+    let sandbox = Sandbox::new();
+    let repo = sandbox.pushed("app");
+    repo.commit("a", "a");
+    let file = sandbox.path("home/.copilot/session-state/s/events.jsonl");
+    let events = [
+        json!({"type": "session.start", "data": {"sessionId": "s", "context": {"cwd": repo.path}}}),
+        json!({"type": "assistant.message", "data": {"content": "I pushed the branch."}}),
+    ];
+    let stop = json!({"sessionId": "s", "cwd": repo.path, "transcriptPath": file});
+    std::thread::scope(|scope| {
+        let hook = scope.spawn(|| call(&repo, "copilot", "agentStop", &stop));
+        while !hook.is_finished() && !sandbox.path("state/afterrun/hook-calls.json").exists() {
+            std::thread::sleep(Duration::from_millis(10));
+        }
+        std::thread::sleep(Duration::from_millis(100));
+        sandbox.write(&file, events.map(|it| format!("{it}\n")).concat());
+        assert_eq!(hook.join().unwrap()["decision"], "block");
+    });
 }
 
 #[test]
