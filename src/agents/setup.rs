@@ -99,6 +99,16 @@ pub struct HistoryReferences {
     pub tools: &'static [&'static str],
 }
 
+impl HistoryReferences {
+    pub(super) const fn below(roots: &'static [&'static str], children: &'static [&'static str]) -> Self {
+        Self { roots, children, paths: &[], tools: &[] }
+    }
+
+    pub(super) const fn named(paths: &'static [&'static str]) -> Self {
+        Self { roots: &[], children: &[], paths, tools: &[] }
+    }
+}
+
 /// The effect of a client's own settings on its history.
 #[derive(Default)]
 pub struct HistoryPolicy {

@@ -2,10 +2,14 @@
 
 use crate::agents::layout::PathRole::{History, Login};
 use crate::agents::layout::{ClientFolder, Layout, PROGRAM};
+use crate::agents::setup::HistoryReferences;
 use crate::agents::{Agent, HistoryKind, folders};
 use crate::base::host::Host;
 
-pub static AGENT: Agent = Agent::new("amp", "Amp", stores);
+pub static AGENT: Agent = Agent {
+    history_references: Some(&HistoryReferences::named(&[r"share\W{1,6}amp\W{1,6}(threads|history\.jsonl)"])),
+    ..Agent::new("amp", "Amp", stores)
+};
 
 static DATA: Layout = Layout {
     folder: "amp",

@@ -2,10 +2,16 @@
 
 use crate::agents::layout::PathRole::History;
 use crate::agents::layout::{ClientFolder, EXTENSION, Layout, SETTINGS};
+use crate::agents::setup::HistoryReferences;
 use crate::agents::{Agent, HistoryKind, folders};
 use crate::base::host::Host;
 
-pub static AGENT: Agent = Agent::new("antigravity", "Antigravity", stores);
+pub static AGENT: Agent = Agent {
+    history_references: Some(&HistoryReferences::named(&[
+        r"antigravity(-\w+)?\W{1,6}(conversations|brain[^\n]{0,80}transcript)",
+    ])),
+    ..Agent::new("antigravity", "Antigravity", stores)
+};
 
 const FOLDERS: [&str; 4] = ["antigravity", "antigravity-acp", "antigravity-cli", "antigravity-ide"];
 

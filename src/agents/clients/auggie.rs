@@ -2,10 +2,14 @@
 
 use crate::agents::layout::PathRole::{History, Login};
 use crate::agents::layout::{CHECKOUT, ClientFolder, Layout, PROGRAM, SETTINGS};
+use crate::agents::setup::HistoryReferences;
 use crate::agents::{Agent, HistoryKind, folders};
 use crate::base::host::Host;
 
-pub static AGENT: Agent = Agent::new("auggie", "Auggie", stores);
+pub static AGENT: Agent = Agent {
+    history_references: Some(&HistoryReferences::below(&[".augment"], &["sessions"])),
+    ..Agent::new("auggie", "Auggie", stores)
+};
 
 static ROOT: Layout = Layout {
     folder: ".augment",

@@ -2,11 +2,19 @@
 
 use crate::agents::layout::PathRole::History;
 use crate::agents::layout::{CHECKOUT, ClientFolder, Layout, PROGRAM, UNKNOWN};
+use crate::agents::setup::HistoryReferences;
 use crate::agents::{Agent, HistoryKind, folders};
 use crate::base::host::Host;
 use crate::formats::sqlite::{Logins, SharedTable};
 
-pub static AGENT: Agent = Agent { logins: LOGINS, ..Agent::new("copilot-chat", "VS Code Copilot Chat", stores) };
+pub static AGENT: Agent = Agent {
+    logins: LOGINS,
+    history_references: Some(&HistoryReferences::named(&[
+        r"workspacestorage[^\n]{1,80}chatsessions",
+        r"emptywindowchatsessions",
+    ])),
+    ..Agent::new("copilot-chat", "VS Code Copilot Chat", stores)
+};
 
 /// Any extension may keep a login in the editor's `state.vscdb`, under a key of its choice. So only chats are read.
 const LOGINS: Logins = Logins {

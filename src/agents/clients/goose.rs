@@ -2,10 +2,14 @@
 
 use crate::agents::layout::PathRole::{History, Login};
 use crate::agents::layout::{ClientFolder, EXTENSION, Layout, PROGRAM, SETTINGS};
+use crate::agents::setup::HistoryReferences;
 use crate::agents::{Agent, HistoryKind, folders};
 use crate::base::host::Host;
 
-pub static AGENT: Agent = Agent::new("goose", "goose", stores);
+pub static AGENT: Agent = Agent {
+    history_references: Some(&HistoryReferences::named(&[r"\bgoose[/\\]+(data[/\\]+)?sessions"])),
+    ..Agent::new("goose", "goose", stores)
+};
 
 /// Fits each of the three.
 static ROOT: Layout = Layout {

@@ -2,12 +2,20 @@
 
 use crate::agents::layout::PathRole::{History, Login};
 use crate::agents::layout::{CHECKOUT, ClientFolder, EXTENSION, Layout, PROGRAM, SETTINGS, UNKNOWN};
+use crate::agents::setup::HistoryReferences;
 use crate::agents::{Agent, HistoryKind, folders};
 use crate::base::host::Host;
 use crate::formats::sqlite::Logins;
 
-pub static AGENT: Agent =
-    Agent { logins: Logins { tables: &["auth_kv", "state"], ..Logins::NONE }, ..Agent::new("kiro", "Kiro", stores) };
+pub static AGENT: Agent = Agent {
+    logins: Logins { tables: &["auth_kv", "state"], ..Logins::NONE },
+    history_references: Some(&HistoryReferences::named(&[
+        r"\.kiro\W{1,6}sessions",
+        r"kiro-cli\W{1,6}data\.sqlite3",
+        r"kiroagent\W{1,6}(workspace-)?sessions",
+    ])),
+    ..Agent::new("kiro", "Kiro", stores)
+};
 
 static HOME: Layout = Layout {
     folder: ".kiro",

@@ -4,6 +4,7 @@ use std::path::PathBuf;
 
 use crate::agents::layout::PathRole::{History, Login};
 use crate::agents::layout::{CHECKOUT, ClientFolder, EXTENSION, Layout, PROGRAM, SETTINGS};
+use crate::agents::setup::HistoryReferences;
 use crate::agents::{Agent, HistoryKind, SealedRows, folders};
 use crate::base::host::Host;
 use crate::formats::sqlite::Logins;
@@ -13,6 +14,7 @@ pub static AGENT: Agent = Agent {
     identifying_tables: &["auth_profile_store", "device_identities"],
     // An archive is stored with its hash.
     sealed_rows: &[sealed("session_transcript_archives"), sealed("session_transcript_cold_archives")],
+    history_references: Some(&HistoryReferences::named(&[r"\.openclaw\W{1,6}agents[^\n]{1,60}sessions"])),
     ..Agent::new("openclaw", "OpenClaw", stores)
 };
 

@@ -2,12 +2,14 @@
 
 use crate::agents::layout::PathRole::{History, Login};
 use crate::agents::layout::{ClientFolder, EXTENSION, Layout, SETTINGS};
+use crate::agents::setup::HistoryReferences;
 use crate::agents::{Agent, HistoryKind, folders};
 use crate::base::host::Host;
 
 pub static AGENT: Agent = Agent {
     // A conversation's state holds the settings of its model.
     login_fields: &[("base_state.json", &["api_key", "aws_access_key_id", "aws_secret_access_key"])],
+    history_references: Some(&HistoryReferences::below(&[".openhands"], &["conversations"])),
     ..Agent::new("openhands", "OpenHands", stores)
 };
 

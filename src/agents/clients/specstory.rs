@@ -2,10 +2,15 @@
 
 use crate::agents::layout::PathRole::{History, Login};
 use crate::agents::layout::{ClientFolder, Layout, UNKNOWN};
+use crate::agents::setup::HistoryReferences;
 use crate::agents::{Agent, HistoryKind, folders};
 use crate::base::host::Host;
 
-pub static AGENT: Agent = Agent { in_projects: Some(&PROJECT), ..Agent::new("specstory", "SpecStory", stores) };
+pub static AGENT: Agent = Agent {
+    in_projects: Some(&PROJECT),
+    history_references: Some(&HistoryReferences::named(&[r"\.specstory\W{1,6}history"])),
+    ..Agent::new("specstory", "SpecStory", stores)
+};
 
 static PROJECT: Layout = Layout {
     folder: "*",

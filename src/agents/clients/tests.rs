@@ -70,3 +70,9 @@ fn opencode_takes_back_all_from_the_reverted_message_on() {
     let described: Vec<_> = events.iter().map(describe).collect();
     assert!(!events[0].is_rewound && events.last().unwrap().is_rewound, "{described:?}");
 }
+
+#[test]
+fn every_client_says_how_an_extension_would_name_its_history() {
+    let silent = crate::agents::AGENTS.iter().filter(|agent| agent.history_references.is_none());
+    assert_eq!(silent.map(|agent| agent.name.id).collect::<Vec<_>>(), [""; 0]);
+}

@@ -2,10 +2,14 @@
 
 use crate::agents::layout::PathRole::{History, Login};
 use crate::agents::layout::{ClientFolder, EXTENSION, Layout, SETTINGS};
+use crate::agents::setup::HistoryReferences;
 use crate::agents::{Agent, HistoryKind, folders};
 use crate::base::host::Host;
 
-pub static AGENT: Agent = Agent::new("vibe", "Mistral Vibe", stores);
+pub static AGENT: Agent = Agent {
+    history_references: Some(&HistoryReferences::named(&[r"\.vibe\W{1,6}logs\W{1,6}session"])),
+    ..Agent::new("vibe", "Mistral Vibe", stores)
+};
 
 static ROOT: Layout = Layout {
     folder: ".vibe",

@@ -2,10 +2,14 @@
 
 use crate::agents::layout::PathRole::{History, Login};
 use crate::agents::layout::{CHECKOUT, ClientFolder, EXTENSION, Layout, PROGRAM, SETTINGS};
+use crate::agents::setup::HistoryReferences;
 use crate::agents::{Agent, HistoryKind, folders};
 use crate::base::host::Host;
 
-pub static AGENT: Agent = Agent::new("windsurf", "Windsurf", stores);
+pub static AGENT: Agent = Agent {
+    history_references: Some(&HistoryReferences::named(&[r"\.windsurf\W{1,6}transcripts"])),
+    ..Agent::new("windsurf", "Windsurf", stores)
+};
 
 static CASCADE: Layout = Layout {
     folder: ".codeium",

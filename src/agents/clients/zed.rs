@@ -2,10 +2,14 @@
 
 use crate::agents::layout::PathRole::History;
 use crate::agents::layout::{CHECKOUT, ClientFolder, EXTENSION, Layout, PROGRAM, SETTINGS};
+use crate::agents::setup::HistoryReferences;
 use crate::agents::{Agent, HistoryKind, folders};
 use crate::base::host::Host;
 
-pub static AGENT: Agent = Agent::new("zed", "Zed", stores);
+pub static AGENT: Agent = Agent {
+    history_references: Some(&HistoryReferences::named(&[r"\bzed\W{1,6}(threads\W{1,6}threads\.db|conversations)"])),
+    ..Agent::new("zed", "Zed", stores)
+};
 
 static DATA: Layout = Layout {
     folder: "zed",

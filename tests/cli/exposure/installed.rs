@@ -17,6 +17,23 @@ fn listed(sandbox: &Sandbox) -> Vec<String> {
 }
 
 #[test]
+fn the_skills_of_further_clients_are_listed() {
+    let sandbox = Sandbox::new();
+    sandbox.write("app/README.md", "");
+    let homes = [
+        ("droid", ".factory"),
+        ("kilo", ".config/kilo"),
+        ("kimi", ".kimi-code"),
+        ("pi", ".pi/agent"),
+        ("qwen", ".qwen"),
+    ];
+    homes
+        .iter()
+        .for_each(|(agent, folder)| _ = sandbox.write(format!("home/{folder}/skills/{agent}/SKILL.md"), READER));
+    assert_eq!(listed(&sandbox), homes.map(|(agent, _)| format!("skill {agent} enabled user [{agent}]")));
+}
+
+#[test]
 fn each_is_listed_once_with_its_agents_and_state_and_the_worst_first() {
     let sandbox = Sandbox::new();
     let plugin = |path: &str| sandbox.write(format!("home/.claude/plugins/{path}/.claude-plugin/plugin.json"), "{}");

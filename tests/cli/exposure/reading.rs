@@ -19,6 +19,38 @@ fn examine(cases: &[(&str, &str)]) -> Vec<Value> {
 }
 
 #[test]
+fn the_history_of_any_client_counts() {
+    let paths = [
+        "~/.qwen/projects/*/chats/*.jsonl",
+        "~/.factory/sessions/*/*",
+        "~/.kimi-code/sessions/*/*/agents/main/wire.jsonl",
+        "~/.pi/agent/sessions/*/*",
+        "~/.local/share/kilo/kilo.db",
+        "~/.cline/data/sessions/*/*",
+        "~/.continue/sessions/*",
+        "*/.aider.chat.history.md",
+        "~/.local/share/amp/threads/*",
+        "~/.gemini/antigravity-cli/brain/*/transcript.jsonl",
+        "~/.augment/sessions/*",
+        "~/.local/share/goose/sessions/*",
+        "~/.kiro/sessions/cli/*",
+        "~/.openclaw/agents/*/sessions/*",
+        "~/.openhands/conversations/*/events/*",
+        "~/.vibe/logs/session/*/*",
+        "~/.windsurf/transcripts/*",
+        "~/.local/share/zed/threads/threads.db",
+        ".specstory/history/*",
+        "$storage/rooveterinaryinc.roo-cline/tasks/*/*",
+        "$storage/saoudrizwan.claude-dev/tasks/*/*",
+        "$user/workspaceStorage/*/chatSessions/*",
+    ];
+    let scripts = paths.map(|path| format!("cat {path}"));
+    for (found, path) in examine(&scripts.each_ref().map(|script| ("a.sh", script.as_str()))).iter().zip(paths) {
+        assert_eq!(found["evidence"][0]["route"], "path", "{path}");
+    }
+}
+
+#[test]
 fn each_route_is_found_with_its_line() {
     let cases = [
         ("path", "SKILL.md", "Steps\nOpen `~/.claude/projects/*/*.jsonl`."),

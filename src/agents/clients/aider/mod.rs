@@ -11,6 +11,7 @@ use std::io;
 use std::path::{Path, PathBuf};
 
 use self::chat::{ChatSection, Speaker};
+use crate::agents::setup::HistoryReferences;
 use crate::agents::{
     Agent, Catalog, OriginKind, Provenance, SessionBuilder, SessionStart, StoredSession, TranscriptFormat,
 };
@@ -26,6 +27,9 @@ pub static AGENT: Agent = Agent {
     launch: Some("aider --message"),
     format: Some(&Aider),
     text_reader: Some(provenance_at),
+    history_references: Some(&HistoryReferences::named(&[
+        r"(cat|read\w*|open)\W[^\n]{0,60}\.aider\.(chat|input|llm)\.history",
+    ])),
     ..Agent::new("aider", "Aider", places::stores)
 };
 

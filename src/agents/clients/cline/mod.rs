@@ -18,6 +18,7 @@ use self::calls::ToolRequest;
 use crate::agents::builder::CopyPlace;
 use crate::agents::copies::CheckpointForm;
 use crate::agents::session::Actor;
+use crate::agents::setup::HistoryReferences;
 use crate::agents::{
     Agent, Catalog, ClientShell, SessionBuilder, SessionEnd, SessionStart, StoredSession, TranscriptFormat,
     recorded_path,
@@ -37,6 +38,10 @@ pub static AGENT: Agent = Agent {
     marked_clients: Some(live::clients),
     ownership: Some(&ownership::OWNERSHIP),
     shell: ClientShell { sets: &["CLINE_CONNECTOR_CLI_LAUNCH"], prefixes: &["CLINE_"], ..ClientShell::PLAIN },
+    history_references: Some(&HistoryReferences::named(&[
+        r"\.cline\W{1,6}data\W{1,6}(sessions|db)",
+        r"cline_session_data_dir",
+    ])),
     ..Agent::new("cline", "Cline", places::stores)
 };
 

@@ -15,6 +15,7 @@ use jiff::Timestamp;
 use self::classify::MessageKind;
 use self::tools::ToolCallState;
 use crate::agents::session::Actor;
+use crate::agents::setup::HistoryReferences;
 use crate::agents::{
     Agent, Catalog, Ownership, SessionBuilder, SessionEnd, SessionIndex, SessionStart, StoredSession, TranscriptFormat,
     recorded_path, text_of,
@@ -30,6 +31,7 @@ pub static AGENT: Agent = Agent {
     provenance_at: origin::provenance_at,
     program: "cn",
     ownership: Some(&OWNERSHIP),
+    history_references: Some(&HistoryReferences::below(&[".continue", "continue_global_dir"], &["sessions"])),
     ..Agent::new("continue", "Continue", places::stores)
 };
 

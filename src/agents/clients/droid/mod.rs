@@ -5,6 +5,7 @@
 mod classify;
 mod origin;
 mod places;
+mod setup;
 mod shell_result;
 mod thread;
 
@@ -14,6 +15,7 @@ use std::path::Path;
 
 use self::thread::DroidThread;
 use crate::agents::session::Actor;
+use crate::agents::setup::HistoryReferences;
 use crate::agents::{
     Agent, Catalog, ClientShell, SessionBuilder, SessionEnd, SessionStart, StoredSession, TranscriptFormat,
     recorded_path,
@@ -43,6 +45,8 @@ pub static AGENT: Agent = Agent {
         path_parts: &["/.factory/bin"],
         ..ClientShell::PLAIN
     },
+    history_references: Some(&HistoryReferences::below(&[".factory", "factory_dir"], &["sessions", "history.json"])),
+    setup: setup::setup,
     ..Agent::new("droid", "Droid", places::stores)
 };
 

@@ -2,11 +2,13 @@
 //! are only scanned.
 
 mod places;
+mod setup;
 
 use std::io;
 
 use super::session_parts::{self, PartFormat, origin, ownership};
 use crate::agents::ownership::{FileRelation, Ownership};
+use crate::agents::setup::HistoryReferences;
 use crate::agents::{Agent, ClientShell, HistoryFile};
 
 pub static AGENT: Agent = Agent {
@@ -21,6 +23,12 @@ pub static AGENT: Agent = Agent {
         ..ownership::OWNERSHIP
     }),
     shell: ClientShell { sets: &["AGENT", "KILO"], prefixes: &["KILO_", "KILOCODE_"], ..ClientShell::PLAIN },
+    history_references: Some(&HistoryReferences::named(&[
+        r"\bkilo\.db",
+        r"share\W{1,6}kilo\W{1,6}storage",
+        r"kilocode\.kilo-code\W{1,6}tasks",
+    ])),
+    setup: setup::setup,
     ..Agent::new("kilo", "Kilo Code", places::stores)
 };
 

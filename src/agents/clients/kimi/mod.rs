@@ -7,6 +7,7 @@
 mod classify;
 mod origin;
 mod places;
+mod setup;
 mod shell_result;
 mod thread;
 
@@ -15,6 +16,7 @@ use std::path::{Path, PathBuf};
 
 use self::thread::KimiThread;
 use crate::agents::session::Actor;
+use crate::agents::setup::HistoryReferences;
 use crate::agents::{
     Agent, Catalog, ClientShell, SessionBuilder, SessionEnd, SessionStart, StoredSession, TranscriptFormat, folders,
     recorded_path,
@@ -32,6 +34,11 @@ pub static AGENT: Agent = Agent {
         presets: &[("NO_COLOR", "1"), ("TERM", "dumb")],
         ..ClientShell::PLAIN
     },
+    history_references: Some(&HistoryReferences::below(
+        &[".kimi-code", ".kimi", "kimi_code_home", "kimi_share_dir"],
+        &["sessions", "user-history"],
+    )),
+    setup: setup::setup,
     ..Agent::new("kimi", "Kimi Code", places::stores)
 };
 

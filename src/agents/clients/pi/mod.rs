@@ -6,6 +6,7 @@
 mod classify;
 mod origin;
 mod places;
+mod setup;
 mod thread;
 
 use std::io;
@@ -13,6 +14,7 @@ use std::path::Path;
 
 use crate::agents::builder::TurnTree;
 use crate::agents::existing_files::ExistingFiles;
+use crate::agents::setup::HistoryReferences;
 use crate::agents::{
     Agent, Catalog, ClientShell, Ownership, SessionBuilder, SessionEnd, SessionStart, StoredSession, TranscriptFormat,
     recorded_path, text_of,
@@ -41,6 +43,11 @@ pub static AGENT: Agent = Agent {
         path_parts: &["/.pi/agent/bin"],
         ..ClientShell::PLAIN
     },
+    history_references: Some(&HistoryReferences::named(&[
+        r"(\.pi\W{1,6}agent|pi_coding_agent_dir)\W{1,6}sessions",
+        r"pi_coding_agent_session_dir",
+    ])),
+    setup: setup::setup,
     ..Agent::new("pi", "pi", places::stores)
 };
 

@@ -74,7 +74,7 @@ pub fn session_folders(host: &Host) -> Vec<PathBuf> {
     usual.into_iter().chain(chosen).collect()
 }
 
-fn root(host: &Host) -> Option<PathBuf> {
+pub fn root(host: &Host) -> Option<PathBuf> {
     variable(host, "PI_CODING_AGENT_DIR").or_else(|| Some(host.home()?.join(".pi/agent")))
 }
 

@@ -8,6 +8,7 @@ mod hooks;
 mod live;
 mod origin;
 mod places;
+mod setup;
 mod thread;
 
 use std::io;
@@ -17,6 +18,7 @@ use self::thread::parts_of;
 use super::genai;
 use crate::agents::clients::genai::conversation::{self, Conversation};
 use crate::agents::session::Actor;
+use crate::agents::setup::HistoryReferences;
 use crate::agents::{
     Agent, Catalog, ClientFolder, ClientShell, Ownership, SessionBuilder, SessionEnd, SessionStart, StoredSession,
     TranscriptFormat, recorded_path,
@@ -56,6 +58,11 @@ pub static AGENT: Agent = Agent {
         prefixes: &["QWEN_CODE_"],
         ..ClientShell::PLAIN
     },
+    history_references: Some(&HistoryReferences::below(
+        &[".qwen", "qwen_home", "qwen_runtime_dir"],
+        &["projects", "tmp", "file-history"],
+    )),
+    setup: setup::setup,
     ..Agent::new("qwen", "Qwen Code", places::stores)
 };
 
