@@ -52,8 +52,9 @@ pub fn short_id(id: &str) -> &str {
 
 /// A random UUID's first group is enough to know a session by. Other ids may begin with a clock, and stay whole.
 pub fn short_session_id(id: &str) -> &str {
-    let is_random_uuid = id.len() == 36 && id.get(13..15) == Some("-4");
-    id.get(..8).filter(|_| is_random_uuid).unwrap_or(id)
+    let uuid = id.rsplit('_').next().unwrap_or(id);
+    let is_random_uuid = uuid.len() == 36 && uuid.get(13..15) == Some("-4");
+    id.get(..id.len() - uuid.len() + 8).filter(|_| is_random_uuid).unwrap_or(id)
 }
 
 /// Puts `text` on one line of about `limit` characters.

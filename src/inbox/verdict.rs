@@ -140,6 +140,7 @@ impl<'a> ReadSession<'a> {
     fn continues(&self, earlier: &Self) -> bool {
         let (own, other) = (&self.reading.prompts, &earlier.reading.prompts);
         !other.is_empty()
+            && self.listed.found.agent() == earlier.listed.found.agent()
             && own.len() > other.len()
             && own.starts_with(other)
             && self.reading.title == earlier.reading.title
