@@ -39,7 +39,9 @@ export const Afterrun = async ({ client, directory }) => {
   /** @type {(event: string, session: string, fields?: object) => Promise<Answer>} */
   const call = (event, session, fields) =>
     new Promise((resolve) => {
-      const options = { timeout: TIMEOUT_MS, windowsHide: true };
+      // Only a shell finds npm's afterrun.cmd by its bare name.
+      const shell = process.platform === "win32" && !/[\\/]/.test(PROGRAM);
+      const options = { timeout: TIMEOUT_MS, windowsHide: true, shell };
       const child = execFile(PROGRAM, ["hooks", "run", "opencode", event], options, (_, stdout) => resolve(stdout));
       child.stdin?.on("error", () => {});
       child.stdin?.end(JSON.stringify({ session_id: session, cwd: directory, ...fields }));
