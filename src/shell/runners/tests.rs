@@ -83,7 +83,7 @@ fn every_entry_has_a_passing_and_a_failing_sample_of_its_own() {
 
 #[test]
 fn every_sample_says_where_it_comes_from() {
-    let source = output::compile(r"recorded from \S+ \d+\.[\d.]+$|written by hand, (after .+|from memory$)").unwrap();
+    let source = output::compile(r"recorded from \S+ \d+\.[\d.]+$|composed (after .+|from memory$)").unwrap();
     for sample in SAMPLES {
         assert!(source.is_match(sample.source.as_bytes()), "{}: {}", sample.command, sample.source);
     }

@@ -128,7 +128,7 @@ pub enum Meaning {
 #[cfg(test)]
 pub struct Sample {
     pub command: &'static str,
-    /// The version that it was recorded from, or what it was written by hand after.
+    /// The version that it was recorded from, or what it was composed after.
     pub source: &'static str,
     pub exit: i32,
     pub result: &'static str,
