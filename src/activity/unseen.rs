@@ -5,9 +5,8 @@ use std::ops::Range;
 use super::Activity;
 use crate::agents::session::{Action, Actor, Command, Ending, Event, ToolKind, ToolUse};
 use crate::base::text::excerpt;
-use crate::shell::is_python;
 use crate::shell::runners::{self, Purpose};
-use crate::shell::{Call, program_name};
+use crate::shell::{Call, is_python, program_name};
 
 /// How many events are searched, so that thousands of claims cost no more each than one does.
 const MAX_EVENTS: usize = 1000;

@@ -6,7 +6,7 @@ use crate::agents::layout::Layout;
 use crate::agents::setup::HistoryReferences;
 
 pub static AGENT: Agent = Agent {
-    history_references: Some(&HistoryReferences::named(&[r"claude-dev\W{1,6}tasks"])),
+    history_references: Some(&HistoryReferences::named(&[r"saoudrizwan\.[\w-]+\W{1,6}tasks"])),
     ..Agent::new("cline-extension", "Cline extension", |host| task_extension::stores(host, &ROOT))
 };
 

@@ -6,7 +6,7 @@ use crate::agents::layout::Layout;
 use crate::agents::setup::HistoryReferences;
 
 pub static AGENT: Agent = Agent {
-    history_references: Some(&HistoryReferences::named(&[r"roo-cline\W{1,6}tasks"])),
+    history_references: Some(&HistoryReferences::named(&[r"rooveterinaryinc\.[\w-]+\W{1,6}tasks"])),
     ..Agent::new("roo", "Roo Code", |host| task_extension::stores(host, &ROOT))
 };
 

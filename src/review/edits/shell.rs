@@ -10,9 +10,8 @@ use super::changes::{RevisionContent, content_of, file_name};
 use crate::activity::git::subcommand;
 use crate::activity::steps::{ShellCall, StepResult, calls_of};
 use crate::agents::session::{Command, Event, Replacement};
-use crate::shell::is_python;
 use crate::shell::runners::Language;
-use crate::shell::{Call, Link, operands};
+use crate::shell::{Call, Link, is_python, operands};
 
 /// A command with none of these words, and no redirection, is not parsed.
 #[rustfmt::skip]

@@ -5,8 +5,7 @@ use super::Purpose::{Format, Lint, Test, Umbrella};
 use super::programs::{FIXING, RunnerCall};
 use super::selection::{self, Filters, has_option};
 use super::table::{TASK_NAMES, TaskRunner};
-use crate::shell::is_python;
-use crate::shell::{after_options, operands, program_name};
+use crate::shell::{after_options, is_python, operands, program_name};
 
 const INTERPRETERS: &[&str] =
     &["sh", "bash", "zsh", "node", "tsx", "ts-node", "ruby", "perl", "pwsh", "powershell", "lua"];

@@ -4,9 +4,8 @@ use std::borrow::Cow;
 
 use super::programs::RunnerCall;
 use super::table::{TaskRunner, Wrapper};
-use crate::shell::is_python;
 use crate::shell::nested::InnerScript;
-use crate::shell::{self, Call, after_options, program_name};
+use crate::shell::{self, Call, after_options, is_python, program_name};
 
 /// The command behind the wrappers.
 pub struct Unwrapped<'a> {

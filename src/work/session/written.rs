@@ -13,8 +13,7 @@ use crate::base::disk;
 use crate::base::host::real_path;
 use crate::base::path::{PathExt, normalize};
 use crate::git::Repository;
-use crate::shell::is_python;
-use crate::shell::{Call, operands, runners};
+use crate::shell::{Call, is_python, operands, runners};
 use crate::work::search;
 
 /// File systems take their times from a coarse clock.

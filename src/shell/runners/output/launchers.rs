@@ -52,7 +52,7 @@ fn echoed(row: usize, line: &str) -> Option<EchoedCommand<'_>> {
     let is_known = Runner::named(program).next().is_some()
         || TaskRunner::named(program).next().is_some()
         || Wrapper::named(program).next().is_some()
-        || is_python(program);
+        || shell::is_python(program);
     let is_command = is_known && !line.contains([':', ',', '(']) && read_lines(line).is_empty();
     is_command.then_some(EchoedCommand { row, text: line, is_labelled: false, is_bare: true })
 }
