@@ -2,7 +2,6 @@
 
 use super::{MAX_LINE, Reported, read_lines, without_prefix};
 use crate::shell;
-use crate::shell::is_python;
 use crate::shell::runners::table::{Runner, TaskRunner, Wrapper};
 
 /// A launcher gives up within this many lines of the end.
