@@ -7,6 +7,7 @@ pub mod file;
 pub mod head;
 mod json;
 pub mod jsonl;
+pub mod protobuf;
 pub mod sqlite;
 
 pub use json::{Json, Parsed, unescape};

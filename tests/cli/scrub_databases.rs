@@ -61,6 +61,16 @@ fn the_editors_chats_are_erased_and_its_login_and_sealed_rows_stay() {
 }
 
 #[test]
+fn in_protocol_buffers_a_secret_ends_with_its_field() {
+    // The length of the first field is a letter, and so is the tag of the second.
+    let message = |text: &str| Cell::from(format!("\n{}{text}J\x04path", char::from(text.len() as u8)).into_bytes());
+    let (sandbox, secret) = (Sandbox::new(), token("a"));
+    let path = store(&sandbox, "home/.gemini/antigravity/conversations/s.db", "steps", &[("1", message(&secret))]);
+    scrub(&sandbox, &[]).exits(0);
+    assert_eq!(value(&path, "steps", "1"), message(&format!("{:X<71}", "SCRUBBED")));
+}
+
+#[test]
 fn a_store_of_hashed_blobs_is_left_and_named() {
     let (sandbox, blob) = (Sandbox::new(), Cell::from(message(&token("a")).into_bytes()));
     let path = store(&sandbox, "home/.cursor/chats/0a/session/store.db", "blobs", &[("01", blob.clone())]);

@@ -9,13 +9,15 @@ mod target;
 #[cfg(test)]
 mod tests;
 
+use std::borrow::Cow;
 use std::io::{self, Write};
 use std::ops::Range;
 use std::path::Path;
 
 pub use self::database::{MatchingRows, decompress, delete_rows, in_database};
+use crate::agents;
 use crate::formats::file;
-use crate::secrets::scan::FileFormat;
+use crate::secrets::scan::{FileFormat, blank_field};
 use plan::{ErasePlan, ProposeEdits};
 use target::{LockedFile, WriteStamp};
 
@@ -32,12 +34,17 @@ pub fn overwrite(bytes: &mut [u8], find: &FindRanges) -> u64 {
     edits.len() as u64
 }
 
-/// Erases in a file that is not a database, and says how many ranges changed.
+/// Erases in a file that is not a database, but for a client's own login, and says how many ranges changed.
 ///
 /// JSON that the marker would break is left as it is, and is an error once the rest is erased. The file's other hard
 /// links change with it, so the caller must know where they lie.
 pub fn in_file(path: &Path, find: &FindRanges) -> io::Result<u64> {
-    edit_file(path, &|text| edit::at(text, find(text)))
+    let logins = agents::login_fields_in(path);
+    edit_file(path, &|text| {
+        let mut searched = Cow::Borrowed(text);
+        logins.iter().for_each(|field| blank_field(searched.to_mut(), field));
+        edit::at(text, find(&searched))
+    })
 }
 
 /// Writes other bytes than the marker, as carefully. `find` says where in some whole records each goes.

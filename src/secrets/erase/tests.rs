@@ -252,3 +252,12 @@ fn links_locks_and_read_only_files_are_refused() {
     fs::set_permissions(&path, fs::Permissions::from_mode(0o400)).unwrap();
     refuses(&path, "read-only");
 }
+
+#[test]
+fn a_clients_login_stays_though_the_same_value_is_erased_beside_it() {
+    let (folder, path) = stored(r#"{"api_key": "hunter2hunter2", "note": "hunter2hunter2"}"#);
+    let state = folder.path().join("base_state.json");
+    fs::rename(path, &state).unwrap();
+    assert_eq!(in_file(&state, &each("hunter2hunter2")).unwrap(), 1);
+    assert!(fs::read_to_string(state).unwrap().starts_with(r#"{"api_key": "hunter2hunter2", "note": "SCRUBBED"#));
+}

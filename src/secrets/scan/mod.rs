@@ -29,6 +29,7 @@ pub use ledger::unite;
 use ledger::{Collector, FoundBy};
 pub use original::MIN_SOUGHT_LENGTH;
 use original::SoughtValue;
+pub use read::blank_field;
 pub use walk::walk;
 
 use crate::agents::ClientFolders;

@@ -12,12 +12,12 @@ use super::found::Container;
 use crate::agents::{self, ClientFolders};
 use crate::base::host::Host;
 use crate::base::text;
-use crate::formats::file;
 use crate::formats::sqlite::{self, DatabaseValue, RowSelection, ValueLocation};
+use crate::formats::{file, protobuf};
 use crate::git::{Object, Objects};
 
-/// A value in hexadecimal is decoded in memory.
-const MAX_HEX_LENGTH: u64 = 64 << 20;
+/// A value in hexadecimal or in Protocol Buffers is decoded in memory.
+const MAX_LOADED_LENGTH: u64 = 64 << 20;
 
 pub struct FileReader {
     chunker: Chunker,
@@ -161,15 +161,26 @@ impl FileReader {
         let (format, mut content) = format::sniff_value(piece.content)?;
         if format == ValueFormat::Hex {
             let mut digits = Vec::new();
-            content.by_ref().take(MAX_HEX_LENGTH).read_to_end(&mut digits)?;
+            content.by_ref().take(MAX_LOADED_LENGTH).read_to_end(&mut digits)?;
             let cell = Container::Cell { table: Arc::clone(&table), column: Arc::clone(&column), row };
             self.split(&mut digits.as_slice().chain(content), path, cell, sink)?;
             let Some(decoded) = text::from_hex(&digits) else { return Ok(()) };
             self.split(&mut decoded.as_slice(), path, Container::DecompressedCell { table, column, row }, sink)?;
-            if digits.len() as u64 == MAX_HEX_LENGTH {
-                return Err(io::Error::other(format!("a value has {} MiB or more of hex", MAX_HEX_LENGTH >> 20)));
+            if digits.len() as u64 == MAX_LOADED_LENGTH {
+                return Err(io::Error::other(format!("a value has {} MiB or more of hex", MAX_LOADED_LENGTH >> 20)));
             }
             return Ok(());
+        }
+        if format == ValueFormat::Protobuf {
+            let mut value = Vec::new();
+            content.by_ref().take(MAX_LOADED_LENGTH).read_to_end(&mut value)?;
+            let value = protobuf::without_frames(&value).unwrap_or(value);
+            return self.split(
+                &mut value.as_slice().chain(content),
+                path,
+                Container::Cell { table, column, row },
+                sink,
+            );
         }
         if format == ValueFormat::Plain {
             return self.split(&mut content, path, Container::Cell { table, column, row }, sink);
@@ -192,7 +203,7 @@ impl FileReader {
 }
 
 /// Overwrites with spaces each string that is the value of the JSON field `name`.
-fn blank_field(json: &mut [u8], name: &str) {
+pub fn blank_field(json: &mut [u8], name: &str) {
     let key = format!("\"{name}\":");
     let ends: Vec<_> = memmem::find_iter(json, &key).map(|start| start + key.len()).collect();
     for end in ends {

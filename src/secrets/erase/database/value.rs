@@ -8,6 +8,7 @@ use memchr::memmem;
 use super::FindInValue;
 use crate::base::text::from_hex;
 use crate::formats::file::ZSTD_MAGIC;
+use crate::formats::protobuf;
 use crate::secrets::erase::overwrite;
 
 /// The most that a value is decompressed to.
@@ -54,7 +55,7 @@ impl<'a> Eraser<'a> {
     }
 
     fn erase_plain(&mut self, content: &[u8], column: Option<&str>, number: Option<u32>) -> Option<Erased> {
-        let found = (self.find)(content, column);
+        let found = (self.find)(protobuf::without_frames(content).as_deref().unwrap_or(content), column);
         if found.is_empty() {
             return None;
         }
