@@ -27,17 +27,21 @@ struct SecretName<'a> {
     holds: NameKind,
 }
 
+fn is_escape_letter(text: &[u8], at: usize) -> bool {
+    text[..at].ends_with(b"\\") && text[at].is_ascii_lowercase()
+}
+
 fn name_around(text: &[u8], at: usize) -> Range<usize> {
     let name =
         run_around(text, at, MAX_NAME_LENGTH, |byte| byte.is_ascii_alphanumeric() || matches!(byte, b'_' | b'-'));
-    let starts_in_escape = name.start < at && text[..name.start].ends_with(b"\\");
+    let starts_in_escape = name.start < at && is_escape_letter(text, name.start);
     let name = name.start + usize::from(starts_in_escape)..name.end;
     // A label has a space: `API key`.
     if let [before @ .., b' '] = &text[..name.start]
         && text[name.clone()].eq_ignore_ascii_case(b"key")
     {
         let length = before.iter().rev().take(MAX_NAME_LENGTH).take_while(|byte| byte.is_ascii_alphabetic()).count();
-        let starts_in_escape = length > 0 && before[..before.len() - length].ends_with(b"\\");
+        let starts_in_escape = length > 0 && is_escape_letter(text, before.len() - length);
         let label = before.len() - length + usize::from(starts_in_escape)..name.end;
         if name::holds(&text[label.clone()]) == Some(NameKind::Token) {
             return label;
@@ -198,11 +202,12 @@ impl SecretName<'_> {
     fn value_before(&self) -> Option<Finding> {
         static RECORD: LazyPattern = LazyPattern::new(concat!(
             r#"(?:\{\s*"[Vv]alue": ?()"[^"\n]+",\s*"(?:[Nn]ame|[Kk]ey)": ?""#,
-            r"|<property>\s*<value>()[^<\n]+</value>\s*<name>)[\w.]*$"
+            r"|<property>\s*<value>()[^<\n]+</value>\s*<name>",
+            r#"|(?i:-Value +()\S+ +-Path +["']?env:\\?))[\w.]*$"#
         ));
         let from = self.range.start.saturating_sub(MAX_JOIN_LENGTH);
         let groups = RECORD.regex()?.captures(&self.before()[from..])?;
-        match groups.get(1) {
+        match groups.get(1).or(groups.get(3)) {
             Some(string) => self.value_at(from + string.start(), Syntax::Bare),
             None => self.in_element(from + groups.get(2)?.start()),
         }
