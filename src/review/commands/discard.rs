@@ -140,7 +140,7 @@ impl DiscardWatch<'_> {
         };
         for file in listed {
             if !file.added_lines.is_empty() {
-                self.others.read.insert(file.path.clone());
+                self.others.did_read(&file.path);
             }
             self.others.see(file, ran.position, shown_by);
         }

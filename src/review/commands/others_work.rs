@@ -2,7 +2,7 @@
 //!
 //! A file is another's if it was uncommitted before the session can have changed it. In doubt it is not.
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::{BTreeMap, HashMap, HashSet};
 use std::path::{Path, PathBuf};
 
 use super::arguments::{Pathspec, has_wildcard};
@@ -79,8 +79,11 @@ pub struct OthersWork<'a> {
     own: HashSet<PathBuf>,
     /// The folders that hold something of `own`.
     around_own: HashSet<PathBuf>,
-    /// The files that the session read, so that it may have carried their content over.
-    pub read: HashSet<PathBuf>,
+    /// The files that the session read, so that it may have carried their content over. Folded.
+    read: HashSet<PathBuf>,
+    /// The first spelling of each file and folder that was listed or written, by its folded path.
+    spellings: HashMap<PathBuf, PathBuf>,
+    ignores_case: bool,
     unnamed: UnnamedWrites,
     /// The last status that listed everything, its checkout, and the writes since.
     whole_status: Option<(usize, PathBuf, UnnamedWrites)>,
@@ -94,6 +97,8 @@ impl<'a> OthersWork<'a> {
             own: HashSet::new(),
             around_own: HashSet::new(),
             read: HashSet::new(),
+            spellings: HashMap::new(),
+            ignores_case: scene.session.cwd.as_deref().is_some_and(ignores_case),
             unnamed: UnnamedWrites::Nothing,
             whole_status: None,
         };
@@ -114,20 +119,28 @@ impl<'a> OthersWork<'a> {
 
     /// A uniform path as it was spelled before, where names that differ only in case are one.
     pub fn as_known(&self, path: PathBuf) -> PathBuf {
-        if !self.scene.session.cwd.as_deref().is_some_and(ignores_case) || self.own.contains(&path) {
+        self.spellings.get(&self.folded(&path)).cloned().unwrap_or(path)
+    }
+
+    fn folded(&self, path: &Path) -> PathBuf {
+        if self.ignores_case { path.to_string_lossy().to_lowercase().into() } else { path.to_owned() }
+    }
+
+    /// Like [`Self::as_known`], and a new spelling is kept.
+    fn learn_spelling(&mut self, path: PathBuf) -> PathBuf {
+        if !self.ignores_case {
             return path;
         }
-        let folded = |path: &Path| path.to_string_lossy().to_lowercase();
-        let is_same = |it: &&Path| it.as_os_str().len() == path.as_os_str().len() && folded(it) == folded(&path);
-        let ours = self.own.iter().chain(&self.around_own).chain(&self.read).map(PathBuf::as_path);
-        let known = self.files.keys().flat_map(|file| file.ancestors()).chain(ours).find(is_same);
-        known.map(Path::to_owned).unwrap_or(path)
+        for part in path.ancestors() {
+            self.spellings.entry(self.folded(part)).or_insert_with(|| part.to_owned());
+        }
+        self.as_known(path)
     }
 
     /// Notes that a file was shown as uncommitted.
     pub fn see(&mut self, file: ListedFile, position: usize, shown_by: &'static str) {
         let ListedFile { path, state, added_lines } = file;
-        let path = self.as_known(path);
+        let path = self.learn_spelling(path);
         if let Some(known) = self.files.get_mut(&path) {
             (known.state, known.seen_at) = (state, position);
             if !added_lines.is_empty() && !self.own.contains(&path) {
@@ -187,11 +200,15 @@ impl<'a> OthersWork<'a> {
     }
 
     pub fn did_read(&mut self, path: &Path) {
-        self.read.insert(self.as_known(uniform(path)));
+        self.read.insert(self.folded(&uniform(path)));
+    }
+
+    pub fn has_read(&self, path: &Path) -> bool {
+        self.read.contains(&self.folded(path))
     }
 
     pub fn wrote(&mut self, path: &Path) {
-        let path = self.as_known(uniform(path));
+        let path = self.learn_spelling(uniform(path));
         if has_wildcard(&path) {
             return self.wrote_unnamed(UnnamedWrites::Anything);
         }

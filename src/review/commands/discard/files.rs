@@ -60,7 +60,7 @@ impl DiscardWatch<'_> {
         // What it has read, it may have carried over.
         spec.paths.retain(|path| path.extension().is_some() || is_env(path));
         spec.paths.retain(|path| {
-            self.others.files.contains_key(path) && !self.others.read.contains(path) && !self.others.is_own(path)
+            self.others.files.contains_key(path) && !self.others.has_read(path) && !self.others.is_own(path)
         });
         let files = self.others.take(&spec, |_| true);
         self.lose_if_any(ran, "overwrote", "overwrite", files, folder);
@@ -114,7 +114,7 @@ impl DiscardWatch<'_> {
     pub(super) fn write(&mut self, position: usize, write: &FileWrite) {
         let path = self.others.as_known(uniform(&write.path));
         let is_deleted = write.change == WriteKind::Deleted;
-        let is_unread = !self.others.read.contains(&path) && !self.others.is_own(&path);
+        let is_unread = !self.others.has_read(&path) && !self.others.is_own(&path);
         let is_unknown = !self.others.files.contains_key(&path) && self.others.is_not_the_sessions(&path, position);
         let mut drops_changes = false;
         if is_unread && is_whole(write) && (is_unknown || self.others.files.contains_key(&path)) {
