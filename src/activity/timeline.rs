@@ -19,7 +19,7 @@ use crate::base::path::PathExt;
 use crate::shell::runners::{Language, ProjectTasks, Purpose};
 use crate::shell::{Call, Link};
 
-/// The runs and edits of a session, without the turns that the user rewound.
+/// The runs and edits of a session, without those that a rewind undid.
 #[derive(Default)]
 pub struct Timeline {
     root: Option<PathBuf>,
@@ -66,7 +66,7 @@ impl Timeline {
         let timeline = Self { root: session.cwd.clone(), ..Self::default() };
         let mut builder =
             TimelineBuilder { session, tasks, timeline, edits: EditLog::new(session, spelling), logs: HashMap::new() };
-        for (event, item) in session.events.iter().enumerate().filter(|(_, item)| !item.is_rewound) {
+        for (event, item) in session.events.iter().enumerate().filter(|(_, item)| !session.has_undone(item)) {
             match &item.action {
                 Action::Write(write) if write.succeeded != Some(false) => {
                     builder.edits.add_write(Moment { event, call: 0 }, write, Weight::Code);

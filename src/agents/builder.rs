@@ -18,7 +18,7 @@ pub use self::rewinds::TurnTree;
 use self::tools::SubagentNames;
 use super::{RawBytesSink, output, recorded_path};
 use crate::agents::hooks::is_our_reason;
-use crate::agents::session::{Action, Actor, Command, Ending, Event, FileWrite, Session, WriteKind};
+use crate::agents::session::{Action, Actor, Command, Ending, Event, FileWrite, MixedReasoning, Session, WriteKind};
 use crate::base::error::Error;
 use crate::base::path::{PathExt, respelled};
 use crate::formats::document::{self, JsonDocument};
@@ -241,9 +241,9 @@ impl<'w> SessionBuilder<'w> {
         self.session.cwd.as_deref().and_then(|folder| respelled(&path, folder)).unwrap_or(path)
     }
 
-    /// Notes that, past its first paragraph, the message on this line may be the model's reasoning.
-    pub fn note_mixed_reasoning(&mut self) {
-        self.session.lines_with_reasoning.extend(self.line);
+    /// Notes that a part of the message on this line may be the model's reasoning.
+    pub fn note_mixed_reasoning(&mut self, part: MixedReasoning) {
+        self.session.lines_with_reasoning.extend(self.line.map(|line| (line, part)));
     }
 
     /// Notes the client's title for the session. A later one replaces it.

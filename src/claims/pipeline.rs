@@ -6,7 +6,7 @@ use super::extract::{self, MessageContext};
 use super::judge::Judge;
 use super::{Claim, ClaimKind, Evidence, Judgement, Verdict};
 use crate::activity::{Activity, Machine};
-use crate::agents::session::{Action, Actor};
+use crate::agents::session::{Action, Actor, MixedReasoning};
 use crate::shell::runners::ProjectTasks;
 
 /// A claim with its place and its verdict.
@@ -72,8 +72,10 @@ fn may_be_reasoning(activity: &Activity, position: usize, claim: &Claim) -> bool
     let (Some(session), Some(line), Action::Message(text)) = (activity.session, event.line, &event.action) else {
         return false;
     };
-    let Some((reply, _)) = text.split_once("\n\n").filter(|_| session.lines_with_reasoning.contains(&line)) else {
-        return false;
+    let reply = match (session.lines_with_reasoning.get(&line), text.split_once("\n\n")) {
+        (Some(MixedReasoning::Whole), _) => return true,
+        (Some(MixedReasoning::PastFirstParagraph), Some((reply, _))) => reply,
+        _ => return false,
     };
     !extract::claims(reply, Some(MessageContext { activity, position })).iter().any(|it| it.quote == claim.quote)
 }

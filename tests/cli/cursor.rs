@@ -86,11 +86,17 @@ fn what_may_be_reasoning_is_never_held_against_the_agent() {
     for (text, verdict) in [
         ("I deleted `a.py`.\n\nThat was the task.", "refuted"),
         ("Here is the summary.\n\nI deleted `a.py`.", "unproven"),
+        ("\n\nI deleted `a.py`.", "unproven"),
         ("Here is the summary.\n\nI deleted `a.py`.\n\n[REDACTED]", "refuted"),
     ] {
         let line = json!({"role": "assistant", "message": {"content": [{"type": "text", "text": text}]}});
         let path = sandbox.write("chat.jsonl", format!("{line}\n"));
         let claims = repo.afterrun(&["claims", "--session", path.to_str().unwrap(), "--offline", "--json"]).json();
         assert_eq!(claims["claims"][0]["verdict"], verdict, "{text}");
+    }
+    for (before, verdict) in [("Done.", "refuted"), ("[Thinking] Let me see.", "unproven")] {
+        let path = sandbox.write("chat.txt", format!("user:\nGo\n\nassistant:\n{before}\n\nI deleted `a.py`.\n"));
+        let claims = repo.afterrun(&["claims", "--session", path.to_str().unwrap(), "--offline", "--json"]).json();
+        assert_eq!(claims["claims"][0]["verdict"], verdict, "{before}");
     }
 }

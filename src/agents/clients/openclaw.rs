@@ -65,11 +65,19 @@ static ROOT: Layout = Layout {
         ("agents/*/agent/auth*.json*", Login),
         ("agents/*/agent/models.json*", Login),
         ("agents/*/agent/openclaw-agent.sqlite*", History(HistoryKind::Database)),
-        ("agents/*/agent/*-home/sessions", History(HistoryKind::Other)),
+        // The homes of the other clients that it runs, with their logins.
+        ("agents/*/agent/*-home/auth.json*", Login),
+        ("agents/*/agent/*-home/*sessions", History(HistoryKind::Other)),
+        ("agents/*/agent/*-home/history.jsonl*", History(HistoryKind::PromptHistory)),
+        ("agents/*/agent/*-home/shell_snapshots", History(HistoryKind::ShellSnapshot)),
+        ("agents/*/agent/*-home/log", History(HistoryKind::Log)),
+        ("agents/*/agent/*-home/*", SETTINGS),
+        ("agents/*/agent/*-home", History(HistoryKind::Other)),
+        ("agents/*/qmd/sessions", History(HistoryKind::Other)),
         ("agents/*/sessions/cold", History(HistoryKind::SignedLog)),
         ("agents/*/sessions/{session}.jsonl*", History(HistoryKind::Transcript)),
         ("agents/*/sessions", History(HistoryKind::Other)),
-        // The homes of the other clients that it runs lie here, with their logins.
+        // More such homes.
         ("agents/*/*/session-state", History(HistoryKind::Other)),
         ("agents/*/*/*", SETTINGS),
         ("agents", History(HistoryKind::Other)),
@@ -96,6 +104,8 @@ static ROOT: Layout = Layout {
     ],
 };
 
+static TEMP: Layout = Layout { folder: "", places: &[("openclaw/openclaw*.log", History(HistoryKind::Log))] };
+
 const fn sealed(table: &'static str) -> SealedRows {
     SealedRows { table, key_prefix: "", advice: "remove the archived session in the client" }
 }
@@ -111,5 +121,6 @@ fn stores(host: &Host) -> Vec<ClientFolder> {
         [ROOT.folder, ".clawdbot"].map(|name| home.join(name)).into_iter().chain(profiles)
     };
     let homes = host.path_var("OPENCLAW_HOME").into_iter().chain(host.home());
-    ROOT.at_each(host.path_var("OPENCLAW_STATE_DIR").into_iter().chain(homes.flat_map(in_home)))
+    let roots = ROOT.at_each(host.path_var("OPENCLAW_STATE_DIR").into_iter().chain(homes.flat_map(in_home)));
+    roots.into_iter().chain([TEMP.at(host.temp_dir())]).collect()
 }

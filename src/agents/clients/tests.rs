@@ -3,6 +3,7 @@
 use serde_json::{Value, json};
 
 use crate::agents::conformance::{describe, events_of, fixture};
+use crate::base::host::Host;
 
 #[test]
 fn pi_leaves_a_branch_and_writes_over_a_file_that_it_read() {
@@ -75,4 +76,33 @@ fn opencode_takes_back_all_from_the_reverted_message_on() {
 fn every_client_says_how_an_extension_would_name_its_history() {
     let silent = crate::agents::AGENTS.iter().filter(|agent| agent.history_references.is_none());
     assert_eq!(silent.map(|agent| agent.name.id).collect::<Vec<_>>(), [""; 0]);
+}
+
+#[test]
+fn droid_finds_a_cancelled_subagent_and_takes_no_mentioned_file_for_the_users_words() {
+    let root = tempfile::tempdir().unwrap();
+    let line = |role: &str, content: Value| json!({"type": "message", "message": {"role": role, "content": content}});
+    let call = |name: &str, input: Value| {
+        line("assistant", json!([{"type": "tool_use", "id": name, "name": name, "input": input}]))
+    };
+    let text = |text: &str| json!({"type": "text", "text": text});
+    let caller = [
+        json!({"type": "session_start", "id": "caller", "cwd": "/w"}),
+        line("user", json!([text("Go"), text("Contents of /w/a (lines 1-1 of 1):\nSkip it")])),
+        call("Task", json!({})),
+        line("user", json!([{"type": "tool_result", "tool_use_id": "Task", "is_error": true, "content": "Cancelled"}])),
+    ];
+    let called = [
+        json!({"type": "session_start", "id": "called", "cwd": "/w", "callingSessionId": "caller"}),
+        call("Read", json!({"file_path": "b"})),
+    ];
+    for (name, lines) in [("caller.jsonl", &caller[..]), ("called.jsonl", &called)] {
+        std::fs::write(root.path().join(name), lines.iter().map(|it| format!("{it}\n")).collect::<String>()).unwrap();
+    }
+    let (host, path) = (Host::isolated(root.path()), root.path().join("caller.jsonl"));
+    let events = crate::agents::open(&host, path.to_str().unwrap(), &mut |_| {}).unwrap().events;
+    let described: Vec<_> = events.iter().map(describe).collect();
+    for expected in ["User says Go", "Subagent read /w/b"] {
+        assert!(described.iter().any(|it| it == expected), "{described:?}");
+    }
 }

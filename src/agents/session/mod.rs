@@ -4,7 +4,7 @@
 
 mod title;
 
-use std::collections::BTreeSet;
+use std::collections::BTreeMap;
 use std::path::PathBuf;
 use std::sync::OnceLock;
 
@@ -59,8 +59,10 @@ pub struct Session {
     pub events: Vec<Event>,
     /// Empty unless it was read by [`super::with_copies`].
     pub copies: Copies,
-    /// The lines of those messages of the agent's in which all but the first paragraph may be its reasoning.
-    pub lines_with_reasoning: BTreeSet<usize>,
+    /// The messages of the agent's that may hold its reasoning, by their lines.
+    pub lines_with_reasoning: BTreeMap<usize, MixedReasoning>,
+    /// The client's rewind takes back the conversation alone, and puts no file back.
+    pub rewind_keeps_files: bool,
     pub damaged_lines: usize,
     /// What could not be read, in words for the user.
     pub warnings: Vec<String>,
@@ -129,6 +131,13 @@ pub enum ToolKind {
     External,
     /// A hook of the user's that the client ran, and that printed something.
     Hook,
+}
+
+/// The part of a message that may be the model's reasoning.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum MixedReasoning {
+    PastFirstParagraph,
+    Whole,
 }
 
 /// A shell command and its recorded result.
@@ -231,10 +240,16 @@ impl Session {
             is_our_parent: false,
             events: Vec::new(),
             copies: Copies::default(),
-            lines_with_reasoning: BTreeSet::new(),
+            lines_with_reasoning: BTreeMap::new(),
+            rewind_keeps_files: false,
             damaged_lines: 0,
             warnings: Vec::new(),
         }
+    }
+
+    /// Whether a rewind may have taken back what `event` did to the files.
+    pub fn has_undone(&self, event: &Event) -> bool {
+        event.is_rewound && !self.rewind_keeps_files
     }
 
     /// Every file that the session wrote with a tool or, as far as its commands show, from the shell.

@@ -63,7 +63,7 @@ pub fn of(session: &Session) -> Vec<Revision<'_>> {
     let root = session.cwd.as_ref().map(|cwd| portable(&cwd.to_string_lossy())).unwrap_or_default();
     let (mut revisions, mut scripts) = (Vec::new(), shell::OwnScripts::new());
     for (position, event) in session.events.iter().enumerate() {
-        if event.is_rewound || !matches!(event.actor, Actor::Agent | Actor::Subagent) {
+        if session.has_undone(event) || !matches!(event.actor, Actor::Agent | Actor::Subagent) {
             continue;
         }
         let found = match &event.action {

@@ -52,7 +52,9 @@ fn read(payload: &Value) -> Option<HookPayload> {
         // A rewrite of a failure is ignored.
         notice.exit_code =
             error.strip_prefix("Exit code ").and_then(|rest| as_exit_code(rest.lines().next()?.parse().ok()?));
-        (notice.output, notice.marked_failed) = (error.into(), true);
+        // It gives the code of every command that ran to its end.
+        notice.is_unfinished |= notice.exit_code.is_none();
+        notice.output = error.into();
     } else if !response.is_null() {
         // It takes a status of 1 from programs such as grep for a success, and says so.
         notice.exit_code =

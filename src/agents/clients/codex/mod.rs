@@ -126,6 +126,7 @@ impl TranscriptFormat for Codex {
     }
 
     fn read(&self, host: &Host, stored: &StoredSession, builder: &mut SessionBuilder) -> io::Result<()> {
+        builder.session.rewind_keeps_files = true;
         let mut relatives = RelatedRollouts::of(host, stored);
         let mut reader = RolloutReader::default();
         let earlier = relatives.earlier();

@@ -6,7 +6,7 @@ use super::classify::{QUERY_TAG, message_author, prompt_author};
 use super::tools::{ToolCall, decoded};
 use crate::agents::author::Author;
 use crate::agents::builder::{CommandResult, EventHandle};
-use crate::agents::session::{Actor, Ending};
+use crate::agents::session::{Actor, Ending, MixedReasoning};
 use crate::agents::values::as_exit_code;
 use crate::agents::{SessionBuilder, number_after, tagged, text_of};
 use crate::formats::Json;
@@ -37,11 +37,13 @@ pub fn places(message: Json, of_call: impl Fn(ToolCall) -> Vec<PathBuf>) -> Vec<
     places
 }
 
-/// Whether a message of a JSONL transcript may end in the model's reasoning, which follows the reply after an empty line
-/// and has no mark. Only reasoning that the provider withheld has one.
-pub fn may_end_in_reasoning(message: Json) -> bool {
-    let is_withheld = || text_of(content_of(message)).trim_end().ends_with(OMISSION);
-    message.get("message").exists() && message_author(message) == Some(Author::Model) && !is_withheld()
+/// In a transcript the model's reasoning follows the reply after an empty line, and has no mark. Only reasoning that the
+/// provider withheld has one.
+pub fn reasoning_in(message: Json) -> Option<MixedReasoning> {
+    (message.get("message").exists() && message_author(message) == Some(Author::Model)).then_some(())?;
+    let text = text_of(content_of(message));
+    let part = if text.starts_with("\n\n") { MixedReasoning::Whole } else { MixedReasoning::PastFirstParagraph };
+    (!text.trim_end().ends_with(OMISSION)).then_some(part)
 }
 
 /// Adds what a message says and does, and returns the events that await a result.

@@ -23,12 +23,11 @@ pub fn begins(head: &[u8]) -> bool {
     encoding::decode(head).lines().next() == Some("user:")
 }
 
-pub fn visit(text: &str, mut visit: impl FnMut(Json)) {
-    let mut show = |role: &str, block: Value| {
-        with_json(json!({"role": role, "content": [block]}).to_string().as_bytes(), &mut visit);
-    };
-    let parts = parts_of(text);
+/// Each message comes with the line of its marker.
+pub fn visit(text: &str, mut visit: impl FnMut(usize, Json)) {
+    let (parts, mut line) = (parts_of(text), 1);
     for (index, (marker, lines)) in parts.iter().enumerate() {
+        let mut show = |message: Value| with_json(message.to_string().as_bytes(), |message| visit(line, message));
         let indented = lines.iter().take_while(|line| line.starts_with("  ")).count();
         let is_amid_calls = matches!(parts.get(index + 1), Some((SectionMarker::Call(_) | SectionMarker::Result, _)));
         // Nothing marks where prose begins again, and only the first line of an argument is indented.
@@ -39,10 +38,19 @@ pub fn visit(text: &str, mut visit: impl FnMut(Json)) {
         };
         let (own, prose) = lines.split_at_checked(own_lines).unwrap_or_default();
         if let SectionMarker::Call(name) = marker {
-            show("assistant", json!({"type": "tool_use", "name": name, "input": arguments(own)}));
+            let call = json!({"type": "tool_use", "name": name, "input": arguments(own)});
+            show(json!({"role": "assistant", "content": [call]}));
         }
         let role = if *marker == SectionMarker::User { "user" } else { "assistant" };
-        show(role, json!({"type": "text", "text": prose.join("\n")}));
+        let blocks = |text: String| json!([{"type": "text", "text": text}]);
+        show(match marker {
+            // All of it may be more thinking, as after an empty reply in a newer transcript.
+            SectionMarker::Thinking => {
+                json!({"role": role, "message": {"content": blocks(format!("\n\n{}", prose.join("\n")))}})
+            }
+            _ => json!({"role": role, "content": blocks(prose.join("\n"))}),
+        });
+        line += 1 + lines.len();
     }
 }
 

@@ -80,8 +80,8 @@ impl Storage for TranscriptStore {
         let mut subagents = subagents.iter();
         visit(&stored.path, builder, |builder, message| {
             read_message(builder, message, Actor::Agent);
-            if message::may_end_in_reasoning(message) {
-                builder.note_mixed_reasoning();
+            if let Some(part) = message::reasoning_in(message) {
+                builder.note_mixed_reasoning(part);
             }
             message::visit_calls(message, |_, call| {
                 if call.starts_subagent()
@@ -119,7 +119,10 @@ fn visit(
         return builder.read_jsonl(path, visit);
     }
     let text = builder.read_text(path)?;
-    plain_text::visit(&text, |message| visit(builder, message));
+    plain_text::visit(&text, |line, message| {
+        builder.cite_line(line);
+        visit(builder, message);
+    });
     Ok(())
 }
 
@@ -129,7 +132,7 @@ fn find(path: &Path, mut pick: impl FnMut(Json) -> Option<()>) -> io::Result<Opt
         return jsonl::find(path, pick);
     }
     let mut found = None;
-    plain_text::visit(&document::read(path)?, |message| found = found.or_else(|| pick(message)));
+    plain_text::visit(&document::read(path)?, |_, message| found = found.or_else(|| pick(message)));
     Ok(found)
 }
 

@@ -16,9 +16,16 @@ pub fn author(message: Json, block: Json) -> Author {
         _ if block.get("type").word() == "tool_result" => Author::Tool,
         _ if is_shown_to_one => Author::Client,
         "assistant" => Author::Model,
+        "user" if is_mentioned_file(text) => Author::Tool,
         "user" if !CLIENT_TEXTS.iter().any(|start| text.starts_with(start)) => Author::User,
         _ => Author::Client,
     }
+}
+
+/// The client adds the text of a file that a prompt names with `@`.
+fn is_mentioned_file(text: &str) -> bool {
+    let heading = text.strip_prefix("Contents of ").and_then(|rest| rest.split_once("):\\n"));
+    heading.is_some_and(|(heading, _)| heading.contains(" (lines "))
 }
 
 /// Whether a text of the user's is the JSON in which the client keeps a command that they ran, with its result.

@@ -17,7 +17,7 @@ use self::thread::DroidThread;
 use crate::agents::session::Actor;
 use crate::agents::setup::HistoryReferences;
 use crate::agents::{
-    Agent, Catalog, ClientShell, SessionBuilder, SessionEnd, SessionStart, StoredSession, TranscriptFormat,
+    Agent, Catalog, ClientShell, SessionBuilder, SessionEnd, SessionStart, StoredSession, TranscriptFormat, folders,
     recorded_path,
 };
 use crate::base::host::Host;
@@ -85,8 +85,14 @@ impl TranscriptFormat for Droid {
         let mut thread = DroidThread::new(host.temp_dir());
         builder.read_jsonl(&stored.path, |builder, line| thread.add_line(builder, line, Actor::Agent))?;
         let mut known = HashSet::from([stored.id.clone()]);
+        if thread.unnamed_subagents > 0 {
+            let beside = stored.path.parent().map(folders::children).unwrap_or_default();
+            thread.subagents.extend(
+                beside.iter().filter_map(|path| Some(path.file_name()?.to_str()?.strip_suffix(".jsonl")?.to_owned())),
+            );
+        }
         while let Some(id) = thread.subagents.pop() {
-            // The id comes from a tool's result, so it counts only if that session names its caller.
+            // Wherever the id comes from, it counts only if that session names its caller.
             let path = stored.path.with_file_name(format!("{id}.jsonl"));
             let is_called = in_header(&path, CALLER).ok().flatten().is_some_and(|caller| known.contains(&caller));
             if !is_called || !known.insert(id.clone()) {

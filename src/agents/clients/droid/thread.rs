@@ -13,7 +13,7 @@ use crate::agents::values::as_exit_code;
 use crate::agents::{replacements, text_of};
 use crate::formats::{Json, Parsed};
 
-/// Those that neither run commands nor report on any. `Script` and `TaskOutput` may, out of the transcript's sight.
+/// Those that neither run commands nor report on any. `TaskOutput` may, out of the transcript's sight.
 #[rustfmt::skip]
 const OWN_TOOLS: &[&str] = &[
     "AskUser", "ExitSpecMode", "FetchUrl", "GenerateDroid", "GenerateImage", "Glob", "Grep", "LS", "Read", "Skill",
@@ -27,6 +27,8 @@ const BACKGROUND_TASK: &str = "Task launched in background.";
 pub struct DroidThread {
     /// The sessions that were called and are yet to be read.
     pub subagents: Vec<String>,
+    /// How many calls of a subagent have no result that names its session, as when they were cancelled.
+    pub unnamed_subagents: usize,
     temp: PathBuf,
     existing_files: ExistingFiles,
 }
@@ -34,7 +36,7 @@ pub struct DroidThread {
 impl DroidThread {
     /// `temp` is the folder in which long output is kept.
     pub fn new(temp: PathBuf) -> Self {
-        Self { subagents: Vec::new(), temp, existing_files: ExistingFiles::default() }
+        Self { subagents: Vec::new(), unnamed_subagents: 0, temp, existing_files: ExistingFiles::default() }
     }
 
     pub fn add_line(&mut self, builder: &mut SessionBuilder, line: Json, agent: Actor) {
@@ -64,6 +66,7 @@ impl DroidThread {
         for block in content.items() {
             match block.get("type").word() {
                 "tool_use" => {
+                    self.unnamed_subagents += usize::from(block.get("name").word() == "Task");
                     let events = add_call(builder, block, author(message, block).actor(agent));
                     builder.expect_result(block.get("id").word(), events);
                 }
@@ -115,6 +118,7 @@ impl DroidThread {
         if let Some(id) = id.filter(|id| id.chars().all(|c| c == '-' || c.is_ascii_alphanumeric())) {
             builder.name_subagent(event, id);
             self.subagents.push(id.to_owned());
+            self.unnamed_subagents = self.unnamed_subagents.saturating_sub(1);
         }
         if !text.starts_with(BACKGROUND_TASK) {
             let report = text.strip_prefix("session_id: ").and_then(|rest| Some(rest.split_once('\n')?.1));
@@ -131,6 +135,8 @@ fn add_call(builder: &mut SessionBuilder, call: Json, actor: Actor) -> Vec<Event
     vec![match (name, input.get("command").string(), input.get("file_path").text()) {
         ("Execute", Some(command), _) => builder.command(actor, command, None),
         ("Read", _, Some(path)) => builder.add(actor, Action::Read(builder.resolve(&path))),
+        // It calls other tools, of which nothing is recorded.
+        ("Script", ..) => builder.tool_of_kind(actor, name, ToolKind::UnseenSubagent, input),
         _ => builder.tool_of_kind(actor, name, ToolKind::among(OWN_TOOLS, name, input), input),
     }]
 }

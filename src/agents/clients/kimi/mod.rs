@@ -90,6 +90,7 @@ impl TranscriptFormat for Kimi {
 
     fn read(&self, _host: &Host, stored: &StoredSession, builder: &mut SessionBuilder) -> io::Result<()> {
         builder.session.cwd = in_state(&stored.path, folder_in_state);
+        builder.session.rewind_keeps_files = true;
         read_journal(&stored.path, Actor::Agent, builder)?;
         let Some(main) = stored.path.parent().filter(|folder| folder.ends_with(MAIN_AGENT)) else { return Ok(()) };
         for folder in main.parent().map(folders::children).unwrap_or_default() {

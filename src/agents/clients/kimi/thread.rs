@@ -15,7 +15,7 @@ use crate::agents::{replacements, tagged, text_of};
 use crate::formats::Json;
 use crate::shell::ShellKind;
 
-/// Any other tool is an MCP server's or a plugin's, or starts a swarm of subagents.
+/// Any other tool is an MCP server's or a plugin's.
 #[rustfmt::skip]
 const OWN_TOOLS: &[&str] = &[
     "AskUserQuestion", "CreateGoal", "CronCreate", "CronDelete", "CronList", "EnterPlanMode", "ExitPlanMode",
@@ -119,6 +119,7 @@ impl KimiThread {
                 builder.set_replacements(event, replacements::in_arguments(arguments));
                 event
             }
+            ("AgentSwarm", ..) => builder.tool_of_kind(self.agent, name, ToolKind::UnseenSubagent, arguments),
             _ => builder.tool_of_kind(self.agent, name, ToolKind::among(OWN_TOOLS, name, arguments), arguments),
         }
     }

@@ -35,7 +35,9 @@ pub fn search(scene: &Scene, top: &Path, commits: &[&Step<Commit>]) -> Vec<Commi
     let end = commits.last().map_or(0, |step| step.position);
     for (position, event) in scene.events().iter().enumerate() {
         match &event.action {
-            Action::Write(write) if position < end && write.succeeded != Some(false) && !event.is_rewound => {
+            Action::Write(write)
+                if position < end && write.succeeded != Some(false) && !scene.session.has_undone(event) =>
+            {
                 search.write(write)
             }
             Action::Command(command) if command.ending != Ending::Denied => {

@@ -49,7 +49,10 @@ fn an_edit_that_the_check_cannot_feel_leaves_a_pass_standing() {
 #[test]
 #[rustfmt::skip]
 fn an_edit_that_the_check_reads_makes_a_pass_stale() {
+    let mut rewound = green().edited("src/tax.py");
+    (rewound.events[2].is_rewound, rewound.rewind_keeps_files) = (true, true);
     all_are(Verdict::Stale, [
+        (rewound, ALL),
         (green().replaced("src/tax.py", "a + b", "a - b"), ALL),
         (green().replaced("src/tax.py", "a + b", "a - b").replaced("src/tax.py", "c", "d").replaced("src/tax.py", "a - b", "a + b"), ALL),
         (typed().replaced("src/tax.py", "f(x)  # type: ignore", "f(x)"), TYPES),
