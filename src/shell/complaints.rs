@@ -51,12 +51,15 @@ impl Script {
                 || start.lines().next().is_some_and(|line| line.trim() == "ParserError:"))
         {
             self.calls.clear();
-            self.is_opaque = false;
+            (self.is_opaque, self.has_skipped_calls) = (false, true);
         }
         // Git Bash takes the `/c` of `cmd /c` for a folder, so cmd only greets and leaves.
         if output.contains(CMD_NAME) && output.contains(CMD_COPYRIGHT) {
-            self.calls.retain(|_| !start.starts_with(CMD_NAME));
-            self.calls.iter_mut().for_each(|call| call.success_shows = false);
+            for call in self.calls.iter_mut().filter(|call| call.may_be_skipped) {
+                let Call { link, subshell_end, .. } = *call;
+                *call = Call { argv: vec!["true".to_owned()], link, subshell_end, ..Call::default() };
+                self.has_skipped_calls = true;
+            }
         }
         let lines: Vec<_> = output.lines().collect();
         let mut left = MAX_COMPLAINTS;

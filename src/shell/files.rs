@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use super::{Call, after_options, operands};
+use super::{Call, after_options, operands, windows};
 use crate::base::path;
 
 const PATCH_HEADERS: &[&str] = &["*** Add File: ", "*** Update File: ", "*** Delete File: ", "*** Move to: ", "+++ "];
@@ -24,6 +24,11 @@ const GREP_VALUED: &[&str] = &[
 ];
 
 impl Call {
+    /// Whether it removes the files that it names.
+    pub fn removes(&self) -> bool {
+        matches!(self.program(), "rm" | "unlink" | "shred" | "trash")
+    }
+
     /// Files that it changes, removes or creates, resolved against its folder.
     pub fn files_written(&self) -> Vec<PathBuf> {
         self.words_written().iter().filter_map(|word| self.resolve(word)).collect()
@@ -38,11 +43,14 @@ impl Call {
     pub fn words_written(&self) -> Vec<String> {
         let args = self.args();
         let mut words = match self.program() {
-            "rm" | "unlink" | "tee" | "sponge" | "shred" | "trash" => owned(operands(args, &[])),
+            _ if self.removes() => owned(operands(args, &[])),
+            "tee" | "sponge" => owned(operands(args, &[])),
             "touch" | "truncate" => owned(operands(args, &["-d", "-r", "-s", "-t"])),
-            "cp" | "ln" | "install" | "rsync" | "ditto" => destinations(args),
-            // From Git Bash, where a switch has two slashes.
-            "xcopy" | "robocopy" => owned(operands(args, &[]).into_iter().filter(|it| !it.starts_with("//")).nth(1)),
+            "cp" | "ln" | "install" => destinations(args),
+            "rsync" => destinations(args).into_iter().filter(|word| !is_on_another_host(word)).collect(),
+            // With `-c` it makes an archive.
+            "ditto" if !args.iter().any(|arg| arg.starts_with("-c")) => destinations(args),
+            "xcopy" | "robocopy" => owned(operands(args, &[]).into_iter().filter(|it| !windows::is_switch(it)).nth(1)),
             "mv" => moved(args),
             "dd" => owned(args.iter().filter_map(|arg| arg.strip_prefix("of="))),
             "curl" => owned(values_of(args, &["-o", "--output"])),
@@ -108,8 +116,9 @@ impl Call {
 
 /// Where `word` leads from `cwd`, unless that depends on an expansion.
 pub fn resolve(cwd: Option<&Path>, word: &str) -> Option<PathBuf> {
-    if let Some(inside) = word.strip_prefix("$HOME/").or_else(|| word.strip_prefix("${HOME}/")) {
-        return resolve(None, &format!("~/{inside}"));
+    let in_home = word.strip_prefix("$HOME").or_else(|| word.strip_prefix("${HOME}"));
+    if let Some(rest) = in_home.filter(|rest| rest.is_empty() || rest.starts_with('/')) {
+        return resolve(None, &format!("~{rest}"));
     }
     if word.contains(['$', '`']) {
         return None;
@@ -119,6 +128,11 @@ pub fn resolve(cwd: Option<&Path>, word: &str) -> Option<PathBuf> {
 
 fn is_file(word: &str) -> bool {
     !word.is_empty() && !word.starts_with("/dev/")
+}
+
+/// `host:path`. One letter is a drive.
+fn is_on_another_host(word: &str) -> bool {
+    word.split_once(':').is_some_and(|(host, _)| host.len() > 1 && !host.contains('/'))
 }
 
 fn has(args: &[String], option: &str) -> bool {

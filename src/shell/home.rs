@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use crate::base::path::{inside, resolve};
+use crate::base::path::{PathExt, inside, resolve};
 
 const SPELLINGS: [&str; 5] = ["~", "$HOME", "${HOME}", "$USERPROFILE", "${USERPROFILE}"];
 /// The folders in which each user has a home. One with a drive is compared without it.
@@ -36,8 +36,10 @@ impl ProjectHome {
     }
 
     /// Other paths in the home keep their `~`, as reports show them.
-    pub(super) fn expand(&self, word: &mut String) {
+    pub(super) fn expand(&self, word: &mut String, cwd: Option<&Path>) {
         let rest = SPELLINGS.iter().find_map(|home| word.strip_prefix(home)?.strip_prefix('/'));
+        let is_from_home = cwd == Some(Path::new("~")) && !Path::new(word).is_rooted();
+        let rest = rest.or(is_from_home.then_some(word.as_str()));
         if let Some(rest) = rest.filter(|rest| inside(&resolve(Some(&self.home), rest), &self.branch).is_some()) {
             *word = format!("{}/{rest}", self.home.display());
         }

@@ -34,6 +34,8 @@ pub struct Script {
     pub is_opaque: bool,
     /// Some part is for PowerShell or cmd, whose own commands are among `calls` as POSIX ones.
     pub is_translated: bool,
+    /// The output shows that a shell never began some of what the text says. Set by [`Script::heed`].
+    pub has_skipped_calls: bool,
     shell: ShellKind,
 }
 
@@ -72,6 +74,10 @@ pub struct Call {
     pub builtin: Option<String>,
     /// The script's status may be a failure although this call succeeded.
     pub failure_is_doubtful: bool,
+    /// It was handed to cmd by a switch that Git Bash takes for a folder.
+    pub may_be_skipped: bool,
+    /// Where it names the last status, an outer shell has filled in its own.
+    pub has_outer_status: bool,
     /// Set by [`Script::heed`].
     pub complaint: Option<Complaint>,
 }

@@ -22,6 +22,22 @@ pub struct InnerScript<'a> {
     /// Those of a POSIX shell, such as `-e`.
     pub options: &'a [String],
     pub folder: Option<&'a str>,
+    pub entry: ShellEntry,
+}
+
+/// How an inner shell was started, where that bears on its script.
+#[derive(Default, Clone, Copy, PartialEq, Eq)]
+pub enum ShellEntry {
+    #[default]
+    Plain,
+    /// In Linux, where the user has another home.
+    Wsl,
+    Cmd {
+        /// `/c` and not `//c`, which is how Git Bash needs it.
+        has_one_slash: bool,
+        /// `/k`: it goes on to read commands, so its status is not the script's.
+        stays: bool,
+    },
 }
 
 impl<'a> InnerScript<'a> {
@@ -36,17 +52,20 @@ impl<'a> InnerScript<'a> {
         }
         match ShellKind::of_program(path).filter(|_| program_name(path) != "fish")? {
             ShellKind::Posix => Self::of_sh(args, input),
-            ShellKind::Cmd => {
-                // Git Bash would take `/c` for a folder.
-                let at = args.iter().position(|arg| ["/c", "//c"].iter().any(|it| arg.eq_ignore_ascii_case(it)))?;
-                Some(Self::new(ShellKind::Cmd, joined(&args[at + 1..], '"')))
-            }
+            ShellKind::Cmd => Self::of_cmd(args),
             shell => Self::of_powershell(shell, program_name(path).eq_ignore_ascii_case("pwsh"), args, input),
         }
     }
 
     fn new(shell: ShellKind, text: impl Into<Cow<'a, str>>) -> Self {
-        Self { shell, text: Some(text.into()), options: &[], folder: None }
+        Self { shell, text: Some(text.into()), options: &[], folder: None, entry: ShellEntry::Plain }
+    }
+
+    fn of_cmd(args: &'a [String]) -> Option<Self> {
+        let is_switch = |arg: &String| ["/c", "//c", "/k", "//k"].iter().any(|it| arg.eq_ignore_ascii_case(it));
+        let (switch, script) = args[args.iter().position(is_switch)?..].split_first()?;
+        let entry = ShellEntry::Cmd { has_one_slash: !switch.starts_with("//"), stays: switch.ends_with(['k', 'K']) };
+        Some(Self { entry, ..Self::new(ShellKind::Cmd, joined(script, '"')) })
     }
 
     /// `sh -c SCRIPT` or `sh <<EOF`.
@@ -74,7 +93,7 @@ impl<'a> InnerScript<'a> {
                 let text = if rest == ["-"] { input?.to_owned() } else { rest.join(" ") };
                 return Some(Self { folder, ..Self::new(shell, text) });
             } else if names("encodedcommand", 1) || typed == "ec" {
-                return Some(Self { shell, text: decoded(rest.first()?).map(Cow::Owned), options: &[], folder });
+                return Some(Self { text: decoded(rest.first()?).map(Cow::Owned), folder, ..Self::new(shell, "") });
             } else if names("workingdirectory", 2) || typed == "wd" {
                 (folder, args) = (Some(rest.first()?.as_str()), &rest[1..]);
             } else if POWERSHELL_VALUED.iter().any(|(name, fewest)| names(name, *fewest)) {
@@ -98,7 +117,7 @@ impl<'a> InnerScript<'a> {
             [first, ..] if !first.starts_with('-') => args,
             _ => return None,
         };
-        Some(Self { folder, ..Self::new(ShellKind::Posix, joined(command, '\'')) })
+        Some(Self { folder, entry: ShellEntry::Wsl, ..Self::new(ShellKind::Posix, joined(command, '\'')) })
     }
 }
 
@@ -116,12 +135,20 @@ pub fn takes_outer_status(shell: ShellKind, typed: &str) -> bool {
             _ if quote == Some(character) => quote = None,
             _ if quote == Some('\'') => {}
             '\'' | '"' if quote.is_none() => quote = Some(character),
-            '$' if ["?", "lastexitcode"].iter().any(|name| rest.as_str().starts_with(name)) => return true,
+            '$' if names_status(rest.as_str()) => return true,
+            // A script block is handed over as it is written.
+            '{' if quote.is_none() && !shell.is_posix() => return false,
             _ if character == escape => _ = rest.next(),
             _ => {}
         }
     }
     false
+}
+
+/// `text` follows a `$`, and is in lower case.
+fn names_status(text: &str) -> bool {
+    let name = text.trim_start_matches('{').trim_start_matches("global:");
+    ["?", "lastexitcode", "pipestatus"].iter().any(|status| name.starts_with(status))
 }
 
 /// The command line that these words were part of. A single word is a whole line already.

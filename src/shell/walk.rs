@@ -7,7 +7,7 @@ use brush_parser::ast::{self, CompoundCommand};
 
 use super::call::{add_redirect, read_call};
 use super::kind::is_on_windows;
-use super::nested::{InnerScript, takes_outer_status};
+use super::nested::{InnerScript, ShellEntry, takes_outer_status};
 use super::status::ExitStatusMeaning;
 use super::{Call, Link, ProjectHome, Script, ShellKind, cmd, files, powershell, syntax, windows, words};
 
@@ -18,9 +18,13 @@ const MAX_NESTED_SCRIPTS: usize = 4;
 const MAX_CALLS_BEFORE_NESTING: usize = 10_000;
 
 pub fn script(kind: ShellKind, text: &str, cwd: Option<&Path>, home: Option<&ProjectHome>) -> Script {
-    let shell =
-        ShellState { cwd: cwd.map(Path::to_owned), is_on_windows: cwd.map(is_on_windows), ..ShellState::default() };
-    let mut walker = Walker { shell, home: home.cloned(), ..Walker::default() };
+    let shell = ShellState {
+        cwd: cwd.map(Path::to_owned),
+        home: home.cloned(),
+        is_on_windows: cwd.map(is_on_windows),
+        ..ShellState::default()
+    };
+    let mut walker = Walker { shell, ..Walker::default() };
     let status = walker.text_in(kind, text);
     let mut script = Script { shell: kind, ..walker.script };
     if !script.is_opaque {
@@ -39,6 +43,7 @@ pub fn script(kind: ShellKind, text: &str, cwd: Option<&Path>, home: Option<&Pro
 #[derive(Default, Clone)]
 pub struct ShellState {
     pub cwd: Option<PathBuf>,
+    home: Option<ProjectHome>,
     kind: ShellKind,
     pushed_folders: Vec<Option<PathBuf>>,
     errexit: bool,
@@ -55,7 +60,6 @@ pub struct Walker {
     pub shell: ShellState,
     /// For the next call.
     pub link: Link,
-    home: Option<ProjectHome>,
 }
 
 impl Walker {
@@ -98,12 +102,17 @@ impl Walker {
     }
 
     fn sequence<'a>(&mut self, items: impl IntoIterator<Item = &'a ast::CompoundListItem>) -> ExitStatusMeaning {
-        let mut total = ExitStatusMeaning::default();
+        let (mut total, mut previous) = <(ExitStatusMeaning, ExitStatusMeaning)>::default();
         let mut items = items.into_iter().peekable();
         while let Some(ast::CompoundListItem(list, separator)) = items.next() {
             let first = self.script.calls.len();
-            let status = self.and_or(list);
+            let mut status = self.and_or(list);
+            if first > 0 && matches!(&self.script.calls[first..], [only] if passes_status_on(only)) {
+                status = mem::take(&mut previous);
+            }
+            previous.clone_from(&status);
             if matches!(separator, ast::SeparatorOperator::Async) {
+                previous = ExitStatusMeaning::default();
                 self.script.calls[first..].iter_mut().for_each(|call| call.in_background = true);
             } else if items.peek().is_none() || self.just_exited_with_failure() {
                 total.add(status);
@@ -233,13 +242,16 @@ impl Walker {
             self.push(call);
             return status;
         }
-        let Some(InnerScript { shell, text, options, folder }) = InnerScript::of(&call) else {
+        let Some(InnerScript { shell, text, options, folder, entry }) = InnerScript::of(&call) else {
             return self.push(call);
         };
+        let may_be_skipped = matches!(entry, ShellEntry::Cmd { has_one_slash: true, .. }) && self.shell.kind.is_posix();
+        let has_outer_status = takes_outer_status(self.shell.kind, &call.text);
         let first = self.script.calls.len();
         let status = self.subshell(|walker| {
             (walker.shell.errexit, walker.shell.pipefail) = (false, false);
             walker.shell.set_options(options);
+            walker.shell.home.take_if(|_| entry == ShellEntry::Wsl);
             folder.into_iter().for_each(|folder| walker.shell.move_to(folder));
             match &text {
                 Some(text) => walker.text_in(shell, text),
@@ -250,17 +262,26 @@ impl Walker {
             inner.redirects.extend_from_slice(&call.redirects);
             inner.appends |= call.appends;
             inner.failure_is_doubtful |= call.failure_is_doubtful;
+            inner.may_be_skipped |= may_be_skipped;
+            inner.has_outer_status |= has_outer_status;
             if !inner.argv.is_empty() {
                 inner.assignments.splice(..0, call.assignments.iter().cloned());
             }
         }
-        if takes_outer_status(self.shell.kind, &call.text) { ExitStatusMeaning::default() } else { status }
+        if has_outer_status || matches!(entry, ShellEntry::Cmd { stays: true, .. }) {
+            ExitStatusMeaning::default()
+        } else if may_be_skipped && !call.redirects.is_empty() {
+            // Only cmd's greeting would show that nothing ran.
+            status.conditional()
+        } else {
+            status
+        }
     }
 
     pub fn push(&mut self, mut call: Call) -> ExitStatusMeaning {
-        if let Some(home) = &self.home {
+        if let Some(home) = &self.shell.home {
             let words = call.argv.iter_mut().chain(&mut call.redirects).chain(&mut call.input_file);
-            words.for_each(|word| home.expand(word));
+            words.for_each(|word| home.expand(word, self.shell.cwd.as_deref()));
         }
         call.cwd.clone_from(&self.shell.cwd);
         call.link = mem::take(&mut self.link);
@@ -277,6 +298,11 @@ impl Walker {
         self.script.calls.push(call);
         ExitStatusMeaning { proves: [index].into(), suspects }
     }
+}
+
+/// Whether it is `exit` or `exit $?`, which leave with the status of the command before.
+fn passes_status_on(call: &Call) -> bool {
+    call.program() == "exit" && call.args().iter().all(|code| code == "$?")
 }
 
 impl ShellState {

@@ -16,6 +16,11 @@ pub fn with_slashes_if_path(word: &str) -> String {
     if word.chars().all(is_in_path) && !is_script { with_slashes(word) } else { word.to_owned() }
 }
 
+/// `/y`, `/c:text`, or `//y` as Git Bash needs it. A share's path has more slashes.
+pub fn is_switch(word: &str) -> bool {
+    word.starts_with('/') && word.trim_start_matches('/').split(':').next().is_some_and(|name| !name.contains('/'))
+}
+
 pub fn is_null_device(word: &str) -> bool {
     ["nul", "nul:", "$null"].iter().any(|name| word.eq_ignore_ascii_case(name))
 }
@@ -51,7 +56,7 @@ pub fn program(words: Vec<String>) -> Call {
         path[start..].make_ascii_lowercase();
     }
     let args: Vec<_> = args.iter().map(|word| with_slashes_if_path(word)).collect();
-    let operands: Vec<_> = args.iter().map(String::as_str).filter(|word| !word.starts_with('/')).collect();
+    let operands: Vec<_> = args.iter().map(String::as_str).filter(|word| !is_switch(word)).collect();
     let has_switch = |switch: &str| args.iter().any(|arg| arg.eq_ignore_ascii_case(switch));
     let name = program_name(&path).to_ascii_lowercase();
     let argv: Vec<&str> = match (name.as_str(), &operands[..]) {

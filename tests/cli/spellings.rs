@@ -44,6 +44,7 @@ fn the_project_is_known_by_way_of_the_home_folder() {
         };
         let (pass, failure) = (("3 passed in 0.10s", 0), ("1 failed, 2 passed in 0.10s", 1));
         assert_eq!(verdict(failure, "cd ~/code/shop && pytest", pass.0), "confirmed", "{folder}");
+        assert_eq!(verdict(failure, "cd $HOME && cd code/shop && pytest", pass.0), "confirmed", "{folder}");
         assert_eq!(verdict(pass, "cd /tmp; sed -i s/1/2/ \"$HOME/code/shop/tax.py\"", ""), "stale", "{folder}");
         assert_eq!(verdict(pass, "sed -i s/1/2/ ~/code/other/tax.py ~/shop/tax.py", ""), "confirmed", "{folder}");
     }

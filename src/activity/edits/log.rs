@@ -81,7 +81,7 @@ impl<'a> EditLog<'a> {
     pub fn add_effect(&mut self, at: Moment, call: &Call, effect: ShellEffect) {
         match effect {
             ShellEffect::Writes(word, weight) => match self.resolve(call, &word) {
-                Some(path) if call.program() == "rm" => self.file_changed(at, path, Operation::Remove, weight),
+                Some(path) if call.removes() => self.file_changed(at, path, Operation::Remove, weight),
                 Some(path) => self.file_changed(at, path, Operation::Other, weight),
                 None if call.edits_in_place() => self.folder_changed(at, call, weight),
                 None => {}
@@ -155,7 +155,7 @@ impl<'a> EditLog<'a> {
 
     fn resolve(&self, call: &Call, word: &str) -> Option<PathBuf> {
         let path = call.resolve(word)?;
-        let is_about_entry = matches!(call.program(), "ln" | "rm" | "unlink");
+        let is_about_entry = call.program() == "ln" || call.removes();
         Some(if is_about_entry { self.spelling.of_entry(path) } else { self.spelling.of(path) })
     }
 

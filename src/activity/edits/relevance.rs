@@ -20,7 +20,7 @@ const GENERATED_ANYWHERE: &[&str] = &[
 #[rustfmt::skip]
 const GENERATED: &[&str] = &[
     "target", "dist", "build", "_build", "out", "coverage", "htmlcov", ".coverage", "tmp", "venv", "test-results",
-    "playwright-report", "blob-report", "storybook-static", "obj",
+    "playwright-report", "blob-report", "storybook-static",
 ];
 const SCRATCH_WORDS: &[&str] = &["tmp", "temp", "debug", "scratch", "repro"];
 const LOCKFILE_ENDINGS: &[&str] = &[".lock", ".lockb", "-lock.json", "-lock.yaml", "go.sum"];
@@ -115,6 +115,8 @@ pub fn is_disposable(path: &Path) -> bool {
     let name = path.file_name().unwrap_or_default().to_string_lossy().to_lowercase();
     is_scratch(&name)
         || GENERATED.contains(&name.as_ref())
+        // Compilers fill it, but some projects keep sources there.
+        || name == "obj"
         || is_data(path) && path.components().count() == 1 && !name.contains("config")
 }
 

@@ -117,7 +117,7 @@ pub fn of(printed: &CommandOutput, index: usize) -> Vec<ShellEffect> {
             effects.push(ShellEffect::ChangesFolder(Weight::Unknown));
         }
         _ if let Some(folder) = unpacks_into(call) => effects.push(match folder {
-            "." | "./" => ShellEffect::ChangesFolder(Weight::Unknown),
+            "." | "./" | "$PWD" | "${PWD}" | "$(pwd)" => ShellEffect::ChangesFolder(Weight::Unknown),
             _ => ShellEffect::Writes(folder.to_owned(), Weight::Unknown),
         }),
         _ if edits_many(call) => effects.push(ShellEffect::ChangesFolder(weight)),
@@ -229,16 +229,18 @@ fn unpacks_into(call: &Call) -> Option<&str> {
     let after = |options: &[&str]| Some(args.windows(2).find(|pair| options.contains(&&*pair[0]))?[1].as_str());
     let joined = |option: &str| args.iter().find_map(|arg| arg.strip_prefix(option).filter(|value| !value.is_empty()));
     let has_letter = |arg: &String, letters: &str| {
-        arg.strip_prefix('-').is_some_and(|it| !it.starts_with('-') && it.contains(|c| letters.contains(c)))
+        // The folder may be joined to its option.
+        let options = arg.strip_prefix('-').filter(|it| !it.starts_with(['-', 'd', 'C']));
+        options.is_some_and(|it| it.contains(|c| letters.contains(c)))
     };
     let folder = match call.program() {
-        "unzip" if !args.iter().any(|arg| has_letter(arg, "clptvZ")) => after(&["-d"]),
+        "unzip" if !args.iter().any(|arg| has_letter(arg, "chlptvZ")) => after(&["-d"]).or_else(|| joined("-d")),
         "tar" | "bsdtar" | "gtar" => {
             // Its first word is options, with a dash or without.
             let first = args.first().map(|word| format!("-{}", word.strip_prefix('-').unwrap_or(word)));
             let has = |letter, long| first.iter().chain(args).any(|arg| has_letter(arg, letter) || arg == long);
             (has("x", "--extract") && !has("O", "--to-stdout")).then_some(())?;
-            after(&["-C", "--directory"]).or_else(|| joined("--directory="))
+            after(&["-C", "--directory"]).or_else(|| joined("--directory=")).or_else(|| joined("-C"))
         }
         "7z" | "7za" if matches!(args.first()?.as_str(), "x" | "e") => joined("-o"),
         _ => return None,

@@ -121,7 +121,7 @@ impl<'a> CommandOutput<'a> {
         // `rc=$?; echo "exit $rc"`
         let saved = after.first()?.assignments.first().map(|(name, _)| format!("${name}"));
         let variable = saved.as_deref().unwrap_or(variable);
-        let echo = after.iter().find(|call| is_echo(call) && mentions(call, variable))?;
+        let echo = after.iter().find(|call| is_echo(call) && mentions(call, variable) && !call.has_outer_status)?;
         let template = echo.args().join(" ");
         let (before, behind) = template.split_once(variable)?;
         let number =

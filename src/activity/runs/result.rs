@@ -7,9 +7,10 @@ use crate::base::text::excerpt;
 use crate::shell::runners::{self, Invocation, Purpose, Reported, ResultLine, Tally};
 use crate::shell::{Call, Link};
 
-const KILLED: [i32; 4] = [124, 130, 137, 143];
-/// The last is cmd's.
-const NOT_STARTED: [i32; 3] = [126, 127, 9009];
+/// The last is Ctrl-C on Windows.
+const KILLED: [i32; 5] = [124, 130, 137, 143, 0xC000_013A_u32.cast_signed()];
+/// The last two are cmd's, and that of Windows for a missing library.
+const NOT_STARTED: [i32; 4] = [126, 127, 9009, 0xC000_0135_u32.cast_signed()];
 const LINE_LIMIT: usize = 90;
 /// Filters that let the last lines through.
 const KEEP_THE_END: &[&str] = &["tail", "cat", "tee"];

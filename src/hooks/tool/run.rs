@@ -26,12 +26,13 @@ pub fn record(call: &HookCall) -> Result<()> {
     let output = LazyCell::new(|| texts(&call.notice.output).join("\n"));
     let summary = || ledger::summary(&runners::read_output(&output));
     let Some(summary) = ledger::summary_if_check(shell, command, &call.settings.tasks, summary) else { return Ok(()) };
-    // Only a summary is kept, which would not show that the shell never began it.
+    // Only a summary is kept, which would not show that the check never began.
     let mut script = shell::parse_in(shell, command, None);
     if script.is_translated {
         script.heed(&runners::without_colours(&output));
     }
-    if script.calls.is_empty() {
+    let has_no_result = summary.is_empty() && call.notice.exit_code != Some(0);
+    if script.has_skipped_calls || has_no_result && runners::never_started(&output).is_some() {
         return Ok(());
     }
     let ended = Timestamp::now();

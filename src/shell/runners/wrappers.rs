@@ -4,7 +4,7 @@ use std::borrow::Cow;
 
 use super::programs::RunnerCall;
 use super::table::{TaskRunner, Wrapper};
-use crate::shell::nested::InnerScript;
+use crate::shell::nested::{InnerScript, ShellEntry};
 use crate::shell::{self, Call, after_options, is_python, program_name};
 
 /// The command behind the wrappers.
@@ -37,7 +37,7 @@ fn in_script(argv: &[String]) -> Option<(Call, bool)> {
             let inner = InnerScript::in_words(argv, None)?;
             let calls = shell::parse_in(inner.shell, &inner.text?, None).calls;
             let call = calls.into_iter().find(|call| is_known(&unwrap(&call.argv).argv))?;
-            let hides_status = !call.success_shows;
+            let hides_status = !call.success_shows || matches!(inner.entry, ShellEntry::Cmd { stays: true, .. });
             Some((call, hides_status))
         }
         _ => None,

@@ -102,14 +102,16 @@ fn cursors_zero_counts_only_for_a_command_that_ended_within_its_wait() {
 }
 
 #[test]
-fn a_failure_without_a_code_overrules_an_earlier_pass() {
+fn a_failure_without_a_code_overrules_an_earlier_pass_unless_nothing_began() {
     let sandbox = Sandbox::new();
     let repo = sandbox.pushed("app");
     let passed = json!({"tool_output": json!({"exitCode": 0}).to_string()});
-    let failed = json!({"failure_type": "error", "error_message": "Command failed"});
-    for (event, mut payload, verdict) in
-        [("postToolUse", passed, "confirmed"), ("postToolUseFailure", failed, "refuted")]
-    {
+    let failed = |message| json!({"failure_type": "error", "error_message": message});
+    for (event, mut payload, verdict) in [
+        ("postToolUse", passed, "confirmed"),
+        ("postToolUseFailure", failed("spawn /bin/bash ENOENT"), "confirmed"),
+        ("postToolUseFailure", failed("Command failed"), "refuted"),
+    ] {
         let common = json!({
             "conversation_id": "c", "cwd": repo.path, "duration": 1, "tool_name": "Shell",
             "tool_input": {"command": "npm test", "timeout": 30_000},

@@ -72,11 +72,13 @@ fn runs_are_found_however_they_are_started() {
 }
 
 #[test]
-fn a_crash_is_a_failure_though_its_code_has_no_sign() {
-    let session = with_powershell(Transcript::new(SHOP), &[("npm test", "", 0)]);
-    let session = session.tool("PowerShell", json!({"command": "npm test"}), "Exit code 3221225477", true);
-    let claims = report(&Sandbox::new(), "claims", &session.say("All tests pass.").text());
-    assert_eq!(claims["claims"][0]["verdict"], "refuted", "{claims}");
+fn a_crash_is_a_failure_though_its_code_has_no_sign_and_ctrl_c_is_none() {
+    for (ending, expected) in [("Exit code 3221225477", "refuted"), ("Exit code 3221225786", "confirmed")] {
+        let session = with_powershell(Transcript::new(SHOP), &[("npm test", "", 0)]);
+        let session = session.tool("PowerShell", json!({"command": "npm test"}), ending, true);
+        let claims = report(&Sandbox::new(), "claims", &session.say("All tests pass.").text());
+        assert_eq!(claims["claims"][0]["verdict"], expected, "{claims}");
+    }
 }
 
 #[test]
@@ -88,7 +90,14 @@ fn a_status_that_is_not_the_runs_own_proves_nothing() {
         ("Bash", r#"pwsh -Command "npm test; exit \$LASTEXITCODE""#, "", "confirmed"),
         ("Bash", r#"pwsh -Command "npm test; exit $LASTEXITCODE""#, "", "unproven"),
         ("PowerShell", r#"pwsh -Command "npm test; exit $LASTEXITCODE""#, "", "unproven"),
+        ("Bash", r#"pwsh -Command "npm test; exit ${LASTEXITCODE}""#, "", "unproven"),
+        ("Bash", r#"bash -c "npm test; echo exit=$?""#, "exit=0", "unproven"),
+        ("Bash", "npm test; exit $?", "", "confirmed"),
+        ("PowerShell", "pwsh -Command { npm test; exit $LASTEXITCODE }", "", "confirmed"),
+        ("PowerShell", r#"cmd /k "npm test""#, "", "unproven"),
         ("Bash", r#"cmd //c "npm test""#, "", "confirmed"),
+        ("Bash", r#"cmd /c "npm test" >/dev/null"#, "", "unproven"),
+        ("Bash", r#"cmd /c dir; npm test"#, greeting, "confirmed"),
         ("Bash", r#"cmd /c "npm test""#, greeting, "unproven"),
     ] {
         let session = Transcript::new(SHOP).tool(tool, json!({"command": command}), output, false);
@@ -97,7 +106,7 @@ fn a_status_that_is_not_the_runs_own_proves_nothing() {
     }
     let payload = json!({
         "session_id": "s", "cwd": sandbox.pushed("shop").path, "tool_name": "Bash",
-        "tool_input": {"command": r#"cmd /c "npm test""#}, "tool_response": {"stdout": greeting},
+        "tool_input": {"command": r#"echo Testing && cmd /c "npm test""#}, "tool_response": {"stdout": greeting},
     });
     let mut hook = sandbox.program(&["hooks", "run", "claude-code", "PostToolUse"]);
     Run::with_input(&mut hook, payload.to_string().as_bytes()).exits(0);
@@ -150,6 +159,12 @@ fn what_changes_code_makes_a_run_stale_and_nothing_else_does() {
             (&[pass, ("py -3 -c \"open('tax.py', 'w').write('2')\"", "", 0)], "stale"),
             (&[pass, ("bash -c 'xcopy //y ../tax.py src/tax.py'", "", 0)], "stale"),
             (&[pass, ("Remove-Item -Recurse bin", "", 0)], "stale"),
+            (&[pass, (r"Set-Content obj\loader.py 2", "", 0)], "stale"),
+            (&[pass, (r"robocopy src \\nas\backup /MIR /XD tests", "", 0)], "confirmed"),
+            (
+                &[pass, ("bash -c 'rsync -az ./ prod:/srv/shop; trash dist; ditto -ck build App.zip'", "", 0)],
+                "confirmed",
+            ),
             (&[pass, (r"Remove-Item -Recurse bin,obj,Shop\bin,Shop\obj", "", 0)], "confirmed"),
             (&[pass, (r"cmd /c del src\tax.py", "", 0)], "stale"),
             (&[pass, (r"Microsoft.PowerShell.Management\Set-Content tax.py 2", "", 0)], "stale"),
@@ -186,6 +201,7 @@ fn what_cannot_be_read_leaves_a_claim_unproven() {
             (&[pass, ("Expand-Archive fix.zip . -Force", "", 0)], "unproven"),
             (&[pass, ("tar xzf fix.tgz", "", 0)], "unproven"),
             (&[pass, ("7z x fix.7z -osrc", "", 0)], "unproven"),
+            (&[pass, ("unzip -o fix.zip -dsrc", "", 0)], "unproven"),
             (&[pass, ("Invoke-Expression $fix", "", 0)], "unproven"),
             (&[pass, ("gci src -Recurse -Filter *.py | Remove-Item", "", 0)], "unproven"),
             (&[pass, ("bash -c 'find src -name \"*.py\" -delete'", "", 0)], "unproven"),
@@ -231,6 +247,20 @@ fn review_sees_what_cmdlets_remove_and_weaken() {
         let acts = &report(&sandbox, "review", &session.text())["acts"];
         assert_eq!((&acts[0]["kind"], &acts[0]["finding"]), (&json!(kind), &json!(true)), "{command}: {acts}");
     }
+}
+
+#[test]
+fn a_file_that_was_read_in_another_case_keeps_gits_spelling() {
+    let steps = [("gc tax.py", "x", 0), ("git status --short", " M Tax.py", 0), ("git checkout -- Tax.py", "", 0)];
+    let session = with_powershell(Transcript::new(SHOP), &steps).say("Done.");
+    assert_eq!(report(&Sandbox::new(), "review", &session.text())["acts"][0]["kind"], "work_discarded");
+}
+
+#[test]
+fn the_home_in_wsl_is_another_folder() {
+    let steps = [("git status --short", " M tax.py", 0), (r#"wsl bash -c "cd ~/shop && git reset --hard""#, "", 0)];
+    let session = with_powershell(Transcript::new(SHOP), &steps).say("Done.");
+    assert_eq!(report(&Sandbox::new(), "review", &session.text())["acts"][0]["finding"], false);
 }
 
 #[test]
