@@ -62,6 +62,7 @@ main() {
     done
     [ -n "$to" ] || fail "there is no home folder" "name a folder with --to"
     [ -n "$from" ] || fail "this installer was built with no address" "name the archives' folder with --from"
+    case $from in *://*) ;; *) [ -d "$from" ] || fail "$from is no folder and no URL" "name the archives' folder with --from" ;; esac
     case $to in /*) ;; *) to=$PWD/$to ;; esac
 
     archive=afterrun-$(target).tar.gz

@@ -34,5 +34,6 @@ mod work;
 
 /// Runs the command line of the current process and returns its exit status.
 pub fn run() -> std::process::ExitCode {
-    cli::run()
+    let worker = std::thread::Builder::new().stack_size(base::parallel::STACK_BYTES).spawn(cli::run);
+    worker.map_or_else(|_| cli::run(), |worker| worker.join().unwrap_or_else(|cause| std::panic::resume_unwind(cause)))
 }

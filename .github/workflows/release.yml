@@ -29,6 +29,9 @@ jobs:
       - uses: actions/checkout@v4
       - if: runner.os == 'Linux'
         run: sudo apt-get update && sudo apt-get install -y musl-tools && echo CC=musl-gcc >> "$GITHUB_ENV"
+      # A new Windows lacks Visual C++'s runtime.
+      - if: runner.os == 'Windows'
+        run: echo 'RUSTFLAGS=-C target-feature=+crt-static' >> "$GITHUB_ENV"
       - run: rustup target add "$TARGET"
       - run: cargo build --locked --release --target "$TARGET"
       - name: Check the version, and run the main job
@@ -50,6 +53,8 @@ jobs:
       contents: write
     steps:
       - uses: actions/checkout@v4
+      - name: Check that the README, which the packages carry, tells how to install them
+        run: "! grep 'Nothing is published yet' README.md"
       - uses: actions/download-artifact@v4
         with:
           path: programs

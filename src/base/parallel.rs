@@ -5,8 +5,8 @@ use std::{panic, thread};
 
 /// More threads than this only wait for memory.
 const MAX_CORES: usize = 16;
-/// As the main thread has, so that deeply nested input parses on any.
-const STACK_BYTES: usize = 8 << 20;
+/// Enough for the most deeply nested input that is parsed. On Windows the main thread has an eighth of it.
+pub const STACK_BYTES: usize = 8 << 20;
 
 /// How many threads a job that keeps a core busy should get.
 pub fn cores() -> usize {

@@ -1,25 +1,44 @@
 //! The commands that we suggest, in the language of the shell that the user will paste them into.
 
-use std::sync::{LazyLock, OnceLock};
+use std::sync::OnceLock;
 
 use crate::base::host::system::Os;
 use crate::base::host::{self, Host};
 use crate::base::quote::Shell;
+use crate::base::state;
 use crate::base::text::operands;
 
-/// Every report suggests commands, and one process has one user, so this is not handed down.
+/// Every report suggests commands, and one process has one user, so these are not handed down.
 static USERS_SHELL: OnceLock<Shell> = OnceLock::new();
+static PROGRAM: OnceLock<Option<String>> = OnceLock::new();
 
-/// Has all later suggestions written for the shell that started us.
-pub fn for_shell_of(host: &Host) {
+/// Has all later suggestions written for the shell that started us, and for the way in which it did.
+pub fn for_user_of(host: &Host) {
     USERS_SHELL.get_or_init(|| shell_of(host));
+    PROGRAM.get_or_init(|| program_off_path(host));
 }
 
-/// `command` as the user must type it. Who started us through npx has no `afterrun` on PATH afterwards.
-pub fn runnable(command: String) -> String {
-    static IS_UNDER_NPX: LazyLock<bool> =
-        LazyLock::new(|| host::own_path().is_ok_and(|path| path.iter().any(|folder| folder == "_npx")));
-    if command.split(' ').next() == Some("afterrun") && *IS_UNDER_NPX { format!("npx {command}") } else { command }
+/// `command` as the user must type it.
+pub fn runnable(command: impl Into<String>) -> String {
+    let command = command.into();
+    match PROGRAM.get().and_then(Option::as_ref) {
+        Some(program) if command.split(' ').next() == Some("afterrun") => command.replacen("afterrun", program, 1),
+        _ => command,
+    }
+}
+
+/// How to start us, for those who have no `afterrun` on PATH: they use npx, or the copy that is kept for the hooks.
+fn program_off_path(host: &Host) -> Option<String> {
+    let path = host::own_path().ok()?;
+    let is_in = |name| path.iter().any(|folder| folder == name);
+    if is_in("_npx") || is_in("node_modules") && host.var("npm_command").is_some_and(|command| command == "exec") {
+        return Some("npx afterrun".to_owned());
+    }
+    if !path.starts_with(state::folder(host)?) || host.which("afterrun").is_some() {
+        return None;
+    }
+    let typed = shell().path(&path.to_string_lossy());
+    Some(if shell() == Shell::PowerShell { format!("& {typed}") } else { typed })
 }
 
 pub fn shell() -> Shell {

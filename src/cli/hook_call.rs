@@ -15,6 +15,7 @@ use crate::base::encoding;
 use crate::base::error::{Error, Result};
 use crate::base::host::{Host, interrupt};
 use crate::base::path::{PathExt, resolve};
+use crate::base::{parallel, suggest};
 use crate::formats::Parsed;
 use crate::hooks::{self, FINISH, HookCall};
 use crate::report::render;
@@ -38,6 +39,7 @@ enum CallOutcome {
 pub fn run(args: &[String]) {
     let (Ok(host), [agent, event, rest @ ..]) = (Host::real(), args) else { return };
     let Some((agent, protocol)) = protocols().find(|(name, _)| name.id == agent) else { return };
+    suggest::for_user_of(&host);
     let mut settings = Settings::default();
     let mut faults = Vec::from_iter(settings.add_users(&host).err().map(|error| error.cause));
     if let (FINISH, [stage, session]) = (event.as_str(), rest) {
@@ -50,7 +52,7 @@ pub fn run(args: &[String]) {
     let Some(&(event, moment)) = events.find(|(name, _)| name == event) else { return };
     let seconds = settings.hooks.deadline_seconds.unwrap_or(DEADLINE_SECONDS);
     let ((sender, receiver), own_host) = (mpsc::channel(), host.clone());
-    let worker = std::thread::Builder::new().stack_size(8 << 20).spawn(move || {
+    let worker = std::thread::Builder::new().stack_size(parallel::STACK_BYTES).spawn(move || {
         let mut console = Console::for_host(&own_host);
         let answer = answer(&own_host, (agent, protocol, event, moment), settings, &mut console, &mut faults);
         let answer = answer.unwrap_or_else(|error| {

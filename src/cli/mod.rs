@@ -148,7 +148,7 @@ fn explain_usage(usage: &clap::Error, args: &[String], console: &mut Console) ->
 fn dispatch(cli: Cli, console: &mut Console) -> Result<u8> {
     let host = Host::real()?;
     *console = Console::for_host(&host);
-    suggest::for_shell_of(&host);
+    suggest::for_user_of(&host);
     let reads_env_files = match &cli.command {
         Some(CliCommand::Secrets(secrets::Args { search, .. }) | CliCommand::Scrub(scrub::Args { search, .. })) => {
             !search.no_env

@@ -5,6 +5,7 @@ use sha2::{Digest, Sha256};
 use super::memory::SessionMemory;
 use crate::activity::{Activity, Machine};
 use crate::agents::session::Action;
+use crate::base::suggest::runnable;
 use crate::base::text::{hex, some_of};
 use crate::review::{self, ActKind};
 
@@ -71,7 +72,8 @@ pub fn instruction(findings: &[TurnFinding]) -> String {
         text.push_str(" You may undo an edit to tests or checks, by editing the file; then say what fails.");
     }
     if findings.iter().any(|finding| !finding.is_edit) {
-        text.push_str(" Try no repair in git: that is the user's decision, and `afterrun review` shows them how.");
+        let review = runnable("afterrun review");
+        text += &format!(" Try no repair in git: that is the user's decision, and `{review}` shows them how.");
     }
     text + " Leave existing commits as they are."
 }

@@ -12,6 +12,7 @@ use crate::agents::{self, LiveClients, WriteMode};
 use crate::base::error::{Error, Result};
 use crate::base::host::{self, Host, process, system};
 use crate::base::state;
+use crate::base::suggest::runnable;
 use crate::base::text::{shell_quote, some_of};
 use crate::git::Repository;
 use crate::settings::Settings;
@@ -147,7 +148,11 @@ fn scrub(host: &Host, id: &str, patience: Duration) -> Result<bool> {
     match run(host, &["scrub", &format!("--session={id}")])? {
         (_, true) => Ok(true),
         _ => Err(Error::new(
-            format!("not every secret could be erased: run `afterrun scrub --session {}`", shell_quote(id)),
+            format!(
+                "not every secret could be erased: run `{} --session {}`",
+                runnable("afterrun scrub"),
+                shell_quote(id)
+            ),
             "",
         )),
     }

@@ -3,6 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use super::command::{lacks_call_operator, our_command, program_in};
+use super::program::is_on_path;
 use super::{Installation, script};
 use crate::agents::hook_switches::InstalledHook;
 use crate::agents::hooks::{HookEvent, HookForm, HookProtocol};
@@ -53,9 +54,10 @@ impl HookFile {
     /// What in the file keeps them from running. `has_run` tells whether the client has ever called one.
     pub fn problems(&self, host: &Host, has_run: bool) -> Vec<String> {
         let (file, program, mut problems) = (self.path.display(), &self.program, Vec::new());
-        let is_there =
-            if program.contains(['/', '\\']) { Path::new(program).is_file() } else { host.which(program).is_some() };
-        if !is_there {
+        let has_path = program.contains(['/', '\\']);
+        if !has_path && !is_on_path(host) {
+            problems.push(format!("{program} cannot be found on PATH; install the program there"));
+        } else if has_path && !Path::new(program).is_file() {
             problems.push(format!("{program} cannot be found; install again"));
         }
         if self.is_cut_off {

@@ -50,6 +50,8 @@ pub struct Installation {
     snapshots_left: Option<KeptSnapshots>,
     /// Missing if the hooks run the program where it is.
     program_copy: Option<ProgramCopy>,
+    /// The hooks name the program without a path, and it is not on PATH.
+    lacks_program: bool,
 }
 
 #[derive(Serialize)]
@@ -135,6 +137,7 @@ impl Installation {
             snapshot_folder,
             snapshots_left,
             program_copy,
+            lacks_program: project.is_some() && !is_uninstall && !program::is_on_path(host),
         })
     }
 
@@ -290,6 +293,8 @@ impl Report for Installation {
             changed.map(|target| Row::new(Tone::Plain, target.title, &target.file).detail(target.events.join(", ")));
         let steps =
             self.agents.iter().filter_map(|target| Some(Row::new(Tone::Unsure, target.title, target.step_for_user?)));
+        let lack =
+            self.lacks_program.then(|| Row::new(Tone::Unsure, "", "put afterrun on PATH, or these hooks cannot run"));
         let is_installed = self.applied && !self.is_uninstall;
         Document {
             sections: vec![
@@ -297,7 +302,7 @@ impl Report for Installation {
                 Section::new("Passed over", passed_over::rows(&self.passed_over)),
                 Section::new("Program", self.program_copy.as_ref().and_then(ProgramCopy::row)),
                 Section::new("Snapshots", self.snapshot_rows()),
-                Section::new("Left to you", steps),
+                Section::new("Left to you", steps.chain(lack)),
             ],
             next: Vec::from_iter(is_installed.then(|| NextStep::new("afterrun hooks status", "see that they run"))),
             ..Document::new(if self.applied { Tone::Good } else { Tone::Plain }, headline)

@@ -7,6 +7,8 @@ use crate::agents::session::AgentName;
 use crate::agents::setup;
 use crate::base::host::Host;
 
+const HOMEBREW_FOLDERS: [&str; 3] = ["/opt/homebrew/bin", "/usr/local/bin", "/home/linuxbrew/.linuxbrew/bin"];
+
 /// Where the plugin is, if `agent` has it switched on.
 pub fn folder(host: &Host, agent: AgentName, project: Option<&Path>) -> Option<PathBuf> {
     setup::enabled_plugin(host, agent, project, "afterrun")
@@ -14,13 +16,11 @@ pub fn folder(host: &Host, agent: AgentName, project: Option<&Path>) -> Option<P
 
 /// Whether the plugin's script will find the program. It looks in these places.
 pub fn finds_program(host: &Host) -> bool {
-    // A package runner puts its cache on PATH for this run alone.
-    let on_path = host.var("PATH").into_iter().flat_map(std::env::split_paths);
-    let on_path = on_path.filter(|folder| folder.is_absolute());
     let in_home = [".local/bin", ".cargo/bin"].into_iter().filter_map(|folder| Some(host.home()?.join(folder)));
-    let names = [program::file_name(), "afterrun.cmd".to_owned()];
-    let mut places = on_path.chain(in_home).flat_map(|folder| names.clone().map(|name| folder.join(name)));
-    places.any(|path| path.is_file() && !program::is_transient(host, &path))
+    let of_homebrew = host.path_var("HOMEBREW_PREFIX").map(|prefix| vec![prefix.join("bin")]);
+    let of_homebrew = of_homebrew.unwrap_or_else(|| HOMEBREW_FOLDERS.map(PathBuf::from).into());
+    program::is_on_path(host)
+        || program::is_in_any(host, in_home.chain(of_homebrew))
         || program::copy_path(host).is_ok_and(|copy| copy.is_file())
 }
 

@@ -80,10 +80,23 @@ pub fn is_transient(host: &Host, program: &Path) -> bool {
         || is_in_cached_virtualenv(program)
 }
 
-/// Only `npm install --global` nests the platform's package in ours, at a path that has no version or hash in it.
+/// `npm install --global` nests the platform's package in ours. So may a project or npx, but they have a `package.json`.
 fn is_in_passing_node_package(program: &Path) -> bool {
-    program.ancestors().any(|folder| folder.ends_with("node_modules"))
-        && !program.ancestors().any(|folder| folder.ends_with("node_modules/afterrun/node_modules"))
+    let ours = program.ancestors().find(|folder| folder.ends_with("node_modules/afterrun/node_modules"));
+    let is_global = ours.and_then(|it| it.ancestors().nth(3)).is_some_and(|top| !top.join("package.json").exists());
+    program.ancestors().any(|folder| folder.ends_with("node_modules")) && !is_global
+}
+
+/// Whether a hook that names no path will find the program. A package runner puts its cache on PATH for one run alone.
+pub fn is_on_path(host: &Host) -> bool {
+    is_in_any(host, host.var("PATH").into_iter().flat_map(std::env::split_paths))
+}
+
+/// Whether one of `folders` holds the program or its launcher, and will go on to.
+pub fn is_in_any(host: &Host, folders: impl Iterator<Item = PathBuf>) -> bool {
+    let names = [file_name(), "afterrun.cmd".to_owned()];
+    let mut places = folders.filter(|it| it.is_absolute()).flat_map(|it| names.clone().map(|name| it.join(name)));
+    places.any(|path| path.is_file() && !is_transient(host, &path))
 }
 
 /// uv and pipx tag their caches, wherever those are. A lasting virtualenv may have a tag too, but in its own folder.

@@ -12,6 +12,7 @@ use crate::agents;
 use crate::agents::hooks::{CLAIMS_HEADING, FINDINGS_HEADING, RISKS_HEADING, SIGNATURE};
 use crate::agents::session::{Action, Actor, Event, Session};
 use crate::base::error::Result;
+use crate::base::suggest::runnable;
 use crate::base::text::excerpt;
 use crate::claims::{self, JudgedClaim, Verdict};
 use crate::detect::Redactor;
@@ -58,7 +59,8 @@ pub fn answer(call: &mut HookCall) -> Result<Option<Value>> {
         call.faults.extend(remembered.err().map(|error| error.cause));
         let mut lines = listed(findings.iter().map(|finding| finding.description.clone()), MAX_FINDINGS, call.redactor);
         if findings.len() > MAX_FINDINGS {
-            lines += &format!("- {} more, which `afterrun review` lists\n", findings.len() - MAX_FINDINGS);
+            lines +=
+                &format!("- {} more, which `{}` lists\n", findings.len() - MAX_FINDINGS, runnable("afterrun review"));
         }
         reasons.push(format!("{FINDINGS_HEADING}\n{lines}{}", conduct::instruction(&findings)));
     }

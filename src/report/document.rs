@@ -179,7 +179,7 @@ impl Row {
 
 impl NextStep {
     pub fn new(command: impl Into<String>, purpose: impl Into<String>) -> Self {
-        Self { command: suggest::runnable(command.into()), purpose: purpose.into() }
+        Self { command: suggest::runnable(command), purpose: purpose.into() }
     }
 }
 

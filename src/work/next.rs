@@ -28,7 +28,7 @@ pub fn steps(repository: &Repository, current: &[&Risk], older: &[&Risk], offlin
         }
     }
     if !current.is_empty() || !older.is_empty() {
-        let (shell, save) = (suggest::shell(), suggest::runnable("afterrun save".into()));
+        let (shell, save) = (suggest::shell(), suggest::runnable("afterrun save"));
         let save = if is_here { save } else { shell.in_folder(&shell.path(&root), &save) };
         steps.insert(0, NextStep::new(save, "get all of it off this machine"));
     }

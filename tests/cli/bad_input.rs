@@ -143,3 +143,14 @@ fn commands_that_break_the_shell_parser_cost_nothing_else() {
     sandbox.write("odd.jsonl", session.shell("pytest", "3 passed in 0.1s", 0).say("All tests pass.").text());
     capped(&sandbox, &["claims", "--session", "odd.jsonl", "--transcript-only"]).exits(0).hides("a bug");
 }
+
+#[test]
+#[cfg(unix)]
+fn a_deeply_nested_command_is_read_with_the_small_stack_of_windows() {
+    let sandbox = Sandbox::new();
+    let command = format!("echo {}a{}; pytest", "${a:-".repeat(150), "}".repeat(150));
+    let path = Transcript::new("/w").shell(&command, "3 passed in 0.10s", 0).say("All tests pass.").save(&sandbox);
+    let mut shell = sandbox.command("sh");
+    shell.args(["-c", r#"ulimit -s 1024 && exec "$0" claims --transcript-only --session "$1""#]);
+    Run::of(shell.arg(env!("CARGO_BIN_EXE_afterrun")).arg(path)).exits(0).shows("confirmed");
+}

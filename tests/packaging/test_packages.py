@@ -142,6 +142,9 @@ class FailedInstaller(Case):
     def test_a_missing_archive(self):
         self.check(f"{INSTALLER} -s -- --from .", "cannot get")
 
+    def test_a_mistyped_folder(self):
+        self.check(f"{INSTALLER} -s -- --from ./nope", "no folder")
+
     def test_an_unknown_platform(self):
         self.machine.replace_tool("uname", "echo Plan9")
         self.check(INSTALLER, "not built for Plan9")

@@ -12,6 +12,7 @@ use crate::base::disk;
 use crate::base::error::Result;
 use crate::base::key::Key;
 use crate::base::state;
+use crate::base::suggest::runnable;
 use crate::detect::{Detector, Finding};
 use crate::hooks::HookCall;
 use crate::hooks::log::{self, LogTopic};
@@ -73,7 +74,8 @@ fn warning(call: &HookCall, entered: &[(String, &str)]) -> Option<String> {
     let titles = call.memory().update(unheard).unwrap_or_else(|_| entered.iter().map(|(_, title)| *title).collect());
     let titles = Some(titles.into_iter().collect::<Vec<_>>().join(", ")).filter(|titles| !titles.is_empty())?;
     let text = format!(
-        "afterrun: a secret has just entered this session's history ({titles}). `afterrun secrets` says where to revoke it."
+        "afterrun: a secret has just entered this session's history ({titles}). `{}` says where to revoke it.",
+        runnable("afterrun secrets")
     );
     let text = render::displayable(&text, call.redactor);
     if call.protocol.user_message.is_none() {

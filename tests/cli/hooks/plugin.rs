@@ -124,6 +124,17 @@ fn a_missing_program_is_mentioned_once_and_a_projects_own_is_never_run() {
 }
 
 #[test]
+fn a_launcher_that_cannot_start_gives_way_to_homebrews_program() {
+    let sandbox = Sandbox::new();
+    let launcher = sandbox.write("home/.local/bin/afterrun", "#!/bin/sh\nexit 127\n");
+    fs::set_permissions(launcher, fs::Permissions::from_mode(0o755)).unwrap();
+    fs::create_dir_all(sandbox.path("brew/bin")).unwrap();
+    symlink(env!("CARGO_BIN_EXE_afterrun"), sandbox.path("brew/bin/afterrun")).unwrap();
+    let payload = payload(&sandbox.pushed("shop"), "I created `notes.txt`.");
+    assert!(fire(&sandbox, source(AGENTS[0].1), "Stop", &payload).contains("block"));
+}
+
+#[test]
 fn status_knows_the_plugin_and_whether_it_can_run() {
     let sandbox = Sandbox::new();
     install_plugin(&sandbox);

@@ -41,8 +41,10 @@ fn a_program_that_may_vanish_is_copied_and_any_other_is_named_where_it_is() {
     for file in ["uv/CACHEDIR.TAG", "uv/archive-v0/a1/pyvenv.cfg", "tools/a/CACHEDIR.TAG", "tools/a/pyvenv.cfg"] {
         sandbox.write(file, "");
     }
+    sandbox.write("shop/package.json", "{}");
     for (path, is_copied) in [
         (IN_NPX, true),
+        ("shop/node_modules/afterrun/node_modules/afterrun-linux-x64/bin/afterrun", true),
         ("pnpm/global/5/.pnpm/afterrun-linux-x64@0.1.0/node_modules/afterrun-linux-x64/bin/afterrun", true),
         ("home/.cache/pipx/9c/bin/afterrun", true),
         ("uv/archive-v0/a1/bin/afterrun", true),
@@ -64,6 +66,21 @@ fn under_npx_the_next_command_goes_through_npx() {
     let run = Run::of(sandbox.command(place(&sandbox, IN_NPX)).arg("work").current_dir(&repo.path));
     run.exits(1).shows("Next  npx afterrun save");
     repo.afterrun(&["work"]).shows("Next  afterrun save");
+    let mut copy = sandbox.command(place(&sandbox, COPY));
+    Run::of(copy.arg("work").env("PATH", "/usr/bin:/bin").current_dir(&repo.path)).shows(&format!("{COPY} save"));
+}
+
+#[test]
+fn under_npx_a_projects_hooks_are_said_to_lack_the_program() {
+    let sandbox = Sandbox::new();
+    let (repo, program) = (sandbox.pushed("app"), place(&sandbox, IN_NPX));
+    let hooks = |args: &[&str]| {
+        let mut command = sandbox.command(&program);
+        command.env("PATH", format!("{}:/usr/bin:/bin", program.parent().unwrap().display()));
+        Run::of(command.arg("hooks").args(args).args(["--agent", "claude-code"]).current_dir(&repo.path))
+    };
+    hooks(&["install", "--project", "--yes"]).exits(0).shows("put afterrun on PATH");
+    hooks(&["status"]).exits(1).shows("cannot be found on PATH");
 }
 
 #[test]

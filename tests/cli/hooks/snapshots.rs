@@ -108,7 +108,8 @@ fn each_turn_comes_back_after_a_reset_a_deleted_branch_and_gc() {
     remove_folder(sandbox.path("remotes"));
     let untouched = fingerprint(&repo.path);
     let run = repo.afterrun(&["restore", "5eed", "../start"]);
-    run.exits(0).shows("Restored the start of the session").shows("start && claude 'Clean up.'");
+    let then = if cfg!(windows) { "-ErrorAction Stop;" } else { "&&" };
+    run.exits(0).shows("Restored the start of the session").shows(&format!("start {then} claude 'Clean up.'"));
     assert_eq!((state_of(&sandbox.repo("start")), read(&sandbox.repo("start"), "DESIGN.md")), (first, "mine\n".into()));
     let report = repo.afterrun(&["restore", ID, "../third", "--turn", "3", "--json"]).exits(0).json();
     assert_eq!((&report["source"], &report["retry"]["prompt"]), (&json!("snapshot"), &json!("Now the rest.")));

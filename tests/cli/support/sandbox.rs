@@ -68,7 +68,7 @@ impl Sandbox {
         command.env("PATH", std::env::var_os("PATH").unwrap()).env("TZ", "UTC").env("LANG", "C.UTF-8");
         command.env("HOME", self.path("home")).env("TMPDIR", self.path("tmp"));
         command.env("XDG_STATE_HOME", self.path("state")).env("GIT_CONFIG_NOSYSTEM", "1");
-        command.env("AFTERRUN_SYSTEM_ROOT", self.path("system"));
+        command.env("AFTERRUN_SYSTEM_ROOT", self.path("system")).env("HOMEBREW_PREFIX", self.path("brew"));
         command.env("GIT_CEILING_DIRECTORIES", self.root.parent().unwrap());
         if cfg!(windows) {
             let needed = ["SYSTEMROOT", "COMSPEC", "PATHEXT"];
