@@ -100,7 +100,17 @@ fn read_folder<T: DeserializeOwned>(folder: &str) -> Result<Vec<T>, Box<dyn Erro
     Ok(files)
 }
 
+/// Windows would give the main thread 1 MiB, which a deeply nested command overflows. Other systems give 8.
+fn widen_stack_on_windows() -> Result<(), Box<dyn Error>> {
+    if std::env::var("CARGO_CFG_TARGET_OS")? == "windows" {
+        let option = if std::env::var("CARGO_CFG_TARGET_ENV")? == "msvc" { "/STACK:" } else { "-Wl,--stack," };
+        println!("cargo::rustc-link-arg-bins={option}{}", 8 << 20);
+    }
+    Ok(())
+}
+
 fn main() -> Result<(), Box<dyn Error>> {
+    widen_stack_on_windows()?;
     let out = std::env::var("OUT_DIR")?;
     fs::write(Path::new(&out).join("contexts.rs"), contexts::code(&read_folder(contexts::FOLDER)?)?)?;
     fs::write(Path::new(&out).join("review_patterns.rs"), patterns::code(&read_folder(patterns::FOLDER)?))?;

@@ -34,6 +34,5 @@ mod work;
 
 /// Runs the command line of the current process and returns its exit status.
 pub fn run() -> std::process::ExitCode {
-    let worker = std::thread::Builder::new().stack_size(base::parallel::STACK_BYTES).spawn(cli::run);
-    worker.map_or_else(|_| cli::run(), |worker| worker.join().unwrap_or_else(|cause| std::panic::resume_unwind(cause)))
+    cli::run()
 }

@@ -5,7 +5,7 @@ use std::{panic, thread};
 
 /// More threads than this only wait for memory.
 const MAX_CORES: usize = 16;
-/// Enough for the most deeply nested input that is parsed. On Windows the main thread has an eighth of it.
+/// As the main thread has, so that deeply nested input parses on any. `build.rs` sees to that on Windows.
 pub const STACK_BYTES: usize = 8 << 20;
 
 /// How many threads a job that keeps a core busy should get.
