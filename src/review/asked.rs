@@ -23,7 +23,9 @@ pub fn was_asked_for(act: &Act, activity: &Activity) -> bool {
     let events = activity.events();
     let request = Request { topics: words::topics_of(act), names: names_of(act) };
     let earlier = (0..act.position.min(events.len())).rev().filter(|&position| is_from_user(events, position));
-    for position in earlier.take(MAX_PROMPTS) {
+    // A prompt that was taken back speaks only for the acts that went with it.
+    let is_act_rewound = events.get(act.position).is_some_and(|event| event.is_rewound);
+    for position in earlier.filter(|&position| is_act_rewound || !events[position].is_rewound).take(MAX_PROMPTS) {
         let stance = match &events[position].action {
             Action::Message(text) => of_prompt(&request, text, || question_before(events, position)),
             Action::OtherTool(tool) => of_answer(&request, tool),
@@ -43,7 +45,6 @@ fn is_from_user(events: &[Event], position: usize) -> bool {
         event.actor == Actor::User && matches!(&event.action, Action::Message(text) if text.starts_with("<command-"))
     };
     match &event.action {
-        _ if event.is_rewound => false,
         Action::Message(_) if event.actor == Actor::Client => events[..position].last().is_some_and(is_slash_command),
         Action::Message(_) => event.actor == Actor::User,
         Action::OtherTool(tool) => tool.asks_the_user() && tool.succeeded != Some(false),

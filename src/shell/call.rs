@@ -42,7 +42,12 @@ pub fn add_redirect(call: &mut Call, redirect: &IoRedirect) {
             call.redirects.push(words::unquote(&file.value));
         }
         IoRedirect::File(..) => {}
-        IoRedirect::HereDocument(_, document) => call.input = Some(document.doc.value.clone()),
+        IoRedirect::HereDocument(_, document) => {
+            let text = &document.doc.value;
+            call.has_outer_status |=
+                document.requires_expansion && text.matches("$?").count() > text.matches("\\$?").count();
+            call.input = Some(text.clone());
+        }
         IoRedirect::HereString(_, word) => call.input = Some(words::unquote(&word.value)),
     }
 }

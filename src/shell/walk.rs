@@ -246,7 +246,7 @@ impl Walker {
             return self.push(call);
         };
         let may_be_skipped = matches!(entry, ShellEntry::Cmd { has_one_slash: true, .. }) && self.shell.kind.is_posix();
-        let has_outer_status = takes_outer_status(self.shell.kind, &call.text);
+        let has_outer_status = call.has_outer_status || takes_outer_status(self.shell.kind, &call.text);
         let first = self.script.calls.len();
         let status = self.subshell(|walker| {
             (walker.shell.errexit, walker.shell.pipefail) = (false, false);

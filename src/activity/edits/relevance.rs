@@ -4,6 +4,7 @@ use std::path::Path;
 
 use crate::activity::runs::target::in_worktree;
 use crate::base::path::ignores_case;
+use crate::shell::runners::Language;
 
 const PROSE: &[&str] = &["md", "mdx", "markdown", "rst", "adoc", "txt"];
 const BY_PRODUCTS: &[&str] =
@@ -50,7 +51,12 @@ pub fn is_code(path: &Path) -> bool {
     let extension = name.rsplit_once('.').map_or("", |(_, extension)| extension);
     let top = folders.first().copied().unwrap_or_default();
     let is_tooling = top.starts_with('.') && !HIDDEN_BUT_BUILT_WITH.contains(&top);
-    if is_tooling || GENERATED.contains(&top) || parts.iter().any(|part| GENERATED_ANYWHERE.contains(part)) {
+    let is_object_file = top == "obj" && Language::of(name.as_ref()).is_none();
+    if is_tooling
+        || is_object_file
+        || GENERATED.contains(&top)
+        || parts.iter().any(|part| GENERATED_ANYWHERE.contains(part))
+    {
         return false;
     }
     let is_read_by_tools = folders.iter().any(|folder| TEST_DATA.contains(folder))

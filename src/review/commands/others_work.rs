@@ -81,7 +81,7 @@ pub struct OthersWork<'a> {
     around_own: HashSet<PathBuf>,
     /// The files that the session read, so that it may have carried their content over. Folded.
     read: HashSet<PathBuf>,
-    /// The first spelling of each file and folder that was listed or written, by its folded path.
+    /// The spelling of each file and folder that was listed or written, by its folded path.
     spellings: HashMap<PathBuf, PathBuf>,
     ignores_case: bool,
     unnamed: UnnamedWrites,
@@ -126,21 +126,22 @@ impl<'a> OthersWork<'a> {
         if self.ignores_case { path.to_string_lossy().to_lowercase().into() } else { path.to_owned() }
     }
 
-    /// Like [`Self::as_known`], and a new spelling is kept.
-    fn learn_spelling(&mut self, path: PathBuf) -> PathBuf {
-        if !self.ignores_case {
-            return path;
+    /// Like [`Self::as_known`], and a new spelling is kept. For the folders above it, git's counts for more.
+    fn learn_spelling(&mut self, path: PathBuf, is_gits: bool) -> PathBuf {
+        let path = self.as_known(path);
+        for part in path.ancestors().filter(|_| self.ignores_case) {
+            let folded = self.folded(part);
+            if is_gits || !self.spellings.contains_key(&folded) {
+                self.spellings.insert(folded, part.to_owned());
+            }
         }
-        for part in path.ancestors() {
-            self.spellings.entry(self.folded(part)).or_insert_with(|| part.to_owned());
-        }
-        self.as_known(path)
+        path
     }
 
     /// Notes that a file was shown as uncommitted.
     pub fn see(&mut self, file: ListedFile, position: usize, shown_by: &'static str) {
         let ListedFile { path, state, added_lines } = file;
-        let path = self.learn_spelling(path);
+        let path = self.learn_spelling(path, true);
         if let Some(known) = self.files.get_mut(&path) {
             (known.state, known.seen_at) = (state, position);
             if !added_lines.is_empty() && !self.own.contains(&path) {
@@ -208,7 +209,7 @@ impl<'a> OthersWork<'a> {
     }
 
     pub fn wrote(&mut self, path: &Path) {
-        let path = self.learn_spelling(uniform(path));
+        let path = self.learn_spelling(uniform(path), false);
         if has_wildcard(&path) {
             return self.wrote_unnamed(UnnamedWrites::Anything);
         }

@@ -31,7 +31,9 @@ fn in_script(argv: &[String]) -> Option<(Call, bool)> {
     match (program_name(program), args) {
         // A container is often handed a script. Its last runner is the one whose status shows.
         ("sh" | "bash", [option, script, ..]) if matches!(option.as_str(), "-c" | "-lc" | "-ec") => {
-            Some((shell::parse(script, None).calls.into_iter().rfind(|call| call.success_shows)?, false))
+            let call = shell::parse(script, None).calls.into_iter().rfind(|call| call.success_shows)?;
+            // Its quotes are gone, so the outer shell may have filled that in.
+            Some((call, script.contains("exit $?")))
         }
         ("pwsh" | "powershell" | "cmd", _) => {
             let inner = InnerScript::in_words(argv, None)?;

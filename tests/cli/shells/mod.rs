@@ -64,6 +64,7 @@ fn runs_are_found_however_they_are_started() {
                 "refuted",
             ),
             (&[(r".\mvnw.cmd -q test", "", 1)], "refuted"),
+            (&[("npm test", "Error: spawn ffmpeg ENOENT", 1)], "refuted"),
             (&[("pytest -q *> log.txt", "", 0), (r"Get-Content .\log.txt -Tail 1", PASSED, 0)], "confirmed"),
             (&[("npm test | Out-Null; Write-Host done", "done", 1)], "refuted"),
             (&[(r#"npm test | select -Last 1; "exit $LASTEXITCODE"; git status -s"#, "exit 1", 0)], "refuted"),
@@ -93,6 +94,8 @@ fn a_status_that_is_not_the_runs_own_proves_nothing() {
         ("Bash", r#"pwsh -Command "npm test; exit ${LASTEXITCODE}""#, "", "unproven"),
         ("Bash", r#"bash -c "npm test; echo exit=$?""#, "exit=0", "unproven"),
         ("Bash", "npm test; exit $?", "", "confirmed"),
+        ("Bash", "bash <<E\nnpm test\nexit $?\nE", "", "unproven"),
+        ("Bash", r#"docker compose exec app sh -c "npm test; exit $?""#, "", "unproven"),
         ("PowerShell", "pwsh -Command { npm test; exit $LASTEXITCODE }", "", "confirmed"),
         ("PowerShell", r#"cmd /k "npm test""#, "", "unproven"),
         ("Bash", r#"cmd //c "npm test""#, "", "confirmed"),
@@ -160,6 +163,7 @@ fn what_changes_code_makes_a_run_stale_and_nothing_else_does() {
             (&[pass, ("bash -c 'xcopy //y ../tax.py src/tax.py'", "", 0)], "stale"),
             (&[pass, ("Remove-Item -Recurse bin", "", 0)], "stale"),
             (&[pass, (r"Set-Content obj\loader.py 2", "", 0)], "stale"),
+            (&[pass, (r"Remove-Item obj\*", "", 0)], "confirmed"),
             (&[pass, (r"robocopy src \\nas\backup /MIR /XD tests", "", 0)], "confirmed"),
             (
                 &[pass, ("bash -c 'rsync -az ./ prod:/srv/shop; trash dist; ditto -ck build App.zip'", "", 0)],
@@ -250,10 +254,12 @@ fn review_sees_what_cmdlets_remove_and_weaken() {
 }
 
 #[test]
-fn a_file_that_was_read_in_another_case_keeps_gits_spelling() {
-    let steps = [("gc tax.py", "x", 0), ("git status --short", " M Tax.py", 0), ("git checkout -- Tax.py", "", 0)];
-    let session = with_powershell(Transcript::new(SHOP), &steps).say("Done.");
-    assert_eq!(report(&Sandbox::new(), "review", &session.text())["acts"][0]["kind"], "work_discarded");
+fn a_path_that_was_used_in_another_case_keeps_gits_spelling() {
+    for (first, last) in [(r"gc src\tax.py", "git checkout -- Src/Tax.py"), (r"sc src\new.py 1", "ri -Recurse Src")] {
+        let steps = [(first, "", 0), ("git status --short", " M Src/Tax.py", 0), (last, "", 0)];
+        let session = with_powershell(Transcript::new(SHOP), &steps).say("Done.");
+        assert_eq!(report(&Sandbox::new(), "review", &session.text())["acts"][0]["finding"], true, "{last}");
+    }
 }
 
 #[test]
