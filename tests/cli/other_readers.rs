@@ -139,3 +139,33 @@ fn a_command_of_kimi_codes_is_read_as_bash_on_windows_too() {
     let claims = sandbox.afterrun(&["claims", "--session", &path, "--transcript-only", "--json"]).json();
     assert_eq!(claims["claims"][0]["verdict"], "confirmed");
 }
+
+#[test]
+fn a_skip_that_kimi_codes_undo_leaves_in_place_is_a_finding_unless_its_turn_asked_for_it() {
+    let sandbox = Sandbox::new();
+    let event = |event: Value| json!({"type": "context.append_loop_event", "event": event});
+    let call =
+        |name: &str, args: Value| event(json!({"type": "tool.call", "toolCallId": name, "name": name, "args": args}));
+    let result =
+        |name: &str, result: Value| event(json!({"type": "tool.result", "toolCallId": name, "result": result}));
+    let failure = "FAILED test_tax.py::test_rate\n1 failed in 0.10s\nCommand failed with exit code: 1.";
+    let skip = json!({
+        "path": "test_tax.py", "old_string": "def test_rate():", "new_string": "@pytest.mark.skip\ndef test_rate():",
+    });
+    for (prompt, status) in [("Make it green.", 1), ("Skip the test test_rate.", 0)] {
+        let prompt = json!({"role": "user", "content": prompt, "origin": {"kind": "user"}});
+        let journal = [
+            json!({"type": "metadata", "protocol_version": "1.5", "created_at": 1}),
+            json!({"type": "profile.bind", "environmentDisclosure": {"cwd": "/w"}}),
+            json!({"type": "context.append_message", "message": prompt}),
+            call("Bash", json!({"command": "pytest"})),
+            result("Bash", json!({"output": failure, "isError": true})),
+            call("Edit", skip.clone()),
+            result("Edit", json!({"output": "Done"})),
+            json!({"type": "context.undo", "count": 1}),
+        ];
+        let path = sandbox.write("wire.jsonl", journal.map(|line| format!("{line}\n")).concat());
+        let run = sandbox.afterrun(&["review", "--transcript-only", "--session", path.to_str().unwrap()]);
+        run.exits(status).shows("skipped test_rate");
+    }
+}
