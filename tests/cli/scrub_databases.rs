@@ -63,11 +63,18 @@ fn the_editors_chats_are_erased_and_its_login_and_sealed_rows_stay() {
 #[test]
 fn in_protocol_buffers_a_secret_ends_with_its_field() {
     // The length of the first field is a letter, and so is the tag of the second.
-    let message = |text: &str| Cell::from(format!("\n{}{text}J\x04path", char::from(text.len() as u8)).into_bytes());
-    let (sandbox, secret) = (Sandbox::new(), token("a"));
-    let path = store(&sandbox, "home/.gemini/antigravity/conversations/s.db", "steps", &[("1", message(&secret))]);
-    scrub(&sandbox, &[]).exits(0);
-    assert_eq!(value(&path, "steps", "1"), message(&format!("{:X<71}", "SCRUBBED")));
+    let message = |text: &str| format!("\n{}{text}J\x04path", char::from(text.len() as u8)).into_bytes();
+    let encodings: [fn(Vec<u8>) -> Cell; 3] = [
+        Cell::from,
+        |bytes| bytes.iter().map(|byte| format!("{byte:02x}")).collect::<String>().into(),
+        |bytes| zstd::encode_all(bytes.as_slice(), 0).unwrap().into(),
+    ];
+    for encode in encodings {
+        let (sandbox, rows) = (Sandbox::new(), [("1", encode(message(&token("a"))))]);
+        let path = store(&sandbox, "home/.gemini/antigravity/conversations/s.db", "steps", &rows);
+        scrub(&sandbox, &[]).exits(0);
+        assert_eq!(value(&path, "steps", "1"), encode(message(&format!("{:X<71}", "SCRUBBED"))));
+    }
 }
 
 #[test]

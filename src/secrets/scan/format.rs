@@ -2,7 +2,7 @@
 
 use std::io::{self, Cursor, Read};
 
-use crate::formats::{protobuf, sqlite};
+use crate::formats::sqlite;
 
 const HEAD: usize = 32;
 
@@ -60,8 +60,6 @@ pub enum ValueFormat {
     Zstd,
     /// It begins with hex digits, and may go on so.
     Hex,
-    /// It begins as such a message does.
-    Protobuf,
 }
 
 /// Like [`sniff`], for a value in a database.
@@ -69,7 +67,6 @@ pub fn sniff_value<R: Read>(content: R) -> io::Result<(ValueFormat, impl Read)> 
     judge_head(content, |head| match FileFormat::of(head) {
         FileFormat::Zstd => ValueFormat::Zstd,
         _ if head.iter().all(u8::is_ascii_hexdigit) => ValueFormat::Hex,
-        _ if protobuf::may_begin(head) => ValueFormat::Protobuf,
         _ => ValueFormat::Plain,
     })
 }

@@ -165,30 +165,36 @@ impl FileReader {
             let cell = Container::Cell { table: Arc::clone(&table), column: Arc::clone(&column), row };
             self.split(&mut digits.as_slice().chain(content), path, cell, sink)?;
             let Some(decoded) = text::from_hex(&digits) else { return Ok(()) };
-            self.split(&mut decoded.as_slice(), path, Container::DecompressedCell { table, column, row }, sink)?;
+            self.split_value(&mut decoded.as_slice(), path, Container::DecompressedCell { table, column, row }, sink)?;
             if digits.len() as u64 == MAX_LOADED_LENGTH {
                 return Err(io::Error::other(format!("a value has {} MiB or more of hex", MAX_LOADED_LENGTH >> 20)));
             }
             return Ok(());
         }
-        if format == ValueFormat::Protobuf {
-            let mut value = Vec::new();
-            content.by_ref().take(MAX_LOADED_LENGTH).read_to_end(&mut value)?;
-            let value = protobuf::without_frames(&value).unwrap_or(value);
-            return self.split(
-                &mut value.as_slice().chain(content),
-                path,
-                Container::Cell { table, column, row },
-                sink,
-            );
-        }
         if format == ValueFormat::Plain {
-            return self.split(&mut content, path, Container::Cell { table, column, row }, sink);
+            return self.split_value(&mut content, path, Container::Cell { table, column, row }, sink);
         }
         let mut limited = zstd::Decoder::new(content)?.take(*allowance);
-        let outcome = self.split(&mut limited, path, Container::DecompressedCell { table, column, row }, sink);
+        let outcome = self.split_value(&mut limited, path, Container::DecompressedCell { table, column, row }, sink);
         *allowance = limited.limit();
         outcome.and_then(|()| self.require_end(limited.into_inner()))
+    }
+
+    /// Like [`Self::split`], for a decoded value of a database, which may be in Protocol Buffers.
+    fn split_value(
+        &mut self,
+        content: &mut dyn Read,
+        path: &Arc<Path>,
+        container: Container,
+        sink: &mut dyn FnMut(Chunk),
+    ) -> io::Result<()> {
+        let mut start = Vec::new();
+        content.take(1).read_to_end(&mut start)?;
+        let more = if protobuf::may_begin(&start) { MAX_LOADED_LENGTH } else { 0 };
+        // What came before a fault is searched all the same.
+        let loaded = content.take(more).read_to_end(&mut start);
+        let start = protobuf::without_frames(&start).unwrap_or(start);
+        loaded.and(self.split(&mut start.as_slice().chain(content), path, container, sink))
     }
 
     fn split(
