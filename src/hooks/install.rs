@@ -284,6 +284,7 @@ impl Report for Installation {
             }
             (true, true, false) if !self.changes_entries() => "The entries are gone. This would end snapshots too.",
             (true, false, false) => "This would add one entry to each of these events.",
+            (true, false, true) if self.lacks_program => "Installed. The hooks run once afterrun is on PATH.",
             (true, false, true) => "Installed. The hooks run in sessions that start from now on.",
             (true, true, false) => "This would remove afterrun's entry from each of these events.",
             (true, true, true) => "Uninstalled.",

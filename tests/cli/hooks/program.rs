@@ -79,7 +79,7 @@ fn under_npx_a_projects_hooks_are_said_to_lack_the_program() {
         command.env("PATH", format!("{}:/usr/bin:/bin", program.parent().unwrap().display()));
         Run::of(command.arg("hooks").args(args).args(["--agent", "claude-code"]).current_dir(&repo.path))
     };
-    hooks(&["install", "--project", "--yes"]).exits(0).shows("put afterrun on PATH");
+    hooks(&["install", "--project", "--yes"]).exits(0).shows("put afterrun on PATH").hides("from now on");
     hooks(&["status"]).exits(1).shows("cannot be found on PATH");
 }
 
