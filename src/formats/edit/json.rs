@@ -151,7 +151,8 @@ fn descend<'n, 't>(mut node: &'n Node<'t>, keys: &[String]) -> (&'n Node<'t>, us
 /// `None` if there was nothing to do.
 pub fn apply(text: &mut String, change: &SettingChange) -> Result<Option<PreviousValue>, EditError> {
     let (SettingChange::Set { keys, value } | SettingChange::Append { keys, value }) = change else { return Ok(None) };
-    if parse(text)?.is_none() {
+    let was_empty = parse(text)?.is_none();
+    if was_empty {
         let opening = if text.is_empty() || text.ends_with('\n') { "" } else { line_end(text) };
         *text += &format!("{opening}{{}}{}", line_end(text));
     }
@@ -180,7 +181,8 @@ pub fn apply(text: &mut String, change: &SettingChange) -> Result<Option<Previou
         }
         _ => return Err(misshapen()),
     }
-    let before = Some(&old[container.span]).filter(|it| is_blank(it)).map(str::to_owned);
+    let before = if was_empty { Some("") } else { Some(&old[container.span]).filter(|it| is_blank(it)) };
+    let before = before.map(str::to_owned);
     Ok(Some(PreviousValue { depth, before }))
 }
 
@@ -221,7 +223,9 @@ pub fn undo(text: &mut String, applied: &AppliedChange) -> Result<(), EditError>
     container.remove(index, text);
     let rest = container.span.start..container.span.end - (old.len() - text.len());
     if let Some(before) = applied.before.as_ref().filter(|_| depth == applied.depth && is_blank(&text[rest.clone()])) {
-        text.replace_range(rest, before);
+        // The braces that `apply` gave an empty file came with a line end.
+        let ending = Some(line_end(text)).filter(|it| before.is_empty() && text[rest.end..].starts_with(it));
+        text.replace_range(rest.start..rest.end + ending.map_or(0, str::len), before);
     }
     Ok(())
 }

@@ -42,7 +42,7 @@ pub struct AppliedChange {
     pub change: SettingChange,
     /// How many of its keys were there before.
     pub depth: usize,
-    /// The text of the value that it replaced, or of the empty object or list that it went into.
+    /// The text of the value that it replaced, or of the empty object or list that it went into. Empty if the file held no value.
     pub before: Option<String>,
     /// The file was not there before our first change to it.
     pub created_file: bool,

@@ -49,6 +49,9 @@ fn json_changes() -> [SettingChange; 4] {
 #[test]
 fn any_json_comes_back_byte_for_byte() {
     let originals = [
+        "",
+        "\r\n",
+        "// nothing yet\n",
         "{}",
         "{ }\n",
         "{\n}\n",
