@@ -12,10 +12,13 @@ use crate::agents::session::{AgentName, Session};
 use crate::base::error::{Error, Result};
 use crate::base::host::Host;
 use crate::base::path::{PathExt, inside};
-use crate::base::text;
+use crate::base::{encoding, text};
+use crate::formats::head;
 
 /// This many of the newest sessions are checked for having moved into a repository from somewhere unrelated.
 const RECENT_SESSIONS: usize = 50;
+/// Room for what a client and its shell print before an export.
+const PREAMBLE_BYTES: u64 = 4 << 10;
 const LIST_THEM: &str = "list them with `afterrun sessions`";
 
 #[derive(Clone)]
@@ -187,11 +190,18 @@ fn in_file(path: &Path) -> Result<SessionCandidate> {
             Err(error) => failure = Some(Error::io("read", path, &error)),
         }
     }
-    Err(failure.unwrap_or_else(|| {
-        let titles: Vec<_> = readers().map(|(agent, _)| agent.name.title).collect();
-        let cause = format!("{} holds no session in a known format ({})", path.display(), titles.join(", "));
-        Error::new(cause, format!("name a transcript, or {LIST_THEM}"))
-    }))
+    Err(failure.unwrap_or_else(|| unknown_format(path)))
+}
+
+fn unknown_format(path: &Path) -> Error {
+    let head = head::read(path, PREAMBLE_BYTES).unwrap_or_default();
+    if let Some(index @ 1..) = encoding::decode(&head).lines().position(|line| line.starts_with('{')) {
+        let cause = format!("{} holds other text before the JSON that begins at line {}", path.display(), index + 1);
+        return Error::new(cause, "if it is an export, remove that text or save it again without `2>&1`");
+    }
+    let titles: Vec<_> = readers().map(|(agent, _)| agent.name.title).collect();
+    let cause = format!("{} holds no session in a known format ({})", path.display(), titles.join(", "));
+    Error::new(cause, format!("name a transcript, or {LIST_THEM}"))
 }
 
 /// Prefers one that would be listed to a subagent's thread or an empty draft.

@@ -51,6 +51,13 @@ fn an_export_is_read_as_its_own_clients_however_it_was_saved() {
 }
 
 #[test]
+fn an_export_that_was_saved_with_the_clients_messages_is_refused_for_that() {
+    let sandbox = Sandbox::new();
+    let path = sandbox.write("export.json", format!("Exporting session: ses_1\n{}", export("1.19.5")));
+    sandbox.afterrun(&["sessions", path.to_str().unwrap()]).exits(2).shows("begins at line 2").shows("2>&1");
+}
+
+#[test]
 fn a_kilo_session_goes_with_its_board_and_a_task_of_the_older_extension_stays() {
     let sandbox = Sandbox::new();
     let path = sandbox.write("home/.local/share/kilo/kilo.db", "");
