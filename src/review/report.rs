@@ -162,7 +162,7 @@ pub fn gaps(session: &Session) -> Vec<String> {
         gaps.push(format!("{} in session {id}", count(session.damaged_lines, "damaged line", "damaged lines")));
     }
     let mut unseen = session.events.iter().filter(|event| match &event.action {
-        Action::OtherTool(tool) => tool.kind == ToolKind::UnseenSubagent && tool.succeeded != Some(false),
+        Action::OtherTool(tool) => tool.kind == ToolKind::UnseenSubagent,
         _ => false,
     });
     if let Some(first) = unseen.next() {

@@ -169,8 +169,16 @@ fn a_squashed_branch_takes_its_earlier_commits_along_and_a_half_redone_commit_is
 fn a_subagent_whose_steps_are_missing_leaves_a_doubt() {
     let sandbox = Sandbox::new();
     let shop = sandbox.pushed("shop");
-    begun(&shop).tool("Task", json!({"prompt": "Finish it."}), "Finished.", false).save(&sandbox);
-    shop.afterrun(&[]).exits(3).shows("CANNOT TELL").shows("steps were not recorded");
+    let delegate = |answer, is_error| {
+        begun(&shop).tool("Task", json!({"prompt": "Finish it."}), answer, is_error).save(&sandbox);
+    };
+    for (answer, is_error) in [("Finished.", false), ("[Request interrupted by user for tool use]", true)] {
+        delegate(answer, is_error);
+        shop.afterrun(&[]).exits(3).shows("CANNOT TELL").shows("steps were not recorded");
+        shop.afterrun(&["review"]).exits(3);
+    }
+    delegate("Agent type 'finisher' not found.", true);
+    shop.afterrun(&[]).exits(0);
 }
 
 #[test]

@@ -125,7 +125,7 @@ pub enum ToolKind {
     Builtin,
     /// A subagent whose steps are among the session's events.
     SeenSubagent,
-    /// A subagent that can run commands, and whose steps could not be read.
+    /// A subagent that can run commands, and whose steps could not be read. One that failed may have worked until then.
     UnseenSubagent,
     /// A tool of an MCP server or a plugin.
     External,

@@ -82,7 +82,7 @@ impl SessionScope {
         }
         scope.loose_files.sort();
         let is_unseen = |event: &Event| match &event.action {
-            Action::OtherTool(tool) => tool.kind == ToolKind::UnseenSubagent && tool.succeeded != Some(false),
+            Action::OtherTool(tool) => tool.kind == ToolKind::UnseenSubagent,
             _ => false,
         };
         if machine.has_folder_of(Some(session)) && session.events.iter().any(is_unseen) {

@@ -296,5 +296,5 @@ impl<'a> ClaudeReader<'a> {
 fn was_refused(record: Json, block: Json) -> bool {
     record.get("toolDenialBeforeRun").is_true()
         || record.get("toolDenialKind").word() == "permission-rule"
-        || block.get("content").word().starts_with("<tool_use_error>")
+        || ["<tool_use_error>", "Agent type '"].iter().any(|start| block.get("content").word().starts_with(start))
 }
