@@ -11,6 +11,7 @@ mod powershell;
 pub mod runners;
 mod status;
 mod syntax;
+mod variables;
 mod walk;
 mod windows;
 mod words;
@@ -23,6 +24,7 @@ pub use kind::{ExitRule, ShellKind};
 pub use nested::may_start_windows_shell;
 pub use powershell::only_looks as is_looking_cmdlet;
 pub use syntax::is_panic_expected;
+pub use variables::path_pattern;
 pub use words::{after_options, assignment, operands};
 
 /// The calls that a command line would make.

@@ -65,7 +65,11 @@ impl ReadScope<'_> {
             Weight::Layout | Weight::Comment if self.is_static() && self.run.has_failed() => Bearing::Possible,
             _ => return Bearing::None,
         };
+        let holds_project = |path| self.root.is_some_and(|root| root != path && root.starts_with(path));
         by_weight.min(match &edit.target {
+            // An archive that is unpacked there, or a pull at the top of the repository, reaches into it.
+            EditTarget::Folder(Some(folder)) if holds_project(folder) => Bearing::Possible,
+            EditTarget::File(folder) if edit.weight == Weight::Unknown && holds_project(folder) => Bearing::Possible,
             EditTarget::File(path) => self.bearing_of_file(path),
             EditTarget::Folder(Some(folder)) if self.inside(folder).is_none() => Bearing::None,
             EditTarget::Folder(_) => Bearing::Direct,

@@ -10,7 +10,7 @@ use crate::activity::spelling::ProjectSpelling;
 use crate::agents::session::{FileWrite, Replacement, Session, WriteKind};
 use crate::base::path::PathExt;
 use crate::base::text::excerpt;
-use crate::shell::Call;
+use crate::shell::{Call, path_pattern};
 
 /// How many of a file's latest edits are searched for the one that a new edit undoes.
 const UNDO_DEPTH: usize = 8;
@@ -83,8 +83,7 @@ impl<'a> EditLog<'a> {
             ShellEffect::Writes(word, weight) => match self.resolve(call, &word) {
                 Some(path) if call.removes() => self.file_changed(at, path, Operation::Remove, weight),
                 Some(path) => self.file_changed(at, path, Operation::Other, weight),
-                None if call.edits_in_place() => self.folder_changed(at, call, weight),
-                None => {}
+                None => self.unnamed_file_changed(at, call, &word, weight),
             },
             ShellEffect::Copies { from, to } => self.copied(at, call, &from, &to),
             ShellEffect::Restores(words) => words.iter().for_each(|word| self.restored(at, call, word)),
@@ -205,8 +204,27 @@ impl<'a> EditLog<'a> {
         }
     }
 
+    /// `word` depends on an expansion.
+    fn unnamed_file_changed(&mut self, at: Moment, call: &Call, word: &str, weight: Weight) {
+        let calls = self.session.events[at.event].command().and_then(|command| command.script().calls.get(..at.call));
+        let Some(path) = self.resolve(call, &path_pattern(word, calls.unwrap_or_default())) else { return };
+        let shown = self.shown(&path);
+        if !relevance::is_code(shown) || call.removes() && relevance::is_disposable(shown) {
+            return;
+        }
+        if call.edits_in_place() && !shown.is_rooted() {
+            return self.folder_changed(at, call, weight);
+        }
+        let description = format!("`{}`, which may be a file of the project, changed", excerpt(word, 50));
+        self.push(at, EditTarget::File(path), Weight::Unknown, description);
+    }
+
+    fn shown<'p>(&self, path: &'p Path) -> &'p Path {
+        self.session.cwd.as_ref().and_then(|root| path.strip_prefix(root).ok()).unwrap_or(path)
+    }
+
     fn file_changed(&mut self, at: Moment, path: PathBuf, operation: Operation<'a>, weight: Weight) {
-        let shown = self.session.cwd.as_ref().and_then(|root| path.strip_prefix(root).ok()).unwrap_or(&path);
+        let shown = self.shown(&path);
         let is_removal = matches!(operation, Operation::Remove);
         let is_tidying = is_removal && relevance::is_disposable(shown) && !self.by_file.contains_key(&path);
         if !relevance::is_code(shown) || is_tidying {

@@ -91,10 +91,6 @@ pub fn of(printed: &CommandOutput, index: usize) -> Vec<ShellEffect> {
     };
     let sources = written.iter().filter(|word| !is_built(word));
     let mut effects: Vec<_> = sources.map(|word| ShellEffect::Writes(word.clone(), weight)).collect();
-    let may_be_log = call.link == Link::Pipe && printed.invocations[..index].iter().any(Option::is_some);
-    if call.writes_unnamed_file() && !may_be_log {
-        effects.push(ShellEffect::ChangesFolder(Weight::Unknown));
-    }
     let argv = runners::unwrapped(call);
     let Some((path, args)) = argv.split_first() else { return effects };
     match program_name(path) {

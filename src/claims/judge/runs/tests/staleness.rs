@@ -47,6 +47,29 @@ fn an_edit_that_the_check_cannot_feel_leaves_a_pass_standing() {
 }
 
 #[test]
+fn a_file_that_a_variable_names_counts_by_where_it_may_lie() {
+    let after = |command| (green().ran(command, "", 0), ALL);
+    let elsewhere = [
+        "tmp=$(mktemp -d); git diff > \"$tmp/a.py\"; sed -i s/a/b/ $tmp/a.py; rm -rf \"$tmp\"",
+        "out=/tmp/probe; file=$out/a.py; echo 1 > ${file}",
+        "export OUT=dist; cp a.py $OUT/a.py; rm -r $OUT",
+        "git log > ${TMPDIR:-/tmp}/log; git log > /tmp/log-$$",
+        "git log > \"$notes/log.md\"; git log > log-$(date +%s).txt",
+        "cd /srv/other && echo 1 > $file",
+    ];
+    all_are(Verdict::Confirmed, elsewhere.map(after));
+    let in_reach = [
+        "echo 1 > $file",
+        "file=src/tax.py; cat > \"$file\" <<END\n1\nEND",
+        "file=/tmp/a; file=src/tax.py; rm $file",
+        "for name in tax cart; do cp /tmp/$name.py src/$name.py; done",
+        "cd /srv/other && file=/work/shop/src/tax.py && echo 1 > $file",
+    ];
+    all_are(Verdict::Unproven, in_reach.map(after));
+    all_are(Verdict::Stale, [after("for file in src/*.py; do sed -i s/a/b/ $file; done")]);
+}
+
+#[test]
 #[rustfmt::skip]
 fn an_edit_that_the_check_reads_makes_a_pass_stale() {
     let mut rewound = green().edited("src/tax.py");
@@ -73,6 +96,9 @@ fn an_edit_of_unknown_bearing_neither_confirms_nor_accuses() {
         (green().ran("git rebase main", "Successfully rebased and updated refs/heads/fix.", 0), ALL),
         (green().ran("python - <<EOF\nopen(name, 'w').write(text)\nEOF", "", 0), ALL),
         (green().edited("native/round.c"), ALL),
+        (green().ran("cd .. && unzip -o shop.zip", "", 0), ALL),
+        (green().ran("tar -xf shop.tar -C ..", "", 0), ALL),
+        (green().ran("cd .. && git cherry-pick 1a2b3c4", "", 0), ALL),
         (session().edited("api/tax.py").ran("cd api && pytest", GREEN, 0).edited("shared/money.py"), "Tests pass."),
         (ran("ruff check .", "Found 1 error.", 1).ran("ruff format .", "1 file reformatted", 0), LINT),
     ]);
