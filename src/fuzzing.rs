@@ -13,8 +13,8 @@ use crate::claims::ClaimsReport;
 use crate::detect::{Detector, Gitleaks, Redactor};
 use crate::exposure;
 use crate::fleet::picture::FleetCriteria;
-use crate::formats::dotenv;
 use crate::formats::edit::{self, SettingChange, SettingsDraft};
+use crate::formats::{dotenv, protobuf};
 use crate::probe::packages;
 use crate::receipts::diff;
 use crate::receipts::receipt;
@@ -90,6 +90,8 @@ pub fn output(data: &[u8]) {
 /// Detection, masking, and erasing in place.
 pub fn secrets(data: &[u8]) {
     drop(Redactor::default().redact(&String::from_utf8_lossy(data)));
+    // What is found in the copy is erased at the same place in the original.
+    assert!(protobuf::without_frames(data).is_none_or(|copy| copy.len() == data.len()));
     let mut bytes = data.to_vec();
     erase::overwrite(&mut bytes, &|bytes| {
         Detector::built_in().scan(bytes).into_iter().flat_map(|it| it.ranges).collect()

@@ -10,6 +10,9 @@ use serde_json::{Value, json};
 
 use super::{AppliedChange, EditError, PreviousValue, SettingChange, line_end};
 
+/// A carriage return alone ends a comment too.
+const LINE_ENDS: [char; 2] = ['\n', '\r'];
+
 /// What the clients' own parsers take, at most.
 fn options() -> ParseOptions {
     ParseOptions {
@@ -67,7 +70,7 @@ impl JsonContainer {
             at = text.len() - rest.len();
             at += match rest.as_bytes() {
                 [b',', ..] => return Some(at),
-                [b'/', b'/', ..] => rest.find('\n')?,
+                [b'/', b'/', ..] => rest.find(LINE_ENDS)?,
                 [b'/', b'*', ..] => rest[2..].find("*/")? + 4,
                 _ => return None,
             };
@@ -80,7 +83,7 @@ impl JsonContainer {
         let at = text[..self.span.end - 1].trim_end().len();
         let outer = indent_at(text, self.span.start).to_owned();
         let inner = self.members.last().map_or(format!("{outer}{unit}"), |last| indent_at(text, last.start).to_owned());
-        let is_one_line = !text[self.span.clone()].contains('\n');
+        let is_one_line = !text[self.span.clone()].contains(LINE_ENDS);
         let member = match self.members.first() {
             Some(_) if is_one_line => format!(" {name}{value}"),
             _ => format!("\n{name}{}", pretty(value, &unit)).replace('\n', &format!("{newline}{inner}")),
@@ -103,8 +106,8 @@ impl JsonContainer {
         // The space before it goes too, unless the rest of its line would then join a comment.
         let gap_start = self.members[..index].last().map_or(self.span.start, |earlier| earlier.end);
         let gap = text[gap_start..member.start].trim_end();
-        let follows_comment = gap.lines().last().is_some_and(|line| line.contains("//"));
-        let ends_line = text[member.end..].lines().next().is_none_or(|rest| rest.trim().is_empty());
+        let follows_comment = gap.rsplit(LINE_ENDS).next().is_some_and(|line| line.contains("//"));
+        let ends_line = text[member.end..].split(LINE_ENDS).next().is_none_or(|rest| rest.trim().is_empty());
         let start = if follows_comment && !ends_line { member.start } else { gap_start + gap.len() };
         text.replace_range(start..member.end, "");
         if let (Some(at), None) = (earlier_comma, own_comma) {
@@ -114,12 +117,13 @@ impl JsonContainer {
 }
 
 fn indent_at(text: &str, position: usize) -> &str {
-    let line = &text[text[..position].rfind('\n').map_or(0, |at| at + 1)..position];
+    let line = &text[text[..position].rfind(LINE_ENDS).map_or(0, |at| at + 1)..position];
     &line[..line.len() - line.trim_start().len()]
 }
 
 fn indent_unit(text: &str) -> String {
-    let indented = text.lines().find(|line| line.starts_with([' ', '\t']) && line.trim_start().starts_with('"'));
+    let indented =
+        text.split(LINE_ENDS).find(|line| line.starts_with([' ', '\t']) && line.trim_start().starts_with('"'));
     indented.map_or("  ", |line| &line[..line.len() - line.trim_start().len()]).to_owned()
 }
 

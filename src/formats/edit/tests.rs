@@ -59,6 +59,8 @@ fn any_json_comes_back_byte_for_byte() {
         "{\"a\":{\"list\":[]},\"c\":[ 0 ]}",
         "// top\n{\n    \"z\": \"é,\" /* a, b */ // last, one\n    // more\n}\n",
         "{\n  \"a\": {\n    \"list\": [\n      \"w\", // why\n    ],\n  },\n  \"c\": [ // none\n  ],\n}\n",
+        "{\r  \"z\": 1 // why\r}\r",
+        "{\r  \"c\": [0 // why\r  ,]\r}",
         "{\"a\": 1, \"a\": {\"list\": [\"x\"]}}",
     ];
     for original in originals.map(Some).into_iter().chain([None]) {
