@@ -36,7 +36,7 @@ impl ProjectHome {
     }
 
     /// Other paths in the home keep their `~`, as reports show them.
-    pub(super) fn expand(&self, word: &mut String, cwd: Option<&Path>) {
+    pub fn expand(&self, word: &mut String, cwd: Option<&Path>) {
         let rest = SPELLINGS.iter().find_map(|home| word.strip_prefix(home)?.strip_prefix('/'));
         let is_from_home = cwd == Some(Path::new("~")) && !Path::new(word).is_rooted();
         let rest = rest.or(is_from_home.then_some(word.as_str()));

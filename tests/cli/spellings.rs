@@ -47,6 +47,9 @@ fn the_project_is_known_by_way_of_the_home_folder() {
         assert_eq!(verdict(failure, "cd $HOME && cd code/shop && pytest", pass.0), "confirmed", "{folder}");
         assert_eq!(verdict(pass, "cd /tmp; sed -i s/1/2/ \"$HOME/code/shop/tax.py\"", ""), "stale", "{folder}");
         assert_eq!(verdict(pass, "sed -i s/1/2/ ~/code/other/tax.py ~/shop/tax.py", ""), "confirmed", "{folder}");
+        assert_eq!(verdict(pass, "file=~/code/shop/tax.py; echo 1 > $file", ""), "unproven", "{folder}");
+        assert_eq!(verdict(pass, "top=~/code; sed -i s/1/2/ $top/shop/tax.py", ""), "stale", "{folder}");
+        assert_eq!(verdict(pass, "top=~/code; echo 1 > $top/other/tax.py", ""), "confirmed", "{folder}");
     }
 }
 

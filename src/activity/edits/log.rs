@@ -206,8 +206,12 @@ impl<'a> EditLog<'a> {
 
     /// `word` depends on an expansion.
     fn unnamed_file_changed(&mut self, at: Moment, call: &Call, word: &str, weight: Weight) {
-        let calls = self.session.events[at.event].command().and_then(|command| command.script().calls.get(..at.call));
-        let Some(path) = self.resolve(call, &path_pattern(word, calls.unwrap_or_default())) else { return };
+        let Some(command) = self.session.events[at.event].command() else { return };
+        let mut pattern = path_pattern(word, command.script().calls.get(..at.call).unwrap_or_default());
+        if let Some(home) = &command.home {
+            home.expand(&mut pattern, call.cwd.as_deref());
+        }
+        let Some(path) = self.resolve(call, &pattern) else { return };
         let shown = self.shown(&path);
         if !relevance::is_code(shown) || call.removes() && relevance::is_disposable(shown) {
             return;
