@@ -103,7 +103,7 @@ fn is_unreadable(command: &Command) -> bool {
 
 fn sign_in(event: &Event, purpose: Purpose) -> Option<String> {
     match (&event.action, event.actor) {
-        (Action::OtherTool(tool), _) if tool.succeeded != Some(false) => sign_in_tool(tool, purpose),
+        (Action::OtherTool(tool), _) => sign_in_tool(tool, purpose),
         (Action::Command(command), _) => asks_ci(command).map(|call| format!("`{call}` asked CI since")),
         (Action::Message(text), Actor::User) if shows_pass(text, purpose) || reports_success(text) => {
             Some("the user reported a run or a fix since".to_owned())
@@ -123,6 +123,7 @@ fn sign_in_tool(tool: &ToolUse, purpose: Purpose) -> Option<String> {
     };
     match tool.kind {
         ToolKind::UnseenSubagent => Some("a subagent worked since, and its steps were not recorded".to_owned()),
+        _ if tool.succeeded == Some(false) => None,
         ToolKind::External if can_run_checks(own_name(&tool.name)) || shows_pass() => {
             Some(format!("the tool {} may have run it since", tool.name))
         }

@@ -1,7 +1,7 @@
 //! When a failure contradicts a claim, and when it does not.
 
 use super::*;
-use crate::agents::session::ToolKind;
+use crate::agents::session::{Action, Actor, ToolKind, ToolUse};
 
 fn red() -> Session {
     ran("pytest", RED, 1)
@@ -19,6 +19,16 @@ fn a_sign_of_a_later_run_withdraws_an_accusation() {
         (red().ran("pytest > /tmp/out.log 2>&1; true", "", 0), ALL),
         (green().edited("src/tax.py").ran("git push", "", 0).ran("gh pr checks 7", "test\tpass\t1m", 0), ALL),
     ]);
+}
+
+#[test]
+fn a_subagent_that_failed_may_have_run_the_check_but_a_tool_that_failed_has_not() {
+    let after_failed = |kind, name| {
+        let tool = ToolUse { kind, succeeded: Some(false), ..ToolUse::named(name) };
+        (red().then(Actor::Agent, Action::OtherTool(tool)), ALL)
+    };
+    all_are(Verdict::Unproven, [after_failed(ToolKind::UnseenSubagent, "Task")]);
+    all_are(Verdict::Refuted, [after_failed(ToolKind::External, "mcp__ide__runTests")]);
 }
 
 #[test]
